@@ -1,0 +1,62 @@
+#pragma once
+
+// The chunk form: a body gets a run of rows as aligned spans.
+
+#include <shoal/kernel/detail/row_parameters.hpp>
+
+#include <memory>
+#include <span>
+
+namespace shoal {
+namespace detail {
+
+template <class Field>
+using FieldSpan = std::span<Field>;
+template <class Field>
+using ConstFieldSpan = std::span<const Field>;
+
+template <Split T>
+using SpanMirror = std::conditional_t<std::is_const_v<T>, Mirror<T, ConstFieldSpan>, Mirror<T, FieldSpan>>;
+
+template <class Cell>
+std::span<Cell> column_span(RowRange rows, std::size_t column = 0) noexcept {
+    return {std::assume_aligned<cache_line>(column_of<Cell>(rows, column)), rows.count};
+}
+
+} // namespace detail
+
+/// One span per field of a component with SHOAL_FIELDS, under the fields' own names. `Columns<const T>` only reads.
+/// A component that is stored whole is taken as `std::span<T>`, and the handles as `std::span<const Entity>`.
+template <detail::Split T>
+struct Columns : detail::SpanMirror<T> {};
+
+template <detail::Split T>
+struct Parameter<Columns<T>> : detail::ColumnParameter<T, detail::chunk_form> {
+    static Columns<T> fetch(ParameterBase::NoCursor /*cursor*/, RowRange rows) noexcept {
+        Columns<T> columns;
+        detail::visit_fields<T>(columns, [&]<class Cell>(std::span<Cell>& span, std::size_t index) {
+            span = detail::column_span<Cell>(rows, index);
+        });
+        return columns;
+    }
+};
+
+template <class T>
+struct Parameter<std::span<T>> : detail::ColumnParameter<T, detail::chunk_form> {
+    static_assert(detail::Whole<std::remove_const_t<T>>,
+                  "only a component that is stored whole lies in one span: take Columns<T> for a type with "
+                  "SHOAL_FIELDS, and With<T> for a tag");
+
+    static std::span<T> fetch(ParameterBase::NoCursor /*cursor*/, RowRange rows) noexcept {
+        return detail::column_span<T>(rows);
+    }
+};
+
+template <>
+struct Parameter<std::span<const Entity>> : detail::EntityParameter<detail::chunk_form> {
+    static std::span<const Entity> fetch(NoCursor /*cursor*/, RowRange rows) noexcept {
+        return detail::column_span<const Entity>(rows);
+    }
+};
+
+} // namespace shoal

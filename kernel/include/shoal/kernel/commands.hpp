@@ -1,0 +1,72 @@
+#pragma once
+
+#include <shoal/kernel/parameter.hpp>
+
+namespace shoal {
+
+/// Queues the changes that `World` makes at once. A command whose target has died by its turn is skipped, and counted
+/// in `World::skipped_commands`.
+class Commands {
+public:
+    /// Returns a placeholder, which later commands of the same batch may use as a target or in a SHOAL_FIELDS member.
+    template <detail::Value... Components>
+    Entity spawn(Components... values) {
+        using Bundle = detail::BundleOf<Components...>;
+        const detail::Command command = buffer().push_spawn(Bundle::bundle);
+        Bundle::pack(command.values, values...);
+        return command.target;
+    }
+
+    void despawn(Entity entity) { buffer().push(detail::CommandKind::despawn, entity, nullptr); }
+
+    template <detail::Value First, detail::Value... Rest>
+    void insert(Entity entity, First first, Rest... rest) {
+        push_values(detail::CommandKind::insert, entity, first, rest...);
+    }
+
+    template <detail::Value First, detail::Value... Rest>
+    void remove(Entity entity) {
+        buffer().push(detail::CommandKind::remove, entity, &detail::BundleOf<First, Rest...>::bundle);
+    }
+
+    template <detail::Value T>
+    void insert_resource(T value) {
+        detail::ResourceMarker marker;
+        push_values(detail::CommandKind::insert_resource, {}, value, marker);
+    }
+
+    template <detail::Value T>
+    void remove_resource() {
+        buffer().push(detail::CommandKind::remove_resource, {}, &detail::BundleOf<T>::bundle);
+    }
+
+private:
+    friend Parameter<Commands>;
+
+    explicit Commands(const detail::BlockState& block) noexcept : block_(&block) {}
+
+    [[nodiscard]] detail::CommandBuffer& buffer() const {
+        detail::refuse_parallel_loop(*block_, "Commands");
+        return *block_->commands;
+    }
+
+    template <detail::Value... Components>
+    void push_values(detail::CommandKind kind, Entity target, Components&... values) {
+        using Bundle = detail::BundleOf<Components...>;
+        Bundle::pack(buffer().push_with_values(kind, target, Bundle::bundle), values...);
+    }
+
+    const detail::BlockState* block_;
+};
+
+template <>
+struct Parameter<Commands> : ParameterBase {
+    static constexpr bool writes = true;
+    static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
+
+    static void declare(SystemAccess access) { access.detail_uses().takes_commands = true; }
+    static Commands open(BlockContext block) noexcept { return Commands(block.detail_state()); }
+    static Commands& fetch(Commands& commands, RowRange /*rows*/) noexcept { return commands; }
+};
+
+} // namespace shoal

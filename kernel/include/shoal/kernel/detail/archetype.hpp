@@ -1,0 +1,118 @@
+#pragma once
+
+// An archetype holds the rows of all entities with one set of components. Rows are grouped in blocks. A block is one
+// stretch of memory with its columns side by side, so a frame reads memory front to back however many columns it
+// touches. Blocks are carved from chunks, which double in size up to a few huge pages.
+
+#include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/detail/type_registry.hpp>
+#include <shoal/kernel/loop_runner.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace shoal::detail {
+
+/// Part of the determinism contract: sums and buffers are formed per block, so changing it changes results.
+inline constexpr std::size_t block_rows = 256;
+
+/// One field of a split component, one whole component, or (always first) the entity handles.
+struct Column {
+    /// From the start of a block.
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    std::size_t alignment = cache_line;
+    /// Set if cells need their type's move constructor and destructor.
+    const TypeInfo* managed = nullptr;
+    TypeId component = not_found;
+    /// Which of its component's columns this is.
+    std::uint32_t field = 0;
+};
+
+class Archetype {
+public:
+    /// `components` is sorted.
+    Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types);
+    Archetype(const Archetype&) = delete;
+    Archetype& operator=(const Archetype&) = delete;
+    ~Archetype();
+
+    [[nodiscard]] std::uint32_t index() const noexcept { return index_; }
+    void renumber(std::uint32_t index) noexcept { index_ = index; }
+    [[nodiscard]] std::span<const TypeId> components() const noexcept { return components_; }
+    [[nodiscard]] std::span<const Column> columns() const noexcept { return columns_; }
+    /// No user code runs when its rows move or die.
+    [[nodiscard]] bool is_trivial() const noexcept { return is_trivial_; }
+
+    /// The index of a component's first column, or `not_found`. Of no use for a tag beyond that test.
+    [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept {
+        return component < first_columns_.size() ? first_columns_[component] : not_found;
+    }
+    [[nodiscard]] bool has(TypeId component) const noexcept { return first_column(component) != not_found; }
+
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+    [[nodiscard]] std::size_t capacity() const noexcept { return memory_.capacity; }
+    [[nodiscard]] std::size_t block_count() const noexcept { return divide_up(size_, block_rows); }
+    [[nodiscard]] std::size_t rows_in(std::size_t block) const noexcept {
+        return std::min(block_rows, size_ - (block * block_rows));
+    }
+    [[nodiscard]] std::byte* block(std::size_t block) const noexcept { return memory_.blocks[block]; }
+
+    [[nodiscard]] std::byte* cell(const Column& column, std::size_t row) const noexcept {
+        return block(row / block_rows) + column.offset + ((row % block_rows) * column.size);
+    }
+    template <class Cell>
+    [[nodiscard]] Cell* cell_as(std::size_t column, std::size_t row) const noexcept {
+        return reinterpret_cast<Cell*>(block(row / block_rows) + columns_[column].offset) + (row % block_rows);
+    }
+    [[nodiscard]] Entity& entity(std::size_t row) const noexcept { return *cell_as<Entity>(0, row); }
+
+    /// Makes room for `more` rows past the end. Row numbers stay; addresses may not.
+    void reserve(std::size_t more) {
+        if (more > memory_.capacity - size_) {
+            grow(more);
+        }
+    }
+    /// The caller has constructed the rows gained, or destroyed the rows lost.
+    void set_size(std::size_t size) noexcept { size_ = size; }
+
+    /// Moves `*value` into the row. With `replace`, the value that is there is destroyed first.
+    void write(TypeId component, const TypeInfo& type, std::size_t row, void* value, bool replace) const noexcept;
+    void destroy_row(std::size_t row) const noexcept;
+    /// Moves the handle and the components that `target` has into its raw `target_row`, and destroys the rest.
+    void move_row(std::size_t row, const Archetype& target, std::size_t target_row) const noexcept;
+
+    /// Row i becomes what row `order[i]` was.
+    void permute(std::span<const std::uint32_t> order, const LoopRunner& runner);
+    /// Fills this empty archetype with copies of the rows of its twin in another world.
+    void copy_rows(const Archetype& source);
+    void shrink_to_fit();
+
+private:
+    struct Memory {
+        std::vector<Allocation> chunks;
+        std::vector<std::byte*> blocks;
+        std::size_t capacity = 0;
+    };
+
+    void grow(std::size_t more);
+    void add_blocks(std::size_t count);
+    /// An empty archetype of the same components, with room for `rows`.
+    Archetype(const Archetype& shape, std::size_t rows);
+    void lay_out(std::size_t rows_per_block) noexcept;
+    void move_to_new_memory(std::size_t rows);
+    void take_memory(Archetype& other) noexcept;
+
+    std::vector<std::uint32_t> first_columns_;
+    std::vector<Column> columns_;
+    Memory memory_;
+    std::size_t size_ = 0;
+    std::size_t block_bytes_ = 0;
+    std::size_t block_alignment_ = cache_line;
+    std::vector<TypeId> components_;
+    std::uint32_t index_;
+    bool is_trivial_ = true;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <shoal/kernel/detail/address_map.hpp>
+#include <shoal/kernel/detail/archetype.hpp>
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace shoal::detail {
+
+/// A world's archetypes, and the cached answers to "where does a row go when it gains or loses this bundle?".
+class ArchetypeTable {
+public:
+    /// Where a spawn of one bundle goes.
+    struct BundleHome {
+        Archetype* archetype;
+        /// In the bundle's order.
+        std::vector<TypeId> components;
+    };
+
+    ArchetypeTable() = default;
+    ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types);
+
+    [[nodiscard]] Archetype& operator[](std::uint32_t index) const noexcept { return *nodes_[index].archetype; }
+    [[nodiscard]] std::size_t size() const noexcept { return nodes_.size(); }
+
+    /// Storage order: the archetypes that have held a row, by when they first did. One that a failed call or a chain
+    /// of commands merely passed through has no place in it.
+    [[nodiscard]] std::span<Archetype* const> in_storage_order() const noexcept { return storage_order_; }
+
+    /// Takes in `count` rows that were constructed past the archetype's end.
+    void append_rows(Archetype& archetype, std::size_t count) noexcept {
+        if (archetype.size() == 0 && count != 0) {
+            enter_storage_order(archetype);
+        }
+        archetype.set_size(archetype.size() + count);
+    }
+
+    /// Valid until the next call.
+    const BundleHome& home_of(const Bundle& bundle, TypeRegistry& types) {
+        const std::uint32_t known = home_indices_.find(&bundle);
+        return known != not_found ? homes_[known] : add_home(bundle, types);
+    }
+    Archetype& with(const Archetype& source, const Bundle& added, TypeRegistry& types);
+    Archetype& without(const Archetype& source, const Bundle& removed, TypeRegistry& types);
+
+    /// Drops the empty archetypes and renumbers the rest.
+    void drop_empty();
+
+private:
+    struct Node {
+        std::unique_ptr<Archetype> archetype;
+        AddressMap with;
+        AddressMap without;
+        bool in_storage_order = false;
+    };
+
+    Archetype& find_or_add(std::vector<TypeId> components, const TypeRegistry& types);
+    const BundleHome& add_home(const Bundle& bundle, TypeRegistry& types);
+    void enter_storage_order(Archetype& archetype) noexcept;
+
+    std::vector<Node> nodes_;
+    std::vector<Archetype*> storage_order_;
+    std::map<std::vector<TypeId>, std::uint32_t> by_components_;
+    std::vector<BundleHome> homes_;
+    AddressMap home_indices_;
+};
+
+} // namespace shoal::detail

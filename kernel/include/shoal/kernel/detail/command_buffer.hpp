@@ -1,0 +1,66 @@
+#pragma once
+
+#include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/detail/type_info.hpp>
+#include <shoal/kernel/loop_runner.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace shoal::detail {
+
+class Storage;
+
+enum class CommandKind : std::uint8_t { spawn, despawn, insert, remove, insert_resource, remove_resource };
+
+struct Command {
+    CommandKind kind;
+    Entity target;
+    const Bundle* bundle;
+    /// The bundle's packed values, for the kinds that carry any.
+    std::byte* values;
+};
+
+/// The commands of one block of one system. On cache lines of its own, since neighbours fill on other threads.
+class alignas(cache_line) CommandBuffer {
+public:
+    CommandBuffer() = default;
+    CommandBuffer(CommandBuffer&&) noexcept = default;
+    CommandBuffer& operator=(CommandBuffer&&) = delete;
+    ~CommandBuffer() { clear(); }
+
+    /// `number` tells this buffer's placeholders from those of others, and from stale ones.
+    void open(std::uint64_t number) noexcept {
+        placeholder_generation_ = first_placeholder_generation | static_cast<std::uint32_t>(number);
+    }
+
+    /// Returns the placeholder, and room that the caller must fill with the bundle's values at once.
+    Command push_spawn(const Bundle& bundle);
+    /// Returns room that the caller must fill with the bundle's values at once.
+    std::byte* push_with_values(CommandKind kind, Entity target, const Bundle& bundle);
+    void push(CommandKind kind, Entity target, const Bundle* bundle);
+
+    [[nodiscard]] std::span<const Command> commands() const noexcept { return commands_; }
+    [[nodiscard]] std::uint32_t placeholder_generation() const noexcept { return placeholder_generation_; }
+
+    /// Destroys the values. Keeps the newest page for the next step.
+    void clear() noexcept;
+
+private:
+    std::byte* allocate_values(const Bundle& bundle);
+
+    std::vector<Command> commands_;
+    /// Values never move once queued, since they need not be movable as bytes.
+    std::vector<Allocation> pages_;
+    std::size_t page_size_ = 0;
+    std::size_t page_used_ = 0;
+    std::uint32_t spawn_count_ = 0;
+    std::uint32_t placeholder_generation_ = first_placeholder_generation;
+    bool needs_destructors_ = false;
+};
+
+/// Applies the buffers in order, all or nothing. The caller clears them either way.
+void apply_commands(Storage& storage, std::span<CommandBuffer* const> buffers, const LoopRunner& runner);
+
+} // namespace shoal::detail

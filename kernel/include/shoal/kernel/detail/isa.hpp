@@ -1,0 +1,57 @@
+#pragma once
+
+// Code whose machine instructions follow the compiler's flags lives in an inline namespace named after them, or takes
+// `Isa` as a template argument. Otherwise the linker would keep one copy for files built with different flags.
+
+#if defined(__AVX512BW__)
+#define SHOAL_DETAIL_ISA avx512bw
+#elif defined(__AVX512F__)
+#define SHOAL_DETAIL_ISA avx512f
+#elif defined(__AVX2__) && defined(__FMA__)
+#define SHOAL_DETAIL_ISA avx2_fma
+#elif defined(__AVX2__)
+#define SHOAL_DETAIL_ISA avx2
+#elif defined(__AVX__)
+#define SHOAL_DETAIL_ISA avx
+#elif defined(__SSE4_2__)
+#define SHOAL_DETAIL_ISA sse4_2
+#elif defined(__SSE4_1__)
+#define SHOAL_DETAIL_ISA sse4_1
+#elif defined(__SSSE3__)
+#define SHOAL_DETAIL_ISA ssse3
+#elif defined(__SSE3__)
+#define SHOAL_DETAIL_ISA sse3
+#elif defined(__SSE2__)
+#define SHOAL_DETAIL_ISA sse2
+#elif defined(__ARM_NEON)
+#define SHOAL_DETAIL_ISA neon
+#else
+#define SHOAL_DETAIL_ISA generic
+#endif
+
+#define SHOAL_DETAIL_QUOTE(name) #name
+#define SHOAL_DETAIL_NAME_OF(name) SHOAL_DETAIL_QUOTE(name)
+
+// A loop must exist once: a clone specialised for one caller could round differently from the original.
+#ifdef __clang__
+#define SHOAL_DETAIL_ONE_COPY [[gnu::noinline]]
+#else
+#define SHOAL_DETAIL_ONE_COPY [[gnu::noipa]]
+#endif
+
+namespace shoal {
+inline namespace SHOAL_DETAIL_ISA {
+
+/// The instruction set that the including file is compiled for.
+inline constexpr const char* simd_name = SHOAL_DETAIL_NAME_OF(SHOAL_DETAIL_ISA);
+
+} // namespace SHOAL_DETAIL_ISA
+
+namespace detail {
+inline namespace SHOAL_DETAIL_ISA {
+
+struct Isa {};
+
+} // namespace SHOAL_DETAIL_ISA
+} // namespace detail
+} // namespace shoal

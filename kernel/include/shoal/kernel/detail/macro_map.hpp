@@ -1,0 +1,16 @@
+#pragma once
+
+// SHOAL_DETAIL_MAP(macro, context, a, b) expands to macro(context, a) macro(context, b), for up to 64 names.
+
+#define SHOAL_DETAIL_PARENS ()
+#define SHOAL_DETAIL_RESCAN_4(...) __VA_ARGS__
+#define SHOAL_DETAIL_RESCAN_3(...) \
+    SHOAL_DETAIL_RESCAN_4(SHOAL_DETAIL_RESCAN_4(SHOAL_DETAIL_RESCAN_4(SHOAL_DETAIL_RESCAN_4(__VA_ARGS__))))
+#define SHOAL_DETAIL_RESCAN_2(...) \
+    SHOAL_DETAIL_RESCAN_3(SHOAL_DETAIL_RESCAN_3(SHOAL_DETAIL_RESCAN_3(SHOAL_DETAIL_RESCAN_3(__VA_ARGS__))))
+#define SHOAL_DETAIL_RESCAN(...) SHOAL_DETAIL_RESCAN_2(SHOAL_DETAIL_RESCAN_2(SHOAL_DETAIL_RESCAN_2(__VA_ARGS__)))
+
+#define SHOAL_DETAIL_MAP_AGAIN() SHOAL_DETAIL_MAP_STEP
+#define SHOAL_DETAIL_MAP_STEP(macro, context, first, ...) \
+    macro(context, first) __VA_OPT__(SHOAL_DETAIL_MAP_AGAIN SHOAL_DETAIL_PARENS(macro, context, __VA_ARGS__))
+#define SHOAL_DETAIL_MAP(macro, context, ...) SHOAL_DETAIL_RESCAN(SHOAL_DETAIL_MAP_STEP(macro, context, __VA_ARGS__))

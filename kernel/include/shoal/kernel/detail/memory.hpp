@@ -1,0 +1,71 @@
+#pragma once
+
+// Bulk memory comes from mimalloc, on huge pages when it is large enough.
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <vector>
+
+namespace shoal::detail {
+
+inline constexpr std::size_t cache_line = 64;
+inline constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
+constexpr std::size_t round_up(std::size_t size, std::size_t power_of_two) noexcept {
+    return (size + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+/// Aligned to at least a cache line. Throws std::bad_alloc.
+[[nodiscard]] std::byte* allocate(std::size_t bytes, std::size_t alignment = cache_line);
+void deallocate(void* memory) noexcept;
+/// Hands freed pages back to the operating system.
+void release_freed_memory() noexcept;
+
+struct Deallocate {
+    void operator()(std::byte* memory) const noexcept { deallocate(memory); }
+};
+using Allocation = std::unique_ptr<std::byte, Deallocate>;
+
+/// Leaves new elements uninitialised, so that growing a buffer is not a serial pass over it.
+template <class T>
+struct BufferAllocator {
+    using value_type = T;
+
+    BufferAllocator() = default;
+    template <class Other>
+    explicit BufferAllocator(const BufferAllocator<Other>& /*other*/) noexcept {}
+
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
+    [[nodiscard]] T* allocate(std::size_t count) { return reinterpret_cast<T*>(detail::allocate(count * sizeof(T), alignof(T))); }
+    void deallocate(T* memory, std::size_t /*count*/) noexcept { detail::deallocate(static_cast<void*>(memory)); }
+
+    void construct(T* /*place*/) noexcept
+        requires std::is_trivially_copyable_v<T>
+    {}
+
+    friend bool operator==(BufferAllocator, BufferAllocator) = default;
+};
+
+template <class T>
+using Buffer = std::vector<T, BufferAllocator<T>>;
+
+/// Sizes a buffer whose old contents are of no further use, without copying them.
+template <class T>
+void resize_for_overwrite(Buffer<T>& buffer, std::size_t size) {
+    if (size > buffer.capacity()) {
+        buffer = {};
+        buffer.reserve(size + (size / 8));
+    }
+    buffer.resize(size);
+}
+
+/// Makes room for `more` elements, doubling as push_back does, so that later pushes can't throw.
+template <class Vector>
+void reserve_more(Vector& vector, std::size_t more) {
+    if (vector.capacity() - vector.size() < more) {
+        vector.reserve(vector.size() + (more > vector.size() ? more : vector.size()));
+    }
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+// Includes xsimd, and supplies what its versions spell differently.
+
+#include <shoal/kernel/detail/isa.hpp>
+
+#if defined(__SSE2__)
+// g++ 12 warns inside its own AVX-512 headers unless they are first seen with these warnings off.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
+#include <xsimd/xsimd.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+
+namespace shoal::detail {
+inline namespace SHOAL_DETAIL_ISA {
+
+inline constexpr std::size_t vector_bytes = xsimd::batch<float>::size * sizeof(float);
+
+template <class Scalar>
+using LaneArray = std::array<Scalar, vector_bytes / sizeof(Scalar)>;
+
+template <class Scalar>
+LaneArray<Scalar> lanes_of(const xsimd::batch<Scalar>& batch) noexcept {
+    LaneArray<Scalar> lanes;
+    batch.store_unaligned(lanes.data());
+    return lanes;
+}
+
+/// Bit i is set if lane i is true.
+template <std::floating_point Real>
+unsigned lane_bits(const xsimd::batch_bool<Real>& mask) noexcept {
+#if XSIMD_VERSION_MAJOR >= 9
+    return static_cast<unsigned>(mask.mask());
+#elif defined(__AVX512F__)
+    return mask.data;
+#elif defined(__AVX__)
+    if constexpr (std::same_as<Real, float>) {
+        return static_cast<unsigned>(_mm256_movemask_ps(mask));
+    } else {
+        return static_cast<unsigned>(_mm256_movemask_pd(mask));
+    }
+#elif defined(__SSE2__)
+    if constexpr (std::same_as<Real, float>) {
+        return static_cast<unsigned>(_mm_movemask_ps(mask));
+    } else {
+        return static_cast<unsigned>(_mm_movemask_pd(mask));
+    }
+#else
+    const LaneArray<Real> lanes = lanes_of(xsimd::select(mask, xsimd::batch<Real>(1), xsimd::batch<Real>(0)));
+    unsigned bits = 0;
+    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+        bits |= static_cast<unsigned>(lanes[lane] != 0) << lane;
+    }
+    return bits;
+#endif
+}
+
+/// True in the lanes below `count`.
+template <std::floating_point Real>
+xsimd::batch_bool<Real> first_lanes(std::size_t count) noexcept {
+    static constexpr std::array<Real, 16> numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return xsimd::batch<Real>::load_unaligned(numbers.data()) < xsimd::batch<Real>(static_cast<Real>(count));
+}
+
+} // namespace SHOAL_DETAIL_ISA
+} // namespace shoal::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+// What systems keep between steps. It lives in the world, so a new schedule carries on from a copy.
+
+#include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/detail/type_registry.hpp>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace shoal::detail {
+
+/// One value of a type that is known only by its description.
+class OwnedValue {
+public:
+    OwnedValue(const TypeInfo& type, void (*construct)(void* place));
+    OwnedValue(const OwnedValue& other);
+    OwnedValue& operator=(const OwnedValue&) = delete;
+    ~OwnedValue() { type_->destroy(memory_.get()); }
+
+    [[nodiscard]] void* get() const noexcept { return memory_.get(); }
+
+private:
+    const TypeInfo* type_;
+    Allocation memory_;
+};
+
+/// What one run of one system sent, in merge order. It never changes, so readers and copies of the world share it.
+struct MessageBatch {
+    struct Run {
+        const Entity* recipients;
+        const std::byte* messages;
+        std::size_t count;
+    };
+
+    std::vector<Run> runs;
+    std::shared_ptr<const void> memory;
+};
+
+using MessageQueue = std::vector<std::shared_ptr<const MessageBatch>>;
+
+struct SystemKey {
+    std::string schedule;
+    std::string system;
+
+    friend std::strong_ordering operator<=>(const SystemKey&, const SystemKey&) = default;
+};
+
+/// Each reader's unread messages of one type.
+using Channel = std::map<SystemKey, MessageQueue>;
+
+struct SystemRecord {
+    /// Steps of its schedule, whether or not it ran in them.
+    std::uint64_t steps = 0;
+    std::uint64_t runs = 0;
+    std::map<TypeId, OwnedValue> own_state;
+    /// The live system that uses this record.
+    std::weak_ptr<const void> claimant;
+};
+
+class SystemRecords {
+public:
+    SystemRecords() = default;
+    /// The copy's records are unclaimed.
+    SystemRecords(const SystemRecords& other);
+    SystemRecords& operator=(const SystemRecords&) = delete;
+    ~SystemRecords() = default;
+
+    /// Throws if another live system holds the record.
+    SystemRecord& claim(const SystemKey& key, const std::shared_ptr<const void>& claimant);
+    /// Forgets the system's record and unread messages, unless another live system holds them.
+    void erase(const SystemKey& key, const std::shared_ptr<const void>& claimant);
+    Channel& channel(TypeId message) { return channels_[message]; }
+
+private:
+    std::map<SystemKey, SystemRecord> records_;
+    std::map<TypeId, Channel> channels_;
+};
+
+} // namespace shoal::detail

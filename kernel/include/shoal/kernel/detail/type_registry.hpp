@@ -1,0 +1,42 @@
+#pragma once
+
+#include <shoal/kernel/detail/address_map.hpp>
+#include <shoal/kernel/detail/type_info.hpp>
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <vector>
+
+namespace shoal::detail {
+
+using TypeId = std::uint32_t;
+
+/// Numbers types in order of first use. Two descriptions are one type if they have the same name, so that shared
+/// libraries agree, unless the name need not be unique in a program: then only the same address is the same type.
+class TypeRegistry {
+public:
+    /// `not_found` for a type never added. Changes nothing, so any number of threads may call it.
+    [[nodiscard]] TypeId find(const TypeInfo& type) const {
+        const TypeId id = by_address_.find(&type);
+        return id != not_found ? id : find_by_name(type);
+    }
+
+    TypeId add(const TypeInfo& type) {
+        const TypeId id = by_address_.find(&type);
+        return id != not_found ? id : add_address(type);
+    }
+
+    [[nodiscard]] const TypeInfo& operator[](TypeId id) const noexcept { return *types_[id]; }
+    [[nodiscard]] std::size_t size() const noexcept { return types_.size(); }
+
+private:
+    [[nodiscard]] TypeId find_by_name(const TypeInfo& type) const;
+    TypeId add_address(const TypeInfo& type);
+
+    std::vector<const TypeInfo*> types_;
+    AddressMap by_address_;
+    std::map<std::string_view, TypeId> by_name_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,134 @@
+#pragma once
+
+// The one loop that each body gets. It is never inlined and always runs over exactly one block, so a row meets the
+// same instructions, vector or scalar, whichever thread runs it and whatever it is fused with.
+
+#include <shoal/kernel/detail/isa.hpp>
+#include <shoal/kernel/detail/routine.hpp>
+#include <shoal/kernel/detail/signature.hpp>
+#include <shoal/kernel/resource.hpp>
+
+#include <array>
+#include <tuple>
+#include <utility>
+
+namespace shoal::detail {
+inline namespace SHOAL_DETAIL_ISA {
+
+enum class Caller : std::uint8_t {
+    /// A system reaches the world only through its parameters, so its columns don't alias.
+    schedule,
+    /// A visitor may also read the world that it captured.
+    each,
+};
+
+template <class Body, Caller Who, class Arguments = decltype(arguments_of<Body>())>
+class TypedRoutine;
+
+template <class Body, Caller Who, class... Args>
+class TypedRoutine<Body, Who, TypeList<Args...>> final : public Routine {
+public:
+    using Traits = Signature<ParameterFor<Args>...>;
+    static constexpr bool returns_nothing = !SpelledOut<Body> || requires(Body& body, Args&... args) {
+        { body(args...) } -> std::same_as<void>;
+    };
+
+    explicit TypedRoutine(Body body) : body_(std::move(body)) {
+        mutable_uses().visits_rows = Traits::visits_rows;
+        mutable_uses().is_serial = !is_const_callable;
+        (ParameterFor<Args>::declare(SystemAccess(mutable_uses())), ...);
+    }
+
+    void run_block(const MatchedArchetype* matched, std::size_t block) override {
+        BlockState state = block_state(matched, block);
+        if constexpr (Traits::visits_rows) {
+            using ColumnTypes = typename Traits::ColumnTypes;
+            enter_loop(state, ColumnTypes{}, std::make_index_sequence<ColumnTypes::size>{});
+        } else if constexpr (SpelledOut<Body>) {
+            visit_rows(body_, state, nullptr, std::index_sequence_for<Args...>{});
+        }
+    }
+
+private:
+    static constexpr bool is_const_callable = std::is_invocable_v<const Body&, Args&...>;
+    static constexpr bool has_optional = (std::is_pointer_v<std::remove_cvref_t<Args>> || ...);
+
+    template <class... Cell, std::size_t... Index>
+    void enter_loop(BlockState& state, TypeList<Cell...> /*cells*/, std::index_sequence<Index...> /*columns*/) {
+        [[maybe_unused]] const auto column = [base = state.matched->archetype->block(state.block_in_archetype),
+                                              offsets = state.matched->offsets](std::size_t index) -> void* {
+            return has_optional && offsets[index] == absent_column ? nullptr : base + offsets[index];
+        };
+        if constexpr (Who == Caller::schedule) {
+            unaliased_loop<Cell...>(state, static_cast<Cell*>(column(Index))...);
+        } else {
+            plain_loop(state, std::array<void*, sizeof...(Cell)>{column(Index)...});
+        }
+    }
+
+    // Compilers honour `restrict` reliably only on a function's parameters, so each column is one.
+    template <class... Cell>
+    SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void unaliased_loop(BlockState& state, Cell* __restrict... cells) {
+        const std::array<void*, sizeof...(Cell)> columns{const_cast<std::remove_const_t<Cell>*>(cells)...};
+        if constexpr (is_const_callable && CheapToCopy<Body>) {
+            const Body body = body_;
+            visit_rows(body, state, columns.data(), std::index_sequence_for<Args...>{});
+        } else {
+            visit_rows(body_, state, columns.data(), std::index_sequence_for<Args...>{});
+        }
+    }
+
+    template <std::size_t Count>
+    SHOAL_DETAIL_ONE_COPY void plain_loop(BlockState& state, std::array<void*, Count> columns) {
+        visit_rows(body_, state, columns.data(), std::index_sequence_for<Args...>{});
+    }
+
+    template <std::size_t... Index>
+    void visit_rows(auto& body, BlockState& state, void* const* columns, std::index_sequence<Index...> /*parameters*/) {
+        const auto with_cursors = [&](auto&&... cursor) {
+            const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count) {
+                body(as_argument(std::get<Index>(parameters_).fetch(
+                    cursor, RowRange{first, count, columns + Traits::first_columns[Index]}))...);
+            };
+            step_through(state.entities.size(), call);
+            (std::get<Index>(parameters_).close(cursor), ...);
+        };
+        with_cursors(std::get<Index>(parameters_).open(BlockContext(state))...);
+    }
+
+    static void step_through(std::size_t rows, const auto& call) {
+        if constexpr (!Traits::visits_rows || Traits::form == chunk_form) {
+            call(0, rows);
+        } else {
+            constexpr std::size_t width = Traits::lane_count;
+            const std::size_t whole_batches_end = rows - (rows % width);
+            for (std::size_t first = 0; first < whole_batches_end; first += width) {
+                call(first, width);
+            }
+            if constexpr (width > 1) {
+                if (whole_batches_end != rows) {
+                    call(whole_batches_end, rows % width);
+                }
+            }
+        }
+    }
+
+    void attach_parameters(SystemContext context) override {
+        std::apply([&](auto&... parameter) { (parameter.attach(context), ...); }, parameters_);
+    }
+    void begin_parameters(SystemContext context) override {
+        std::apply([&](auto&... parameter) { (parameter.begin(context), ...); }, parameters_);
+    }
+    void end_parameters(SystemContext context) override {
+        std::apply([&](auto&... parameter) { (parameter.end(context), ...); }, parameters_);
+    }
+    void finish_parameters(bool succeeded) noexcept override {
+        std::apply([&](auto&... parameter) { (parameter.finish_step(succeeded), ...); }, parameters_);
+    }
+
+    Body body_;
+    std::tuple<ParameterFor<Args>...> parameters_;
+};
+
+} // namespace SHOAL_DETAIL_ISA
+} // namespace shoal::detail

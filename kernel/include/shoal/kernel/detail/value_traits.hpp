@@ -1,0 +1,102 @@
+#pragma once
+
+// Two questions that the standard traits get wrong: may a type's bytes be hashed, and will its copy compile?
+
+#include <shoal/kernel/detail/aggregate.hpp>
+#include <shoal/kernel/detail/field_list.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <type_traits>
+
+namespace shoal::detail {
+
+template <class T>
+inline constexpr bool is_std_array = false;
+template <class Element, std::size_t Count>
+inline constexpr bool is_std_array<std::array<Element, Count>> = true;
+
+template <class T>
+bool lacks_padding(bool when_unknown) {
+#if __has_builtin(__builtin_clear_padding)
+    static_cast<void>(when_unknown);
+    alignas(T) std::array<unsigned char, sizeof(T)> bytes;
+    bytes.fill(1);
+    __builtin_clear_padding(reinterpret_cast<T*>(bytes.data()));
+    return std::ranges::count(bytes, 1) == sizeof(T);
+#else
+    return when_unknown || std::has_unique_object_representations_v<T>;
+#endif
+}
+
+template <class T>
+bool is_plain();
+
+struct PlainBytesProbe {
+    std::size_t* plain_bytes;
+
+    template <class Member>
+    operator Member() const& {
+        *plain_bytes += is_plain<Member>() ? sizeof(Member) : 0;
+        return blank<Member>();
+    }
+};
+
+/// True if every byte of a T is part of a number: no padding and no address.
+template <class T>
+bool is_plain() {
+    if constexpr (StorableField<T>) {
+        return true;
+    } else if constexpr (Split<T>) {
+        return FieldsOf<T>::bytes == sizeof(T);
+    } else if constexpr (is_std_array<T>) {
+        return is_plain<typename T::value_type>();
+    } else if constexpr (!std::is_class_v<T> || !std::is_trivially_copyable_v<T> || std::is_empty_v<T>) {
+        return false;
+    } else if constexpr (!std::is_aggregate_v<T>) {
+        return alignof(T) < alignof(void*) && lacks_padding<T>(false); // Too loosely aligned to hide a pointer.
+    } else if constexpr (member_count<T>() == 0) {
+        return false;
+    } else if constexpr (member_count<T>() == most_probed_members) {
+        return alignof(T) < alignof(void*) && lacks_padding<T>(false);
+    } else {
+        std::size_t plain_bytes = 0;
+        apply_probe<T>(PlainBytesProbe{&plain_bytes}, std::make_index_sequence<member_count<T>()>{});
+        return plain_bytes == sizeof(T) && lacks_padding<T>(true);
+    }
+}
+
+template <class T, int Depth = 5>
+constexpr bool is_deeply_copyable();
+
+template <int Depth>
+struct CopyableMember {
+    template <class Member>
+        requires(is_deeply_copyable<Member, Depth>())
+    operator Member() const&;
+    template <class Member>
+        requires(!is_deeply_copyable<Member, Depth>())
+    operator Member() const& = delete;
+};
+
+/// A vector of unique_ptr claims to be copyable, and so does a struct that holds one. `Depth` ends recursive types.
+template <class T, int Depth>
+constexpr bool is_deeply_copyable() {
+    if constexpr (!std::is_copy_constructible_v<T>) {
+        return false;
+    } else if constexpr (Depth == 0 || std::is_trivially_copyable_v<T>) {
+        return true;
+    } else if constexpr (requires { typename T::first_type; typename T::second_type; }) {
+        return is_deeply_copyable<typename T::first_type, Depth>() && is_deeply_copyable<typename T::second_type, Depth>();
+    } else if constexpr (requires { sizeof(typename T::value_type); }) {
+        return is_deeply_copyable<typename T::value_type, Depth - 1>();
+    } else if constexpr (std::is_aggregate_v<T>) {
+        constexpr std::size_t members = member_count<T>();
+        return members == 0 || accepts_probes<T, CopyableMember<Depth - 1>>(std::make_index_sequence<members>{});
+    } else {
+        return true;
+    }
+}
+
+} // namespace shoal::detail

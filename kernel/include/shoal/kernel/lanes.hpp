@@ -1,0 +1,108 @@
+#pragma once
+
+// The lanes form: a body gets one SIMD batch of rows at a time.
+
+#include <shoal/kernel/detail/row_parameters.hpp>
+#include <shoal/kernel/detail/simd.hpp>
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace shoal {
+namespace detail {
+
+template <StorableField Field>
+constexpr auto lane_scalar() {
+    if constexpr (std::same_as<Field, Entity>) {
+        return std::uint64_t{};
+    } else if constexpr (std::is_enum_v<Field>) {
+        return lane_scalar<std::underlying_type_t<Field>>();
+    } else if constexpr (std::same_as<Field, bool>) {
+        return std::uint8_t{};
+    } else {
+        return Field{};
+    }
+}
+
+} // namespace detail
+
+inline namespace SHOAL_DETAIL_ISA {
+
+/// The xsimd batch that holds a field of this type. An enum, a bool or an Entity is held as its integer.
+template <class Field>
+using Batch = xsimd::batch<decltype(detail::lane_scalar<Field>())>;
+
+/// Several rows of a component with SHOAL_FIELDS: one `Batch` per field, under the fields' own names.
+template <detail::Split T>
+struct Lanes : detail::Mirror<T, Batch> {};
+
+} // namespace SHOAL_DETAIL_ISA
+
+namespace detail {
+inline namespace SHOAL_DETAIL_ISA {
+
+/// Lanes past the last row repeat it, so a body never computes on garbage.
+template <class Vector>
+Vector load_lanes(const void* column, RowRange rows) noexcept {
+    using Scalar = typename Vector::value_type;
+    const Scalar* cells = static_cast<const Scalar*>(column) + rows.first;
+    if (rows.count == Vector::size) {
+        return Vector::load_aligned(cells);
+    }
+    LaneArray<Scalar> padded;
+    for (std::size_t lane = 0; lane < Vector::size; ++lane) {
+        std::memcpy(&padded[lane], cells + std::min(lane, rows.count - 1), sizeof(Scalar));
+    }
+    return Vector::load_unaligned(padded.data());
+}
+
+/// A local copy of a batch of rows, stored back after the body's call. Spare lanes land in the column's padding.
+template <Split T>
+class StagedLanes {
+public:
+    explicit StagedLanes(RowRange rows) noexcept : rows_(rows) {
+        visit_fields<T>(lanes_, [&]<class Vector>(Vector& batch, std::size_t index) {
+            batch = load_lanes<Vector>(rows_.detail_columns[index], rows_);
+        });
+    }
+    StagedLanes(const StagedLanes&) = delete;
+    StagedLanes& operator=(const StagedLanes&) = delete;
+    ~StagedLanes() {
+        if constexpr (!std::is_const_v<T>) {
+            visit_fields<T>(lanes_, [&]<class Vector>(const Vector& batch, std::size_t index) {
+                batch.store_aligned(column_of<typename Vector::value_type>(rows_, index) + rows_.first);
+            });
+        }
+    }
+
+    [[nodiscard]] Lanes<std::remove_const_t<T>>& staged_argument() noexcept { return lanes_; }
+
+private:
+    Lanes<std::remove_const_t<T>> lanes_;
+    RowRange rows_;
+};
+
+/// What a parameter whose lanes are `Bytes` wide tells the loop.
+template <std::size_t Bytes>
+inline constexpr std::size_t lane_count = vector_bytes / Bytes;
+
+template <Split T>
+struct LanesParameter : ColumnParameter<T, lanes_form> {
+    static_assert(FieldsOf<T>::one_width, "the lanes form needs fields of one width: split the component, or write "
+                                          "this system in row or chunk form");
+    static constexpr std::size_t detail_lane_count = lane_count<sizeof(typename FieldsOf<T>::FirstField)>;
+
+    static StagedLanes<T> fetch(ParameterBase::NoCursor /*cursor*/, RowRange rows) noexcept { return StagedLanes<T>(rows); }
+};
+
+} // namespace SHOAL_DETAIL_ISA
+} // namespace detail
+
+template <detail::Split T>
+struct Parameter<Lanes<T>&> : detail::LanesParameter<T> {};
+
+template <detail::Split T>
+struct Parameter<Lanes<T>> : detail::LanesParameter<const T> {};
+
+} // namespace shoal

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <shoal/kernel/parameter.hpp>
+
+#include <concepts>
+#include <type_traits>
+
+namespace shoal {
+
+/// Reaches the T of any entity. `Lookup<const T>` only reads; with `Lookup<T>` the system visits its rows serially.
+template <class T>
+class Lookup {
+    using Component = std::remove_const_t<T>;
+
+public:
+    /// False for a dead entity too.
+    [[nodiscard]] bool has(Entity entity) const {
+        detail::refuse_placeholder(entity);
+        return static_cast<bool>(storage_->find(entity, component_));
+    }
+
+    /// Throws if the entity is dead or has no T.
+    [[nodiscard]] detail::ReadOnly<Component> get(Entity entity) const { return detail::load<Component>(require(entity)); }
+
+    template <std::invocable<T&> Change>
+        requires(!std::is_const_v<T>)
+    void modify(Entity entity, Change change) const {
+        detail::modify<Component>(require(entity), change);
+    }
+
+private:
+    friend Parameter<Lookup>;
+
+    Lookup() = default;
+
+    [[nodiscard]] detail::ComponentRef require(Entity entity) const {
+        return storage_->require(entity, component_, detail::component_info<Component>());
+    }
+
+    const detail::Storage* storage_ = nullptr;
+    detail::TypeId component_ = detail::not_found;
+};
+
+template <class T>
+struct Parameter<Lookup<T>> : ParameterBase {
+    static constexpr bool writes = !std::is_const_v<T>;
+    static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
+
+    static void declare(SystemAccess access) {
+        if constexpr (writes) {
+            access.write<T>();
+        } else {
+            access.read<std::remove_const_t<T>>();
+        }
+    }
+    void begin(SystemContext context) {
+        lookup_.storage_ = context.detail_state().storage;
+        lookup_.component_ = lookup_.storage_->types.find(detail::component_info<std::remove_const_t<T>>());
+    }
+    [[nodiscard]] Lookup<T> fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept { return lookup_; }
+
+private:
+    Lookup<T> lookup_;
+};
+
+} // namespace shoal

@@ -1,0 +1,173 @@
+#pragma once
+
+// The extension point for system parameters. Every built-in parameter is a specialisation of `Parameter`.
+
+#include <shoal/kernel/detail/command_buffer.hpp>
+#include <shoal/kernel/detail/component_io.hpp>
+#include <shoal/kernel/detail/uses.hpp>
+#include <shoal/kernel/loop_runner.hpp>
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace shoal {
+
+class World;
+
+/// What a parameter tells the scheduler, once, when its system is added.
+class SystemAccess {
+public:
+    explicit SystemAccess(detail::Uses& uses) noexcept : uses_(&uses) {}
+
+    /// The T of any entity, a resource included, at any time during the system.
+    template <detail::Value T>
+    void read() {
+        use<T>(detail::Scope::anywhere, false);
+    }
+    /// As `read`, and makes the system visit its rows serially.
+    template <detail::Value T>
+    void write() {
+        use<T>(detail::Scope::anywhere, true);
+        uses_->is_serial = true;
+    }
+    /// In `begin` or `end` only, so the system's other parameters may still write T.
+    template <detail::Value T>
+    void read_outside_rows() {
+        use<T>(detail::Scope::outside_rows, false);
+    }
+    /// In `begin` or `end` only, so the system's rows may still run in parallel.
+    template <detail::Value T>
+    void write_outside_rows() {
+        use<T>(detail::Scope::outside_rows, true);
+    }
+
+    /// For the built-in parameters.
+    [[nodiscard]] detail::Uses& detail_uses() const noexcept { return *uses_; }
+
+private:
+    template <detail::Value T>
+    void use(detail::Scope scope, bool writes) {
+        uses_->list.push_back({&detail::type_info_of<T>, scope, writes});
+    }
+
+    detail::Uses* uses_;
+};
+
+namespace detail {
+
+struct RunState {
+    World* world = nullptr;
+    Storage* storage = nullptr;
+    const LoopRunner* runner = nullptr;
+    const Match* match = nullptr;
+    /// Empty for `World::each`.
+    SystemKey key;
+    /// Null unless the system keeps state.
+    SystemRecord* record = nullptr;
+};
+
+struct BlockState {
+    /// Null for a system that visits no rows, which has one block of one null entity.
+    const MatchedArchetype* matched = nullptr;
+    std::size_t block_in_archetype = 0;
+    /// Among all the blocks that the system visits.
+    std::size_t ordinal = 0;
+    std::span<const Entity> entities;
+    CommandBuffer* commands = nullptr;
+    bool in_parallel_loop = false;
+};
+
+[[noreturn]] void throw_used_in_parallel_loop(const char* parameter);
+
+/// Buffers belong to blocks, so the threads of a `ParallelFor` would race on them.
+inline void refuse_parallel_loop(const BlockState& block, const char* parameter) {
+    if (block.in_parallel_loop) [[unlikely]] {
+        throw_used_in_parallel_loop(parameter);
+    }
+}
+
+/// The forms of body that a parameter can stand in, as bits.
+inline constexpr unsigned row_form = 1;
+inline constexpr unsigned lanes_form = 2;
+inline constexpr unsigned chunk_form = 4;
+
+} // namespace detail
+
+/// One run of one system.
+class SystemContext {
+public:
+    explicit SystemContext(const detail::RunState& state) noexcept : state_(&state) {}
+
+    /// Touch only what `declare` named.
+    [[nodiscard]] World& world() const noexcept { return *state_->world; }
+    [[nodiscard]] const LoopRunner& runner() const noexcept { return *state_->runner; }
+    /// How many blocks this run has. Not known in `attach`.
+    [[nodiscard]] std::size_t block_count() const noexcept {
+        return state_->match != nullptr ? state_->match->block_count() : 1;
+    }
+
+    /// For the built-in parameters.
+    [[nodiscard]] const detail::RunState& detail_state() const noexcept { return *state_; }
+
+private:
+    const detail::RunState* state_;
+};
+
+/// One block of one run. Blocks may run at the same time, and results must be merged by `ordinal`.
+class BlockContext {
+public:
+    explicit BlockContext(detail::BlockState& state) noexcept : state_(&state) {}
+
+    [[nodiscard]] std::size_t ordinal() const noexcept { return state_->ordinal; }
+    [[nodiscard]] std::span<const Entity> entities() const noexcept { return state_->entities; }
+
+    /// For the built-in parameters.
+    [[nodiscard]] detail::BlockState& detail_state() const noexcept { return *state_; }
+
+private:
+    detail::BlockState* state_;
+};
+
+/// The rows of a block that one call of a body stands for: one, a batch of lanes, or all.
+struct RowRange {
+    std::size_t first;
+    std::size_t count;
+    /// For the built-in parameters: where their columns start in this block.
+    void* const* detail_columns;
+};
+
+/// Specialise this, deriving from `ParameterBase`, to let systems take a `P`, `P&` or `const P&`. Add
+/// `fetch(cursor, RowRange)`, which returns the argument, and hide any other member as needed.
+template <class P>
+struct Parameter;
+
+struct ParameterBase {
+    struct NoCursor {};
+
+    /// Makes the body run per row rather than once.
+    static constexpr bool visits_rows = false;
+    /// Bars the parameter from run conditions and from `each` on a const world.
+    static constexpr bool writes = false;
+
+    static void declare(SystemAccess /*access*/) {}
+    /// Before the system's first step on a world, with nothing else running.
+    void attach(SystemContext /*context*/) {}
+    /// Before each run's first block.
+    void begin(SystemContext /*context*/) {}
+    /// Returns the cursor that `fetch` and `close` get: the place for anything that changes within a block.
+    [[nodiscard]] static NoCursor open(BlockContext /*block*/) { return {}; }
+    static void close(auto& /*cursor*/) {}
+    /// After each run's last block.
+    void end(SystemContext /*context*/) {}
+    /// When the step is over. If it threw, `begin` may have had no `end`.
+    void finish_step(bool /*succeeded*/) noexcept {}
+
+    // For the built-in parameters.
+    using DetailColumns = detail::TypeList<>;
+    static constexpr unsigned detail_forms = detail::row_form | detail::lanes_form | detail::chunk_form;
+    static constexpr std::size_t detail_lane_count = 0;
+    static constexpr bool detail_needs_schedule = false;
+};
+
+} // namespace shoal

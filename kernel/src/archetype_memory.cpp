@@ -1,0 +1,84 @@
+// How an archetype's blocks are laid out, grown and shrunk.
+
+#include <shoal/kernel/detail/archetype.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t largest_chunk = 8 * huge_page;
+
+} // namespace
+
+Archetype::Archetype(const Archetype& shape, std::size_t rows)
+    : first_columns_(shape.first_columns_), columns_(shape.columns_), block_alignment_(shape.block_alignment_),
+      index_(shape.index_), is_trivial_(shape.is_trivial_) {
+    // A lone block starts small: most archetypes, and every resource's, hold a few rows.
+    const std::size_t rows_per_block = rows < block_rows ? std::bit_ceil(rows) : block_rows;
+    lay_out(rows_per_block);
+    add_blocks(divide_up(rows, block_rows));
+    if (rows_per_block < block_rows) {
+        memory_.capacity = rows_per_block;
+    }
+}
+
+void Archetype::lay_out(std::size_t rows_per_block) noexcept {
+    std::size_t end = 0;
+    for (Column& column : columns_) {
+        column.offset = round_up(end, column.alignment);
+        end = column.offset + (rows_per_block * column.size);
+    }
+    block_bytes_ = round_up(end, block_alignment_);
+}
+
+void Archetype::add_blocks(std::size_t count) {
+    reserve_more(memory_.blocks, count);
+    const std::size_t wanted = memory_.blocks.size() + count;
+    while (memory_.blocks.size() < wanted) {
+        std::size_t bytes = std::clamp((wanted - memory_.blocks.size()) * block_bytes_, block_bytes_,
+                                       std::max(block_bytes_, largest_chunk));
+        if (bytes >= huge_page) {
+            bytes = round_up(bytes, huge_page);
+        }
+        reserve_more(memory_.blocks, bytes / block_bytes_);
+        memory_.chunks.push_back(Allocation(allocate(bytes, block_alignment_)));
+        for (std::size_t offset = 0; offset + block_bytes_ <= bytes; offset += block_bytes_) {
+            memory_.blocks.push_back(memory_.chunks.back().get() + offset);
+        }
+        memory_.capacity = memory_.blocks.size() * block_rows;
+    }
+}
+
+void Archetype::grow(std::size_t more) {
+    if (memory_.capacity < block_rows) {
+        move_to_new_memory(size_ + more);
+        return;
+    }
+    const std::size_t missing = divide_up(size_ + more - memory_.capacity, block_rows);
+    add_blocks(std::max(missing, std::min(memory_.blocks.size(), largest_chunk / block_bytes_)));
+}
+
+void Archetype::move_to_new_memory(std::size_t rows) {
+    Archetype moved(*this, rows);
+    for (std::size_t row = 0; row < size_; ++row) {
+        move_row(row, moved, row);
+    }
+    take_memory(moved);
+}
+
+void Archetype::take_memory(Archetype& other) noexcept {
+    std::swap(memory_, other.memory_);
+    std::swap(columns_, other.columns_);
+    std::swap(block_bytes_, other.block_bytes_);
+}
+
+void Archetype::shrink_to_fit() {
+    const std::size_t spare_rows = memory_.capacity - size_;
+    if (size_ != 0 && spare_rows > size_ / 4) {
+        move_to_new_memory(size_);
+    }
+}
+
+} // namespace shoal::detail

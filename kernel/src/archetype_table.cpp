@@ -1,0 +1,93 @@
+#include <shoal/kernel/detail/archetype_table.hpp>
+
+#include <algorithm>
+#include <iterator>
+
+namespace shoal::detail {
+
+ArchetypeTable::ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types) {
+    for (const Node& node : other.nodes_) {
+        const std::span<const TypeId> components = node.archetype->components();
+        find_or_add({components.begin(), components.end()}, types).copy_rows(*node.archetype);
+    }
+    for (const Archetype* archetype : other.storage_order_) {
+        enter_storage_order((*this)[archetype->index()]);
+    }
+}
+
+Archetype& ArchetypeTable::find_or_add(std::vector<TypeId> components, const TypeRegistry& types) {
+    if (const auto found = by_components_.find(components); found != by_components_.end()) {
+        return (*this)[found->second];
+    }
+    const auto index = static_cast<std::uint32_t>(nodes_.size());
+    reserve_more(nodes_, 1);
+    storage_order_.reserve(nodes_.capacity());
+    auto archetype = std::make_unique<Archetype>(index, components, types);
+    by_components_.emplace(std::move(components), index);
+    nodes_.emplace_back().archetype = std::move(archetype);
+    return (*this)[index];
+}
+
+void ArchetypeTable::enter_storage_order(Archetype& archetype) noexcept {
+    if (!std::exchange(nodes_[archetype.index()].in_storage_order, true)) {
+        storage_order_.push_back(&archetype);
+    }
+}
+
+const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle, TypeRegistry& types) {
+    std::vector<TypeId> components;
+    components.reserve(bundle.types.size());
+    for (const TypeInfo* type : bundle.types) {
+        components.push_back(types.add(*type));
+    }
+    std::vector<TypeId> sorted = components;
+    std::ranges::sort(sorted);
+    homes_.push_back({&find_or_add(std::move(sorted), types), std::move(components)});
+    home_indices_.insert(&bundle, static_cast<std::uint32_t>(homes_.size() - 1));
+    return homes_.back();
+}
+
+Archetype& ArchetypeTable::with(const Archetype& source, const Bundle& added, TypeRegistry& types) {
+    if (const std::uint32_t known = nodes_[source.index()].with.find(&added); known != not_found) {
+        return (*this)[known];
+    }
+    std::vector<TypeId> components;
+    std::ranges::set_union(source.components(), home_of(added, types).archetype->components(),
+                           std::back_inserter(components));
+    Archetype& target = find_or_add(std::move(components), types);
+    nodes_[source.index()].with.insert(&added, target.index());
+    return target;
+}
+
+Archetype& ArchetypeTable::without(const Archetype& source, const Bundle& removed, TypeRegistry& types) {
+    if (const std::uint32_t known = nodes_[source.index()].without.find(&removed); known != not_found) {
+        return (*this)[known];
+    }
+    std::vector<TypeId> components;
+    std::ranges::set_difference(source.components(), home_of(removed, types).archetype->components(),
+                                std::back_inserter(components));
+    Archetype& target = find_or_add(std::move(components), types);
+    nodes_[source.index()].without.insert(&removed, target.index());
+    return target;
+}
+
+void ArchetypeTable::drop_empty() {
+    ArchetypeTable kept;
+    for (Archetype* archetype : storage_order_) {
+        if (archetype->size() != 0) {
+            const std::span<const TypeId> components = archetype->components();
+            kept.by_components_.emplace(std::vector(components.begin(), components.end()), kept.storage_order_.size());
+            kept.storage_order_.push_back(archetype);
+        }
+    }
+    kept.nodes_.resize(kept.storage_order_.size());
+    for (std::uint32_t index = 0; index < kept.nodes_.size(); ++index) {
+        Node& node = kept.nodes_[index];
+        node.archetype = std::move(nodes_[kept.storage_order_[index]->index()].archetype);
+        node.archetype->renumber(index);
+        node.in_storage_order = true;
+    }
+    *this = std::move(kept);
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,62 @@
+#include <shoal/kernel/detail/command_buffer.hpp>
+
+#include <algorithm>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t smallest_page = 256;
+constexpr std::size_t largest_doubled_page = std::size_t{1} << 20U;
+
+} // namespace
+
+std::byte* CommandBuffer::allocate_values(const Bundle& bundle) {
+    if (!pages_.empty()) {
+        void* place = pages_.back().get() + page_used_;
+        std::size_t room = page_size_ - page_used_;
+        if (std::align(bundle.alignment, bundle.size, place, room) != nullptr) {
+            page_used_ = page_size_ - room + bundle.size;
+            return static_cast<std::byte*>(place);
+        }
+    }
+    const std::size_t size = std::max(bundle.size, std::clamp(2 * page_size_, smallest_page, largest_doubled_page));
+    pages_.push_back(Allocation(allocate(size, bundle.alignment)));
+    page_size_ = size;
+    page_used_ = bundle.size;
+    return pages_.back().get();
+}
+
+Command CommandBuffer::push_spawn(const Bundle& bundle) {
+    push_with_values(CommandKind::spawn, {spawn_count_, placeholder_generation_}, bundle);
+    ++spawn_count_;
+    return commands_.back();
+}
+
+std::byte* CommandBuffer::push_with_values(CommandKind kind, Entity target, const Bundle& bundle) {
+    commands_.push_back({kind, target, &bundle, allocate_values(bundle)});
+    needs_destructors_ = needs_destructors_ || !bundle.is_trivial;
+    return commands_.back().values;
+}
+
+void CommandBuffer::push(CommandKind kind, Entity target, const Bundle* bundle) {
+    commands_.push_back({kind, target, bundle, nullptr});
+}
+
+void CommandBuffer::clear() noexcept {
+    if (needs_destructors_) {
+        for (const Command& command : commands_) {
+            for (std::size_t i = 0; command.values != nullptr && i < command.bundle->types.size(); ++i) {
+                command.bundle->types[i]->destroy(command.values + command.bundle->offsets[i]);
+            }
+        }
+    }
+    if (pages_.size() > 1) {
+        pages_.erase(pages_.begin(), pages_.end() - 1);
+    }
+    commands_.clear();
+    page_used_ = 0;
+    spawn_count_ = 0;
+    needs_destructors_ = false;
+}
+
+} // namespace shoal::detail

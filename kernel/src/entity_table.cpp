@@ -1,0 +1,102 @@
+#include "invariant.hpp"
+
+#include <shoal/kernel/detail/entity_table.hpp>
+#include <shoal/kernel/error.hpp>
+
+#include <algorithm>
+
+namespace shoal::detail {
+
+void EntityTable::grow(std::size_t count) {
+    if (count > limits_.slots - slots_.size()) {
+        throw Error("the world is out of entity handles: it has " + std::to_string(limits_.slots) +
+                    " slots, and a slot is retired after " + std::to_string(limits_.last_generation) + " entities");
+    }
+    reserve_more(slots_, count);
+}
+
+void EntityTable::push_free(std::uint32_t index) noexcept {
+    slots_[index].location = {not_found, counts_.first_free};
+    counts_.first_free = index;
+    ++counts_.free;
+}
+
+void EntityTable::destroy(Entity entity) noexcept {
+    --counts_.alive;
+    Slot& slot = slots_[entity.index];
+    if (slot.generation == limits_.last_generation) {
+        slot = {0, {not_found, not_found}};
+        return;
+    }
+    ++slot.generation;
+    push_free(entity.index);
+}
+
+void EntityTable::trim() {
+    // A worn slot stays: dropping it would leave every later slot as few generations as it has.
+    const auto can_drop = [&](const Slot& slot) {
+        return slot.location.archetype == not_found && slot.generation != 0 &&
+               slot.generation <= limits_.last_generation / 2;
+    };
+    while (!slots_.empty() && can_drop(slots_.back())) {
+        first_generation_ = std::max(first_generation_, slots_.back().generation);
+        slots_.pop_back();
+    }
+    counts_.first_free = not_found;
+    counts_.free = 0;
+    for (auto index = static_cast<std::uint32_t>(slots_.size()); index-- > 0;) {
+        if (slots_[index].location.archetype == not_found && slots_[index].generation != 0) {
+            push_free(index);
+        }
+    }
+    slots_.shrink_to_fit();
+}
+
+void EntityTable::validate() const {
+    std::size_t alive = 0;
+    std::size_t retired = 0;
+    for (const Slot& slot : slots_) {
+        alive += slot.location.archetype != not_found ? 1 : 0;
+        retired += slot.generation == 0 ? 1 : 0;
+    }
+    check_invariant(alive == counts_.alive, "the count of live entities is right");
+    check_invariant(alive + retired + counts_.free == slots_.size(), "each slot is alive, free or retired");
+    std::uint32_t index = counts_.first_free;
+    for (std::size_t i = 0; i < counts_.free; ++i) {
+        check_invariant(index < slots_.size() && slots_[index].location.archetype == not_found,
+                        "the free list holds only free slots");
+        index = slots_[index].location.row;
+    }
+    check_invariant(index == not_found, "the free list ends");
+}
+
+EntityTable::Transaction::~Transaction() {
+    if (committed_) {
+        return;
+    }
+    for (std::size_t i = saved_.size(); i-- > 0;) {
+        table_.slots_[saved_[i].index] = saved_[i].slot;
+    }
+    table_.slots_.resize(slot_count_);
+    table_.counts_ = counts_;
+}
+
+Entity EntityTable::Transaction::create(Location location) {
+    table_.reserve(1);
+    if (table_.counts_.free != 0) {
+        save(table_.counts_.first_free);
+    }
+    return table_.create(location);
+}
+
+void EntityTable::Transaction::destroy(Entity entity) {
+    save(entity.index);
+    table_.destroy(entity);
+}
+
+void EntityTable::Transaction::move(Entity entity, Location location) {
+    save(entity.index);
+    table_.move(entity, location);
+}
+
+} // namespace shoal::detail

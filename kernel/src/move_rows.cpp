@@ -1,0 +1,152 @@
+// Carries out a batch of row changes in two parallel passes. First each entity moves to a row past its new archetype's
+// end, or dies. Then rows from each archetype's end fill the gaps. Within a pass no two moves touch the same row.
+
+#include "row_changes.hpp"
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t rows_per_task = 1024;
+
+/// What one archetype gains and loses.
+struct Traffic {
+    Archetype* archetype = nullptr;
+    std::uint32_t arrivals = 0;
+    std::vector<std::uint32_t> gaps;
+};
+
+struct GapFill {
+    const Archetype* archetype;
+    std::uint32_t from;
+    std::uint32_t to;
+};
+
+class RowMover {
+public:
+    RowMover(Storage& storage, RowChanges& batch)
+        : storage_(storage), batch_(batch), traffic_indices_(storage.archetypes.size(), not_found) {}
+
+    /// Gives each change its row, and takes all the memory that the moves need.
+    void plan() {
+        for (RowChange& change : batch_.changes) {
+            const bool has_row = change.birth == nullptr;
+            if (has_row && change.from.archetype == change.to.archetype) {
+                moves_in_parallel_ = moves_in_parallel_ && storage_.archetypes[change.from.archetype].is_trivial();
+                continue;
+            }
+            if (has_row) {
+                traffic_of(change.from.archetype).gaps.push_back(change.from.row);
+            }
+            if (change.to.archetype != not_found) {
+                Traffic& traffic = traffic_of(change.to.archetype);
+                change.to.row = static_cast<std::uint32_t>(traffic.archetype->size()) + traffic.arrivals++;
+            }
+        }
+        for (const Traffic& traffic : traffic_) {
+            traffic.archetype->reserve(traffic.arrivals);
+            plan_gap_fills(traffic);
+            moves_in_parallel_ = moves_in_parallel_ && traffic.archetype->is_trivial();
+        }
+    }
+
+    void move(const LoopRunner& parallel) {
+        // Users' constructors and destructors need not be thread-safe, and run in command order.
+        const LoopRunner serial;
+        const LoopRunner& runner = moves_in_parallel_ ? parallel : serial;
+        run_in_pieces(runner, batch_.changes.size(), rows_per_task, [&](std::size_t first, std::size_t last) {
+            for (std::size_t i = first; i < last; ++i) {
+                carry_out(batch_.changes[i]);
+            }
+        });
+        run_in_pieces(runner, fills_.size(), rows_per_task, [&](std::size_t first, std::size_t last) {
+            for (const GapFill& fill : std::span(fills_).subspan(first, last - first)) {
+                fill.archetype->move_row(fill.from, *fill.archetype, fill.to);
+                storage_.entities.move(fill.archetype->entity(fill.to), {fill.archetype->index(), fill.to});
+            }
+        });
+        for (const Traffic& traffic : traffic_) {
+            storage_.archetypes.append_rows(*traffic.archetype, traffic.arrivals);
+            traffic.archetype->set_size(traffic.archetype->size() - traffic.gaps.size());
+        }
+    }
+
+private:
+    Traffic& traffic_of(std::uint32_t archetype) {
+        if (traffic_indices_[archetype] == not_found) {
+            traffic_indices_[archetype] = static_cast<std::uint32_t>(traffic_.size());
+            traffic_.emplace_back().archetype = &storage_.archetypes[archetype];
+        }
+        return traffic_[traffic_indices_[archetype]];
+    }
+
+    void plan_gap_fills(const Traffic& traffic) {
+        const std::size_t final_size = traffic.archetype->size() + traffic.arrivals - traffic.gaps.size();
+        std::vector<bool> tail_is_gap(traffic.gaps.size());
+        for (const std::uint32_t gap : traffic.gaps) {
+            if (gap >= final_size) {
+                tail_is_gap[gap - final_size] = true;
+            }
+        }
+        std::size_t tail = 0;
+        for (const std::uint32_t gap : traffic.gaps) {
+            if (gap < final_size) {
+                while (tail_is_gap[tail]) {
+                    ++tail;
+                }
+                fills_.push_back({traffic.archetype, static_cast<std::uint32_t>(final_size + tail++), gap});
+            }
+        }
+    }
+
+    void carry_out(const RowChange& change) const {
+        const Archetype& source = storage_.archetypes[change.from.archetype];
+        if (change.to.archetype == not_found) {
+            if (change.birth == nullptr) {
+                source.destroy_row(change.from.row);
+            }
+            return;
+        }
+        const Archetype& target = storage_.archetypes[change.to.archetype];
+        if (change.birth != nullptr) {
+            write_birth(change, target);
+        } else if (&source != &target) {
+            source.move_row(change.from.row, target, change.to.row);
+        }
+        for (std::uint32_t index = change.first_value; index != not_found; index = batch_.values[index].next) {
+            const auto& [component, next, value] = batch_.values[index];
+            if (target.has(component)) {
+                target.write(component, storage_.types[component], change.to.row, value, source.has(component));
+            }
+        }
+        storage_.entities.move(change.entity, change.to);
+    }
+
+    void write_birth(const RowChange& change, const Archetype& target) const {
+        const Bundle& bundle = *change.birth->bundle;
+        target.entity(change.to.row) = change.entity;
+        for (std::size_t i = 0; i < bundle.types.size(); ++i) {
+            const TypeId component = storage_.types.find(*bundle.types[i]);
+            if (target.has(component)) {
+                target.write(component, *bundle.types[i], change.to.row, change.birth->values + bundle.offsets[i], false);
+            }
+        }
+    }
+
+    Storage& storage_;
+    RowChanges& batch_;
+    std::vector<std::uint32_t> traffic_indices_;
+    std::vector<Traffic> traffic_;
+    Buffer<GapFill> fills_;
+    bool moves_in_parallel_ = true;
+};
+
+} // namespace
+
+void move_rows(Storage& storage, RowChanges& batch, EntityTable::Transaction& entities, const LoopRunner& runner) {
+    RowMover mover(storage, batch);
+    mover.plan();
+    entities.commit();
+    mover.move(runner);
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,53 @@
+#include <shoal/kernel/detail/storage.hpp>
+#include <shoal/kernel/error.hpp>
+
+namespace shoal::detail {
+
+Storage::Storage(std::uint64_t world_seed) : seed(world_seed) {
+    resource_marker = add_type(type_info_of<ResourceMarker>);
+}
+
+Storage::Storage(const Storage& other)
+    : std::enable_shared_from_this<Storage>(other), types(other.types), entities(other.entities),
+      archetypes(other.archetypes, types), resources(other.resources), systems(other.systems),
+      resource_marker(other.resource_marker), seed(other.seed), skipped_commands(other.skipped_commands),
+      buffers_opened(other.buffers_opened), write_versions_(other.write_versions_),
+      structure_version_(other.structure_version_) {}
+
+// Components' destructors run after this, and must find the world closed to changes.
+Storage::~Storage() { freezes_.fetch_add(1, std::memory_order_relaxed); }
+
+TypeId Storage::add_type(const TypeInfo& type) {
+    const TypeId id = types.add(type);
+    if (id >= write_versions_.size()) {
+        resources.resize(types.size());
+        write_versions_.resize(types.size());
+    }
+    return id;
+}
+
+void Storage::throw_missing(Entity entity, const TypeInfo& type) const {
+    if (entities.find(entity) == nullptr) {
+        throw_dead(entity, "reach " + name_of(type) + " on");
+    }
+    throw Error("entity " + to_string(entity) + " has no " + name_of(type) + ": insert one, or ask `has` first");
+}
+
+void Storage::throw_frozen(const char* operation) {
+    throw Error(std::string("can't ") + operation +
+                " while a system, a visitor or a component's own code is using the world's rows: queue the change "
+                "through a Commands& parameter, or make it afterwards");
+}
+
+void throw_dead(Entity entity, const std::string& attempt) {
+    refuse_placeholder(entity);
+    throw Error("can't " + attempt + " entity " + to_string(entity) +
+                ", which is not alive in this world: ask `alive` first");
+}
+
+void throw_missing_resource(const TypeInfo& type, std::string_view system) {
+    const std::string asker = system.empty() ? "" : ", which system \"" + std::string(system) + "\" needs";
+    throw Error("the world has no resource " + name_of(type) + asker + ": call insert_resource first");
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,14 @@
+shoal_library(scheduler
+    delivery.cpp
+    executor.cpp
+    footprint.cpp
+    group.cpp
+    ordering.cpp
+    parallel_for.cpp
+    plan.cpp
+    schedule.cpp
+    schedule_core.cpp
+    stage.cpp
+    system.cpp
+    task_graph.cpp)
+target_link_libraries(shoal_scheduler PUBLIC shoal::kernel PRIVATE TBB::tbb)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <shoal/kernel.hpp>
+#include <shoal/scheduler/executor.hpp>
+#include <shoal/scheduler/messages.hpp>
+#include <shoal/scheduler/parallel_for.hpp>
+#include <shoal/scheduler/random.hpp>
+#include <shoal/scheduler/reduce.hpp>
+#include <shoal/scheduler/schedule.hpp>
+#include <shoal/scheduler/settings.hpp>
+#include <shoal/scheduler/system_state.hpp>

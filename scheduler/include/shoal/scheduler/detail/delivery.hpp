@@ -1,0 +1,52 @@
+#pragma once
+
+#include <shoal/kernel/detail/bucket_sort.hpp>
+#include <shoal/kernel/parameter.hpp>
+
+#include <array>
+#include <cstdint>
+
+namespace shoal::detail {
+
+/// Brings one reader's unread messages to its rows: first to their blocks, in parallel, then within each block by the
+/// task that visits it. Both sorts are stable, so each row's messages stay in merge order.
+class Delivery {
+public:
+    /// Row r has the messages from `starts[r]` up to `starts[r + 1]`.
+    struct BlockMail {
+        const void* const* messages;
+        std::array<std::uint32_t, block_rows + 2> starts;
+    };
+
+    /// Empties the queue. Messages whose recipient is dead or not among the reader's rows are dropped.
+    void route(MessageQueue& unread, std::size_t message_size, const RunState& run);
+    [[nodiscard]] BlockMail open(std::size_t block_ordinal) noexcept;
+    void release() noexcept { batches_.clear(); }
+
+private:
+    struct Letter {
+        const void* message;
+        std::uint32_t row_in_block;
+    };
+
+    MessageQueue batches_;
+    Buffer<std::uint32_t> blocks_;
+    Buffer<Letter> letters_;
+    Buffer<const void*> by_row_;
+    BucketSort by_block_;
+};
+
+/// The sending end of one system's messages of one type.
+class Sender {
+public:
+    void attach(const RunState& run, const TypeInfo& type);
+    void publish(const std::shared_ptr<const MessageBatch>& batch);
+    /// After a failure, takes back what this step sent.
+    void finish_step(bool succeeded) noexcept;
+
+private:
+    Channel* channel_ = nullptr;
+    std::weak_ptr<const MessageBatch> sent_in_step_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <shoal/kernel/loop_runner.hpp>
+#include <shoal/scheduler/settings.hpp>
+
+#include <cstddef>
+#include <memory>
+
+namespace shoal {
+
+/// Runs loops on oneTBB, in the floating-point mode of the calling thread. Each schedule has one; make your own to
+/// sort rows or build a spatial hash in parallel outside systems.
+class Executor final : public LoopRunner {
+public:
+    explicit Executor(const Settings& settings = {});
+    ~Executor() override;
+
+    /// How many threads it can really use.
+    [[nodiscard]] std::size_t threads() const noexcept;
+
+    void run(std::size_t count, detail::FunctionRef<void(std::size_t)> task) const override;
+
+private:
+    friend detail::Arena;
+
+    std::unique_ptr<detail::Arena> arena_;
+};
+
+} // namespace shoal

@@ -1,0 +1,154 @@
+#pragma once
+
+// How one entity writes to another without a race: the recipient reads its messages and writes to itself.
+
+#include <shoal/scheduler/detail/delivery.hpp>
+#include <shoal/scheduler/detail/stateful_parameter.hpp>
+
+#include <iterator>
+#include <memory>
+#include <vector>
+
+namespace shoal {
+namespace detail {
+
+/// What one block sent. On cache lines of its own, since neighbours fill on other threads.
+template <Value M>
+struct alignas(cache_line) SentMessages {
+    /// Keeps `bool` out of std::vector's specialisation.
+    struct Slot {
+        M message;
+    };
+
+    std::vector<Entity> recipients;
+    std::vector<Slot> messages;
+};
+
+} // namespace detail
+
+/// Sends messages of type M. Every system with an `Inbox<M>` gets each of them once, the next time it runs.
+template <detail::Value M>
+class Outbox {
+public:
+    void send(Entity recipient, M message) const {
+        detail::refuse_parallel_loop(*block_, "Outbox");
+        detail::refuse_placeholder(recipient);
+        detail::reserve_more(sent_->recipients, 1);
+        sent_->messages.push_back({std::move(message)});
+        sent_->recipients.push_back(recipient);
+    }
+
+private:
+    friend Parameter<Outbox>;
+
+    Outbox(detail::SentMessages<M>& sent, const detail::BlockState& block) noexcept : sent_(&sent), block_(&block) {}
+
+    detail::SentMessages<M>* sent_;
+    const detail::BlockState* block_;
+};
+
+/// The messages sent to the row's entity since this system last ran, by sending system and then by sending row.
+template <detail::Value M>
+class Inbox {
+public:
+    class iterator { // NOLINT(readability-identifier-naming): the standard's name.
+    public:
+        using iterator_category = std::forward_iterator_tag;
+        using value_type = M;
+        using difference_type = std::ptrdiff_t;
+        using pointer = const M*;
+        using reference = const M&;
+
+        iterator() = default;
+
+        const M* operator->() const noexcept { return static_cast<const M*>(*position_); }
+        const M& operator*() const noexcept { return *operator->(); }
+        iterator& operator++() noexcept { return *this = iterator(position_ + 1); }
+        iterator operator++(int) noexcept { return iterator(position_++); }
+        friend bool operator==(iterator, iterator) = default;
+
+    private:
+        friend Inbox;
+
+        explicit iterator(const void* const* position) noexcept : position_(position) {}
+
+        const void* const* position_ = nullptr;
+    };
+
+    [[nodiscard]] iterator begin() const noexcept { return iterator(messages_.data()); }
+    [[nodiscard]] iterator end() const noexcept { return iterator(messages_.data() + messages_.size()); }
+    [[nodiscard]] std::size_t size() const noexcept { return messages_.size(); }
+    [[nodiscard]] bool empty() const noexcept { return messages_.empty(); }
+
+private:
+    friend Parameter<Inbox>;
+
+    explicit Inbox(std::span<const void* const> messages) noexcept : messages_(messages) {}
+
+    std::span<const void* const> messages_;
+};
+
+template <detail::Value M>
+struct Parameter<Outbox<M>> : ParameterBase {
+    static constexpr bool writes = true;
+    static constexpr bool detail_needs_schedule = true;
+    static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
+
+    static void declare(SystemAccess access) {
+        access.detail_uses().list.push_back({&detail::type_info_of<M>, detail::Scope::message, true});
+    }
+    void attach(SystemContext context) { sender_.attach(context.detail_state(), detail::type_info_of<M>); }
+    void begin(SystemContext context) { sent_ = std::make_shared<std::vector<Sent>>(context.block_count()); }
+    [[nodiscard]] Outbox<M> open(BlockContext block) const noexcept {
+        return {(*sent_)[block.ordinal()], block.detail_state()};
+    }
+    static Outbox<M> fetch(Outbox<M> outbox, RowRange /*rows*/) noexcept { return outbox; }
+    void end(SystemContext /*context*/) {
+        const auto batch = std::make_shared<detail::MessageBatch>();
+        for (const Sent& sent : *sent_) {
+            if (!sent.messages.empty()) {
+                const auto* messages = reinterpret_cast<const std::byte*>(sent.messages.data());
+                batch->runs.push_back({sent.recipients.data(), messages, sent.messages.size()});
+            }
+        }
+        batch->memory = std::move(sent_);
+        sender_.publish(batch);
+    }
+    void finish_step(bool succeeded) noexcept {
+        sent_.reset();
+        sender_.finish_step(succeeded);
+    }
+
+private:
+    using Sent = detail::SentMessages<M>;
+
+    detail::Sender sender_;
+    std::shared_ptr<std::vector<Sent>> sent_;
+};
+
+template <detail::Value M>
+struct Parameter<Inbox<M>> : detail::StatefulParameter {
+    static constexpr bool visits_rows = true;
+    static constexpr unsigned detail_forms = detail::row_form;
+
+    static void declare(SystemAccess access) {
+        StatefulParameter::declare(access);
+        access.detail_uses().list.push_back({&detail::type_info_of<M>, detail::Scope::message, false});
+    }
+    void attach(SystemContext context) {
+        const detail::RunState& run = context.detail_state();
+        unread_ = &run.storage->systems.channel(run.storage->types.add(detail::type_info_of<M>))[run.key];
+    }
+    void begin(SystemContext context) { delivery_.route(*unread_, sizeof(M), context.detail_state()); }
+    [[nodiscard]] detail::Delivery::BlockMail open(BlockContext block) noexcept { return delivery_.open(block.ordinal()); }
+    static Inbox<M> fetch(const detail::Delivery::BlockMail& mail, RowRange rows) noexcept {
+        return Inbox<M>({mail.messages + mail.starts[rows.first], mail.messages + mail.starts[rows.first + 1]});
+    }
+    void finish_step(bool /*succeeded*/) noexcept { delivery_.release(); }
+
+private:
+    detail::MessageQueue* unread_ = nullptr;
+    detail::Delivery delivery_;
+};
+
+} // namespace shoal

@@ -1,0 +1,98 @@
+#pragma once
+
+// Random numbers as a system's parameter.
+
+#include <shoal/kernel/lanes.hpp>
+#include <shoal/kernel/random.hpp>
+#include <shoal/scheduler/detail/stateful_parameter.hpp>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace shoal {
+namespace detail {
+
+class RandomParameter : public StatefulParameter {
+public:
+    struct Cursor {
+        std::uint64_t key;
+        const Entity* entities;
+
+        [[nodiscard]] Random stream_of(std::size_t row) const noexcept { return random_stream(key, bits_of(entities[row])); }
+    };
+
+    void attach(SystemContext context) noexcept {
+        const RunState& run = context.detail_state();
+        system_key_ = mix_key(run.storage->seed, run.key.system);
+    }
+    void begin(SystemContext context) noexcept { run_key_ = mix_key(system_key_, context.detail_state().record->runs); }
+    [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {run_key_, block.entities().data()}; }
+
+private:
+    std::uint64_t system_key_ = 0;
+    std::uint64_t run_key_ = 0;
+};
+
+} // namespace detail
+
+/// In chunk form the stream is that of the first row, so use `keyed` with each row's entity.
+template <>
+struct Parameter<Random> : detail::RandomParameter {
+    static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
+
+    static Random fetch(const Cursor& cursor, RowRange rows) noexcept { return cursor.stream_of(rows.first); }
+};
+
+inline namespace SHOAL_DETAIL_ISA {
+
+/// `Random` for the lanes form: each lane draws from the stream that its row would have in row form.
+template <detail::FloatOrDouble Real>
+class RandomLanes {
+public:
+    /// In [0, 1).
+    Batch<Real> uniform() noexcept {
+        return draw([](Random& stream) { return stream.uniform<Real>(); });
+    }
+    /// In [low, high).
+    Batch<Real> uniform(Real low, Real high) noexcept {
+        return draw([=](Random& stream) { return stream.uniform(low, high); });
+    }
+    /// Mean 0 and variance 1.
+    Batch<Real> normal() noexcept {
+        return draw([](Random& stream) { return stream.normal<Real>(); });
+    }
+
+private:
+    friend Parameter<RandomLanes>;
+
+    static constexpr std::size_t width = Batch<Real>::size;
+
+    template <std::size_t... Lane>
+    RandomLanes(const detail::RandomParameter::Cursor& cursor, RowRange rows, std::index_sequence<Lane...> /*lanes*/) noexcept
+        : streams_{cursor.stream_of(rows.first + std::min(Lane, rows.count - 1))...} {}
+
+    Batch<Real> draw(const auto& distribution) noexcept {
+        detail::LaneArray<Real> values;
+        for (std::size_t lane = 0; lane < width; ++lane) {
+            values[lane] = distribution(streams_[lane]);
+        }
+        return Batch<Real>::load_unaligned(values.data());
+    }
+
+    std::array<Random, width> streams_;
+};
+
+} // namespace SHOAL_DETAIL_ISA
+
+template <detail::FloatOrDouble Real>
+struct Parameter<RandomLanes<Real>> : detail::RandomParameter {
+    static constexpr unsigned detail_forms = detail::lanes_form;
+    static constexpr std::size_t detail_lane_count = Batch<Real>::size;
+
+    static RandomLanes<Real> fetch(const Cursor& cursor, RowRange rows) noexcept {
+        return {cursor, rows, std::make_index_sequence<detail_lane_count>{}};
+    }
+};
+
+} // namespace shoal

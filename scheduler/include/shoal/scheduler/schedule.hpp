@@ -1,0 +1,98 @@
+#pragma once
+
+#include <shoal/kernel/detail/typed_routine.hpp>
+#include <shoal/kernel/world.hpp>
+#include <shoal/scheduler/detail/condition.hpp>
+#include <shoal/scheduler/detail/world_parameter.hpp>
+#include <shoal/scheduler/settings.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace shoal {
+namespace detail {
+
+class ScheduleCore;
+struct System;
+
+} // namespace detail
+
+/// Says when a system runs. It is valid as long as its schedule is.
+class SystemOptions {
+public:
+    /// Runs later than the named system of the same schedule, and sees its commands applied.
+    SystemOptions& after(std::string system);
+    /// Runs earlier than the named system, which sees this one's commands applied.
+    SystemOptions& before(std::string system);
+    /// Runs in the first step and in every `steps`-th after it.
+    SystemOptions& every(std::uint64_t steps);
+
+    /// Runs only if `condition`, which takes read-only parameters as a system does, is true at the system's turn.
+    template <std::move_constructible Condition, class = detail::Isa>
+    SystemOptions& run_if(Condition condition) {
+        using Body = detail::ConditionBody<Condition>;
+        using Routine = detail::TypedRoutine<Body, detail::Caller::schedule>;
+        return add_condition(std::make_unique<Routine>(Body{std::move(condition), verdict()}));
+    }
+
+private:
+    friend class Schedule;
+
+    SystemOptions(detail::ScheduleCore& schedule, detail::System& system) noexcept
+        : schedule_(&schedule), system_(&system) {}
+
+    [[nodiscard]] bool* verdict() const noexcept;
+    SystemOptions& add_condition(std::unique_ptr<detail::Routine> condition);
+
+    detail::ScheduleCore* schedule_;
+    detail::System* system_;
+};
+
+/// Systems in an order. A step gives the result of running them one at a time, whatever the `Settings`.
+class Schedule {
+public:
+    Schedule() : Schedule(Settings{}) {}
+    explicit Schedule(const Settings& settings) : Schedule("main", settings) {}
+    /// A world keeps each system's state under this name and the system's own.
+    explicit Schedule(std::string name, const Settings& settings = {});
+    Schedule(Schedule&& other) noexcept;
+    Schedule& operator=(Schedule&& other) noexcept;
+    ~Schedule();
+
+    /// The body's parameters are its whole declaration of access. Throws if they alias, or if the name is taken.
+    template <std::move_constructible Body, class = detail::Isa>
+    SystemOptions add(std::string name, Body body) {
+        using Routine = detail::TypedRoutine<Body, detail::Caller::schedule>;
+        static_assert(Routine::returns_nothing, "a system's result would be ignored: make it return void");
+        return add_routine(std::move(name), std::make_unique<Routine>(std::move(body)));
+    }
+
+    /// The commands of the systems added so far are applied here.
+    void sync();
+
+    /// One step. If a system throws, that exception arrives here, the step's unapplied commands and its messages are
+    /// dropped, and the world can be stepped again.
+    void run(World& world);
+
+    /// What the first `run` on a world does by itself. Call it earlier if this schedule must not miss the messages
+    /// that another sends before then.
+    void attach(World& world);
+    /// Makes the world forget these systems' state and stop keeping messages for them.
+    void detach(World& world);
+
+    /// How many threads it can really use.
+    [[nodiscard]] std::size_t threads() const;
+    /// The systems' names in schedule order. Those in one group are fused.
+    [[nodiscard]] std::vector<std::vector<std::string>> groups() const;
+
+private:
+    SystemOptions add_routine(std::string name, std::unique_ptr<detail::Routine> routine);
+    [[nodiscard]] detail::ScheduleCore& core() const;
+
+    std::unique_ptr<detail::ScheduleCore> core_;
+};
+
+} // namespace shoal

@@ -1,0 +1,120 @@
+#include <shoal/kernel/error.hpp>
+#include <shoal/scheduler/detail/delivery.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t messages_per_task = 2048;
+
+/// Numbers all the messages of some batches, in merge order.
+class MessageIndex {
+public:
+    explicit MessageIndex(const MessageQueue& batches) {
+        for (const auto& batch : batches) {
+            for (const MessageBatch::Run& run : batch->runs) {
+                runs_.push_back(&run);
+                starts_.push_back(starts_.back() + run.count);
+            }
+        }
+    }
+
+    [[nodiscard]] std::size_t size() const noexcept { return starts_.back(); }
+
+    /// Calls `visitor(number, run, index in run)` for the messages numbered [first, last).
+    void visit(std::size_t first, std::size_t last, const auto& visitor) const {
+        auto run = static_cast<std::size_t>(std::ranges::upper_bound(starts_, first) - starts_.begin()) - 1;
+        for (std::size_t number = first; number < last; ++number) {
+            run += number == starts_[run + 1] ? 1 : 0;
+            visitor(number, *runs_[run], number - starts_[run]);
+        }
+    }
+
+private:
+    std::vector<const MessageBatch::Run*> runs_;
+    std::vector<std::size_t> starts_{0};
+};
+
+} // namespace
+
+void Delivery::route(MessageQueue& unread, std::size_t message_size, const RunState& run) {
+    batches_ = std::exchange(unread, {});
+    const MessageIndex index(batches_);
+    if (index.size() >= not_found) {
+        throw Error("system \"" + run.key.system + "\" has over four billion unread messages: run it more often");
+    }
+    resize_for_overwrite(blocks_, index.size());
+    resize_for_overwrite(letters_, index.size());
+    resize_for_overwrite(by_row_, index.size());
+    if (index.size() == 0) {
+        return;
+    }
+
+    std::vector<std::uint32_t> first_blocks(run.storage->archetypes.size(), not_found);
+    for (const MatchedArchetype& matched : run.match->archetypes()) {
+        first_blocks[matched.archetype->index()] = static_cast<std::uint32_t>(matched.first_block);
+    }
+    const auto undeliverable = static_cast<std::uint32_t>(run.match->block_count());
+    constexpr auto rows = static_cast<std::uint32_t>(block_rows);
+    const auto address = [&](std::size_t number, const MessageBatch::Run& sent, std::size_t i) {
+        const Location* location = run.storage->entities.find(sent.recipients[i]);
+        if (location == nullptr || first_blocks[location->archetype] == not_found) {
+            blocks_[number] = undeliverable;
+            return;
+        }
+        blocks_[number] = first_blocks[location->archetype] + (location->row / rows);
+        letters_[number] = {sent.messages + (i * message_size), location->row % rows};
+    };
+    run_in_pieces(*run.runner, index.size(), messages_per_task,
+                  [&](std::size_t first, std::size_t last) { index.visit(first, last, address); });
+    by_block_.sort(blocks_, std::size_t{undeliverable} + 1, *run.runner);
+}
+
+Delivery::BlockMail Delivery::open(std::size_t block_ordinal) noexcept {
+    BlockMail mail{};
+    if (letters_.empty()) {
+        return mail;
+    }
+    const std::uint32_t first = by_block_.starts()[block_ordinal];
+    const auto numbers = by_block_.order().subspan(first, by_block_.starts()[block_ordinal + 1] - first);
+    if (numbers.empty()) {
+        return mail;
+    }
+    // Counted two places up, so that after the sum and the scatter each row's start is in its own place.
+    for (const std::uint32_t number : numbers) {
+        ++mail.starts[letters_[number].row_in_block + 2];
+    }
+    std::partial_sum(mail.starts.begin(), mail.starts.end(), mail.starts.begin());
+    for (const std::uint32_t number : numbers) {
+        by_row_[first + mail.starts[letters_[number].row_in_block + 1]++] = letters_[number].message;
+    }
+    mail.messages = &by_row_[first];
+    return mail;
+}
+
+void Sender::attach(const RunState& run, const TypeInfo& type) {
+    channel_ = &run.storage->systems.channel(run.storage->types.add(type));
+}
+
+void Sender::publish(const std::shared_ptr<const MessageBatch>& batch) {
+    if (batch->runs.empty()) {
+        return;
+    }
+    sent_in_step_ = batch;
+    for (auto& [reader, unread] : *channel_) {
+        unread.push_back(batch);
+    }
+}
+
+void Sender::finish_step(bool succeeded) noexcept {
+    const std::shared_ptr<const MessageBatch> sent = std::exchange(sent_in_step_, {}).lock();
+    if (!succeeded && sent != nullptr) {
+        for (auto& [reader, unread] : *channel_) {
+            std::erase(unread, sent);
+        }
+    }
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,128 @@
+#include "first_error.hpp"
+#include "threads.hpp"
+
+#include <shoal/kernel/error.hpp>
+
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/partitioner.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <cfenv>
+
+namespace shoal {
+namespace detail {
+namespace {
+
+std::fenv_t current_environment() noexcept {
+    std::fenv_t environment;
+    std::fegetenv(&environment);
+    return environment;
+}
+
+class BorrowedEnvironment {
+public:
+    explicit BorrowedEnvironment(const std::fenv_t& environment) noexcept { std::fesetenv(&environment); }
+    BorrowedEnvironment(const BorrowedEnvironment&) = delete;
+    BorrowedEnvironment& operator=(const BorrowedEnvironment&) = delete;
+    ~BorrowedEnvironment() { std::fesetenv(&own_); }
+
+private:
+    std::fenv_t own_ = current_environment();
+};
+
+} // namespace
+
+struct Arena::Owned {
+    tbb::task_arena arena;
+};
+
+Arena::Arena(const Settings& settings) : arena_(settings.arena) {
+    if (settings.grain == 0) {
+        throw Error("Settings::grain is 0: it counts blocks, so make it at least 1");
+    }
+    // Asking for more than the limit would make oneTBB print a warning.
+    const std::size_t limit = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+    if (arena_.arena_ != nullptr) {
+        enter([&] { threads_ = std::min(limit, static_cast<std::size_t>(tbb::this_task_arena::max_concurrency())); });
+        return;
+    }
+    const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
+    threads_ = std::min(limit, settings.threads == 0 ? cores : settings.threads);
+    owned_.reset(new Owned{tbb::task_arena(static_cast<int>(threads_))}); // NOLINT(modernize-make-unique): an aggregate.
+    arena_ = &owned_->arena;
+}
+
+Arena::~Arena() = default;
+
+// An arena keeps the floating-point mode that it was made in, and switches to it on entry.
+void Arena::enter(FunctionRef<void()> work) const {
+    const std::fenv_t callers = current_environment();
+    arena_.execute_(arena_.arena_, [&] {
+        const BorrowedEnvironment environment(callers);
+        work();
+    });
+}
+
+struct RangeLoop::Affinity {
+    tbb::affinity_partitioner partitioner;
+};
+
+RangeLoop::RangeLoop(const Arena& arena, std::size_t grain, Partitioner partitioner)
+    : arena_(arena), grain_(grain), partitioner_(partitioner),
+      affinity_(partitioner == Partitioner::affinity ? std::make_unique<Affinity>() : nullptr) {}
+
+RangeLoop::~RangeLoop() = default;
+
+void RangeLoop::run(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> task) {
+    if (count <= grain_ || arena_.threads() == 1) {
+        task(0, count);
+        return;
+    }
+    FirstError error;
+    const tbb::blocked_range<std::size_t> all(0, count, grain_);
+    const auto body = [&](const tbb::blocked_range<std::size_t>& range) {
+        error.guard(range.begin(), [&] { task(range.begin(), range.end()); });
+    };
+    const auto loop = [&] {
+        // Its own context: it takes this thread's floating-point mode, and the host can't cancel it half done.
+        tbb::task_group_context context(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
+        switch (partitioner_) {
+        case Partitioner::automatic:
+            tbb::parallel_for(all, body, tbb::auto_partitioner(), context);
+            break;
+        case Partitioner::simple:
+            tbb::parallel_for(all, body, tbb::simple_partitioner(), context);
+            break;
+        case Partitioner::fixed:
+            tbb::parallel_for(all, body, tbb::static_partitioner(), context);
+            break;
+        case Partitioner::affinity:
+            tbb::parallel_for(all, body, affinity_->partitioner, context);
+            break;
+        }
+    };
+    // Isolated, or a thread that waits here could start another system underneath the one that it is running.
+    arena_.enter([&] { tbb::this_task_arena::isolate(loop); });
+    error.rethrow();
+}
+
+} // namespace detail
+
+Executor::Executor(const Settings& settings) : arena_(std::make_unique<detail::Arena>(settings)) {}
+
+Executor::~Executor() = default;
+
+std::size_t Executor::threads() const noexcept { return arena_->threads(); }
+
+void Executor::run(std::size_t count, detail::FunctionRef<void(std::size_t)> task) const {
+    detail::RangeLoop(*arena_, 1, Partitioner::automatic).run(count, [task](std::size_t first, std::size_t last) {
+        for (std::size_t i = first; i < last; ++i) {
+            task(i);
+        }
+    });
+}
+
+} // namespace shoal

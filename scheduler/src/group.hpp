@@ -1,0 +1,58 @@
+#pragma once
+
+#include "system.hpp"
+#include "threads.hpp"
+#include "work_meter.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace shoal::detail {
+
+/// One node of the task graph: a single system, or several fused ones that take turns on each block.
+class Group {
+public:
+    Group(std::vector<System*> systems, const Arena& arena, const Settings& settings);
+
+    void forget_world() noexcept { structure_version_ = 0; }
+    /// Finds the rows. Call it in schedule order, with nothing else running.
+    void prepare(const Storage& storage);
+    /// How many blocks could run at once.
+    [[nodiscard]] std::size_t parallel_blocks() const noexcept { return block_count_; }
+
+    void run_inline();
+    /// `meter` may be null.
+    void run_parallel(WorkMeter* meter);
+
+private:
+    /// One system's turn on the blocks of one archetype.
+    struct Turn {
+        const System* system;
+        const MatchedArchetype* matched;
+    };
+
+    struct Segment {
+        const Archetype* archetype;
+        std::size_t first_block;
+        std::span<const Turn> turns;
+        /// The offset of each cache line of a block that the turns touch; empty if prefetching would not pay.
+        std::vector<std::uint32_t> lines;
+    };
+
+    void find_segments();
+    void start() const;
+    void run_blocks(std::size_t first, std::size_t last) const;
+    static void run_block(const Segment& segment, std::size_t block);
+    void finish() const;
+
+    std::vector<System*> systems_;
+    bool is_row_parallel_;
+    bool takes_commands_;
+    RangeLoop loop_;
+    std::uint64_t structure_version_ = 0;
+    std::vector<Turn> turns_;
+    std::vector<Segment> segments_;
+    std::size_t block_count_ = 0;
+};
+
+} // namespace shoal::detail

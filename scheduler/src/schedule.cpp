@@ -1,0 +1,78 @@
+#include "schedule_core.hpp"
+
+#include <shoal/kernel/error.hpp>
+#include <shoal/scheduler/schedule.hpp>
+
+namespace shoal {
+
+SystemOptions& SystemOptions::after(std::string system) {
+    schedule_->begin_edit();
+    system_->after.push_back(std::move(system));
+    return *this;
+}
+
+SystemOptions& SystemOptions::before(std::string system) {
+    schedule_->begin_edit();
+    system_->before.push_back(std::move(system));
+    return *this;
+}
+
+SystemOptions& SystemOptions::every(std::uint64_t steps) {
+    if (steps == 0) {
+        throw Error("system \"" + system_->name + "\" can't run every 0 steps: pass at least 1");
+    }
+    schedule_->begin_edit();
+    system_->period = steps;
+    return *this;
+}
+
+bool* SystemOptions::verdict() const noexcept { return &system_->verdict; }
+
+SystemOptions& SystemOptions::add_condition(std::unique_ptr<detail::Routine> condition) {
+    schedule_->begin_edit();
+    system_->conditions.push_back(std::move(condition));
+    return *this;
+}
+
+Schedule::Schedule(std::string name, const Settings& settings)
+    : core_(std::make_unique<detail::ScheduleCore>(std::move(name), settings)) {}
+
+Schedule::Schedule(Schedule&& other) noexcept = default;
+Schedule& Schedule::operator=(Schedule&& other) noexcept = default;
+Schedule::~Schedule() = default;
+
+detail::ScheduleCore& Schedule::core() const {
+    if (core_ == nullptr) {
+        throw Error("this Schedule was moved from: assign it a schedule before using it");
+    }
+    return *core_;
+}
+
+SystemOptions Schedule::add_routine(std::string name, std::unique_ptr<detail::Routine> routine) {
+    return {core(), core().add(std::move(name), std::move(routine))};
+}
+
+void Schedule::sync() { core().add({}, nullptr); }
+
+void Schedule::run(World& world) { core().run(world); }
+
+void Schedule::attach(World& world) { core().attach(world); }
+
+void Schedule::detach(World& world) { core().detach(world); }
+
+std::size_t Schedule::threads() const { return core().threads(); }
+
+std::vector<std::vector<std::string>> Schedule::groups() const {
+    std::vector<std::vector<std::string>> groups;
+    for (const detail::StagePlan& stage : core().plan()) {
+        for (const std::vector<detail::System*>& group : stage.groups) {
+            std::vector<std::string>& names = groups.emplace_back();
+            for (const detail::System* system : group) {
+                names.push_back(system->name);
+            }
+        }
+    }
+    return groups;
+}
+
+} // namespace shoal

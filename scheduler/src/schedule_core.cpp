@@ -1,0 +1,159 @@
+#include "schedule_core.hpp"
+
+#include <shoal/kernel/error.hpp>
+
+#include <algorithm>
+
+namespace shoal::detail {
+
+ScheduleCore::ScheduleCore(std::string name, const Settings& settings)
+    : name_(std::move(name)), settings_(settings), executor_(settings) {}
+
+void ScheduleCore::refuse_if_running(const char* operation) const {
+    if (is_running_.load(std::memory_order_relaxed)) {
+        throw Error(std::string("can't ") + operation + " schedule \"" + name_ +
+                    "\" in the middle of its own step: wait until `run` returns, or use a second schedule");
+    }
+}
+
+void ScheduleCore::begin_edit() {
+    refuse_if_running("change");
+    is_planned_ = false;
+    storage_ = nullptr;
+}
+
+System& ScheduleCore::add(std::string name, std::unique_ptr<Routine> routine) {
+    begin_edit();
+    if (routine != nullptr) {
+        if (name.empty()) {
+            throw Error("a system has an empty name: give it one, since it keys the system's state and random numbers");
+        }
+        if (std::ranges::any_of(systems_, [&](const auto& system) { return system->name == name; })) {
+            throw Error("schedule \"" + name_ + "\" already has a system named \"" + name + "\": choose another name");
+        }
+        refuse_aliases(routine->uses(), name);
+    }
+    System& system = *systems_.emplace_back(std::make_unique<System>());
+    system.name = std::move(name);
+    system.routine = std::move(routine);
+    return system;
+}
+
+const std::vector<StagePlan>& ScheduleCore::plan() {
+    if (is_planned_) {
+        return plan_;
+    }
+    plan_ = plan_stages(systems_, settings_.fusion);
+    stages_.clear();
+    command_sources_.clear();
+    for (const StagePlan& stage : plan_) {
+        stages_.emplace_back(stage, Arena::of(executor_), settings_);
+        std::vector<Routine*>& sources = command_sources_.emplace_back();
+        for (const std::vector<System*>& group : stage.groups) {
+            for (const System* system : group) {
+                if (system->routine->uses().takes_commands) {
+                    sources.push_back(system->routine.get());
+                }
+            }
+        }
+    }
+    is_planned_ = true;
+    return plan_;
+}
+
+void ScheduleCore::attach(World& world) {
+    refuse_if_running("run or attach");
+    Storage& storage = storage_of(world);
+    storage.refuse_if_frozen("run or attach a schedule");
+    if (&storage == storage_ && &world == world_) {
+        return;
+    }
+    storage_ = nullptr;
+    static_cast<void>(plan());
+    attach_systems(world);
+    for (Stage& stage : stages_) {
+        stage.forget_world();
+    }
+    world_ = &world;
+    storage_ = &storage;
+    storage_address_lock_ = storage.weak_from_this();
+}
+
+void ScheduleCore::attach_systems(World& world) {
+    // Claims come first, so that a refused schedule has added no resource to the world.
+    for (const auto& system : systems_) {
+        const bool claims = !system->is_sync() && system->keeps_state();
+        system->record = claims ? &storage_of(world).systems.claim({name_, system->name}, claimant_) : nullptr;
+    }
+    for (const auto& system : systems_) {
+        if (!system->is_sync()) {
+            system->routine->attach(world, executor_, {name_, system->name}, system->record);
+            for (const auto& condition : system->conditions) {
+                condition->attach(world, executor_, {name_, system->name}, nullptr);
+            }
+        }
+    }
+}
+
+void ScheduleCore::detach(World& world) {
+    refuse_if_running("detach");
+    Storage& storage = storage_of(world);
+    storage.refuse_if_frozen("detach a schedule");
+    storage_ = nullptr;
+    for (const auto& system : systems_) {
+        storage.systems.erase({name_, system->name}, claimant_);
+    }
+}
+
+void ScheduleCore::run(World& world) {
+    attach(world);
+    // Keeps the rows alive even if a system assigns to the world.
+    const std::shared_ptr<Storage> storage = storage_of(world).shared_from_this();
+    is_running_.store(true, std::memory_order_relaxed);
+    try {
+        run_stages(world, *storage);
+    } catch (...) {
+        finish_step(false);
+        throw;
+    }
+    finish_step(true);
+}
+
+void ScheduleCore::run_stages(World& world, Storage& storage) {
+    for (std::size_t index = 0; index < stages_.size(); ++index) {
+        stages_[index].run(storage);
+        if (&storage_of(world) != &storage) {
+            throw Error("a system of schedule \"" + name_ + "\" assigned to the world in the middle of a step, so the "
+                        "rest of the step was dropped: restore a copy between steps");
+        }
+        for (Routine* source : command_sources_[index]) {
+            source->collect_commands(queued_);
+        }
+        if (plan_[index].ends_in_sync) {
+            apply_queued_commands(storage);
+        }
+    }
+}
+
+void ScheduleCore::apply_queued_commands(Storage& storage) {
+    apply_commands(storage, queued_, executor_);
+    for (CommandBuffer* buffer : queued_) {
+        buffer->clear();
+    }
+    queued_.clear();
+}
+
+void ScheduleCore::finish_step(bool succeeded) noexcept {
+    queued_.clear();
+    for (const auto& system : systems_) {
+        if (!system->is_sync()) {
+            system->routine->finish_step(succeeded);
+            for (const auto& condition : system->conditions) {
+                condition->finish_step(succeeded);
+            }
+        }
+    }
+    is_running_.store(false, std::memory_order_relaxed);
+}
+
+} // namespace shoal::detail

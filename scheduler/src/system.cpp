@@ -1,0 +1,24 @@
+#include "system.hpp"
+
+#include <algorithm>
+
+namespace shoal::detail {
+
+bool System::runs_alone() const noexcept {
+    const auto takes_world = [](const std::unique_ptr<Routine>& part) { return part->uses().takes_world; };
+    return takes_world(routine) || std::ranges::any_of(conditions, takes_world);
+}
+
+bool System::is_due() const {
+    if (period != 1 && record->steps % period != 0) {
+        return false;
+    }
+    return std::ranges::all_of(conditions, [this](const std::unique_ptr<Routine>& condition) {
+        condition->begin();
+        condition->run_serially();
+        condition->end();
+        return verdict;
+    });
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <shoal/kernel/detail/routine.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace shoal::detail {
+
+/// One entry of a schedule: a system, or with no routine a `sync`.
+struct System {
+    std::string name;
+    std::unique_ptr<Routine> routine;
+    std::vector<std::unique_ptr<Routine>> conditions;
+    std::vector<std::string> after;
+    std::vector<std::string> before;
+    std::uint64_t period = 1;
+    /// In the attached world; null unless the system keeps state.
+    SystemRecord* record = nullptr;
+    /// Where its conditions put their answer.
+    bool verdict = false;
+    /// Whether `start` let it run in this step.
+    bool is_running = false;
+
+    [[nodiscard]] bool is_sync() const noexcept { return routine == nullptr; }
+    [[nodiscard]] bool keeps_state() const noexcept { return routine->uses().keeps_state || period != 1; }
+    [[nodiscard]] bool runs_alone() const noexcept;
+    [[nodiscard]] bool is_row_parallel() const noexcept {
+        return routine->uses().visits_rows && !routine->uses().is_serial;
+    }
+
+    /// Decides whether the system runs in this step, and if so begins its run.
+    void start() {
+        is_running = (period == 1 && conditions.empty()) || is_due();
+        if (is_running) {
+            routine->begin();
+        }
+    }
+
+    void finish() const {
+        if (is_running) {
+            routine->end();
+        }
+        if (record != nullptr) {
+            ++record->steps;
+            record->runs += is_running ? 1 : 0;
+        }
+    }
+
+private:
+    [[nodiscard]] bool is_due() const;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,6 @@
+shoal_library(spatial
+    grid.cpp
+    members.cpp
+    option_checks.cpp
+    point_table.cpp)
+target_link_libraries(shoal_spatial PUBLIC shoal::scheduler)

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <shoal/kernel.hpp>
+#include <shoal/scheduler.hpp>
+#include <shoal/spatial.hpp>

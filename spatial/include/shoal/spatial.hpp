@@ -1,0 +1,9 @@
+#pragma once
+
+#include <shoal/scheduler.hpp>
+#include <shoal/spatial/neighbor_list.hpp>
+#include <shoal/spatial/neighbors.hpp>
+#include <shoal/spatial/options.hpp>
+#include <shoal/spatial/sort_rows.hpp>
+#include <shoal/spatial/spatial_hash.hpp>
+#include <shoal/spatial/spatial_index.hpp>

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <shoal/kernel/detail/type_info.hpp>
+
+#include <array>
+
+namespace shoal {
+
+struct SpatialOptions {
+    /// Decides speed alone. The usual radius of a lookup is a good choice.
+    double cell_size = 1;
+    /// The sides of a periodic box. An axis whose side is 0 is open.
+    std::array<double, 3> box{};
+};
+
+struct NeighborListOptions {
+    /// Two entities are neighbours if they are closer than this.
+    double cutoff = 1;
+    /// The lists reach this much further, and so last until an entity has moved half of it.
+    double skin = 0;
+    /// The sides of a periodic box. An axis whose side is 0 is open.
+    std::array<double, 3> box{};
+};
+
+/// In a `SpatialIndex`'s declaration: keeps a copy of these components beside each position.
+template <detail::Value... Components>
+struct Carry {};
+
+} // namespace shoal

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace shoal::detail {
+
+/// Unless `is_valid`, throws "NAME is VALUE: it must be RULE".
+void check_option(bool is_valid, const char* name, double value, const char* rule);
+
+} // namespace shoal::detail

@@ -1,0 +1,26 @@
+function(shoal_warnings target)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                           $<$<BOOL:${SHOAL_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# shoal_library(NAME SOURCES...) makes shoal::NAME from this folder's include/ and src/.
+function(shoal_library name)
+    list(TRANSFORM ARGN PREPEND src/ OUTPUT_VARIABLE sources)
+    add_library(shoal_${name} ${sources})
+    add_library(shoal::${name} ALIAS shoal_${name})
+    set_target_properties(shoal_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+    target_compile_features(shoal_${name} PUBLIC cxx_std_20)
+    # Position-independent code would otherwise not inline its own functions.
+    target_compile_options(shoal_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+    target_include_directories(shoal_${name} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+                                                    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+    shoal_warnings(shoal_${name})
+    install(TARGETS shoal_${name} EXPORT shoal-targets)
+    install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()
+
+# For Shoal's own programs and the libraries that only they use.
+function(shoal_program_settings target)
+    target_link_libraries(${target} PUBLIC $<IF:$<BOOL:${SHOAL_NATIVE}>,shoal::native,shoal::shoal>)
+    shoal_warnings(${target})
+endfunction()
