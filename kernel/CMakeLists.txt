@@ -22,7 +22,7 @@ shoal_library(kernel
     type_registry.cpp
     uses.cpp
     world.cpp)
-target_link_libraries(shoal_kernel PUBLIC xsimd PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(shoal_kernel PUBLIC shoal::xsimd_headers PRIVATE ${CMAKE_DL_LIBS})
 
 target_include_directories(shoal_kernel SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}"
                            "$<TARGET_PROPERTY:mimalloc,INTERFACE_INCLUDE_DIRECTORIES>")

@@ -21,7 +21,13 @@ class NeighborRow<NeighborList<Position, Filters...>> {
     static Sum sum_type(Lanes<Sum>);
 
 public:
-    NeighborRow(const List& list, std::size_t member) noexcept : list_(list), member_(member) {}
+    NeighborRow(const List& list, std::size_t member) noexcept : list_(list), member_(member) {
+        for (std::size_t axis = 0; axis < near_edge_.size(); ++axis) {
+            const double side = list.table_.grid().box[axis];
+            const double x = list.points_[member][axis];
+            near_edge_[axis] = side != 0 && std::min(x, side - x) <= list.options_.cutoff;
+        }
+    }
 
     /// Calls `visit(entity, offset, distance_squared)` for each neighbour. The offset leads to its nearest image.
     template <std::invocable<Entity, const Position&, Real> Visit>
@@ -77,15 +83,19 @@ private:
         const Point* points = list_.points_.data();
         Lanes<Position> offset;
         visit_fields<Position>(offset, [&](Vector& gap, std::size_t axis) {
-            const Real side = list_.table_.grid().box[axis];
-            gap = Vector(points[others[Lane]][axis]...) - Vector(points[member_][axis]);
-            gap -= Vector(side) * xsimd::round(gap * Vector(side != 0 ? 1 / side : 0));
+            gap = Vector(typename Vector::register_type{points[others[Lane]][axis]...}) - Vector(points[member_][axis]);
+            if (near_edge_[axis]) {
+                const Vector side(list_.table_.grid().box[axis]);
+                gap -= xsimd::select(xsimd::abs(gap + gap) > side, xsimd::copysign(side, gap), Vector(0));
+            }
         });
         return offset;
     }
 
     const List& list_;
     std::size_t member_;
+    /// Per axis: only then can a neighbour's nearest image be another than itself.
+    std::array<bool, std::tuple_size_v<Point>> near_edge_{};
 };
 
 } // namespace detail

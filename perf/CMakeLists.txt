@@ -1,0 +1,25 @@
+add_library(shoal_scenarios STATIC
+    scenarios/fcc_lattice.cpp
+    scenarios/flock.cpp
+    scenarios/particles.cpp
+    scenarios/predators.cpp
+    scenarios/scenario.cpp
+    scenarios/swarm.cpp)
+target_include_directories(shoal_scenarios PUBLIC .)
+shoal_program_settings(shoal_scenarios)
+
+if(SHOAL_BUILD_BENCHMARKS)
+    find_package(benchmark REQUIRED CONFIG)
+    find_package(CLI11 REQUIRED CONFIG)
+    find_package(fmt REQUIRED CONFIG)
+    find_package(nlohmann_json REQUIRED CONFIG)
+
+    add_executable(shoal-bench
+        bench/frame_targets.cpp
+        bench/main.cpp
+        bench/report.cpp
+        bench/scheduler_targets.cpp)
+    target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
+                                              nlohmann_json::nlohmann_json TBB::tbb)
+    shoal_program_settings(shoal-bench)
+endif()

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace shoal::bench {
+
+/// One way of doing a piece of work, which is timed by calling `step` again and again.
+struct Side {
+    std::string name;
+    std::function<void()> step;
+};
+
+/// The ratio is the fastest of `above` over the fastest of `below`. Making one checks that the sides' results agree.
+struct Contest {
+    std::vector<Side> above;
+    std::vector<Side> below;
+    /// What one step is divided by in the report, such as its entities.
+    double units;
+    std::string unit;
+};
+
+enum class Goal : std::uint8_t { at_most, at_least };
+
+struct Target {
+    std::string name;
+    std::string ratio;
+    Goal goal;
+    double bound;
+    Contest (*make)();
+};
+
+/// Throws, naming the contest, unless `results_agree`.
+void require_agreement(bool results_agree, const std::string& sides);
+
+[[nodiscard]] std::vector<Target> frame_targets();
+[[nodiscard]] std::vector<Target> scheduler_targets();
+
+} // namespace shoal::bench

@@ -1,0 +1,100 @@
+#include "bench/contest.hpp"
+#include "bench/plain_loops.hpp"
+#include "bench/sparks.hpp"
+#include "scenarios/scenario.hpp"
+#include "scenarios/swarm.hpp"
+
+#include <memory>
+
+namespace shoal::bench {
+namespace {
+
+namespace swarm = scenarios::swarm;
+
+struct Simulation {
+    World world{1};
+    Schedule schedule;
+
+    Simulation(const scenarios::Scenario& scenario, std::size_t entities, std::size_t threads)
+        : schedule(Settings{.threads = threads}) {
+        scenario.populate(world, entities);
+        scenario.add_systems(schedule);
+    }
+
+    void step() { schedule.run(world); }
+};
+
+struct SwarmFrame {
+    using Loops = PlainLoops<swarm::Position, swarm::Velocity, swarm::Acceleration, swarm::Heat, swarm::Life>;
+
+    static scenarios::Scenario scenario() { return scenarios::named("swarm"); }
+    static void step(Loops& loops) {
+        loops.step(swarm::attract, swarm::accelerate, swarm::limit_speed, swarm::drift, swarm::bounce, swarm::warm, swarm::grow_old);
+    }
+};
+
+struct SparksFrame {
+    using Loops = PlainLoops<sparks::Place, sparks::Motion, sparks::Spin, sparks::Glow, sparks::Fuse>;
+
+    static scenarios::Scenario scenario() { return {"sparks", {}, 0, sparks::populate, sparks::add_systems}; }
+    static void step(Loops& loops) {
+        loops.step(sparks::fall, sparks::swirl, sparks::drag, sparks::fly, sparks::rebound, sparks::tumble, sparks::burn);
+    }
+};
+
+template <class Frame, std::size_t Entities>
+Contest against_loops() {
+    const auto shoal = std::make_shared<Simulation>(Frame::scenario(), Entities, 1);
+    const auto loops = std::make_shared<typename Frame::Loops>(shoal->world);
+    for (int step = 0; step < 3; ++step) {
+        shoal->step();
+        Frame::step(*loops);
+    }
+    require_agreement(loops->agrees_with(shoal->world), "Shoal and the plain loops");
+    return {{{"loops", [loops] { Frame::step(*loops); }}}, {{"shoal", [shoal] { shoal->step(); }}}, Entities, "entity"};
+}
+
+template <class Frame, std::size_t Entities>
+Contest against_streaming() {
+    const auto pass = std::make_shared<StreamingPass>(Entities * Frame::Loops::entity_bytes);
+    pass->step();
+    require_agreement(pass->holds_only(2), "the streaming pass and its arithmetic");
+    return {against_loops<Frame, Entities>().below, {{"pass", [pass] { pass->step(); }}}, Entities, "entity"};
+}
+
+Contest flock_on_threads() {
+    constexpr std::size_t boids = 200'000;
+    const auto one = std::make_shared<Simulation>(scenarios::named("flock"), boids, 1);
+    const auto two = std::make_shared<Simulation>(scenarios::named("flock"), boids, 2);
+    // A boid's cost changes as the flock forms, so each side must time the same steps: the first 20, with their one
+    // sort of the rows, and so on in step with each other.
+    const auto twenty_steps = [](const std::shared_ptr<Simulation>& simulation) {
+        return [simulation] {
+            for (int step = 0; step < 20; ++step) {
+                simulation->step();
+            }
+        };
+    };
+    twenty_steps(one)();
+    twenty_steps(two)();
+    require_agreement(one->world.hash() == two->world.hash(), "one thread and two");
+    return {{{"1-thread", twenty_steps(one)}}, {{"2-threads", twenty_steps(two)}}, 20.0 * boids, "boid"};
+}
+
+} // namespace
+
+std::vector<Target> frame_targets() {
+    constexpr std::size_t million = 1'000'000;
+    constexpr std::size_t cached = 16'384;
+    return {
+        {"frame-stream", "Shoal / one streaming pass", Goal::at_most, 1.25, against_streaming<SwarmFrame, million>},
+        {"frame-peer", "plain loops / Shoal", Goal::at_least, 2.5, against_loops<SwarmFrame, million>},
+        {"frame-cached", "plain loops / Shoal", Goal::at_least, 1.8, against_loops<SwarmFrame, cached>},
+        {"sparks-stream", "Shoal / one streaming pass", Goal::at_most, 1.25, against_streaming<SparksFrame, million>},
+        {"sparks-peer", "plain loops / Shoal", Goal::at_least, 2.5, against_loops<SparksFrame, million>},
+        {"sparks-cached", "plain loops / Shoal", Goal::at_least, 1.8, against_loops<SparksFrame, cached>},
+        {"frame-threads", "one thread / two", Goal::at_least, 1.8, flock_on_threads},
+    };
+}
+
+} // namespace shoal::bench

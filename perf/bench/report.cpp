@@ -1,0 +1,124 @@
+#include "bench/report.hpp"
+
+#include <shoal/kernel/detail/isa.hpp>
+#include <shoal/kernel/error.hpp>
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <map>
+
+namespace shoal::bench {
+namespace {
+
+constexpr std::size_t rounds = 11;
+constexpr double seconds_per_turn = 0.1;
+
+/// Seconds per step in each round, by side.
+using Times = std::map<std::string, std::vector<double>>;
+
+class TimeCollector final : public benchmark::BenchmarkReporter {
+public:
+    bool ReportContext(const Context& /*context*/) override { return true; }
+    void ReportRuns(const std::vector<Run>& runs) override {
+        for (const Run& run : runs) {
+            times[run.run_name.function_name].push_back(run.real_accumulated_time / static_cast<double>(run.iterations));
+        }
+    }
+
+    Times times;
+};
+
+auto* register_side(const std::string& name, const Side& side) {
+    const auto measure = [step = side.step](benchmark::State& state) {
+        for ([[maybe_unused]] const auto iteration : state) {
+            step();
+            benchmark::ClobberMemory();
+        }
+    };
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what is registered.
+    return benchmark::RegisterBenchmark(name.c_str(), measure)->UseRealTime();
+}
+
+std::vector<Side> sides_of(const Contest& contest) {
+    std::vector<Side> sides = contest.above;
+    sides.insert(sides.end(), contest.below.begin(), contest.below.end());
+    return sides;
+}
+
+Times time_in_alternation(const Contest& contest) {
+    for (std::size_t round = 0; round < rounds; ++round) {
+        for (const Side& side : sides_of(contest)) {
+            register_side(side.name, side)->MinTime(seconds_per_turn);
+        }
+    }
+    TimeCollector collector;
+    benchmark::RunSpecifiedBenchmarks(&collector, "all");
+    benchmark::ClearRegisteredBenchmarks();
+    return collector.times;
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return values[values.size() / 2];
+}
+
+/// Each round's sides ran back to back, so their ratio is free of the machine's slower drifts.
+double median_ratio(const Contest& contest, const Times& times) {
+    std::vector<double> ratios;
+    for (std::size_t round = 0; round < rounds; ++round) {
+        const auto time_of = [&](const Side& side) { return times.at(side.name).at(round); };
+        const auto fastest = [&](const std::vector<Side>& sides) { return time_of(*std::ranges::min_element(sides, {}, time_of)); };
+        ratios.push_back(fastest(contest.above) / fastest(contest.below));
+    }
+    return median(ratios);
+}
+
+void print_row(const Target& target, const Contest& contest, const Times& times, double ratio) {
+    const bool is_upper_bound = target.goal == Goal::at_most;
+    const bool is_met = is_upper_bound ? ratio <= target.bound : ratio >= target.bound;
+    std::string details;
+    for (const Side& side : sides_of(contest)) {
+        details += fmt::format("{} {:.2f}, ", side.name, median(times.at(side.name)) * 1e9 / contest.units);
+    }
+    fmt::print("{:<16} {:<44} {} {:<5} {:>8.2f} {:<7} {}ns per {}\n", target.name, target.ratio, is_upper_bound ? "<=" : ">=",
+               target.bound, ratio, is_met ? "met" : "MISSED", details, contest.unit);
+    std::fflush(stdout);
+}
+
+} // namespace
+
+void require_agreement(bool results_agree, const std::string& sides) {
+    if (!results_agree) {
+        throw Error(sides + " gave different results, so their times mean nothing");
+    }
+}
+
+void register_sides(const Target& target) {
+    for (const Side& side : sides_of(target.make())) {
+        register_side(target.name + '/' + side.name, side);
+    }
+}
+
+void report(std::span<const Target> targets, bool as_json) {
+    if (!as_json) {
+        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<16} {:<44} {:<8} {:>8}\n", simd_name, rounds, "name", "ratio", "target", "measured");
+    }
+    nlohmann::ordered_json ratios = nlohmann::ordered_json::object();
+    for (const Target& target : targets) {
+        const Contest contest = target.make();
+        const Times times = time_in_alternation(contest);
+        const double ratio = median_ratio(contest, times);
+        ratios[target.name] = ratio;
+        if (!as_json) {
+            print_row(target, contest, times, ratio);
+        }
+    }
+    if (as_json) {
+        fmt::print("{}\n", ratios.dump());
+    }
+}
+
+} // namespace shoal::bench

@@ -1,0 +1,125 @@
+#include "bench/contest.hpp"
+
+#include <shoal/shoal.hpp>
+
+#include <oneapi/tbb/flow_graph.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <chrono>
+#include <deque>
+#include <memory>
+
+namespace shoal::bench {
+namespace {
+
+struct Counter { std::uint32_t value; };
+SHOAL_FIELDS(Counter, value);
+
+struct Scheduled {
+    World world;
+    Schedule schedule;
+
+    explicit Scheduled(const Settings& settings) : schedule(settings) {}
+    void step() { schedule.run(world); }
+};
+
+/// A chain of nodes that do nothing, on one thread. oneTBB runs each straight after the last, which is its best case.
+class EmptyGraph {
+public:
+    explicit EmptyGraph(std::size_t node_count) {
+        arena_.execute([this] { graph_.reset(); });
+        for (std::size_t i = 0; i < node_count; ++i) {
+            nodes_.emplace_back(graph_, [](const Signal&) { return Signal{}; });
+            if (i > 0) {
+                tbb::flow::make_edge(nodes_[i - 1], nodes_[i]);
+            }
+        }
+    }
+
+    void step() {
+        arena_.execute([this] {
+            nodes_.front().try_put({});
+            graph_.wait_for_all();
+        });
+    }
+
+private:
+    using Signal = tbb::flow::continue_msg;
+
+    tbb::task_arena arena_{1};
+    tbb::flow::graph graph_;
+    std::deque<tbb::flow::continue_node<Signal>> nodes_;
+};
+
+/// With fusion off, so that each system is a node of its own and pays in full.
+Contest system_overhead() {
+    constexpr std::uint32_t systems = 200;
+    const auto shoal = std::make_shared<Scheduled>(Settings{.threads = 1, .fusion = false});
+    shoal->world.spawn_many(16, [](std::size_t) { return std::tuple{Counter{0}}; });
+    for (std::uint32_t i = 0; i < systems; ++i) {
+        shoal->schedule.add("count " + std::to_string(i), [](Counter& counter) { ++counter.value; });
+    }
+    shoal->step();
+    std::uint32_t total = 0;
+    shoal->world.each([&total](const Counter& counter) { total += counter.value; });
+    require_agreement(total == 16 * systems, "the systems and their count");
+
+    const auto graph = std::make_shared<EmptyGraph>(systems);
+    return {{{"shoal", [shoal] { shoal->step(); }}}, {{"node", [graph] { graph->step(); }}}, systems, "system"};
+}
+
+std::uint64_t churn(std::uint64_t state, std::size_t rounds) {
+    for (std::size_t round = 0; round < rounds; ++round) {
+        state = (state ^ (state >> 29U)) * 0xD1B5'4A32'D192'ED03ULL + round;
+    }
+    return state;
+}
+
+std::size_t rounds_in(std::chrono::nanoseconds wanted) {
+    constexpr std::size_t trial_rounds = 2'000'000;
+    auto best = std::chrono::nanoseconds::max();
+    for (int trial = 0; trial < 5; ++trial) {
+        volatile std::uint64_t state = 1;
+        const auto start = std::chrono::steady_clock::now();
+        state = churn(state, trial_rounds);
+        best = std::min<std::chrono::nanoseconds>(best, std::chrono::steady_clock::now() - start);
+    }
+    return static_cast<std::size_t>(trial_rounds * wanted / best);
+}
+
+/// Each system has a result of its own, on its own cache line.
+struct Churners : Scheduled {
+    struct alignas(64) Result {
+        std::uint64_t state = 0;
+
+        friend bool operator==(const Result&, const Result&) = default;
+    };
+
+    std::array<Result, 64> results;
+
+    Churners(std::size_t threads, std::size_t rounds) : Scheduled(Settings{.threads = threads}) {
+        for (std::size_t i = 0; i < results.size(); ++i) {
+            schedule.add("churn " + std::to_string(i), [&state = results[i].state, i, rounds] { state = churn(state + i, rounds); });
+        }
+        step();
+    }
+};
+
+Contest graph_on_threads() {
+    const std::size_t rounds = rounds_in(std::chrono::microseconds(20));
+    const auto one = std::make_shared<Churners>(1, rounds);
+    const auto two = std::make_shared<Churners>(2, rounds);
+    require_agreement(one->results == two->results, "one thread and two");
+    return {{{"1-thread", [one] { one->step(); }}}, {{"2-threads", [two] { two->step(); }}}, static_cast<double>(one->results.size()), "system"};
+}
+
+} // namespace
+
+std::vector<Target> scheduler_targets() {
+    return {
+        {"system-overhead", "Shoal per system / an empty flow-graph node", Goal::at_most, 1.25, system_overhead},
+        {"graph-threads", "one thread / two", Goal::at_least, 1.7, graph_on_threads},
+    };
+}
+
+} // namespace shoal::bench

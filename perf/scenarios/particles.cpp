@@ -1,0 +1,83 @@
+#include "scenarios/particles.hpp"
+
+#include <shoal/spatial.hpp>
+
+namespace shoal::scenarios::particles {
+
+struct Force { double x, y, z; };
+SHOAL_FIELDS(Force, x, y, z);
+/// Each pair counts twice, once from each end.
+struct PairSums { double pairs, energy, virial; };
+SHOAL_FIELDS(PairSums, pairs, energy, virial);
+struct SquaredSpeeds { double sum; };
+SHOAL_FIELDS(SquaredSpeeds, sum);
+
+namespace {
+
+using Pairs = NeighborList<Position>;
+using Doubles = Batch<double>;
+
+constexpr double skin = 0.4;
+
+constexpr auto find_force = [](Force& force, Neighbors<Pairs> neighbors) {
+    force = neighbors.sum([](const Lanes<Position>& offset, Doubles r2) {
+        const Doubles inverse2 = 1.0 / r2;
+        const Doubles inverse6 = inverse2 * inverse2 * inverse2;
+        const Doubles pull = inverse2 * inverse6 * (24.0 - (48.0 * inverse6));
+        return Lanes<Force>{{pull * offset.x, pull * offset.y, pull * offset.z}};
+    });
+};
+
+constexpr auto half_kick = [](Velocity& v, const Force& f, Res<Parameters> parameters) {
+    const double half = parameters->dt / 2;
+    v = {v.x + (half * f.x), v.y + (half * f.y), v.z + (half * f.z)};
+};
+
+// Positions are not wrapped: the neighbour list finds nearest images, and paths stay unbroken.
+constexpr auto drift = [](Position& p, const Velocity& v, Res<Parameters> parameters) {
+    const double dt = parameters->dt;
+    p = {p.x + (dt * v.x), p.y + (dt * v.y), p.z + (dt * v.z)};
+};
+
+constexpr auto sum_pairs = [](Neighbors<Pairs> neighbors, Reduce<PairSums> sums) {
+    sums.add(neighbors.sum([](const Lanes<Position>&, Doubles r2) {
+        const Doubles inverse6 = 1.0 / (r2 * r2 * r2);
+        return Lanes<PairSums>{{Doubles(1.0), 4.0 * inverse6 * (inverse6 - 1.0), inverse6 * ((48.0 * inverse6) - 24.0)}};
+    }));
+};
+
+} // namespace
+
+void populate(World& world, const Configuration& start, const Parameters& parameters) {
+    world.insert_resource(Pairs({.cutoff = parameters.cutoff, .skin = skin, .box = start.box}));
+    world.insert_resource(parameters);
+    world.spawn_many(start.atoms.size(), [&start](std::size_t i) {
+        return std::tuple{start.atoms[i].position, start.atoms[i].velocity, Force{}};
+    });
+}
+
+void add_systems(Schedule& schedule) {
+    constexpr std::uint64_t never_again = UINT64_MAX;
+    schedule.add("sort", sort_rows_in_space<Pairs>).every(200);
+    schedule.add("first forces", find_force).every(never_again);
+    schedule.add("first half kick", half_kick);
+    schedule.add("drift", drift);
+    schedule.add("forces", find_force);
+    schedule.add("second half kick", half_kick);
+}
+
+Measurements measure(World& world, const Settings& settings) {
+    Schedule schedule("measure", settings);
+    schedule.add("pairs", sum_pairs);
+    schedule.add("speeds", [](const Velocity& v, Reduce<SquaredSpeeds> speeds) { speeds.add({(v.x * v.x) + (v.y * v.y) + (v.z * v.z)}); });
+    schedule.run(world);
+
+    const PairSums twice = world.resource<PairSums>();
+    const double degrees_of_freedom = (3 * static_cast<double>(world.count<Velocity>())) - 3;
+    return {.pairs = static_cast<std::uint64_t>(twice.pairs) / 2,
+            .pair_energy = twice.energy / 2,
+            .virial = twice.virial / 2,
+            .temperature = degrees_of_freedom > 0 ? world.resource<SquaredSpeeds>().sum / degrees_of_freedom : 0};
+}
+
+} // namespace shoal::scenarios::particles

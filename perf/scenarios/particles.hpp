@@ -1,0 +1,52 @@
+#pragma once
+
+// Lennard-Jones molecular dynamics in reduced units: velocity Verlet, no shift and no tail correction.
+
+#include <shoal/kernel/fields.hpp>
+#include <shoal/scheduler/schedule.hpp>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace shoal::scenarios::particles {
+
+struct Position { double x, y, z; };
+SHOAL_FIELDS(Position, x, y, z);
+struct Velocity { double x, y, z; };
+SHOAL_FIELDS(Velocity, x, y, z);
+
+struct Atom {
+    Position position;
+    Velocity velocity;
+};
+
+struct Configuration {
+    std::vector<Atom> atoms;
+    /// 0 on an open axis.
+    std::array<double, 3> box{};
+};
+
+struct Parameters {
+    double cutoff = 2.5;
+    double dt = 0.005;
+};
+
+struct Measurements {
+    /// Unordered, and closer than the cutoff.
+    std::uint64_t pairs;
+    double pair_energy;
+    double virial;
+    double temperature;
+};
+
+/// At density 0.8442 and temperature 1.44. Unless `atoms` is 4n³, the sites left over are spread evenly as vacancies.
+[[nodiscard]] Configuration fcc_lattice(std::size_t atoms, std::uint64_t seed);
+
+void populate(World& world, const Configuration& start, const Parameters& parameters);
+void add_systems(Schedule& schedule);
+
+/// Adds resources that hold the totals, and changes nothing else.
+[[nodiscard]] Measurements measure(World& world, const Settings& settings);
+
+} // namespace shoal::scenarios::particles

@@ -1,0 +1,35 @@
+#include "scenarios/scenario.hpp"
+
+#include "scenarios/flock.hpp"
+#include "scenarios/particles.hpp"
+#include "scenarios/predators.hpp"
+#include "scenarios/swarm.hpp"
+
+#include <shoal/kernel/error.hpp>
+
+namespace shoal::scenarios {
+
+const std::array<Scenario, 4>& all() {
+    static constexpr std::array<Scenario, 4> scenarios{{
+        {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems},
+        {"particles", "Lennard-Jones molecular dynamics", 32'000,
+         [](World& world, std::size_t atoms) { particles::populate(world, particles::fcc_lattice(atoms, world.seed()), {}); },
+         particles::add_systems},
+        {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems},
+        {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate, predators::add_systems},
+    }};
+    return scenarios;
+}
+
+const Scenario& named(std::string_view name) {
+    std::string names;
+    for (const Scenario& scenario : all()) {
+        if (scenario.name == name) {
+            return scenario;
+        }
+        names += (names.empty() ? "" : ", ") + std::string(scenario.name);
+    }
+    throw Error("there is no scenario \"" + std::string(name) + "\": choose one of " + names);
+}
+
+} // namespace shoal::scenarios
