@@ -6,6 +6,7 @@ shoal_library(scheduler
     ordering.cpp
     parallel_for.cpp
     plan.cpp
+    prefetch_plan.cpp
     schedule.cpp
     schedule_core.cpp
     stage.cpp

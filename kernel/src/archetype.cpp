@@ -10,7 +10,7 @@
 namespace shoal::detail {
 
 Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types)
-    : first_columns_(components.empty() ? 0 : components.back() + 1, not_found), columns_{{.size = sizeof(Entity)}},
+    : first_columns_(components.empty() ? 0 : components.back() + 1, not_found),
       components_(std::move(components)), index_(index) {
     for (const TypeId component : components_) {
         const TypeInfo& type = types[component];
@@ -69,7 +69,7 @@ void Archetype::destroy_row(std::size_t row) const noexcept {
 
 void Archetype::move_row(std::size_t row, const Archetype& target, std::size_t target_row) const noexcept {
     target.entity(target_row) = entity(row);
-    for (const Column& column : columns().subspan(1)) {
+    for (const Column& column : columns_) {
         const std::uint32_t first = target.first_column(column.component);
         if (first != not_found) {
             relocate_cell(column, target.cell(target.columns_[first + column.field], target_row), cell(column, row));
@@ -83,6 +83,7 @@ void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& 
     Archetype sorted(*this, size_);
     const auto fill_block = [&](std::size_t block) {
         const std::span<const std::uint32_t> sources = order.subspan(block * block_rows, rows_in(block));
+        std::ranges::transform(sources, &sorted.entity(block * block_rows), [this](std::size_t row) { return entity(row); });
         for (std::size_t index = 0; index < columns_.size(); ++index) {
             const Column column = columns_[index];
             std::byte* to = sorted.cell(sorted.columns_[index], block * block_rows);
@@ -102,6 +103,9 @@ void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& 
 
 void Archetype::copy_rows(const Archetype& source) {
     reserve(source.size_);
+    for (std::size_t block = 0; block < source.block_count(); ++block) {
+        std::ranges::copy(source.entities_in(block), &entity(block * block_rows));
+    }
     for (std::size_t index = 0; index < columns_.size(); ++index) {
         for (std::size_t block = 0; columns_[index].managed == nullptr && block < source.block_count(); ++block) {
             std::memcpy(cell(columns_[index], block * block_rows), source.cell(source.columns_[index], block * block_rows),

@@ -18,10 +18,11 @@ Archetype::Archetype(const Archetype& shape, std::size_t rows)
     // A lone block starts small: most archetypes, and every resource's, hold a few rows.
     const std::size_t rows_per_block = rows < block_rows ? std::bit_ceil(rows) : block_rows;
     lay_out(rows_per_block);
-    add_blocks(divide_up(rows, block_rows));
-    if (rows_per_block < block_rows) {
-        memory_.capacity = rows_per_block;
-    }
+    add_blocks(divide_up(rows, block_rows), rows_per_block);
+}
+
+std::size_t Archetype::bytes_with_handles(std::size_t rows_per_block) const noexcept {
+    return block_bytes_ + (rows_per_block * sizeof(Entity));
 }
 
 void Archetype::lay_out(std::size_t rows_per_block) noexcept {
@@ -33,21 +34,23 @@ void Archetype::lay_out(std::size_t rows_per_block) noexcept {
     block_bytes_ = round_up(end, block_alignment_);
 }
 
-void Archetype::add_blocks(std::size_t count) {
+void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
+    const std::size_t unit = bytes_with_handles(rows_per_block);
     reserve_more(memory_.blocks, count);
     const std::size_t wanted = memory_.blocks.size() + count;
     while (memory_.blocks.size() < wanted) {
-        std::size_t bytes = std::clamp((wanted - memory_.blocks.size()) * block_bytes_, block_bytes_,
-                                       std::max(block_bytes_, largest_chunk));
-        if (bytes >= huge_page) {
+        std::size_t bytes = std::min((wanted - memory_.blocks.size()) * unit, std::max(unit, largest_chunk));
+        if (bytes >= huge_page && rows_per_block == block_rows) {
             bytes = round_up(bytes, huge_page);
         }
-        reserve_more(memory_.blocks, bytes / block_bytes_);
-        memory_.chunks.push_back(Allocation(allocate(bytes, block_alignment_)));
-        for (std::size_t offset = 0; offset + block_bytes_ <= bytes; offset += block_bytes_) {
-            memory_.blocks.push_back(memory_.chunks.back().get() + offset);
+        const std::size_t blocks = bytes / unit;
+        reserve_more(memory_.blocks, blocks);
+        std::byte* columns = memory_.chunks.emplace_back(Allocation(allocate(bytes, block_alignment_))).get();
+        auto* entities = reinterpret_cast<Entity*>(columns + (blocks * block_bytes_));
+        for (std::size_t block = 0; block < blocks; ++block) {
+            memory_.blocks.push_back({columns + (block * block_bytes_), entities + (block * rows_per_block)});
         }
-        memory_.capacity = memory_.blocks.size() * block_rows;
+        memory_.capacity += blocks * rows_per_block;
     }
 }
 
@@ -57,7 +60,8 @@ void Archetype::grow(std::size_t more) {
         return;
     }
     const std::size_t missing = divide_up(size_ + more - memory_.capacity, block_rows);
-    add_blocks(std::max(missing, std::min(memory_.blocks.size(), largest_chunk / block_bytes_)));
+    const std::size_t doubled = std::min(memory_.blocks.size(), largest_chunk / bytes_with_handles(block_rows));
+    add_blocks(std::max(missing, doubled), block_rows);
 }
 
 void Archetype::move_to_new_memory(std::size_t rows) {

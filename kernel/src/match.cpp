@@ -9,19 +9,15 @@ std::vector<TypeId> ids_of(const Storage& storage, std::span<const TypeInfo* con
     return ids;
 }
 
-std::size_t column_count(const TypeInfo* type) {
-    return type == nullptr ? 1 : std::max<std::size_t>(1, type->fields.size());
-}
-
-/// A tag gets the offset of the handles, so that only its absence shows.
+/// A tag gets an offset of 0, so that only its absence shows.
 void append_offsets(const Storage& storage, const Archetype& archetype, const TypeInfo* type,
                     std::vector<std::size_t>& offsets) {
-    const std::uint32_t first = type == nullptr ? 0 : archetype.first_column(storage.types.find(*type));
-    for (std::size_t field = 0; field < column_count(type); ++field) {
+    const std::uint32_t first = archetype.first_column(storage.types.find(*type));
+    for (std::size_t field = 0; field < std::max<std::size_t>(1, type->fields.size()); ++field) {
         if (first == not_found) {
             offsets.push_back(absent_column);
         } else {
-            offsets.push_back(type != nullptr && type->is_tag ? 0 : archetype.columns()[first + field].offset);
+            offsets.push_back(type->is_tag ? 0 : archetype.columns()[first + field].offset);
         }
     }
 }

@@ -26,11 +26,11 @@ void Routine::open_buffers() {
 
 void Routine::run_serially() {
     if (!uses_.visits_rows) {
-        run_block(nullptr, 0);
+        run_block(nullptr, 0, {});
         return;
     }
     match_.visit(0, match_.block_count(),
-                 [this](const MatchedArchetype& matched, std::size_t block) { run_block(&matched, block); });
+                 [this](const MatchedArchetype& matched, std::size_t block) { run_block(&matched, block, {}); });
 }
 
 void Routine::note_writes() noexcept {

@@ -8,32 +8,6 @@ namespace {
 /// Below this, the rows stay in a core's own cache from step to step.
 constexpr std::size_t fewest_prefetched_blocks = 32;
 
-/// A system may read only a corner of a wider component.
-constexpr std::size_t widest_prefetched_cell = 64;
-
-void append_lines(const Routine& routine, const MatchedArchetype& matched, std::vector<std::uint32_t>& lines) {
-    const std::size_t* offset = matched.offsets;
-    const auto append_column = [&](std::size_t cell_size) {
-        const std::size_t start = *offset++;
-        if (start != absent_column && cell_size <= widest_prefetched_cell) {
-            for (std::size_t line = start; line < start + (cell_size * block_rows); line += cache_line) {
-                lines.push_back(static_cast<std::uint32_t>(line));
-            }
-        }
-    };
-    for (const TypeInfo* type : routine.uses().filter.columns) {
-        if (type == nullptr) {
-            append_column(sizeof(Entity));
-        } else if (type->fields.empty()) {
-            append_column(type->is_tag ? 0 : type->size);
-        } else {
-            for (const FieldInfo& field : type->fields) {
-                append_column(field.size);
-            }
-        }
-    }
-}
-
 } // namespace
 
 Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& settings)
@@ -79,10 +53,9 @@ void Group::find_segments() {
     for (Segment& segment : segments_) {
         if (block_count_ >= fewest_prefetched_blocks && segment.archetype->block_count() > 1) {
             for (const Turn& turn : segment.turns) {
-                append_lines(*turn.system->routine, *turn.matched, segment.lines);
+                segment.prefetch.add_turn(turn.system->routine->uses().filter, *turn.matched);
             }
-            std::ranges::sort(segment.lines);
-            segment.lines.erase(std::ranges::unique(segment.lines).begin(), segment.lines.end());
+            segment.prefetch.share_out();
         }
     }
 }
@@ -99,20 +72,13 @@ void Group::finish() const {
     }
 }
 
-// The next block is fetched a slice at a time between the turns, so memory is busy while the core computes.
 void Group::run_block(const Segment& segment, std::size_t block) {
-    const bool prefetches = !segment.lines.empty() && block + 1 < segment.archetype->block_count();
-    const std::byte* next_block = prefetches ? segment.archetype->block(block + 1) : nullptr;
-    std::span<const std::uint32_t> lines = prefetches ? segment.lines : std::span<const std::uint32_t>();
-    const std::size_t slice = prefetches ? divide_up(lines.size(), segment.turns.size()) : 0;
+    const bool is_last = block + 1 == segment.archetype->block_count();
+    Prefetch prefetch = is_last ? Prefetch{} : segment.prefetch.first_share(segment.archetype->block(block + 1));
     for (const Turn& turn : segment.turns) {
-        const std::size_t count = std::min(slice, lines.size());
-        for (const std::uint32_t line : lines.first(count)) {
-            __builtin_prefetch(next_block + line);
-        }
-        lines = lines.subspan(count);
         if (turn.system->is_running) {
-            turn.system->routine->run_block(turn.matched, block);
+            turn.system->routine->run_block(turn.matched, block, prefetch);
+            prefetch.lines += strips_per_block * prefetch.lines_per_strip;
         }
     }
 }

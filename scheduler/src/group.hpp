@@ -1,5 +1,6 @@
 #pragma once
 
+#include "prefetch_plan.hpp"
 #include "system.hpp"
 #include "threads.hpp"
 #include "work_meter.hpp"
@@ -35,8 +36,8 @@ private:
         const Archetype* archetype;
         std::size_t first_block;
         std::span<const Turn> turns;
-        /// The offset of each cache line of a block that the turns touch; empty if prefetching would not pay.
-        std::vector<std::uint32_t> lines;
+        /// Empty if prefetching would not pay.
+        PrefetchPlan prefetch;
     };
 
     void find_segments();

@@ -54,8 +54,8 @@ struct Parameter<std::span<T>> : detail::ColumnParameter<T, detail::chunk_form> 
 
 template <>
 struct Parameter<std::span<const Entity>> : detail::EntityParameter<detail::chunk_form> {
-    static std::span<const Entity> fetch(NoCursor /*cursor*/, RowRange rows) noexcept {
-        return detail::column_span<const Entity>(rows);
+    static std::span<const Entity> fetch(const Entity* entities, RowRange rows) noexcept {
+        return {std::assume_aligned<detail::cache_line>(entities), rows.count};
     }
 };
 

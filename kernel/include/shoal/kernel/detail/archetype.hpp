@@ -2,7 +2,8 @@
 
 // An archetype holds the rows of all entities with one set of components. Rows are grouped in blocks. A block is one
 // stretch of memory with its columns side by side, so a frame reads memory front to back however many columns it
-// touches. Blocks are carved from chunks, which double in size up to a few huge pages.
+// touches. Blocks are carved from chunks, which double in size up to a few huge pages. The entity handles lie together
+// at a chunk's end: between the blocks, the hardware would fetch them for nothing, at about 15% of a frame.
 
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
@@ -17,7 +18,7 @@ namespace shoal::detail {
 /// Part of the determinism contract: sums and buffers are formed per block, so changing it changes results.
 inline constexpr std::size_t block_rows = 256;
 
-/// One field of a split component, one whole component, or (always first) the entity handles.
+/// One field of a split component, or one whole component.
 struct Column {
     /// From the start of a block.
     std::size_t offset = 0;
@@ -57,7 +58,10 @@ public:
     [[nodiscard]] std::size_t rows_in(std::size_t block) const noexcept {
         return std::min(block_rows, size_ - (block * block_rows));
     }
-    [[nodiscard]] std::byte* block(std::size_t block) const noexcept { return memory_.blocks[block]; }
+    [[nodiscard]] std::byte* block(std::size_t block) const noexcept { return memory_.blocks[block].columns; }
+    [[nodiscard]] std::span<const Entity> entities_in(std::size_t block) const noexcept {
+        return {memory_.blocks[block].entities, rows_in(block)};
+    }
 
     [[nodiscard]] std::byte* cell(const Column& column, std::size_t row) const noexcept {
         return block(row / block_rows) + column.offset + ((row % block_rows) * column.size);
@@ -66,7 +70,7 @@ public:
     [[nodiscard]] Cell* cell_as(std::size_t column, std::size_t row) const noexcept {
         return reinterpret_cast<Cell*>(block(row / block_rows) + columns_[column].offset) + (row % block_rows);
     }
-    [[nodiscard]] Entity& entity(std::size_t row) const noexcept { return *cell_as<Entity>(0, row); }
+    [[nodiscard]] Entity& entity(std::size_t row) const noexcept { return memory_.blocks[row / block_rows].entities[row % block_rows]; }
 
     /// Makes room for `more` rows past the end. Row numbers stay; addresses may not.
     void reserve(std::size_t more) {
@@ -90,16 +94,22 @@ public:
     void shrink_to_fit();
 
 private:
+    struct Block {
+        std::byte* columns;
+        Entity* entities;
+    };
+
     struct Memory {
         std::vector<Allocation> chunks;
-        std::vector<std::byte*> blocks;
+        std::vector<Block> blocks;
         std::size_t capacity = 0;
     };
 
     void grow(std::size_t more);
-    void add_blocks(std::size_t count);
+    void add_blocks(std::size_t count, std::size_t rows_per_block);
     /// An empty archetype of the same components, with room for `rows`.
     Archetype(const Archetype& shape, std::size_t rows);
+    [[nodiscard]] std::size_t bytes_with_handles(std::size_t rows_per_block) const noexcept;
     void lay_out(std::size_t rows_per_block) noexcept;
     void move_to_new_memory(std::size_t rows);
     void take_memory(Archetype& other) noexcept;

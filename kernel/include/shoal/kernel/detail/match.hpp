@@ -13,7 +13,7 @@ namespace shoal::detail {
 struct RowFilter {
     std::vector<const TypeInfo*> required;
     std::vector<const TypeInfo*> excluded;
-    /// Each stands for all of its type's columns; null for the entity handles.
+    /// Each stands for all of its type's columns.
     std::vector<const TypeInfo*> columns;
 };
 

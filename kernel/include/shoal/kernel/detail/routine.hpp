@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/detail/prefetch.hpp>
 #include <shoal/kernel/parameter.hpp>
 
 #include <vector>
@@ -30,7 +31,7 @@ public:
         }
     }
     void begin();
-    virtual void run_block(const MatchedArchetype* matched, std::size_t block) = 0;
+    virtual void run_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch) = 0;
     /// All blocks in order, or the one call of a body that visits no rows.
     void run_serially();
     void end();
@@ -51,9 +52,7 @@ protected:
         BlockState state{.matched = matched, .block_in_archetype = block, .entities = {&no_entity, 1}};
         if (matched != nullptr) {
             state.ordinal = matched->first_block + block;
-            // The handles are the first column.
-            state.entities = {reinterpret_cast<const Entity*>(matched->archetype->block(block)),
-                              matched->archetype->rows_in(block)};
+            state.entities = matched->archetype->entities_in(block);
         }
         if (uses_.takes_commands) {
             state.commands = &buffers_[state.ordinal];

@@ -97,20 +97,17 @@ struct RowParameter : ColumnParameter<T, row_form, !Optional> {
 
 template <unsigned Form>
 struct EntityParameter : ParameterBase {
-    using DetailColumns = TypeList<const Entity>;
     static constexpr unsigned detail_forms = Form;
     static constexpr bool visits_rows = true;
 
-    static void declare(SystemAccess access) { access.detail_uses().filter.columns.push_back(nullptr); }
+    static const Entity* open(BlockContext block) noexcept { return block.entities().data(); }
 };
 
 } // namespace detail
 
 template <>
 struct Parameter<Entity> : detail::EntityParameter<detail::row_form> {
-    static Entity fetch(NoCursor /*cursor*/, RowRange rows) noexcept {
-        return detail::column_of<const Entity>(rows)[rows.first];
-    }
+    static Entity fetch(const Entity* entities, RowRange rows) noexcept { return entities[rows.first]; }
 };
 
 } // namespace shoal

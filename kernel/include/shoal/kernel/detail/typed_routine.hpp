@@ -39,13 +39,13 @@ public:
         (ParameterFor<Args>::declare(SystemAccess(mutable_uses())), ...);
     }
 
-    void run_block(const MatchedArchetype* matched, std::size_t block) override {
+    void run_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch) override {
         BlockState state = block_state(matched, block);
         if constexpr (Traits::visits_rows) {
             using ColumnTypes = typename Traits::ColumnTypes;
-            enter_loop(state, ColumnTypes{}, std::make_index_sequence<ColumnTypes::size>{});
+            enter_loop(state, prefetch, ColumnTypes{}, std::make_index_sequence<ColumnTypes::size>{});
         } else if constexpr (SpelledOut<Body>) {
-            visit_rows(body_, state, nullptr, std::index_sequence_for<Args...>{});
+            visit_rows(body_, state, prefetch, nullptr, std::index_sequence_for<Args...>{});
         }
     }
 
@@ -54,13 +54,13 @@ private:
     static constexpr bool has_optional = (std::is_pointer_v<std::remove_cvref_t<Args>> || ...);
 
     template <class... Cell, std::size_t... Index>
-    void enter_loop(BlockState& state, TypeList<Cell...> /*cells*/, std::index_sequence<Index...> /*columns*/) {
+    void enter_loop(BlockState& state, const Prefetch& prefetch, TypeList<Cell...> /*cells*/, std::index_sequence<Index...> /*columns*/) {
         [[maybe_unused]] const auto column = [base = state.matched->archetype->block(state.block_in_archetype),
                                               offsets = state.matched->offsets](std::size_t index) -> void* {
             return has_optional && offsets[index] == absent_column ? nullptr : base + offsets[index];
         };
         if constexpr (Who == Caller::schedule) {
-            unaliased_loop<Cell...>(state, static_cast<Cell*>(column(Index))...);
+            unaliased_loop<Cell...>(state, prefetch, static_cast<Cell*>(column(Index))...);
         } else {
             plain_loop(state, std::array<void*, sizeof...(Cell)>{column(Index)...});
         }
@@ -68,47 +68,50 @@ private:
 
     // Compilers honour `restrict` reliably only on a function's parameters, so each column is one.
     template <class... Cell>
-    SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void unaliased_loop(BlockState& state, Cell* __restrict... cells) {
+    SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void unaliased_loop(BlockState& state, const Prefetch& prefetch, Cell* __restrict... cells) {
         const std::array<void*, sizeof...(Cell)> columns{const_cast<std::remove_const_t<Cell>*>(cells)...};
         if constexpr (is_const_callable && CheapToCopy<Body>) {
             const Body body = body_;
-            visit_rows(body, state, columns.data(), std::index_sequence_for<Args...>{});
+            visit_rows(body, state, prefetch, columns.data(), std::index_sequence_for<Args...>{});
         } else {
-            visit_rows(body_, state, columns.data(), std::index_sequence_for<Args...>{});
+            visit_rows(body_, state, prefetch, columns.data(), std::index_sequence_for<Args...>{});
         }
     }
 
     template <std::size_t Count>
     SHOAL_DETAIL_ONE_COPY void plain_loop(BlockState& state, std::array<void*, Count> columns) {
-        visit_rows(body_, state, columns.data(), std::index_sequence_for<Args...>{});
+        visit_rows(body_, state, {}, columns.data(), std::index_sequence_for<Args...>{});
     }
 
     template <std::size_t... Index>
-    void visit_rows(auto& body, BlockState& state, void* const* columns, std::index_sequence<Index...> /*parameters*/) {
+    void visit_rows(auto& body, BlockState& state, const Prefetch& prefetch, void* const* columns, std::index_sequence<Index...> /*parameters*/) {
         const auto with_cursors = [&](auto&&... cursor) {
             const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count) {
                 body(as_argument(std::get<Index>(parameters_).fetch(
                     cursor, RowRange{first, count, columns + Traits::first_columns[Index]}))...);
             };
-            step_through(state.entities.size(), call);
+            step_through(state.entities.size(), prefetch, call);
             (std::get<Index>(parameters_).close(cursor), ...);
         };
         with_cursors(std::get<Index>(parameters_).open(BlockContext(state))...);
     }
 
-    static void step_through(std::size_t rows, const auto& call) {
+    static void step_through(std::size_t rows, Prefetch prefetch, const auto& call) {
         if constexpr (!Traits::visits_rows || Traits::form == chunk_form) {
+            prefetch.issue(strips_per_block);
             call(0, rows);
         } else {
             constexpr std::size_t width = Traits::lane_count;
-            const std::size_t whole_batches_end = rows - (rows % width);
-            for (std::size_t first = 0; first < whole_batches_end; first += width) {
-                call(first, width);
-            }
-            if constexpr (width > 1) {
-                if (whole_batches_end != rows) {
-                    call(whole_batches_end, rows % width);
+            constexpr std::size_t strip = std::max(strip_rows, width);
+            std::size_t first = 0;
+            for (; Who == Caller::schedule && first + strip <= rows; first += strip) {
+                prefetch.issue(strip / strip_rows);
+                for (std::size_t row = 0; row < strip; row += width) {
+                    call(first + row, width);
                 }
+            }
+            for (; first < rows; first += width) {
+                call(first, width == 1 ? 1 : std::min(width, rows - first));
             }
         }
     }

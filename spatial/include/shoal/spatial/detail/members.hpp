@@ -75,9 +75,7 @@ struct MemberBlock {
     std::size_t block;
     std::size_t first_member;
 
-    [[nodiscard]] std::span<const Entity> entities() const noexcept {
-        return {&archetype.entity(block * block_rows), archetype.rows_in(block)};
-    }
+    [[nodiscard]] std::span<const Entity> entities() const noexcept { return archetype.entities_in(block); }
 
     /// Calls `take(member, value)` for each row.
     template <Value T, std::invocable<std::size_t, const T&> Take>
