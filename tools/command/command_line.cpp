@@ -1,0 +1,109 @@
+#include "command/command_line.hpp"
+
+#include "command/run.hpp"
+#include "command/text.hpp"
+#include "scenarios/scenario.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace shoal::command {
+namespace {
+
+constexpr std::uint64_t most_threads = 256;
+
+// CLI11's own conversions read "010" as octal, wrap "-1" around and let "nan" through.
+CLI::Option* add_count(CLI::App& app, const std::string& flag, auto& target, std::uint64_t lowest, std::uint64_t highest,
+                       const std::string& help) {
+    const auto store = [&target, flag, lowest, highest](const std::string& text) {
+        const std::optional<std::uint64_t> count = parse_count(text);
+        if (!count || *count < lowest || *count > highest) {
+            throw CLI::ValidationError(flag, fmt::format("{} is not a whole number from {} to {}", excerpt(text), lowest, highest));
+        }
+        target = *count;
+    };
+    return app.add_option_function<std::string>(flag, store, help)->type_name("N");
+}
+
+CLI::Option* add_positive(CLI::App& app, const std::string& flag, std::optional<double>& target, const std::string& help) {
+    const auto store = [&target, flag](const std::string& text) {
+        target = parse_real(text);
+        if (target.value_or(0) <= 0) {
+            throw CLI::ValidationError(flag, excerpt(text) + " is not a positive number");
+        }
+    };
+    return app.add_option_function<std::string>(flag, store, help);
+}
+
+void add_partitioner(CLI::App& app, Partitioner& target) {
+    const auto store = [&target](const std::string& text) {
+        const std::map<std::string, Partitioner> names{{"auto", Partitioner::automatic},
+                                                       {"simple", Partitioner::simple},
+                                                       {"static", Partitioner::fixed},
+                                                       {"affinity", Partitioner::affinity}};
+        if (!names.contains(text)) {
+            throw CLI::ValidationError("--partitioner", excerpt(text) + " is not auto, simple, static or affinity");
+        }
+        target = names.at(text);
+    };
+    app.add_option_function<std::string>("--partitioner", store, "auto (the default), simple, static or affinity")->type_name("NAME");
+}
+
+void add_run_command(CLI::App& app, RunOptions& options) {
+    CLI::App& run = *app.add_subcommand("run", "Run a scenario and print a summary");
+    std::string list = "Scenarios:";
+    for (const scenarios::Scenario& scenario : scenarios::all()) {
+        list += fmt::format("\n  {:<11}{} ({} entities)", scenario.name, scenario.summary, scenario.default_entities);
+    }
+    run.footer(list);
+    run.add_option("SCENARIO", options.scenario, "One of those below")->required()->type_name("");
+    CLI::Option* entities = add_count(run, "--entities", options.entities, 1, 4'000'000'000, "How many to start with");
+    add_count(run, "--steps", options.steps, 0, UINT64_MAX, "Default 100");
+    add_count(run, "--seed", options.seed, 0, UINT64_MAX, "Default 1");
+    add_count(run, "--threads", options.settings.threads, 1, most_threads, "Default one per core");
+    add_count(run, "--grain", options.settings.grain, 1, UINT32_MAX, "Blocks of 256 rows that are not split further; default 1");
+    add_partitioner(run, options.settings.partitioner);
+    run.add_flag_callback("--no-fusion", [&options] { options.settings.fusion = false; }, "Give each system a pass of its own");
+    run.add_flag("--json", options.as_json, "Print one JSON object");
+    run.add_option_function<std::string>("--input", [&options](const std::string& path) { options.input = path; },
+                                         "particles: start from this XYZ file")
+        ->type_name("FILE")
+        ->excludes(entities);
+    add_positive(run, "--cutoff", options.cutoff, "particles: the potential's range; default 2.5")->type_name("R");
+    add_positive(run, "--dt", options.dt, "particles: the time step; default 0.005")->type_name("T");
+}
+
+} // namespace
+
+int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors) {
+    CLI::App app("Runs Shoal's example simulations.", "shoal");
+    app.set_version_flag("--version", SHOAL_VERSION);
+    RunOptions options;
+    add_run_command(app, options);
+    try {
+        std::ranges::reverse(arguments); // CLI11 takes them from the back.
+        app.parse(arguments);
+        if (app.get_subcommands().empty()) {
+            throw CLI::RequiredError("A command, such as `shoal run swarm`,");
+        }
+        run(options, out, errors);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error, out, errors) == 0 ? 0 : 2;
+    } catch (const std::bad_alloc&) {
+        errors << "shoal: out of memory: try fewer --entities or a smaller --cutoff\n";
+        return 1;
+    } catch (const std::exception& error) {
+        errors << "shoal: " << error.what() << '\n';
+        return 1;
+    }
+    if (!out.flush()) {
+        errors << "shoal: can't write the output\n";
+        return 1;
+    }
+    return 0;
+}
+
+} // namespace shoal::command
