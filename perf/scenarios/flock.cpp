@@ -13,8 +13,8 @@ using Boids = SpatialIndex<Position, Carry<Velocity>>;
 constexpr float sight = 1;
 constexpr float speed = 0.05F;
 constexpr float mean_neighbors = 20;
-constexpr float cohesion = 0.004F;
-constexpr float separation = 0.004F;
+constexpr float cohesion = 0.002F;
+constexpr float separation = 0.01F;
 constexpr float alignment = 0.08F;
 
 constexpr auto steer = [](Entity self, const Position& p, Velocity& v, const Boids& boids) {

@@ -22,7 +22,7 @@ constexpr float prey_speed = 0.1F;
 constexpr float hunter_speed = 0.12F;
 constexpr float grazing = 0.05F;
 constexpr float hunger = 0.015F;
-constexpr float meal_energy = 0.12F;
+constexpr float meal_energy = 0.2F;
 constexpr float breeding_energy = 2;
 
 constexpr auto wander = [](Velocity& v, Random random) {

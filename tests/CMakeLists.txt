@@ -1,0 +1,65 @@
+find_package(Catch2 REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED CONFIG)
+
+add_library(shoal_test_plugin SHARED kernel/plugin.cpp)
+set_target_properties(shoal_test_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(shoal_test_plugin PRIVATE .)
+target_link_libraries(shoal_test_plugin PRIVATE shoal::kernel)
+shoal_warnings(shoal_test_plugin)
+
+set(test_files
+    kernel/commands_test
+    kernel/entity_table_test
+    kernel/forms_test
+    kernel/hash_test
+    kernel/memory_test
+    kernel/model_test
+    kernel/random_test
+    kernel/types_test
+    kernel/world_test
+    perf/scenarios_test
+    scheduler/errors_test
+    scheduler/messages_test
+    scheduler/plan_test
+    scheduler/random_schedule_test
+    scheduler/sums_and_random_test
+    scheduler/threads_test
+    spatial/index_test
+    spatial/spatial_hash_test
+    tools/command_test
+    tools/reference_data_test
+    tools/xyz_test)
+list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
+
+add_executable(shoal-tests support/main.cpp ${test_sources})
+target_include_directories(shoal-tests PRIVATE .)
+target_link_libraries(shoal-tests PRIVATE shoal_command shoal_test_plugin Catch2::Catch2 nlohmann_json::nlohmann_json
+                                          TBB::tbb ${CMAKE_DL_LIBS})
+set_source_files_properties(tools/reference_data_test.cpp PROPERTIES
+                            COMPILE_DEFINITIONS "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
+shoal_program_settings(shoal-tests)
+
+foreach(file IN LISTS test_files)
+    get_filename_component(tag ${file} NAME)
+    add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags --warn NoAssertions "[#${tag}]")
+    set_tests_properties(${file} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
+endforeach()
+
+# These mostly exercise the compiler, so a second build of the same tree may leave them out.
+option(SHOAL_BUILD_COMPILE_TESTS "Test misuse that must not compile, the manual's examples and the package" ON)
+if(SHOAL_BUILD_COMPILE_TESTS)
+    add_subdirectory(misuse)
+
+    include(support/Examples.cmake)
+    file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+    foreach(page IN LISTS pages)
+        add_examples_of("${page}")
+    endforeach()
+
+    set(first_program "${CMAKE_CURRENT_BINARY_DIR}/examples/example-README-1")
+    add_test(NAME package COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}"
+             "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/package" "-DGENERATOR=${CMAKE_GENERATOR}"
+             "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DPREFIX_PATH=${CMAKE_PREFIX_PATH}"
+             "-DPROGRAM=${first_program}.cpp" "-DEXPECTED=${first_program}.txt"
+             -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check_package.cmake")
+endif()

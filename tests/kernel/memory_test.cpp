@@ -1,0 +1,82 @@
+#include "support/catch.hpp"
+#include "support/components.hpp"
+
+#include <shoal/kernel/commands.hpp>
+#include <shoal/kernel/world.hpp>
+
+#include <fstream>
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+using namespace shoal;
+using namespace test;
+
+namespace {
+
+template <int Bit>
+struct Flag {};
+
+constexpr int flag_count = 11;
+
+template <int... Bit>
+void add_flags(Commands& commands, Entity entity, std::uint32_t bits, std::integer_sequence<int, Bit...> /*all*/) {
+    ((((bits >> Bit) & 1U) != 0 ? commands.insert(entity, Flag<Bit>{}) : void()), ...);
+}
+
+/// Sanitizers hold on to freed memory, and Shoal leaves mimalloc out under them.
+bool is_sanitized() { return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr; }
+
+double resident_megabytes() {
+    double pages = 0;
+    std::ifstream("/proc/self/statm") >> pages >> pages;
+    return pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e6;
+}
+
+bool is_mapped(const std::string& library) {
+    std::ifstream maps("/proc/self/maps");
+    for (std::string line; std::getline(maps, line);) {
+        if (line.find(library) != std::string::npos) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+TEST_CASE("after a million entities in thousands of archetypes are despawned, a trim returns near the start") {
+    World world;
+    world.insert_resource(Total{1});
+    const Entity survivor = world.spawn(Name{"survivor"});
+    const double at_start = resident_megabytes();
+
+    world.spawn_many(is_sanitized() ? 20'000 : 1'000'000, [](std::size_t i) { return std::tuple_cat(numbered(i), std::tuple{Position{}}); });
+    world.each([](Entity entity, const Number& number, Commands& commands) {
+        add_flags(commands, entity, number.value, std::make_integer_sequence<int, flag_count>{});
+    });
+    const detail::Storage& storage = detail::storage_of(world);
+    CHECK(storage.archetypes.in_storage_order().size() >= 1U << flag_count);
+    const double at_peak = resident_megabytes();
+
+    world.each([](Entity entity, const Number&, Commands& commands) { commands.despawn(entity); });
+    world.trim();
+    world.validate();
+    CHECK(world.get<Name>(survivor).text == "survivor");
+    CHECK(storage.archetypes.size() == 2); // What a query's time depends on.
+    if (!is_sanitized()) {
+        CHECK(at_peak > at_start + 30);
+        CHECK(resident_megabytes() < at_start + 8);
+    }
+}
+
+TEST_CASE("chunks come from mimalloc, and the host's malloc is left alone") {
+    World world;
+    world.spawn(Number{1});
+    CHECK(is_mapped("libmimalloc") == !is_sanitized());
+    for (const char* symbol : {"malloc", "_Znwm"}) {
+        Dl_info owner{};
+        REQUIRE(dladdr(dlsym(RTLD_DEFAULT, symbol), &owner) != 0);
+        CHECK(std::string(owner.dli_fname).find("mimalloc") == std::string::npos);
+    }
+}

@@ -1,0 +1,119 @@
+#include "scenarios/particles.hpp"
+#include "scenarios/predators.hpp"
+#include "scenarios/scenario.hpp"
+#include "scenarios/swarm.hpp"
+#include "spatial/full_scan.hpp"
+#include "support/catch.hpp"
+#include "support/settings.hpp"
+
+using namespace shoal;
+using namespace shoal::scenarios;
+using namespace test;
+
+namespace {
+
+World started(const Scenario& scenario, std::size_t entities, std::uint64_t seed) {
+    World world(seed);
+    scenario.populate(world, entities);
+    return world;
+}
+
+/// On a schedule of its own.
+World advanced(World world, const Scenario& scenario, const Settings& settings, int steps) {
+    Schedule schedule(settings);
+    scenario.add_systems(schedule);
+    for (int step = 0; step < steps; ++step) {
+        schedule.run(world);
+    }
+    return world;
+}
+
+} // namespace
+
+TEST_CASE("each scenario has one hash under any settings and across a copy, and another for another seed") {
+    const Scenario scenario = GENERATE(from_range(all()));
+    const std::size_t entities = scenario.name == "particles" ? 1100 : 5003;
+    constexpr int half = 12; // Long enough for a second sort of the flock and several builds of the neighbour lists.
+    const World start = started(scenario, entities, 1);
+    const std::uint64_t expected = advanced(start, scenario, {.threads = 1}, 2 * half).hash();
+    const World halfway = advanced(start, scenario, {.threads = 2}, half);
+
+    CHECK(halfway.hash() != expected);
+    for (const Settings& settings : varied_settings()) {
+        CAPTURE(scenario.name, describe(settings));
+        const World whole = advanced(start, scenario, settings, 2 * half);
+        whole.validate();
+        CHECK(whole.hash() == expected);
+        CHECK(advanced(halfway, scenario, settings, half).hash() == expected);
+    }
+    CHECK(advanced(started(scenario, entities, 2), scenario, {}, 2 * half).hash() != expected);
+}
+
+TEST_CASE("swarm follows its definition") {
+    using namespace swarm;
+    World world;
+    const Entity fast = world.spawn(Position{0, 101, -101}, Velocity{0, 12, 9}, Acceleration{}, Heat{8.9F, 9}, Life{4.99F, 5});
+    const Entity slow = world.spawn(Position{1, 1, 1}, Velocity{1, 0, 0}, Acceleration{}, Heat{1, 9}, Life{1, 5});
+    world = advanced(world, named("swarm"), {}, 1);
+
+    CHECK(world.get<Velocity>(fast).y == Approx(-6.4).epsilon(1e-4)); // Slowed to 8, and turned back at the wall.
+    CHECK(world.get<Velocity>(fast).z == Approx(4.8).epsilon(1e-4));  // Outside, but already heading in.
+    CHECK(world.get<Heat>(fast).heat == 9);
+    CHECK(world.get<Life>(fast).age == 0);
+
+    const double gained = -50.0 / 8 / 60;
+    CHECK(world.get<Position>(slow).x == Approx(1 + ((1 + gained) / 60)));
+    CHECK(world.get<Heat>(slow).heat == Approx(0.99 + ((((1 + gained) * (1 + gained)) + (2 * gained * gained)) / 60)));
+    CHECK(world.get<Life>(slow).age == Approx(1 + (1.0 / 60)));
+}
+
+TEST_CASE("particles starts from the published lattice, conserves energy and agrees with a full scan") {
+    using namespace particles;
+    const Configuration lattice = fcc_lattice(500, 1);
+    World world;
+    populate(world, lattice, {});
+    const Measurements before = measure(world, {});
+    CHECK(before.temperature == Approx(1.44));
+    CHECK(before.pair_energy / 500 == Approx(-6.7733681).epsilon(1e-7)); // LAMMPS's log for this lattice.
+
+    world = advanced(world, named("particles"), {}, 60);
+    const Measurements after = measure(world, {});
+    const auto total_energy = [](const Measurements& m) { return m.pair_energy + (m.temperature * 1497 / 2); };
+    CHECK(after.temperature < 1);
+    CHECK(total_energy(after) == Approx(total_energy(before)).epsilon(0.005));
+
+    std::vector<std::array<double, 3>> points;
+    world.each([&](const Position& p) { points.push_back({p.x, p.y, p.z}); });
+    Measurements scanned{};
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+            if (const auto r2 = static_cast<double>(distance_squared(points[i], points[j], lattice.box)); r2 < 6.25) {
+                ++scanned.pairs;
+                scanned.pair_energy += 4 * (std::pow(r2, -6) - std::pow(r2, -3));
+                scanned.virial += (48 * std::pow(r2, -6)) - (24 * std::pow(r2, -3));
+            }
+        }
+    }
+    CHECK(after.pairs == scanned.pairs);
+    CHECK(after.pair_energy == Approx(scanned.pair_energy).epsilon(1e-11));
+    CHECK(after.virial == Approx(scanned.virial).epsilon(1e-9));
+}
+
+TEST_CASE("in predators kills are contested, one prey feeds one hunter, and both kinds live on") {
+    using namespace predators;
+    World world = started(named("predators"), 2000, 1);
+    Schedule schedule;
+    add_systems(schedule);
+    std::uint32_t lost_claims = 0;
+    std::uint32_t kills = 0;
+    for (int step = 0; step < 400; ++step) {
+        schedule.run(world);
+        REQUIRE(world.resource<Meals>().eaten == world.resource<Kills>().prey);
+        kills += world.resource<Kills>().prey;
+        lost_claims += world.resource<Kills>().claims - world.resource<Kills>().prey;
+    }
+    CHECK(lost_claims > 0);
+    CHECK(kills > 2000); // More than were ever there at the start.
+    CHECK(world.count<Prey>() > 200);
+    CHECK(world.count<Hunter>() > 20);
+}

@@ -1,0 +1,131 @@
+#include "spatial/full_scan.hpp"
+#include "support/catch.hpp"
+#include "support/components.hpp"
+
+#include <shoal/spatial.hpp>
+
+using namespace shoal;
+using namespace test;
+
+namespace {
+
+using Unmarked = SpatialIndex<Position, Without<Marked>, Carry<Number>>;
+using Lists = NeighborList<Position, Without<Marked>>;
+
+constexpr std::array<double, 3> box{12, 12, 0};
+
+/// On a grid of sixteenths, so that distances are exact.
+Position any_offset(Random& random, std::uint32_t sixteenths) {
+    const auto coordinate = [&] { return (static_cast<float>(random.below((2 * sixteenths) + 1)) - static_cast<float>(sixteenths)) / 16; };
+    return {coordinate(), coordinate(), coordinate() / 2};
+}
+
+/// For each entity, the sum of `term(other's Number, distance squared)` over the unmarked entities, itself included.
+std::map<Entity, std::uint64_t> scan_world(const World& world, const auto& term) {
+    std::vector<std::pair<std::array<float, 3>, std::uint32_t>> members;
+    world.each([&](const Position& p, const Number& n, Without<Marked>) { members.push_back({{p.x, p.y, p.z}, n.value}); });
+    std::map<Entity, std::uint64_t> sums;
+    world.each([&](Entity entity, const Position& p, Without<Marked>) {
+        std::uint64_t& sum = sums[entity];
+        for (const auto& [point, number] : members) {
+            sum += term(number, distance_squared(point, {p.x, p.y, p.z}, box));
+        }
+    });
+    return sums;
+}
+
+std::map<Entity, std::uint64_t> totals_of(const World& world) {
+    std::map<Entity, std::uint64_t> totals;
+    world.each([&](Entity entity, const Total& total, Without<Marked>) { totals[entity] = total.value; });
+    return totals;
+}
+
+World scattered(Random& random) {
+    World world;
+    world.spawn_many(600, [&](std::size_t) { return std::tuple{any_offset(random, 96), Number{random.below(1000)}, Total{}}; });
+    return world;
+}
+
+/// Changes the world in one of the ways that an index has to notice, or not at all.
+void disturb(World& world, Random& random, int way) {
+    std::vector<Entity> all;
+    world.each([&](Entity entity) { all.push_back(entity); });
+    const Entity chosen = all[random.below(static_cast<std::uint32_t>(all.size()))];
+    switch (way % 9) {
+    case 0: world.modify<Position>(chosen, [&](Position& p) { p = any_offset(random, 96); }); break;
+    case 1: world.modify<Number>(chosen, [](Number& n) { ++n.value; }); break;
+    case 2: world.insert(chosen, Marked{}); break;
+    case 3: world.despawn(chosen), world.spawn(any_offset(random, 96), Number{5}, Total{}); break;
+    case 4: world.sort_rows<Number>([](const Number& n) { return n.value; }); break;
+    case 5: world = World(world); break;
+    case 6: world.each([](Position& p) { p.x = -p.x; }); break;
+    default: break;
+    }
+}
+
+void jiggle(Position& p, Random random) {
+    const Position step = any_offset(random, 1);
+    p = {p.x + step.x, p.y + step.y, p.z + step.z};
+}
+
+} // namespace
+
+TEST_CASE("an index shows the world as it is when each system begins") {
+    Random random(GENERATE(1, 2), "index");
+    World world = scattered(random);
+    world.insert_resource(Unmarked({.cell_size = 1, .box = box}));
+    Schedule schedule(Settings{.threads = 2});
+    schedule.add("sort", sort_rows_in_space<Unmarked>).every(11);
+    schedule.add("look and move", [](Position& p, const Unmarked& index) { p.z += index.size() > 0 ? 0.0625F * (p.x > 0 ? 1.0F : 0.0F) : 0; }).every(7);
+    schedule.add("jiggle", jiggle).every(5);
+    schedule.add("sum", [](const Position& p, Total& total, const Unmarked& index, Lookup<const Number> numbers) {
+        total.value = 0;
+        index.within(p, 1.5F, [&](const Unmarked::Neighbor& other) { total.value += other.get<Number>().value + numbers.get(other.entity).value; });
+    });
+    for (int step = 0; step < 20; ++step) {
+        CAPTURE(step);
+        disturb(world, random, step);
+        schedule.run(world);
+        REQUIRE((totals_of(world) == scan_world(world, [](std::uint64_t number, long double d2) { return d2 <= 2.25 ? 2 * number : 0; })));
+    }
+
+    std::map<Entity, std::uint64_t> counts = scan_world(world, [](std::uint32_t, long double d2) { return d2 <= 1 ? 1 : 0; });
+    world.each([&](const Unmarked& index) { index.all_neighbors(1, [&](Entity entity, const Unmarked::Neighbor&) { --counts[entity]; }); });
+    CHECK(std::ranges::all_of(counts, [](const auto& entry) { return entry.second == 1; }));
+}
+
+TEST_CASE("neighbour lists never miss a pair, whatever the skin") {
+    const double skin = GENERATE(0.0, 1.0);
+    const bool is_disturbed = GENERATE(false, true);
+    Random random(3, "lists");
+    World world = scattered(random);
+    world.insert_resource(Lists({.cutoff = 1.5, .skin = skin, .box = box}));
+    Schedule schedule(Settings{.threads = 2});
+    schedule.add("sort", sort_rows_in_space<Lists>).every(100);
+    schedule.add("jiggle", jiggle);
+    schedule.add("sum", [](Total& total, Neighbors<Lists> neighbors) {
+        const Position sums = neighbors.sum([](const Lanes<Position>& offset, Batch<float> d2) {
+            return Lanes<Position>{{d2, (offset.x * offset.x) + (offset.y * offset.y) + (offset.z * offset.z), Batch<float>(1)}};
+        });
+        total.value = static_cast<std::uint64_t>((1024 * (sums.x + sums.y)) + sums.z) + 1;
+        neighbors.each([&](Entity, const Position&, float d2) { total.value += static_cast<std::uint64_t>(1024 * d2); });
+    });
+    constexpr int steps = 24;
+    for (int step = 0; step < steps; ++step) {
+        CAPTURE(skin, step);
+        disturb(world, random, is_disturbed ? step : 8);
+        schedule.run(world);
+        REQUIRE((totals_of(world) == scan_world(world, [](std::uint32_t, long double d2) { return d2 < 2.25 ? static_cast<std::uint64_t>(3072 * d2) + 1 : 0; })));
+    }
+    if (skin > 0 && !is_disturbed) {
+        CHECK(world.resource<Lists>().builds() < steps / 3);
+    }
+}
+
+TEST_CASE("misuse of an index or a list is refused") {
+    CHECK_REFUSED(Lists({.cutoff = 6.5, .box = box}), "cutoff is 6.5", "half the box");
+    CHECK_REFUSED(Lists({.cutoff = 0}), "cutoff is 0");
+    CHECK_REFUSED(Lists({.skin = -1}), "skin is -1");
+    World world;
+    CHECK_REFUSED(world.each([](const Unmarked&) {}), "no resource", "SpatialIndex");
+}

@@ -1,0 +1,28 @@
+#if __has_include(<catch2/catch_session.hpp>)
+#include <catch2/catch_session.hpp>
+#else
+#define CATCH_CONFIG_RUNNER
+#endif
+
+#include "support/catch.hpp"
+
+#include <oneapi/tbb/global_control.h>
+
+void check_refused(const std::function<void()>& action, std::initializer_list<std::string_view> parts) {
+    try {
+        action();
+        FAIL_CHECK("nothing was thrown");
+    } catch (const shoal::Error& error) {
+        const std::string message = error.what();
+        for (const std::string_view part : parts) {
+            INFO("the message was: " << message << "\nit should hold: " << part);
+            CHECK(message.find(part) != std::string::npos);
+        }
+    }
+}
+
+int main(int argc, char** argv) {
+    // So that a test that asks for seven threads gets them on any machine.
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 8);
+    return Catch::Session().run(argc, argv);
+}
