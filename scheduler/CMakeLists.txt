@@ -13,3 +13,6 @@ shoal_library(scheduler
     system.cpp
     task_graph.cpp)
 target_link_libraries(shoal_scheduler PUBLIC shoal::kernel PRIVATE TBB::tbb)
+
+# oneTBB 2021.8's flow graph header casts a task after destroying it, only to find its address and size.
+set_source_files_properties(src/task_graph.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)

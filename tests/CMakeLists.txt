@@ -41,7 +41,7 @@ shoal_program_settings(shoal-tests)
 
 foreach(file IN LISTS test_files)
     get_filename_component(tag ${file} NAME)
-    add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags --warn NoAssertions "[#${tag}]")
+    add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags "[#${tag}]")
     set_tests_properties(${file} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endforeach()
 

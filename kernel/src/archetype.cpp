@@ -10,8 +10,8 @@
 namespace shoal::detail {
 
 Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types)
-    : first_columns_(components.empty() ? 0 : components.back() + 1, not_found),
-      components_(std::move(components)), index_(index) {
+    : first_columns_(components.empty() ? 0 : components.back() + 1, not_found), components_(std::move(components)),
+      index_(index) {
     for (const TypeId component : components_) {
         const TypeInfo& type = types[component];
         first_columns_[component] = static_cast<std::uint32_t>(columns_.size());
@@ -83,7 +83,8 @@ void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& 
     Archetype sorted(*this, size_);
     const auto fill_block = [&](std::size_t block) {
         const std::span<const std::uint32_t> sources = order.subspan(block * block_rows, rows_in(block));
-        std::ranges::transform(sources, &sorted.entity(block * block_rows), [this](std::size_t row) { return entity(row); });
+        std::ranges::transform(sources, &sorted.entity(block * block_rows),
+                               [this](std::size_t row) { return entity(row); });
         for (std::size_t index = 0; index < columns_.size(); ++index) {
             const Column column = columns_[index];
             std::byte* to = sorted.cell(sorted.columns_[index], block * block_rows);
@@ -108,7 +109,8 @@ void Archetype::copy_rows(const Archetype& source) {
     }
     for (std::size_t index = 0; index < columns_.size(); ++index) {
         for (std::size_t block = 0; columns_[index].managed == nullptr && block < source.block_count(); ++block) {
-            std::memcpy(cell(columns_[index], block * block_rows), source.cell(source.columns_[index], block * block_rows),
+            std::memcpy(cell(columns_[index], block * block_rows),
+                        source.cell(source.columns_[index], block * block_rows),
                         source.rows_in(block) * columns_[index].size);
         }
     }

@@ -8,7 +8,20 @@ namespace {
 constexpr std::size_t smallest_page = 256;
 constexpr std::size_t largest_doubled_page = std::size_t{1} << 20U;
 
+/// Room for this many commands is kept however few are queued.
+constexpr std::size_t always_kept = 64;
+
 } // namespace
+
+void CommandBuffer::open(std::uint64_t number) noexcept {
+    placeholder_generation_ = first_placeholder_generation | static_cast<std::uint32_t>(number);
+    // One burst must not hold its memory for the rest of the run.
+    if (commands_.capacity() > std::max(always_kept, 8 * std::exchange(last_size_, 0))) {
+        commands_ = Buffer<Command>();
+        pages_.clear();
+        page_size_ = 0;
+    }
+}
 
 std::byte* CommandBuffer::allocate_values(const Bundle& bundle) {
     if (!pages_.empty()) {
@@ -53,6 +66,7 @@ void CommandBuffer::clear() noexcept {
     if (pages_.size() > 1) {
         pages_.erase(pages_.begin(), pages_.end() - 1);
     }
+    last_size_ = commands_.size();
     commands_.clear();
     page_used_ = 0;
     spawn_count_ = 0;

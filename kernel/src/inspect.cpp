@@ -55,7 +55,8 @@ void validate_rows(const Storage& storage, const Archetype& archetype) {
         const Location* location = storage.entities.find(entity);
         check_invariant(location != nullptr && location->archetype == archetype.index() && location->row == row,
                         "each row's entity is alive and points back at the row");
-        check_invariant(archetype.has(storage.resource_marker) == holds_resource(storage, entity, archetype.components()),
+        check_invariant(archetype.has(storage.resource_marker) ==
+                            holds_resource(storage, entity, archetype.components()),
                         "exactly the resources' entities carry the resource marker");
     }
     for (std::size_t block = 0; block < archetype.block_count(); ++block) {

@@ -13,10 +13,21 @@ namespace shoal::detail {
 namespace {
 
 struct Allocator {
-    decltype(&mi_malloc_aligned) allocate;
-    decltype(&mi_free) free;
-    decltype(&mi_collect) collect;
+    decltype(&mi_malloc_aligned) allocate = nullptr;
+    decltype(&mi_free) free = nullptr;
+    /// These are null without mimalloc.
+    decltype(&mi_collect) collect = nullptr;
+    decltype(&mi_option_get) get_option = nullptr;
+    decltype(&mi_option_set) set_option = nullptr;
 };
+
+// Before 2.1, collecting skips the free parts of any 32 MiB segment that is still in use. They are released only if
+// they are freed while this delay is 0.
+#if MI_MALLOC_VERSION < 210
+constexpr mi_option_t release_delay = mi_option_decommit_delay;
+#else
+constexpr mi_option_t release_delay = mi_option_purge_delay;
+#endif
 
 // mimalloc would hide every chunk from AddressSanitizer and ThreadSanitizer.
 bool runs_under_sanitizer() {
@@ -24,12 +35,12 @@ bool runs_under_sanitizer() {
 }
 
 Allocator system_allocator() {
-    return {.allocate = [](std::size_t bytes, std::size_t alignment) noexcept {
-                void* memory = nullptr;
-                return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
-            },
-            .free = [](void* memory) noexcept { std::free(memory); },
-            .collect = [](bool) noexcept {}};
+    return {.allocate =
+                [](std::size_t bytes, std::size_t alignment) noexcept {
+                    void* memory = nullptr;
+                    return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
+                },
+            .free = [](void* memory) noexcept { std::free(memory); }};
 }
 
 // Linking mimalloc would replace the host's malloc and new. Loading it privately leaves them alone.
@@ -41,9 +52,16 @@ Allocator load_mimalloc() {
     if (library == nullptr) {
         throw Error("can't load " SHOAL_MIMALLOC_NAME ": install mimalloc, or add its folder to LD_LIBRARY_PATH");
     }
-    return {.allocate = reinterpret_cast<decltype(Allocator::allocate)>(dlsym(library, "mi_malloc_aligned")),
-            .free = reinterpret_cast<decltype(Allocator::free)>(dlsym(library, "mi_free")),
-            .collect = reinterpret_cast<decltype(Allocator::collect)>(dlsym(library, "mi_collect"))};
+    const auto load = [library]<class Function>(Function& function, const char* name) {
+        function = reinterpret_cast<Function>(dlsym(library, name));
+    };
+    Allocator loaded;
+    load(loaded.allocate, "mi_malloc_aligned");
+    load(loaded.free, "mi_free");
+    load(loaded.collect, "mi_collect");
+    load(loaded.get_option, "mi_option_get");
+    load(loaded.set_option, "mi_option_set");
+    return loaded;
 }
 
 const Allocator& allocator() {
@@ -67,10 +85,24 @@ std::byte* allocate(std::size_t bytes, std::size_t alignment) {
     return static_cast<std::byte*>(memory);
 }
 
-// NOLINTBEGIN(bugprone-exception-escape): a world has allocated, and so loaded the allocator, before these can run.
+// NOLINTBEGIN(bugprone-exception-escape): the allocator was loaded by the matching call before.
 void deallocate(void* memory) noexcept { allocator().free(memory); }
 
-void release_freed_memory() noexcept { allocator().collect(true); }
+MemoryRelease::MemoryRelease() {
+    if (allocator().collect != nullptr) {
+        usual_delay_ = allocator().get_option(release_delay);
+        allocator().set_option(release_delay, 0);
+    }
+}
+
+MemoryRelease::~MemoryRelease() {
+    if (allocator().collect != nullptr) {
+        allocator().collect(true);
+        if (usual_delay_ != 0) { // 0 may be another thread's trim, which will restore the real value.
+            allocator().set_option(release_delay, usual_delay_);
+        }
+    }
+}
 // NOLINTEND(bugprone-exception-escape)
 
 } // namespace shoal::detail

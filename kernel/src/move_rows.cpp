@@ -127,7 +127,8 @@ private:
         for (std::size_t i = 0; i < bundle.types.size(); ++i) {
             const TypeId component = storage_.types.find(*bundle.types[i]);
             if (target.has(component)) {
-                target.write(component, *bundle.types[i], change.to.row, change.birth->values + bundle.offsets[i], false);
+                target.write(component, *bundle.types[i], change.to.row, change.birth->values + bundle.offsets[i],
+                             false);
             }
         }
     }

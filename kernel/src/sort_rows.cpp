@@ -65,7 +65,8 @@ Buffer<std::uint32_t> sorted_order(const SortKeys& keys, const LoopRunner& runne
     return order;
 }
 
-void apply_order(Storage& storage, Archetype& archetype, std::span<const std::uint32_t> order, const LoopRunner& runner) {
+void apply_order(Storage& storage, Archetype& archetype, std::span<const std::uint32_t> order,
+                 const LoopRunner& runner) {
     archetype.permute(order, runner);
     run_in_pieces(runner, order.size(), rows_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t row = first; row < last; ++row) {
@@ -85,7 +86,8 @@ void sort_rows(Storage& storage, const TypeInfo& type, KeyReader read_keys, cons
     std::vector<std::pair<Archetype*, Buffer<std::uint32_t>>> orders;
     for (Archetype* archetype : storage.archetypes.in_storage_order()) {
         if (archetype->has(component) && archetype->size() > 1) {
-            orders.emplace_back(archetype, sorted_order(read_all_keys(*archetype, component, read_keys, runner), runner));
+            orders.emplace_back(archetype,
+                                sorted_order(read_all_keys(*archetype, component, read_keys, runner), runner));
         }
     }
     for (const auto& [archetype, order] : orders) {

@@ -97,12 +97,14 @@ void despawn(Storage& storage, Entity entity) {
 }
 
 bool holds_resource(const Storage& storage, Entity entity, std::span<const TypeId> components) noexcept {
-    return std::ranges::any_of(components, [&](TypeId component) { return storage.resource_entity(component) == entity; });
+    return std::ranges::any_of(components,
+                               [&](TypeId component) { return storage.resource_entity(component) == entity; });
 }
 
 void trim(Storage& storage) {
     storage.begin_structural_change("trim");
     const Storage::Freeze freeze(storage);
+    const MemoryRelease release;
     ++storage.trims;
     storage.archetypes.drop_empty();
     for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
@@ -114,7 +116,6 @@ void trim(Storage& storage) {
         archetype->shrink_to_fit();
     }
     storage.entities.trim();
-    release_freed_memory();
 }
 
 } // namespace shoal::detail

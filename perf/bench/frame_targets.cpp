@@ -29,7 +29,8 @@ struct SwarmFrame {
 
     static scenarios::Scenario scenario() { return scenarios::named("swarm"); }
     static void step(Loops& loops) {
-        loops.step(swarm::attract, swarm::accelerate, swarm::limit_speed, swarm::drift, swarm::bounce, swarm::warm, swarm::grow_old);
+        loops.step(swarm::attract, swarm::accelerate, swarm::limit_speed, swarm::drift, swarm::bounce, swarm::warm,
+                   swarm::grow_old);
     }
 };
 
@@ -38,7 +39,8 @@ struct SparksFrame {
 
     static scenarios::Scenario scenario() { return {"sparks", {}, 0, sparks::populate, sparks::add_systems}; }
     static void step(Loops& loops) {
-        loops.step(sparks::fall, sparks::swirl, sparks::drag, sparks::fly, sparks::rebound, sparks::tumble, sparks::burn);
+        loops.step(sparks::fall, sparks::swirl, sparks::drag, sparks::fly, sparks::rebound, sparks::tumble,
+                   sparks::burn);
     }
 };
 

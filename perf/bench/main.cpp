@@ -16,7 +16,8 @@ int run(int argc, char** argv) {
     std::vector<std::string> names;
     std::ranges::transform(targets, std::back_inserter(names), &Target::name);
 
-    CLI::App app("Shoal's benchmarks. Without --report they run as plain Google Benchmarks, under its --benchmark_* flags.");
+    CLI::App app(
+        "Shoal's benchmarks. Without --report they run as plain Google Benchmarks, under its --benchmark_* flags.");
     bool wants_report = false;
     bool as_json = false;
     std::vector<std::string> only;
@@ -30,7 +31,8 @@ int run(int argc, char** argv) {
     }
     CLI11_PARSE(app, argc, argv);
 
-    std::erase_if(targets, [&](const Target& target) { return !only.empty() && std::ranges::count(only, target.name) == 0; });
+    std::erase_if(targets,
+                  [&](const Target& target) { return !only.empty() && std::ranges::count(only, target.name) == 0; });
     if (wants_report) {
         shoal::bench::report(targets, as_json);
     } else {

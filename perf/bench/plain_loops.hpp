@@ -79,7 +79,9 @@ public:
         }
     }
 
-    [[nodiscard]] bool holds_only(float value) const { return std::ranges::count(values_, value) == std::ssize(values_); }
+    [[nodiscard]] bool holds_only(float value) const {
+        return std::ranges::count(values_, value) == std::ssize(values_);
+    }
 
 private:
     HugePageVector<float> values_;

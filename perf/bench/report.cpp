@@ -24,7 +24,8 @@ public:
     bool ReportContext(const Context& /*context*/) override { return true; }
     void ReportRuns(const std::vector<Run>& runs) override {
         for (const Run& run : runs) {
-            times[run.run_name.function_name].push_back(run.real_accumulated_time / static_cast<double>(run.iterations));
+            times[run.run_name.function_name].push_back(run.real_accumulated_time /
+                                                        static_cast<double>(run.iterations));
         }
     }
 
@@ -70,7 +71,9 @@ double median_ratio(const Contest& contest, const Times& times) {
     std::vector<double> ratios;
     for (std::size_t round = 0; round < rounds; ++round) {
         const auto time_of = [&](const Side& side) { return times.at(side.name).at(round); };
-        const auto fastest = [&](const std::vector<Side>& sides) { return time_of(*std::ranges::min_element(sides, {}, time_of)); };
+        const auto fastest = [&](const std::vector<Side>& sides) {
+            return time_of(*std::ranges::min_element(sides, {}, time_of));
+        };
         ratios.push_back(fastest(contest.above) / fastest(contest.below));
     }
     return median(ratios);
@@ -83,8 +86,8 @@ void print_row(const Target& target, const Contest& contest, const Times& times,
     for (const Side& side : sides_of(contest)) {
         details += fmt::format("{} {:.2f}, ", side.name, median(times.at(side.name)) * 1e9 / contest.units);
     }
-    fmt::print("{:<16} {:<44} {} {:<5} {:>8.2f} {:<7} {}ns per {}\n", target.name, target.ratio, is_upper_bound ? "<=" : ">=",
-               target.bound, ratio, is_met ? "met" : "MISSED", details, contest.unit);
+    fmt::print("{:<16} {:<44} {} {:<5} {:>8.2f} {:<7} {}ns per {}\n", target.name, target.ratio,
+               is_upper_bound ? "<=" : ">=", target.bound, ratio, is_met ? "met" : "MISSED", details, contest.unit);
     std::fflush(stdout);
 }
 
@@ -104,7 +107,8 @@ void register_sides(const Target& target) {
 
 void report(std::span<const Target> targets, bool as_json) {
     if (!as_json) {
-        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<16} {:<44} {:<8} {:>8}\n", simd_name, rounds, "name", "ratio", "target", "measured");
+        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<16} {:<44} {:<8} {:>8}\n", simd_name, rounds, "name", "ratio",
+                   "target", "measured");
     }
     nlohmann::ordered_json ratios = nlohmann::ordered_json::object();
     for (const Target& target : targets) {

@@ -12,7 +12,9 @@
 namespace shoal::bench {
 namespace {
 
-struct Counter { std::uint32_t value; };
+struct Counter {
+    std::uint32_t value;
+};
 SHOAL_FIELDS(Counter, value);
 
 struct Scheduled {
@@ -99,7 +101,8 @@ struct Churners : Scheduled {
 
     Churners(std::size_t threads, std::size_t rounds) : Scheduled(Settings{.threads = threads}) {
         for (std::size_t i = 0; i < results.size(); ++i) {
-            schedule.add("churn " + std::to_string(i), [&state = results[i].state, i, rounds] { state = churn(state + i, rounds); });
+            schedule.add("churn " + std::to_string(i),
+                         [&state = results[i].state, i, rounds] { state = churn(state + i, rounds); });
         }
         step();
     }
@@ -110,7 +113,10 @@ Contest graph_on_threads() {
     const auto one = std::make_shared<Churners>(1, rounds);
     const auto two = std::make_shared<Churners>(2, rounds);
     require_agreement(one->results == two->results, "one thread and two");
-    return {{{"1-thread", [one] { one->step(); }}}, {{"2-threads", [two] { two->step(); }}}, static_cast<double>(one->results.size()), "system"};
+    return {{{"1-thread", [one] { one->step(); }}},
+            {{"2-threads", [two] { two->step(); }}},
+            static_cast<double>(one->results.size()),
+            "system"};
 }
 
 } // namespace

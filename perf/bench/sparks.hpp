@@ -11,15 +11,25 @@
 
 namespace shoal::bench::sparks {
 
-struct Place { float x, y, z; };
+struct Place {
+    float x, y, z;
+};
 SHOAL_FIELDS(Place, x, y, z);
-struct Motion { float x, y, z; };
+struct Motion {
+    float x, y, z;
+};
 SHOAL_FIELDS(Motion, x, y, z);
-struct Spin { float angle, rate; };
+struct Spin {
+    float angle, rate;
+};
 SHOAL_FIELDS(Spin, angle, rate);
-struct Glow { float red, green, blue, alpha; };
+struct Glow {
+    float red, green, blue, alpha;
+};
 SHOAL_FIELDS(Glow, red, green, blue, alpha);
-struct Fuse { std::int32_t left, length; };
+struct Fuse {
+    std::int32_t left, length;
+};
 SHOAL_FIELDS(Fuse, left, length);
 
 template <int Number>
@@ -39,7 +49,9 @@ inline constexpr auto drag = [](Motion& m) {
     m = {m.x * kept, m.y * kept, m.z * kept};
 };
 
-inline constexpr auto fly = [](Place& p, const Motion& m) { p = {p.x + (m.x * dt), p.y + (m.y * dt), p.z + (m.z * dt)}; };
+inline constexpr auto fly = [](Place& p, const Motion& m) {
+    p = {p.x + (m.x * dt), p.y + (m.y * dt), p.z + (m.z * dt)};
+};
 
 inline constexpr auto rebound = [](const Place& p, Motion& m) {
     if (p.y < 0 && m.y < 0) {
@@ -68,7 +80,8 @@ void emit(World& world, std::size_t count) {
         const Place place{upto(20) - 10, upto(10), upto(20) - 10};
         const Motion motion{upto(4) - 2, upto(8), upto(4) - 2};
         const Spin spin{upto(1), upto(3)};
-        return std::tuple{place, motion, spin, Glow{}, Fuse{static_cast<std::int32_t>(random.below(200)), 200}, Emitter<Number>{}};
+        return std::tuple{
+            place, motion, spin, Glow{}, Fuse{static_cast<std::int32_t>(random.below(200)), 200}, Emitter<Number>{}};
     });
 }
 

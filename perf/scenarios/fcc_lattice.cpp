@@ -55,7 +55,8 @@ Configuration fcc_lattice(std::size_t atoms, std::uint64_t seed) {
             return (static_cast<double>(index % cells[axis]) + shift) * side / static_cast<double>(cells[axis]);
         };
         const Position shift = basis[site % 4];
-        lattice.atoms[i] = {{along(0, cell, shift.x), along(1, cell / cells[0], shift.y), along(2, cell / cells[0] / cells[1], shift.z)},
+        lattice.atoms[i] = {{along(0, cell, shift.x), along(1, cell / cells[0], shift.y),
+                             along(2, cell / cells[0] / cells[1], shift.z)},
                             {random.normal<double>(), random.normal<double>(), random.normal<double>()}};
     }
     set_temperature(lattice.atoms);

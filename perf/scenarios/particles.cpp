@@ -4,12 +4,18 @@
 
 namespace shoal::scenarios::particles {
 
-struct Force { double x, y, z; };
+struct Force {
+    double x, y, z;
+};
 SHOAL_FIELDS(Force, x, y, z);
 /// Each pair counts twice, once from each end.
-struct PairSums { double pairs, energy, virial; };
+struct PairSums {
+    double pairs, energy, virial;
+};
 SHOAL_FIELDS(PairSums, pairs, energy, virial);
-struct SquaredSpeeds { double sum; };
+struct SquaredSpeeds {
+    double sum;
+};
 SHOAL_FIELDS(SquaredSpeeds, sum);
 
 namespace {
@@ -42,7 +48,8 @@ constexpr auto drift = [](Position& p, const Velocity& v, Res<Parameters> parame
 constexpr auto sum_pairs = [](Neighbors<Pairs> neighbors, Reduce<PairSums> sums) {
     sums.add(neighbors.sum([](const Lanes<Position>&, Doubles r2) {
         const Doubles inverse6 = 1.0 / (r2 * r2 * r2);
-        return Lanes<PairSums>{{Doubles(1.0), 4.0 * inverse6 * (inverse6 - 1.0), inverse6 * ((48.0 * inverse6) - 24.0)}};
+        return Lanes<PairSums>{
+            {Doubles(1.0), 4.0 * inverse6 * (inverse6 - 1.0), inverse6 * ((48.0 * inverse6) - 24.0)}};
     }));
 };
 
@@ -69,7 +76,9 @@ void add_systems(Schedule& schedule) {
 Measurements measure(World& world, const Settings& settings) {
     Schedule schedule("measure", settings);
     schedule.add("pairs", sum_pairs);
-    schedule.add("speeds", [](const Velocity& v, Reduce<SquaredSpeeds> speeds) { speeds.add({(v.x * v.x) + (v.y * v.y) + (v.z * v.z)}); });
+    schedule.add("speeds", [](const Velocity& v, Reduce<SquaredSpeeds> speeds) {
+        speeds.add({(v.x * v.x) + (v.y * v.y) + (v.z * v.z)});
+    });
     schedule.run(world);
 
     const PairSums twice = world.resource<PairSums>();

@@ -11,9 +11,13 @@
 
 namespace shoal::scenarios::particles {
 
-struct Position { double x, y, z; };
+struct Position {
+    double x, y, z;
+};
 SHOAL_FIELDS(Position, x, y, z);
-struct Velocity { double x, y, z; };
+struct Velocity {
+    double x, y, z;
+};
 SHOAL_FIELDS(Velocity, x, y, z);
 
 struct Atom {

@@ -12,8 +12,13 @@ namespace {
 using namespace torus;
 using PreyIndex = SpatialIndex<Position, With<Prey>>;
 
-struct Pasture { float capacity; };
-struct Claim { Entity hunter; float distance_squared; };
+struct Pasture {
+    float capacity;
+};
+struct Claim {
+    Entity hunter;
+    float distance_squared;
+};
 struct Meal {};
 
 constexpr float sight = 1;
@@ -30,7 +35,8 @@ constexpr auto wander = [](Velocity& v, Random random) {
     v = with_speed(v.x - (turn * v.y), v.y + (turn * v.x), prey_speed);
 };
 
-constexpr auto hunt = [](Entity self, const Position& p, Velocity& v, With<Hunter>, const PreyIndex& prey, Outbox<Claim> claims) {
+constexpr auto hunt = [](Entity self, const Position& p, Velocity& v, With<Hunter>, const PreyIndex& prey,
+                         Outbox<Claim> claims) {
     Entity nearest;
     Position way{};
     float distance_squared = 2 * sight * sight;
@@ -48,7 +54,8 @@ constexpr auto hunt = [](Entity self, const Position& p, Velocity& v, With<Hunte
     }
 };
 
-constexpr auto be_caught = [](Entity self, With<Prey>, Inbox<Claim> claims, Outbox<Meal> meals, Commands& commands, Reduce<Kills> kills) {
+constexpr auto be_caught = [](Entity self, With<Prey>, Inbox<Claim> claims, Outbox<Meal> meals, Commands& commands,
+                              Reduce<Kills> kills) {
     if (!claims.empty()) {
         meals.send(std::ranges::min_element(claims, {}, &Claim::distance_squared)->hunter, {});
         commands.despawn(self);
@@ -66,15 +73,16 @@ constexpr auto graze = [](Energy& energy, With<Prey>, Res<PreyCount> count, Res<
 };
 
 template <class Kind>
-constexpr auto breed_or_starve = [](Entity self, const Position& p, Energy& energy, With<Kind>, Random random, Commands& commands) {
-    if (energy.amount <= 0) {
-        commands.despawn(self);
-    } else if (energy.amount >= breeding_energy) {
-        const Energy share{energy.amount * random.uniform(0.3F, 0.5F)};
-        energy.amount -= share.amount;
-        commands.spawn(p, any_heading(random, prey_speed), share, Kind{});
-    }
-};
+constexpr auto breed_or_starve =
+    [](Entity self, const Position& p, Energy& energy, With<Kind>, Random random, Commands& commands) {
+        if (energy.amount <= 0) {
+            commands.despawn(self);
+        } else if (energy.amount >= breeding_energy) {
+            const Energy share{energy.amount * random.uniform(0.3F, 0.5F)};
+            energy.amount -= share.amount;
+            commands.spawn(p, any_heading(random, prey_speed), share, Kind{});
+        }
+    };
 
 template <class Kind>
 void scatter(World& world, std::size_t count, const Random& streams) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// Prey graze on a shared pasture and hunters chase them. Several hunters may reach one prey in a step: the nearest eats.
+// Prey graze on a shared pasture and hunters chase them. Several hunters may reach one prey in a step: the nearest
+// eats.
 
 #include <shoal/kernel/fields.hpp>
 #include <shoal/scheduler/schedule.hpp>
@@ -12,15 +13,23 @@ namespace shoal::scenarios::predators {
 struct Prey {};
 struct Hunter {};
 
-struct Energy { float amount; };
+struct Energy {
+    float amount;
+};
 SHOAL_FIELDS(Energy, amount);
 
 // Resources that each step totals anew.
-struct PreyCount { std::uint32_t prey; };
+struct PreyCount {
+    std::uint32_t prey;
+};
 SHOAL_FIELDS(PreyCount, prey);
-struct Kills { std::uint32_t prey, claims; };
+struct Kills {
+    std::uint32_t prey, claims;
+};
 SHOAL_FIELDS(Kills, prey, claims);
-struct Meals { std::uint32_t eaten; };
+struct Meals {
+    std::uint32_t eaten;
+};
 SHOAL_FIELDS(Meals, eaten);
 
 /// One in ten is a hunter.

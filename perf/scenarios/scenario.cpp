@@ -13,10 +13,13 @@ const std::array<Scenario, 4>& all() {
     static constexpr std::array<Scenario, 4> scenarios{{
         {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems},
         {"particles", "Lennard-Jones molecular dynamics", 32'000,
-         [](World& world, std::size_t atoms) { particles::populate(world, particles::fcc_lattice(atoms, world.seed()), {}); },
+         [](World& world, std::size_t atoms) {
+             particles::populate(world, particles::fcc_lattice(atoms, world.seed()), {});
+         },
          particles::add_systems},
         {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems},
-        {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate, predators::add_systems},
+        {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate,
+         predators::add_systems},
     }};
     return scenarios;
 }

@@ -9,15 +9,25 @@
 
 namespace shoal::scenarios::swarm {
 
-struct Position { float x, y, z; };
+struct Position {
+    float x, y, z;
+};
 SHOAL_FIELDS(Position, x, y, z);
-struct Velocity { float x, y, z; };
+struct Velocity {
+    float x, y, z;
+};
 SHOAL_FIELDS(Velocity, x, y, z);
-struct Acceleration { float x, y, z; };
+struct Acceleration {
+    float x, y, z;
+};
 SHOAL_FIELDS(Acceleration, x, y, z);
-struct Heat { float heat, cap; };
+struct Heat {
+    float heat, cap;
+};
 SHOAL_FIELDS(Heat, heat, cap);
-struct Life { float age, span; };
+struct Life {
+    float age, span;
+};
 SHOAL_FIELDS(Life, age, span);
 
 inline constexpr float dt = 1.0F / 60;

@@ -11,14 +11,22 @@
 
 namespace shoal::scenarios::torus {
 
-struct Position { float x, y; };
+struct Position {
+    float x, y;
+};
 SHOAL_FIELDS(Position, x, y);
 /// Per step.
-struct Velocity { float x, y; };
+struct Velocity {
+    float x, y;
+};
 SHOAL_FIELDS(Velocity, x, y);
-struct Torus { float side; };
+struct Torus {
+    float side;
+};
 
-inline Position anywhere(Random& random, float side) { return {random.uniform(0.0F, side), random.uniform(0.0F, side)}; }
+inline Position anywhere(Random& random, float side) {
+    return {random.uniform(0.0F, side), random.uniform(0.0F, side)};
+}
 
 inline Velocity any_heading(Random& random, float speed) {
     const float angle = random.uniform(0.0F, 2 * std::numbers::pi_v<float>);

@@ -51,7 +51,8 @@ Arena::Arena(const Settings& settings) : arena_(settings.arena) {
     }
     const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
     threads_ = std::min(limit, settings.threads == 0 ? cores : settings.threads);
-    owned_.reset(new Owned{tbb::task_arena(static_cast<int>(threads_))}); // NOLINT(modernize-make-unique): an aggregate.
+    owned_.reset(
+        new Owned{tbb::task_arena(static_cast<int>(threads_))}); // NOLINT(modernize-make-unique): an aggregate.
     arena_ = &owned_->arena;
 }
 

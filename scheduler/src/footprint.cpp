@@ -33,7 +33,8 @@ Conflict Footprint::conflict_with(const Footprint& other) const {
     bool meets_on_row = false;
     for (const Touch& mine : touches_) {
         for (const Touch& theirs : other.touches_) {
-            const bool same_data = mine.type == theirs.type && (mine.scope == Scope::message) == (theirs.scope == Scope::message);
+            const bool same_data =
+                mine.type == theirs.type && (mine.scope == Scope::message) == (theirs.scope == Scope::message);
             if (!same_data || (!mine.writes && !theirs.writes)) {
                 continue;
             }

@@ -12,7 +12,8 @@ constexpr std::size_t fewest_prefetched_blocks = 32;
 
 Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& settings)
     : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()),
-      takes_commands_(std::ranges::any_of(systems_, [](const System* system) { return system->routine->uses().takes_commands; })),
+      takes_commands_(
+          std::ranges::any_of(systems_, [](const System* system) { return system->routine->uses().takes_commands; })),
       loop_(arena, settings.grain, settings.partitioner) {}
 
 void Group::prepare(const Storage& storage) {

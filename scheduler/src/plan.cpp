@@ -57,7 +57,8 @@ Predecessors find_predecessors(const std::vector<Members>& groups) {
 
 class Planner {
 public:
-    Planner(std::span<const std::unique_ptr<System>> added, bool fusion) : order_(schedule_order(added)), fusion_(fusion) {}
+    Planner(std::span<const std::unique_ptr<System>> added, bool fusion)
+        : order_(schedule_order(added)), fusion_(fusion) {}
 
     std::vector<StagePlan> plan() && {
         for (std::size_t position = 0; position < order_.size(); ++position) {

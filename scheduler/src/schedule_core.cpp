@@ -123,7 +123,8 @@ void ScheduleCore::run_stages(World& world, Storage& storage) {
     for (std::size_t index = 0; index < stages_.size(); ++index) {
         stages_[index].run(storage);
         if (&storage_of(world) != &storage) {
-            throw Error("a system of schedule \"" + name_ + "\" assigned to the world in the middle of a step, so the "
+            throw Error("a system of schedule \"" + name_ +
+                        "\" assigned to the world in the middle of a step, so the "
                         "rest of the step was dropped: restore a copy between steps");
         }
         for (Routine* source : command_sources_[index]) {

@@ -31,7 +31,8 @@ Stage::Stage(const StagePlan& plan, const Arena& arena, const Settings& settings
         groups_.emplace_back(systems, arena, settings);
     }
     if (has_threads_ && !is_chain(plan.predecessors)) {
-        graph_.emplace(arena, plan.predecessors, [this](std::size_t node) { groups_[node].run_parallel(active_meter_); });
+        graph_.emplace(arena, plan.predecessors,
+                       [this](std::size_t node) { groups_[node].run_parallel(active_meter_); });
     }
 }
 

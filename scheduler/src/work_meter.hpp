@@ -21,7 +21,9 @@ public:
         meter->nanoseconds_.fetch_add(time.count(), std::memory_order_relaxed);
     }
 
-    [[nodiscard]] std::chrono::nanoseconds take() noexcept { return std::chrono::nanoseconds(nanoseconds_.exchange(0)); }
+    [[nodiscard]] std::chrono::nanoseconds take() noexcept {
+        return std::chrono::nanoseconds(nanoseconds_.exchange(0));
+    }
 
 private:
     std::atomic<std::chrono::nanoseconds::rep> nanoseconds_{0};

@@ -26,7 +26,8 @@ void check_option(bool is_valid, const char* name, double value, const char* rul
 void throw_bad_radius(double radius) { throw_bad_option("a lookup's radius", radius, "at least 0"); }
 
 SpatialOptions hash_options_for(const NeighborListOptions& options) {
-    check_option(options.cutoff > 0 && std::isfinite(options.cutoff), "the cutoff", options.cutoff, "positive and finite");
+    check_option(options.cutoff > 0 && std::isfinite(options.cutoff), "the cutoff", options.cutoff,
+                 "positive and finite");
     check_option(options.skin >= 0 && std::isfinite(options.skin), "the skin", options.skin, "finite and at least 0");
     for (const double side : options.box) {
         if (side > 0 && options.cutoff > side / 2) {

@@ -17,7 +17,8 @@ PointTable<Real, Dim>::PointTable(const SpatialOptions& options) : options_(opti
     check_option(is_length(options.cell_size), "cell_size", options.cell_size, "positive and finite");
     for (std::size_t axis = 0; axis < options.box.size(); ++axis) {
         const double side = options.box[axis];
-        check_option(side == 0 || is_length(side), "a side of the box", side, "positive and finite, or 0 for an open axis");
+        check_option(side == 0 || is_length(side), "a side of the box", side,
+                     "positive and finite, or 0 for an open axis");
         check_option(side == 0 || axis < Dim, "the third side of the box", side, "0, since the points have two axes");
     }
     for (std::size_t axis = 0; axis < Dim; ++axis) {

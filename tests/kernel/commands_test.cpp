@@ -60,10 +60,18 @@ TEST_CASE("commands give the same handles and values as the same calls on the wo
         for (std::uint32_t i = 0; i < 3000; ++i) {
             std::swap(alive[random() % alive.size()], alive.back());
             switch (random() % 5) {
-            case 0: alive.push_back(target.spawn(Number{i}, Link{alive.back(), 1})); break;
-            case 1: target.insert(alive.back(), Position{1, 2, static_cast<float>(i)}); break;
-            case 2: target.template remove<Number>(alive.back()); break;
-            case 3: i % 2 == 0 ? target.insert_resource(Total{i}) : target.template remove_resource<Total>(); break;
+            case 0:
+                alive.push_back(target.spawn(Number{i}, Link{alive.back(), 1}));
+                break;
+            case 1:
+                target.insert(alive.back(), Position{1, 2, static_cast<float>(i)});
+                break;
+            case 2:
+                target.template remove<Number>(alive.back());
+                break;
+            case 3:
+                i % 2 == 0 ? target.insert_resource(Total{i}) : target.template remove_resource<Total>();
+                break;
             default:
                 target.despawn(alive.back());
                 alive.pop_back();

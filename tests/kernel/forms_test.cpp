@@ -9,8 +9,12 @@ namespace vendor {
 
 /// In the style of glm::vec3: constructors, and members in unnamed unions.
 struct Vec2 {
-    union { float x, u; };
-    union { float y, v; };
+    union {
+        float x, u;
+    };
+    union {
+        float y, v;
+    };
 
     constexpr Vec2(float first, float second) : x(first), y(second) {}
 };
@@ -38,12 +42,18 @@ struct Mixed {
 };
 SHOAL_FIELDS(Mixed, level, flag, weight, mood);
 
-struct Byte { std::uint8_t value; };
+struct Byte {
+    std::uint8_t value;
+};
 SHOAL_FIELDS(Byte, value);
 
-struct alignas(256) Wide { int value; };
+struct alignas(256) Wide {
+    int value;
+};
 
-bool is_aligned(const void* address, std::uintptr_t alignment) { return reinterpret_cast<std::uintptr_t>(address) % alignment == 0; }
+bool is_aligned(const void* address, std::uintptr_t alignment) {
+    return reinterpret_cast<std::uintptr_t>(address) % alignment == 0;
+}
 
 } // namespace
 
@@ -51,7 +61,8 @@ TEST_CASE("row, lanes and chunk form compute the same, at every length of tail")
     const std::size_t count = GENERATE(1, 2, 7, 8, 9, 31, 33, 255, 256, 257, 700);
     World rows;
     rows.spawn_many(count, [](std::size_t i) {
-        return std::tuple{Position{static_cast<float>(i + 1), 2, 3}, Number{static_cast<std::uint32_t>(i)}, Byte{static_cast<std::uint8_t>(i)}};
+        return std::tuple{Position{static_cast<float>(i + 1), 2, 3}, Number{static_cast<std::uint32_t>(i)},
+                          Byte{static_cast<std::uint8_t>(i)}};
     });
     World lanes = rows;
     World chunks = rows;
@@ -63,14 +74,16 @@ TEST_CASE("row, lanes and chunk form compute the same, at every length of tail")
     });
     bool saw_only_real_rows = true;
     lanes.each([&](Lanes<Position>& p, Lanes<Number>& n) {
-        saw_only_real_rows = saw_only_real_rows && xsimd::all((p.x >= 1.0F) & (p.x <= static_cast<float>(count)) & (p.y == 2.0F));
+        saw_only_real_rows =
+            saw_only_real_rows && xsimd::all((p.x >= 1.0F) & (p.x <= static_cast<float>(count)) & (p.y == 2.0F));
         p.z = (p.x * p.y) + p.z;
         n.value *= 3U;
     });
     lanes.each([](Lanes<Byte>& b) { b.value += Batch<std::uint8_t>(1); });
     bool spans_are_aligned = true;
     chunks.each([&](Columns<Position> p, Columns<Number> n, Columns<Byte> b, std::span<const Entity> entities) {
-        spans_are_aligned = spans_are_aligned && is_aligned(p.y.data(), 64) && is_aligned(b.value.data(), 64) && is_aligned(entities.data(), 64);
+        spans_are_aligned = spans_are_aligned && is_aligned(p.y.data(), 64) && is_aligned(b.value.data(), 64) &&
+                            is_aligned(entities.data(), 64);
         for (std::size_t i = 0; i < entities.size(); ++i) {
             p.z[i] = (p.x[i] * p.y[i]) + p.z[i];
             n.value[i] *= 3;
@@ -89,7 +102,9 @@ TEST_CASE("const lanes and columns are read, and whole components come as spans"
     World world;
     const Entity entity = world.spawn(Position{1, 2, 3}, vendor::Vec2(0, 0), Total{0});
     world.each([](Lanes<vendor::Vec2>& flat, const Lanes<Position>& p) { flat.y = p.x + p.z; });
-    world.each([](std::span<Total> totals, Columns<const Position> p) { totals[0].value = static_cast<std::uint64_t>(p.y[0]); });
+    world.each([](std::span<Total> totals, Columns<const Position> p) {
+        totals[0].value = static_cast<std::uint64_t>(p.y[0]);
+    });
     CHECK(world.get<vendor::Vec2>(entity).v == 4);
     CHECK(world.get<Total>(entity).value == 2);
 }

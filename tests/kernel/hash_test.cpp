@@ -18,10 +18,20 @@ struct Plain {
     int counts[3]; // NOLINT(modernize-avoid-c-arrays): users have them.
     Entity owner;
 };
-struct Padded { char letter; int number; };
-struct Pointing { const int* target; };
-struct Nested { std::uint64_t id; Pointing inner; };
-struct Unlisted { std::string text; };
+struct Padded {
+    char letter;
+    int number;
+};
+struct Pointing {
+    const int* target;
+};
+struct Nested {
+    std::uint64_t id;
+    Pointing inner;
+};
+struct Unlisted {
+    std::string text;
+};
 
 struct Lists {
     std::vector<std::string> words;
@@ -51,11 +61,22 @@ TEST_CASE("the hash tells apart any difference in ids, types or values") {
     in_order.spawn_many(2, numbered);
     swapped.spawn_many(2, [](std::size_t i) { return numbered(1 - i); });
 
-    const std::vector<std::uint64_t> hashes{
-        World().hash(), hash_with(), recycled.hash(), in_order.hash(), swapped.hash(), hash_with(Marked{}),
-        hash_with(Position{1, 2, 3}), hash_with(Position{1, 3, 2}), hash_with(Total{0}), hash_with(std::uint64_t{0}),
-        hash_with(Name{"a"}), hash_with(Name{"b"}), hash_with(Lists{{"ab", "c"}}), hash_with(Lists{{"a", "bc"}}),
-        hash_with(Plain{}), hash_with(Plain{0, {}, {0, 0, 1}, {}})};
+    const std::vector<std::uint64_t> hashes{World().hash(),
+                                            hash_with(),
+                                            recycled.hash(),
+                                            in_order.hash(),
+                                            swapped.hash(),
+                                            hash_with(Marked{}),
+                                            hash_with(Position{1, 2, 3}),
+                                            hash_with(Position{1, 3, 2}),
+                                            hash_with(Total{0}),
+                                            hash_with(std::uint64_t{0}),
+                                            hash_with(Name{"a"}),
+                                            hash_with(Name{"b"}),
+                                            hash_with(Lists{{"ab", "c"}}),
+                                            hash_with(Lists{{"a", "bc"}}),
+                                            hash_with(Plain{}),
+                                            hash_with(Plain{0, {}, {0, 0, 1}, {}})};
     CHECK(std::set(hashes.begin(), hashes.end()).size() == hashes.size());
 }
 

@@ -25,7 +25,9 @@ void add_flags(Commands& commands, Entity entity, std::uint32_t bits, std::integ
 }
 
 /// Sanitizers hold on to freed memory, and Shoal leaves mimalloc out under them.
-bool is_sanitized() { return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr; }
+bool is_sanitized() {
+    return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
+}
 
 double resident_megabytes() {
     double pages = 0;
@@ -51,7 +53,8 @@ TEST_CASE("after a million entities in thousands of archetypes are despawned, a 
     const Entity survivor = world.spawn(Name{"survivor"});
     const double at_start = resident_megabytes();
 
-    world.spawn_many(is_sanitized() ? 20'000 : 1'000'000, [](std::size_t i) { return std::tuple_cat(numbered(i), std::tuple{Position{}}); });
+    world.spawn_many(is_sanitized() ? 20'000 : 1'000'000,
+                     [](std::size_t i) { return std::tuple_cat(numbered(i), std::tuple{Position{}}); });
     world.each([](Entity entity, const Number& number, Commands& commands) {
         add_flags(commands, entity, number.value, std::make_integer_sequence<int, flag_count>{});
     });

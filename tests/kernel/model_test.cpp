@@ -60,9 +60,10 @@ public:
     void compare() const {
         world_.validate();
         Model seen;
-        world_.each([&](const Number& key, const Position* p, const Name* name, const Total* total, const Marked* marked) {
-            seen.emplace(key.value, Row{copy_of(p), copy_of(name), copy_of(total), copy_of(marked)});
-        });
+        world_.each(
+            [&](const Number& key, const Position* p, const Name* name, const Total* total, const Marked* marked) {
+                seen.emplace(key.value, Row{copy_of(p), copy_of(name), copy_of(total), copy_of(marked)});
+            });
         REQUIRE((seen == model_));
         REQUIRE(world_.count() == model_.size());
         REQUIRE(world_.skipped_commands() == skipped_);
@@ -73,7 +74,8 @@ public:
             const auto row = model_.find(key);
             lookups_agree = lookups_agree && world_.alive(handle) == (row != model_.end());
             if (row != model_.end()) {
-                lookups_agree = lookups_agree && row->second == Row{read<Position>(handle), read<Name>(handle), read<Total>(handle), read<Marked>(handle)};
+                lookups_agree = lookups_agree && row->second == Row{read<Position>(handle), read<Name>(handle),
+                                                                    read<Total>(handle), read<Marked>(handle)};
                 named_and_marked += std::get<1>(row->second) && std::get<3>(row->second) ? 1 : 0;
             }
         }
@@ -119,7 +121,9 @@ private:
     void change(Target& target) {
         const std::uint32_t choice = next_key_ == 0 ? 0 : below(13);
         if (choice < 3) {
-            choice == 0 ? spawn(target) : choice == 1 ? spawn(target, any_name(), Marked{}) : spawn(target, any_position(), Total{below(9)});
+            choice == 0   ? spawn(target)
+            : choice == 1 ? spawn(target, any_name(), Marked{})
+                          : spawn(target, any_position(), Total{below(9)});
             return;
         }
         const std::uint32_t key = any_key();
@@ -139,13 +143,20 @@ private:
     void change_entity(auto& target, std::uint32_t choice, std::uint32_t key, Row& row) {
         const Entity entity = handles_[key];
         switch (choice) {
-        case 3: return insert(target, entity, row, any_name());
-        case 4: return insert(target, entity, row, any_position(), Marked{});
-        case 5: return insert(target, entity, row, Total{below(9)}, any_name());
-        case 6: return insert(target, entity, row, any_position());
-        case 7: return remove<Name>(target, entity, row);
-        case 8: return remove<Marked, Total>(target, entity, row);
-        case 9: return remove<Position, Name>(target, entity, row);
+        case 3:
+            return insert(target, entity, row, any_name());
+        case 4:
+            return insert(target, entity, row, any_position(), Marked{});
+        case 5:
+            return insert(target, entity, row, Total{below(9)}, any_name());
+        case 6:
+            return insert(target, entity, row, any_position());
+        case 7:
+            return remove<Name>(target, entity, row);
+        case 8:
+            return remove<Marked, Total>(target, entity, row);
+        case 9:
+            return remove<Position, Name>(target, entity, row);
         default:
             target.despawn(entity);
             model_.erase(key);

@@ -4,19 +4,25 @@
 
 namespace test {
 
-struct Disputed { float a, b; };
+struct Disputed {
+    float a, b;
+};
 
 } // namespace test
 
 namespace {
 
-struct Private { int value; };
+struct Private {
+    int value;
+};
 
 } // namespace
 
 namespace plugin {
 
-shoal::Entity spawn_named(shoal::World& world) { return world.spawn(test::Name{"from the plugin"}, test::Position{10, 0, 0}); }
+shoal::Entity spawn_named(shoal::World& world) {
+    return world.spawn(test::Name{"from the plugin"}, test::Position{10, 0, 0});
+}
 
 float sum_of_x(const shoal::World& world) {
     float sum = 0;

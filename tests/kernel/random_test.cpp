@@ -38,9 +38,13 @@ TEST_CASE("draws are uniform along a stream, and across neighbouring ids and see
     CHECK(chi_squared([&](std::uint64_t) { return stream.below(64); }) < 125);
     CHECK(chi_squared([&](std::uint64_t) { return stream.uniform() * 64; }) < 125);
     CHECK(chi_squared([&](std::uint64_t) { return stream.uniform(-32.0, 32.0) + 32; }) < 125);
-    CHECK(chi_squared([&](std::uint64_t i) { return (stream.keyed(2 * i).below(8) * 8) + stream.keyed((2 * i) + 1).below(8); }) < 125);
+    CHECK(chi_squared([&](std::uint64_t i) {
+              return (stream.keyed(2 * i).below(8) * 8) + stream.keyed((2 * i) + 1).below(8);
+          }) < 125);
     CHECK(chi_squared([](std::uint64_t i) { return Random(i, "test").bits() % 64; }) < 125);
-    const auto normal_rank = [&](std::uint64_t) { return 32 * std::erfc(stream.normal<double>() / std::numbers::sqrt2); };
+    const auto normal_rank = [&](std::uint64_t) {
+        return 32 * std::erfc(stream.normal<double>() / std::numbers::sqrt2);
+    };
     CHECK(chi_squared(normal_rank) < 125);
 }
 
@@ -48,7 +52,8 @@ TEST_CASE("a stream depends on its seed, name and id alone") {
     Random used(1, "a", 5);
     const std::uint64_t first = used.bits();
     CHECK(used.keyed(5).bits() == first);
-    CHECK(std::set{first, used.bits(), Random(2, "a", 5).bits(), Random(1, "b", 5).bits(), Random(1, "a", 6).bits()}.size() == 5);
+    CHECK(std::set{first, used.bits(), Random(2, "a", 5).bits(), Random(1, "b", 5).bits(), Random(1, "a", 6).bits()}
+              .size() == 5);
 }
 
 TEST_CASE("ranges hold at their ends") {
@@ -56,7 +61,8 @@ TEST_CASE("ranges hold at their ends") {
     const float next_after_one = std::nextafter(1.0F, 2.0F);
     bool all_hold = true;
     for (int i = 0; i < 1000; ++i) {
-        all_hold = all_hold && stream.uniform(1.0F, next_after_one) == 1 && stream.below(1) == 0 && stream.chance(1) && !stream.chance(0);
+        all_hold = all_hold && stream.uniform(1.0F, next_after_one) == 1 && stream.below(1) == 0 && stream.chance(1) &&
+                   !stream.chance(0);
     }
     CHECK(all_hold);
     CHECK_REFUSED(stream.below(0), "at least 1");

@@ -11,7 +11,9 @@
 
 namespace test {
 
-struct Disputed { char only; };
+struct Disputed {
+    char only;
+};
 
 } // namespace test
 
@@ -20,7 +22,9 @@ using namespace test;
 
 namespace {
 
-struct Private { int value; };
+struct Private {
+    int value;
+};
 
 /// Knows every live instance by address, so a bytewise move, a leak or a double destruction shows.
 class Tracked {
@@ -53,18 +57,26 @@ private:
     const Tracked* self_ = this;
 };
 
-struct SecondTracked { Tracked tracked; };
-struct Owner { std::unique_ptr<int> value; };
+struct SecondTracked {
+    Tracked tracked;
+};
+struct Owner {
+    std::unique_ptr<int> value;
+};
 /// The standard traits call this copyable, but its copy would not compile.
 struct Inventory {
     int capacity = 0;
     std::map<int, std::vector<std::unique_ptr<int>>> items;
 };
-struct Tree { std::vector<Tree> branches; };
+struct Tree {
+    std::vector<Tree> branches;
+};
 
 void churn(World& world, Tracked::Census& census) {
     std::vector<Entity> ids(700);
-    world.spawn_many(ids.size(), [&](std::size_t i) { return std::tuple{Tracked(census), Number{static_cast<std::uint32_t>(i)}}; }, ids);
+    world.spawn_many(
+        ids.size(), [&](std::size_t i) { return std::tuple{Tracked(census), Number{static_cast<std::uint32_t>(i)}}; },
+        ids);
     for (std::size_t i = 0; i < 300; i += 3) {
         world.insert(ids[i], Marked{}, Tracked(census));
         world.remove<Tracked>(ids[i + 1]);

@@ -70,7 +70,8 @@ TEST_CASE("a resource is a component on an entity of its own") {
     SECTION("each way of removing it despawns its entity") {
         const int way = GENERATE(range(0, 5));
         const std::array<std::function<void()>, 5> ways{
-            [&] { world.remove_resource<Number>(); }, [&] { world.despawn(holder); }, [&] { world.remove<Number>(holder); },
+            [&] { world.remove_resource<Number>(); }, [&] { world.despawn(holder); },
+            [&] { world.remove<Number>(holder); },
             [&] { world.each([](Commands& commands) { commands.remove_resource<Number>(); }); },
             [&] { world.each([&](Commands& commands) { commands.remove<Number>(holder); }); }};
         ways.at(way)();
@@ -118,7 +119,8 @@ TEST_CASE("a lookup reaches other entities") {
         }
     });
     CHECK(world.get<Number>(target).value == 13);
-    CHECK_REFUSED(world.each([&](Lookup<const Name> names) { static_cast<void>(names.get(target)); }), "has no test::Name");
+    CHECK_REFUSED(world.each([&](Lookup<const Name> names) { static_cast<void>(names.get(target)); }),
+                  "has no test::Name");
     CHECK_REFUSED(world.each([](Number&, Lookup<const Number>) {}), "alias", "test::Number");
 }
 
@@ -128,7 +130,8 @@ TEST_CASE("sorting rows equals a stable sort, and keeps handles") {
     std::vector<std::pair<float, std::uint32_t>> expected;
     World world;
     world.spawn_many(count, [&](std::size_t i) {
-        const std::array<float, 4> keys{static_cast<float>(random() % 50) - 25, std::ldexp(static_cast<float>(random()), -40), -0.0F, -INFINITY};
+        const std::array<float, 4> keys{static_cast<float>(random() % 50) - 25,
+                                        std::ldexp(static_cast<float>(random()), -40), -0.0F, -INFINITY};
         const auto [key, index] = expected.emplace_back(keys[random() % keys.size()], static_cast<std::uint32_t>(i));
         return std::tuple{Position{key, 0, 0}, Number{index}, Name{std::to_string(i)}};
     });
@@ -143,7 +146,9 @@ TEST_CASE("sorting rows equals a stable sort, and keeps handles") {
     std::ranges::stable_sort(expected, {}, [](const auto& row) { return row.first; });
     CHECK((order() == expected));
 
-    const auto signed_key = [](std::uint32_t index) { return (static_cast<std::int64_t>(index % 11) - 5) * 1'000'000'007; };
+    const auto signed_key = [](std::uint32_t index) {
+        return (static_cast<std::int64_t>(index % 11) - 5) * 1'000'000'007;
+    };
     world.sort_rows<Number>([&](const Number& index) { return signed_key(index.value); });
     std::ranges::stable_sort(expected, {}, [&](const auto& row) { return signed_key(row.second); });
     CHECK((order() == expected));

@@ -7,49 +7,62 @@
 
 using namespace shoal;
 
-struct Position { float x, y; };
+struct Position {
+    float x, y;
+};
 SHOAL_FIELDS(Position, x, y);
-struct Mass { double value; };
+struct Mass {
+    double value;
+};
 SHOAL_FIELDS(Mass, value);
 
 #if defined(MEMBER_LEFT_OUT) // says: leaves a member out
-struct Bad { float x, y, z; };
+struct Bad {
+    float x, y, z;
+};
 SHOAL_FIELDS(Bad, x, y);
 #elif defined(MEMBER_HIDDEN_IN_PADDING) // says: leaves a member out
-struct Bad { double a; char b, c; };
+struct Bad {
+    double a;
+    char b, c;
+};
 SHOAL_FIELDS(Bad, a, b);
-#elif defined(MEMBER_LISTED_TWICE) // says: lists a member twice
-struct Bad { float x, y; };
+#elif defined(MEMBER_LISTED_TWICE)      // says: lists a member twice
+struct Bad {
+    float x, y;
+};
 SHOAL_FIELDS(Bad, x, x);
-#elif defined(FIELD_IS_NO_NUMBER) // says: takes only numbers, enums and Entity
-struct Bad { std::string text; };
+#elif defined(FIELD_IS_NO_NUMBER)       // says: takes only numbers, enums and Entity
+struct Bad {
+    std::string text;
+};
 SHOAL_FIELDS(Bad, text);
 #endif
 
 void misuse(World& world, Schedule& schedule) {
 #if defined(AUTO_PARAMETER) // says: spell out each type
     schedule.add("bad", [](auto&) {});
-#elif defined(MIXED_FORMS) // says: fit no one form
+#elif defined(MIXED_FORMS)           // says: fit no one form
     schedule.add("bad", [](Lanes<Position>&, const Mass&) {});
-#elif defined(COMMANDS_IN_LANES) // says: the lanes form takes no Entity, Commands
+#elif defined(COMMANDS_IN_LANES)     // says: the lanes form takes no Entity, Commands
     schedule.add("bad", [](Lanes<Position>&, Commands&) {});
-#elif defined(MIXED_WIDTHS) // says: fields of one width
+#elif defined(MIXED_WIDTHS)          // says: fields of one width
     schedule.add("bad", [](Lanes<Position>&, const Lanes<Mass>&) {});
-#elif defined(IGNORED_RESULT) // says: make it return void
+#elif defined(IGNORED_RESULT)        // says: make it return void
     schedule.add("bad", [](Position&) { return false; });
-#elif defined(WRITING_CONDITION) // says: a run condition only reads
+#elif defined(WRITING_CONDITION)     // says: a run condition only reads
     schedule.add("bad", [] {}).run_if([](ResMut<Mass>) { return true; });
-#elif defined(INDEX_BY_VALUE) // says: take it by const reference
+#elif defined(INDEX_BY_VALUE)        // says: take it by const reference
     schedule.add("bad", [](SpatialIndex<Position>) {});
-#elif defined(STATE_IN_EACH) // says: add the body to a Schedule
+#elif defined(STATE_IN_EACH)         // says: add the body to a Schedule
     world.each([](Position&, Random) {});
 #elif defined(WRITING_A_CONST_WORLD) // says: on a const world can only read
     std::as_const(world).each([](Position&) {});
-#elif defined(WRITING_A_COPY) // says: (read-only|not assignable|const-qualified|using (temporary|rvalue))
+#elif defined(WRITING_A_COPY)        // says: (read-only|not assignable|const-qualified|using (temporary|rvalue))
     world.get<Position>({}).x = 1;
-#elif defined(COMPONENT_TWICE) // says: name each type once
+#elif defined(COMPONENT_TWICE)       // says: name each type once
     world.spawn(Position{}, Position{});
-#elif defined(THROWING_MOVE) // says: must move without throwing
+#elif defined(THROWING_MOVE)         // says: must move without throwing
     struct Bad {
         Bad() = default;
         Bad(Bad&&) noexcept(false) {}

@@ -52,7 +52,8 @@ TEST_CASE("each scenario has one hash under any settings and across a copy, and 
 TEST_CASE("swarm follows its definition") {
     using namespace swarm;
     World world;
-    const Entity fast = world.spawn(Position{0, 101, -101}, Velocity{0, 12, 9}, Acceleration{}, Heat{8.9F, 9}, Life{4.99F, 5});
+    const Entity fast =
+        world.spawn(Position{0, 101, -101}, Velocity{0, 12, 9}, Acceleration{}, Heat{8.9F, 9}, Life{4.99F, 5});
     const Entity slow = world.spawn(Position{1, 1, 1}, Velocity{1, 0, 0}, Acceleration{}, Heat{1, 9}, Life{1, 5});
     world = advanced(world, named("swarm"), {}, 1);
 

@@ -71,7 +71,8 @@ TEST_CASE("a system whose parameters alias is refused when added") {
     CHECK_REFUSED(schedule.add("x", [](World&, Entity) {}), "takes the World");
     CHECK(schedule.groups().empty());
 
-    schedule.add("x", [](const Number&, Lookup<const Number>, Inbox<int>, Outbox<int>, Res<Position>, Reduce<Position>) {});
+    schedule.add("x",
+                 [](const Number&, Lookup<const Number>, Inbox<int>, Outbox<int>, Res<Position>, Reduce<Position>) {});
     CHECK_REFUSED(schedule.add("x", [] {}), "already has", "\"x\"");
     CHECK_REFUSED(schedule.add("", [] {}), "empty name");
     CHECK_REFUSED(schedule.add("y", [] {}).every(0), "every 0");
@@ -92,11 +93,15 @@ TEST_CASE("misuse inside a step is refused") {
     CHECK_REFUSED(step_with([&](World& same) { schedule.run(same); }), "middle of its own step");
     CHECK_REFUSED(step_with([&] { schedule.sync(); }), "middle of its own step");
     CHECK_REFUSED(step_with([&] { Schedule().run(world); }), "can't run");
-    CHECK_REFUSED(step_with([](Commands& commands, Outbox<int> outbox) { outbox.send(commands.spawn(), 1); }), "placeholder");
-    CHECK_REFUSED(step_with([](Commands& commands, ParallelFor parallel) { parallel(9, [&](std::size_t) { commands.spawn(); }); }),
+    CHECK_REFUSED(step_with([](Commands& commands, Outbox<int> outbox) { outbox.send(commands.spawn(), 1); }),
+                  "placeholder");
+    CHECK_REFUSED(step_with([](Commands& commands, ParallelFor parallel) {
+                      parallel(9, [&](std::size_t) { commands.spawn(); });
+                  }),
                   "Commands", "ParallelFor");
-    CHECK_REFUSED(step_with([](Reduce<Number> sum, ParallelFor parallel) { parallel(9, [&](std::size_t) { sum.add({1}); }); }),
-                  "Reduce", "ParallelFor::sum");
+    CHECK_REFUSED(
+        step_with([](Reduce<Number> sum, ParallelFor parallel) { parallel(9, [&](std::size_t) { sum.add({1}); }); }),
+        "Reduce", "ParallelFor::sum");
     CHECK_REFUSED(step_with([](World& same) { same = World(same); }), "assigned to the world");
     CHECK(world.count() == 1);
     world.validate();

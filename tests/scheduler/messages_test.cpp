@@ -16,7 +16,9 @@ void append_messages(Name& name, Inbox<std::string> inbox) {
 
 /// Sends "0", then "1" and so on.
 void add_counter(Schedule& schedule, Entity recipient) {
-    schedule.add("send", [recipient](Outbox<std::string> outbox, SystemState<int> next) { outbox.send(recipient, std::to_string((*next)++)); });
+    schedule.add("send", [recipient](Outbox<std::string> outbox, SystemState<int> next) {
+        outbox.send(recipient, std::to_string((*next)++));
+    });
 }
 
 void run(Schedule& schedule, World& world, int steps) {
@@ -31,7 +33,9 @@ TEST_CASE("each reader gets once what was sent since it last ran") {
     World world;
     const Entity entity = world.spawn(Name{}, Number{0}, Total{0});
     Schedule schedule;
-    schedule.add("reads before", [](Number& count, Inbox<std::string> inbox) { count.value += static_cast<std::uint32_t>(inbox.size()); });
+    schedule.add("reads before", [](Number& count, Inbox<std::string> inbox) {
+        count.value += static_cast<std::uint32_t>(inbox.size());
+    });
     add_counter(schedule, entity);
     schedule.add("reads seldom", append_messages).every(3);
     schedule.add("reads after", [](Total& count, Inbox<std::string> inbox) { count.value += inbox.size(); });
@@ -79,15 +83,18 @@ TEST_CASE("messages cross schedules while a reader is attached, and are dropped 
 }
 
 TEST_CASE("messages to a resource's entity are an event queue in merge order") {
-    struct Events { std::vector<std::uint32_t> seen; };
+    struct Events {
+        std::vector<std::uint32_t> seen;
+    };
     World world;
     world.spawn_many(30'000, numbered);
     world.insert_resource(Events{});
     Schedule schedule(Settings{.threads = 7, .partitioner = Partitioner::simple});
     for (const std::uint32_t base : {0, 30'000}) {
-        schedule.add(std::to_string(base), [base](const Number& number, Res<Events> events, Outbox<std::unique_ptr<std::uint32_t>> outbox) {
-            outbox.send(events.entity(), std::make_unique<std::uint32_t>(base + number.value));
-        });
+        schedule.add(std::to_string(base),
+                     [base](const Number& number, Res<Events> events, Outbox<std::unique_ptr<std::uint32_t>> outbox) {
+                         outbox.send(events.entity(), std::make_unique<std::uint32_t>(base + number.value));
+                     });
     }
     schedule.add("read", [](Events& events, Inbox<std::unique_ptr<std::uint32_t>> inbox) {
         for (const auto& message : inbox) {

@@ -15,15 +15,37 @@ using namespace test;
 
 namespace {
 
-struct Other { std::uint32_t value; };
+struct Other {
+    std::uint32_t value;
+};
 SHOAL_FIELDS(Other, value);
-struct Sum { std::uint32_t value; };
+struct Sum {
+    std::uint32_t value;
+};
 SHOAL_FIELDS(Sum, value);
 
 /// Depends on the order of its arguments, so any reordering shows.
 constexpr std::uint32_t mix(std::uint32_t a, std::uint32_t b) { return ((a ^ (a >> 15U)) * 2'654'435'761U) + b; }
 
-enum class Kind : std::uint8_t { row, lanes, chunk, marked, unmarked, lookup, write_lookup, read, fold, reduce, send, receive, random, state, restructure, sort, sync };
+enum class Kind : std::uint8_t {
+    row,
+    lanes,
+    chunk,
+    marked,
+    unmarked,
+    lookup,
+    write_lookup,
+    read,
+    fold,
+    reduce,
+    send,
+    receive,
+    random,
+    state,
+    restructure,
+    sort,
+    sync
+};
 
 struct Step {
     Kind kind;
@@ -37,11 +59,20 @@ struct Step {
 
 void restructure(std::uint32_t salt, Entity entity, Number number, Commands& commands) {
     switch (mix(number.value, salt) % 40) {
-    case 0: commands.despawn(entity); break;
-    case 1: commands.insert(commands.spawn(Number{salt}, Link{entity, 0}), Other{number.value}); break;
-    case 2: commands.insert(entity, Marked{}); break;
-    case 3: commands.remove<Marked, Other>(entity); break;
-    default: break;
+    case 0:
+        commands.despawn(entity);
+        break;
+    case 1:
+        commands.insert(commands.spawn(Number{salt}, Link{entity, 0}), Other{number.value});
+        break;
+    case 2:
+        commands.insert(entity, Marked{});
+        break;
+    case 3:
+        commands.remove<Marked, Other>(entity);
+        break;
+    default:
+        break;
     }
 }
 
@@ -59,38 +90,69 @@ void write_through_link(const Link& link, Lookup<Number> numbers) {
 bool with_plain_body(const Step& step, const auto& use) {
     const std::uint32_t salt = step.salt;
     switch (step.kind) {
-    case Kind::row: use([salt](Number& n, const Other& o) { n.value = mix(n.value, o.value + salt); }); break;
-    case Kind::lanes: use([salt](Lanes<Other>& o, const Lanes<Number>& n) { o.value = (o.value * 3U) + n.value + salt; }); break;
-    case Kind::chunk: use([](Columns<Number> n) { std::partial_sum(n.value.begin(), n.value.end(), n.value.begin()); }); break;
-    case Kind::marked: use([salt](Number& n, With<Marked>) { n.value = mix(salt, n.value); }); break;
-    case Kind::unmarked: use([salt](Number& n, Without<Marked>) { n.value = mix(n.value, salt); }); break;
-    case Kind::lookup: use(follow_link); break;
-    case Kind::write_lookup: use(write_through_link); break;
-    case Kind::read: use([](Other& o, Res<Total> total, Res<Sum> sum) { o.value += mix(static_cast<std::uint32_t>(total->value), sum->value); }); break;
-    case Kind::fold: use([](const Other& o, ResMut<Total> total) { total->value = (total->value * 31) + o.value; }); break;
-    default: return false;
+    case Kind::row:
+        use([salt](Number& n, const Other& o) { n.value = mix(n.value, o.value + salt); });
+        break;
+    case Kind::lanes:
+        use([salt](Lanes<Other>& o, const Lanes<Number>& n) { o.value = (o.value * 3U) + n.value + salt; });
+        break;
+    case Kind::chunk:
+        use([](Columns<Number> n) { std::partial_sum(n.value.begin(), n.value.end(), n.value.begin()); });
+        break;
+    case Kind::marked:
+        use([salt](Number& n, With<Marked>) { n.value = mix(salt, n.value); });
+        break;
+    case Kind::unmarked:
+        use([salt](Number& n, Without<Marked>) { n.value = mix(n.value, salt); });
+        break;
+    case Kind::lookup:
+        use(follow_link);
+        break;
+    case Kind::write_lookup:
+        use(write_through_link);
+        break;
+    case Kind::read:
+        use([](Other& o, Res<Total> total, Res<Sum> sum) {
+            o.value += mix(static_cast<std::uint32_t>(total->value), sum->value);
+        });
+        break;
+    case Kind::fold:
+        use([](const Other& o, ResMut<Total> total) { total->value = (total->value * 31) + o.value; });
+        break;
+    default:
+        return false;
     }
     return true;
 }
 
-void sort_by_number(World& world) { world.sort_rows<Number>([](const Number& n) { return n.value % 64; }); }
+void sort_by_number(World& world) {
+    world.sort_rows<Number>([](const Number& n) { return n.value % 64; });
+}
 
 SystemOptions add_special(Schedule& schedule, const Step& step) {
     const std::string& name = step.name;
     switch (step.kind) {
-    case Kind::reduce: return schedule.add(name, [](const Number& n, Reduce<Sum> sum) { sum.add({n.value}); });
-    case Kind::send: return schedule.add(name, [](const Link& link, const Number& n, Outbox<Number> out) { out.send(link.to, n); });
+    case Kind::reduce:
+        return schedule.add(name, [](const Number& n, Reduce<Sum> sum) { sum.add({n.value}); });
+    case Kind::send:
+        return schedule.add(name, [](const Link& link, const Number& n, Outbox<Number> out) { out.send(link.to, n); });
     case Kind::receive:
         return schedule.add(name, [](Other& o, Inbox<Number> inbox) {
             for (const Number& message : inbox) {
                 o.value = mix(o.value, message.value);
             }
         });
-    case Kind::random: return schedule.add(name, [](Number& n, Random random) { n.value += random.below(1000); });
-    case Kind::state: return schedule.add(name, [](Other& o, SystemState<std::uint32_t> state) { o.value = *state = mix(*state, o.value); });
+    case Kind::random:
+        return schedule.add(name, [](Number& n, Random random) { n.value += random.below(1000); });
+    case Kind::state:
+        return schedule.add(
+            name, [](Other& o, SystemState<std::uint32_t> state) { o.value = *state = mix(*state, o.value); });
     case Kind::restructure:
-        return schedule.add(name, [salt = step.salt](Entity e, const Number& n, Commands& commands) { restructure(salt, e, n, commands); });
-    default: return schedule.add(name, sort_by_number);
+        return schedule.add(name, [salt = step.salt](Entity e, const Number& n, Commands& commands) {
+            restructure(salt, e, n, commands);
+        });
+    default:
+        return schedule.add(name, sort_by_number);
     }
 }
 
@@ -126,7 +188,8 @@ public:
             if (step.kind == Kind::sync || (step.says_after && steps_[i - 1].kind == Kind::restructure)) {
                 flush();
             }
-            const bool is_due = step_number % step.period == 0 && (!step.is_conditional || world_.resource<Total>().value % 3 != 0);
+            const bool is_due =
+                step_number % step.period == 0 && (!step.is_conditional || world_.resource<Total>().value % 3 != 0);
             if (is_due && !with_plain_body(step, [this](auto body) { world_.each(body); })) {
                 run_special(step, states_[i]);
             }
@@ -149,7 +212,9 @@ private:
             world_.each([&](const Number& n) { sum += n.value; });
             world_.insert_resource(Sum{sum});
             break;
-        case Kind::send: world_.each([this](const Link& link, const Number& n) { send(link.to, n.value); }); break;
+        case Kind::send:
+            world_.each([this](const Link& link, const Number& n) { send(link.to, n.value); });
+            break;
         case Kind::receive:
             world_.each([&](Entity e, Other& o) {
                 for (auto [message, end] = state.unread.equal_range(e); message != end; ++message) {
@@ -158,11 +223,21 @@ private:
             });
             state.unread.clear();
             break;
-        case Kind::random: world_.each([&](Entity e, Number& n) { n.value += detail::random_stream(key, detail::bits_of(e)).below(1000); }); break;
-        case Kind::state: world_.each([&](Other& o) { o.value = state.own = mix(state.own, o.value); }); break;
-        case Kind::restructure: world_.each([&](Entity e, const Number& n) { queued_.emplace_back(step.salt, e, n); }); break;
-        case Kind::sort: sort_by_number(world_); break;
-        default: break;
+        case Kind::random:
+            world_.each(
+                [&](Entity e, Number& n) { n.value += detail::random_stream(key, detail::bits_of(e)).below(1000); });
+            break;
+        case Kind::state:
+            world_.each([&](Other& o) { o.value = state.own = mix(state.own, o.value); });
+            break;
+        case Kind::restructure:
+            world_.each([&](Entity e, const Number& n) { queued_.emplace_back(step.salt, e, n); });
+            break;
+        case Kind::sort:
+            sort_by_number(world_);
+            break;
+        default:
+            break;
         }
     }
 
@@ -194,15 +269,17 @@ std::vector<Step> random_steps(std::mt19937& random) {
     for (std::size_t i = 0; i < 24; ++i) {
         const auto kind = static_cast<Kind>(random() % (static_cast<unsigned>(Kind::sync) + 1));
         const bool can_say_after = i > 0 && kind != Kind::sync && steps.back().kind != Kind::sync;
-        steps.push_back({kind, static_cast<std::uint32_t>(random()), "system " + std::to_string(i), random() % 6 == 0 ? 2U : 1U,
-                         random() % 6 == 0, can_say_after && random() % 4 == 0});
+        steps.push_back({kind, static_cast<std::uint32_t>(random()), "system " + std::to_string(i),
+                         random() % 6 == 0 ? 2U : 1U, random() % 6 == 0, can_say_after && random() % 4 == 0});
     }
     return steps;
 }
 
 World random_world(std::mt19937& random) {
     World world(random());
-    const auto link = [&] { return Link{{static_cast<std::uint32_t>(random() % 4000), 1}, static_cast<std::uint8_t>(random())}; };
+    const auto link = [&] {
+        return Link{{static_cast<std::uint32_t>(random() % 4000), 1}, static_cast<std::uint8_t>(random())};
+    };
     const auto word = [&] { return static_cast<std::uint32_t>(random()); };
     world.spawn_many(2500, [&](std::size_t) { return std::tuple{Number{word()}, Other{word()}, link()}; });
     world.spawn_many(1100, [&](std::size_t) { return std::tuple{Number{word()}, Other{word()}, Marked{}}; });

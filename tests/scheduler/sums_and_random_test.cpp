@@ -11,9 +11,13 @@ using namespace test;
 
 namespace {
 
-struct RowSum { float value; };
+struct RowSum {
+    float value;
+};
 SHOAL_FIELDS(RowSum, value);
-struct LanesSum { float value; };
+struct LanesSum {
+    float value;
+};
 SHOAL_FIELDS(LanesSum, value);
 
 struct Highest {
@@ -57,7 +61,9 @@ TEST_CASE("a sum has the same bits in each form and under any settings") {
             sum.add({{p.x}});
             highest.add({{p.x}});
         });
-        schedule.add("loop", [&](ParallelFor parallel) { loop_sums.insert(parallel.sum(count, [&](std::size_t i) { return terms[i]; })); });
+        schedule.add("loop", [&](ParallelFor parallel) {
+            loop_sums.insert(parallel.sum(count, [&](std::size_t i) { return terms[i]; }));
+        });
         schedule.run(world);
         schedule.run(world); // Replaces the totals rather than adding to them.
         CHECK(world.resource<RowSum>().value == sum_by_blocks(terms));
@@ -79,7 +85,9 @@ TEST_CASE("an entity draws the same numbers in each form, wherever its row is") 
         return world.hash();
     };
     const auto in_rows = [](Position& p, Random& random) { p = {random.uniform(), random.uniform(), p.x}; };
-    const auto in_lanes = [](Lanes<Position>& p, RandomLanes<float> random) { p = {{random.uniform(), random.uniform(), p.x}}; };
+    const auto in_lanes = [](Lanes<Position>& p, RandomLanes<float> random) {
+        p = {{random.uniform(), random.uniform(), p.x}};
+    };
     const auto in_chunks = [](Columns<Position> p, std::span<const Entity> entities, Random streams) {
         for (std::size_t i = 0; i < entities.size(); ++i) {
             Random random = streams.keyed(entities[i]);

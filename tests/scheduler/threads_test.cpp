@@ -55,7 +55,9 @@ TEST_CASE("work really runs on several threads") {
         schedule.add("a", [&](Lookup<const Number>) { meeting.attend(); });
         schedule.add("b", [&](Lookup<const Number>) { meeting.attend(); });
     }
-    SECTION("one system's blocks") { schedule.add("blocks", [&](Columns<Number>) { meeting.attend(); }); }
+    SECTION("one system's blocks") {
+        schedule.add("blocks", [&](Columns<Number>) { meeting.attend(); });
+    }
     SECTION("a parallel loop") {
         schedule.add("loop", [&](ParallelFor parallel) { parallel(2, [&](std::size_t) { meeting.attend(); }); });
     }
@@ -108,7 +110,8 @@ TEST_CASE("more independent systems than workers, each with a loop, and one step
             wrong += results[system][i] == steps * (i + system) ? 0 : 1;
         }
     }
-    inner_world.each([&](Entity entity, const Number& number) { wrong += number.value == entity.index + steps ? 0 : 1; });
+    inner_world.each(
+        [&](Entity entity, const Number& number) { wrong += number.value == entity.index + steps ? 0 : 1; });
     CHECK(wrong == 0);
 }
 

@@ -11,7 +11,8 @@
 namespace test {
 
 template <class Real, std::size_t Dim>
-long double distance_squared(const std::array<Real, Dim>& a, const std::array<Real, Dim>& b, const std::array<double, 3>& box) {
+long double distance_squared(const std::array<Real, Dim>& a, const std::array<Real, Dim>& b,
+                             const std::array<double, 3>& box) {
     long double sum = 0;
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         const double gap = static_cast<double>(a[axis]) - b[axis];
@@ -22,8 +23,9 @@ long double distance_squared(const std::array<Real, Dim>& a, const std::array<Re
 }
 
 template <class Real, std::size_t Dim>
-std::vector<std::size_t> full_scan(const std::vector<std::array<Real, Dim>>& points, const std::array<Real, Dim>& centre,
-                                   long double radius, const std::array<double, 3>& box) {
+std::vector<std::size_t> full_scan(const std::vector<std::array<Real, Dim>>& points,
+                                   const std::array<Real, Dim>& centre, long double radius,
+                                   const std::array<double, 3>& box) {
     std::vector<std::size_t> found;
     for (std::size_t i = 0; i < points.size(); ++i) {
         const long double squared = distance_squared(points[i], centre, box);

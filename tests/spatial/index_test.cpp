@@ -16,14 +16,17 @@ constexpr std::array<double, 3> box{12, 12, 0};
 
 /// On a grid of sixteenths, so that distances are exact.
 Position any_offset(Random& random, std::uint32_t sixteenths) {
-    const auto coordinate = [&] { return (static_cast<float>(random.below((2 * sixteenths) + 1)) - static_cast<float>(sixteenths)) / 16; };
+    const auto coordinate = [&] {
+        return (static_cast<float>(random.below((2 * sixteenths) + 1)) - static_cast<float>(sixteenths)) / 16;
+    };
     return {coordinate(), coordinate(), coordinate() / 2};
 }
 
 /// For each entity, the sum of `term(other's Number, distance squared)` over the unmarked entities, itself included.
 std::map<Entity, std::uint64_t> scan_world(const World& world, const auto& term) {
     std::vector<std::pair<std::array<float, 3>, std::uint32_t>> members;
-    world.each([&](const Position& p, const Number& n, Without<Marked>) { members.push_back({{p.x, p.y, p.z}, n.value}); });
+    world.each(
+        [&](const Position& p, const Number& n, Without<Marked>) { members.push_back({{p.x, p.y, p.z}, n.value}); });
     std::map<Entity, std::uint64_t> sums;
     world.each([&](Entity entity, const Position& p, Without<Marked>) {
         std::uint64_t& sum = sums[entity];
@@ -42,7 +45,8 @@ std::map<Entity, std::uint64_t> totals_of(const World& world) {
 
 World scattered(Random& random) {
     World world;
-    world.spawn_many(600, [&](std::size_t) { return std::tuple{any_offset(random, 96), Number{random.below(1000)}, Total{}}; });
+    world.spawn_many(
+        600, [&](std::size_t) { return std::tuple{any_offset(random, 96), Number{random.below(1000)}, Total{}}; });
     return world;
 }
 
@@ -52,14 +56,29 @@ void disturb(World& world, Random& random, int way) {
     world.each([&](Entity entity) { all.push_back(entity); });
     const Entity chosen = all[random.below(static_cast<std::uint32_t>(all.size()))];
     switch (way % 9) {
-    case 0: world.modify<Position>(chosen, [&](Position& p) { p = any_offset(random, 96); }); break;
-    case 1: world.modify<Number>(chosen, [](Number& n) { ++n.value; }); break;
-    case 2: world.insert(chosen, Marked{}); break;
-    case 3: world.despawn(chosen), world.spawn(any_offset(random, 96), Number{5}, Total{}); break;
-    case 4: world.sort_rows<Number>([](const Number& n) { return n.value; }); break;
-    case 5: world = World(world); break;
-    case 6: world.each([](Position& p) { p.x = -p.x; }); break;
-    default: break;
+    case 0:
+        world.modify<Position>(chosen, [&](Position& p) { p = any_offset(random, 96); });
+        break;
+    case 1:
+        world.modify<Number>(chosen, [](Number& n) { ++n.value; });
+        break;
+    case 2:
+        world.insert(chosen, Marked{});
+        break;
+    case 3:
+        world.despawn(chosen), world.spawn(any_offset(random, 96), Number{5}, Total{});
+        break;
+    case 4:
+        world.sort_rows<Number>([](const Number& n) { return n.value; });
+        break;
+    case 5:
+        world = World(world);
+        break;
+    case 6:
+        world.each([](Position& p) { p.x = -p.x; });
+        break;
+    default:
+        break;
     }
 }
 
@@ -76,21 +95,31 @@ TEST_CASE("an index shows the world as it is when each system begins") {
     world.insert_resource(Unmarked({.cell_size = 1, .box = box}));
     Schedule schedule(Settings{.threads = 2});
     schedule.add("sort", sort_rows_in_space<Unmarked>).every(11);
-    schedule.add("look and move", [](Position& p, const Unmarked& index) { p.z += index.size() > 0 ? 0.0625F * (p.x > 0 ? 1.0F : 0.0F) : 0; }).every(7);
+    schedule
+        .add(
+            "look and move",
+            [](Position& p, const Unmarked& index) { p.z += index.size() > 0 ? 0.0625F * (p.x > 0 ? 1.0F : 0.0F) : 0; })
+        .every(7);
     schedule.add("jiggle", jiggle).every(5);
     schedule.add("sum", [](const Position& p, Total& total, const Unmarked& index, Lookup<const Number> numbers) {
         total.value = 0;
-        index.within(p, 1.5F, [&](const Unmarked::Neighbor& other) { total.value += other.get<Number>().value + numbers.get(other.entity).value; });
+        index.within(p, 1.5F, [&](const Unmarked::Neighbor& other) {
+            total.value += other.get<Number>().value + numbers.get(other.entity).value;
+        });
     });
     for (int step = 0; step < 20; ++step) {
         CAPTURE(step);
         disturb(world, random, step);
         schedule.run(world);
-        REQUIRE((totals_of(world) == scan_world(world, [](std::uint64_t number, long double d2) { return d2 <= 2.25 ? 2 * number : 0; })));
+        REQUIRE((totals_of(world) ==
+                 scan_world(world, [](std::uint64_t number, long double d2) { return d2 <= 2.25 ? 2 * number : 0; })));
     }
 
-    std::map<Entity, std::uint64_t> counts = scan_world(world, [](std::uint32_t, long double d2) { return d2 <= 1 ? 1 : 0; });
-    world.each([&](const Unmarked& index) { index.all_neighbors(1, [&](Entity entity, const Unmarked::Neighbor&) { --counts[entity]; }); });
+    std::map<Entity, std::uint64_t> counts =
+        scan_world(world, [](std::uint32_t, long double d2) { return d2 <= 1 ? 1 : 0; });
+    world.each([&](const Unmarked& index) {
+        index.all_neighbors(1, [&](Entity entity, const Unmarked::Neighbor&) { --counts[entity]; });
+    });
     CHECK(std::ranges::all_of(counts, [](const auto& entry) { return entry.second == 1; }));
 }
 
@@ -105,17 +134,21 @@ TEST_CASE("neighbour lists never miss a pair, whatever the skin") {
     schedule.add("jiggle", jiggle);
     schedule.add("sum", [](Total& total, Neighbors<Lists> neighbors) {
         const Position sums = neighbors.sum([](const Lanes<Position>& offset, Batch<float> d2) {
-            return Lanes<Position>{{d2, (offset.x * offset.x) + (offset.y * offset.y) + (offset.z * offset.z), Batch<float>(1)}};
+            return Lanes<Position>{
+                {d2, (offset.x * offset.x) + (offset.y * offset.y) + (offset.z * offset.z), Batch<float>(1)}};
         });
         total.value = static_cast<std::uint64_t>((1024 * (sums.x + sums.y)) + sums.z) + 1;
-        neighbors.each([&](Entity, const Position&, float d2) { total.value += static_cast<std::uint64_t>(1024 * d2); });
+        neighbors.each(
+            [&](Entity, const Position&, float d2) { total.value += static_cast<std::uint64_t>(1024 * d2); });
     });
     constexpr int steps = 24;
     for (int step = 0; step < steps; ++step) {
         CAPTURE(skin, step);
         disturb(world, random, is_disturbed ? step : 8);
         schedule.run(world);
-        REQUIRE((totals_of(world) == scan_world(world, [](std::uint32_t, long double d2) { return d2 < 2.25 ? static_cast<std::uint64_t>(3072 * d2) + 1 : 0; })));
+        REQUIRE((totals_of(world) == scan_world(world, [](std::uint32_t, long double d2) {
+                     return d2 < 2.25 ? static_cast<std::uint64_t>(3072 * d2) + 1 : 0;
+                 })));
     }
     if (skin > 0 && !is_disturbed) {
         CHECK(world.resource<Lists>().builds() < steps / 3);

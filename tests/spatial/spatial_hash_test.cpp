@@ -14,7 +14,8 @@ namespace {
 using Hash3 = SpatialHash<float, 3>;
 
 template <class Hash>
-std::vector<std::size_t> in_yield_order(const Hash& hash, const typename Hash::Point& centre, typename Hash::Point::value_type radius) {
+std::vector<std::size_t> in_yield_order(const Hash& hash, const typename Hash::Point& centre,
+                                        typename Hash::Point::value_type radius) {
     std::vector<std::size_t> found;
     hash.within(centre, radius, [&](const typename Hash::Neighbor& neighbor) { found.push_back(neighbor.index); });
     return found;
@@ -60,15 +61,17 @@ void check_against_full_scan(unsigned seed) {
         hash.within(centre, radius, [&](const typename Hash::Neighbor& neighbor) {
             Point reached = centre;
             std::ranges::transform(reached, neighbor.offset, reached.begin(), std::plus{});
-            offsets_lead_to_points = offsets_lead_to_points && distance_squared(reached, points[neighbor.index], options.box) == 0 &&
-                                     neighbor.distance_squared == distance_squared(centre, points[neighbor.index], options.box);
+            offsets_lead_to_points =
+                offsets_lead_to_points && distance_squared(reached, points[neighbor.index], options.box) == 0 &&
+                neighbor.distance_squared == distance_squared(centre, points[neighbor.index], options.box);
         });
         REQUIRE(offsets_lead_to_points);
     }
 
     std::vector<std::vector<std::size_t>> lists(points.size());
-    hash.all_neighbors(1, [&](std::size_t i, const typename Hash::Neighbor& neighbor) { lists[i].push_back(neighbor.index); },
-                       Executor({.threads = 2}));
+    hash.all_neighbors(
+        1, [&](std::size_t i, const typename Hash::Neighbor& neighbor) { lists[i].push_back(neighbor.index); },
+        Executor({.threads = 2}));
     for (std::size_t i = 0; i < points.size(); i += 7) {
         lists[i].push_back(i);
         REQUIRE(sorted(lists[i]) == full_scan(points, points[i], 1, options.box));
@@ -89,7 +92,8 @@ TEST_CASE("a parallel rebuild yields in the same order as a serial one, and miss
     std::mt19937 random(1);
     std::uniform_real_distribution<float> coordinate(-20, 20);
     std::vector<Hash3::Point> points(60'000);
-    std::ranges::generate(points, [&] { return Hash3::Point{coordinate(random), coordinate(random), coordinate(random)}; });
+    std::ranges::generate(points,
+                          [&] { return Hash3::Point{coordinate(random), coordinate(random), coordinate(random)}; });
     const SpatialOptions options{.cell_size = 1.7, .box = {0, 40, 0}};
     Hash3 serial(options);
     Hash3 parallel(options);
@@ -105,7 +109,8 @@ TEST_CASE("a parallel rebuild yields in the same order as a serial one, and miss
 
 TEST_CASE("odd points and radii") {
     constexpr float largest = std::numeric_limits<float>::max();
-    const std::vector<Hash3::Point> points{{0, 0, 0}, {NAN, 0, 0}, {1, 0, 0}, {0, -INFINITY, 0}, {0, 0, 1e8F}, {0, 0, 0}, {0, -1e30F, 0}};
+    const std::vector<Hash3::Point> points{{0, 0, 0},    {NAN, 0, 0}, {1, 0, 0},     {0, -INFINITY, 0},
+                                           {0, 0, 1e8F}, {0, 0, 0},   {0, -1e30F, 0}};
     Hash3 hash({.cell_size = 0.01, .box = {GENERATE(0.0, 8.0), 0, 0}});
     hash.rebuild(points);
     using Indices = std::vector<std::size_t>;

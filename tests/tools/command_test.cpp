@@ -45,14 +45,18 @@ TEST_CASE("run prints one JSON object, whose hash follows the seed and not the s
 }
 
 TEST_CASE("two atoms across the edge of a box give the potential's values") {
-    const TemporaryFile file("2\nLattice=\"6 0 0 0 6 0 0 0 6\" Properties=species:S:1:pos:R:3:velo:R:3\nAr 0.5 0 0 3 0 0\nAr 4.5 0 0 0 0 0\n");
+    const TemporaryFile file("2\nLattice=\"6 0 0 0 6 0 0 0 6\" Properties=species:S:1:pos:R:3:velo:R:3\nAr 0.5 0 0 3 0 "
+                             "0\nAr 4.5 0 0 0 0 0\n");
     const nlohmann::json result = run_for_json({"run", "particles", "--input", file.path, "--steps", "0"});
     CHECK(result.at("pairs").get<int>() == 1);
     CHECK(result.at("pair_energy").get<double>() == Approx(4 * ((1.0 / 4096) - (1.0 / 64))));
     CHECK(result.at("virial").get<double>() == Approx((48.0 / 4096) - (24.0 / 64)));
     CHECK(result.at("temperature").get<double>() == Approx(3));
-    CHECK(run_for_json({"run", "particles", "--input", file.path, "--steps", "0", "--cutoff", "2"}).at("pairs").get<int>() == 0);
-    CHECK(run_command({"run", "particles", "--input", file.path, "--steps", "0"}).out.find("temperature  3\n") != std::string::npos);
+    CHECK(run_for_json({"run", "particles", "--input", file.path, "--steps", "0", "--cutoff", "2"})
+              .at("pairs")
+              .get<int>() == 0);
+    CHECK(run_command({"run", "particles", "--input", file.path, "--steps", "0"}).out.find("temperature  3\n") !=
+          std::string::npos);
     check_fails({"run", "particles", "--input", file.path, "--cutoff", "3.01"}, "half the box");
 }
 
@@ -75,7 +79,8 @@ TEST_CASE("a bad flag or file is named") {
     check_fails({"run", "particles", "--input", "no-such-file.xyz"}, "can't open no-such-file.xyz");
     check_fails({"run", "particles", "--input", "."}, "folder");
 
-    const TemporaryFile overlapping("\xEF\xBB\xBF" "2\ncell: 9 9 9\nAr 1 1 1\nAr 1 1 10\n");
+    const TemporaryFile overlapping("\xEF\xBB\xBF"
+                                    "2\ncell: 9 9 9\nAr 1 1 1\nAr 1 1 10\n");
     check_fails({"run", "particles", "--input", overlapping.path, "--entities", "5"}, "--entities");
     check_fails({"run", "particles", "--input", overlapping.path}, "not finite");
 }

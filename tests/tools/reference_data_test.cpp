@@ -32,7 +32,8 @@ TEST_CASE("NIST's Lennard-Jones reference configurations") {
         {"lj-4.xyz", "4", 249, -17.06045322, -47.86882819},
     }));
     if (const std::string path = data_file("nist-lj/" + name); !path.empty()) {
-        const nlohmann::json result = run_for_json({"run", "particles", "--input", path, "--cutoff", cutoff, "--steps", "0", "--threads", "2"});
+        const nlohmann::json result =
+            run_for_json({"run", "particles", "--input", path, "--cutoff", cutoff, "--steps", "0", "--threads", "2"});
         CHECK(result.at("pairs").get<int>() == pairs);
         CHECK(result.at("pair_energy").get<double>() == Approx(energy).epsilon(1e-9));
         CHECK(result.at("virial").get<double>() == Approx(virial).epsilon(1e-9));
@@ -44,7 +45,8 @@ TEST_CASE("the melt of LAMMPS's Lennard-Jones benchmark") {
     const auto [steps, temperature, energy] =
         GENERATE(table<std::string, double, double>({{"0", 1.44, -6.7733681}, {"100", 0.7574600, -5.7584998}}));
     if (const std::string path = data_file("melt/melt.xyz"); !path.empty()) {
-        const nlohmann::json result = run_for_json({"run", "particles", "--input", path, "--steps", steps, "--threads", "2"});
+        const nlohmann::json result =
+            run_for_json({"run", "particles", "--input", path, "--steps", steps, "--threads", "2"});
         CHECK(std::abs(result.at("temperature").get<double>() - temperature) < 1e-7);
         CHECK(std::abs((result.at("pair_energy").get<double>() / 32'000) - energy) < 1e-7);
     }
@@ -53,8 +55,12 @@ TEST_CASE("the melt of LAMMPS's Lennard-Jones benchmark") {
 TEST_CASE("XYZ files as other programs write them") {
     if (const std::string path = data_file("xyz/ovito_rec_box_big.xyz"); !path.empty()) {
         // FCC with atoms on the faces: each of 108 has 12 nearest neighbours, at 2.86.
-        CHECK(run_for_json({"run", "particles", "--input", path, "--cutoff", "3", "--steps", "0"}).at("pairs").get<int>() == 648);
-        CHECK(run_command({"run", "particles", "--input", data_file("xyz/ovito_AlCrNi.xyz")}).errors.find("line 2: the cell is skewed") != std::string::npos);
-        CHECK(run_command({"run", "particles", "--input", data_file("xyz/chemfiles_spaces.xyz")}).errors.find("line 2: no periodic box") != std::string::npos);
+        CHECK(run_for_json({"run", "particles", "--input", path, "--cutoff", "3", "--steps", "0"})
+                  .at("pairs")
+                  .get<int>() == 648);
+        CHECK(run_command({"run", "particles", "--input", data_file("xyz/ovito_AlCrNi.xyz")})
+                  .errors.find("line 2: the cell is skewed") != std::string::npos);
+        CHECK(run_command({"run", "particles", "--input", data_file("xyz/chemfiles_spaces.xyz")})
+                  .errors.find("line 2: no periodic box") != std::string::npos);
     }
 }

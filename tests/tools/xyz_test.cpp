@@ -12,25 +12,26 @@ const std::string lattice = R"(Lattice="4 0 0 0 5 0 0 0 6")";
 
 TEST_CASE("one configuration reads the same however it is spelled") {
     const std::string text = GENERATE_COPY(
-        as<std::string>{},
-        "2\ncell: 4 5 6\nAr 1 2 3\nAr -0.5 0 1e1\n",
+        as<std::string>{}, "2\ncell: 4 5 6\nAr 1 2 3\nAr -0.5 0 1e1\n",
         "\n  2 \r\n a title, CELL: 4.0 5.0 6.0 90 90 90\r\n\tAr\t+1\t2\t3\r\n\r\nAr -.5 0 1.0D+01",
         "2\r" + lattice + "\rAr 1 2 3\rAr -0.5 0 10\r\r",
-        "2\nnote=\"cell: 1 1 1\" " + lattice + " Properties=pos:R:3:species:S:1 pbc=\"T T T\"\n1 2 3 Ar\n-0.5 0 10 Ar\n",
+        "2\nnote=\"cell: 1 1 1\" " + lattice +
+            " Properties=pos:R:3:species:S:1 pbc=\"T T T\"\n1 2 3 Ar\n-0.5 0 10 Ar\n",
         "2\nPROPERTIES=id:I:1:Pos:R:3 lattice = [[4, 0, 0], [3e-16, 5, 0], [0, 0, 6]]\n1 1 2 3\n2 -0.5 0 10\n");
     CAPTURE(text);
     const XyzFile file = parse_xyz(text, "test.xyz");
     const auto& [atoms, box] = file.configuration;
     CHECK(box == std::array<double, 3>{4, 5, 6});
     REQUIRE(atoms.size() == 2);
-    CHECK(std::array{atoms[0].position.x, atoms[0].position.y, atoms[0].position.z, atoms[1].position.x, atoms[1].position.z} ==
-          std::array{1.0, 2.0, 3.0, -0.5, 10.0});
+    CHECK(std::array{atoms[0].position.x, atoms[0].position.y, atoms[0].position.z, atoms[1].position.x,
+                     atoms[1].position.z} == std::array{1.0, 2.0, 3.0, -0.5, 10.0});
     CHECK(atoms[1].velocity.x == 0);
     CHECK(file.notes.empty());
 }
 
 TEST_CASE("velocities and open axes are read") {
-    const XyzFile file = parse_xyz("1\n" + lattice + " pbc=\"T F true\" Properties=velo:R:3:mass:R:1:pos:R:3\n1 2 3 9 4 5 6\n", "");
+    const XyzFile file =
+        parse_xyz("1\n" + lattice + " pbc=\"T F true\" Properties=velo:R:3:mass:R:1:pos:R:3\n1 2 3 9 4 5 6\n", "");
     CHECK(file.configuration.box == std::array<double, 3>{4, 0, 6});
     CHECK(file.configuration.atoms.at(0).velocity.z == 3);
     CHECK(file.configuration.atoms.at(0).position.x == 4);

@@ -16,19 +16,21 @@ namespace {
 constexpr std::uint64_t most_threads = 256;
 
 // CLI11's own conversions read "010" as octal, wrap "-1" around and let "nan" through.
-CLI::Option* add_count(CLI::App& app, const std::string& flag, auto& target, std::uint64_t lowest, std::uint64_t highest,
-                       const std::string& help) {
+CLI::Option* add_count(CLI::App& app, const std::string& flag, auto& target, std::uint64_t lowest,
+                       std::uint64_t highest, const std::string& help) {
     const auto store = [&target, flag, lowest, highest](const std::string& text) {
         const std::optional<std::uint64_t> count = parse_count(text);
         if (!count || *count < lowest || *count > highest) {
-            throw CLI::ValidationError(flag, fmt::format("{} is not a whole number from {} to {}", excerpt(text), lowest, highest));
+            throw CLI::ValidationError(
+                flag, fmt::format("{} is not a whole number from {} to {}", excerpt(text), lowest, highest));
         }
         target = *count;
     };
     return app.add_option_function<std::string>(flag, store, help)->type_name("N");
 }
 
-CLI::Option* add_positive(CLI::App& app, const std::string& flag, std::optional<double>& target, const std::string& help) {
+CLI::Option* add_positive(CLI::App& app, const std::string& flag, std::optional<double>& target,
+                          const std::string& help) {
     const auto store = [&target, flag](const std::string& text) {
         target = parse_real(text);
         if (target.value_or(0) <= 0) {
@@ -49,7 +51,8 @@ void add_partitioner(CLI::App& app, Partitioner& target) {
         }
         target = names.at(text);
     };
-    app.add_option_function<std::string>("--partitioner", store, "auto (the default), simple, static or affinity")->type_name("NAME");
+    app.add_option_function<std::string>("--partitioner", store, "auto (the default), simple, static or affinity")
+        ->type_name("NAME");
 }
 
 void add_run_command(CLI::App& app, RunOptions& options) {
@@ -64,12 +67,15 @@ void add_run_command(CLI::App& app, RunOptions& options) {
     add_count(run, "--steps", options.steps, 0, UINT64_MAX, "Default 100");
     add_count(run, "--seed", options.seed, 0, UINT64_MAX, "Default 1");
     add_count(run, "--threads", options.settings.threads, 1, most_threads, "Default one per core");
-    add_count(run, "--grain", options.settings.grain, 1, UINT32_MAX, "Blocks of 256 rows that are not split further; default 1");
+    add_count(run, "--grain", options.settings.grain, 1, UINT32_MAX,
+              "Blocks of 256 rows that are not split further; default 1");
     add_partitioner(run, options.settings.partitioner);
-    run.add_flag_callback("--no-fusion", [&options] { options.settings.fusion = false; }, "Give each system a pass of its own");
+    run.add_flag_callback(
+        "--no-fusion", [&options] { options.settings.fusion = false; }, "Give each system a pass of its own");
     run.add_flag("--json", options.as_json, "Print one JSON object");
-    run.add_option_function<std::string>("--input", [&options](const std::string& path) { options.input = path; },
-                                         "particles: start from this XYZ file")
+    run.add_option_function<std::string>(
+           "--input", [&options](const std::string& path) { options.input = path; },
+           "particles: start from this XYZ file")
         ->type_name("FILE")
         ->excludes(entities);
     add_positive(run, "--cutoff", options.cutoff, "particles: the potential's range; default 2.5")->type_name("R");

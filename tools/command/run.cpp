@@ -34,8 +34,8 @@ void refuse_beyond_memory(std::uint64_t entities) {
     const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
     const double needed = static_cast<double>(entities) * fewest_bytes_per_entity;
     if (memory > 0 && needed > memory) {
-        throw Error(fmt::format("--entities {} needs at least {:.0f} GiB of memory, and this machine has {:.0f}", entities,
-                                needed / 0x1p30, memory / 0x1p30));
+        throw Error(fmt::format("--entities {} needs at least {:.0f} GiB of memory, and this machine has {:.0f}",
+                                entities, needed / 0x1p30, memory / 0x1p30));
     }
 }
 
@@ -53,9 +53,10 @@ World make_world(const scenarios::Scenario& scenario, const RunOptions& options,
     refuse_beyond_memory(entities);
     if (scenario.name == "particles") {
         const particles::Parameters defaults;
-        particles::populate(world,
-                            options.input ? read_configuration(*options.input, notes) : particles::fcc_lattice(entities, options.seed),
-                            {.cutoff = options.cutoff.value_or(defaults.cutoff), .dt = options.dt.value_or(defaults.dt)});
+        particles::populate(
+            world,
+            options.input ? read_configuration(*options.input, notes) : particles::fcc_lattice(entities, options.seed),
+            {.cutoff = options.cutoff.value_or(defaults.cutoff), .dt = options.dt.value_or(defaults.dt)});
     } else if (options.input || options.cutoff || options.dt) {
         throw Error(fmt::format("--input, --cutoff and --dt are for particles, not for {}", scenario.name));
     } else {
@@ -104,8 +105,11 @@ void print_json(const RunOptions& options, const Outcome& outcome, std::ostream&
     out << json.dump() << '\n';
 }
 
-void print_summary(const scenarios::Scenario& scenario, const RunOptions& options, const Outcome& outcome, std::ostream& out) {
-    const auto row = [&out](std::string_view label, const auto& value) { out << fmt::format("  {:<13}{}\n", label, value); };
+void print_summary(const scenarios::Scenario& scenario, const RunOptions& options, const Outcome& outcome,
+                   std::ostream& out) {
+    const auto row = [&out](std::string_view label, const auto& value) {
+        out << fmt::format("  {:<13}{}\n", label, value);
+    };
     const auto entities = static_cast<double>(outcome.entities);
     const double entity_steps = entities * static_cast<double>(options.steps);
     out << scenario.name << ": " << scenario.summary << '\n';
@@ -113,13 +117,16 @@ void print_summary(const scenarios::Scenario& scenario, const RunOptions& option
     row("steps", options.steps);
     row("threads", outcome.threads);
     row("simd", simd_name);
-    row("time", fmt::format("{:.3f} s", outcome.seconds) +
-                    (entity_steps > 0 ? fmt::format(" ({:.2f} ns per entity and step)", outcome.seconds * 1e9 / entity_steps) : ""));
+    row("time",
+        fmt::format("{:.3f} s", outcome.seconds) +
+            (entity_steps > 0 ? fmt::format(" ({:.2f} ns per entity and step)", outcome.seconds * 1e9 / entity_steps)
+                              : ""));
     row("hash", fmt::format("{:016x}", outcome.hash));
     if (outcome.measurements) {
         const particles::Measurements& measured = *outcome.measurements;
         row("pairs", measured.pairs);
-        row("pair energy", fmt::format("{:.10g} ({:.8g} per atom)", measured.pair_energy, measured.pair_energy / entities));
+        row("pair energy",
+            fmt::format("{:.10g} ({:.8g} per atom)", measured.pair_energy, measured.pair_energy / entities));
         row("virial", fmt::format("{:.10g}", measured.virial));
         row("temperature", fmt::format("{:.8g}", measured.temperature));
     }

@@ -25,7 +25,8 @@ Vector vector_at(const Words& words, std::size_t first) {
     const auto number_at = [&](std::size_t column) {
         const std::optional<double> number = parse_real(words[column]);
         if (!number) {
-            throw Error(fmt::format("column {} is {}, which is not a finite number", column + 1, excerpt(words[column])));
+            throw Error(
+                fmt::format("column {} is {}, which is not a finite number", column + 1, excerpt(words[column])));
         }
         return *number;
     };
@@ -97,9 +98,11 @@ private:
     void check_rest(std::uint64_t count) {
         if (const std::optional<std::string_view> line = lines_.next_non_blank()) {
             if (!atom_count_in(*line)) {
-                throw Error(fmt::format("the first line promises {} atoms, but more follows them: {}", count, excerpt(*line)));
+                throw Error(
+                    fmt::format("the first line promises {} atoms, but more follows them: {}", count, excerpt(*line)));
             }
-            file_.notes.push_back(fmt::format("only the first frame is read; another starts on line {}", lines_.number()));
+            file_.notes.push_back(
+                fmt::format("only the first frame is read; another starts on line {}", lines_.number()));
         }
     }
 

@@ -25,7 +25,8 @@ std::string_view take_word(std::string_view& rest, std::string_view stops) {
 }
 
 std::string_view take_value(std::string_view& rest) {
-    constexpr std::array<std::array<std::string_view, 2>, 5> brackets{{{"\"", "\""}, {"'", "'"}, {"{", "}"}, {"[[", "]]"}, {"[", "]"}}};
+    constexpr std::array<std::array<std::string_view, 2>, 5> brackets{
+        {{"\"", "\""}, {"'", "'"}, {"{", "}"}, {"[[", "]]"}, {"[", "]"}}};
     for (const auto& [open, close] : brackets) {
         if (rest.starts_with(open)) {
             const std::size_t end = rest.find(close, open.size());
@@ -82,7 +83,8 @@ std::vector<double> numbers_in(std::string_view text, std::string_view separator
 Sides lattice_sides(std::string_view lattice) {
     const std::vector<double> matrix = numbers_in(lattice, list_separators, "Lattice");
     if (matrix.size() != 9) {
-        throw Error("Lattice holds " + std::to_string(matrix.size()) + " numbers: it needs 9, three per edge of the cell");
+        throw Error("Lattice holds " + std::to_string(matrix.size()) +
+                    " numbers: it needs 9, three per edge of the cell");
     }
     for (std::size_t i = 0; i < matrix.size(); ++i) {
         // Programs that build the edges from angles leave a cosine of 90 degrees where a 0 belongs.

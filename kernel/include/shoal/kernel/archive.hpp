@@ -53,7 +53,10 @@ private:
             shoal_serialize(*this, part);
         } else if constexpr (detail::Split<Part>) {
             detail::visit_fields<Part>(part, [this](auto& field, std::size_t) { this->add(field); });
-        } else if constexpr (requires { part.first, part.second; typename Part::first_type; }) {
+        } else if constexpr (requires {
+                                 part.first, part.second;
+                                 typename Part::first_type;
+                             }) {
             (*this)(part.first, part.second);
         } else if constexpr (detail::Sequence<Part>) {
             const std::uint64_t size = std::size(part);

@@ -7,7 +7,8 @@
 #include <cstddef>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and member names.
-#define SHOAL_DETAIL_FIELD_INFO(Type, name) ::shoal::detail::field_info<decltype(Type::name)>(#name, offsetof(Type, name)),
+#define SHOAL_DETAIL_FIELD_INFO(Type, name) \
+    ::shoal::detail::field_info<decltype(Type::name)>(#name, offsetof(Type, name)),
 #define SHOAL_DETAIL_FIELD_TYPE(Type, name) , decltype(Type::name)
 #define SHOAL_DETAIL_FIELD_MIRROR(Type, name) ShoalWrap<decltype(Type::name)> name;
 #define SHOAL_DETAIL_FIELD_VISIT(Type, name) shoal_visitor(shoal_values.name..., shoal_index++);

@@ -93,7 +93,9 @@ struct LanesParameter : ColumnParameter<T, lanes_form> {
                                           "this system in row or chunk form");
     static constexpr std::size_t detail_lane_count = lane_count<sizeof(typename FieldsOf<T>::FirstField)>;
 
-    static StagedLanes<T> fetch(ParameterBase::NoCursor /*cursor*/, RowRange rows) noexcept { return StagedLanes<T>(rows); }
+    static StagedLanes<T> fetch(ParameterBase::NoCursor /*cursor*/, RowRange rows) noexcept {
+        return StagedLanes<T>(rows);
+    }
 };
 
 } // namespace SHOAL_DETAIL_ISA

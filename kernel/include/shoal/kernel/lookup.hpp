@@ -20,7 +20,9 @@ public:
     }
 
     /// Throws if the entity is dead or has no T.
-    [[nodiscard]] detail::ReadOnly<Component> get(Entity entity) const { return detail::load<Component>(require(entity)); }
+    [[nodiscard]] detail::ReadOnly<Component> get(Entity entity) const {
+        return detail::load<Component>(require(entity));
+    }
 
     template <std::invocable<T&> Change>
         requires(!std::is_const_v<T>)

@@ -29,7 +29,7 @@ constexpr std::size_t divide_up(std::size_t count, std::size_t divisor) noexcept
 
 /// Calls `task(first, last)` on pieces of [0, count). The cuts don't depend on the runner, so neither does rounding.
 void run_in_pieces(const LoopRunner& runner, std::size_t count, std::size_t piece_size,
-                          FunctionRef<void(std::size_t, std::size_t)> task);
+                   FunctionRef<void(std::size_t, std::size_t)> task);
 
 } // namespace detail
 } // namespace shoal

@@ -109,6 +109,8 @@ private:
     std::uint64_t counter_;
 };
 
-constexpr Random detail::random_stream(std::uint64_t key, std::uint64_t id) noexcept { return {Random::Keyed{}, key, id}; }
+constexpr Random detail::random_stream(std::uint64_t key, std::uint64_t id) noexcept {
+    return {Random::Keyed{}, key, id};
+}
 
 } // namespace shoal

@@ -216,8 +216,8 @@ private:
     static void construct_row(const detail::ArchetypeTable::BundleHome& home, [[maybe_unused]] std::size_t row,
                               Components&... values) noexcept {
         [[maybe_unused]] const detail::TypeId* component = home.components.data();
-        (detail::construct({home.archetype, home.archetype->first_column(*component++), static_cast<std::uint32_t>(row)},
-                           values),
+        (detail::construct(
+             {home.archetype, home.archetype->first_column(*component++), static_cast<std::uint32_t>(row)}, values),
          ...);
     }
 

@@ -140,7 +140,9 @@ struct Parameter<Inbox<M>> : detail::StatefulParameter {
         unread_ = &run.storage->systems.channel(run.storage->types.add(detail::type_info_of<M>))[run.key];
     }
     void begin(SystemContext context) { delivery_.route(*unread_, sizeof(M), context.detail_state()); }
-    [[nodiscard]] detail::Delivery::BlockMail open(BlockContext block) noexcept { return delivery_.open(block.ordinal()); }
+    [[nodiscard]] detail::Delivery::BlockMail open(BlockContext block) noexcept {
+        return delivery_.open(block.ordinal());
+    }
     static Inbox<M> fetch(const detail::Delivery::BlockMail& mail, RowRange rows) noexcept {
         return Inbox<M>({mail.messages + mail.starts[rows.first], mail.messages + mail.starts[rows.first + 1]});
     }

@@ -19,7 +19,9 @@ public:
         std::uint64_t key;
         const Entity* entities;
 
-        [[nodiscard]] Random stream_of(std::size_t row) const noexcept { return random_stream(key, bits_of(entities[row])); }
+        [[nodiscard]] Random stream_of(std::size_t row) const noexcept {
+            return random_stream(key, bits_of(entities[row]));
+        }
     };
 
     void attach(SystemContext context) noexcept {
@@ -69,7 +71,8 @@ private:
     static constexpr std::size_t width = Batch<Real>::size;
 
     template <std::size_t... Lane>
-    RandomLanes(const detail::RandomParameter::Cursor& cursor, RowRange rows, std::index_sequence<Lane...> /*lanes*/) noexcept
+    RandomLanes(const detail::RandomParameter::Cursor& cursor, RowRange rows,
+                std::index_sequence<Lane...> /*lanes*/) noexcept
         : streams_{cursor.stream_of(rows.first + std::min(Lane, rows.count - 1))...} {}
 
     Batch<Real> draw(const auto& distribution) noexcept {

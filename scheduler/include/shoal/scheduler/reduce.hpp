@@ -165,10 +165,12 @@ public:
     void add(const Lanes<R>& values) const {
         detail::refuse_parallel_loop(total_->block(), "Reduce");
         detail::Mirror<R, detail::LaneArray> lanes;
-        detail::visit_fields<R>(lanes, values, [](auto& array, const auto& batch, std::size_t) { array = detail::lanes_of(batch); });
+        detail::visit_fields<R>(lanes, values,
+                                [](auto& array, const auto& batch, std::size_t) { array = detail::lanes_of(batch); });
         for (std::size_t lane = 0; lane < rows_.count; ++lane) {
             R value{};
-            detail::visit_fields<R>(value, lanes, [lane](auto& field, const auto& array, std::size_t) { field = array[lane]; });
+            detail::visit_fields<R>(value, lanes,
+                                    [lane](auto& field, const auto& array, std::size_t) { field = array[lane]; });
             total_->add(rows_.first + lane, value);
         }
     }

@@ -24,7 +24,8 @@ class NeighborRow;
 template <detail::PositionComponent Position, detail::Filter... Filters>
 class NeighborList {
 public:
-    explicit NeighborList(const NeighborListOptions& options) : options_(options), table_(detail::hash_options_for(options)) {}
+    explicit NeighborList(const NeighborListOptions& options)
+        : options_(options), table_(detail::hash_options_for(options)) {}
 
     /// How many times the lists were built. If that is nearly every step, widen the skin.
     [[nodiscard]] std::uint64_t builds() const noexcept { return builds_; }

@@ -43,7 +43,8 @@ public:
     /// The sum over the neighbours of `term(offset, distance_squared)`, which gets a batch of them and returns the
     /// `Lanes<Sum>` of any type whose fields are of the position's type. Spare lanes never reach the sum.
     template <std::invocable<const Lanes<Position>&, Batch<Real>> Term,
-              class Sum = decltype(sum_type(std::declval<std::invoke_result_t<const Term&, const Lanes<Position>&, Batch<Real>>>()))>
+              class Sum = decltype(sum_type(
+                  std::declval<std::invoke_result_t<const Term&, const Lanes<Position>&, Batch<Real>>>()))>
     [[nodiscard]] Sum sum(const Term& term) const {
         using Vector = Batch<Real>;
         static_assert(FieldsOf<Sum>::one_type && std::same_as<typename FieldsOf<Sum>::FirstField, Real>,
@@ -75,7 +76,9 @@ public:
     }
 
 private:
-    [[nodiscard]] Real cutoff_squared() const noexcept { return static_cast<Real>(list_.options_.cutoff * list_.options_.cutoff); }
+    [[nodiscard]] Real cutoff_squared() const noexcept {
+        return static_cast<Real>(list_.options_.cutoff * list_.options_.cutoff);
+    }
 
     // Plain loads: gather instructions are no faster on most processors, and far slower on some.
     template <class Vector, std::size_t... Lane>
@@ -109,7 +112,8 @@ struct Neighbors : detail::NeighborRow<List> {
 
 template <class Position, class... Filters>
 struct Parameter<Neighbors<NeighborList<Position, Filters...>>>
-    : detail::IndexParameter<NeighborList<Position, Filters...>, detail::TypeList<Filters...>, detail::TypeList<Position>> {
+    : detail::IndexParameter<NeighborList<Position, Filters...>, detail::TypeList<Filters...>,
+                             detail::TypeList<Position>> {
     static constexpr bool visits_rows = true;
     static constexpr unsigned detail_forms = detail::row_form;
 
@@ -120,10 +124,12 @@ struct Parameter<Neighbors<NeighborList<Position, Filters...>>>
     /// The member in the block's first row.
     [[nodiscard]] std::size_t open(BlockContext block) const noexcept {
         const detail::BlockState& state = block.detail_state();
-        const auto own = std::ranges::lower_bound(this->members().archetypes(), state.matched->rank, {}, &detail::MatchedArchetype::rank);
+        const auto own = std::ranges::lower_bound(this->members().archetypes(), state.matched->rank, {},
+                                                  &detail::MatchedArchetype::rank);
         return own->first_row + (state.block_in_archetype * detail::block_rows);
     }
-    [[nodiscard]] Neighbors<NeighborList<Position, Filters...>> fetch(std::size_t first_member, RowRange rows) const noexcept {
+    [[nodiscard]] Neighbors<NeighborList<Position, Filters...>> fetch(std::size_t first_member,
+                                                                      RowRange rows) const noexcept {
         return {this->index(), first_member + rows.first};
     }
 };

@@ -92,7 +92,8 @@ private:
     friend detail::IndexAccess;
     friend Parameter<const SpatialIndex&>;
 
-    using Upkeep = detail::IndexParameter<SpatialIndex, detail::TypeList<Terms...>, decltype(detail::TypeList<Position>{} + Carried{})>;
+    using Upkeep = detail::IndexParameter<SpatialIndex, detail::TypeList<Terms...>,
+                                          decltype(detail::TypeList<Position>{} + Carried{})>;
 
     [[nodiscard]] Entity entity_in(std::uint32_t slot) const noexcept { return std::get<0>(columns_).by_slot[slot]; }
 
@@ -110,17 +111,19 @@ private:
         table_.rebuild(points_, members.runner);
 
         const std::span<const std::uint32_t> indices = table_.indices();
-        detail::run_in_pieces(members.runner, indices.size(), detail::points_per_task, [&](std::size_t first, std::size_t last) {
-            for_each_column([&](auto& column) {
-                for (std::size_t slot = first; slot < last; ++slot) {
-                    column.by_slot[slot] = column.by_member[indices[slot]];
-                }
-            });
-        });
+        detail::run_in_pieces(members.runner, indices.size(), detail::points_per_task,
+                              [&](std::size_t first, std::size_t last) {
+                                  for_each_column([&](auto& column) {
+                                      for (std::size_t slot = first; slot < last; ++slot) {
+                                          column.by_slot[slot] = column.by_member[indices[slot]];
+                                      }
+                                  });
+                              });
     }
 
     void copy_block(const detail::MemberBlock& block) {
-        block.read<Position>([&](std::size_t member, const Position& position) { points_[member] = detail::to_point(position); });
+        block.read<Position>(
+            [&](std::size_t member, const Position& position) { points_[member] = detail::to_point(position); });
         for_each_column([&]<class T>(detail::SlotColumn<T>& column) {
             if constexpr (std::same_as<T, Entity>) {
                 std::ranges::copy(block.entities(), &column.by_member[block.first_member]);
@@ -138,7 +141,8 @@ private:
 
 template <class Position, class... Terms>
 struct Parameter<const SpatialIndex<Position, Terms...>&> : SpatialIndex<Position, Terms...>::Upkeep {
-    [[nodiscard]] const SpatialIndex<Position, Terms...>& fetch(ParameterBase::NoCursor /*cursor*/, RowRange /*rows*/) const noexcept {
+    [[nodiscard]] const SpatialIndex<Position, Terms...>& fetch(ParameterBase::NoCursor /*cursor*/,
+                                                                RowRange /*rows*/) const noexcept {
         return this->index();
     }
 };

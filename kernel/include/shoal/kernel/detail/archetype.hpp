@@ -70,7 +70,9 @@ public:
     [[nodiscard]] Cell* cell_as(std::size_t column, std::size_t row) const noexcept {
         return reinterpret_cast<Cell*>(block(row / block_rows) + columns_[column].offset) + (row % block_rows);
     }
-    [[nodiscard]] Entity& entity(std::size_t row) const noexcept { return memory_.blocks[row / block_rows].entities[row % block_rows]; }
+    [[nodiscard]] Entity& entity(std::size_t row) const noexcept {
+        return memory_.blocks[row / block_rows].entities[row % block_rows];
+    }
 
     /// Makes room for `more` rows past the end. Row numbers stay; addresses may not.
     void reserve(std::size_t more) {

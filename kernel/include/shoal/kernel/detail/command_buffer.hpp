@@ -31,9 +31,7 @@ public:
     ~CommandBuffer() { clear(); }
 
     /// `number` tells this buffer's placeholders from those of others, and from stale ones.
-    void open(std::uint64_t number) noexcept {
-        placeholder_generation_ = first_placeholder_generation | static_cast<std::uint32_t>(number);
-    }
+    void open(std::uint64_t number) noexcept;
 
     /// Returns the placeholder, and room that the caller must fill with the bundle's values at once.
     Command push_spawn(const Bundle& bundle);
@@ -50,7 +48,9 @@ public:
 private:
     std::byte* allocate_values(const Bundle& bundle);
 
-    std::vector<Command> commands_;
+    Buffer<Command> commands_;
+    /// How many the last batch held.
+    std::size_t last_size_ = 0;
     /// Values never move once queued, since they need not be movable as bytes.
     std::vector<Allocation> pages_;
     std::size_t page_size_ = 0;

@@ -97,7 +97,8 @@ private:
 /// Changes to the table that are undone unless committed.
 class EntityTable::Transaction {
 public:
-    explicit Transaction(EntityTable& table) : table_(table), counts_(table.counts_), slot_count_(table.slots_.size()) {}
+    explicit Transaction(EntityTable& table)
+        : table_(table), counts_(table.counts_), slot_count_(table.slots_.size()) {}
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
     ~Transaction();

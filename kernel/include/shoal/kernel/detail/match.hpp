@@ -34,7 +34,8 @@ struct MatchedArchetype {
 /// `first_block` and have no gaps.
 template <class Segment, std::invocable<const Segment&, std::size_t> Visitor>
 void visit_blocks(std::span<const Segment> segments, std::size_t first, std::size_t last, const Visitor& visit) {
-    auto next = first == 0 ? segments.begin() : std::ranges::upper_bound(segments, first, {}, &Segment::first_block) - 1;
+    auto next =
+        first == 0 ? segments.begin() : std::ranges::upper_bound(segments, first, {}, &Segment::first_block) - 1;
     while (first < last) {
         const Segment& segment = *next++;
         const std::size_t end = std::min(last, segment.first_block + segment.archetype->block_count());

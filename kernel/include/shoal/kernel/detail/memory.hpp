@@ -19,8 +19,18 @@ constexpr std::size_t round_up(std::size_t size, std::size_t power_of_two) noexc
 /// Aligned to at least a cache line. Throws std::bad_alloc.
 [[nodiscard]] std::byte* allocate(std::size_t bytes, std::size_t alignment = cache_line);
 void deallocate(void* memory) noexcept;
-/// Hands freed pages back to the operating system.
-void release_freed_memory() noexcept;
+
+/// What is freed during its life, and before, goes back to the operating system.
+class MemoryRelease {
+public:
+    MemoryRelease();
+    MemoryRelease(const MemoryRelease&) = delete;
+    MemoryRelease& operator=(const MemoryRelease&) = delete;
+    ~MemoryRelease();
+
+private:
+    long usual_delay_ = 0;
+};
 
 struct Deallocate {
     void operator()(std::byte* memory) const noexcept { deallocate(memory); }
@@ -37,7 +47,9 @@ struct BufferAllocator {
     explicit BufferAllocator(const BufferAllocator<Other>& /*other*/) noexcept {}
 
     // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
-    [[nodiscard]] T* allocate(std::size_t count) { return reinterpret_cast<T*>(detail::allocate(count * sizeof(T), alignof(T))); }
+    [[nodiscard]] T* allocate(std::size_t count) {
+        return reinterpret_cast<T*>(detail::allocate(count * sizeof(T), alignof(T)));
+    }
     void deallocate(T* memory, std::size_t /*count*/) noexcept { detail::deallocate(static_cast<void*>(memory)); }
 
     void construct(T* /*place*/) noexcept
@@ -54,7 +66,7 @@ using Buffer = std::vector<T, BufferAllocator<T>>;
 template <class T>
 void resize_for_overwrite(Buffer<T>& buffer, std::size_t size) {
     if (size > buffer.capacity()) {
-        buffer = {};
+        buffer = Buffer<T>();
         buffer.reserve(size + (size / 8));
     }
     buffer.resize(size);

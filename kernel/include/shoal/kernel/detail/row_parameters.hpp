@@ -36,7 +36,9 @@ struct ColumnParameter : ParameterBase {
     static constexpr bool visits_rows = true;
     static constexpr bool writes = !std::is_const_v<T> && !Tag<Component>;
 
-    static void declare(SystemAccess access) { access.detail_uses().add_row(component_info<Component>(), writes, Required); }
+    static void declare(SystemAccess access) {
+        access.detail_uses().add_row(component_info<Component>(), writes, Required);
+    }
 };
 
 /// A local copy of a row's fields, stored back after the body's call. The compiler keeps it in vector registers.

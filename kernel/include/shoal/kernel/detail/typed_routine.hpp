@@ -54,7 +54,8 @@ private:
     static constexpr bool has_optional = (std::is_pointer_v<std::remove_cvref_t<Args>> || ...);
 
     template <class... Cell, std::size_t... Index>
-    void enter_loop(BlockState& state, const Prefetch& prefetch, TypeList<Cell...> /*cells*/, std::index_sequence<Index...> /*columns*/) {
+    void enter_loop(BlockState& state, const Prefetch& prefetch, TypeList<Cell...> /*cells*/,
+                    std::index_sequence<Index...> /*columns*/) {
         [[maybe_unused]] const auto column = [base = state.matched->archetype->block(state.block_in_archetype),
                                               offsets = state.matched->offsets](std::size_t index) -> void* {
             return has_optional && offsets[index] == absent_column ? nullptr : base + offsets[index];
@@ -68,7 +69,8 @@ private:
 
     // Compilers honour `restrict` reliably only on a function's parameters, so each column is one.
     template <class... Cell>
-    SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void unaliased_loop(BlockState& state, const Prefetch& prefetch, Cell* __restrict... cells) {
+    SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void unaliased_loop(BlockState& state, const Prefetch& prefetch,
+                                                               Cell* __restrict... cells) {
         const std::array<void*, sizeof...(Cell)> columns{const_cast<std::remove_const_t<Cell>*>(cells)...};
         if constexpr (is_const_callable && CheapToCopy<Body>) {
             const Body body = body_;
@@ -84,11 +86,13 @@ private:
     }
 
     template <std::size_t... Index>
-    void visit_rows(auto& body, BlockState& state, const Prefetch& prefetch, void* const* columns, std::index_sequence<Index...> /*parameters*/) {
+    void visit_rows(auto& body, BlockState& state, const Prefetch& prefetch, void* const* columns,
+                    std::index_sequence<Index...> /*parameters*/) {
         const auto with_cursors = [&](auto&&... cursor) {
             const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count) {
-                body(as_argument(std::get<Index>(parameters_).fetch(
-                    cursor, RowRange{first, count, columns + Traits::first_columns[Index]}))...);
+                body(
+                    as_argument(std::get<Index>(parameters_)
+                                    .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index]}))...);
             };
             step_through(state.entities.size(), prefetch, call);
             (std::get<Index>(parameters_).close(cursor), ...);

@@ -87,8 +87,12 @@ constexpr bool is_deeply_copyable() {
         return false;
     } else if constexpr (Depth == 0 || std::is_trivially_copyable_v<T>) {
         return true;
-    } else if constexpr (requires { typename T::first_type; typename T::second_type; }) {
-        return is_deeply_copyable<typename T::first_type, Depth>() && is_deeply_copyable<typename T::second_type, Depth>();
+    } else if constexpr (requires {
+                             typename T::first_type;
+                             typename T::second_type;
+                         }) {
+        return is_deeply_copyable<typename T::first_type, Depth>() &&
+               is_deeply_copyable<typename T::second_type, Depth>();
     } else if constexpr (requires { sizeof(typename T::value_type); }) {
         return is_deeply_copyable<typename T::value_type, Depth - 1>();
     } else if constexpr (std::is_aggregate_v<T>) {

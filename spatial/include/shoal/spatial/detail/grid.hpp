@@ -46,7 +46,8 @@ struct GridAxis {
     [[nodiscard]] BucketRange range(double low, double high) const noexcept {
         const std::int64_t first = cell(low);
         const std::int64_t length = cell(high) - first + 1;
-        return length >= buckets ? BucketRange{0, buckets} : BucketRange{fold(first), static_cast<std::uint32_t>(length)};
+        return length >= buckets ? BucketRange{0, buckets}
+                                 : BucketRange{fold(first), static_cast<std::uint32_t>(length)};
     }
 };
 
@@ -103,7 +104,9 @@ struct Grid {
     /// Sizes the table for these points, from a sample of them.
     void fit(std::span<const Point> points, double cell_size);
 
-    [[nodiscard]] std::uint32_t bucket_count() const noexcept { return axes[0].buckets * axes[1].buckets * axes[2].buckets; }
+    [[nodiscard]] std::uint32_t bucket_count() const noexcept {
+        return axes[0].buckets * axes[1].buckets * axes[2].buckets;
+    }
 
     /// `bucket_count()`, which no lookup reaches, if the point is not finite.
     [[nodiscard]] std::uint32_t bucket_of(const Point& point) const noexcept {
@@ -112,7 +115,8 @@ struct Grid {
         }
         std::uint32_t bucket = 0;
         for (std::size_t axis = Dim; axis-- > 0;) {
-            bucket = (bucket * axes[axis].buckets) + axes[axis].fold(axes[axis].cell(wrap_into(point[axis], box[axis])));
+            bucket =
+                (bucket * axes[axis].buckets) + axes[axis].fold(axes[axis].cell(wrap_into(point[axis], box[axis])));
         }
         return bucket;
     }

@@ -72,7 +72,8 @@ public:
         Cursor cursor;
         bool has_more = true;
         while (has_more) {
-            const std::size_t count = crosses_edge_ ? collect<true>(cursor, hits.data()) : collect<false>(cursor, hits.data());
+            const std::size_t count =
+                crosses_edge_ ? collect<true>(cursor, hits.data()) : collect<false>(cursor, hits.data());
             has_more = take(std::span<const std::uint32_t>(hits.data(), count)) && count >= most_hits;
         }
     }
@@ -192,7 +193,8 @@ private:
 
 /// Calls `visit(slot, offset)` for each point within `radius`, until it returns false.
 template <class Real, std::size_t Dim, std::predicate<std::uint32_t, const std::array<Real, Dim>&> Visit>
-void visit_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& centre, Real radius, const Visit& visit) {
+void visit_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& centre, Real radius,
+                  const Visit& visit) {
     const RadiusScan<Real, Dim> scan(table, centre, radius);
     scan.run([&](std::span<const std::uint32_t> slots) {
         for (const std::uint32_t slot : slots) { // NOLINT(readability-use-anyofallof): that unrolls the visitor.
@@ -207,15 +209,17 @@ void visit_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim
 /// Calls `visit(slot, other slot, offset)` for each ordered pair of distinct points within `radius`, in slot order so
 /// that successive lookups read the same runs.
 template <class Real, std::size_t Dim, std::predicate<std::uint32_t, std::uint32_t, const std::array<Real, Dim>&> Visit>
-void visit_all_neighbors(const PointTable<Real, Dim>& table, Real radius, const Visit& visit, const LoopRunner& runner) {
+void visit_all_neighbors(const PointTable<Real, Dim>& table, Real radius, const Visit& visit,
+                         const LoopRunner& runner) {
     if (!(radius >= 0)) {
         throw_bad_radius(radius);
     }
     run_in_pieces(runner, table.size(), 256, [&](std::size_t first, std::size_t last) {
         for (auto slot = static_cast<std::uint32_t>(first); slot < last; ++slot) {
-            visit_within(table, table.point(slot), radius, [&](std::uint32_t other, const std::array<Real, Dim>& offset) {
-                return other == slot || visit(slot, other, offset);
-            });
+            visit_within(table, table.point(slot), radius,
+                         [&](std::uint32_t other, const std::array<Real, Dim>& offset) {
+                             return other == slot || visit(slot, other, offset);
+                         });
         }
     });
 }
