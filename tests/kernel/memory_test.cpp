@@ -69,7 +69,7 @@ TEST_CASE("after a million entities in thousands of archetypes are despawned, a 
     CHECK(storage.archetypes.size() == 2); // What a query's time depends on.
     if (!is_sanitized()) {
         CHECK(at_peak > at_start + 30);
-        CHECK(resident_megabytes() < at_start + 8);
+        CHECK(resident_megabytes() - at_start < (at_peak - at_start) / 10);
     }
 }
 
