@@ -1,11 +1,14 @@
 find_package(Catch2 REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
 
+# clang-tidy looks for its settings beside the unity files.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
+
 add_library(shoal_test_plugin SHARED kernel/plugin.cpp)
 set_target_properties(shoal_test_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(shoal_test_plugin PRIVATE .)
 target_link_libraries(shoal_test_plugin PRIVATE shoal::kernel)
-shoal_warnings(shoal_test_plugin)
+shoal_own_code(shoal_test_plugin)
 
 set(test_files
     kernel/commands_test

@@ -6,7 +6,7 @@
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t rows_per_task = 1024;
+constexpr std::size_t moves_per_task = 1024;
 
 /// What one archetype gains and loses.
 struct Traffic {
@@ -53,12 +53,12 @@ public:
         // Users' constructors and destructors need not be thread-safe, and run in command order.
         const LoopRunner serial;
         const LoopRunner& runner = moves_in_parallel_ ? parallel : serial;
-        run_in_pieces(runner, batch_.changes.size(), rows_per_task, [&](std::size_t first, std::size_t last) {
+        run_in_pieces(runner, batch_.changes.size(), moves_per_task, [&](std::size_t first, std::size_t last) {
             for (std::size_t i = first; i < last; ++i) {
                 carry_out(batch_.changes[i]);
             }
         });
-        run_in_pieces(runner, fills_.size(), rows_per_task, [&](std::size_t first, std::size_t last) {
+        run_in_pieces(runner, fills_.size(), moves_per_task, [&](std::size_t first, std::size_t last) {
             for (const GapFill& fill : std::span(fills_).subspan(first, last - first)) {
                 fill.archetype->move_row(fill.from, *fill.archetype, fill.to);
                 storage_.entities.move(fill.archetype->entity(fill.to), {fill.archetype->index(), fill.to});

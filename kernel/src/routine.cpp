@@ -33,28 +33,14 @@ void Routine::run_serially() {
                  [this](const MatchedArchetype& matched, std::size_t block) { run_block(&matched, block, {}); });
 }
 
-void Routine::note_writes() noexcept {
-    for (const TypeId component : written_) {
-        state_.storage->note_write(component);
-    }
-}
-
-void Routine::begin() {
-    if (known_types_ != state_.storage->types.size()) {
-        written_.clear();
-        for (const Use& use : uses_.list) {
-            if (use.writes) {
-                written_.push_back(state_.storage->types.find(*use.type));
-            }
+void Routine::find_written_types() {
+    written_.clear();
+    for (const Use& use : uses_.list) {
+        if (use.writes) {
+            written_.push_back(state_.storage->types.find(*use.type));
         }
-        known_types_ = state_.storage->types.size();
     }
-    begin_parameters(SystemContext(state_));
-}
-
-void Routine::end() {
-    end_parameters(SystemContext(state_));
-    note_writes();
+    known_types_ = state_.storage->types.size();
 }
 
 void Routine::collect_commands(std::vector<CommandBuffer*>& buffers) {

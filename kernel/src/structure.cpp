@@ -15,11 +15,11 @@ Location locate(const Storage& storage, Entity entity, const char* attempt, cons
 }
 
 /// Fills a raw row with the archetype's last one.
-void close_gap(Storage& storage, Archetype& archetype, std::uint32_t row) noexcept {
+void close_gap(Storage& storage, Archetype& archetype, std::uint32_t gap) noexcept {
     const std::size_t last = archetype.size() - 1;
-    if (row != last) {
-        archetype.move_row(last, archetype, row);
-        storage.entities.move(archetype.entity(row), {archetype.index(), row});
+    if (gap != last) {
+        archetype.move_row(last, archetype, gap);
+        storage.entities.move(archetype.entity(gap), {archetype.index(), gap});
     }
     archetype.set_size(last);
 }

@@ -46,6 +46,12 @@ TypeId TypeRegistry::find_by_name(const TypeInfo& type) const {
     if (found == by_name_.end()) {
         return not_found;
     }
+#ifdef __GLIBCXX__
+    // This library compares by name too, except where g++ has marked a type as local to its file.
+    if (*type.identity != *types_[found->second]->identity) {
+        return not_found;
+    }
+#endif
     if (!same_layout(type, *types_[found->second])) {
         throw Error("two parts of this program disagree on the layout of " + name_of(type) +
                     ": rebuild them from one definition and one SHOAL_FIELDS, or rename one of the types");

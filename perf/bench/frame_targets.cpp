@@ -68,8 +68,7 @@ Contest flock_on_threads() {
     constexpr std::size_t boids = 200'000;
     const auto one = std::make_shared<Simulation>(scenarios::named("flock"), boids, 1);
     const auto two = std::make_shared<Simulation>(scenarios::named("flock"), boids, 2);
-    // A boid's cost changes as the flock forms, so each side must time the same steps: the first 20, with their one
-    // sort of the rows, and so on in step with each other.
+    // Twenty steps hold one sort of the rows.
     const auto twenty_steps = [](const std::shared_ptr<Simulation>& simulation) {
         return [simulation] {
             for (int step = 0; step < 20; ++step) {

@@ -13,7 +13,7 @@
 namespace shoal::bench {
 namespace {
 
-constexpr std::size_t rounds = 11;
+constexpr std::size_t round_count = 11;
 constexpr double seconds_per_turn = 0.1;
 
 /// Seconds per step in each round, by side.
@@ -39,7 +39,6 @@ auto* register_side(const std::string& name, const Side& side) {
             benchmark::ClobberMemory();
         }
     };
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what is registered.
     return benchmark::RegisterBenchmark(name.c_str(), measure)->UseRealTime();
 }
 
@@ -50,7 +49,7 @@ std::vector<Side> sides_of(const Contest& contest) {
 }
 
 Times time_in_alternation(const Contest& contest) {
-    for (std::size_t round = 0; round < rounds; ++round) {
+    for (std::size_t round = 0; round < round_count; ++round) {
         for (const Side& side : sides_of(contest)) {
             register_side(side.name, side)->MinTime(seconds_per_turn);
         }
@@ -69,7 +68,7 @@ double median(std::vector<double> values) {
 /// Each round's sides ran back to back, so their ratio is free of the machine's slower drifts.
 double median_ratio(const Contest& contest, const Times& times) {
     std::vector<double> ratios;
-    for (std::size_t round = 0; round < rounds; ++round) {
+    for (std::size_t round = 0; round < round_count; ++round) {
         const auto time_of = [&](const Side& side) { return times.at(side.name).at(round); };
         const auto fastest = [&](const std::vector<Side>& sides) {
             return time_of(*std::ranges::min_element(sides, {}, time_of));
@@ -107,8 +106,8 @@ void register_sides(const Target& target) {
 
 void report(std::span<const Target> targets, bool as_json) {
     if (!as_json) {
-        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<16} {:<44} {:<8} {:>8}\n", simd_name, rounds, "name", "ratio",
-                   "target", "measured");
+        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<16} {:<44} {:<8} {:>8}\n", simd_name, round_count, "name",
+                   "ratio", "target", "measured");
     }
     nlohmann::ordered_json ratios = nlohmann::ordered_json::object();
     for (const Target& target : targets) {

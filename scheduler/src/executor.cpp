@@ -36,6 +36,8 @@ private:
 } // namespace
 
 struct Arena::Owned {
+    explicit Owned(std::size_t threads) : arena(static_cast<int>(threads)) {}
+
     tbb::task_arena arena;
 };
 
@@ -51,8 +53,7 @@ Arena::Arena(const Settings& settings) : arena_(settings.arena) {
     }
     const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
     threads_ = std::min(limit, settings.threads == 0 ? cores : settings.threads);
-    owned_.reset(
-        new Owned{tbb::task_arena(static_cast<int>(threads_))}); // NOLINT(modernize-make-unique): an aggregate.
+    owned_ = std::make_unique<Owned>(threads_);
     arena_ = &owned_->arena;
 }
 

@@ -16,11 +16,8 @@ Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& s
           std::ranges::any_of(systems_, [](const System* system) { return system->routine->uses().takes_commands; })),
       loop_(arena, settings.grain, settings.partitioner) {}
 
-void Group::prepare(const Storage& storage) {
+void Group::prepare_systems(const Storage& storage) {
     const bool rows_changed = structure_version_ != storage.structure_version();
-    if (!rows_changed && !takes_commands_) {
-        return;
-    }
     for (const System* system : systems_) {
         system->routine->prepare();
     }
@@ -34,13 +31,11 @@ void Group::find_segments() {
     turns_.clear();
     for (const System* system : systems_) {
         for (const MatchedArchetype& matched : system->routine->match().archetypes()) {
-            turns_.push_back({system, &matched});
+            turns_.push_back({system, &matched, turns_.size()});
         }
     }
     const auto rank_of = [](const Turn& turn) { return turn.matched->rank; };
-    if (!std::ranges::is_sorted(turns_, {}, rank_of)) {
-        std::ranges::stable_sort(turns_, {}, rank_of);
-    }
+    std::ranges::sort(turns_, {}, [](const Turn& turn) { return std::pair(turn.matched->rank, turn.place); });
 
     segments_.clear();
     block_count_ = 0;
@@ -61,10 +56,12 @@ void Group::find_segments() {
     }
 }
 
-void Group::start() const {
+bool Group::start() const {
+    bool any_runs = false;
     for (System* system : systems_) {
-        system->start();
+        any_runs = system->start() || any_runs;
     }
+    return any_runs;
 }
 
 void Group::finish() const {
@@ -85,17 +82,17 @@ void Group::run_block(const Segment& segment, std::size_t block) {
 }
 
 void Group::run_blocks(std::size_t first, std::size_t last) const {
-    visit_blocks(std::span<const Segment>(segments_), first, last, run_block);
+    visit_blocks(std::span<const Segment>(segments_), first, last,
+                 [](const Segment& segment, std::size_t block) { run_block(segment, block); });
 }
 
 void Group::run_inline() {
-    start();
-    if (is_row_parallel_) {
-        if (std::ranges::any_of(systems_, &System::is_running)) {
+    if (start()) {
+        if (is_row_parallel_) {
             run_blocks(0, block_count_);
+        } else {
+            systems_.front()->routine->run_serially();
         }
-    } else if (systems_.front()->is_running) {
-        systems_.front()->routine->run_serially();
     }
     finish();
 }
@@ -105,8 +102,9 @@ void Group::run_parallel(WorkMeter* meter) {
         WorkMeter::measure(meter, [this] { run_inline(); });
         return;
     }
-    WorkMeter::measure(meter, [this] { start(); });
-    if (std::ranges::any_of(systems_, &System::is_running)) {
+    bool any_runs = false;
+    WorkMeter::measure(meter, [&] { any_runs = start(); });
+    if (any_runs) {
         loop_.run(block_count_, [&](std::size_t first, std::size_t last) {
             WorkMeter::measure(meter, [&] { run_blocks(first, last); });
         });

@@ -17,7 +17,11 @@ public:
 
     void forget_world() noexcept { structure_version_ = 0; }
     /// Finds the rows. Call it in schedule order, with nothing else running.
-    void prepare(const Storage& storage);
+    void prepare(const Storage& storage) {
+        if (takes_commands_ || structure_version_ != storage.structure_version()) {
+            prepare_systems(storage);
+        }
+    }
     /// How many blocks could run at once.
     [[nodiscard]] std::size_t parallel_blocks() const noexcept { return block_count_; }
 
@@ -30,6 +34,8 @@ private:
     struct Turn {
         const System* system;
         const MatchedArchetype* matched;
+        /// Grows with schedule order.
+        std::size_t place;
     };
 
     struct Segment {
@@ -40,8 +46,10 @@ private:
         PrefetchPlan prefetch;
     };
 
+    void prepare_systems(const Storage& storage);
     void find_segments();
-    void start() const;
+    /// False if none of the systems runs in this step.
+    [[nodiscard]] bool start() const;
     void run_blocks(std::size_t first, std::size_t last) const;
     static void run_block(const Segment& segment, std::size_t block);
     void finish() const;

@@ -85,12 +85,21 @@ void ScheduleCore::attach_systems(World& world) {
         const bool claims = !system->is_sync() && system->keeps_state();
         system->record = claims ? &storage_of(world).systems.claim({name_, system->name}, claimant_) : nullptr;
     }
+    routines_.clear();
+    routines_with_hooks_.clear();
     for (const auto& system : systems_) {
-        if (!system->is_sync()) {
-            system->routine->attach(world, executor_, {name_, system->name}, system->record);
-            for (const auto& condition : system->conditions) {
-                condition->attach(world, executor_, {name_, system->name}, nullptr);
+        const auto attach_routine = [&](Routine& routine) {
+            routine.attach(world, executor_, {name_, system->name}, system->record);
+            routines_.push_back(&routine);
+            if (routine.has_hooks()) {
+                routines_with_hooks_.push_back(&routine);
             }
+        };
+        if (!system->is_sync()) {
+            attach_routine(*system->routine);
+        }
+        for (const auto& condition : system->conditions) {
+            attach_routine(*condition);
         }
     }
 }
@@ -146,13 +155,8 @@ void ScheduleCore::apply_queued_commands(Storage& storage) {
 
 void ScheduleCore::finish_step(bool succeeded) noexcept {
     queued_.clear();
-    for (const auto& system : systems_) {
-        if (!system->is_sync()) {
-            system->routine->finish_step(succeeded);
-            for (const auto& condition : system->conditions) {
-                condition->finish_step(succeeded);
-            }
-        }
+    for (Routine* routine : succeeded ? routines_with_hooks_ : routines_) {
+        routine->finish_step(succeeded);
     }
     is_running_.store(false, std::memory_order_relaxed);
 }

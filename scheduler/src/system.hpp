@@ -10,18 +10,19 @@ namespace shoal::detail {
 
 /// One entry of a schedule: a system, or with no routine a `sync`.
 struct System {
-    std::string name;
+    // What every step touches comes first, to share a cache line.
     std::unique_ptr<Routine> routine;
     std::vector<std::unique_ptr<Routine>> conditions;
-    std::vector<std::string> after;
-    std::vector<std::string> before;
     std::uint64_t period = 1;
     /// In the attached world; null unless the system keeps state.
     SystemRecord* record = nullptr;
-    /// Where its conditions put their answer.
-    bool verdict = false;
     /// Whether `start` let it run in this step.
     bool is_running = false;
+    /// Where its conditions put their answer.
+    bool verdict = false;
+    std::string name;
+    std::vector<std::string> after;
+    std::vector<std::string> before;
 
     [[nodiscard]] bool is_sync() const noexcept { return routine == nullptr; }
     [[nodiscard]] bool keeps_state() const noexcept { return routine->uses().keeps_state || period != 1; }
@@ -31,11 +32,12 @@ struct System {
     }
 
     /// Decides whether the system runs in this step, and if so begins its run.
-    void start() {
+    bool start() {
         is_running = (period == 1 && conditions.empty()) || is_due();
         if (is_running) {
             routine->begin();
         }
+        return is_running;
     }
 
     void finish() const {

@@ -120,11 +120,15 @@ private:
     template <class Target>
     void change(Target& target) {
         const std::uint32_t choice = next_key_ == 0 ? 0 : below(13);
-        if (choice < 3) {
-            choice == 0   ? spawn(target)
-            : choice == 1 ? spawn(target, any_name(), Marked{})
-                          : spawn(target, any_position(), Total{below(9)});
-            return;
+        switch (choice) {
+        case 0:
+            return spawn(target);
+        case 1:
+            return spawn(target, any_name(), Marked{});
+        case 2:
+            return spawn(target, any_position(), Total{below(9)});
+        default:
+            break;
         }
         const std::uint32_t key = any_key();
         if (!handles_.contains(key)) {

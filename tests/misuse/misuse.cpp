@@ -39,7 +39,7 @@ struct Bad {
 SHOAL_FIELDS(Bad, text);
 #endif
 
-void misuse(World& world, Schedule& schedule) {
+[[maybe_unused]] static void misuse(World& world, Schedule& schedule) {
 #if defined(AUTO_PARAMETER) // says: spell out each type
     schedule.add("bad", [](auto&) {});
 #elif defined(MIXED_FORMS)           // says: fit no one form

@@ -70,7 +70,7 @@ TEST_CASE("systems are fused only when all their conflicts are on the visited ro
     CHECK(plan_with([](Link&, Res<Position>) {}) == "a b ");
     CHECK(plan_with([](Link&, Inbox<int>) {}) == "a b ");
     CHECK(plan_with([](Link&, ResMut<Total>) {}) == "a b ");
-    CHECK(plan_with([calls = 0](Link&) mutable { ++calls; }) == "a b ");
+    CHECK(plan_with([calls = 0U](Number& number) mutable { number.value = ++calls; }) == "a b ");
 
     Schedule unfused(Settings{.fusion = false});
     unfused.add("a", write_number);

@@ -1,4 +1,18 @@
-function(shoal_warnings target)
+# Under CMAKE_UNITY_BUILD, each folder of a target's sources is compiled as one file. Headers dominate the time of
+# clang-tidy and of a sanitized build, so that makes both several times quicker.
+function(shoal_group_sources target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source PARENT_PATH folder)
+        string(MAKE_C_IDENTIFIER "${folder}" folder)
+        # Clang's analyser follows included .cpp files only from a file with this in its name.
+        set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "UnifiedSource_${folder}")
+    endforeach()
+endfunction()
+
+function(shoal_own_code target)
+    shoal_group_sources(${target})
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                            $<$<BOOL:${SHOAL_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
@@ -14,7 +28,7 @@ function(shoal_library name)
     target_compile_options(shoal_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
     target_include_directories(shoal_${name} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                                                     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-    shoal_warnings(shoal_${name})
+    shoal_own_code(shoal_${name})
     install(TARGETS shoal_${name} EXPORT shoal-targets)
     install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
@@ -22,5 +36,5 @@ endfunction()
 # For Shoal's own programs and the libraries that only they use.
 function(shoal_program_settings target)
     target_link_libraries(${target} PUBLIC $<IF:$<BOOL:${SHOAL_NATIVE}>,shoal::native,shoal::shoal>)
-    shoal_warnings(${target})
+    shoal_own_code(${target})
 endfunction()

@@ -24,7 +24,8 @@ CLI::Option* add_count(CLI::App& app, const std::string& flag, auto& target, std
             throw CLI::ValidationError(
                 flag, fmt::format("{} is not a whole number from {} to {}", excerpt(text), lowest, highest));
         }
-        target = *count;
+        const std::uint64_t value = *count;
+        target = value;
     };
     return app.add_option_function<std::string>(flag, store, help)->type_name("N");
 }

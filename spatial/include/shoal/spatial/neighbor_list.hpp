@@ -54,6 +54,7 @@ private:
         return {piece.others.data() + start[0], start[1] - start[0]};
     }
 
+    template <class Isa>
     void refresh(const detail::Members& members) {
         const bool can_last = std::exchange(is_built_, false) && members.size() == entities_.size();
         detail::resize_for_overwrite(entities_, members.size());
@@ -69,7 +70,7 @@ private:
             std::ranges::copy(block.entities(), &entities_[block.first_member]);
         });
         if (!lasts) {
-            build(members.runner);
+            build<Isa>(members.runner);
         }
         is_built_ = true;
     }
@@ -87,15 +88,17 @@ private:
         return covers;
     }
 
+    template <class Isa>
     void build(const LoopRunner& runner) {
         table_.rebuild(points_, runner);
         detail::resize_for_overwrite(built_at_, points_.size());
         pieces_.resize(detail::divide_up(points_.size(), members_per_piece));
         detail::run_in_pieces(runner, points_.size(), members_per_piece,
-                              [this](std::size_t first, std::size_t last) { build_piece(first, last); });
+                              [this](std::size_t first, std::size_t last) { build_piece<Isa>(first, last); });
         ++builds_;
     }
 
+    template <class Isa>
     void build_piece(std::size_t first, std::size_t last) {
         Piece& piece = pieces_[first / members_per_piece];
         const std::uint32_t* members = table_.indices().data();

@@ -101,6 +101,7 @@ private:
         std::apply([&](auto&... column) { (action(column), ...); }, columns_);
     }
 
+    template <class Isa>
     void refresh(const detail::Members& members) {
         detail::resize_for_overwrite(points_, members.size());
         for_each_column([&](auto& column) {

@@ -150,7 +150,7 @@ constexpr bool register_fields() {
     static_assert(are_distinct(Description::fields()), "SHOAL_FIELDS lists a member twice: list each once");
     static_assert(lists_every_member<T, Description>(),
                   "SHOAL_FIELDS leaves a member out: list every member, or drop the macro to store the type whole");
-    return sizeof(FieldsRegistration<T, Description>) > 0;
+    return std::is_empty_v<FieldsRegistration<T, Description>>; // True; asking is what defines the friend.
 }
 
 } // namespace shoal::detail

@@ -62,8 +62,15 @@ auto parameter_for() {
 template <class Arg>
 using ParameterFor = typename decltype(parameter_for<Arg>())::type;
 
+/// It inherits the empty `begin`, `end` and `finish_step`, so they need not be called.
+template <class P>
+concept WithoutHooks = std::same_as<decltype(&P::begin), decltype(&ParameterBase::begin)> &&
+                       std::same_as<decltype(&P::end), decltype(&ParameterBase::end)> &&
+                       std::same_as<decltype(&P::finish_step), decltype(&ParameterBase::finish_step)>;
+
 template <class... Parameters>
 struct Signature {
+    static constexpr bool has_hooks = !(WithoutHooks<Parameters> && ...);
     static constexpr bool visits_rows = (Parameters::visits_rows || ...);
     static constexpr bool writes = (Parameters::writes || ...);
     static constexpr bool needs_schedule = (Parameters::detail_needs_schedule || ...);
@@ -96,7 +103,8 @@ decltype(auto) as_argument(Fetched&& fetched) noexcept {
     if constexpr (requires { fetched.staged_argument(); }) {
         return fetched.staged_argument();
     } else {
-        return static_cast<Fetched&>(fetched);
+        Fetched& lvalue = fetched;
+        return lvalue;
     }
 }
 

@@ -3,6 +3,7 @@
 // The one loop that each body gets. It is never inlined and always runs over exactly one block, so a row meets the
 // same instructions, vector or scalar, whichever thread runs it and whatever it is fused with.
 
+#include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/detail/isa.hpp>
 #include <shoal/kernel/detail/routine.hpp>
 #include <shoal/kernel/detail/signature.hpp>
@@ -33,7 +34,7 @@ public:
         { body(args...) } -> std::same_as<void>;
     };
 
-    explicit TypedRoutine(Body body) : body_(std::move(body)) {
+    explicit TypedRoutine(Body body) : Routine(Traits::has_hooks), body_(std::move(body)) {
         mutable_uses().visits_rows = Traits::visits_rows;
         mutable_uses().is_serial = !is_const_callable;
         (ParameterFor<Args>::declare(SystemAccess(mutable_uses())), ...);
@@ -41,6 +42,9 @@ public:
 
     void run_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch) override {
         BlockState state = block_state(matched, block);
+        if constexpr ((std::is_base_of_v<Parameter<Commands>, ParameterFor<Args>> || ...)) {
+            state.commands = buffer_of(state.ordinal);
+        }
         if constexpr (Traits::visits_rows) {
             using ColumnTypes = typename Traits::ColumnTypes;
             enter_loop(state, prefetch, ColumnTypes{}, std::make_index_sequence<ColumnTypes::size>{});

@@ -31,6 +31,9 @@ bool lacks_padding(bool when_unknown) {
 }
 
 template <class T>
+concept HasProbedMembers = std::is_aggregate_v<T> && member_count<T>() > 0 && member_count<T>() < most_probed_members;
+
+template <class T>
 bool is_plain();
 
 struct PlainBytesProbe {
@@ -54,12 +57,8 @@ bool is_plain() {
         return is_plain<typename T::value_type>();
     } else if constexpr (!std::is_class_v<T> || !std::is_trivially_copyable_v<T> || std::is_empty_v<T>) {
         return false;
-    } else if constexpr (!std::is_aggregate_v<T>) {
+    } else if constexpr (!HasProbedMembers<T>) {
         return alignof(T) < alignof(void*) && lacks_padding<T>(false); // Too loosely aligned to hide a pointer.
-    } else if constexpr (member_count<T>() == 0) {
-        return false;
-    } else if constexpr (member_count<T>() == most_probed_members) {
-        return alignof(T) < alignof(void*) && lacks_padding<T>(false);
     } else {
         std::size_t plain_bytes = 0;
         apply_probe<T>(PlainBytesProbe{&plain_bytes}, std::make_index_sequence<member_count<T>()>{});
@@ -83,10 +82,8 @@ struct CopyableMember {
 /// A vector of unique_ptr claims to be copyable, and so does a struct that holds one. `Depth` ends recursive types.
 template <class T, int Depth>
 constexpr bool is_deeply_copyable() {
-    if constexpr (!std::is_copy_constructible_v<T>) {
-        return false;
-    } else if constexpr (Depth == 0 || std::is_trivially_copyable_v<T>) {
-        return true;
+    if constexpr (!std::is_copy_constructible_v<T> || Depth == 0 || std::is_trivially_copyable_v<T>) {
+        return std::is_copy_constructible_v<T>;
     } else if constexpr (requires {
                              typename T::first_type;
                              typename T::second_type;

@@ -3,6 +3,7 @@
 // What an index and a neighbour list share: which entities they hold, how those are read from a world, and how they
 // are kept fresh as a system's parameter.
 
+#include <shoal/kernel/detail/isa.hpp>
 #include <shoal/kernel/detail/signature.hpp>
 #include <shoal/kernel/filters.hpp>
 #include <shoal/kernel/resource.hpp>
@@ -114,11 +115,11 @@ struct Freshness {
 
 /// The private side of an index or a neighbour list.
 struct IndexAccess {
-    template <class Index>
+    template <class Isa, class Index>
     static void refresh(Index& index, const Members& members, Freshness now) {
         if (index.freshness_ != now) {
             index.freshness_ = {}; // In case it throws.
-            index.refresh(members);
+            index.template refresh<Isa>(members);
             index.freshness_ = now;
         }
     }
@@ -133,6 +134,8 @@ struct IndexAccess {
         return index.table_.grid();
     }
 };
+
+inline namespace SHOAL_DETAIL_ISA {
 
 /// Brings the resource `Index` up to date before the system's first row. `Reads` are the components that it copies.
 template <class Index, class Terms, class Reads>
@@ -162,7 +165,7 @@ public:
             now.writes += storage.write_version(component);
         }
         match_.update(storage, filter_);
-        IndexAccess::refresh(index, {storage, match_, context.runner()}, now);
+        IndexAccess::refresh<Isa>(index, {storage, match_, context.runner()}, now);
         index_ = &index;
     }
 
@@ -188,4 +191,5 @@ private:
     const Index* index_ = nullptr;
 };
 
+} // namespace SHOAL_DETAIL_ISA
 } // namespace shoal::detail
