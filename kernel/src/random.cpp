@@ -3,6 +3,6 @@
 
 namespace shoal::detail {
 
-void throw_empty_range() { throw Error("Random::below(0) has no number to choose from: pass a bound of at least 1"); }
+void throw_bad_bound() { throw Error("Random::below needs a limit of at least 1 and at most 2^32"); }
 
 } // namespace shoal::detail

@@ -61,16 +61,15 @@ void Routine::finish_step(bool succeeded) noexcept {
 
 void run_each(World& world, Routine& routine) {
     refuse_aliases(routine.uses(), {});
-    // Keeps the rows alive even if the body assigns to the world.
-    const std::shared_ptr<Storage> storage = storage_of(world).shared_from_this();
+    Storage& storage = storage_of(world);
     if (routine.uses().takes_commands) {
-        storage->refuse_if_frozen("start an `each` that takes Commands");
+        storage.refuse_if_frozen("start an `each` that takes Commands");
     }
     const LoopRunner serial;
     routine.attach(world, serial, {}, nullptr);
     try {
         {
-            const Storage::Freeze freeze(*storage);
+            const Storage::Freeze freeze(storage);
             routine.prepare();
             routine.begin();
             routine.run_serially();
@@ -78,7 +77,7 @@ void run_each(World& world, Routine& routine) {
         }
         std::vector<CommandBuffer*> buffers;
         routine.collect_commands(buffers);
-        apply_commands(*storage, buffers, serial);
+        apply_commands(storage, buffers, serial);
     } catch (...) {
         routine.finish_step(false);
         throw;

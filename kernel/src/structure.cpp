@@ -53,7 +53,7 @@ void commit_spawns(Storage& storage, Archetype& archetype, std::size_t count, st
 }
 
 void check_id_count(std::size_t count, std::size_t ids) {
-    if (ids != 0 && ids != count) {
+    if (ids != count) {
         throw Error("spawn_many was asked for " + std::to_string(count) + " entities but given room for " +
                     std::to_string(ids) + " handles: make the two equal");
     }

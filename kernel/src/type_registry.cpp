@@ -36,9 +36,10 @@ std::string name_of(const std::type_info& type) {
 }
 
 void throw_not_serializable(const std::type_info& type) {
-    throw Error("can't read the value of " + name_of(type) +
-                ", which may hold padding or addresses: list its members with SHOAL_FIELDS, or define "
-                "`void shoal_serialize(shoal::Archive&, T&)` beside it");
+    throw Error(
+        "can't read the value of " + name_of(type) +
+        ", which may hold padding or addresses: list its members with SHOAL_FIELDS if all are numbers, or define "
+        "`void shoal_serialize(shoal::Archive&, T&)` beside it");
 }
 
 TypeId TypeRegistry::find_by_name(const TypeInfo& type) const {

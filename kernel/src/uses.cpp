@@ -4,6 +4,12 @@
 namespace shoal::detail {
 namespace {
 
+/// The total is a resource, and so would be one of the rows that go into the next total.
+bool totals_own_rows(const Use& a, const Use& b) {
+    const auto is_total = [](const Use& use) { return use.scope == Scope::outside_rows && use.writes; };
+    return (is_total(a) && b.scope == Scope::row) || (is_total(b) && a.scope == Scope::row);
+}
+
 bool aliases(const Use& a, const Use& b) {
     // One body's parameters are instantiated together, so a type has one description among them.
     if (a.type != b.type) {
@@ -15,10 +21,13 @@ bool aliases(const Use& a, const Use& b) {
         }
     }
     const bool take_turns = a.scope == Scope::outside_rows || b.scope == Scope::outside_rows;
-    return take_turns ? a.writes && b.writes : a.writes || b.writes;
+    return take_turns ? (a.writes && b.writes) || totals_own_rows(a, b) : a.writes || b.writes;
 }
 
 const char* remedy_for(const Use& a, const Use& b) {
+    if (totals_own_rows(a, b)) {
+        return "give the total a type of its own";
+    }
     if ((a.scope == Scope::row) != (b.scope == Scope::row)) {
         return "read other entities from a second component, send them messages, or split the system in two";
     }
@@ -51,6 +60,14 @@ void refuse_aliases(const Uses& uses, std::string_view system) {
             refuse(" takes the World, which aliases its parameter for " + name_of(*use.type) +
                    ": reach that through the World");
         }
+    }
+    const auto contradiction = std::ranges::find_first_of(uses.filter.required, uses.filter.excluded);
+    if (contradiction != uses.filter.required.end()) {
+        refuse(" both requires and excludes " + name_of(**contradiction) + ", so no row could match: drop one of them");
+    }
+    if (uses.takes_parallel_loop && uses.advances_random) {
+        refuse(" takes a Random that the threads of its ParallelFor could race on: take `const Random&`, and draw from "
+               "`keyed(i)`");
     }
     if (uses.takes_world && uses.visits_rows) {
         refuse(" takes the World, which could move the rows that it visits: call World::each in its body");

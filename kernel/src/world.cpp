@@ -10,10 +10,11 @@ World::World(const World& other) {
     storage_ = std::make_shared<detail::Storage>(other.storage());
 }
 
-World& World::operator=(const World& other) {
-    if (this != &other) {
-        *this = World(other);
+World& World::operator=(World other) {
+    if (storage_ != nullptr) {
+        storage_->refuse_if_frozen("assign to a world");
     }
+    storage_ = std::move(other.storage_);
     return *this;
 }
 

@@ -80,8 +80,7 @@ void emit(World& world, std::size_t count) {
         const Place place{upto(20) - 10, upto(10), upto(20) - 10};
         const Motion motion{upto(4) - 2, upto(8), upto(4) - 2};
         const Spin spin{upto(1), upto(3)};
-        return std::tuple{
-            place, motion, spin, Glow{}, Fuse{static_cast<std::int32_t>(random.below(200)), 200}, Emitter<Number>{}};
+        return std::tuple{place, motion, spin, Glow{}, Fuse{random.below(200), 200}, Emitter<Number>{}};
     });
 }
 

@@ -56,8 +56,9 @@ template <class Real, std::size_t Dim>
 void Grid<Real, Dim>::fit(std::span<const Point> points, double cell_size) {
     std::array<double, 3> cells{1, 1, 1};
     for (std::size_t axis = 0; axis < Dim; ++axis) {
-        const Extent extent = box[axis] != 0 ? Extent{0, box[axis]} : bulk_extent(points, axis);
-        const double partial_cell = box[axis] != 0 ? 0 : 1;
+        const double half = half_box[axis];
+        const Extent extent = std::isfinite(half) ? Extent{-half, 2 * half} : bulk_extent(points, axis);
+        const double partial_cell = std::isfinite(half) ? 0 : 1;
         cells[axis] = std::clamp(std::floor(extent.length / cell_size) + partial_cell, 1.0, most_cells_per_axis);
         axes[axis].origin = extent.low;
     }
@@ -65,7 +66,7 @@ void Grid<Real, Dim>::fit(std::span<const Point> points, double cell_size) {
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         axes[axis].buckets = static_cast<std::uint32_t>(buckets[axis]);
         const double whole_folds = std::floor(cells[axis] / buckets[axis]) * buckets[axis];
-        axes[axis].cells_per_unit = box[axis] != 0 ? whole_folds / box[axis] : 1 / cell_size;
+        axes[axis].cells_per_unit = std::isfinite(half_box[axis]) ? whole_folds / 2 / half_box[axis] : 1 / cell_size;
     }
 }
 

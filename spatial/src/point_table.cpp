@@ -22,7 +22,8 @@ PointTable<Real, Dim>::PointTable(const SpatialOptions& options) : options_(opti
         check_option(side == 0 || axis < Dim, "the third side of the box", side, "0, since the points have two axes");
     }
     for (std::size_t axis = 0; axis < Dim; ++axis) {
-        grid_.box[axis] = static_cast<Real>(options.box[axis]);
+        const auto side = static_cast<Real>(options.box[axis]);
+        grid_.half_box[axis] = side != 0 ? side / 2 : std::numeric_limits<Real>::infinity();
     }
 }
 
@@ -51,9 +52,9 @@ void PointTable<Real, Dim>::rebuild(std::span<const Point> points, const LoopRun
         std::fill_n(&column[finite], load_slack, Real{0});
     }
     run_in_pieces(runner, finite, points_per_task, [&](std::size_t first, std::size_t last) {
-        const Point box = grid.box;
+        const Point half_box = grid.half_box;
         for (std::size_t slot = first; slot < last; ++slot) {
-            const Point point = wrap_into(points[buckets_.order()[slot]], box);
+            const Point point = wrap_into(points[buckets_.order()[slot]], half_box);
             for (std::size_t axis = 0; axis < Dim; ++axis) {
                 columns_[axis][slot] = point[axis];
             }

@@ -66,4 +66,6 @@ TEST_CASE("ranges hold at their ends") {
     }
     CHECK(all_hold);
     CHECK_REFUSED(stream.below(0), "at least 1");
+    CHECK_REFUSED(stream.below(-5), "at least 1");
+    CHECK_REFUSED(stream.below(5'000'000'000), "at most 2^32");
 }

@@ -7,7 +7,9 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
+#include <variant>
 
 namespace test {
 
@@ -71,6 +73,18 @@ struct Inventory {
 struct Tree {
     std::vector<Tree> branches;
 };
+
+struct Maybe {
+    std::optional<Entity> target;
+    std::variant<int, float> number;
+};
+struct Either {
+    std::variant<int, std::tuple<int, std::vector<std::unique_ptr<int>>>> contents;
+};
+struct Derived : Position {
+    float w;
+};
+SHOAL_FIELDS(Derived, x, y, z, w);
 
 void churn(World& world, Tracked::Census& census) {
     std::vector<Entity> ids(700);
@@ -173,4 +187,14 @@ TEST_CASE("distinct types of one name never share a column") {
     CHECK(world.get<Private>(entity).value == 1);
     CHECK_REFUSED(plugin::add_disputed(world, entity), "disagree on the layout", "test::Disputed");
     CHECK(world.get<Disputed>(entity).only == 'a');
+}
+
+TEST_CASE("optionals, variants, tuples and base classes may be parts of a component") {
+    World world;
+    const Entity entity = world.spawn(Maybe{Entity{4, 5}, 1.5F}, Derived{{1, 2, 3}, 4});
+    CHECK(World(world).get<Maybe>(entity).target == Entity{4, 5});
+    CHECK(world.get<Derived>(entity).z + world.get<Derived>(entity).w == 7);
+    CHECK_REFUSED(world.hash(), "Maybe");
+    world.insert(entity, Either{});
+    CHECK_REFUSED(World(world), "can't copy", "Either");
 }

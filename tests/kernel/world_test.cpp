@@ -29,8 +29,8 @@ TEST_CASE("misuse of an entity names the entity and the component") {
     CHECK_REFUSED(world.insert(entity, Marked{}), "0v1", "not alive", "test::Marked");
     CHECK(world.get<Number>(successor).value == 2);
 
-    std::vector<Entity> too_few(1);
-    CHECK_REFUSED(world.spawn_many(2, numbered, too_few), "room for 1");
+    std::vector<Entity> too_few;
+    CHECK_REFUSED(world.spawn_many(2, numbered, too_few), "room for 0");
     CHECK_REFUSED(world.spawn_many(SIZE_MAX, numbered), "out of entity handles");
     CHECK(world.count() == 1);
 }
@@ -44,6 +44,8 @@ TEST_CASE("the structure is frozen while user code runs") {
     CHECK_REFUSED(world.each([&](Entity) { world.each([](Commands&) {}); }), "each");
     const auto spawning_maker = [&](std::size_t) { return std::tuple{Link{world.spawn(), 0}}; };
     CHECK_REFUSED(world.spawn_many(3, spawning_maker), "can't spawn");
+    CHECK_REFUSED(world.modify<Number>(entity, [&](Number&) { world = World(); }), "can't assign");
+    CHECK_REFUSED(world.each([&](Entity) { world = World(); }), "can't assign");
     CHECK(world.hash() == hash);
     world.despawn(entity);
 }

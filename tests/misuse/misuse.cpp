@@ -54,6 +54,8 @@ SHOAL_FIELDS(Bad, text);
     schedule.add("bad", [] {}).run_if([](ResMut<Mass>) { return true; });
 #elif defined(INDEX_BY_VALUE)        // says: take it by const reference
     schedule.add("bad", [](SpatialIndex<Position>) {});
+#elif defined(WORLD_BY_VALUE)        // says: would get a copy of the world
+    schedule.add("bad", [](World) {});
 #elif defined(STATE_IN_EACH)         // says: add the body to a Schedule
     world.each([](Position&, Random) {});
 #elif defined(WRITING_A_CONST_WORLD) // says: on a const world can only read

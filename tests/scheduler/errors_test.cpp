@@ -69,7 +69,12 @@ TEST_CASE("a system whose parameters alias is refused when added") {
     CHECK_REFUSED(schedule.add("x", [](Inbox<int>, Inbox<int>) {}), "alias");
     CHECK_REFUSED(schedule.add("x", [](World&, Res<Total>) {}), "takes the World", "test::Total");
     CHECK_REFUSED(schedule.add("x", [](World&, Entity) {}), "takes the World");
+    CHECK_REFUSED(schedule.add("x", [](const Number&, Reduce<Number>) {}), "a type of its own");
+    CHECK_REFUSED(schedule.add("x", [](Number&, Without<Number>) {}), "requires and excludes test::Number");
+    CHECK_REFUSED(schedule.add("x", [](Random, Random) {}), "take it once");
+    CHECK_REFUSED(schedule.add("x", [](Random&, ParallelFor) {}), "const Random&", "keyed");
     CHECK(schedule.groups().empty());
+    schedule.add("keyed draws", [](const Random&, ParallelFor) {});
 
     schedule.add("x",
                  [](const Number&, Lookup<const Number>, Inbox<int>, Outbox<int>, Res<Position>, Reduce<Position>) {});

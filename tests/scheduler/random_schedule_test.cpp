@@ -143,7 +143,7 @@ SystemOptions add_special(Schedule& schedule, const Step& step) {
             }
         });
     case Kind::random:
-        return schedule.add(name, [](Number& n, Random random) { n.value += random.below(1000); });
+        return schedule.add(name, [](Number& n, Random random) { n.value += random.below(1000U); });
     case Kind::state:
         return schedule.add(
             name, [](Other& o, SystemState<std::uint32_t> state) { o.value = *state = mix(*state, o.value); });
@@ -225,7 +225,7 @@ private:
             break;
         case Kind::random:
             world_.each(
-                [&](Entity e, Number& n) { n.value += detail::random_stream(key, detail::bits_of(e)).below(1000); });
+                [&](Entity e, Number& n) { n.value += detail::random_stream(key, detail::bits_of(e)).below(1000U); });
             break;
         case Kind::state:
             world_.each([&](Other& o) { o.value = state.own = mix(state.own, o.value); });

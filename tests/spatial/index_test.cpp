@@ -46,7 +46,7 @@ std::map<Entity, std::uint64_t> totals_of(const World& world) {
 World scattered(Random& random) {
     World world;
     world.spawn_many(
-        600, [&](std::size_t) { return std::tuple{any_offset(random, 96), Number{random.below(1000)}, Total{}}; });
+        600, [&](std::size_t) { return std::tuple{any_offset(random, 96), Number{random.below(1000U)}, Total{}}; });
     return world;
 }
 

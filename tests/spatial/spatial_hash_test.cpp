@@ -149,3 +149,15 @@ TEST_CASE("bad options are refused") {
     CHECK_REFUSED(Hash3({.box = {1, -2, 3}}), "box is -2");
     CHECK_REFUSED((SpatialHash<double, 2>({.box = {1, 2, 3}})), "two axes");
 }
+
+TEST_CASE("wrapping into a large box loses no digits") {
+    const float centre = GENERATE(0.0F, 0x1p19F, -0x1p19F, 0x1p20F);
+    const float step = centre == 0 ? 1e-10F : 0.125F;
+    const std::vector<Hash3::Point> points{{centre - step, 0, 0}, {centre + step, 0, 0}};
+    Hash3 hash({.box = {0x1p20, 0, 0}});
+    hash.rebuild(points);
+    CHECK(in_yield_order(hash, points[1], 1.99F * step).size() == 1);
+    float sum_of_offsets = 0;
+    hash.within(points[1], 2 * step, [&](const Hash3::Neighbor& neighbor) { sum_of_offsets += neighbor.offset[0]; });
+    CHECK(sum_of_offsets == -2 * step);
+}

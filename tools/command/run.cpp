@@ -68,7 +68,8 @@ World make_world(const scenarios::Scenario& scenario, const RunOptions& options,
 particles::Measurements measure_particles(World& world, const Settings& settings) {
     const particles::Measurements measured = particles::measure(world, settings);
     if (!std::isfinite(measured.pair_energy + measured.virial + measured.temperature)) {
-        throw Error("the energy is not finite: two atoms lie on top of each other, or --dt is too large");
+        throw Error("the energy is not finite: two atoms lie on top of each other, from the start or because --dt is "
+                    "too large");
     }
     return measured;
 }

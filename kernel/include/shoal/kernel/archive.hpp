@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <memory>
 #include <typeinfo>
 
 namespace shoal {
@@ -69,7 +70,8 @@ private:
             if (!plain) {
                 detail::throw_not_serializable(typeid(Part));
             }
-            add_bytes(&part, sizeof(Part)); // NOLINT(bugprone-sizeof-expression): pointers are refused above.
+            add_bytes(std::addressof(part),
+                      sizeof(Part)); // NOLINT(bugprone-sizeof-expression): pointers are refused above.
         }
     }
 };

@@ -13,10 +13,15 @@
 #define SHOAL_DETAIL_FIELD_MIRROR(Type, name) ShoalWrap<decltype(Type::name)> name;
 #define SHOAL_DETAIL_FIELD_VISIT(Type, name) shoal_visitor(shoal_values.name..., shoal_index++);
 #define SHOAL_DETAIL_DESCRIPTION(Type) decltype(shoal_describe(::shoal::detail::FieldsKey<Type>{}))
+// A type with fields in a base class too is not standard-layout, but g++ and clang give its offsets all the same.
+#define SHOAL_DETAIL_ALLOW_OFFSETOF \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")
+#define SHOAL_DETAIL_END_ALLOW _Pragma("GCC diagnostic pop")
 
 /// Names every member of `Type`, which is then stored as one column per field. Write it in any namespace, after the
-/// type and before its first use as a component.
+/// type and before its first use as a component. A type whose name holds a comma needs an alias.
 #define SHOAL_FIELDS(Type, ...) \
+    SHOAL_DETAIL_ALLOW_OFFSETOF \
     [[maybe_unused]] constexpr auto shoal_describe(::shoal::detail::FieldsKey<Type>) { \
         struct ShoalDescription { \
             using Types [[maybe_unused]] = \
@@ -27,6 +32,7 @@
         }; \
         return ShoalDescription{}; \
     } \
+    SHOAL_DETAIL_END_ALLOW \
     template <template <class> class ShoalWrap> \
     [[maybe_unused]] auto shoal_mirror(SHOAL_DETAIL_DESCRIPTION(Type), ::shoal::detail::Wrapper<ShoalWrap>) { \
         struct ShoalMirror { \

@@ -35,7 +35,9 @@ using Batch = xsimd::batch<decltype(detail::lane_scalar<Field>())>;
 
 /// Several rows of a component with SHOAL_FIELDS: one `Batch` per field, under the fields' own names.
 template <detail::Split T>
-struct Lanes : detail::Mirror<T, Batch> {};
+struct Lanes : detail::Mirror<T, Batch> {
+    static_assert(!std::is_const_v<T>, "lanes are values, not views: write `const Lanes<T>&` to only read them");
+};
 
 } // namespace SHOAL_DETAIL_ISA
 

@@ -40,7 +40,7 @@ constexpr std::uint64_t mix_key(std::uint64_t key, std::string_view name) noexce
 
 constexpr Random random_stream(std::uint64_t key, std::uint64_t id) noexcept;
 
-[[noreturn]] void throw_empty_range();
+[[noreturn]] void throw_bad_bound();
 
 } // namespace detail
 
@@ -78,14 +78,16 @@ public:
         return value < high ? value : low; // Rounding can reach `high`.
     }
 
-    /// An integer in [0, bound). Throws if `bound` is 0.
-    constexpr std::uint32_t below(std::uint32_t bound) {
-        if (bound == 0) {
-            detail::throw_empty_range();
+    /// An integer in [0, limit). Throws unless `limit` is from 1 to 2^32.
+    template <std::integral Integer>
+    constexpr Integer below(Integer limit) {
+        const auto bound = static_cast<std::uint64_t>(limit);
+        if (bound - 1 > UINT32_MAX) {
+            detail::throw_bad_bound();
         }
         const std::uint64_t draw = bits();
         const std::uint64_t carry = ((draw & UINT32_MAX) * bound) >> 32U;
-        return static_cast<std::uint32_t>((((draw >> 32U) * bound) + carry) >> 32U);
+        return static_cast<Integer>((((draw >> 32U) * bound) + carry) >> 32U);
     }
 
     constexpr bool chance(double probability) noexcept { return uniform<double>() < probability; }

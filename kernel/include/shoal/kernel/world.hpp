@@ -10,6 +10,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <tuple>
 
@@ -42,9 +43,9 @@ public:
     /// Copies the systems' state too, so a schedule carries on from the copy as it would from the original. Throws if
     /// a value can't be copied.
     World(const World& other);
-    World& operator=(const World& other);
     World(World&&) noexcept = default;
-    World& operator=(World&&) noexcept = default;
+    /// Throws while user code is visiting this world's rows.
+    World& operator=(World other);
     ~World() = default;
 
     [[nodiscard]] std::uint64_t seed() const { return storage().seed; }
@@ -61,9 +62,10 @@ public:
     /// Spawns `count` entities, the i-th with the std::tuple of components that `make(i)` returns. If `ids` is given,
     /// it receives their handles.
     template <detail::BundleMaker Make>
-    void spawn_many(std::size_t count, Make make, std::span<Entity> ids = {}) {
-        detail::check_id_count(count, ids.size());
-        spawn_tuples(count, make, ids, std::type_identity<std::invoke_result_t<Make&, std::size_t>>{});
+    void spawn_many(std::size_t count, Make make, std::optional<std::span<Entity>> ids = {}) {
+        detail::check_id_count(count, ids ? ids->size() : count);
+        spawn_tuples(count, make, ids.value_or(std::span<Entity>()),
+                     std::type_identity<std::invoke_result_t<Make&, std::size_t>>{});
     }
 
     void despawn(Entity entity) { detail::despawn(storage(), entity); }

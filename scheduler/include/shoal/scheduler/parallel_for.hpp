@@ -65,6 +65,7 @@ template <>
 struct Parameter<ParallelFor> : ParameterBase {
     static constexpr bool detail_needs_schedule = true;
 
+    static void declare(SystemAccess access) { access.detail_uses().takes_parallel_loop = true; }
     void attach(SystemContext context) noexcept { runner_ = &context.runner(); }
     [[nodiscard]] ParallelFor open(BlockContext block) const noexcept { return {*runner_, block.detail_state()}; }
     static ParallelFor fetch(ParallelFor loop, RowRange /*rows*/) noexcept { return loop; }

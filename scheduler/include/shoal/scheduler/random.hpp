@@ -24,6 +24,11 @@ public:
         }
     };
 
+    static void declare(SystemAccess access) {
+        StatefulParameter::declare(access);
+        // A second one would draw the same numbers, and is refused as an alias.
+        access.detail_uses().list.push_back({&type_info_of<Random>, Scope::own_state, true});
+    }
     void attach(SystemContext context) noexcept {
         const RunState& run = context.detail_state();
         system_key_ = mix_key(run.storage->seed, run.key.system);
@@ -40,10 +45,18 @@ private:
 
 /// In chunk form the stream is that of the first row, so use `keyed` with each row's entity.
 template <>
-struct Parameter<Random> : detail::RandomParameter {
+struct Parameter<const Random&> : detail::RandomParameter {
     static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
 
     static Random fetch(const Cursor& cursor, RowRange rows) noexcept { return cursor.stream_of(rows.first); }
+};
+
+template <>
+struct Parameter<Random> : Parameter<const Random&> {
+    static void declare(SystemAccess access) {
+        Parameter<const Random&>::declare(access);
+        access.detail_uses().advances_random = true;
+    }
 };
 
 inline namespace SHOAL_DETAIL_ISA {

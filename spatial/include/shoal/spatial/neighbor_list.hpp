@@ -62,7 +62,7 @@ private:
         std::atomic<bool> lasts = can_last;
         members.for_each_block([&](const detail::MemberBlock& block) {
             block.read<Position>([&](std::size_t member, const Position& position) {
-                points_[member] = detail::wrap_into(detail::to_point(position), table_.grid().box);
+                points_[member] = detail::wrap_into(detail::to_point(position), table_.grid().half_box);
             });
             if (lasts.load(std::memory_order_relaxed) && !still_covers(block)) {
                 lasts.store(false, std::memory_order_relaxed);
@@ -81,7 +81,7 @@ private:
         bool covers = true;
         std::size_t member = block.first_member;
         for (const Entity entity : block.entities()) {
-            const Point moved = detail::nearest_offset(built_at_[member], points_[member], table_.grid().box);
+            const Point moved = detail::nearest_offset(built_at_[member], points_[member], table_.grid().half_box);
             covers = covers && entity == entities_[member] && detail::length_squared(moved) <= limit;
             ++member;
         }

@@ -23,9 +23,8 @@ class NeighborRow<NeighborList<Position, Filters...>> {
 public:
     NeighborRow(const List& list, std::size_t member) noexcept : list_(list), member_(member) {
         for (std::size_t axis = 0; axis < near_edge_.size(); ++axis) {
-            const double side = list.table_.grid().box[axis];
-            const double x = list.points_[member][axis];
-            near_edge_[axis] = side != 0 && std::min(x, side - x) <= list.options_.cutoff;
+            const double to_edge = list.table_.grid().half_box[axis] - std::abs(list.points_[member][axis]);
+            near_edge_[axis] = to_edge <= list.options_.cutoff;
         }
     }
 
@@ -33,7 +32,8 @@ public:
     template <std::invocable<Entity, const Position&, Real> Visit>
     void each(Visit visit) const {
         for (const std::uint32_t other : list_.list_of(member_)) {
-            const Point offset = nearest_offset(list_.points_[member_], list_.points_[other], list_.table_.grid().box);
+            const Point offset =
+                nearest_offset(list_.points_[member_], list_.points_[other], list_.table_.grid().half_box);
             if (const Real distance_squared = length_squared(offset); distance_squared < cutoff_squared()) {
                 visit(list_.entities_[other], to_position<Position>(offset), distance_squared);
             }
@@ -86,10 +86,12 @@ private:
         const Point* points = list_.points_.data();
         Lanes<Position> offset;
         visit_fields<Position>(offset, [&](Vector& gap, std::size_t axis) {
-            gap = Vector(typename Vector::register_type{points[others[Lane]][axis]...}) - Vector(points[member_][axis]);
+            const Vector x(typename Vector::register_type{points[others[Lane]][axis]...});
+            const Vector own(points[member_][axis]);
+            gap = x - own;
             if (near_edge_[axis]) {
-                const Vector side(list_.table_.grid().box[axis]);
-                gap -= xsimd::select(xsimd::abs(gap + gap) > side, xsimd::copysign(side, gap), Vector(0));
+                const Vector half(list_.table_.grid().half_box[axis]);
+                gap = xsimd::select(xsimd::abs(gap) > half, xsimd::copysign(across_edge(x, own, half), own), gap);
             }
         });
         return offset;

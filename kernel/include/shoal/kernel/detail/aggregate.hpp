@@ -29,7 +29,7 @@ constexpr bool accepts_probes(std::index_sequence<Index...> /*members*/) {
 
 template <class T, class Probe, std::size_t... Index>
 void apply_probe([[maybe_unused]] const Probe& probe, std::index_sequence<Index...> /*members*/) {
-    [[maybe_unused]] const T probed{(static_cast<void>(Index), probe)...};
+    [[maybe_unused]] const T probed{RepeatProbe<Probe, Index>(probe)...};
 }
 
 #pragma GCC diagnostic pop

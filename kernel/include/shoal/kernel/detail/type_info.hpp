@@ -57,7 +57,9 @@ constexpr TypeInfo describe_type() {
         info.move = [](void* to, void* from) noexcept { ::new (to) T(std::move(*static_cast<T*>(from))); };
     }
     if constexpr (is_deeply_copyable<T>()) {
-        info.copy = [](void* to, const void* from) { ::new (to) T(*static_cast<const T*>(from)); };
+        info.copy = [](void* to, const void* from) {
+            ::new (to) T(*static_cast<const T*>(from)); // If this fails to compile, declare T's move constructor.
+        };
     }
     if constexpr (Split<T>) {
         info.fields = field_infos<T>;

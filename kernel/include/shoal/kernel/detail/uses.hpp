@@ -37,6 +37,9 @@ struct Uses {
     bool takes_commands = false;
     bool takes_world = false;
     bool keeps_state = false;
+    bool takes_parallel_loop = false;
+    /// It takes a `Random` that its body can advance.
+    bool advances_random = false;
 
     void add_row(const TypeInfo& type, bool writes, bool required);
 };

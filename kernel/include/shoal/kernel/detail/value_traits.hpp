@@ -31,20 +31,23 @@ bool lacks_padding(bool when_unknown) {
 }
 
 template <class T>
-concept HasProbedMembers = std::is_aggregate_v<T> && member_count<T>() > 0 && member_count<T>() < most_probed_members;
-
-template <class T>
 bool is_plain();
 
 struct PlainBytesProbe {
     std::size_t* plain_bytes;
 
     template <class Member>
+        requires std::is_trivially_copyable_v<Member>
     operator Member() const& {
         *plain_bytes += is_plain<Member>() ? sizeof(Member) : 0;
         return blank<Member>();
     }
 };
+
+template <class T>
+concept HasProbedMembers = std::is_aggregate_v<T> && member_count<T>() > 0 &&
+                           member_count<T>() < most_probed_members&& accepts_probes<T, PlainBytesProbe>(
+                                                   std::make_index_sequence<member_count<T>()>{});
 
 /// True if every byte of a T is part of a number: no padding and no address.
 template <class T>
@@ -79,17 +82,28 @@ struct CopyableMember {
     operator Member() const& = delete;
 };
 
+template <int Depth, template <class...> class Holder, class... Parts>
+constexpr bool are_parts_copyable(std::type_identity<Holder<Parts...>> /*holder*/) {
+    return (is_deeply_copyable<std::remove_cvref_t<Parts>, Depth>() && ...);
+}
+
+template <class T>
+inline constexpr bool is_over_types = false;
+template <template <class...> class Holder, class... Parts>
+inline constexpr bool is_over_types<Holder<Parts...>> = true;
+
+template <class T>
+concept PairTupleOrVariant =
+    is_over_types<std::remove_const_t<T>> &&
+    (requires { std::tuple_size<T>::value; } || requires(T& value) { value.valueless_by_exception(); });
+
 /// A vector of unique_ptr claims to be copyable, and so does a struct that holds one. `Depth` ends recursive types.
 template <class T, int Depth>
 constexpr bool is_deeply_copyable() {
     if constexpr (!std::is_copy_constructible_v<T> || Depth == 0 || std::is_trivially_copyable_v<T>) {
         return std::is_copy_constructible_v<T>;
-    } else if constexpr (requires {
-                             typename T::first_type;
-                             typename T::second_type;
-                         }) {
-        return is_deeply_copyable<typename T::first_type, Depth>() &&
-               is_deeply_copyable<typename T::second_type, Depth>();
+    } else if constexpr (PairTupleOrVariant<T>) {
+        return are_parts_copyable<Depth>(std::type_identity<std::remove_const_t<T>>{});
     } else if constexpr (requires { sizeof(typename T::value_type); }) {
         return is_deeply_copyable<typename T::value_type, Depth - 1>();
     } else if constexpr (std::is_aggregate_v<T>) {

@@ -22,4 +22,10 @@ struct Parameter<World&> : Parameter<const World&> {
     static constexpr bool detail_needs_schedule = true;
 };
 
+template <class W>
+    requires std::same_as<W, World>
+struct Parameter<W> : Parameter<const World&> {
+    static_assert(sizeof(W) == 0, "a system would get a copy of the world: take `World&` or `const World&`");
+};
+
 } // namespace shoal

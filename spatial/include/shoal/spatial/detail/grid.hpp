@@ -51,35 +51,46 @@ struct GridAxis {
     }
 };
 
-/// The image of x in [0, side], or x itself if `side` is 0.
+/// The image of x in [-half, half], where `half` is half a periodic side, or infinite. Unlike wrapping to [0, side),
+/// this never rounds: a small negative coordinate keeps all its digits.
 template <FloatOrDouble Real>
-Real wrap_into(Real x, Real side) noexcept {
-    if ((x >= 0 && x < side) || side == 0) [[likely]] {
-        return x;
+Real wrap_into(Real x, Real half) noexcept {
+    const Real side = half + half;
+    const Real nearer = std::abs(x) > half ? x - std::copysign(side, x) : x;
+    if (std::abs(nearer) <= half) [[likely]] {
+        return nearer;
     }
-    const Real remainder = std::fmod(x, side);
-    return remainder < 0 ? remainder + side : remainder;
+    return std::remainder(x, side);
 }
 
 template <FloatOrDouble Real, std::size_t Dim>
-std::array<Real, Dim> wrap_into(std::array<Real, Dim> point, const std::array<Real, Dim>& box) noexcept {
+std::array<Real, Dim> wrap_into(std::array<Real, Dim> point, const std::array<Real, Dim>& half_box) noexcept {
     for (std::size_t axis = 0; axis < Dim; ++axis) {
-        point[axis] = wrap_into(point[axis], box[axis]);
+        point[axis] = wrap_into(point[axis], half_box[axis]);
     }
     return point;
 }
 
+/// The distance between two wrapped coordinates, or vectors of them, by way of the box's edge. For two that are near
+/// the edge each part is exact, where `side - |a - b|` would round.
+template <class Number>
+Number across_edge(const Number& a, const Number& b, const Number& half) noexcept {
+    using std::abs;
+    return (half - abs(a)) + (half - abs(b));
+}
+
 /// From one wrapped point to the nearest image of another.
 template <FloatOrDouble Real, std::size_t Dim>
-std::array<Real, Dim> nearest_offset(const std::array<Real, Dim>& from, std::array<Real, Dim> to,
-                                     const std::array<Real, Dim>& box) noexcept {
+std::array<Real, Dim> nearest_offset(const std::array<Real, Dim>& from, const std::array<Real, Dim>& to,
+                                     const std::array<Real, Dim>& half_box) noexcept {
+    std::array<Real, Dim> offset;
     for (std::size_t axis = 0; axis < Dim; ++axis) {
-        to[axis] -= from[axis];
-        if (std::abs(to[axis]) > box[axis] / 2) {
-            to[axis] -= std::copysign(box[axis], to[axis]);
+        offset[axis] = to[axis] - from[axis];
+        if (std::abs(offset[axis]) > half_box[axis]) {
+            offset[axis] = std::copysign(across_edge(from[axis], to[axis], half_box[axis]), from[axis]);
         }
     }
-    return to;
+    return offset;
 }
 
 template <FloatOrDouble Real, std::size_t Dim>
@@ -115,16 +126,16 @@ struct Grid {
         }
         std::uint32_t bucket = 0;
         for (std::size_t axis = Dim; axis-- > 0;) {
-            bucket =
-                (bucket * axes[axis].buckets) + axes[axis].fold(axes[axis].cell(wrap_into(point[axis], box[axis])));
+            bucket = (bucket * axes[axis].buckets) +
+                     axes[axis].fold(axes[axis].cell(wrap_into(point[axis], half_box[axis])));
         }
         return bucket;
     }
 
     /// A plane has a third axis of one bucket.
     std::array<GridAxis, 3> axes;
-    /// 0 on an open axis.
-    Point box{};
+    /// Infinite on an open axis.
+    Point half_box{};
 };
 
 } // namespace shoal::detail

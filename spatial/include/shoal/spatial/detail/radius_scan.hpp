@@ -47,18 +47,18 @@ public:
     using Point = std::array<Real, Dim>;
 
     RadiusScan(const PointTable<Real, Dim>& table, const Point& centre, Real radius)
-        : table_(table), centre_(wrap_into(centre, table.grid().box)), radius_squared_(radius * radius),
+        : table_(table), centre_(wrap_into(centre, table.grid().half_box)), radius_squared_(radius * radius),
           is_empty_(table.size() == 0 || !is_finite(centre)) {
         if (!(radius >= 0)) [[unlikely]] {
             throw_bad_radius(radius);
         }
         for (std::size_t axis = 0; axis < Dim && !is_empty_; ++axis) {
-            const double side = table.grid().box[axis];
-            const double reach = reach_of(radius, side);
+            const double half = table.grid().half_box[axis];
+            const double reach = reach_of(radius, std::isfinite(half) ? half : 0);
             const double low = centre_[axis] - reach;
             const double high = centre_[axis] + reach;
             ranges_[axis] = table.grid().axes[axis].range(low, high);
-            crosses_edge_ = crosses_edge_ || (side != 0 && (low < 0 || high > side));
+            crosses_edge_ = crosses_edge_ || low < -half || high > half;
         }
     }
 
@@ -82,7 +82,7 @@ public:
     [[nodiscard]] Point offset_to(std::uint32_t slot) const noexcept {
         Point point = table_.point(slot);
         if (crosses_edge_) [[unlikely]] {
-            return nearest_offset(centre_, point, table_.grid().box);
+            return nearest_offset(centre_, point, table_.grid().half_box);
         }
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             point[axis] -= centre_[axis];
@@ -106,11 +106,11 @@ private:
     };
 
     /// Wide enough for every point that passes the exact test, whatever its rounding, underflow or overflow.
-    [[nodiscard]] double reach_of(double radius, double side) const noexcept {
+    [[nodiscard]] double reach_of(double radius, double half_side) const noexcept {
         constexpr double slack = 4 * std::numeric_limits<Real>::epsilon();
         constexpr double underflow = std::same_as<Real, float> ? 0x1p-62 : 0x1p-510;
         return std::isinf(radius_squared_) ? std::numeric_limits<double>::infinity()
-                                           : radius + ((radius + side) * slack) + underflow;
+                                           : (radius * (1 + slack)) + (half_side * 0x1p-48) + underflow;
     }
 
     [[nodiscard]] std::uint32_t bucket_on(std::size_t axis, std::uint32_t step) const noexcept {
@@ -160,10 +160,11 @@ private:
     [[nodiscard]] Vector distances(std::uint32_t slot) const noexcept {
         Vector sum(0);
         for (std::size_t axis = 0; axis < Dim; ++axis) {
-            Vector gap = Vector::load_unaligned(table_.column(axis) + slot) - Vector(centre_[axis]);
+            const Vector x = Vector::load_unaligned(table_.column(axis) + slot);
+            const Vector centre(centre_[axis]);
+            Vector gap = x - centre;
             if constexpr (Periodic) {
-                // On an open axis the side is 0, and the other way round is as long.
-                gap = xsimd::min(xsimd::abs(gap), xsimd::abs(Vector(table_.grid().box[axis]) - xsimd::abs(gap)));
+                gap = xsimd::min(xsimd::abs(gap), across_edge(x, centre, Vector(table_.grid().half_box[axis])));
             }
             sum = axis == 0 ? gap * gap : sum + (gap * gap);
         }
