@@ -10,7 +10,7 @@ constexpr std::size_t widest_prefetched_cell = 64;
 
 /// The hardware's own prefetcher follows each run of lines, so a few runs side by side keep more loads in flight than
 /// one. A run per column is more than it can follow, and is slower than none.
-constexpr std::size_t interleaved_runs = 2;
+constexpr std::size_t interleaved_runs = 3;
 
 } // namespace
 

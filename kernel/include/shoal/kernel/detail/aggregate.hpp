@@ -27,6 +27,11 @@ constexpr bool accepts_probes(std::index_sequence<Index...> /*members*/) {
     return requires { T{RepeatProbe<Probe, Index>{}...}; };
 }
 
+template <class T, class Probe, std::size_t Place, std::size_t... Index>
+constexpr bool accepts_probe_at(std::index_sequence<Index...> /*members*/) {
+    return requires { T{std::conditional_t<Index == Place, Probe, AnyMember>{}...}; };
+}
+
 template <class T, class Probe, std::size_t... Index>
 void apply_probe([[maybe_unused]] const Probe& probe, std::index_sequence<Index...> /*members*/) {
     [[maybe_unused]] const T probed{RepeatProbe<Probe, Index>(probe)...};

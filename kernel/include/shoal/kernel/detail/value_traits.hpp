@@ -72,15 +72,25 @@ bool is_plain() {
 template <class T, int Depth = 5>
 constexpr bool is_deeply_copyable();
 
-template <int Depth>
-struct CopyableMember {
-    template <class Member>
-        requires(is_deeply_copyable<Member, Depth>())
-    operator Member() const&;
-    template <class Member>
-        requires(!is_deeply_copyable<Member, Depth>())
-    operator Member() const& = delete;
+struct InertProbe {
+    InertProbe() = default;
+    InertProbe(const InertProbe&) = delete; // Keeps it out of a std::any.
 };
+
+template <int Depth>
+struct UncopyableMember : InertProbe {
+    template <class Member>
+        requires(!std::is_base_of_v<InertProbe, Member> && !is_deeply_copyable<Member, Depth>())
+    operator Member() const&;
+};
+
+/// Member by member, since a variant would take a probe for copyable types as one of its copyable alternatives.
+template <class T, int Depth, std::size_t... Index>
+constexpr bool has_uncopyable_member([[maybe_unused]] std::index_sequence<Index...> members) {
+    return ((accepts_probe_at<T, UncopyableMember<Depth>, Index>(members) &&
+             !accepts_probe_at<T, InertProbe, Index>(members)) ||
+            ...);
+}
 
 template <int Depth, template <class...> class Holder, class... Parts>
 constexpr bool are_parts_copyable(std::type_identity<Holder<Parts...>> /*holder*/) {
@@ -107,8 +117,8 @@ constexpr bool is_deeply_copyable() {
     } else if constexpr (requires { sizeof(typename T::value_type); }) {
         return is_deeply_copyable<typename T::value_type, Depth - 1>();
     } else if constexpr (std::is_aggregate_v<T>) {
-        constexpr std::size_t members = member_count<T>();
-        return members == 0 || accepts_probes<T, CopyableMember<Depth - 1>>(std::make_index_sequence<members>{});
+        constexpr std::size_t members = std::min<std::size_t>(member_count<T>(), 64);
+        return !has_uncopyable_member<T, Depth - 1>(std::make_index_sequence<members>{});
     } else {
         return true;
     }
