@@ -10,6 +10,7 @@
 #include <numeric>
 
 #define XXH_INLINE_ALL
+#define XXH_VECTOR 0 // Values are short, and g++ 12 warns inside the AVX-512 version.
 #include <xxhash.h>
 
 namespace shoal::detail {

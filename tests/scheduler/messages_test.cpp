@@ -3,6 +3,8 @@
 
 #include <shoal/scheduler.hpp>
 
+#include <numeric>
+
 using namespace shoal;
 using namespace test;
 

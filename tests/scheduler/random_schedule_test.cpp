@@ -8,6 +8,7 @@
 #include <shoal/scheduler.hpp>
 
 #include <map>
+#include <numeric>
 #include <random>
 
 using namespace shoal;

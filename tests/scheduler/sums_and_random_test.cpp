@@ -4,6 +4,7 @@
 
 #include <shoal/scheduler.hpp>
 
+#include <numeric>
 #include <set>
 
 using namespace shoal;

@@ -4,6 +4,7 @@
 #include <shoal/scheduler/executor.hpp>
 #include <shoal/spatial/spatial_hash.hpp>
 
+#include <numeric>
 #include <random>
 
 using namespace shoal;

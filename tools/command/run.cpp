@@ -6,7 +6,7 @@
 
 #include <shoal/kernel/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <oneapi/tbb/global_control.h>
 

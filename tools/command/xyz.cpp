@@ -5,7 +5,7 @@
 
 #include <shoal/kernel/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shoal::command {
 namespace {
