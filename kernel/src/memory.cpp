@@ -21,14 +21,6 @@ struct Allocator {
     decltype(&mi_option_set) set_option = nullptr;
 };
 
-// Before 2.1, collecting skips the free parts of any 32 MiB segment that is still in use. They are released only if
-// they are freed while this delay is 0.
-#if MI_MALLOC_VERSION < 210
-constexpr mi_option_t release_delay = mi_option_decommit_delay;
-#else
-constexpr mi_option_t release_delay = mi_option_purge_delay;
-#endif
-
 // mimalloc would hide every chunk from AddressSanitizer and ThreadSanitizer.
 bool runs_under_sanitizer() {
     return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
@@ -85,23 +77,29 @@ std::byte* allocate(std::size_t bytes, std::size_t alignment) {
     return static_cast<std::byte*>(memory);
 }
 
-// NOLINTBEGIN(bugprone-exception-escape): the allocator was loaded by the matching call before.
+// NOLINTBEGIN(bugprone-exception-escape): the world that calls these has already loaded the allocator.
 void deallocate(void* memory) noexcept { allocator().free(memory); }
 
+// Before 2.1, collecting skips the free parts of any 32 MiB segment that is still in use. They are released only if
+// they are freed while the delay is 0. Later versions need no help, and collect nothing while their delay is 0.
 MemoryRelease::MemoryRelease() {
+#if MI_MALLOC_VERSION < 210
     if (allocator().collect != nullptr) {
-        usual_delay_ = allocator().get_option(release_delay);
-        allocator().set_option(release_delay, 0);
+        usual_delay_ = allocator().get_option(mi_option_decommit_delay);
+        allocator().set_option(mi_option_decommit_delay, 0);
     }
+#endif
 }
 
 MemoryRelease::~MemoryRelease() {
     if (allocator().collect != nullptr) {
         allocator().collect(true);
-        if (usual_delay_ != 0) { // 0 may be another thread's trim, which will restore the real value.
-            allocator().set_option(release_delay, usual_delay_);
-        }
     }
+#if MI_MALLOC_VERSION < 210
+    if (usual_delay_ != 0) { // 0 may be another thread's trim, which will restore the real value.
+        allocator().set_option(mi_option_decommit_delay, usual_delay_);
+    }
+#endif
 }
 // NOLINTEND(bugprone-exception-escape)
 
