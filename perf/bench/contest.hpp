@@ -20,6 +20,8 @@ struct Contest {
     /// What one step is divided by in the report, such as its entities.
     double units;
     std::string unit;
+    /// Timed and shown beside the others, but no part of the ratio.
+    std::vector<Side> controls{}; // NOLINT(readability-redundant-member-init): most contests leave it out.
 };
 
 enum class Goal : std::uint8_t { at_most, at_least };

@@ -5,6 +5,7 @@
 #include "scenarios/swarm.hpp"
 
 #include <memory>
+#include <thread>
 
 namespace shoal::bench {
 namespace {
@@ -21,7 +22,11 @@ struct Simulation {
         scenario.add_systems(schedule);
     }
 
-    void step() { schedule.run(world); }
+    void step(int steps = 1) {
+        for (; steps > 0; --steps) {
+            schedule.run(world);
+        }
+    }
 };
 
 struct SwarmFrame {
@@ -66,20 +71,26 @@ Contest against_streaming() {
 
 Contest flock_on_threads() {
     constexpr std::size_t boids = 200'000;
-    const auto one = std::make_shared<Simulation>(scenarios::named("flock"), boids, 1);
-    const auto two = std::make_shared<Simulation>(scenarios::named("flock"), boids, 2);
-    // Twenty steps hold one sort of the rows.
-    const auto twenty_steps = [](const std::shared_ptr<Simulation>& simulation) {
-        return [simulation] {
-            for (int step = 0; step < 20; ++step) {
-                simulation->step();
-            }
-        };
+    constexpr int steps = 20; // They hold one sort of the rows.
+    const auto flock = [&](std::size_t threads) {
+        return std::make_shared<Simulation>(scenarios::named("flock"), boids, threads);
     };
-    twenty_steps(one)();
-    twenty_steps(two)();
+    const auto one = flock(1);
+    const auto two = flock(2);
+    one->step(steps);
+    two->step(steps);
     require_agreement(one->world.hash() == two->world.hash(), "one thread and two");
-    return {{{"1-thread", twenty_steps(one)}}, {{"2-threads", twenty_steps(two)}}, 20.0 * boids, "boid"};
+
+    // The same work in two flocks that share nothing: the best that this machine's two cores give at that moment.
+    const auto apart = [first = flock(1), second = flock(1)] {
+        const std::jthread other([&second] { second->step(steps / 2); });
+        first->step(steps / 2);
+    };
+    return {{{"1-thread", [one] { one->step(steps); }}},
+            {{"2-threads", [two] { two->step(steps); }}},
+            double{steps} * boids,
+            "boid",
+            {{"2-apart", apart}}};
 }
 
 } // namespace

@@ -45,6 +45,7 @@ auto* register_side(const std::string& name, const Side& side) {
 std::vector<Side> sides_of(const Contest& contest) {
     std::vector<Side> sides = contest.above;
     sides.insert(sides.end(), contest.below.begin(), contest.below.end());
+    sides.insert(sides.end(), contest.controls.begin(), contest.controls.end());
     return sides;
 }
 
