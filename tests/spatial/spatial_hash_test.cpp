@@ -162,3 +162,13 @@ TEST_CASE("wrapping into a large box loses no digits") {
     hash.within(points[1], 2 * step, [&](const Hash3::Neighbor& neighbor) { sum_of_offsets += neighbor.offset[0]; });
     CHECK(sum_of_offsets == -2 * step);
 }
+
+TEST_CASE("neighbours are found across the edge of a box that has far more cells than buckets") {
+    const double side = GENERATE(range(1001, 1012));
+    const auto edge = static_cast<float>(side / 2);
+    Hash3 hash({.box = {side, side, side}});
+    hash.rebuild(std::vector<Hash3::Point>{
+        {edge - 0.25F, 0, 0}, {edge + 0.25F, 0, 0}, {0, 0, edge - 0.25F}, {0, 0, edge + 0.25F}});
+    CHECK(sorted(in_yield_order(hash, {edge - 0.25F, 0, 0}, 0.5F)) == std::vector<std::size_t>{0, 1});
+    CHECK(sorted(in_yield_order(hash, {0, 0, edge + 0.25F}, 0.5F)) == std::vector<std::size_t>{2, 3});
+}
