@@ -92,9 +92,10 @@ MemoryRelease::MemoryRelease() {
 }
 
 MemoryRelease::~MemoryRelease() {
-    if (allocator().collect != nullptr) {
-        allocator().collect(true);
+    if (allocator().collect == nullptr) {
+        return;
     }
+    allocator().collect(true);
 #if MI_MALLOC_VERSION < 210
     if (usual_delay_ != 0) { // 0 may be another thread's trim, which will restore the real value.
         allocator().set_option(mi_option_decommit_delay, usual_delay_);

@@ -39,7 +39,9 @@ struct Bad {
 SHOAL_FIELDS(Bad, text);
 #endif
 
-[[maybe_unused]] static void misuse(World& world, Schedule& schedule) {
+namespace {
+
+[[maybe_unused]] void misuse(World& world, Schedule& schedule) {
 #if defined(AUTO_PARAMETER) // says: spell out each type
     schedule.add("bad", [](auto&) {});
 #elif defined(MIXED_FORMS)           // says: fit no one form
@@ -75,3 +77,5 @@ SHOAL_FIELDS(Bad, text);
     world.spawn(Position{});
 #endif
 }
+
+} // namespace

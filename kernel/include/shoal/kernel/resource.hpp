@@ -16,11 +16,12 @@ struct ResourceRef {
 /// Two table reads, however many archetypes the world has. `system` is for the error.
 inline ResourceRef require_resource(const Storage& storage, const TypeInfo& type, std::string_view system = {}) {
     const TypeId component = storage.types.find(type);
-    const Entity entity = storage.resource_entity(component);
-    if (!entity) [[unlikely]] {
+    const Entity entity = component < storage.resources.size() ? storage.resources[component] : Entity{};
+    const ComponentRef found = storage.find(entity, component);
+    if (found.archetype == nullptr) [[unlikely]] {
         throw_missing_resource(type, system);
     }
-    return {storage.find(entity, component), entity};
+    return {found, entity};
 }
 
 template <Value T>
