@@ -1,26 +1,49 @@
 shoal_library(kernel
-    address_map.cpp
     apply_commands.cpp
     archetype.cpp
     archetype_memory.cpp
+    archetype_stamps.cpp
     archetype_table.cpp
     bucket_sort.cpp
+    change_clock.cpp
+    change_set.cpp
+    change_set_commit.cpp
     command_buffer.cpp
+    component_type.cpp
+    detection.cpp
+    dispatcher.cpp
     entity.cpp
     entity_table.cpp
-    inspect.cpp
+    event_log.cpp
+    hash.cpp
+    link_cycles.cpp
+    link_table.cpp
+    linking.cpp
+    listeners.cpp
     loop_runner.cpp
     match.cpp
     memory.cpp
     move_rows.cpp
+    placeholders.cpp
     random.cpp
+    removal_log.cpp
+    resource_table.cpp
     routine.cpp
+    row_selector.cpp
     sort_rows.cpp
+    sparse_set.cpp
+    spawning.cpp
     storage.cpp
     structure.cpp
     system_records.cpp
     type_registry.cpp
+    untyped.cpp
+    untyped_cells.cpp
+    untyped_reader.cpp
+    untyped_rows.cpp
+    untyped_value.cpp
     uses.cpp
+    validate.cpp
     world.cpp)
 target_link_libraries(shoal_kernel PUBLIC shoal::xsimd_headers PRIVATE ${CMAKE_DL_LIBS})
 

@@ -18,8 +18,17 @@ if(SHOAL_BUILD_BENCHMARKS)
         bench/frame_targets.cpp
         bench/main.cpp
         bench/report.cpp
-        bench/scheduler_targets.cpp)
+        bench/resource_targets.cpp
+        bench/scheduler_targets.cpp
+        bench/tick_targets.cpp)
     target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json TBB::tbb)
     shoal_program_settings(shoal-bench)
+
+    # `tools/dev bench` installs the peers here. The rows of one that is missing are left out.
+    find_package(EnTT CONFIG QUIET HINTS "${PROJECT_SOURCE_DIR}/build/peers")
+    if(EnTT_FOUND)
+        target_link_libraries(shoal-bench PRIVATE EnTT::EnTT)
+        set_source_files_properties(bench/resource_targets.cpp PROPERTIES COMPILE_DEFINITIONS SHOAL_HAS_ENTT)
+    endif()
 endif()

@@ -13,20 +13,35 @@ Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const 
     : first_columns_(components.empty() ? 0 : components.back() + 1, not_found), components_(std::move(components)),
       index_(index) {
     for (const TypeId component : components_) {
-        const TypeInfo& type = types[component];
-        first_columns_[component] = static_cast<std::uint32_t>(columns_.size());
-        for (std::uint32_t field = 0; field < type.fields.size(); ++field) {
-            columns_.push_back({.size = type.fields[field].size, .component = component, .field = field});
-        }
-        if (type.fields.empty() && !type.is_tag) {
-            columns_.push_back({.size = type.size,
-                                .alignment = std::max(cache_line, type.alignment),
-                                .managed = type.is_trivial ? nullptr : &type,
-                                .component = component});
-            block_alignment_ = std::max(block_alignment_, type.alignment);
-        }
-        is_trivial_ = is_trivial_ && type.is_trivial;
+        add_columns(component, types);
     }
+}
+
+void Archetype::add_columns(TypeId component, const TypeRegistry& types) {
+    const TypeInfo& type = types[component];
+    const auto next_column = [this] { return static_cast<std::uint32_t>(columns_.size()); };
+    first_columns_[component] = next_column();
+    for (std::uint32_t field = 0; field < type.fields.size(); ++field) {
+        columns_.push_back({.size = type.fields[field].size, .component = component, .field = field});
+    }
+    if (type.fields.empty() && !type.is_tag) {
+        columns_.push_back({.size = type.size,
+                            .alignment = std::max(cache_line, type.alignment),
+                            .managed = type.is_trivial ? nullptr : &type,
+                            .component = component});
+        block_alignment_ = std::max(block_alignment_, type.alignment);
+    }
+    for (std::size_t kind = 0; kind < stamp_kinds.size(); ++kind) {
+        if (includes(types.stamped(component), stamp_kinds[kind])) {
+            stamp_columns_.resize(component + 1, {not_found, not_found});
+            stamp_columns_[component][kind] = next_column();
+            columns_.push_back({.size = sizeof(Stamp),
+                                .component = component,
+                                .field = next_column() - first_columns_[component],
+                                .stamps = stamp_kinds[kind]});
+        }
+    }
+    is_trivial_ = is_trivial_ && type.is_trivial;
 }
 
 Archetype::~Archetype() {
@@ -56,6 +71,21 @@ void Archetype::write(TypeId component, const TypeInfo& type, std::size_t row, v
     }
 }
 
+void Archetype::take(TypeId component, const TypeInfo& type, std::size_t row, void* value) const noexcept {
+    if (type.is_tag) {
+        return;
+    }
+    const Column* column = &columns_[first_columns_[component]];
+    if (type.fields.empty()) {
+        move_value(type, value, cell(*column, row));
+        return;
+    }
+    std::memset(value, 0, type.size);
+    for (const FieldInfo& field : type.fields) {
+        copy_bytes(static_cast<std::byte*>(value) + field.offset, cell(*column++, row), field.size);
+    }
+}
+
 void Archetype::destroy_row(std::size_t row) const noexcept {
     if (is_trivial_) {
         return;
@@ -73,6 +103,10 @@ void Archetype::move_row(std::size_t row, const Archetype& target, std::size_t t
         const std::uint32_t first = target.first_column(column.component);
         if (first != not_found) {
             relocate_cell(column, target.cell(target.columns_[first + column.field], target_row), cell(column, row));
+            if (column.stamps != Detect::nothing) {
+                const std::uint32_t index = first + column.field;
+                target.raise_summary(index, target_row / block_rows, *target.cell_as<Stamp>(index, target_row));
+            }
         } else if (column.managed != nullptr) {
             column.managed->destroy(cell(column, row));
         }
@@ -100,6 +134,7 @@ void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& 
         LoopRunner{}.run(block_count(), fill_block); // Users' constructors need not be thread-safe.
     }
     take_memory(sorted);
+    summarise();
 }
 
 void Archetype::copy_rows(const Archetype& source) {
@@ -133,6 +168,7 @@ void Archetype::copy_rows(const Archetype& source) {
         }
     }
     size_ = source.size_;
+    summarise();
 }
 
 } // namespace shoal::detail

@@ -13,8 +13,8 @@ constexpr std::size_t largest_chunk = 8 * huge_page;
 } // namespace
 
 Archetype::Archetype(const Archetype& shape, std::size_t rows)
-    : first_columns_(shape.first_columns_), columns_(shape.columns_), block_alignment_(shape.block_alignment_),
-      index_(shape.index_), is_trivial_(shape.is_trivial_) {
+    : first_columns_(shape.first_columns_), columns_(shape.columns_), stamp_columns_(shape.stamp_columns_),
+      block_alignment_(shape.block_alignment_), index_(shape.index_), is_trivial_(shape.is_trivial_) {
     // A lone block starts small: most archetypes, and every resource's, hold a few rows.
     const std::size_t rows_per_block = rows < block_rows ? std::bit_ceil(rows) : block_rows;
     lay_out(rows_per_block);
@@ -45,6 +45,11 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
         }
         const std::size_t blocks = bytes / unit;
         reserve_more(memory_.blocks, blocks);
+        memory_.summaries.resize(has_stamps() ? columns_.size() : 0);
+        for (std::size_t column = 0; column < memory_.summaries.size(); ++column) {
+            memory_.summaries[column].resize(columns_[column].stamps != Detect::nothing ? memory_.blocks.size() + blocks
+                                                                                        : 0);
+        }
         std::byte* columns = memory_.chunks.emplace_back(Allocation(allocate(bytes, block_alignment_))).get();
         auto* entities = reinterpret_cast<Entity*>(columns + (blocks * block_bytes_));
         for (std::size_t block = 0; block < blocks; ++block) {
@@ -80,7 +85,9 @@ void Archetype::take_memory(Archetype& other) noexcept {
 
 void Archetype::shrink_to_fit() {
     const std::size_t spare_rows = memory_.capacity - size_;
-    if (size_ != 0 && spare_rows > size_ / 4) {
+    if (size_ == 0) {
+        memory_ = {};
+    } else if (spare_rows > size_ / 4) {
         move_to_new_memory(size_);
     }
 }

@@ -41,33 +41,29 @@ const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle,
         components.push_back(types.add(*type));
     }
     std::vector<TypeId> sorted = components;
+    std::erase_if(sorted, [&](TypeId component) { return types[component].is_sparse; });
     std::ranges::sort(sorted);
     homes_.push_back({&find_or_add(std::move(sorted), types), std::move(components)});
     home_indices_.insert(&bundle, static_cast<std::uint32_t>(homes_.size() - 1));
     return homes_.back();
 }
 
-Archetype& ArchetypeTable::with(const Archetype& source, const Bundle& added, TypeRegistry& types) {
-    if (const std::uint32_t known = nodes_[source.index()].with.find(&added); known != not_found) {
+Archetype& ArchetypeTable::follow(const Archetype& source, Edge edge, const Bundle& bundle, TypeRegistry& types) {
+    const auto known_edges = [&]() -> AddressIndex& {
+        return nodes_[source.index()].edges[static_cast<std::size_t>(edge)];
+    };
+    if (const std::uint32_t known = known_edges().find(&bundle); known != not_found) {
         return (*this)[known];
     }
+    const std::span<const TypeId> named = home_of(bundle, types).archetype->components();
     std::vector<TypeId> components;
-    std::ranges::set_union(source.components(), home_of(added, types).archetype->components(),
-                           std::back_inserter(components));
-    Archetype& target = find_or_add(std::move(components), types);
-    nodes_[source.index()].with.insert(&added, target.index());
-    return target;
-}
-
-Archetype& ArchetypeTable::without(const Archetype& source, const Bundle& removed, TypeRegistry& types) {
-    if (const std::uint32_t known = nodes_[source.index()].without.find(&removed); known != not_found) {
-        return (*this)[known];
+    if (edge == Edge::with) {
+        std::ranges::set_union(source.components(), named, std::back_inserter(components));
+    } else {
+        std::ranges::set_difference(source.components(), named, std::back_inserter(components));
     }
-    std::vector<TypeId> components;
-    std::ranges::set_difference(source.components(), home_of(removed, types).archetype->components(),
-                                std::back_inserter(components));
     Archetype& target = find_or_add(std::move(components), types);
-    nodes_[source.index()].without.insert(&removed, target.index());
+    known_edges().insert(&bundle, target.index());
     return target;
 }
 

@@ -29,6 +29,10 @@ inline void relocate_cell(const Column& column, std::byte* to, std::byte* from) 
 }
 
 inline void copy_value(const TypeInfo& type, void* to, const void* from) {
+    if (type.copy == nullptr && type.is_trivial) {
+        std::memcpy(to, from, type.size);
+        return;
+    }
     if (type.copy == nullptr) {
         throw Error("can't copy a world that holds a " + name_of(type) +
                     ": give the type a copy constructor, or remove its values first");

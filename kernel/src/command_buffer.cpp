@@ -45,14 +45,21 @@ Command CommandBuffer::push_spawn(const Bundle& bundle) {
     return commands_.back();
 }
 
-std::byte* CommandBuffer::push_with_values(CommandKind kind, Entity target, const Bundle& bundle) {
-    commands_.push_back({kind, target, &bundle, allocate_values(bundle)});
+std::byte* CommandBuffer::push_with_values(CommandKind kind, Entity target, const Bundle& bundle, Entity other) {
+    commands_.push_back({kind, target, other, &bundle, allocate_values(bundle)});
     needs_destructors_ = needs_destructors_ || !bundle.is_trivial;
     return commands_.back().values;
 }
 
-void CommandBuffer::push(CommandKind kind, Entity target, const Bundle* bundle) {
-    commands_.push_back({kind, target, bundle, nullptr});
+void CommandBuffer::push(CommandKind kind, Entity target, const Bundle* bundle, Entity other) {
+    commands_.push_back({kind, target, other, bundle, nullptr});
+}
+
+const Bundle& CommandBuffer::keep(std::shared_ptr<const Bundle> bundle) {
+    if (kept_.empty() || kept_.back() != bundle) {
+        kept_.push_back(std::move(bundle));
+    }
+    return *kept_.back();
 }
 
 void CommandBuffer::clear() noexcept {
@@ -68,6 +75,7 @@ void CommandBuffer::clear() noexcept {
     }
     last_size_ = commands_.size();
     commands_.clear();
+    kept_.clear();
     page_used_ = 0;
     spawn_count_ = 0;
     needs_destructors_ = false;

@@ -89,11 +89,6 @@ Entity EntityTable::Transaction::create(Location location) {
     return table_.create(location);
 }
 
-void EntityTable::Transaction::destroy(Entity entity) {
-    save(entity.index);
-    table_.destroy(entity);
-}
-
 void EntityTable::Transaction::move(Entity entity, Location location) {
     save(entity.index);
     table_.move(entity, location);

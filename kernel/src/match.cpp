@@ -3,26 +3,48 @@
 namespace shoal::detail {
 namespace {
 
+/// Leaves out the sparse ones, which no archetype has.
 std::vector<TypeId> ids_of(const Storage& storage, std::span<const TypeInfo* const> types) {
-    std::vector<TypeId> ids(types.size());
-    std::ranges::transform(types, ids.begin(), [&](const TypeInfo* type) { return storage.types.find(*type); });
+    std::vector<TypeId> ids;
+    for (const TypeInfo* type : types) {
+        if (!type->is_sparse) {
+            ids.push_back(storage.types.find(*type));
+        }
+    }
     return ids;
 }
 
 /// A tag gets an offset of 0, so that only its absence shows.
-void append_offsets(const Storage& storage, const Archetype& archetype, const TypeInfo* type,
+void append_offsets(const Storage& storage, const Archetype& archetype, ColumnUse use,
                     std::vector<std::size_t>& offsets) {
-    const std::uint32_t first = archetype.first_column(storage.types.find(*type));
-    for (std::size_t field = 0; field < std::max<std::size_t>(1, type->fields.size()); ++field) {
-        if (first == not_found) {
-            offsets.push_back(absent_column);
-        } else {
-            offsets.push_back(type->is_tag ? 0 : archetype.columns()[first + field].offset);
-        }
+    const auto append = [&](std::uint32_t first, std::size_t field) {
+        offsets.push_back(first == not_found ? absent_column : archetype.columns()[first + field].offset);
+    };
+    const TypeId component = storage.types.find(*use.type);
+    if (use.type->is_tag) {
+        offsets.push_back(archetype.has(component) ? 0 : absent_column);
+    }
+    for (std::size_t field = 0; field < use.type->column_count(); ++field) {
+        append(archetype.first_column(component), field);
+    }
+    if (use.with_stamps) {
+        append(archetype.stamp_column(component, Detect::changed), 0);
     }
 }
 
+/// As a requirement or as an optional component.
+bool asks_for(const Storage& storage, const RowFilter& filter, TypeId marker) {
+    const auto is_marker = [&](const TypeInfo* type) { return storage.types.find(*type) == marker; };
+    return std::ranges::any_of(filter.required, is_marker) ||
+           std::ranges::any_of(filter.columns, is_marker, &ColumnUse::type);
+}
+
 } // namespace
+
+bool RowFilter::selects_rows() const noexcept {
+    return !newer.empty() || std::ranges::any_of(required, &TypeInfo::is_sparse) ||
+           std::ranges::any_of(excluded, &TypeInfo::is_sparse);
+}
 
 void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter) {
     if (trims_ != storage.trims) {
@@ -36,8 +58,11 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
     }
     const std::vector<TypeId> required = ids_of(storage, filter.required);
     std::vector<TypeId> excluded = ids_of(storage, filter.excluded);
-    if (required.empty()) {
+    if (filter.required.empty() && !asks_for(storage, filter, storage.resource_marker)) {
         excluded.push_back(storage.resource_marker);
+    }
+    if (!filter.includes_off && !asks_for(storage, filter, storage.off_marker)) {
+        excluded.push_back(storage.off_marker);
     }
     for (; tested_ < all.size(); ++tested_) {
         const auto has = [archetype = all[tested_]](TypeId component) { return archetype->has(component); };
@@ -61,8 +86,8 @@ void Match::rescan(const Storage& storage, const RowFilter& filter) {
         matched_.push_back({&archetype, rank, block_count_, row_count_, nullptr});
         block_count_ += archetype.block_count();
         row_count_ += archetype.size();
-        for (const TypeInfo* type : filter.columns) {
-            append_offsets(storage, archetype, type, offsets_);
+        for (const ColumnUse use : filter.columns) {
+            append_offsets(storage, archetype, use, offsets_);
         }
     }
     for (std::size_t i = 0; i < matched_.size(); ++i) {

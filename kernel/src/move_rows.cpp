@@ -31,7 +31,8 @@ public:
         for (RowChange& change : batch_.changes) {
             const bool has_row = change.birth == nullptr;
             if (has_row && change.from.archetype == change.to.archetype) {
-                moves_in_parallel_ = moves_in_parallel_ && storage_.archetypes[change.from.archetype].is_trivial();
+                moves_in_parallel_ = moves_in_parallel_ && (change.first_value == not_found ||
+                                                            storage_.archetypes[change.from.archetype].is_trivial());
                 continue;
             }
             if (has_row) {
@@ -101,9 +102,7 @@ private:
     void carry_out(const RowChange& change) const {
         const Archetype& source = storage_.archetypes[change.from.archetype];
         if (change.to.archetype == not_found) {
-            if (change.birth == nullptr) {
-                source.destroy_row(change.from.row);
-            }
+            source.destroy_row(change.from.row);
             return;
         }
         const Archetype& target = storage_.archetypes[change.to.archetype];
@@ -113,9 +112,11 @@ private:
             source.move_row(change.from.row, target, change.to.row);
         }
         for (std::uint32_t index = change.first_value; index != not_found; index = batch_.values[index].next) {
-            const auto& [component, next, value] = batch_.values[index];
+            const PendingValue& pending = batch_.values[index];
+            const TypeId component = pending.component;
             if (target.has(component)) {
-                target.write(component, storage_.types[component], change.to.row, value, source.has(component));
+                target.write(component, storage_.types[component], change.to.row, pending.value, source.has(component));
+                target.mark(component, change.to.row, storage_.clock.now(), pending.is_new);
             }
         }
         storage_.entities.move(change.entity, change.to);
@@ -124,6 +125,7 @@ private:
     void write_birth(const RowChange& change, const Archetype& target) const {
         const Bundle& bundle = *change.birth->bundle;
         target.entity(change.to.row) = change.entity;
+        target.mark_born(change.to.row, 1, storage_.clock.now());
         for (std::size_t i = 0; i < bundle.types.size(); ++i) {
             const TypeId component = storage_.types.find(*bundle.types[i]);
             if (target.has(component)) {
@@ -143,10 +145,10 @@ private:
 
 } // namespace
 
-void move_rows(Storage& storage, RowChanges& batch, EntityTable::Transaction& entities, const LoopRunner& runner) {
+void move_rows(Storage& storage, RowChanges& batch, FunctionRef<void()> commit, const LoopRunner& runner) {
     RowMover mover(storage, batch);
     mover.plan();
-    entities.commit();
+    commit();
     mover.move(runner);
 }
 

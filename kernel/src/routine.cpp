@@ -1,12 +1,38 @@
+#include <shoal/kernel/detail/detection.hpp>
 #include <shoal/kernel/detail/routine.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/world.hpp>
 
 namespace shoal::detail {
+namespace {
+
+/// In pieces that vectorise, since a block with any write usually has one near its start.
+bool holds_stamp(std::span<const Stamp> stamps, Stamp stamp) noexcept {
+    for (std::size_t first = 0; first < stamps.size(); first += strip_rows) {
+        unsigned found = 0;
+        for (const Stamp held : stamps.subspan(first, std::min(strip_rows, stamps.size() - first))) {
+            found |= held == stamp ? ~0U : 0U;
+        }
+        if (found != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace
+
+void Routine::enable_detection(Storage& storage, std::string_view system) const {
+    for (const auto& [type, kinds] : uses_.detected) {
+        enable_for_reader(storage, *type, kinds, system);
+    }
+}
 
 void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, SystemRecord* record) {
     match_ = {};
+    selector_ = {};
     written_.clear();
+    written_anywhere_.clear();
     known_types_ = 0;
     state_ = {.world = &world,
               .storage = &storage_of(world),
@@ -15,6 +41,20 @@ void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, Syst
               .key = std::move(key),
               .record = record};
     attach_parameters(SystemContext(state_));
+}
+
+void Routine::find_rows() {
+    const Storage& storage = *state_.storage;
+    match_.update(storage, uses_.filter);
+    selector_.update(storage, uses_.filter, match_);
+    marked_.clear();
+    for (const auto& [type, use] : uses_.row_writes) {
+        const TypeId component = storage.types.find(*type);
+        if (includes(storage.types.stamped(component), Detect::changed)) {
+            marked_.push_back({component, use, storage.sparse_sets.find(component)});
+        }
+    }
+    selects_or_marks_ = selector_.is_needed() || !marked_.empty();
 }
 
 void Routine::open_buffers() {
@@ -26,21 +66,78 @@ void Routine::open_buffers() {
 
 void Routine::run_serially() {
     if (!uses_.visits_rows) {
-        run_block(nullptr, 0, {});
+        visit_block(nullptr, 0, {}, nullptr);
         return;
     }
-    match_.visit(0, match_.block_count(),
-                 [this](const MatchedArchetype& matched, std::size_t block) { run_block(&matched, block, {}); });
+    for (const MatchedArchetype& matched : match_.archetypes()) {
+        for_each_live_block(
+            0, matched.archetype->block_count(),
+            [&](std::size_t first, std::size_t count) { return live_blocks(matched, first, count); },
+            [&](std::size_t block) { run_block(matched, block, {}); });
+    }
+}
+
+void Routine::select_and_mark(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch) {
+    const RowMask rows = selects_rows() ? selector_.select(matched, block, state_.since)
+                                        : RowMask::first(matched.archetype->rows_in(block));
+    if (rows.none()) {
+        return;
+    }
+    try {
+        visit_block(&matched, block, prefetch, &rows);
+    } catch (...) {
+        mark(*matched.archetype, block, rows); // Readers must see what was written before the throw.
+        throw;
+    }
+    mark(*matched.archetype, block, rows);
+}
+
+void Routine::mark(const Archetype& archetype, std::size_t block, const RowMask& rows) const noexcept {
+    const Stamp now = state_.stamp;
+    for (const auto& [component, use, set] : marked_) {
+        if (const std::uint32_t column = archetype.stamp_column(component, Detect::changed); column != not_found) {
+            Stamp* stamps = archetype.stamps_in(column, block);
+            if (use == RowUse::write) {
+                rows.for_each_run(
+                    [&](std::size_t first, std::size_t count) { std::fill_n(stamps + first, count, now); });
+            }
+            if (use == RowUse::write || holds_stamp({stamps, archetype.rows_in(block)}, now)) {
+                archetype.summaries(column)[block] = now;
+            }
+        } else if (set != nullptr && use == RowUse::write) {
+            rows.for_each([&, id = component, values = set](std::size_t row) {
+                if (const std::uint32_t found = values->row_of(archetype.entities_in(block)[row]); found != not_found) {
+                    values->values().mark(id, found, now);
+                }
+            });
+        }
+    }
 }
 
 void Routine::find_written_types() {
     written_.clear();
+    written_anywhere_.clear();
     for (const Use& use : uses_.list) {
         if (use.writes) {
             written_.push_back(state_.storage->types.find(*use.type));
         }
+        // Outside a schedule, writes bear the clock's own stamp.
+        if (use.writes && (use.scope == Scope::anywhere || use.scope == Scope::outside_rows) &&
+            !state_.key.system.empty()) {
+            written_anywhere_.push_back(written_.back());
+        }
     }
+    has_shared_state_ = state_.record != nullptr || !written_anywhere_.empty();
     known_types_ = state_.storage->types.size();
+}
+
+void Routine::begin_shared_state() noexcept {
+    if (state_.record != nullptr) {
+        state_.since = state_.storage->clock.threshold(state_.record->last_tick);
+    }
+    for (const TypeId component : written_anywhere_) {
+        state_.storage->set_writer(component, state_.stamp);
+    }
 }
 
 void Routine::collect_commands(std::vector<CommandBuffer*>& buffers) {
@@ -55,23 +152,33 @@ void Routine::finish_step(bool succeeded) noexcept {
     finish_parameters(succeeded);
     if (!succeeded) {
         buffers_.clear();
-        note_writes();
+        end_writes();
     }
 }
 
-void run_each(World& world, Routine& routine) {
-    refuse_aliases(routine.uses(), {});
+void run_each(const World& world, Routine&& routine, ChangeTick since) {
+    for (const auto& [type, kinds] : routine.uses().detected) {
+        require_detection(storage_of(world), *type, kinds);
+    }
+    run_each(const_cast<World&>(world), std::move(routine), since);
+}
+
+void run_each(World& world, Routine&& routine, ChangeTick since) {
+    check_parameters(routine.uses(), {});
     Storage& storage = storage_of(world);
     if (routine.uses().takes_commands) {
         storage.refuse_if_frozen("start an `each` that takes Commands");
     }
     const LoopRunner serial;
-    routine.attach(world, serial, {}, nullptr);
+    SystemRecord record;
+    record.last_tick = since;
+    routine.enable_detection(storage, {});
+    routine.attach(world, serial, {}, &record);
     try {
         {
             const Storage::Freeze freeze(storage);
             routine.prepare();
-            routine.begin();
+            routine.begin(storage.clock.now_tick());
             routine.run_serially();
             routine.end();
         }

@@ -1,29 +1,36 @@
 #pragma once
 
-// The net effect of a batch of commands: one change per entity, however many commands named it.
+// The net effect of a batch of commands on rows: one change per entity, however many commands named it.
 
 #include <shoal/kernel/detail/command_buffer.hpp>
 #include <shoal/kernel/detail/storage.hpp>
 
 namespace shoal::detail {
 
-/// The last value inserted for one component of one entity.
+/// The last thing done to one component of one entity.
 struct PendingValue {
     TypeId component;
     /// The same entity's next value, or `not_found`.
     std::uint32_t next;
+    /// Null if the component was removed.
     std::byte* value;
+    /// The event that announces this value, or `not_found`.
+    std::uint32_t event;
+    /// It counts as added, even if the row had a value before the batch.
+    bool is_new;
 };
 
 struct RowChange {
     Entity entity;
     /// For a new entity, the archetype of the bundle that it was spawned with.
     Location from;
-    /// The archetype is `not_found` if the entity dies.
+    /// The archetype is `not_found` if the row is to be destroyed.
     Location to;
     /// The command that spawned a new entity.
-    const Command* birth;
-    std::uint32_t first_value;
+    const Command* birth = nullptr;
+    std::uint32_t first_value = not_found;
+    /// Later commands take it for dead, but it keeps its row until the batch's events have fired.
+    bool is_dying = false;
 };
 
 struct RowChanges {
@@ -31,7 +38,7 @@ struct RowChanges {
     Buffer<PendingValue> values;
 };
 
-/// Moves all the rows as one batch. It commits `entities` once nothing more can fail, and changes nothing before.
-void move_rows(Storage& storage, RowChanges& batch, EntityTable::Transaction& entities, const LoopRunner& runner);
+/// Moves all the rows as one batch. It calls `commit` once nothing more can fail, and changes nothing before.
+void move_rows(Storage& storage, RowChanges& batch, FunctionRef<void()> commit, const LoopRunner& runner);
 
 } // namespace shoal::detail

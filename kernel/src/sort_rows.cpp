@@ -80,6 +80,7 @@ void apply_order(Storage& storage, Archetype& archetype, std::span<const std::ui
 void sort_rows(Storage& storage, const TypeInfo& type, KeyReader read_keys, const LoopRunner& runner) {
     storage.begin_structural_change("sort rows");
     const Storage::Freeze freeze(storage);
+    const ResourceTable::Moving moving(storage);
     const TypeId component = storage.types.find(type);
 
     // Every key is read before any row moves, so a key function that throws changes nothing.

@@ -1,29 +1,53 @@
 #include <shoal/kernel/detail/storage.hpp>
 #include <shoal/kernel/error.hpp>
 
+#include <cstdio>
+
 namespace shoal::detail {
 
 Storage::Storage(std::uint64_t world_seed) : seed(world_seed) {
-    resource_marker = add_type(type_info_of<ResourceMarker>);
+    resource_marker = add_type(type_info_of<IsResource>);
+    off_marker = add_type(type_info_of<SwitchedOff>);
 }
 
 Storage::Storage(const Storage& other)
     : std::enable_shared_from_this<Storage>(other), types(other.types), entities(other.entities),
-      archetypes(other.archetypes, types), resources(other.resources), systems(other.systems),
-      resource_marker(other.resource_marker), seed(other.seed), skipped_commands(other.skipped_commands),
-      buffers_opened(other.buffers_opened), write_versions_(other.write_versions_),
-      structure_version_(other.structure_version_) {}
+      archetypes(other.archetypes, types), sparse_sets(other.sparse_sets, types), relations(other.relations, types),
+      removal_logs(other.removal_logs, types), resources(other.resources), listeners(other.listeners, types),
+      systems(other.systems), clock(other.clock), warning_handler(other.warning_handler),
+      warned_types(other.warned_types), resource_marker(other.resource_marker), off_marker(other.off_marker),
+      seed(other.seed), skipped_commands(other.skipped_commands), buffers_opened(other.buffers_opened),
+      writes_(other.writes_), structure_version_(other.structure_version_) {
+    const ResourceTable::Moving moved(*this);
+    for (Writes& writes : writes_) {
+        writes.writer = {};
+    }
+}
 
 // Components' destructors run after this, and must find the world closed to changes.
 Storage::~Storage() { freezes_.fetch_add(1, std::memory_order_relaxed); }
 
 TypeId Storage::add_type(const TypeInfo& type) {
     const TypeId id = types.add(type);
-    if (id >= write_versions_.size()) {
-        resources.resize(types.size());
-        write_versions_.resize(types.size());
+    if (id >= writes_.size()) {
+        writes_.resize(types.size());
     }
     return id;
+}
+
+LinkTable& Storage::link_table(TypeId relation) {
+    LinkTable* table = relations.find(relation);
+    return table != nullptr ? *table
+                            : relations.find_or_add(relation, types, types[relation], built_in_rules(types[relation]));
+}
+
+void Storage::warn(const std::string& message) const {
+    if (warning_handler) {
+        const Freeze freeze(*this);
+        warning_handler(message);
+    } else {
+        std::fputs(("shoal: " + message + '\n').c_str(), stderr);
+    }
 }
 
 void Storage::throw_missing(Entity entity, const TypeInfo& type) const {
@@ -34,9 +58,10 @@ void Storage::throw_missing(Entity entity, const TypeInfo& type) const {
 }
 
 void Storage::throw_frozen(const char* operation) {
-    throw Error(std::string("can't ") + operation +
-                " while a system, a visitor or a component's own code is using the world's rows: queue the change "
-                "through a Commands& parameter, or make it afterwards");
+    throw Error(
+        std::string("can't ") + operation +
+        " while a system, a visitor, a hook or a component's own code is using the world's rows: queue the change "
+        "through Commands, or make it afterwards");
 }
 
 void throw_dead(Entity entity, const std::string& attempt) {

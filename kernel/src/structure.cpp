@@ -1,3 +1,6 @@
+#include "side_tables.hpp"
+
+#include <shoal/kernel/detail/command_buffer.hpp>
 #include <shoal/kernel/detail/structure.hpp>
 #include <shoal/kernel/error.hpp>
 
@@ -5,14 +8,6 @@
 
 namespace shoal::detail {
 namespace {
-
-Location locate(const Storage& storage, Entity entity, const char* attempt, const Bundle* bundle = nullptr) {
-    const Location* location = storage.entities.find(entity);
-    if (location == nullptr) [[unlikely]] {
-        throw_dead(entity, bundle == nullptr ? attempt : attempt + (' ' + name_of(*bundle->types.front())) + " on");
-    }
-    return *location;
-}
 
 /// Fills a raw row with the archetype's last one.
 void close_gap(Storage& storage, Archetype& archetype, std::uint32_t gap) noexcept {
@@ -39,61 +34,139 @@ std::uint32_t migrate(Storage& storage, Entity entity, Location from, Archetype&
     return row;
 }
 
-} // namespace
-
-void commit_spawns(Storage& storage, Archetype& archetype, std::size_t count, std::span<Entity> ids) noexcept {
-    const std::size_t first = archetype.size();
-    for (std::size_t row = first; row < first + count; ++row) {
-        archetype.entity(row) = storage.entities.create({archetype.index(), static_cast<std::uint32_t>(row)});
-    }
-    for (std::size_t i = 0; i < ids.size(); ++i) {
-        ids[i] = archetype.entity(first + i);
-    }
-    storage.archetypes.append_rows(archetype, count);
+/// Whether an entity's death fires an event or kills another.
+bool death_has_consequences(const Storage& storage, Entity entity) noexcept {
+    const auto is_lost = [&](TypeId type) { return storage.listeners.watches(type) && storage.find(entity, type); };
+    const auto is_noticed = [&](TypeId relation) {
+        const LinkTable& table = storage.relations[relation];
+        const bool has_sources = table.list_of(entity, as_target).size != 0;
+        return (has_sources && table.rules().on_target_death == OnTargetDeath::despawn_source) ||
+               (storage.listeners.watches(relation) && (has_sources || table.list_of(entity, as_source).size != 0));
+    };
+    return std::ranges::any_of(storage.listeners.types(), is_lost) ||
+           std::ranges::any_of(storage.relations.types(), is_noticed);
 }
 
-void check_id_count(std::size_t count, std::size_t ids) {
-    if (ids != count) {
-        throw Error("spawn_many was asked for " + std::to_string(count) + " entities but given room for " +
-                    std::to_string(ids) + " handles: make the two equal");
+/// True if any of the components is new to the entity.
+bool reserve_sparse_values(Storage& storage, Entity entity, std::span<const TypeId> components) {
+    bool gains = false;
+    for (const TypeId component : components) {
+        if (storage.types[component].is_sparse && !storage.sparse_set(component).contains(entity)) {
+            storage.sparse_sets[component].reserve_place(entity.index);
+            storage.sparse_sets[component].values().reserve(1);
+            gains = true;
+        }
     }
+    return gains;
+}
+
+} // namespace
+
+Location locate(const Storage& storage, Entity entity, const char* attempt, const TypeInfo* type) {
+    const Location* location = storage.entities.find(entity);
+    if (location == nullptr) [[unlikely]] {
+        throw_dead(entity, type == nullptr ? attempt : attempt + (' ' + name_of(*type)) + " on");
+    }
+    return *location;
 }
 
 void insert(Storage& storage, Entity entity, const Bundle& bundle, std::span<void* const> values) {
-    storage.begin_structural_change("insert");
-    const Location from = locate(storage, entity, "insert", &bundle);
+    storage.refuse_if_frozen("insert");
+    const Location from = locate(storage, entity, "insert", bundle.types.front());
+    if (is_watched(storage, bundle)) {
+        apply_command(storage, {CommandKind::insert, entity, {}, &bundle, nullptr}, values);
+        return;
+    }
     const Archetype& source = storage.archetypes[from.archetype];
-    Archetype& target = storage.archetypes.with(source, bundle, storage.types);
+    Archetype& target = storage.archetypes.follow(source, ArchetypeTable::Edge::with, bundle, storage.types);
     const std::span<const TypeId> components = storage.archetypes.home_of(bundle, storage.types).components;
 
-    const Storage::Freeze freeze(storage, !target.is_trivial());
+    const Storage::Freeze freeze(storage, !target.is_trivial() || !bundle.is_trivial);
+    const ResourceTable::Moving moving(storage, &source != &target && storage.holds_resources(source));
+    if ((bundle.has_sparse && reserve_sparse_values(storage, entity, components)) || &source != &target) {
+        storage.note_structural_change();
+    }
     const std::uint32_t row = migrate(storage, entity, from, target);
     for (std::size_t i = 0; i < components.size(); ++i) {
-        target.write(components[i], *bundle.types[i], row, values[i], source.has(components[i]));
+        const TypeId component = components[i];
+        if (bundle.types[i]->is_sparse) {
+            storage.sparse_sets[component].put(entity, *bundle.types[i], values[i], storage.clock.now(), false);
+        } else {
+            target.write(component, *bundle.types[i], row, values[i], source.has(component));
+            target.mark(component, row, storage.clock.now(), !source.has(component));
+        }
+        storage.note_write(component);
     }
 }
 
 void remove(Storage& storage, Entity entity, const Bundle& bundle) {
     storage.begin_structural_change("remove");
-    const Location from = locate(storage, entity, "remove", &bundle);
-    if (holds_resource(storage, entity, storage.archetypes.home_of(bundle, storage.types).components)) {
-        despawn(storage, entity);
+    const Location from = locate(storage, entity, "remove", bundle.types.front());
+    const Archetype& source = storage.archetypes[from.archetype];
+    if (is_watched(storage, bundle) || storage.holds_resources(source)) {
+        apply_command(storage, {CommandKind::remove, entity, {}, &bundle, nullptr});
         return;
     }
-    const Archetype& source = storage.archetypes[from.archetype];
-    Archetype& target = storage.archetypes.without(source, bundle, storage.types);
-    const Storage::Freeze freeze(storage, !source.is_trivial());
+    Archetype& target = storage.archetypes.follow(source, ArchetypeTable::Edge::without, bundle, storage.types);
+    const std::span<const TypeId> components = storage.archetypes.home_of(bundle, storage.types).components;
+    reserve_removals(storage, 1);
+
+    const Storage::Freeze freeze(storage, !source.is_trivial() || !bundle.is_trivial);
     migrate(storage, entity, from, target);
+    for (const TypeId component : components) {
+        RemovalLog* log = storage.removal_logs.find(component);
+        if (log != nullptr && (source.has(component) || storage.find_sparse(entity, component))) {
+            log->add(entity, storage.clock.now_tick());
+        }
+        if (SparseSet* set = storage.sparse_sets.find(component)) {
+            set->erase(entity);
+        }
+    }
 }
 
 void despawn(Storage& storage, Entity entity) {
     storage.begin_structural_change("despawn");
     const Location location = locate(storage, entity, "despawn");
     Archetype& archetype = storage.archetypes[location.archetype];
-    const Storage::Freeze freeze(storage, !archetype.is_trivial());
+    if (storage.holds_resources(archetype) || death_has_consequences(storage, entity)) {
+        apply_command(storage, {CommandKind::despawn, entity, {}, nullptr, nullptr});
+        return;
+    }
+    reserve_removals(storage, 1);
+    const Storage::Freeze freeze(storage, !archetype.is_trivial() || !storage.sparse_sets.empty() ||
+                                              !storage.relations.empty() || storage.listeners.any());
+    leave_side_tables(storage, entity);
     storage.entities.destroy(entity);
     archetype.destroy_row(location.row);
     close_gap(storage, archetype, location.row);
+}
+
+void clear(Storage& storage) {
+    storage.refuse_if_frozen("clear the world");
+    apply_command(storage, {CommandKind::clear, {}, {}, nullptr, nullptr});
+}
+
+void insert_resource(Storage& storage, const Bundle& bundle, void* value) {
+    storage.refuse_if_frozen("insert a resource");
+    if (const Entity holder = storage.resource_entity(storage.types.find(*bundle.types.front()))) {
+        insert(storage, holder, bundle, {&value, 1});
+    } else {
+        apply_command(storage, {CommandKind::insert_resource, {}, {}, &bundle, nullptr}, {&value, 1});
+    }
+}
+
+void remove_resource(Storage& storage, const TypeInfo& type) {
+    if (const Entity holder = storage.resource_entity(storage.types.find(type))) {
+        despawn(storage, holder);
+    }
+}
+
+void emit(Storage& storage, Entity entity, const Bundle& bundle, void* event) {
+    storage.refuse_if_frozen("emit an event");
+    if (entity) {
+        locate(storage, entity, "emit", bundle.types.front());
+    }
+    apply_command(storage, {CommandKind::emit, entity, {}, &bundle, nullptr}, {&event, 1});
 }
 
 bool holds_resource(const Storage& storage, Entity entity, std::span<const TypeId> components) noexcept {
@@ -105,6 +178,7 @@ void trim(Storage& storage) {
     storage.begin_structural_change("trim");
     const Storage::Freeze freeze(storage);
     const MemoryRelease release;
+    const ResourceTable::Moving moving(storage);
     ++storage.trims;
     storage.archetypes.drop_empty();
     for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
@@ -114,6 +188,12 @@ void trim(Storage& storage) {
     }
     for (Archetype* archetype : storage.archetypes.in_storage_order()) {
         archetype->shrink_to_fit();
+    }
+    for (const TypeId component : storage.sparse_sets.types()) {
+        storage.sparse_sets[component].trim();
+    }
+    for (const TypeId relation : storage.relations.types()) {
+        storage.relations[relation].trim();
     }
     storage.entities.trim();
 }

@@ -39,15 +39,16 @@ SystemRecord& SystemRecords::claim(const SystemKey& key, const std::shared_ptr<c
     return record;
 }
 
-void SystemRecords::erase(const SystemKey& key, const std::shared_ptr<const void>& claimant) {
+bool SystemRecords::erase(const SystemKey& key, const std::shared_ptr<const void>& claimant) {
     const auto found = records_.find(key);
     if (found == records_.end() || is_held_by_another(found->second, claimant)) {
-        return;
+        return false;
     }
     records_.erase(found);
     for (auto& [message, channel] : channels_) {
         channel.erase(key);
     }
+    return true;
 }
 
 } // namespace shoal::detail

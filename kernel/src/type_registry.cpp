@@ -1,3 +1,6 @@
+#include "cells.hpp"
+#include "runtime_type.hpp"
+
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
 #include <shoal/kernel/error.hpp>
@@ -15,16 +18,28 @@ namespace {
 bool has_unique_name(const TypeInfo& type) {
     constexpr std::array marks{"(anonymous", ")::", ") const::", "{", "$_"};
     const std::string name = name_of(type);
-    return std::ranges::none_of(marks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
+    return type.runtime != nullptr ||
+           std::ranges::none_of(marks, [&](const char* mark) { return name.find(mark) != std::string::npos; });
 }
 
 bool same_field(const FieldInfo& a, const FieldInfo& b) {
-    return std::string_view(a.name) == b.name && a.offset == b.offset && a.size == b.size && a.kind == b.kind;
+    return std::string_view(a.name) == b.name && a.offset == b.offset && a.size == b.size && a.type == b.type;
 }
 
 bool same_layout(const TypeInfo& a, const TypeInfo& b) {
     return a.size == b.size && a.alignment == b.alignment && a.is_tag == b.is_tag && a.is_trivial == b.is_trivial &&
+           a.is_sparse == b.is_sparse && a.is_immutable == b.is_immutable &&
            std::ranges::equal(a.fields, b.fields, same_field);
+}
+
+/// For two descriptions with one key.
+bool are_local_namesakes([[maybe_unused]] const TypeInfo& a, [[maybe_unused]] const TypeInfo& b) {
+#ifdef __GLIBCXX__
+    // This library compares by name too, except where g++ has marked a type as local to its file.
+    return a.identity != nullptr && *a.identity != *b.identity;
+#else
+    return false;
+#endif
 }
 
 } // namespace
@@ -35,6 +50,27 @@ std::string name_of(const std::type_info& type) {
     return name ? name.get() : type.name();
 }
 
+std::string name_of(const TypeInfo& type) {
+    return type.runtime != nullptr ? type.runtime->key.substr(RuntimeType::key_prefix.size()) : name_of(*type.identity);
+}
+
+std::string_view key_of(const TypeInfo& type) noexcept {
+    return type.runtime != nullptr ? std::string_view(type.runtime->key) : type.identity->name();
+}
+
+bool same_type(const TypeInfo& a, const TypeInfo& b) {
+    return &a == &b ||
+           (key_of(a) == key_of(b) && same_layout(a, b) && !are_local_namesakes(a, b) && has_unique_name(a));
+}
+
+void move_value(const TypeInfo& type, void* to, void* from) noexcept {
+    if (!type.is_trivial) {
+        type.move(to, from);
+    } else if (!type.is_tag) {
+        copy_bytes(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), type.size);
+    }
+}
+
 void throw_not_serializable(const std::type_info& type) {
     throw Error(
         "can't read the value of " + name_of(type) +
@@ -43,30 +79,28 @@ void throw_not_serializable(const std::type_info& type) {
 }
 
 TypeId TypeRegistry::find_by_name(const TypeInfo& type) const {
-    const auto found = by_name_.find(type.identity->name());
-    if (found == by_name_.end()) {
+    const auto found = by_name_.find(key_of(type));
+    if (found == by_name_.end() || are_local_namesakes(type, *types_[found->second])) {
         return not_found;
     }
-#ifdef __GLIBCXX__
-    // This library compares by name too, except where g++ has marked a type as local to its file.
-    if (*type.identity != *types_[found->second]->identity) {
-        return not_found;
-    }
-#endif
     if (!same_layout(type, *types_[found->second])) {
         throw Error("two parts of this program disagree on the layout of " + name_of(type) +
-                    ": rebuild them from one definition and one SHOAL_FIELDS, or rename one of the types");
+                    ": give them one definition, with the same fields and traits, or rename one of the types");
     }
     return found->second;
 }
 
 TypeId TypeRegistry::add_address(const TypeInfo& type) {
     TypeId id = find_by_name(type);
+    if (type.runtime != nullptr) {
+        kept_alive_.push_back(type.runtime->shared_from_this());
+    }
     if (id == not_found) {
         id = static_cast<TypeId>(types_.size());
         reserve_more(types_, 1);
+        stamped_.resize(types_.size() + 1);
         if (has_unique_name(type)) {
-            by_name_.emplace(type.identity->name(), id);
+            by_name_.emplace(key_of(type), id);
         }
         types_.push_back(&type);
     }

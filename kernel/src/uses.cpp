@@ -11,14 +11,18 @@ bool totals_own_rows(const Use& a, const Use& b) {
 }
 
 bool aliases(const Use& a, const Use& b) {
-    // One body's parameters are instantiated together, so a type has one description among them.
-    if (a.type != b.type) {
+    if (!same_type(*a.type, *b.type)) {
         return false;
     }
     for (const Scope separate : {Scope::message, Scope::own_state}) {
         if (a.scope == separate || b.scope == separate) {
             return a.scope == b.scope && a.writes == b.writes; // Even an inbox: reading empties it.
         }
+    }
+    // A row's ticks are read before it is marked.
+    if ((a.only_ticks || b.only_ticks) &&
+        (a.scope == b.scope || a.scope == Scope::outside_rows || b.scope == Scope::outside_rows)) {
+        return false;
     }
     const bool take_turns = a.scope == Scope::outside_rows || b.scope == Scope::outside_rows;
     return take_turns ? (a.writes && b.writes) || totals_own_rows(a, b) : a.writes || b.writes;
@@ -36,15 +40,36 @@ const char* remedy_for(const Use& a, const Use& b) {
 
 } // namespace
 
-void Uses::add_row(const TypeInfo& type, bool writes, bool required) {
-    list.push_back({&type, Scope::row, writes});
-    filter.columns.push_back(&type);
+void Uses::add_row(const TypeInfo& type, RowUse use, bool required) {
+    list.push_back({&type, Scope::row, use != RowUse::read});
+    if (use != RowUse::read) {
+        row_writes.push_back({&type, use});
+    }
+    if (!type.is_sparse) {
+        filter.columns.push_back({&type, use == RowUse::write_some});
+    }
     if (required) {
         filter.required.push_back(&type);
     }
 }
 
-void refuse_aliases(const Uses& uses, std::string_view system) {
+void Uses::add_ticks(const TypeInfo& type, Scope scope, Detect kinds) {
+    keeps_state = true;
+    list.push_back({&type, scope, false, true});
+    if (kinds != Detect::nothing) {
+        detected.push_back({&type, kinds});
+        if (scope == Scope::row) {
+            filter.required.push_back(&type);
+        }
+    }
+}
+
+void Uses::add_tick_filter(const TypeInfo& type, Detect kind) {
+    add_ticks(type, Scope::row, kind);
+    filter.newer.push_back({&type, kind});
+}
+
+void check_parameters(const Uses& uses, std::string_view system) {
     const auto refuse = [&](const std::string& cause) {
         throw Error((system.empty() ? "the body of `each`" : "system \"" + std::string(system) + '"') + cause);
     };
@@ -56,12 +81,14 @@ void refuse_aliases(const Uses& uses, std::string_view system) {
                        ", and one writes it, so they could alias: " + remedy_for(use, earlier));
             }
         }
-        if (uses.takes_world && use.scope != Scope::message && use.scope != Scope::own_state) {
+        if (uses.takes_world && !use.only_ticks && use.scope != Scope::message && use.scope != Scope::own_state) {
             refuse(" takes the World, which aliases its parameter for " + name_of(*use.type) +
                    ": reach that through the World");
         }
     }
-    const auto contradiction = std::ranges::find_first_of(uses.filter.required, uses.filter.excluded);
+    const auto contradiction =
+        std::ranges::find_first_of(uses.filter.required, uses.filter.excluded,
+                                   [](const TypeInfo* a, const TypeInfo* b) { return same_type(*a, *b); });
     if (contradiction != uses.filter.required.end()) {
         refuse(" both requires and excludes " + name_of(**contradiction) + ", so no row could match: drop one of them");
     }

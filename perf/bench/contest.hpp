@@ -11,6 +11,8 @@ namespace shoal::bench {
 struct Side {
     std::string name;
     std::function<void()> step;
+    /// If set, it comes before each step and is not timed.
+    std::function<void()> prepare{}; // NOLINT(readability-redundant-member-init): most sides leave it out.
 };
 
 /// The ratio is the fastest of `above` over the fastest of `below`. Making one checks that the sides' results agree.
@@ -31,6 +33,7 @@ struct Target {
     std::string ratio;
     Goal goal;
     double bound;
+    /// Null if its peer is not installed.
     Contest (*make)();
 };
 
@@ -39,5 +42,7 @@ void require_agreement(bool results_agree, const std::string& sides);
 
 [[nodiscard]] std::vector<Target> frame_targets();
 [[nodiscard]] std::vector<Target> scheduler_targets();
+[[nodiscard]] std::vector<Target> tick_targets();
+[[nodiscard]] std::vector<Target> resource_targets();
 
 } // namespace shoal::bench

@@ -8,11 +8,12 @@
 
 namespace {
 
-using shoal::bench::Target;
-
 int run(int argc, char** argv) {
-    std::vector<Target> targets = shoal::bench::frame_targets();
-    std::ranges::copy(shoal::bench::scheduler_targets(), std::back_inserter(targets));
+    using namespace shoal::bench;
+    std::vector<Target> targets;
+    for (const auto family : {frame_targets, scheduler_targets, tick_targets, resource_targets}) {
+        std::ranges::copy(family(), std::back_inserter(targets));
+    }
     std::vector<std::string> names;
     std::ranges::transform(targets, std::back_inserter(names), &Target::name);
 
@@ -33,10 +34,16 @@ int run(int argc, char** argv) {
 
     std::erase_if(targets,
                   [&](const Target& target) { return !only.empty() && std::ranges::count(only, target.name) == 0; });
+    for (const Target& target : targets) {
+        if (target.make == nullptr) {
+            std::cerr << target.name << " is left out, since its peer was not installed when this was built\n";
+        }
+    }
+    std::erase_if(targets, [](const Target& target) { return target.make == nullptr; });
     if (wants_report) {
         shoal::bench::report(targets, as_json);
     } else {
-        std::ranges::for_each(targets, shoal::bench::register_sides);
+        std::ranges::for_each(targets, register_sides);
         benchmark::RunSpecifiedBenchmarks();
         benchmark::ClearRegisteredBenchmarks();
     }

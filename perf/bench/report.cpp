@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 
 namespace shoal::bench {
@@ -33,6 +34,17 @@ public:
 };
 
 auto* register_side(const std::string& name, const Side& side) {
+    if (side.prepare) {
+        const auto measure_steps_alone = [side](benchmark::State& state) {
+            for ([[maybe_unused]] const auto iteration : state) {
+                side.prepare();
+                const auto start = std::chrono::steady_clock::now();
+                side.step();
+                state.SetIterationTime(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+            }
+        };
+        return benchmark::RegisterBenchmark(name.c_str(), measure_steps_alone)->UseManualTime();
+    }
     const auto measure = [step = side.step](benchmark::State& state) {
         for ([[maybe_unused]] const auto iteration : state) {
             step();
@@ -86,7 +98,7 @@ void print_row(const Target& target, const Contest& contest, const Times& times,
     for (const Side& side : sides_of(contest)) {
         details += fmt::format("{} {:.2f}, ", side.name, median(times.at(side.name)) * 1e9 / contest.units);
     }
-    fmt::print("{:<16} {:<44} {} {:<5} {:>8.2f} {:<7} {}ns per {}\n", target.name, target.ratio,
+    fmt::print("{:<19} {:<44} {} {:<5} {:>8.2f} {:<7} {}ns per {}\n", target.name, target.ratio,
                is_upper_bound ? "<=" : ">=", target.bound, ratio, is_met ? "met" : "MISSED", details, contest.unit);
     std::fflush(stdout);
 }
@@ -107,7 +119,7 @@ void register_sides(const Target& target) {
 
 void report(std::span<const Target> targets, bool as_json) {
     if (!as_json) {
-        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<16} {:<44} {:<8} {:>8}\n", simd_name, round_count, "name",
+        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<19} {:<44} {:<8} {:>8}\n", simd_name, round_count, "name",
                    "ratio", "target", "measured");
     }
     nlohmann::ordered_json ratios = nlohmann::ordered_json::object();

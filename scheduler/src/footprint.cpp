@@ -17,7 +17,10 @@ Footprint::Footprint(const System& system, TypeRegistry& types) {
         add_uses(*condition);
     }
     for (const TypeInfo* type : system.routine->uses().filter.required) {
-        required_.push_back(types.add(*type));
+        // Rows that differ in a sparse component share blocks, and with them vectors and summaries.
+        if (!type->is_sparse) {
+            required_.push_back(types.add(*type));
+        }
     }
     for (const TypeInfo* type : system.routine->uses().filter.excluded) {
         excluded_.push_back(types.add(*type));

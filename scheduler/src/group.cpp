@@ -22,12 +22,12 @@ void Group::prepare_systems(const Storage& storage) {
         system->routine->prepare();
     }
     if (rows_changed && is_row_parallel_) {
-        find_segments();
+        find_segments(storage);
     }
     structure_version_ = storage.structure_version();
 }
 
-void Group::find_segments() {
+void Group::find_segments(const Storage& storage) {
     turns_.clear();
     for (const System* system : systems_) {
         for (const MatchedArchetype& matched : system->routine->match().archetypes()) {
@@ -47,9 +47,14 @@ void Group::find_segments() {
     }
 
     for (Segment& segment : segments_) {
-        if (block_count_ >= fewest_prefetched_blocks && segment.archetype->block_count() > 1) {
+        segment.can_skip =
+            std::ranges::all_of(segment.turns, [](const Turn& turn) { return turn.system->routine->selects_rows(); });
+        if (!segment.can_skip && block_count_ >= fewest_prefetched_blocks && segment.archetype->block_count() > 1) {
             for (const Turn& turn : segment.turns) {
-                segment.prefetch.add_turn(turn.system->routine->uses().filter, *turn.matched);
+                // One that selects rows may not touch the next block at all.
+                if (!turn.system->routine->selects_rows()) {
+                    segment.prefetch.add_turn(turn.system->routine->uses(), *segment.archetype, storage.types);
+                }
             }
             segment.prefetch.share_out();
         }
@@ -58,14 +63,15 @@ void Group::find_segments() {
 
 bool Group::start() const {
     bool any_runs = false;
+    std::uint64_t tick = first_tick_;
     for (System* system : systems_) {
-        any_runs = system->start() || any_runs;
+        any_runs = system->start(ChangeTick{tick++}) || any_runs;
     }
     return any_runs;
 }
 
 void Group::finish() const {
-    for (const System* system : systems_) {
+    for (System* system : systems_) {
         system->finish();
     }
 }
@@ -75,15 +81,36 @@ void Group::run_block(const Segment& segment, std::size_t block) {
     Prefetch prefetch = is_last ? Prefetch{} : segment.prefetch.first_share(segment.archetype->block(block + 1));
     for (const Turn& turn : segment.turns) {
         if (turn.system->is_running) {
-            turn.system->routine->run_block(turn.matched, block, prefetch);
-            prefetch.lines += strips_per_block * prefetch.lines_per_strip;
+            Routine& routine = *turn.system->routine;
+            routine.run_block(*turn.matched, block, prefetch);
+            prefetch.lines += routine.selects_rows() ? 0 : strips_per_block * prefetch.lines_per_strip;
         }
     }
 }
 
-void Group::run_blocks(std::size_t first, std::size_t last) const {
-    visit_blocks(std::span<const Segment>(segments_), first, last,
-                 [](const Segment& segment, std::size_t block) { run_block(segment, block); });
+// A block that no system would enter now stays so: only a turn on that block could mark its rows.
+void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size_t last) {
+    const auto live_for_any = [&](std::size_t start, std::size_t count) {
+        std::uint64_t live = 0;
+        for (const Turn& turn : segment.turns) {
+            live |= turn.system->is_running ? turn.system->routine->live_blocks(*turn.matched, start, count) : 0;
+        }
+        return live;
+    };
+    for_each_live_block(first, last, live_for_any, [&](std::size_t block) { run_block(segment, block); });
+}
+
+void Group::run_blocks(std::size_t first_block, std::size_t last_block) const {
+    visit_blocks(std::span<const Segment>(segments_), first_block, last_block,
+                 [](const Segment& segment, std::size_t first, std::size_t last) {
+                     if (segment.can_skip) {
+                         run_live_blocks(segment, first, last);
+                         return;
+                     }
+                     for (; first < last; ++first) {
+                         run_block(segment, first);
+                     }
+                 });
 }
 
 void Group::run_inline() {

@@ -16,8 +16,10 @@ public:
     Group(std::vector<System*> systems, const Arena& arena, const Settings& settings);
 
     void forget_world() noexcept { structure_version_ = 0; }
-    /// Finds the rows. Call it in schedule order, with nothing else running.
-    void prepare(const Storage& storage) {
+    /// Finds the rows, and takes a tick for each system from `next_tick`. Call it in schedule order, with nothing else
+    /// running.
+    void prepare(const Storage& storage, std::uint64_t& next_tick) {
+        first_tick_ = std::exchange(next_tick, next_tick + systems_.size());
         if (takes_commands_ || structure_version_ != storage.structure_version()) {
             prepare_systems(storage);
         }
@@ -44,13 +46,16 @@ private:
         std::span<const Turn> turns;
         /// Empty if prefetching would not pay.
         PrefetchPlan prefetch;
+        /// Every turn may pass over blocks.
+        bool can_skip = false;
     };
 
     void prepare_systems(const Storage& storage);
-    void find_segments();
+    void find_segments(const Storage& storage);
     /// False if none of the systems runs in this step.
     [[nodiscard]] bool start() const;
-    void run_blocks(std::size_t first, std::size_t last) const;
+    void run_blocks(std::size_t first_block, std::size_t last_block) const;
+    static void run_live_blocks(const Segment& segment, std::size_t first, std::size_t last);
     static void run_block(const Segment& segment, std::size_t block);
     void finish() const;
 
@@ -59,6 +64,7 @@ private:
     bool takes_commands_;
     RangeLoop loop_;
     std::uint64_t structure_version_ = 0;
+    std::uint64_t first_tick_ = 0;
     std::vector<Turn> turns_;
     std::vector<Segment> segments_;
     std::size_t block_count_ = 0;

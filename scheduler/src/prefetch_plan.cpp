@@ -14,24 +14,24 @@ constexpr std::size_t interleaved_runs = 3;
 
 } // namespace
 
-void PrefetchPlan::add_column(std::size_t offset, std::size_t cell_size) {
-    if (offset > UINT32_MAX / 2 || cell_size > widest_prefetched_cell) {
-        return; // Absent, or behind a huge component.
+void PrefetchPlan::add_column(const Column& column) {
+    if (column.offset > UINT32_MAX / 2 || column.size > widest_prefetched_cell) {
+        return;
     }
-    for (std::size_t line = offset; line < offset + (cell_size * block_rows); line += cache_line) {
+    for (std::size_t line = column.offset; line < column.offset + (column.size * block_rows); line += cache_line) {
         lines_.push_back(static_cast<std::uint32_t>(line));
     }
 }
 
-void PrefetchPlan::add_turn(const RowFilter& filter, const MatchedArchetype& matched) {
+void PrefetchPlan::add_turn(const Uses& uses, const Archetype& archetype, const TypeRegistry& types) {
     ++turns_;
-    const std::size_t* offset = matched.offsets;
-    for (const TypeInfo* type : filter.columns) {
-        if (type->fields.empty()) {
-            add_column(*offset++, type->is_tag ? 0 : type->size);
-        }
-        for (const FieldInfo& field : type->fields) {
-            add_column(*offset++, field.size);
+    for (const Use& use : uses.list) {
+        const TypeId component = use.scope == Scope::row && !use.only_ticks ? types.find(*use.type) : not_found;
+        for (const Column& column : archetype.columns()) {
+            if (column.component == component &&
+                (column.stamps == Detect::nothing || (column.stamps == Detect::changed && use.writes))) {
+                add_column(column);
+            }
         }
     }
 }

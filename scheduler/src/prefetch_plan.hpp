@@ -1,7 +1,7 @@
 #pragma once
 
-#include <shoal/kernel/detail/match.hpp>
 #include <shoal/kernel/detail/prefetch.hpp>
+#include <shoal/kernel/detail/uses.hpp>
 
 #include <vector>
 
@@ -10,7 +10,7 @@ namespace shoal::detail {
 /// Which cache lines of an archetype's blocks a fused group touches, in equal shares for its systems to prefetch.
 class PrefetchPlan {
 public:
-    void add_turn(const RowFilter& filter, const MatchedArchetype& matched);
+    void add_turn(const Uses& uses, const Archetype& archetype, const TypeRegistry& types);
     /// Comes after the last turn.
     void share_out();
 
@@ -20,7 +20,7 @@ public:
     }
 
 private:
-    void add_column(std::size_t offset, std::size_t cell_size);
+    void add_column(const Column& column);
 
     std::vector<std::uint32_t> lines_;
     std::size_t turns_ = 0;

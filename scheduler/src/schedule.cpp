@@ -52,6 +52,10 @@ SystemOptions Schedule::add_routine(std::string name, std::unique_ptr<detail::Ro
     return {core(), core().add(std::move(name), std::move(routine))};
 }
 
+SystemOptions Schedule::add(std::string name, UntypedAccess access, UntypedBody body) {
+    return add_routine(std::move(name), detail::make_untyped_routine(std::move(access), std::move(body)));
+}
+
 void Schedule::sync() { core().add({}, nullptr); }
 
 void Schedule::run(World& world) { core().run(world); }

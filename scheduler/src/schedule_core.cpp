@@ -31,7 +31,7 @@ System& ScheduleCore::add(std::string name, std::unique_ptr<Routine> routine) {
         if (std::ranges::any_of(systems_, [&](const auto& system) { return system->name == name; })) {
             throw Error("schedule \"" + name_ + "\" already has a system named \"" + name + "\": choose another name");
         }
-        refuse_aliases(routine->uses(), name);
+        check_parameters(routine->uses(), name);
     }
     System& system = *systems_.emplace_back(std::make_unique<System>());
     system.name = std::move(name);
@@ -80,28 +80,37 @@ void ScheduleCore::attach(World& world) {
 }
 
 void ScheduleCore::attach_systems(World& world) {
-    // Claims come first, so that a refused schedule has added no resource to the world.
-    for (const auto& system : systems_) {
-        const bool claims = !system->is_sync() && system->keeps_state();
-        system->record = claims ? &storage_of(world).systems.claim({name_, system->name}, claimant_) : nullptr;
-    }
-    routines_.clear();
-    routines_with_hooks_.clear();
-    for (const auto& system : systems_) {
-        const auto attach_routine = [&](Routine& routine) {
-            routine.attach(world, executor_, {name_, system->name}, system->record);
-            routines_.push_back(&routine);
-            if (routine.has_hooks()) {
-                routines_with_hooks_.push_back(&routine);
+    Storage& storage = storage_of(world);
+    const auto for_each_routine = [this](const std::invocable<Routine&, const System&> auto& visit) {
+        for (const auto& system : systems_) {
+            if (!system->is_sync()) {
+                visit(*system->routine, *system);
             }
-        };
-        if (!system->is_sync()) {
-            attach_routine(*system->routine);
+            for (const auto& condition : system->conditions) {
+                visit(*condition, *system);
+            }
         }
-        for (const auto& condition : system->conditions) {
-            attach_routine(*condition);
+    };
+    // Claims come first, so that a refused schedule has added no resource to the world.
+    systems_with_records_.clear();
+    for (const auto& system : systems_) {
+        system->record = nullptr;
+        if (!system->is_sync() && system->keeps_state()) {
+            system->record = &storage.systems.claim({name_, system->name}, claimant_);
+            systems_with_records_.push_back(system.get());
         }
     }
+    // Ticks come next, so that they are not late for a resource that a parameter inserts.
+    for_each_routine([&](Routine& routine, const System& system) { routine.enable_detection(storage, system.name); });
+    routines_.clear();
+    routines_with_phases_.clear();
+    for_each_routine([&](Routine& routine, const System& system) {
+        routine.attach(world, executor_, {name_, system.name}, system.record);
+        routines_.push_back(&routine);
+        if (routine.has_phases()) {
+            routines_with_phases_.push_back(&routine);
+        }
+    });
 }
 
 void ScheduleCore::detach(World& world) {
@@ -110,7 +119,11 @@ void ScheduleCore::detach(World& world) {
     storage.refuse_if_frozen("detach a schedule");
     storage_ = nullptr;
     for (const auto& system : systems_) {
-        storage.systems.erase({name_, system->name}, claimant_);
+        if (storage.systems.erase({name_, system->name}, claimant_)) {
+            for (const TypeId component : storage.removal_logs.types()) {
+                storage.removal_logs[component].drop_reader({name_, system->name});
+            }
+        }
     }
 }
 
@@ -155,7 +168,10 @@ void ScheduleCore::apply_queued_commands(Storage& storage) {
 
 void ScheduleCore::finish_step(bool succeeded) noexcept {
     queued_.clear();
-    for (Routine* routine : succeeded ? routines_with_hooks_ : routines_) {
+    for (System* system : systems_with_records_) {
+        system->finish_step(succeeded);
+    }
+    for (Routine* routine : succeeded ? routines_with_phases_ : routines_) {
         routine->finish_step(succeeded);
     }
     is_running_.store(false, std::memory_order_relaxed);

@@ -47,9 +47,10 @@ private:
     /// Per stage, its routines that take Commands.
     std::vector<std::vector<Routine*>> command_sources_;
 
+    std::vector<System*> systems_with_records_;
     /// Conditions included.
     std::vector<Routine*> routines_;
-    std::vector<Routine*> routines_with_hooks_;
+    std::vector<Routine*> routines_with_phases_;
     const World* world_ = nullptr;
     const Storage* storage_ = nullptr;
     /// Keeps any later world from getting the address in `storage_`.

@@ -1,5 +1,7 @@
 #include "stage.hpp"
 
+#include <shoal/kernel/detail/detection.hpp>
+
 #include <algorithm>
 
 namespace shoal::detail {
@@ -29,6 +31,7 @@ Stage::Stage(const StagePlan& plan, const Arena& arena, const Settings& settings
     : has_threads_(arena.threads() > 1), takes_world_(plan.groups.front().front()->routine->uses().takes_world) {
     for (const std::vector<System*>& systems : plan.groups) {
         groups_.emplace_back(systems, arena, settings);
+        system_count_ += static_cast<std::uint32_t>(systems.size());
     }
     if (has_threads_ && !is_chain(plan.predecessors)) {
         graph_.emplace(arena, plan.predecessors,
@@ -42,11 +45,13 @@ void Stage::forget_world() noexcept {
     }
 }
 
-void Stage::run(const Storage& storage) {
+void Stage::run(Storage& storage) {
+    // Ticks follow schedule order, so neither fusion nor threads can change what counts as new.
+    auto next_tick = static_cast<std::uint64_t>(take_ticks(storage, system_count_));
     const Storage::Freeze freeze(storage, !takes_world_);
     std::size_t splittable_blocks = 0;
     for (Group& group : groups_) {
-        group.prepare(storage);
+        group.prepare(storage, next_tick);
         splittable_blocks += group.parallel_blocks() > 1 ? group.parallel_blocks() : 0;
     }
     if (!has_threads_ || (!graph_ && splittable_blocks == 0)) {

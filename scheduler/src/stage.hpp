@@ -14,7 +14,7 @@ public:
     Stage(const StagePlan& plan, const Arena& arena, const Settings& settings);
 
     void forget_world() noexcept;
-    void run(const Storage& storage);
+    void run(Storage& storage);
 
 private:
     void run_inline();
@@ -23,6 +23,7 @@ private:
     std::deque<Group> groups_;
     /// Absent if the groups form a chain.
     std::optional<TaskGraph> graph_;
+    std::uint32_t system_count_ = 0;
     bool has_threads_;
     bool takes_world_;
     WorkMeter meter_;

@@ -18,6 +18,9 @@ struct System {
     SystemRecord* record = nullptr;
     /// Whether `start` let it run in this step.
     bool is_running = false;
+    /// Of the run that it has finished in this step, if it has a record.
+    ChangeTick finished_at{};
+    ChangeTick tick{};
     /// Where its conditions put their answer.
     bool verdict = false;
     std::string name;
@@ -25,28 +28,37 @@ struct System {
     std::vector<std::string> before;
 
     [[nodiscard]] bool is_sync() const noexcept { return routine == nullptr; }
-    [[nodiscard]] bool keeps_state() const noexcept { return routine->uses().keeps_state || period != 1; }
+    [[nodiscard]] bool keeps_state() const noexcept;
     [[nodiscard]] bool runs_alone() const noexcept;
     [[nodiscard]] bool is_row_parallel() const noexcept {
         return routine->uses().visits_rows && !routine->uses().is_serial;
     }
 
     /// Decides whether the system runs in this step, and if so begins its run.
-    bool start() {
+    bool start(ChangeTick now) {
+        tick = now;
         is_running = (period == 1 && conditions.empty()) || is_due();
         if (is_running) {
-            routine->begin();
+            routine->begin(now);
         }
         return is_running;
     }
 
-    void finish() const {
+    void finish() {
         if (is_running) {
             routine->end();
         }
         if (record != nullptr) {
             ++record->steps;
             record->runs += is_running ? 1 : 0;
+            finished_at = is_running ? tick : ChangeTick{};
+        }
+    }
+
+    /// After a failed step it sees the same changes again, since what it made of them was dropped.
+    void finish_step(bool succeeded) noexcept {
+        if (const ChangeTick finished = std::exchange(finished_at, {}); succeeded && finished != ChangeTick{}) {
+            record->last_tick = finished;
         }
     }
 

@@ -53,10 +53,15 @@ TEST_CASE("a placeholder used anywhere else throws, and its batch changes nothin
     CHECK(world.spawn() == World(before).spawn());
 }
 
-TEST_CASE("commands give the same handles and values as the same calls on the world") {
+TEST_CASE("commands give the same handles and values as the same calls on the world, with the deaths last") {
     const unsigned seed = GENERATE(range(0U, 5U));
     const auto script = [seed](auto& target, std::vector<Entity> alive) {
         std::mt19937 random(seed);
+        // A batch's dead keep their slots until it ends, so that its hooks can still read them.
+        std::vector<Entity> dead;
+        const auto despawn = [&](Entity entity) {
+            std::same_as<decltype(target), World&> ? dead.push_back(entity) : target.despawn(entity);
+        };
         for (std::uint32_t i = 0; i < 3000; ++i) {
             std::swap(alive[random() % alive.size()], alive.back());
             switch (random() % 5) {
@@ -70,17 +75,24 @@ TEST_CASE("commands give the same handles and values as the same calls on the wo
                 target.template remove<Number>(alive.back());
                 break;
             case 3:
-                i % 2 == 0 ? target.insert_resource(Total{i}) : target.template remove_resource<Total>();
+                target.insert_resource(Total{i});
                 break;
             default:
-                target.despawn(alive.back());
+                despawn(alive.back());
                 alive.pop_back();
             }
         }
+        for (const Entity entity : dead) {
+            target.despawn(entity);
+        }
+        target.template remove_resource<Total>();
     };
     World direct;
     std::vector<Entity> ids(1000);
     direct.spawn_many(ids.size(), numbered, ids);
+    for (std::size_t i = 0; i < 200; ++i, ids.pop_back()) {
+        direct.despawn(ids.back());
+    }
     World queued = direct;
 
     script(direct, ids);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The chunk form: a body gets a run of rows as aligned spans.
+// The chunk form: a body gets a run of rows as spans, which are aligned unless a filter cuts blocks into shorter runs.
 
 #include <shoal/kernel/detail/row_parameters.hpp>
 
@@ -20,7 +20,7 @@ using SpanMirror = std::conditional_t<std::is_const_v<T>, Mirror<T, ConstFieldSp
 
 template <class Cell>
 std::span<Cell> column_span(RowRange rows, std::size_t column = 0) noexcept {
-    return {std::assume_aligned<cache_line>(column_of<Cell>(rows, column)), rows.count};
+    return {std::assume_aligned<cache_line>(column_of<Cell>(rows, column)) + rows.first, rows.count};
 }
 
 } // namespace detail
@@ -55,7 +55,7 @@ struct Parameter<std::span<T>> : detail::ColumnParameter<T, detail::chunk_form> 
 template <>
 struct Parameter<std::span<const Entity>> : detail::EntityParameter<detail::chunk_form> {
     static std::span<const Entity> fetch(const Entity* entities, RowRange rows) noexcept {
-        return {std::assume_aligned<detail::cache_line>(entities), rows.count};
+        return {std::assume_aligned<detail::cache_line>(entities) + rows.first, rows.count};
     }
 };
 

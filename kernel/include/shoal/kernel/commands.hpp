@@ -21,7 +21,7 @@ public:
 
     template <detail::Value First, detail::Value... Rest>
     void insert(Entity entity, First first, Rest... rest) {
-        push_values(detail::CommandKind::insert, entity, first, rest...);
+        push_values(detail::CommandKind::insert, entity, {}, first, rest...);
     }
 
     template <detail::Value First, detail::Value... Rest>
@@ -31,14 +31,37 @@ public:
 
     template <detail::Value T>
     void insert_resource(T value) {
-        detail::ResourceMarker marker;
-        push_values(detail::CommandKind::insert_resource, {}, value, marker);
+        push_values(detail::CommandKind::insert_resource, {}, {}, value);
     }
 
     template <detail::Value T>
     void remove_resource() {
         buffer().push(detail::CommandKind::remove_resource, {}, &detail::BundleOf<T>::bundle);
     }
+
+    template <detail::Value R>
+    void relate(Entity source, Entity target, R payload = {}) {
+        push_values(detail::CommandKind::relate, source, target, payload);
+    }
+
+    template <detail::Value R>
+    void unrelate(Entity source, Entity target) {
+        buffer().push(detail::CommandKind::unrelate, source, &detail::BundleOf<R>::bundle, target);
+    }
+
+    template <detail::Value E>
+    void emit(Entity entity, E event) {
+        push_values(detail::CommandKind::emit, entity, {}, event);
+    }
+
+    // The same by id.
+    void insert(Entity entity, UntypedValue value);
+    void remove(Entity entity, const ComponentType& type);
+    void insert_resource(UntypedValue value);
+    void remove_resource(const ComponentType& type);
+    void relate(Entity source, Entity target, UntypedValue payload);
+    void unrelate(Entity source, Entity target, const ComponentType& relation);
+    void emit(Entity entity, UntypedValue event);
 
 private:
     friend Parameter<Commands>;
@@ -51,10 +74,11 @@ private:
     }
 
     template <detail::Value... Components>
-    void push_values(detail::CommandKind kind, Entity target, Components&... values) {
+    void push_values(detail::CommandKind kind, Entity target, Entity other, Components&... values) {
         using Bundle = detail::BundleOf<Components...>;
-        Bundle::pack(buffer().push_with_values(kind, target, Bundle::bundle), values...);
+        Bundle::pack(buffer().push_with_values(kind, target, Bundle::bundle, other), values...);
     }
+    void push_untyped(detail::CommandKind kind, Entity target, Entity other, UntypedValue& value);
 
     const detail::BlockState* block_;
 };

@@ -2,6 +2,7 @@
 
 #include <shoal/kernel/detail/field_list.hpp>
 #include <shoal/kernel/detail/macro_map.hpp>
+#include <shoal/kernel/traits.hpp>
 
 #include <array>
 #include <cstddef>

@@ -44,22 +44,36 @@ struct Lanes : detail::Mirror<T, Batch> {
 namespace detail {
 inline namespace SHOAL_DETAIL_ISA {
 
-/// Lanes past the last row repeat it, so a body never computes on garbage.
+/// Spare and filtered lanes repeat an active row, so a body never computes on garbage.
 template <class Vector>
 Vector load_lanes(const void* column, RowRange rows) noexcept {
     using Scalar = typename Vector::value_type;
-    const Scalar* cells = static_cast<const Scalar*>(column) + rows.first;
-    if (rows.count == Vector::size) {
-        return Vector::load_aligned(cells);
+    const auto* cells = static_cast<const Scalar*>(column);
+    if (rows.count == Vector::size && rows.skipped == 0) {
+        return Vector::load_aligned(cells + rows.first);
     }
     LaneArray<Scalar> padded;
     for (std::size_t lane = 0; lane < Vector::size; ++lane) {
-        std::memcpy(&padded[lane], cells + std::min(lane, rows.count - 1), sizeof(Scalar));
+        std::memcpy(&padded[lane], cells + rows.row_in(lane), sizeof(Scalar));
     }
     return Vector::load_unaligned(padded.data());
 }
 
-/// A local copy of a batch of rows, stored back after the body's call. Spare lanes land in the column's padding.
+/// Stores the active lanes alone.
+template <class Vector>
+void store_lanes(const Vector& batch, void* column, RowRange rows) noexcept {
+    using Scalar = typename Vector::value_type;
+    Scalar* cells = static_cast<Scalar*>(column) + rows.first;
+    if (rows.count == Vector::size && rows.skipped == 0) {
+        batch.store_aligned(cells);
+        return;
+    }
+    const LaneArray<Scalar> lanes = lanes_of(batch);
+    for_each_bit(low_bits(rows.count) & ~rows.skipped, 0,
+                 [&](std::size_t lane) { std::memcpy(cells + lane, &lanes[lane], sizeof(Scalar)); });
+}
+
+/// A local copy of a batch of rows, stored back after the body's call.
 template <Split T>
 class StagedLanes {
 public:
@@ -73,7 +87,7 @@ public:
     ~StagedLanes() {
         if constexpr (!std::is_const_v<T>) {
             visit_fields<T>(lanes_, [&]<class Vector>(const Vector& batch, std::size_t index) {
-                batch.store_aligned(column_of<typename Vector::value_type>(rows_, index) + rows_.first);
+                store_lanes(batch, rows_.detail_columns[index], rows_);
             });
         }
     }

@@ -24,10 +24,10 @@ public:
         return detail::load<Component>(require(entity));
     }
 
-    template <std::invocable<T&> Change>
+    template <detail::Changer<Component> Change>
         requires(!std::is_const_v<T>)
     void modify(Entity entity, Change change) const {
-        detail::modify<Component>(require(entity), change);
+        detail::modify<Component>(*storage_, require(entity), component_, change);
     }
 
 private:

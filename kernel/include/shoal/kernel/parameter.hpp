@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/detail/command_buffer.hpp>
 #include <shoal/kernel/detail/component_io.hpp>
+#include <shoal/kernel/detail/row_mask.hpp>
 #include <shoal/kernel/detail/uses.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
@@ -28,6 +29,7 @@ public:
     /// As `read`, and makes the system visit its rows serially.
     template <detail::Value T>
     void write() {
+        static_assert(detail::may_change<T>());
         use<T>(detail::Scope::anywhere, true);
         uses_->is_serial = true;
     }
@@ -39,6 +41,7 @@ public:
     /// In `begin` or `end` only, so the system's rows may still run in parallel.
     template <detail::Value T>
     void write_outside_rows() {
+        static_assert(detail::may_change<T>());
         use<T>(detail::Scope::outside_rows, true);
     }
 
@@ -65,8 +68,13 @@ struct RunState {
     SystemKey key;
     /// Null unless the system keeps state.
     SystemRecord* record = nullptr;
+    /// What this run's writes are stamped with.
+    Stamp stamp{};
+    /// If it keeps state, a row is new to it if its stamp is greater than this.
+    Stamp since{};
 };
 
+/// All that a thread needs for one block, on its own stack.
 struct BlockState {
     /// Null for a system that visits no rows, which has one block of one null entity.
     const MatchedArchetype* matched = nullptr;
@@ -75,6 +83,9 @@ struct BlockState {
     std::size_t ordinal = 0;
     std::span<const Entity> entities;
     CommandBuffer* commands = nullptr;
+    /// Set if the body's filter selects rows.
+    const RowMask* selection = nullptr;
+    Stamp stamp{};
     bool in_parallel_loop = false;
 };
 
@@ -114,7 +125,8 @@ private:
     const detail::RunState* state_;
 };
 
-/// One block of one run. Blocks may run at the same time, and results must be merged by `ordinal`.
+/// One block of one run. Blocks may run at the same time, and results must be merged by `ordinal`. One in which no row
+/// passes the filters is not opened.
 class BlockContext {
 public:
     explicit BlockContext(detail::BlockState& state) noexcept : state_(&state) {}
@@ -135,6 +147,17 @@ struct RowRange {
     std::size_t count;
     /// For the built-in parameters: where their columns start in this block.
     void* const* detail_columns;
+    /// In lanes form, bit i is set if row `first + i` is filtered out.
+    std::uint64_t skipped = 0;
+
+    /// Whether a lane stands for a row of its own.
+    [[nodiscard]] bool is_active(std::size_t lane) const noexcept {
+        return lane < count && ((skipped >> lane) & 1U) == 0;
+    }
+    /// The row that a lane shows. A spare or filtered one repeats the first that is active.
+    [[nodiscard]] std::size_t row_in(std::size_t lane) const noexcept {
+        return first + (is_active(lane) ? lane : static_cast<std::size_t>(std::countr_one(skipped)));
+    }
 };
 
 /// Specialise this, deriving from `ParameterBase`, to let systems take a `P`, `P&` or `const P&`. Add
@@ -168,6 +191,12 @@ struct ParameterBase {
     static constexpr unsigned detail_forms = detail::row_form | detail::lanes_form | detail::chunk_form;
     static constexpr std::size_t detail_lane_count = 0;
     static constexpr bool detail_needs_schedule = false;
+    /// It needs to know since when changes are new.
+    static constexpr bool detail_reads_ticks = false;
+    /// Rows of one block can differ in passing it.
+    static constexpr bool detail_selects_rows = false;
+    /// What it gives for consecutive rows does not lie side by side.
+    static constexpr bool detail_is_scattered = false;
 };
 
 } // namespace shoal

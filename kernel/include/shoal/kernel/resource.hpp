@@ -11,17 +11,42 @@ namespace detail {
 struct ResourceRef {
     ComponentRef component;
     Entity entity;
+    TypeId type = not_found;
 };
 
 /// Two table reads, however many archetypes the world has. `system` is for the error.
 inline ResourceRef require_resource(const Storage& storage, const TypeInfo& type, std::string_view system = {}) {
     const TypeId component = storage.types.find(type);
-    const Entity entity = component < storage.resources.size() ? storage.resources[component] : Entity{};
+    const Entity entity = storage.resources.last_holder(component);
     const ComponentRef found = storage.find(entity, component);
     if (found.archetype == nullptr) [[unlikely]] {
         throw_missing_resource(type, system);
     }
-    return {found, entity};
+    return {found, entity, component};
+}
+
+template <Value T>
+[[gnu::noinline]] ReadOnly<T> read_resource_from_row(const Storage& storage) {
+    return load<T>(require_resource(storage, component_info<T>()).component);
+}
+
+template <Value T>
+ReadOnly<T> read_resource(const Storage& storage) {
+    const void* address = storage.resources.address(component_info<T>());
+    if (address == nullptr) [[unlikely]] {
+        return read_resource_from_row<T>(storage);
+    }
+    if constexpr (Whole<T>) {
+        return *static_cast<const T*>(address);
+    } else {
+        T value = blank<T>();
+        if constexpr (Split<T>) {
+            visit_fields<T>(value, [&]<class Field>(Field& field, std::size_t index) {
+                field = *static_cast<const Field*>(static_cast<const void* const*>(address)[index]);
+            });
+        }
+        return value;
+    }
 }
 
 template <Value T>
@@ -63,10 +88,22 @@ struct Res : detail::ResourceHandle<const T> {
     using detail::ResourceHandle<const T>::ResourceHandle;
 };
 
-/// Reads and writes the resource of type T. The system visits its rows serially.
+/// Reads and writes the resource of type T, and marks it as changed. The system visits its rows serially.
 template <detail::Value T>
 struct ResMut : detail::ResourceHandle<T> {
     using detail::ResourceHandle<T>::ResourceHandle;
+};
+
+/// As `ResMut`, but the resource counts as changed only if it is written.
+template <detail::Value T>
+class Mut<Res<T>> : public Mut<T> {
+public:
+    Mut(const Mut<T>& value, Entity entity) noexcept : Mut<T>(value), entity_(entity) {}
+
+    [[nodiscard]] Entity entity() const noexcept { return entity_; }
+
+private:
+    Entity entity_;
 };
 
 template <detail::Value T>
@@ -86,34 +123,73 @@ private:
     detail::ResourceRef resource_;
 };
 
-template <detail::Value T>
-struct Parameter<ResMut<T>> : ParameterBase {
-    struct Cursor {
-        std::conditional_t<detail::Whole<T>, T&, T> value;
-    };
+namespace detail {
 
+/// One block's hold on a resource that it may write. It stores and marks when it ends, after a throw too.
+template <Value T>
+class ResourceWriter {
+public:
+    ResourceWriter(const Storage& storage, ResourceRef resource) noexcept
+        : storage_(storage), resource_(resource), value_(open(resource)) {}
+    ResourceWriter(const ResourceWriter&) = delete;
+    ResourceWriter& operator=(const ResourceWriter&) = delete;
+    ~ResourceWriter() {
+        if constexpr (!Whole<T>) {
+            construct(resource_.component, value_);
+        }
+        if (stamp_ != Stamp{}) {
+            storage_.mark_changed(resource_.component, resource_.type);
+        }
+    }
+
+    [[nodiscard]] Mut<Res<T>> mut() noexcept { return {Mut<T>(value_, stamp_, Stamp{1}), resource_.entity}; }
+
+private:
+    using Held = std::conditional_t<Whole<T>, T&, T>;
+
+    static Held open(ResourceRef resource) noexcept {
+        if constexpr (Whole<T>) {
+            return whole_resource<T>(resource);
+        } else {
+            return load<T>(resource.component);
+        }
+    }
+
+    const Storage& storage_;
+    ResourceRef resource_;
+    Held value_;
+    Stamp stamp_{};
+};
+
+template <Value T>
+class ResourceWriteParameter : public ParameterBase {
+public:
     static constexpr bool writes = true;
 
     static void declare(SystemAccess access) { access.write<T>(); }
-    void begin(SystemContext context) { resource_ = detail::require_resource<T>(context); }
-    [[nodiscard]] Cursor open(BlockContext /*block*/) const noexcept {
-        if constexpr (detail::Whole<T>) {
-            return {detail::whole_resource<T>(resource_)};
-        } else {
-            return {detail::load<T>(resource_.component)};
-        }
+    void begin(SystemContext context) {
+        storage_ = context.detail_state().storage;
+        resource_ = require_resource<T>(context);
     }
-    [[nodiscard]] ResMut<T> fetch(Cursor& cursor, RowRange /*rows*/) const noexcept {
-        return {cursor.value, resource_.entity};
-    }
-    void close([[maybe_unused]] Cursor& cursor) const noexcept {
-        if constexpr (!detail::Whole<T>) {
-            detail::construct(resource_.component, cursor.value);
-        }
-    }
+    [[nodiscard]] ResourceWriter<T> open(BlockContext /*block*/) const noexcept { return {*storage_, resource_}; }
 
 private:
-    detail::ResourceRef resource_;
+    const Storage* storage_ = nullptr;
+    ResourceRef resource_;
+};
+
+} // namespace detail
+
+template <detail::Value T>
+struct Parameter<ResMut<T>> : detail::ResourceWriteParameter<T> {
+    static ResMut<T> fetch(detail::ResourceWriter<T>& writer, RowRange /*rows*/) noexcept {
+        return {writer.mut().write(), writer.mut().entity()};
+    }
+};
+
+template <detail::Value T>
+struct Parameter<Mut<Res<T>>> : detail::ResourceWriteParameter<T> {
+    static Mut<Res<T>> fetch(detail::ResourceWriter<T>& writer, RowRange /*rows*/) noexcept { return writer.mut(); }
 };
 
 } // namespace shoal

@@ -1,18 +1,21 @@
 #pragma once
 
-#include <shoal/kernel/detail/component_io.hpp>
+#include <shoal/kernel/detail/linking.hpp>
 #include <shoal/kernel/detail/sort_key.hpp>
-#include <shoal/kernel/detail/structure.hpp>
+#include <shoal/kernel/detail/spawning.hpp>
 #include <shoal/kernel/detail/typed_routine.hpp>
 #include <shoal/kernel/entity.hpp>
+#include <shoal/kernel/events.hpp>
 #include <shoal/kernel/loop_runner.hpp>
+#include <shoal/kernel/relations.hpp>
+#include <shoal/kernel/ticks.hpp>
 
 #include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
-#include <tuple>
+#include <vector>
 
 namespace shoal {
 
@@ -23,18 +26,13 @@ namespace detail {
 inline Storage& storage_of(const World& world);
 [[noreturn]] void throw_moved_from_world();
 
-template <class T>
-inline constexpr bool is_tuple = false;
-template <class... Parts>
-inline constexpr bool is_tuple<std::tuple<Parts...>> = true;
-
-template <class Make>
-concept BundleMaker = std::invocable<Make&, std::size_t> && is_tuple<std::invoke_result_t<Make&, std::size_t>>;
+/// A handle on a world that another owns.
+World borrow_world(Storage& storage) noexcept;
 
 } // namespace detail
 
-/// Entities, their components, and all else that outlives a step. A call that throws leaves the world as it was.
-/// Any number of threads may use the const functions at once.
+/// Entities, their components, and all else that outlives a step. A call that throws leaves the world as it was,
+/// unless a hook or an observer threw. Any number of threads may use the const functions at once.
 class World {
 public:
     World() : World(0) {}
@@ -46,17 +44,14 @@ public:
     World(World&&) noexcept = default;
     /// Throws while user code is visiting this world's rows.
     World& operator=(World other);
-    ~World() = default;
+    /// Runs the remove hooks of all that is left.
+    ~World();
 
     [[nodiscard]] std::uint64_t seed() const { return storage().seed; }
 
     template <detail::Value... Components>
     Entity spawn(Components... values) {
-        (detail::refuse_placeholder_fields(values), ...);
-        const auto& home = detail::reserve_spawns(storage(), detail::BundleOf<Components...>::bundle, 1);
-        const detail::Storage::Freeze freeze(*storage_, !(std::is_trivially_copyable_v<Components> && ...));
-        construct_row(home, home.archetype->size(), values...);
-        return detail::commit_spawn(*storage_, *home.archetype);
+        return detail::spawn(storage(), values...);
     }
 
     /// Spawns `count` entities, the i-th with the std::tuple of components that `make(i)` returns. If `ids` is given,
@@ -64,11 +59,13 @@ public:
     template <detail::BundleMaker Make>
     void spawn_many(std::size_t count, Make make, std::optional<std::span<Entity>> ids = {}) {
         detail::check_id_count(count, ids ? ids->size() : count);
-        spawn_tuples(count, make, ids.value_or(std::span<Entity>()),
-                     std::type_identity<std::invoke_result_t<Make&, std::size_t>>{});
+        detail::spawn_many(storage(), count, make, ids.value_or(std::span<Entity>()),
+                           std::type_identity<std::invoke_result_t<Make&, std::size_t>>{});
     }
 
     void despawn(Entity entity) { detail::despawn(storage(), entity); }
+    /// Despawns every entity but the resources'.
+    void clear() { detail::clear(storage()); }
 
     [[nodiscard]] bool alive(Entity entity) const {
         detail::refuse_placeholder(entity);
@@ -103,39 +100,35 @@ public:
         return detail::load<T>(storage().require(entity, id_of<T>(), detail::type_info_of<T>));
     }
 
-    template <detail::Value T, std::invocable<T&> Change>
+    /// `change` takes a `T&`, or a `Mut<T>` to mark the value as changed only if it writes it.
+    template <detail::Value T, detail::Changer<T> Change>
     void modify(Entity entity, Change change) {
         const detail::TypeId component = id_of<T>();
         const detail::ComponentRef ref = storage_->require(entity, component, detail::type_info_of<T>);
         const detail::Storage::Freeze freeze(*storage_);
         storage_->note_write(component);
-        detail::modify<T>(ref, change);
+        detail::modify<T>(*storage_, ref, component, change);
     }
 
-    /// How many entities have all of these components. With none named, all entities but the resources'.
+    /// How many entities have all of these components. With none named, all entities but the resources'. Those that
+    /// are switched off count only if `SwitchedOff` is named.
     template <detail::Value... Components>
     [[nodiscard]] std::size_t count() const {
-        return detail::count(storage(), detail::BundleOf<Components...>::bundle);
+        return detail::count(storage(), std::array<const detail::TypeInfo*, sizeof...(Components)>{
+                                            &detail::component_info<Components>()...});
     }
 
     /// Spawns the resource's entity, or replaces the value on it.
     template <detail::Value T>
     void insert_resource(T value) {
-        if (const Entity holder = storage().resource_entity(id_of<T>())) {
-            insert(holder, std::move(value));
-        } else {
-            storage_->refuse_if_frozen("insert a resource");
-            const detail::TypeId component = storage_->add_type(detail::type_info_of<T>);
-            storage_->set_resource_entity(component, spawn(std::move(value), detail::ResourceMarker{}));
-        }
+        detail::refuse_placeholder_fields(value);
+        detail::insert_resource(storage(), detail::BundleOf<T>::bundle, std::addressof(value));
     }
 
     /// Despawns the resource's entity, if there is one.
     template <detail::Value T>
     void remove_resource() {
-        if (const Entity holder = storage().resource_entity(id_of<T>())) {
-            despawn(holder);
-        }
+        detail::remove_resource(storage(), detail::component_info<T>());
     }
 
     template <detail::Value T>
@@ -146,7 +139,7 @@ public:
     /// As `get` on the resource's entity. Change it with `modify` on that entity, or insert it again.
     template <detail::Value T>
     [[nodiscard]] detail::ReadOnly<T> resource() const {
-        return detail::load<T>(detail::require_resource(storage(), detail::component_info<T>()).component);
+        return detail::read_resource<T>(storage());
     }
 
     template <detail::Value T>
@@ -154,23 +147,114 @@ public:
         return detail::require_resource(storage(), detail::component_info<T>()).entity;
     }
 
+    /// Comes before the relation's first link. One that is never declared has the default rules.
+    template <detail::Value R>
+    void declare_relation(const RelationRules& rules) {
+        detail::declare_relation(storage(), detail::component_info<R>(), rules);
+    }
+
+    /// Links `source` to `target`, or replaces that link's payload.
+    template <detail::Value R>
+    void relate(Entity source, Entity target, R payload = {}) {
+        detail::refuse_placeholder_fields(payload);
+        detail::relate(storage(), source, target, detail::BundleOf<R>::bundle, std::addressof(payload));
+    }
+
+    /// Does nothing if there is no such link.
+    template <detail::Value R>
+    void unrelate(Entity source, Entity target) {
+        detail::unrelate(storage(), source, target, detail::BundleOf<R>::bundle);
+    }
+
+    /// False for a dead entity too.
+    template <detail::Value R>
+    [[nodiscard]] bool related(Entity source, Entity target) const {
+        return detail::find_payload(storage(), source, target, detail::component_info<R>()) != nullptr;
+    }
+
+    /// The reference holds until that link is replaced or goes.
+    template <detail::Value R>
+    [[nodiscard]] const R& payload(Entity source, Entity target) const {
+        return *static_cast<const R*>(detail::require_payload(storage(), source, target, detail::component_info<R>()));
+    }
+
+    /// Oldest link first. It is a copy, so the world may be changed while it is walked.
+    template <detail::Value R>
+    [[nodiscard]] std::vector<Entity> targets(Entity source) const {
+        return detail::linked(storage(), source, detail::as_source, detail::component_info<R>());
+    }
+
+    template <detail::Value R>
+    [[nodiscard]] std::vector<Entity> sources(Entity target) const {
+        return detail::linked(storage(), target, detail::as_target, detail::component_info<R>());
+    }
+
+    /// The type's one hook for the event that is its parameter. Throws if it has one.
+    template <std::move_constructible Hook>
+    void set_hook(Hook hook) {
+        detail::set_hook(storage(), detail::subscription(std::move(hook)));
+    }
+
+    template <std::move_constructible Observer>
+    ObserverId observe(Observer observer) {
+        return detail::observe(storage(), std::nullopt, detail::subscription(std::move(observer)));
+    }
+
+    /// For one entity's events, as long as it lives.
+    template <std::move_constructible Observer>
+    ObserverId observe(Entity entity, Observer observer) {
+        return detail::observe(storage(), entity, detail::subscription(std::move(observer)));
+    }
+
+    /// False if it had already ended. An observer may stop itself.
+    bool stop_observing(ObserverId observer);
+
+    /// Calls whatever takes an `OnEmit<E>`. With a null entity, only the hook and the observers of all entities.
+    template <detail::Value E>
+    void emit(Entity entity, E event) {
+        detail::emit(storage(), entity, detail::BundleOf<E>::bundle, std::addressof(event));
+    }
+
+    /// Rows that exist count as added and changed now.
+    template <detail::Value T>
+    void enable_change_detection(Detect kinds = Detect::ticks) {
+        detail::enable_detection(storage(), detail::component_info<T>(), kinds);
+    }
+
+    /// Returns a tick that no change so far is later than, and every change from now on is.
+    ChangeTick advance_tick(std::uint64_t count = 1) { return detail::advance_tick(storage(), count); }
+
+    /// It turns nothing on, and `is_added` and `is_changed` compare with `since`.
+    template <detail::Value T>
+    [[nodiscard]] ChangeTicks ticks(Entity entity, ChangeTick since = {}) const {
+        return detail::ticks_of(storage(), storage().require(entity, id_of<T>(), detail::type_info_of<T>), id_of<T>(),
+                                since);
+    }
+
+    /// The entities that lost their T since the last call, oldest first. It needs `Detect::removed`.
+    template <detail::Value T>
+    std::vector<Entity> take_removals() {
+        return detail::take_removals(storage(), detail::component_info<T>());
+    }
+
     /// Runs `body` as a system would run, on this thread and in storage order. Its commands are applied at the end.
     template <std::move_constructible Body, class = detail::Isa>
     void each(Body body) {
-        using Routine = detail::TypedRoutine<Body, detail::Caller::each>;
-        static_assert(!Routine::Traits::needs_schedule,
-                      "`each` takes no parameter that needs a schedule (Random, Reduce, Outbox, Inbox, SystemState, "
-                      "ParallelFor, World&): add the body to a Schedule");
-        static_assert(Routine::returns_nothing, "a body's result would be ignored: make it return void");
-        Routine routine(std::move(body));
-        detail::run_each(*this, routine);
+        detail::run_each(*this, detail::EachRoutine<Body, false, false>(std::move(body)), {});
     }
-
     template <std::move_constructible Body, class = detail::Isa>
     void each(Body body) const {
-        static_assert(!detail::TypedRoutine<Body, detail::Caller::each>::Traits::writes,
-                      "`each` on a const world can only read: take `const T&`, Res and Lookup<const T>");
-        const_cast<World*>(this)->each(std::move(body));
+        detail::run_each(*this, detail::EachRoutine<Body, false, true>(std::move(body)), {});
+    }
+
+    /// As `each`, for a body that reads ticks: changes later than `since` are new to it.
+    template <std::move_constructible Body, class = detail::Isa>
+    void each_since(ChangeTick since, Body body) {
+        detail::run_each(*this, detail::EachRoutine<Body, true, false>(std::move(body)), since);
+    }
+    template <std::move_constructible Body, class = detail::Isa>
+    void each_since(ChangeTick since, Body body) const {
+        detail::run_each(*this, detail::EachRoutine<Body, true, true>(std::move(body)), since);
     }
 
     /// Stably sorts the rows of each archetype that has T by `key(const T&)`, which returns a number, an enum or an
@@ -178,6 +262,7 @@ public:
     template <detail::Value T, std::invocable<const T&> Key>
         requires detail::StorableField<std::remove_cvref_t<std::invoke_result_t<const Key&, const T&>>>
     void sort_rows(const Key& key, const LoopRunner& runner = {}) {
+        static_assert(!detail::Sparse<T>, "a sparse component is no part of a row, so rows can't be sorted by it");
         const auto read_keys = [&key](detail::ComponentRef ref, std::span<std::uint64_t> keys) {
             for (std::uint64_t& bits : keys) {
                 bits = detail::sortable_bits(key(detail::load<T>(ref)));
@@ -190,7 +275,7 @@ public:
     /// Gives back the memory of despawned entities and empty archetypes. It can change later ids and storage order.
     void trim() { detail::trim(storage()); }
 
-    /// Of all ids and values, in no order. Throws if a type has padding or addresses and no `shoal_serialize`.
+    /// Of all ids, links and values, in no order. Throws if a type has padding or addresses and no `shoal_serialize`.
     [[nodiscard]] std::uint64_t hash() const { return detail::hash(storage()); }
 
     /// Checks every internal invariant, and throws if one fails.
@@ -199,8 +284,15 @@ public:
     /// How many commands have found their target dead.
     [[nodiscard]] std::uint64_t skipped_commands() const { return storage().skipped_commands; }
 
+    /// In place of a line on standard error. An empty function brings that back.
+    void set_warning_handler(std::function<void(std::string_view)> handler);
+
 private:
     friend detail::Storage& detail::storage_of(const World& world);
+    friend World detail::borrow_world(detail::Storage& storage) noexcept;
+
+    explicit World(std::shared_ptr<detail::Storage> storage) noexcept : storage_(std::move(storage)) {}
+    void run_last_hooks() noexcept;
 
     [[nodiscard]] detail::Storage& storage() const {
         if (storage_ == nullptr) [[unlikely]] {
@@ -212,39 +304,6 @@ private:
     template <detail::Value T>
     [[nodiscard]] detail::TypeId id_of() const {
         return storage().types.find(detail::component_info<T>());
-    }
-
-    template <detail::Value... Components>
-    static void construct_row(const detail::ArchetypeTable::BundleHome& home, [[maybe_unused]] std::size_t row,
-                              Components&... values) noexcept {
-        [[maybe_unused]] const detail::TypeId* component = home.components.data();
-        (detail::construct(
-             {home.archetype, home.archetype->first_column(*component++), static_cast<std::uint32_t>(row)}, values),
-         ...);
-    }
-
-    template <class Make, detail::Value... Components>
-    void spawn_tuples(std::size_t count, Make& make, std::span<Entity> ids,
-                      std::type_identity<std::tuple<Components...>> /*tuple*/) {
-        const auto& home = detail::reserve_spawns(storage(), detail::BundleOf<Components...>::bundle, count);
-        const detail::Storage::Freeze freeze(*storage_);
-        const std::size_t first_row = home.archetype->size();
-        std::size_t made = 0;
-        const auto place = [&](Components&&... values) {
-            (detail::refuse_placeholder_fields(values), ...);
-            construct_row(home, first_row + made, values...);
-        };
-        try {
-            for (; made < count; ++made) {
-                std::apply(place, make(made));
-            }
-        } catch (...) {
-            while (made-- > 0) {
-                home.archetype->destroy_row(first_row + made);
-            }
-            throw;
-        }
-        detail::commit_spawns(*storage_, *home.archetype, count, ids);
     }
 
     // Shared only so that a schedule can tell this world from a later one at the same address.

@@ -86,7 +86,7 @@ private:
     template <std::size_t... Lane>
     RandomLanes(const detail::RandomParameter::Cursor& cursor, RowRange rows,
                 std::index_sequence<Lane...> /*lanes*/) noexcept
-        : streams_{cursor.stream_of(rows.first + std::min(Lane, rows.count - 1))...} {}
+        : streams_{cursor.stream_of(rows.row_in(Lane))...} {}
 
     Batch<Real> draw(const auto& distribution) noexcept {
         detail::LaneArray<Real> values;

@@ -110,17 +110,19 @@ public:
     }
     void begin(SystemContext context) {
         resource_ = require_resource<R>(context);
-        parts_.resize(context.block_count());
+        parts_.clear(); // A block in which no row passes the filters adds nothing.
+        parts_.reserve(context.block_count());
+        std::generate_n(std::back_inserter(parts_), context.block_count(), identity<R>);
     }
     static BlockTotal<R> open(BlockContext block) { return BlockTotal<R>(block.detail_state()); }
     void close(BlockTotal<R>& total) { parts_[total.block().ordinal] = total.result(); }
-    void end(SystemContext /*context*/) {
+    void end(SystemContext context) {
         R total = identity<R>();
         for (const R& part : parts_) {
             combine(total, part);
         }
         const auto replace = [&total](R& value) { value = std::move(total); };
-        modify<R>(resource_.component, replace);
+        modify<R>(*context.detail_state().storage, resource_.component, resource_.type, replace);
     }
 
 private:
@@ -168,6 +170,9 @@ public:
         detail::visit_fields<R>(lanes, values,
                                 [](auto& array, const auto& batch, std::size_t) { array = detail::lanes_of(batch); });
         for (std::size_t lane = 0; lane < rows_.count; ++lane) {
+            if (!rows_.is_active(lane)) {
+                continue;
+            }
             R value{};
             detail::visit_fields<R>(value, lanes,
                                     [lane](auto& field, const auto& array, std::size_t) { field = array[lane]; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/typed_routine.hpp>
+#include <shoal/kernel/untyped_rows.hpp>
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/detail/condition.hpp>
 #include <shoal/scheduler/detail/world_parameter.hpp>
@@ -69,6 +70,9 @@ public:
         static_assert(Routine::returns_nothing, "a system's result would be ignored: make it return void");
         return add_routine(std::move(name), std::make_unique<Routine>(std::move(body)));
     }
+
+    /// A system that is put together at run time.
+    SystemOptions add(std::string name, UntypedAccess access, UntypedBody body);
 
     /// The commands of the systems added so far are applied here.
     void sync();

@@ -55,7 +55,7 @@ private:
     }
 
     template <class Isa>
-    void refresh(const detail::Members& members) {
+    void refresh(const detail::MemberRows& members) {
         const bool can_last = std::exchange(is_built_, false) && members.size() == entities_.size();
         detail::resize_for_overwrite(entities_, members.size());
         detail::resize_for_overwrite(points_, members.size());
@@ -70,7 +70,7 @@ private:
             std::ranges::copy(block.entities(), &entities_[block.first_member]);
         });
         if (!lasts) {
-            build<Isa>(members.runner);
+            build<Isa>(members.runner());
         }
         is_built_ = true;
     }

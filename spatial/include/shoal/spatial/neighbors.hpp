@@ -103,6 +103,11 @@ private:
     std::array<bool, std::tuple_size_v<Point>> near_edge_{};
 };
 
+template <class Filter>
+inline constexpr bool requires_off = false;
+template <class... Components>
+inline constexpr bool requires_off<With<Components...>> = (std::same_as<Components, SwitchedOff> || ...);
+
 } // namespace detail
 
 /// The row's neighbours in the resource `List`, a `NeighborList`, at their positions when the system began. The
@@ -117,22 +122,23 @@ struct Parameter<Neighbors<NeighborList<Position, Filters...>>>
     : detail::IndexParameter<NeighborList<Position, Filters...>, detail::TypeList<Filters...>,
                              detail::TypeList<Position>> {
     static constexpr bool visits_rows = true;
+    static constexpr bool detail_selects_rows = Parameter::has_sparse_terms;
     static constexpr unsigned detail_forms = detail::row_form;
 
     static void declare(SystemAccess access) {
         Parameter::IndexParameter::declare(access);
         Parameter::narrow_to_members(access);
+        // An entity that is off is no member, even if the system asks for it.
+        if constexpr (!((std::same_as<Filters, OnOrOff> || detail::requires_off<Filters>) || ...)) {
+            Parameter<Without<SwitchedOff>>::declare(access);
+        }
     }
-    /// The member in the block's first row.
-    [[nodiscard]] std::size_t open(BlockContext block) const noexcept {
-        const detail::BlockState& state = block.detail_state();
-        const auto own = std::ranges::lower_bound(this->members().archetypes(), state.matched->rank, {},
-                                                  &detail::MatchedArchetype::rank);
-        return own->first_row + (state.block_in_archetype * detail::block_rows);
+    [[nodiscard]] detail::MemberRows::Numbering open(BlockContext block) const noexcept {
+        return this->members().numbering(*block.detail_state().matched, block.detail_state().block_in_archetype);
     }
-    [[nodiscard]] Neighbors<NeighborList<Position, Filters...>> fetch(std::size_t first_member,
+    [[nodiscard]] Neighbors<NeighborList<Position, Filters...>> fetch(detail::MemberRows::Numbering members,
                                                                       RowRange rows) const noexcept {
-        return {this->index(), first_member + rows.first};
+        return {this->index(), members.member_in(rows.first)};
     }
 };
 

@@ -102,17 +102,17 @@ private:
     }
 
     template <class Isa>
-    void refresh(const detail::Members& members) {
+    void refresh(const detail::MemberRows& members) {
         detail::resize_for_overwrite(points_, members.size());
         for_each_column([&](auto& column) {
             detail::resize_for_overwrite(column.by_member, members.size());
             detail::resize_for_overwrite(column.by_slot, members.size());
         });
         members.for_each_block([this](const detail::MemberBlock& block) { copy_block(block); });
-        table_.rebuild(points_, members.runner);
+        table_.rebuild(points_, members.runner());
 
         const std::span<const std::uint32_t> indices = table_.indices();
-        detail::run_in_pieces(members.runner, indices.size(), detail::points_per_task,
+        detail::run_in_pieces(members.runner(), indices.size(), detail::points_per_task,
                               [&](std::size_t first, std::size_t last) {
                                   for_each_column([&](auto& column) {
                                       for (std::size_t slot = first; slot < last; ++slot) {

@@ -8,38 +8,57 @@ namespace shoal::detail {
 
 inline constexpr std::uint32_t not_found = UINT32_MAX;
 
-/// Maps the address of a compile-time description to a number. It lies on the path of every `get` and `spawn`, where
+/// Maps the address of a type's description to a small value. It lies on the path of every `get` and `spawn`, where
 /// std::unordered_map's division and node chase would be most of the cost. It is never iterated, so addresses decide
 /// no order.
+template <class Mapped, Mapped Missing>
 class AddressMap {
 public:
-    [[nodiscard]] std::uint32_t find(const void* key) const noexcept {
-        if (entries_.empty()) {
-            return not_found;
-        }
-        return entries_[position_of(key)].value;
-    }
+    [[nodiscard]] Mapped find(const void* key) const noexcept { return entries_[position_of(key)].value; }
 
     /// The key must be new.
-    void insert(const void* key, std::uint32_t value);
+    [[gnu::noinline]] void insert(const void* key, Mapped value) {
+        // At most a quarter full, so that nearly every lookup ends at its first probe.
+        if (4 * (size_ + 1) > entries_.size()) {
+            std::vector<Entry> old(2 * entries_.size());
+            old.swap(entries_);
+            mask_ = entries_.size() - 1;
+            for (const Entry& entry : old) {
+                if (entry.key != nullptr) {
+                    entries_[position_of(entry.key)] = entry;
+                }
+            }
+        }
+        entries_[position_of(key)] = {key, value};
+        ++size_;
+    }
+
+    void clear() noexcept {
+        for (Entry& entry : entries_) {
+            entry = {};
+        }
+        size_ = 0;
+    }
 
 private:
     struct Entry {
         const void* key = nullptr;
-        std::uint32_t value = not_found;
+        Mapped value = Missing;
     };
 
     [[nodiscard]] std::size_t position_of(const void* key) const noexcept {
-        const std::size_t mask = entries_.size() - 1;
-        std::size_t position = ((reinterpret_cast<std::uintptr_t>(key) * 0x9E37'79B9'7F4A'7C15ULL) >> 40U) & mask;
-        while (entries_[position].key != key && entries_[position].key != nullptr) {
-            position = (position + 1) & mask;
+        std::size_t position = ((reinterpret_cast<std::uintptr_t>(key) * 0x9E37'79B9'7F4A'7C15ULL) >> 40U) & mask_;
+        while (entries_[position].key != key && entries_[position].key != nullptr) [[unlikely]] {
+            position = (position + 1) & mask_;
         }
         return position;
     }
 
-    std::vector<Entry> entries_;
+    std::vector<Entry> entries_ = std::vector<Entry>(4);
+    std::size_t mask_ = 3;
     std::size_t size_ = 0;
 };
+
+using AddressIndex = AddressMap<std::uint32_t, not_found>;
 
 } // namespace shoal::detail

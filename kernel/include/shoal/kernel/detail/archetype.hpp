@@ -4,6 +4,9 @@
 // stretch of memory with its columns side by side, so a frame reads memory front to back however many columns it
 // touches. Blocks are carved from chunks, which double in size up to a few huge pages. The entity handles lie together
 // at a chunk's end: between the blocks, the hardware would fetch them for nothing, at about 15% of a frame.
+//
+// A type with change detection on has stamp columns behind its values. Each keeps a summary per block, which is at
+// least as new as any stamp there. Summaries lie together, so that skipping blocks reads nothing of them.
 
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
@@ -18,7 +21,7 @@ namespace shoal::detail {
 /// Part of the determinism contract: sums and buffers are formed per block, so changing it changes results.
 inline constexpr std::size_t block_rows = 256;
 
-/// One field of a split component, or one whole component.
+/// One field of a split component, one whole component, or one kind of its stamps.
 struct Column {
     /// From the start of a block.
     std::size_t offset = 0;
@@ -29,7 +32,11 @@ struct Column {
     TypeId component = not_found;
     /// Which of its component's columns this is.
     std::uint32_t field = 0;
+    /// `added` or `changed` for a stamp column.
+    Detect stamps = Detect::nothing;
 };
+
+inline constexpr std::array stamp_kinds{Detect::added, Detect::changed};
 
 class Archetype {
 public:
@@ -74,6 +81,33 @@ public:
         return memory_.blocks[row / block_rows].entities[row % block_rows];
     }
 
+    [[nodiscard]] bool has_stamps() const noexcept { return !stamp_columns_.empty(); }
+    /// The index of a component's `added` or `changed` column, or `not_found`.
+    [[nodiscard]] std::uint32_t stamp_column(TypeId component, Detect kind) const noexcept {
+        return component < stamp_columns_.size() ? stamp_columns_[component][kind == Detect::added ? 0 : 1] : not_found;
+    }
+    [[nodiscard]] Stamp* stamps_in(std::uint32_t column, std::size_t block) const noexcept {
+        return cell_as<Stamp>(column, block * block_rows);
+    }
+    /// A stamp column's, by block.
+    [[nodiscard]] Stamp* summaries(std::uint32_t column) const noexcept { return memory_.summaries[column].data(); }
+    /// Stamps the component as changed, and if `is_new` as added. Threads may mark different rows at once.
+    void mark(TypeId component, std::size_t row, Stamp stamp, bool is_new = false) const noexcept {
+        if (has_stamps()) {
+            mark_stamped(component, row, stamp, is_new);
+        }
+    }
+    /// Stamps every component of some rows as added and changed.
+    void mark_born(std::size_t first_row, std::size_t count, Stamp stamp) const noexcept {
+        if (has_stamps()) {
+            mark_stamped_born(first_row, count, stamp);
+        }
+    }
+    /// Makes the summaries exact.
+    void summarise() const noexcept;
+    /// Moves the rows into the memory of an empty `twin` that has room and more stamp columns, which get `stamp`.
+    void adopt_layout(Archetype& twin, Stamp stamp) noexcept;
+
     /// Makes room for `more` rows past the end. Row numbers stay; addresses may not.
     void reserve(std::size_t more) {
         if (more > memory_.capacity - size_) {
@@ -85,6 +119,8 @@ public:
 
     /// Moves `*value` into the row. With `replace`, the value that is there is destroyed first.
     void write(TypeId component, const TypeInfo& type, std::size_t row, void* value, bool replace) const noexcept;
+    /// Builds a whole value at `value` from the row's: a copy if the type is trivial, and otherwise by moving.
+    void take(TypeId component, const TypeInfo& type, std::size_t row, void* value) const noexcept;
     void destroy_row(std::size_t row) const noexcept;
     /// Moves the handle and the components that `target` has into its raw `target_row`, and destroys the rest.
     void move_row(std::size_t row, const Archetype& target, std::size_t target_row) const noexcept;
@@ -104,9 +140,15 @@ private:
     struct Memory {
         std::vector<Allocation> chunks;
         std::vector<Block> blocks;
+        /// By column; empty without stamps.
+        mutable std::vector<std::vector<Stamp>> summaries;
         std::size_t capacity = 0;
     };
 
+    void add_columns(TypeId component, const TypeRegistry& types);
+    void mark_stamped(TypeId component, std::size_t row, Stamp stamp, bool is_new) const noexcept;
+    void mark_stamped_born(std::size_t first_row, std::size_t count, Stamp stamp) const noexcept;
+    void raise_summary(std::uint32_t column, std::size_t block, Stamp stamp) const noexcept;
     void grow(std::size_t more);
     void add_blocks(std::size_t count, std::size_t rows_per_block);
     /// An empty archetype of the same components, with room for `rows`.
@@ -118,6 +160,7 @@ private:
 
     std::vector<std::uint32_t> first_columns_;
     std::vector<Column> columns_;
+    std::vector<std::array<std::uint32_t, stamp_kinds.size()>> stamp_columns_;
     Memory memory_;
     std::size_t size_ = 0;
     std::size_t block_bytes_ = 0;

@@ -13,7 +13,7 @@ namespace shoal::detail {
 /// A world's archetypes, and the cached answers to "where does a row go when it gains or loses this bundle?".
 class ArchetypeTable {
 public:
-    /// Where a spawn of one bundle goes.
+    /// Where a spawn of one bundle goes. Sparse components are no part of any archetype here.
     struct BundleHome {
         Archetype* archetype;
         /// In the bundle's order.
@@ -43,8 +43,8 @@ public:
         const std::uint32_t known = home_indices_.find(&bundle);
         return known != not_found ? homes_[known] : add_home(bundle, types);
     }
-    Archetype& with(const Archetype& source, const Bundle& added, TypeRegistry& types);
-    Archetype& without(const Archetype& source, const Bundle& removed, TypeRegistry& types);
+    enum class Edge : std::uint8_t { with, without };
+    Archetype& follow(const Archetype& source, Edge edge, const Bundle& bundle, TypeRegistry& types);
 
     /// Drops the empty archetypes and renumbers the rest.
     void drop_empty();
@@ -52,8 +52,8 @@ public:
 private:
     struct Node {
         std::unique_ptr<Archetype> archetype;
-        AddressMap with;
-        AddressMap without;
+        /// By `Edge`.
+        std::array<AddressIndex, 2> edges;
         bool in_storage_order = false;
     };
 
@@ -65,7 +65,7 @@ private:
     std::vector<Archetype*> storage_order_;
     std::map<std::vector<TypeId>, std::uint32_t> by_components_;
     std::vector<BundleHome> homes_;
-    AddressMap home_indices_;
+    AddressIndex home_indices_;
 };
 
 } // namespace shoal::detail

@@ -12,11 +12,24 @@ namespace shoal::detail {
 
 class Storage;
 
-enum class CommandKind : std::uint8_t { spawn, despawn, insert, remove, insert_resource, remove_resource };
+enum class CommandKind : std::uint8_t {
+    spawn,
+    despawn,
+    insert,
+    remove,
+    insert_resource,
+    remove_resource,
+    relate,
+    unrelate,
+    emit,
+    clear
+};
 
 struct Command {
     CommandKind kind;
     Entity target;
+    /// The far end of a link.
+    Entity other;
     const Bundle* bundle;
     /// The bundle's packed values, for the kinds that carry any.
     std::byte* values;
@@ -36,8 +49,10 @@ public:
     /// Returns the placeholder, and room that the caller must fill with the bundle's values at once.
     Command push_spawn(const Bundle& bundle);
     /// Returns room that the caller must fill with the bundle's values at once.
-    std::byte* push_with_values(CommandKind kind, Entity target, const Bundle& bundle);
-    void push(CommandKind kind, Entity target, const Bundle* bundle);
+    std::byte* push_with_values(CommandKind kind, Entity target, const Bundle& bundle, Entity other = {});
+    void push(CommandKind kind, Entity target, const Bundle* bundle, Entity other = {});
+    /// Keeps a bundle that was made at run time alive until `clear`.
+    const Bundle& keep(std::shared_ptr<const Bundle> bundle);
 
     [[nodiscard]] std::span<const Command> commands() const noexcept { return commands_; }
     [[nodiscard]] std::uint32_t placeholder_generation() const noexcept { return placeholder_generation_; }
@@ -53,6 +68,7 @@ private:
     std::size_t last_size_ = 0;
     /// Values never move once queued, since they need not be movable as bytes.
     std::vector<Allocation> pages_;
+    std::vector<std::shared_ptr<const Bundle>> kept_;
     std::size_t page_size_ = 0;
     std::size_t page_used_ = 0;
     std::uint32_t spawn_count_ = 0;
@@ -60,7 +76,11 @@ private:
     bool needs_destructors_ = false;
 };
 
-/// Applies the buffers in order, all or nothing. The caller clears them either way.
+/// Applies the buffers in order as one batch, all or nothing, and then whatever its hooks and observers queue. The
+/// caller clears the buffers either way.
 void apply_commands(Storage& storage, std::span<CommandBuffer* const> buffers, const LoopRunner& runner);
+
+/// A batch of one, for a direct call that has hooks or other consequences. It moves from `values`, one per type.
+void apply_command(Storage& storage, const Command& command, std::span<void* const> values = {});
 
 } // namespace shoal::detail

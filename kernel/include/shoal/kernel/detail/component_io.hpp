@@ -3,6 +3,7 @@
 // Typed reads and writes of one component in one row, whichever way its type is stored.
 
 #include <shoal/kernel/detail/storage.hpp>
+#include <shoal/kernel/mut.hpp>
 
 #include <concepts>
 #include <type_traits>
@@ -54,16 +55,44 @@ void refuse_placeholder_fields([[maybe_unused]] const T& value) {
     }
 }
 
+/// It takes a `T&`, which marks the value as changed, or a `Mut<T>`, which marks it only if it is written.
+template <class Change, class T>
+concept Changer = std::invocable<Change&, T&> || std::invocable<Change&, Mut<T>&>;
+
+/// Sets `stamp` to something other than `Stamp{}` if the value is to be marked.
+template <class T>
+void call_change(Changer<T> auto& change, T& value, Stamp& stamp) {
+    Mut<T> mut(value, stamp, Stamp{1});
+    if constexpr (std::invocable<decltype(change), T&>) {
+        change(mut.write());
+    } else {
+        change(mut);
+    }
+}
+
 template <Value T>
-void modify(ComponentRef ref, std::invocable<T&> auto& change) {
+void modify(const Storage& storage, ComponentRef ref, TypeId component, Changer<T> auto& change) {
+    static_assert(may_change<T>());
+    Stamp stamp{};
+    const auto mark = [&] {
+        if (stamp != Stamp{}) {
+            storage.mark_changed(ref, component);
+        }
+    };
     if constexpr (Whole<T>) {
-        change(*ref.archetype->cell_as<T>(ref.column, ref.row));
+        try {
+            call_change(change, *ref.archetype->cell_as<T>(ref.column, ref.row), stamp);
+        } catch (...) {
+            mark(); // What it wrote before it threw stays.
+            throw;
+        }
     } else {
         T value = load<T>(ref);
-        change(value);
+        call_change(change, value, stamp);
         refuse_placeholder_fields(value);
         construct(ref, value);
     }
+    mark();
 }
 
 } // namespace shoal::detail

@@ -4,7 +4,9 @@
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/entity.hpp>
 
+#include <concepts>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace shoal::detail {
@@ -56,6 +58,15 @@ public:
         }
     }
 
+    /// Visits the indices that the next `count` calls of `create` will give out.
+    void for_each_next_index(std::size_t count, const std::invocable<std::uint32_t> auto& visit) const {
+        std::uint32_t free = counts_.first_free;
+        for (std::size_t i = 0; i < count; ++i) {
+            visit(i < counts_.free ? std::exchange(free, slots_[free].location.row)
+                                   : static_cast<std::uint32_t>(slots_.size() + i - counts_.free));
+        }
+    }
+
     Entity create(Location location) noexcept {
         ++counts_.alive;
         if (counts_.free == 0) {
@@ -104,7 +115,6 @@ public:
     ~Transaction();
 
     Entity create(Location location);
-    void destroy(Entity entity);
     void move(Entity entity, Location location);
     void commit() noexcept { committed_ = true; }
 

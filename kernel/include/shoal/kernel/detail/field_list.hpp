@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/detail/aggregate.hpp>
 #include <shoal/kernel/entity.hpp>
+#include <shoal/kernel/field_type.hpp>
 
 #include <array>
 #include <bit>
@@ -27,20 +28,16 @@ template <class Field>
 concept StorableField = !std::is_const_v<Field> && sizeof(Field) <= sizeof(std::uint64_t) &&
                         (std::is_arithmetic_v<Field> || std::is_enum_v<Field> || std::same_as<Field, Entity>);
 
-enum class FieldKind : std::uint8_t { integer, floating, entity };
-
 struct FieldInfo {
     const char* name;
     std::uint32_t offset;
     std::uint32_t size;
-    FieldKind kind;
+    FieldType type;
 };
 
 template <class Field>
 constexpr FieldInfo field_info(const char* name, std::size_t offset) {
-    constexpr FieldKind number = std::is_floating_point_v<Field> ? FieldKind::floating : FieldKind::integer;
-    return {name, static_cast<std::uint32_t>(offset), sizeof(Field),
-            std::same_as<Field, Entity> ? FieldKind::entity : number};
+    return {name, static_cast<std::uint32_t>(offset), sizeof(Field), field_type_of<Field>()};
 }
 
 template <class T, class First, class... Rest>

@@ -9,12 +9,30 @@
 
 namespace shoal::detail {
 
+/// All of a type's value columns, and then perhaps its `changed` stamps. A tag counts as one column.
+struct ColumnUse {
+    const TypeInfo* type;
+    bool with_stamps;
+};
+
+/// A type, and some kinds of its ticks.
+struct TickUse {
+    const TypeInfo* type;
+    Detect kinds;
+};
+
 /// Which rows to visit, and which of their columns.
 struct RowFilter {
     std::vector<const TypeInfo*> required;
     std::vector<const TypeInfo*> excluded;
-    /// Each stands for all of its type's columns.
-    std::vector<const TypeInfo*> columns;
+    /// Of one kind each, which must be newer than the reader.
+    std::vector<TickUse> newer;
+    /// Never of a sparse type.
+    std::vector<ColumnUse> columns;
+    bool includes_off = false;
+
+    /// Whether rows of one archetype can differ in passing it.
+    [[nodiscard]] bool selects_rows() const noexcept;
 };
 
 inline constexpr std::size_t absent_column = SIZE_MAX;
@@ -30,22 +48,21 @@ struct MatchedArchetype {
     const std::size_t* offsets;
 };
 
-/// Calls `visit(segment, block)` for the blocks numbered [first, last) across `segments`, which are in order of their
-/// `first_block` and have no gaps.
-template <class Segment, std::invocable<const Segment&, std::size_t> Visitor>
+/// Calls `visit(segment, first, last)` with each segment's own numbers for the blocks numbered [first, last) across
+/// `segments`, which are in order of their `first_block` and have no gaps.
+template <class Segment, std::invocable<const Segment&, std::size_t, std::size_t> Visitor>
 void visit_blocks(std::span<const Segment> segments, std::size_t first, std::size_t last, const Visitor& visit) {
     auto next =
         first == 0 ? segments.begin() : std::ranges::upper_bound(segments, first, {}, &Segment::first_block) - 1;
     while (first < last) {
         const Segment& segment = *next++;
         const std::size_t end = std::min(last, segment.first_block + segment.archetype->block_count());
-        for (; first < end; ++first) {
-            visit(segment, first - segment.first_block);
-        }
+        visit(segment, first - segment.first_block, end - segment.first_block);
+        first = end;
     }
 }
 
-/// The rows of one world that pass one filter, in storage order.
+/// The archetypes of one world that pass one filter, in storage order. `RowSelector` tests the rest, row by row.
 class Match {
 public:
     /// Free if the world's structure is as it was; otherwise tests only archetypes that are new since the last call.
@@ -62,7 +79,12 @@ public:
 
     template <std::invocable<const MatchedArchetype&, std::size_t> Visitor>
     void visit(std::size_t first_block, std::size_t last_block, const Visitor& visitor) const {
-        visit_blocks(archetypes(), first_block, last_block, visitor);
+        visit_blocks(archetypes(), first_block, last_block,
+                     [&](const MatchedArchetype& matched, std::size_t first, std::size_t last) {
+                         for (; first < last; ++first) {
+                             visitor(matched, first);
+                         }
+                     });
     }
 
 private:

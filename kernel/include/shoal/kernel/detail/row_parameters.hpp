@@ -33,13 +33,45 @@ struct ColumnParameter : ParameterBase {
     using Component = std::remove_const_t<T>;
     using DetailColumns = decltype(column_types<T>());
     static constexpr unsigned detail_forms = Form;
+    static constexpr bool detail_selects_rows = Sparse<T> && Required;
     static constexpr bool visits_rows = true;
     static constexpr bool writes = !std::is_const_v<T> && !Tag<Component>;
 
     static void declare(SystemAccess access) {
-        access.detail_uses().add_row(component_info<Component>(), writes, Required);
+        if constexpr (writes) {
+            static_assert(may_change<T>());
+        }
+        access.detail_uses().add_row(component_info<Component>(), writes ? RowUse::write : RowUse::read, Required);
     }
 };
+
+/// As above, with one more column: the component's `changed` stamps, or the worker's sink if it has none.
+template <Value T, unsigned Form>
+struct StampingParameter : ColumnParameter<T, Form> {
+    static_assert(!Tag<T>, "a tag has no value to write: filter on it with `With`, or insert it again");
+    static_assert(may_change<T>());
+
+    using DetailColumns = decltype(column_types<T>() + TypeList<Stamp>{});
+
+    static void declare(SystemAccess access) {
+        access.detail_uses().add_row(component_info<T>(), RowUse::write_some, true);
+    }
+    static Stamp open(BlockContext block) noexcept { return block.detail_state().stamp; }
+};
+
+template <Value T>
+Stamp* stamps_of(RowRange rows) noexcept {
+    return column_of<Stamp>(rows, type_info_of<T>.column_count()) + rows.first;
+}
+
+/// Where stamps go while change detection is off, so that no loop asks whether it is. Each thread has its own, on
+/// cache lines of its own, and a body has one for each of its columns of stamps. It is as long as a block: a shorter
+/// one would need an index mask, under which compilers don't vectorise a row loop.
+template <std::size_t ColumnIndex>
+Stamp* worker_sink() noexcept {
+    alignas(2 * cache_line) static thread_local std::array<Stamp, block_rows> sink{};
+    return sink.data();
+}
 
 /// A local copy of a row's fields, stored back after the body's call. The compiler keeps it in vector registers.
 template <class T, bool Optional>
@@ -97,6 +129,35 @@ struct RowParameter : ColumnParameter<T, row_form, !Optional> {
     }
 };
 
+/// A row's value and stamp are both local during the body's call and stored back after it, so a write under a
+/// condition compiles to a blend.
+template <Value T>
+class StagedMut {
+public:
+    StagedMut(Stamp now, RowRange rows) noexcept
+        : row_(RowParameter<T, false>::fetch({}, rows)), stamps_(stamps_of<T>(rows)), stamp_(*stamps_),
+          argument_(value(), stamp_, now) {}
+    StagedMut(const StagedMut&) = delete;
+    StagedMut& operator=(const StagedMut&) = delete;
+    ~StagedMut() { *stamps_ = stamp_; }
+
+    [[nodiscard]] Mut<T>& staged_argument() noexcept { return argument_; }
+
+private:
+    [[nodiscard]] T& value() noexcept {
+        if constexpr (Whole<T>) {
+            return row_;
+        } else {
+            return row_.staged_argument();
+        }
+    }
+
+    std::conditional_t<Whole<T>, T&, StagedRow<T, false>> row_;
+    Stamp* stamps_;
+    Stamp stamp_;
+    Mut<T> argument_;
+};
+
 template <unsigned Form>
 struct EntityParameter : ParameterBase {
     static constexpr unsigned detail_forms = Form;
@@ -106,6 +167,11 @@ struct EntityParameter : ParameterBase {
 };
 
 } // namespace detail
+
+template <detail::Value T>
+struct Parameter<Mut<T>> : detail::StampingParameter<T, detail::row_form> {
+    static detail::StagedMut<T> fetch(detail::Stamp now, RowRange rows) noexcept { return {now, rows}; }
+};
 
 template <>
 struct Parameter<Entity> : detail::EntityParameter<detail::row_form> {

@@ -3,6 +3,7 @@
 // From a body's parameter list to the `Parameter` of each, and to the form of the loop around it.
 
 #include <shoal/kernel/detail/row_parameters.hpp>
+#include <shoal/kernel/detail/sparse_parameter.hpp>
 #include <shoal/kernel/parameter.hpp>
 
 #include <algorithm>
@@ -60,20 +61,26 @@ auto parameter_for() {
 }
 
 template <class Arg>
-using ParameterFor = typename decltype(parameter_for<Arg>())::type;
+using ParameterFor = typename SparseIfNeeded<typename decltype(parameter_for<Arg>())::type>::type;
 
 /// It inherits the empty `begin`, `end` and `finish_step`, so they need not be called.
 template <class P>
-concept WithoutHooks = std::same_as<decltype(&P::begin), decltype(&ParameterBase::begin)> &&
-                       std::same_as<decltype(&P::end), decltype(&ParameterBase::end)> &&
-                       std::same_as<decltype(&P::finish_step), decltype(&ParameterBase::finish_step)>;
+concept WithoutPhases = std::same_as<decltype(&P::begin), decltype(&ParameterBase::begin)> &&
+                        std::same_as<decltype(&P::end), decltype(&ParameterBase::end)> &&
+                        std::same_as<decltype(&P::finish_step), decltype(&ParameterBase::finish_step)>;
 
 template <class... Parameters>
 struct Signature {
-    static constexpr bool has_hooks = !(WithoutHooks<Parameters> && ...);
+    static constexpr bool has_phases = !(WithoutPhases<Parameters> && ...);
     static constexpr bool visits_rows = (Parameters::visits_rows || ...);
     static constexpr bool writes = (Parameters::writes || ...);
     static constexpr bool needs_schedule = (Parameters::detail_needs_schedule || ...);
+    static constexpr bool reads_ticks = (Parameters::detail_reads_ticks || ...);
+    static constexpr bool selects_rows = (Parameters::detail_selects_rows || ...);
+    static constexpr bool is_scattered = (Parameters::detail_is_scattered || ...);
+    /// A parameter reads the row's stamps, which a `Mut` may be storing through its own column.
+    static constexpr bool reads_row_stamps =
+        ((Parameters::detail_reads_ticks && Parameters::detail_forms == row_form) || ...);
     static constexpr unsigned forms = ((row_form | lanes_form | chunk_form) & ... & Parameters::detail_forms);
     /// The row form, unless a parameter insists on another.
     static constexpr unsigned form = forms & (~forms + 1);
@@ -82,7 +89,7 @@ struct Signature {
 
     static_assert(forms != 0, "these parameters fit no one form of body: take components all as rows (`T&`), all as "
                               "`Lanes<T>` or all as `Columns<T>`; the lanes form takes no Entity, Commands, Outbox, "
-                              "Inbox or Lookup, and draws from RandomLanes");
+                              "Inbox, Lookup or TicksOf, and draws from RandomLanes");
     static_assert(((Parameters::detail_lane_count == 0 || Parameters::detail_lane_count == lane_count) && ...),
                   "the lanes form needs fields of one width across the system: split it in two, or write it in row "
                   "or chunk form");

@@ -1,7 +1,14 @@
 #pragma once
 
 #include <shoal/kernel/detail/archetype_table.hpp>
+#include <shoal/kernel/detail/by_type.hpp>
+#include <shoal/kernel/detail/change_clock.hpp>
 #include <shoal/kernel/detail/entity_table.hpp>
+#include <shoal/kernel/detail/link_table.hpp>
+#include <shoal/kernel/detail/listeners.hpp>
+#include <shoal/kernel/detail/removal_log.hpp>
+#include <shoal/kernel/detail/resource_table.hpp>
+#include <shoal/kernel/detail/sparse_set.hpp>
 #include <shoal/kernel/detail/system_records.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
 
@@ -10,9 +17,6 @@
 #include <vector>
 
 namespace shoal::detail {
-
-/// Carried by every resource's entity, so that a query that requires no component can skip them.
-struct ResourceMarker {};
 
 /// Where one component of one entity lies. Valid until the world's structure changes.
 struct ComponentRef {
@@ -39,7 +43,14 @@ public:
             return {};
         }
         const Archetype& archetype = archetypes[location->archetype];
-        return {&archetype, archetype.first_column(component), location->row};
+        const std::uint32_t column = archetype.first_column(component);
+        return column != not_found ? ComponentRef{&archetype, column, location->row} : find_sparse(entity, component);
+    }
+    /// The entity must be alive.
+    [[nodiscard]] ComponentRef find_sparse(Entity entity, TypeId component) const noexcept {
+        const SparseSet* set = sparse_sets.find(component);
+        const std::uint32_t row = set != nullptr ? set->row_of(entity) : not_found;
+        return row != not_found ? ComponentRef{&set->values(), 0, row} : ComponentRef{};
     }
 
     /// As `find`, but throws if the entity is dead or lacks the component.
@@ -53,47 +64,80 @@ public:
 
     /// Null if there is no such resource.
     [[nodiscard]] Entity resource_entity(TypeId component) const noexcept {
-        const bool present = component < resources.size() && entities.find(resources[component]) != nullptr;
-        return present ? resources[component] : Entity{};
+        const Entity holder = resources.last_holder(component);
+        return entities.find(holder) != nullptr ? holder : Entity{};
     }
-    void set_resource_entity(TypeId component, Entity entity) noexcept { resources[component] = entity; }
+    [[nodiscard]] bool holds_resources(const Archetype& archetype) const noexcept {
+        return archetype.has(resource_marker);
+    }
+
+    /// Adds the set if the world has none for this sparse type yet.
+    SparseSet& sparse_set(TypeId component) { return sparse_sets.find_or_add(component, types, component, types); }
+    /// Adds the table if the world has none for this relation yet.
+    LinkTable& link_table(TypeId relation);
 
     /// Adds the type, and its entries in the tables that are indexed by type.
     TypeId add_type(const TypeInfo& type);
 
+    [[nodiscard]] bool is_frozen() const noexcept { return freezes_.load(std::memory_order_relaxed) != 0; }
     /// Throws while user code is visiting rows.
     void refuse_if_frozen(const char* operation) const {
-        if (freezes_.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+        if (is_frozen()) [[unlikely]] {
             throw_frozen(operation);
         }
     }
     /// Comes before anything that adds, removes or moves rows.
     void begin_structural_change(const char* operation) {
         refuse_if_frozen(operation);
-        ++structure_version_;
+        note_structural_change();
     }
+    void note_structural_change() noexcept { ++structure_version_; }
     /// While this stays the same, so do all rows and their addresses.
     [[nodiscard]] std::uint64_t structure_version() const noexcept { return structure_version_; }
 
     /// While this and the structure's version stay the same, so do all values of a type that `add_type` has seen.
-    [[nodiscard]] std::uint64_t write_version(TypeId component) const noexcept { return write_versions_[component]; }
+    [[nodiscard]] std::uint64_t write_version(TypeId component) const noexcept { return writes_[component].version; }
     void note_write(TypeId component) noexcept {
-        if (component < write_versions_.size()) {
+        if (component < writes_.size()) {
             // Writers of disjoint rows may meet here. A lost increment is harmless: the value still moves on.
-            const std::atomic_ref<std::uint64_t> version(write_versions_[component]);
+            const std::atomic_ref<std::uint64_t> version(writes_[component].version);
             version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
         }
     }
 
+    /// While a system may write a type on any entity, such writes bear its stamp. `Stamp{}` ends that.
+    void set_writer(TypeId component, Stamp stamp) noexcept {
+        if (component < writes_.size()) {
+            writes_[component].writer = stamp;
+        }
+    }
+    /// For a write through a handle rather than to the visited row.
+    void mark_changed(ComponentRef ref, TypeId component) const noexcept {
+        if (ref.archetype->stamp_column(component, Detect::changed) != not_found) {
+            const Stamp writer = writes_[component].writer;
+            ref.archetype->mark(component, ref.row, writer != Stamp{} ? writer : clock.now());
+        }
+    }
+
+    void warn(const std::string& message) const;
     [[noreturn]] void throw_missing(Entity entity, const TypeInfo& type) const;
 
     TypeRegistry types;
     EntityTable entities;
     ArchetypeTable archetypes;
-    /// By type. An entry whose entity has died stands for no resource, so despawning needs no upkeep here.
-    std::vector<Entity> resources;
+    ByType<SparseSet> sparse_sets;
+    ByType<LinkTable> relations;
+    ByType<RemovalLog> removal_logs;
+    ResourceTable resources;
+    Listeners listeners;
     SystemRecords systems;
+    ChangeClock clock;
+    /// Empty for the default, which writes to standard error.
+    std::function<void(std::string_view)> warning_handler;
+    /// The types whose late change detection has been warned of.
+    std::vector<TypeId> warned_types;
     TypeId resource_marker = not_found;
+    TypeId off_marker = not_found;
     std::uint64_t seed = 0;
     std::uint64_t skipped_commands = 0;
     /// Numbers command buffers, so that a placeholder names the buffer it came from.
@@ -102,9 +146,14 @@ public:
     std::uint64_t trims = 0;
 
 private:
+    struct Writes {
+        std::uint64_t version = 0;
+        Stamp writer{};
+    };
+
     [[noreturn]] static void throw_frozen(const char* operation);
 
-    std::vector<std::uint64_t> write_versions_;
+    std::vector<Writes> writes_;
     std::uint64_t structure_version_ = 1;
     mutable std::atomic<std::uint32_t> freezes_{0};
 };
@@ -128,6 +177,9 @@ public:
 private:
     const Storage* storage_;
 };
+
+/// For a world that is about to be destroyed: its remove and unrelate hooks. What they queue is dropped.
+void run_last_hooks(Storage& storage) noexcept;
 
 [[noreturn]] void throw_dead(Entity entity, const std::string& attempt);
 /// `system` is empty outside systems.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The immediate structural changes. Each does all that can fail before it changes anything.
+// The immediate structural changes. Each does all that can fail before it changes anything. One that a hook or an
+// observer listens to, or that kills other entities too, becomes a batch of one command.
 
 #include <shoal/kernel/detail/storage.hpp>
 
@@ -9,32 +10,29 @@
 
 namespace shoal::detail {
 
-/// Makes room for `count` entities of one bundle, whose components the caller constructs past the archetype's end.
-inline const ArchetypeTable::BundleHome& reserve_spawns(Storage& storage, const Bundle& bundle, std::size_t count) {
-    storage.begin_structural_change("spawn");
-    const ArchetypeTable::BundleHome& home = storage.archetypes.home_of(bundle, storage.types);
-    storage.entities.reserve(count);
-    home.archetype->reserve(count);
-    return home;
+/// Whether a hook or an observer listens to any of the bundle's types.
+inline bool is_watched(Storage& storage, const Bundle& bundle) {
+    return storage.listeners.any() &&
+           std::ranges::any_of(storage.archetypes.home_of(bundle, storage.types).components,
+                               [&](TypeId component) { return storage.listeners.watches(component); });
 }
 
-/// Makes an entity of the row constructed just past the end.
-inline Entity commit_spawn(Storage& storage, Archetype& archetype) noexcept {
-    const auto row = static_cast<std::uint32_t>(archetype.size());
-    const Entity entity = storage.entities.create({archetype.index(), row});
-    archetype.entity(row) = entity;
-    storage.archetypes.append_rows(archetype, 1);
-    return entity;
-}
-
-/// As `commit_spawn`, for many. `ids` is empty or receives the handles.
-void commit_spawns(Storage& storage, Archetype& archetype, std::size_t count, std::span<Entity> ids) noexcept;
-void check_id_count(std::size_t count, std::size_t ids);
+/// Fires the add events of the last `count` rows of the bundle's archetype.
+void announce_spawns(Storage& storage, const Bundle& bundle, std::size_t count);
 
 /// Moves from `values`, one per type of the bundle.
 void insert(Storage& storage, Entity entity, const Bundle& bundle, std::span<void* const> values);
 void remove(Storage& storage, Entity entity, const Bundle& bundle);
 void despawn(Storage& storage, Entity entity);
+void clear(Storage& storage);
+
+// Each of these bundles has one type.
+void insert_resource(Storage& storage, const Bundle& bundle, void* value);
+void remove_resource(Storage& storage, const TypeInfo& type);
+void emit(Storage& storage, Entity entity, const Bundle& bundle, void* event);
+
+/// Throws if the entity is dead, saying that one can't `attempt` the `type` on it.
+Location locate(const Storage& storage, Entity entity, const char* attempt, const TypeInfo* type = nullptr);
 
 /// True if `entity` is the resource entity of one of `components`. Removing that component despawns it.
 [[nodiscard]] bool holds_resource(const Storage& storage, Entity entity, std::span<const TypeId> components) noexcept;
@@ -44,7 +42,7 @@ using KeyReader = FunctionRef<void(ComponentRef first, std::span<std::uint64_t> 
 void sort_rows(Storage& storage, const TypeInfo& type, KeyReader read_keys, const LoopRunner& runner);
 
 void trim(Storage& storage);
-[[nodiscard]] std::size_t count(const Storage& storage, const Bundle& required);
+[[nodiscard]] std::size_t count(const Storage& storage, std::span<const TypeInfo* const> required);
 [[nodiscard]] std::uint64_t hash(const Storage& storage);
 void validate(const Storage& storage);
 

@@ -55,6 +55,8 @@ struct SystemRecord {
     /// Steps of its schedule, whether or not it ran in them.
     std::uint64_t steps = 0;
     std::uint64_t runs = 0;
+    /// Of its last run in a step that succeeded.
+    ChangeTick last_tick{};
     std::map<TypeId, OwnedValue> own_state;
     /// The live system that uses this record.
     std::weak_ptr<const void> claimant;
@@ -70,8 +72,8 @@ public:
 
     /// Throws if another live system holds the record.
     SystemRecord& claim(const SystemKey& key, const std::shared_ptr<const void>& claimant);
-    /// Forgets the system's record and unread messages, unless another live system holds them.
-    void erase(const SystemKey& key, const std::shared_ptr<const void>& claimant);
+    /// Forgets the system's record and unread messages. False if it has none, or another live system holds them.
+    bool erase(const SystemKey& key, const std::shared_ptr<const void>& claimant);
     Channel& channel(TypeId message) { return channels_[message]; }
 
 private:

@@ -1,27 +1,41 @@
 #pragma once
 
-// All that the untyped core knows about a C++ type, and about a list of them.
+// All that the untyped core knows about a type, and about a list of them.
 
 #include <shoal/kernel/archive.hpp>
 #include <shoal/kernel/detail/field_list.hpp>
 #include <shoal/kernel/detail/value_traits.hpp>
+#include <shoal/kernel/markers.hpp>
 
 #include <array>
 #include <concepts>
 #include <new>
 #include <span>
 #include <string>
+#include <string_view>
 #include <typeinfo>
 
-namespace shoal::detail {
+namespace shoal {
+
+class ComponentType;
+class UntypedValue;
+
+namespace detail {
+
+struct Bundle;
+struct RuntimeType;
 
 struct TypeInfo {
+    /// Exactly one of these two is set.
     const std::type_info* identity = nullptr;
+    const RuntimeType* runtime = nullptr;
     std::size_t size = 0;
     std::size_t alignment = 1;
     bool is_tag = false;
     /// Moved and copied as bytes, and needs no destructor.
     bool is_trivial = false;
+    bool is_sparse = false;
+    bool is_immutable = false;
     bool has_entity_fields = false;
     /// Empty unless the type is split.
     std::span<const FieldInfo> fields;
@@ -29,11 +43,23 @@ struct TypeInfo {
     void (*destroy)(void* value) noexcept = nullptr;
     /// Null for a type that can't be copied.
     void (*copy)(void* to, const void* from) = nullptr;
+    /// Null if the value is its fields or, for a run-time type without any, its bytes.
     void (*serialize)(Archive& archive, const void* value) = nullptr;
+
+    /// Given this description, the bundle of its type alone, at an address that lasts as long as the description does.
+    const Bundle& (*bundle)(const TypeInfo& self) noexcept = nullptr;
+
+    [[nodiscard]] constexpr std::size_t column_count() const noexcept {
+        return is_tag ? 0 : std::max<std::size_t>(1, fields.size());
+    }
 };
 
 [[nodiscard]] std::string name_of(const std::type_info& type);
-[[nodiscard]] inline std::string name_of(const TypeInfo& type) { return name_of(*type.identity); }
+[[nodiscard]] std::string name_of(const TypeInfo& type);
+/// The name under which worlds know the type.
+[[nodiscard]] std::string_view key_of(const TypeInfo& type) noexcept;
+/// Whether every world takes the two descriptions for one type.
+[[nodiscard]] bool same_type(const TypeInfo& a, const TypeInfo& b);
 
 template <class T>
 concept Value = std::is_object_v<T> && std::same_as<T, std::remove_cv_t<T>> && !std::is_array_v<T>;
@@ -45,6 +71,9 @@ template <Split T>
 inline constexpr auto field_infos = DescriptionOf<T>::fields();
 
 template <Value T>
+const Bundle& lasting_bundle(const TypeInfo& type) noexcept;
+
+template <Value T>
 constexpr TypeInfo describe_type() {
     TypeInfo info;
     info.identity = &typeid(T);
@@ -52,6 +81,9 @@ constexpr TypeInfo describe_type() {
     info.alignment = alignof(T);
     info.is_tag = Tag<T>;
     info.is_trivial = std::is_trivially_copyable_v<T>;
+    info.bundle = lasting_bundle<T>;
+    info.is_sparse = Sparse<T>;
+    info.is_immutable = Immutable<T>;
     info.destroy = [](void* value) noexcept { static_cast<T*>(value)->~T(); };
     if constexpr (std::is_nothrow_move_constructible_v<T>) {
         info.move = [](void* to, void* from) noexcept { ::new (to) T(std::move(*static_cast<T*>(from))); };
@@ -64,7 +96,7 @@ constexpr TypeInfo describe_type() {
     if constexpr (Split<T>) {
         info.fields = field_infos<T>;
         for (const FieldInfo& field : field_infos<T>) {
-            info.has_entity_fields = info.has_entity_fields || field.kind == FieldKind::entity;
+            info.has_entity_fields = info.has_entity_fields || field.type == FieldType::entity;
         }
     } else if constexpr (!Tag<T>) {
         info.serialize = [](Archive& archive, const void* value) { archive(*static_cast<const T*>(value)); };
@@ -83,6 +115,9 @@ constexpr const TypeInfo& component_info() {
                   "a std::unique_ptr");
     static_assert(!std::is_pointer_v<T> && !std::same_as<T, Entity>,
                   "a bare pointer or Entity can't be a component: wrap it in a struct");
+    static_assert(!std::same_as<T, ComponentType> && !std::same_as<T, UntypedValue>,
+                  "this would store the description itself as a component: pass it to `Untyped(world)`, or on its own "
+                  "to Commands");
     return type_info_of<T>;
 }
 
@@ -94,6 +129,7 @@ struct Bundle {
     std::size_t alignment = 1;
     bool is_trivial = true;
     bool has_entity_fields = false;
+    bool has_sparse = false;
 };
 
 template <class T, class... Among>
@@ -103,6 +139,8 @@ template <Value... Components>
 struct BundleOf {
     static_assert(((occurrences<Components, Components...> == 1) && ...),
                   "an entity holds one component of each type: name each type once");
+    static_assert(occurrences<IsResource, Components...> == 0,
+                  "only the world adds and removes IsResource: call insert_resource or remove_resource");
 
     static constexpr std::array<const TypeInfo*, sizeof...(Components)> types{&component_info<Components>()...};
 
@@ -123,7 +161,8 @@ struct BundleOf {
                                    .size = offsets.back(),
                                    .alignment = std::max({std::size_t{1}, alignof(Components)...}),
                                    .is_trivial = (std::is_trivially_copyable_v<Components> && ...),
-                                   .has_entity_fields = (type_info_of<Components>.has_entity_fields || ...)};
+                                   .has_entity_fields = (type_info_of<Components>.has_entity_fields || ...),
+                                   .has_sparse = (Sparse<Components> || ...)};
 
     /// Moves the values into `size` bytes at `packed`.
     static void pack([[maybe_unused]] std::byte* packed, Components&... values) noexcept {
@@ -132,4 +171,26 @@ struct BundleOf {
     }
 };
 
-} // namespace shoal::detail
+/// The bundle of one type alone, which must outlive it.
+[[nodiscard]] constexpr Bundle bundle_of_one(const TypeInfo* const& type) noexcept {
+    return {.types = {&type, 1},
+            .offsets = BundleOf<>::offsets,
+            .size = type->size,
+            .alignment = type->alignment,
+            .is_trivial = type->is_trivial,
+            .has_entity_fields = type->has_entity_fields,
+            .has_sparse = type->is_sparse};
+}
+
+template <Value T>
+const Bundle& lasting_bundle(const TypeInfo& type) noexcept {
+    static const TypeInfo* const address = &type;
+    static const Bundle bundle = bundle_of_one(address);
+    return bundle;
+}
+
+/// Moves a value into raw memory.
+void move_value(const TypeInfo& type, void* to, void* from) noexcept;
+
+} // namespace detail
+} // namespace shoal

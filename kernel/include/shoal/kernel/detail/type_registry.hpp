@@ -1,10 +1,12 @@
 #pragma once
 
+#include <shoal/kernel/change_tick.hpp>
 #include <shoal/kernel/detail/address_map.hpp>
 #include <shoal/kernel/detail/type_info.hpp>
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -30,13 +32,19 @@ public:
     [[nodiscard]] const TypeInfo& operator[](TypeId id) const noexcept { return *types_[id]; }
     [[nodiscard]] std::size_t size() const noexcept { return types_.size(); }
 
+    /// Which stamp columns the type's rows have.
+    [[nodiscard]] Detect stamped(TypeId id) const noexcept { return id < size() ? stamped_[id] : Detect::nothing; }
+    void set_stamped(TypeId id, Detect kinds) noexcept { stamped_[id] = kinds; }
+
 private:
     [[nodiscard]] TypeId find_by_name(const TypeInfo& type) const;
     TypeId add_address(const TypeInfo& type);
 
     std::vector<const TypeInfo*> types_;
-    AddressMap by_address_;
+    std::vector<Detect> stamped_;
+    AddressIndex by_address_;
     std::map<std::string_view, TypeId> by_name_;
+    std::vector<std::shared_ptr<const RuntimeType>> kept_alive_;
 };
 
 } // namespace shoal::detail

@@ -6,7 +6,9 @@
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/detail/isa.hpp>
 #include <shoal/kernel/detail/routine.hpp>
+#include <shoal/kernel/detail/row_loops.hpp>
 #include <shoal/kernel/detail/signature.hpp>
+#include <shoal/kernel/filters.hpp>
 #include <shoal/kernel/resource.hpp>
 
 #include <array>
@@ -27,21 +29,26 @@ template <class Body, Caller Who, class Arguments = decltype(arguments_of<Body>(
 class TypedRoutine;
 
 template <class Body, Caller Who, class... Args>
-class TypedRoutine<Body, Who, TypeList<Args...>> final : public Routine {
+class TypedRoutine<Body, Who, TypeList<Args...>> : public Routine {
 public:
     using Traits = Signature<ParameterFor<Args>...>;
     static constexpr bool returns_nothing = !SpelledOut<Body> || requires(Body& body, Args&... args) {
         { body(args...) } -> std::same_as<void>;
     };
 
-    explicit TypedRoutine(Body body) : Routine(Traits::has_hooks), body_(std::move(body)) {
+    explicit TypedRoutine(Body body) : Routine(Traits::has_phases), body_(std::move(body)) {
         mutable_uses().visits_rows = Traits::visits_rows;
         mutable_uses().is_serial = !is_const_callable;
         (ParameterFor<Args>::declare(SystemAccess(mutable_uses())), ...);
     }
 
-    void run_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch) override {
-        BlockState state = block_state(matched, block);
+private:
+    static constexpr bool is_const_callable = std::is_invocable_v<const Body&, Args&...>;
+    static constexpr bool has_optional = (std::is_pointer_v<std::remove_cvref_t<Args>> || ...);
+
+    void visit_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch,
+                     const RowMask* selection) override {
+        BlockState state = block_state(matched, block, selection);
         if constexpr ((std::is_base_of_v<Parameter<Commands>, ParameterFor<Args>> || ...)) {
             state.commands = buffer_of(state.ordinal);
         }
@@ -53,21 +60,26 @@ public:
         }
     }
 
-private:
-    static constexpr bool is_const_callable = std::is_invocable_v<const Body&, Args&...>;
-    static constexpr bool has_optional = (std::is_pointer_v<std::remove_cvref_t<Args>> || ...);
+    template <class Cell, std::size_t Index>
+    static Cell* column(const BlockState& state) noexcept {
+        const std::size_t offset = state.matched->offsets[Index];
+        if constexpr (std::same_as<Cell, Stamp>) {
+            if (offset == absent_column) {
+                return worker_sink<Index>();
+            }
+        } else if (has_optional && offset == absent_column) {
+            return nullptr;
+        }
+        return reinterpret_cast<Cell*>(state.matched->archetype->block(state.block_in_archetype) + offset);
+    }
 
     template <class... Cell, std::size_t... Index>
     void enter_loop(BlockState& state, const Prefetch& prefetch, TypeList<Cell...> /*cells*/,
                     std::index_sequence<Index...> /*columns*/) {
-        [[maybe_unused]] const auto column = [base = state.matched->archetype->block(state.block_in_archetype),
-                                              offsets = state.matched->offsets](std::size_t index) -> void* {
-            return has_optional && offsets[index] == absent_column ? nullptr : base + offsets[index];
-        };
-        if constexpr (Who == Caller::schedule) {
-            unaliased_loop<Cell...>(state, prefetch, static_cast<Cell*>(column(Index))...);
+        if constexpr (Who == Caller::schedule && !(Traits::reads_row_stamps && occurrences<Stamp, Cell...> != 0)) {
+            unaliased_loop<Cell...>(state, prefetch, column<Cell, Index>(state)...);
         } else {
-            plain_loop(state, std::array<void*, sizeof...(Cell)>{column(Index)...});
+            plain_loop(state, std::array<void*, sizeof...(Cell)>{column<std::remove_const_t<Cell>, Index>(state)...});
         }
     }
 
@@ -93,35 +105,16 @@ private:
     void visit_rows(auto& body, BlockState& state, const Prefetch& prefetch, void* const* columns,
                     std::index_sequence<Index...> /*parameters*/) {
         const auto with_cursors = [&](auto&&... cursor) {
-            const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count) {
-                body(
-                    as_argument(std::get<Index>(parameters_)
-                                    .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index]}))...);
+            const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count,
+                                  [[maybe_unused]] std::uint64_t skipped) {
+                body(as_argument(
+                    std::get<Index>(parameters_)
+                        .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index], skipped}))...);
             };
-            step_through(state.entities.size(), prefetch, call);
+            step_through<Traits, Who == Caller::schedule>(state, prefetch, call);
             (std::get<Index>(parameters_).close(cursor), ...);
         };
         with_cursors(std::get<Index>(parameters_).open(BlockContext(state))...);
-    }
-
-    static void step_through(std::size_t rows, Prefetch prefetch, const auto& call) {
-        if constexpr (!Traits::visits_rows || Traits::form == chunk_form) {
-            prefetch.issue(strips_per_block);
-            call(0, rows);
-        } else {
-            constexpr std::size_t width = Traits::lane_count;
-            constexpr std::size_t strip = std::max(strip_rows, width);
-            std::size_t first = 0;
-            for (; Who == Caller::schedule && first + strip <= rows; first += strip) {
-                prefetch.issue(strip / strip_rows);
-                for (std::size_t row = 0; row < strip; row += width) {
-                    call(first + row, width);
-                }
-            }
-            for (; first < rows; first += width) {
-                call(first, width == 1 ? 1 : std::min(width, rows - first));
-            }
-        }
     }
 
     void attach_parameters(SystemContext context) override {
@@ -139,6 +132,23 @@ private:
 
     Body body_;
     std::tuple<ParameterFor<Args>...> parameters_;
+};
+
+/// The body of `each`, or with `HasSince` of `each_since`.
+template <class Body, bool HasSince, bool OnConstWorld>
+struct EachRoutine final : TypedRoutine<Body, Caller::each> {
+    using Base = TypedRoutine<Body, Caller::each>;
+    using Base::Base;
+
+    static_assert(!Base::Traits::needs_schedule,
+                  "`each` takes no parameter that needs a schedule (Random, Reduce, Outbox, Inbox, SystemState, "
+                  "ParallelFor, World&): add the body to a Schedule");
+    static_assert(HasSince || !Base::Traits::reads_ticks,
+                  "`each` has no last run for changes to be newer than: call `each_since` with a tick from "
+                  "`advance_tick`, or add the body to a Schedule");
+    static_assert(!OnConstWorld || !Base::Traits::writes,
+                  "`each` on a const world can only read: take `const T&`, Res and Lookup<const T>");
+    static_assert(Base::returns_nothing, "a body's result would be ignored: make it return void");
 };
 
 } // namespace SHOAL_DETAIL_ISA

@@ -26,12 +26,31 @@ struct Use {
     const TypeInfo* type;
     Scope scope;
     bool writes;
+    /// It reads the type's ticks and not its values.
+    bool only_ticks = false;
+};
+
+/// How a parameter uses a component of the visited row.
+enum class RowUse : std::uint8_t {
+    read,
+    /// Every visited row is marked as changed.
+    write,
+    /// The parameter stamps the rows that it writes.
+    write_some,
+};
+
+struct RowWrite {
+    const TypeInfo* type;
+    RowUse use;
 };
 
 /// All that a system's parameters declare.
 struct Uses {
     std::vector<Use> list;
     RowFilter filter;
+    std::vector<RowWrite> row_writes;
+    /// The ticks that must be kept for it.
+    std::vector<TickUse> detected;
     bool visits_rows = false;
     bool is_serial = false;
     bool takes_commands = false;
@@ -41,10 +60,13 @@ struct Uses {
     /// It takes a `Random` that its body can advance.
     bool advances_random = false;
 
-    void add_row(const TypeInfo& type, bool writes, bool required);
+    void add_row(const TypeInfo& type, RowUse use, bool required);
+    /// `kinds` are turned on. In the scope of the row, they also make the type required.
+    void add_ticks(const TypeInfo& type, Scope scope, Detect kinds);
+    void add_tick_filter(const TypeInfo& type, Detect kind);
 };
 
-/// Throws if two of one system's parameters could reach the same value while one of them writes it.
-void refuse_aliases(const Uses& uses, std::string_view system);
+/// Throws if two of one system's parameters could alias, race or contradict each other.
+void check_parameters(const Uses& uses, std::string_view system);
 
 } // namespace shoal::detail

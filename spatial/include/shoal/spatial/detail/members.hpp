@@ -8,6 +8,7 @@
 #include <shoal/kernel/filters.hpp>
 #include <shoal/kernel/resource.hpp>
 #include <shoal/spatial/detail/grid.hpp>
+#include <shoal/spatial/detail/member_rows.hpp>
 #include <shoal/spatial/options.hpp>
 
 namespace shoal::detail {
@@ -44,6 +45,9 @@ inline constexpr bool is_filter<With<Components...>> = true;
 template <class... Components>
 inline constexpr bool is_filter<Without<Components...>> = true;
 
+template <>
+inline constexpr bool is_filter<OnOrOff> = true;
+
 template <class T>
 inline constexpr bool is_carry = false;
 template <class... Components>
@@ -54,6 +58,11 @@ concept Filter = is_filter<T>;
 
 template <class T>
 concept IndexTerm = is_filter<T> || is_carry<T>;
+
+template <class Term>
+inline constexpr bool selects_rows = false;
+template <Filter Term>
+inline constexpr bool selects_rows<Term> = Parameter<Term>::detail_selects_rows;
 
 template <Filter Term>
 TypeList<> carried_by(Term);
@@ -69,42 +78,6 @@ void narrow_rows(SystemAccess access, Carry<Components...> /*carry*/) {
     narrow_rows(access, With<Components...>{});
 }
 
-/// One block of the entities that an index holds, which are numbered in storage order.
-struct MemberBlock {
-    const Storage& storage;
-    const Archetype& archetype;
-    std::size_t block;
-    std::size_t first_member;
-
-    [[nodiscard]] std::span<const Entity> entities() const noexcept { return archetype.entities_in(block); }
-
-    /// Calls `take(member, value)` for each row.
-    template <Value T, std::invocable<std::size_t, const T&> Take>
-    void read(const Take& take) const {
-        using Reader = RowParameter<const T, false>;
-        std::array<void*, Reader::DetailColumns::size> columns{};
-        const std::size_t first_column = archetype.first_column(storage.types.find(type_info_of<T>));
-        for (std::size_t i = 0; i < columns.size(); ++i) {
-            columns[i] = archetype.cell(archetype.columns()[first_column + i], block * block_rows);
-        }
-        const std::size_t rows = archetype.rows_in(block);
-        for (std::size_t row = 0; row < rows; ++row) {
-            take(first_member + row, as_argument(Reader::fetch({}, {row, 1, columns.data()})));
-        }
-    }
-};
-
-/// The entities that an index holds at this moment.
-struct Members {
-    const Storage& storage;
-    const Match& match;
-    const LoopRunner& runner;
-
-    [[nodiscard]] std::size_t size() const noexcept { return match.row_count(); }
-    /// In parallel.
-    void for_each_block(FunctionRef<void(const MemberBlock&)> task) const;
-};
-
 /// Changes whenever the rows or values that an index was built from may have. The zero value matches no world.
 struct Freshness {
     std::uint64_t structure = 0;
@@ -116,7 +89,7 @@ struct Freshness {
 /// The private side of an index or a neighbour list.
 struct IndexAccess {
     template <class Isa, class Index>
-    static void refresh(Index& index, const Members& members, Freshness now) {
+    static void refresh(Index& index, const MemberRows& members, Freshness now) {
         if (index.freshness_ != now) {
             index.freshness_ = {}; // In case it throws.
             index.template refresh<Isa>(members);
@@ -153,7 +126,7 @@ public:
     }
 
     void attach(SystemContext context) {
-        match_ = {};
+        members_ = {};
         reads_ = {context.detail_state().storage->add_type(component_info<Reads>())...};
     }
 
@@ -164,19 +137,21 @@ public:
         for (const TypeId component : reads_) {
             now.writes += storage.write_version(component);
         }
-        match_.update(storage, filter_);
-        IndexAccess::refresh<Isa>(index, {storage, match_, context.runner()}, now);
+        members_.update(storage, filter_, context.runner());
+        IndexAccess::refresh<Isa>(index, members_, now);
         index_ = &index;
     }
 
 protected:
+    static constexpr bool has_sparse_terms = (Sparse<Reads> || ...) || (selects_rows<Terms> || ...);
+
     static void narrow_to_members(SystemAccess access) {
         narrow_rows(access, With<Reads...>{});
         (narrow_rows(access, Terms{}), ...);
     }
 
     [[nodiscard]] const Index& index() const noexcept { return *index_; }
-    [[nodiscard]] const Match& members() const noexcept { return match_; }
+    [[nodiscard]] const MemberRows& members() const noexcept { return members_; }
 
 private:
     static RowFilter member_filter() {
@@ -186,7 +161,7 @@ private:
     }
 
     RowFilter filter_ = member_filter();
-    Match match_;
+    MemberRows members_;
     std::array<TypeId, sizeof...(Reads)> reads_{};
     const Index* index_ = nullptr;
 };

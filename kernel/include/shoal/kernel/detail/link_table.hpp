@@ -1,0 +1,120 @@
+#pragma once
+
+// The links of one relation. Each is a node in two doubly linked lists, its source's and its target's, in the order
+// in which they were made, and a hash finds it from its two ends. So linking, testing and unlinking cost the same at
+// any fan-out, and no archetype knows of them. A detached node remembers its neighbours, which makes undoing exact.
+
+#include <shoal/kernel/detail/function_ref.hpp>
+#include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/detail/paged_array.hpp>
+#include <shoal/kernel/detail/type_registry.hpp>
+#include <shoal/kernel/relation_rules.hpp>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace shoal::detail {
+
+using LinkId = std::uint32_t;
+
+/// Which end of its links an entity is.
+enum LinkEnd : std::uint8_t { as_source, as_target };
+
+constexpr LinkEnd opposite(LinkEnd end) noexcept { return end == as_source ? as_target : as_source; }
+
+inline constexpr RelationRules child_of_rules{
+    .exclusive = true, .acyclic = true, .on_target_death = OnTargetDeath::despawn_source};
+
+/// Those of a relation that was never declared.
+inline RelationRules built_in_rules(const TypeInfo& relation) {
+    return same_type(relation, type_info_of<ChildOf>) ? child_of_rules : RelationRules{};
+}
+
+/// The links that one `relate` or `unrelate` attached and detached, or `not_found`.
+struct LinkEdit {
+    LinkId added = not_found;
+    LinkId removed = not_found;
+};
+
+class LinkTable {
+public:
+    /// One entity's links at one end.
+    struct List {
+        LinkId first = not_found;
+        LinkId last = not_found;
+        std::uint32_t size = 0;
+
+        friend bool operator==(const List&, const List&) = default;
+    };
+
+    LinkTable(const TypeInfo& type, const RelationRules& rules) : type_(&type), rules_(rules) {}
+    LinkTable(const LinkTable& other);
+    LinkTable& operator=(const LinkTable&) = delete;
+    ~LinkTable();
+
+    [[nodiscard]] const TypeInfo& type() const noexcept { return *type_; }
+    [[nodiscard]] const RelationRules& rules() const noexcept { return rules_; }
+    /// Throws if there are links under other rules.
+    void set_rules(const RelationRules& rules);
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+    /// How many links its memory has room for.
+    [[nodiscard]] std::size_t capacity() const noexcept { return links_.capacity(); }
+
+    /// The entity must be alive.
+    [[nodiscard]] List list_of(Entity entity, LinkEnd end) const noexcept { return lists_[end].get(entity.index); }
+    [[nodiscard]] LinkId next(LinkId link, LinkEnd end) const noexcept { return links_[link].next[end]; }
+    [[nodiscard]] Entity entity(LinkId link, LinkEnd end) const noexcept { return links_[link].ends[end]; }
+    /// Stays where it is until the link is released. A tag's is an address with nothing behind it.
+    [[nodiscard]] void* payload(LinkId link) const noexcept {
+        return payloads_[type_->is_tag ? 0 : link / payloads_per_page].get() +
+               (type_->is_tag ? 0 : (link % payloads_per_page) * type_->size);
+    }
+    /// `not_found` if there is no such link, as with a dead entity.
+    [[nodiscard]] LinkId find(Entity source, Entity target) const noexcept;
+
+    /// Throws if the relation is acyclic and this link would close a loop. No loop leads through the dying.
+    void refuse_cycle(Entity source, Entity target, FunctionRef<bool(Entity)> is_dying) const;
+    /// Moves from `payload`. Each edit must be followed by `commit`, or by `undo` in reverse order.
+    [[nodiscard]] LinkEdit relate(Entity source, Entity target, void* payload);
+    [[nodiscard]] LinkEdit unrelate(Entity source, Entity target) noexcept;
+    void commit(LinkEdit edit) noexcept;
+    void undo(LinkEdit edit) noexcept;
+    void unlink_all(Entity entity) noexcept;
+
+    /// Visits every link, in no order that a result may depend on.
+    void for_each(FunctionRef<void(LinkId)> visit) const;
+    void trim() noexcept;
+    void validate() const;
+
+private:
+    struct Link {
+        std::array<Entity, 2> ends;
+        std::array<LinkId, 2> next;
+        std::array<LinkId, 2> previous;
+        /// In its hash bucket, or among the free nodes.
+        LinkId next_in_chain;
+        bool is_attached;
+    };
+
+    static constexpr std::size_t payloads_per_page = 256;
+
+    [[nodiscard]] std::size_t bucket_of(Entity source, Entity target) const noexcept;
+    void make_room(Entity source, Entity target);
+    void chain(LinkId link) noexcept;
+    void attach(LinkId link) noexcept;
+    void detach(LinkId link) noexcept;
+    void release(LinkId link) noexcept;
+
+    const TypeInfo* type_;
+    RelationRules rules_;
+    Buffer<Link> links_;
+    std::array<PagedArray<List>, 2> lists_;
+    /// Empty for an exclusive relation, where the source's one link is the answer.
+    std::vector<LinkId> buckets_;
+    std::vector<Allocation> payloads_;
+    LinkId first_free_ = not_found;
+    std::size_t size_ = 0;
+};
+
+} // namespace shoal::detail

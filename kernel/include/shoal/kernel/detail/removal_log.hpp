@@ -1,0 +1,48 @@
+#pragma once
+
+#include <shoal/kernel/change_tick.hpp>
+#include <shoal/kernel/detail/system_records.hpp>
+
+#include <map>
+#include <vector>
+
+namespace shoal::detail {
+
+/// The entities that lost one type, kept until every reader has seen them.
+class RemovalLog {
+public:
+    /// The reader that `World::take_removals` stands for. No system has an empty name.
+    static SystemKey world_reader() { return {}; }
+
+    /// A new reader gets what is logged after `start`. A known one carries on.
+    void add_reader(const SystemKey& reader, ChangeTick start) { read_until_.try_emplace(reader, start); }
+    void drop_reader(const SystemKey& reader) noexcept;
+    [[nodiscard]] bool has_reader(const SystemKey& reader) const noexcept { return read_until_.contains(reader); }
+
+    /// After this, `count` calls of `add` can't fail.
+    void reserve(std::size_t count) { reserve_more(entries_, read_until_.empty() ? 0 : count); }
+    void add(Entity entity, ChangeTick tick) noexcept {
+        if (!read_until_.empty()) {
+            entries_.push_back({tick, entity});
+        }
+    }
+
+    /// What the reader has not seen, oldest first.
+    [[nodiscard]] std::vector<Entity> unread(const SystemKey& reader) const;
+    void mark_read(const SystemKey& reader, ChangeTick until) noexcept;
+    /// How many entries its memory has room for.
+    [[nodiscard]] std::size_t capacity() const noexcept { return entries_.capacity(); }
+
+private:
+    struct Entry {
+        ChangeTick tick;
+        Entity entity;
+    };
+
+    void drop_read_entries() noexcept;
+
+    std::vector<Entry> entries_;
+    std::map<SystemKey, ChangeTick> read_until_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,85 @@
+#include <shoal/kernel/detail/structure.hpp>
+
+#include <array>
+
+#define XXH_INLINE_ALL
+#define XXH_VECTOR 0 // Values are short, and g++ 12 warns inside the AVX-512 version.
+#include <xxhash.h>
+
+namespace shoal::detail {
+namespace {
+
+class HashArchive final : public Archive {
+public:
+    explicit HashArchive(std::uint64_t& state) : state_(state) {}
+
+private:
+    void add_bytes(const void* bytes, std::size_t size) override { state_ = XXH3_64bits_withSeed(bytes, size, state_); }
+
+    std::uint64_t& state_;
+};
+
+std::uint64_t hash_name(const TypeInfo& type) { return XXH3_64bits(key_of(type).data(), key_of(type).size()); }
+
+/// Goes on from `state`. `part(i)` is the address of the i-th field, or of the value if it has none.
+std::uint64_t hash_value(std::uint64_t state, const TypeInfo& type, const std::invocable<std::size_t> auto& part) {
+    for (std::size_t i = 0; i < type.column_count(); ++i) {
+        if (type.serialize != nullptr) {
+            HashArchive archive(state);
+            type.serialize(archive, part(i));
+        } else {
+            state = XXH3_64bits_withSeed(part(i), type.fields.empty() ? type.size : type.fields[i].size, state);
+        }
+    }
+    return state;
+}
+
+/// The sum over rows and components of the hash of (entity, type's name, value).
+std::uint64_t hash_components(const Archetype& store, const TypeRegistry& types) {
+    std::uint64_t sum = 0;
+    for (const TypeId component : store.components()) {
+        const std::uint64_t name = hash_name(types[component]);
+        const std::span<const Column> columns = store.columns().subspan(store.first_column(component));
+        for (std::size_t row = 0; row < store.size(); ++row) {
+            sum += hash_value(XXH3_64bits_withSeed(&store.entity(row), sizeof(Entity), name), types[component],
+                              [&](std::size_t i) { return store.cell(columns[i], row); });
+        }
+    }
+    return sum;
+}
+
+std::uint64_t hash_links(const LinkTable& table) {
+    const TypeInfo& type = table.type();
+    const std::uint64_t name = hash_name(type);
+    std::uint64_t sum = 0;
+    table.for_each([&](LinkId link) {
+        const std::array ends{table.entity(link, as_source), table.entity(link, as_target)};
+        const auto* payload = static_cast<const std::byte*>(table.payload(link));
+        sum += hash_value(XXH3_64bits_withSeed(ends.data(), sizeof(ends), name), type,
+                          [&](std::size_t i) { return payload + (type.fields.empty() ? 0 : type.fields[i].offset); });
+    });
+    return sum;
+}
+
+} // namespace
+
+// A sum of independent hashes: neither storage order nor the order in which types were first used can show in it.
+std::uint64_t hash(const Storage& storage) {
+    const Storage::Freeze freeze(storage);
+    std::uint64_t sum = 0;
+    for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
+        for (std::size_t row = 0; row < archetype->size(); ++row) {
+            sum += XXH3_64bits(&archetype->entity(row), sizeof(Entity));
+        }
+        sum += hash_components(*archetype, storage.types);
+    }
+    for (const TypeId component : storage.sparse_sets.types()) {
+        sum += hash_components(storage.sparse_sets[component].values(), storage.types);
+    }
+    for (const TypeId relation : storage.relations.types()) {
+        sum += hash_links(storage.relations[relation]);
+    }
+    return sum;
+}
+
+} // namespace shoal::detail

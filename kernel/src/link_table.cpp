@@ -1,0 +1,227 @@
+#include "cells.hpp"
+#include "invariant.hpp"
+
+#include <shoal/kernel/detail/link_table.hpp>
+
+#include <algorithm>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::array both_ends{as_source, as_target};
+
+} // namespace
+
+// Delegating makes the destructor run if a payload's copy throws, and only finished links are attached by then.
+LinkTable::LinkTable(const LinkTable& other) : LinkTable(*other.type_, other.rules_) {
+    lists_ = other.lists_;
+    buckets_ = other.buckets_;
+    size_ = other.size_;
+    links_.reserve(other.links_.size());
+    while (payloads_.size() < other.payloads_.size()) {
+        payloads_.push_back(Allocation(allocate(payloads_per_page * type_->size, type_->alignment)));
+    }
+    for (LinkId id = 0; id < other.links_.size(); ++id) {
+        Link link = other.links_[id];
+        if (!link.is_attached) {
+            link.next_in_chain = std::exchange(first_free_, id);
+        } else if (!type_->is_tag) {
+            copy_value(*type_, payload(id), other.payload(id));
+        }
+        links_.push_back(link);
+    }
+}
+
+LinkTable::~LinkTable() {
+    if (!type_->is_trivial) {
+        for_each([this](LinkId link) { type_->destroy(payload(link)); });
+    }
+}
+
+void LinkTable::set_rules(const RelationRules& rules) {
+    if (size_ != 0 && rules != rules_) {
+        throw Error("relation " + name_of(*type_) +
+                    " already has links under other rules: declare it before the first `relate`");
+    }
+    if (rules.exclusive) {
+        buckets_.clear();
+    }
+    rules_ = rules;
+}
+
+std::size_t LinkTable::bucket_of(Entity source, Entity target) const noexcept {
+    const std::uint64_t mixed = ((std::uint64_t{source.index} << 32U) | target.index) * 0x9E37'79B9'7F4A'7C15ULL;
+    return mixed >> (64 - std::countr_zero(buckets_.size()));
+}
+
+LinkId LinkTable::find(Entity source, Entity target) const noexcept {
+    LinkId link = buckets_.empty() ? list_of(source, as_source).first : buckets_[bucket_of(source, target)];
+    while (link != not_found && links_[link].ends != std::array{source, target}) {
+        link = links_[link].next_in_chain;
+    }
+    return link;
+}
+
+void LinkTable::make_room(Entity source, Entity target) {
+    lists_[as_source].reserve(source.index);
+    lists_[as_target].reserve(target.index);
+    if (!rules_.exclusive && size_ >= buckets_.size()) {
+        buckets_ = std::vector<LinkId>(std::max<std::size_t>(16, 2 * buckets_.size()), not_found);
+        for_each([this](LinkId link) { chain(link); });
+    }
+    if (first_free_ != not_found) {
+        return;
+    }
+    if (links_.size() == not_found) {
+        throw Error("relation " + name_of(*type_) +
+                    " has four billion links, which is its limit: use a second relation");
+    }
+    if (payloads_.empty() || (!type_->is_tag && links_.size() == payloads_.size() * payloads_per_page)) {
+        payloads_.push_back(Allocation(allocate(payloads_per_page * type_->size, type_->alignment)));
+    }
+    links_.push_back({.ends = {}, .next = {}, .previous = {}, .next_in_chain = not_found, .is_attached = false});
+    first_free_ = static_cast<LinkId>(links_.size() - 1);
+}
+
+LinkEdit LinkTable::relate(Entity source, Entity target, void* payload_value) {
+    const LinkId same = find(source, target);
+    if (same != not_found && type_->is_tag) {
+        return {};
+    }
+    make_room(source, target);
+    const LinkEdit edit{first_free_, rules_.exclusive ? list_of(source, as_source).first : same};
+    Link& link = links_[edit.added];
+    first_free_ = link.next_in_chain;
+    move_value(*type_, payload(edit.added), payload_value);
+    if (edit.removed != not_found) {
+        detach(edit.removed);
+    }
+    if (same != not_found) {
+        link = links_[same]; // A new payload keeps the link's place in both lists.
+    } else {
+        link.ends = {source, target};
+        link.next = {not_found, not_found};
+        link.previous = {list_of(source, as_source).last, list_of(target, as_target).last};
+    }
+    attach(edit.added);
+    return edit;
+}
+
+LinkEdit LinkTable::unrelate(Entity source, Entity target) noexcept {
+    const LinkId link = find(source, target);
+    if (link != not_found) {
+        detach(link);
+    }
+    return {.removed = link};
+}
+
+void LinkTable::commit(LinkEdit edit) noexcept {
+    if (edit.removed != not_found) {
+        release(edit.removed);
+    }
+}
+
+void LinkTable::undo(LinkEdit edit) noexcept {
+    if (edit.added != not_found) {
+        detach(edit.added);
+        release(edit.added);
+    }
+    if (edit.removed != not_found) {
+        attach(edit.removed);
+    }
+}
+
+void LinkTable::unlink_all(Entity entity) noexcept {
+    for (const LinkEnd end : both_ends) {
+        for (LinkId link = list_of(entity, end).first; link != not_found; link = list_of(entity, end).first) {
+            detach(link);
+            release(link);
+        }
+    }
+}
+
+void LinkTable::chain(LinkId link) noexcept {
+    Link& node = links_[link];
+    node.next_in_chain = buckets_.empty()
+                             ? not_found
+                             : std::exchange(buckets_[bucket_of(node.ends[as_source], node.ends[as_target])], link);
+}
+
+void LinkTable::attach(LinkId link) noexcept {
+    Link& node = links_[link];
+    for (const LinkEnd end : both_ends) {
+        List& list = lists_[end][node.ends[end].index];
+        (node.previous[end] == not_found ? list.first : links_[node.previous[end]].next[end]) = link;
+        (node.next[end] == not_found ? list.last : links_[node.next[end]].previous[end]) = link;
+        ++list.size;
+    }
+    chain(link);
+    node.is_attached = true;
+    ++size_;
+}
+
+void LinkTable::detach(LinkId link) noexcept {
+    Link& node = links_[link];
+    for (const LinkEnd end : both_ends) {
+        List& list = lists_[end][node.ends[end].index];
+        (node.previous[end] == not_found ? list.first : links_[node.previous[end]].next[end]) = node.next[end];
+        (node.next[end] == not_found ? list.last : links_[node.next[end]].previous[end]) = node.previous[end];
+        --list.size;
+    }
+    if (!buckets_.empty()) {
+        LinkId* place = &buckets_[bucket_of(node.ends[as_source], node.ends[as_target])];
+        while (*place != link) {
+            place = &links_[*place].next_in_chain;
+        }
+        *place = node.next_in_chain;
+    }
+    node.is_attached = false;
+    --size_;
+}
+
+void LinkTable::release(LinkId link) noexcept {
+    if (!type_->is_trivial) {
+        type_->destroy(payload(link));
+    }
+    links_[link].next_in_chain = std::exchange(first_free_, link);
+}
+
+void LinkTable::for_each(FunctionRef<void(LinkId)> visit) const {
+    for (LinkId link = 0; link < links_.size(); ++link) {
+        if (links_[link].is_attached) {
+            visit(link);
+        }
+    }
+}
+
+void LinkTable::trim() noexcept {
+    for (PagedArray<List>& lists : lists_) {
+        lists.trim();
+    }
+    if (size_ == 0) {
+        links_ = Buffer<Link>();
+        buckets_ = std::vector<LinkId>();
+        payloads_ = std::vector<Allocation>();
+        first_free_ = not_found;
+    }
+}
+
+void LinkTable::validate() const {
+    std::array<std::size_t, 2> listed{};
+    for_each([&](LinkId link) {
+        const Link& node = links_[link];
+        check_invariant(find(node.ends[as_source], node.ends[as_target]) == link, "each link is found from its ends");
+        for (const LinkEnd end : both_ends) {
+            const List list = list_of(node.ends[end], end);
+            const LinkId before = node.previous[end];
+            const LinkId after = node.next[end];
+            check_invariant((before == not_found ? list.first : links_[before].next[end]) == link &&
+                                (after == not_found ? list.last : links_[after].previous[end]) == link,
+                            "each link's neighbours point back at it");
+            listed[end] += before == not_found ? list.size : 0;
+        }
+    });
+    check_invariant(listed == std::array{size_, size_}, "the lists hold every link once at each end");
+}
+
+} // namespace shoal::detail

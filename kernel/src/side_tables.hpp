@@ -1,0 +1,33 @@
+#pragma once
+
+// What a dying entity leaves behind outside its row: sparse values, links, observers and entries in removal logs.
+
+#include <shoal/kernel/detail/storage.hpp>
+
+namespace shoal::detail {
+
+inline void reserve_removals(Storage& storage, std::size_t deaths) {
+    for (const TypeId component : storage.removal_logs.types()) {
+        storage.removal_logs[component].reserve(deaths);
+    }
+}
+
+/// Comes after `reserve_removals`, while the entity is still alive.
+inline void leave_side_tables(Storage& storage, Entity entity) noexcept {
+    for (const TypeId component : storage.removal_logs.types()) {
+        if (storage.find(entity, component)) {
+            storage.removal_logs[component].add(entity, storage.clock.now_tick());
+        }
+    }
+    for (const TypeId component : storage.sparse_sets.types()) {
+        storage.sparse_sets[component].erase(entity);
+    }
+    for (const TypeId relation : storage.relations.types()) {
+        storage.relations[relation].unlink_all(entity);
+    }
+    if (storage.listeners.any()) {
+        storage.listeners.forget(entity);
+    }
+}
+
+} // namespace shoal::detail

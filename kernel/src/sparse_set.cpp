@@ -1,0 +1,39 @@
+#include <shoal/kernel/detail/sparse_set.hpp>
+
+namespace shoal::detail {
+
+SparseSet::SparseSet(const SparseSet& other, const TypeRegistry& types) : SparseSet(other.component(), types) {
+    places_ = other.places_;
+    values_.copy_rows(other.values_);
+}
+
+void SparseSet::put(Entity entity, const TypeInfo& type, void* value, Stamp stamp, bool is_new) noexcept {
+    const std::uint32_t old_row = row_of(entity);
+    const bool replaces = old_row != not_found;
+    values_.write(component(), type, replaces ? old_row : append(entity, stamp), value, replaces);
+    if (replaces) {
+        values_.mark(component(), old_row, stamp, is_new);
+    }
+}
+
+void SparseSet::erase(Entity entity) noexcept {
+    const std::uint32_t row = row_of(entity);
+    if (row == not_found) {
+        return;
+    }
+    places_[entity.index] = {};
+    values_.destroy_row(row);
+    const std::size_t last = values_.size() - 1;
+    if (row != last) {
+        values_.move_row(last, values_, row);
+        places_[values_.entity(row).index].row = row;
+    }
+    values_.set_size(last);
+}
+
+void SparseSet::trim() {
+    places_.trim();
+    values_.shrink_to_fit();
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,56 @@
+#include <shoal/kernel/detail/spawning.hpp>
+#include <shoal/kernel/error.hpp>
+
+namespace shoal::detail {
+
+void check_id_count(std::size_t count, std::size_t ids) {
+    if (ids != count) {
+        throw Error("spawn_many was asked for " + std::to_string(count) + " entities but given room for " +
+                    std::to_string(ids) + " handles: make the two equal");
+    }
+}
+
+void reserve_sparse_spawns(Storage& storage, const BundleHome& home, std::size_t count) {
+    for (const TypeId component : home.components) {
+        if (storage.types[component].is_sparse) {
+            SparseSet& set = storage.sparse_set(component);
+            set.values().reserve(count);
+            storage.entities.for_each_next_index(count, [&](std::uint32_t index) { set.reserve_place(index); });
+        }
+    }
+}
+
+void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, std::span<Entity> ids) noexcept {
+    Archetype& archetype = *home.archetype;
+    const std::size_t first = archetype.size();
+    for (std::size_t row = first; row < first + count; ++row) {
+        archetype.entity(row) = storage.entities.create({archetype.index(), static_cast<std::uint32_t>(row)});
+    }
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+        ids[i] = archetype.entity(first + i);
+    }
+    archetype.mark_born(first, count, storage.clock.now());
+    storage.archetypes.append_rows(archetype, count);
+    for (const TypeId component : home.components) {
+        SparseSet* set = storage.sparse_sets.find(component);
+        for (std::size_t row = first; set != nullptr && row < first + count; ++row) {
+            set->append(archetype.entity(row), storage.clock.now());
+        }
+    }
+}
+
+void abandon_spawns(Storage& storage, const BundleHome& home, std::size_t count) noexcept {
+    const auto destroy_past_end = [count](const Archetype& store) {
+        for (std::size_t nth = 0; nth < count; ++nth) {
+            store.destroy_row(store.size() + nth);
+        }
+    };
+    destroy_past_end(*home.archetype);
+    for (const TypeId component : home.components) {
+        if (const SparseSet* set = storage.sparse_sets.find(component)) {
+            destroy_past_end(set->values());
+        }
+    }
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,165 @@
+#include "cells.hpp"
+
+#include <shoal/kernel/error.hpp>
+#include <shoal/kernel/untyped_value.hpp>
+
+#include <cmath>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+namespace shoal {
+namespace detail {
+namespace {
+
+/// In the order of FieldType.
+using FieldScalars = std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
+                                std::uint16_t, std::uint32_t, std::uint64_t, float, double, Entity>;
+
+/// Calls `use` with a zero of the field's type.
+void with_scalar(FieldType type, const auto& use) {
+    std::apply([&](auto... zero) { ((field_type_of<decltype(zero)>() == type ? use(zero) : void()), ...); },
+               FieldScalars{});
+}
+
+template <StorableField Scalar>
+FieldValue widened(Scalar value) {
+    if constexpr (std::is_floating_point_v<Scalar>) {
+        return double{value};
+    } else if constexpr (std::is_integral_v<Scalar> && !std::same_as<Scalar, bool>) {
+        return std::conditional_t<std::is_signed_v<Scalar>, std::int64_t, std::uint64_t>{value};
+    } else {
+        return value;
+    }
+}
+
+template <StorableField Scalar, StorableField Given>
+std::optional<Scalar> narrowed(Given given) {
+    constexpr auto is_number = []<class T>(T) { return std::is_arithmetic_v<T> && !std::same_as<T, bool>; };
+    if constexpr (std::same_as<Scalar, Given>) {
+        return given;
+    } else if constexpr (!is_number(Scalar{}) || !is_number(Given{})) {
+        return std::nullopt;
+    } else if constexpr (std::is_floating_point_v<Scalar>) {
+        const auto wide = static_cast<double>(given);
+        const bool overflows = std::isfinite(wide) && std::abs(wide) > std::numeric_limits<Scalar>::max();
+        return overflows ? std::nullopt : std::optional(static_cast<Scalar>(wide));
+    } else if constexpr (std::is_floating_point_v<Given>) {
+        const bool fits = given == std::trunc(given) &&
+                          given >= static_cast<double>(std::numeric_limits<Scalar>::min()) &&
+                          given < std::ldexp(1.0, std::numeric_limits<Scalar>::digits);
+        return fits ? std::optional(static_cast<Scalar>(given)) : std::nullopt;
+    } else {
+        return std::in_range<Scalar>(given) ? std::optional(static_cast<Scalar>(given)) : std::nullopt;
+    }
+}
+
+/// How many a value has.
+std::size_t require_bytes(const ComponentType& type) {
+    if (!type.is_bytes()) {
+        throw Error("a " + type.name() +
+                    " is more than its bytes: make one with UntypedValue::of, and read it with `as`");
+    }
+    return type.detail_info().is_tag ? 0 : type.detail_info().size;
+}
+
+} // namespace
+} // namespace detail
+
+UntypedValue::UntypedValue(const ComponentType& type) : UntypedValue(type, nullptr) {
+    construct([size = detail::require_bytes(type)](void* place) { std::memset(place, 0, size); });
+}
+
+UntypedValue::UntypedValue(const ComponentType& type, std::span<const std::byte> bytes) : UntypedValue(type) {
+    if (bytes.size() != detail::require_bytes(type)) {
+        throw Error("a " + type.name() + " has " + std::to_string(detail::require_bytes(type)) + " bytes, but " +
+                    std::to_string(bytes.size()) + " were given");
+    }
+    for (const detail::FieldInfo& field : type.detail_info().fields) {
+        if (field.type == FieldType::boolean && bytes[field.offset] > std::byte{1}) {
+            throw Error("field \"" + std::string(field.name) + "\" of " + type.name() +
+                        " is a bool: its byte must be 0 or 1");
+        }
+    }
+    std::ranges::copy(bytes, static_cast<std::byte*>(value_));
+}
+
+UntypedValue::UntypedValue(const UntypedValue& other) : UntypedValue(other.type_, nullptr) {
+    const detail::TypeInfo& type = type_.detail_info();
+    if (type.copy == nullptr && !type.is_trivial) {
+        throw Error("a " + type_.name() + " can't be copied, so it has no UntypedValue: reach it through its own type");
+    }
+    construct([&](void* place) { detail::copy_value(type, place, other.detail_address()); });
+}
+
+UntypedValue::UntypedValue(UntypedValue&& other) noexcept
+    : type_(other.type_), value_(std::exchange(other.value_, nullptr)), memory_(std::move(other.memory_)) {
+} // NOLINT(performance-move-constructor-init): it keeps its type.
+
+UntypedValue& UntypedValue::operator=(UntypedValue other) noexcept {
+    std::swap(type_, other.type_);
+    std::swap(value_, other.value_);
+    std::swap(memory_, other.memory_);
+    return *this;
+}
+
+UntypedValue::~UntypedValue() {
+    if (memory_ != nullptr) {
+        type_.detail_info().destroy(value_);
+    }
+}
+
+void* UntypedValue::detail_address() const {
+    if (value_ == nullptr) {
+        throw Error("this UntypedValue of " + type_.name() + " was moved from: assign it a value before using it");
+    }
+    return value_;
+}
+
+const void* UntypedValue::address_as(const detail::TypeInfo& type) const {
+    if (!detail::same_type(type, type_.detail_info())) {
+        throw Error("this UntypedValue holds a " + type_.name() + ", not the C++ type " + detail::name_of(type));
+    }
+    return detail_address();
+}
+
+std::span<const std::byte> UntypedValue::bytes() const {
+    return {static_cast<const std::byte*>(detail_address()), detail::require_bytes(type_)};
+}
+
+FieldValue UntypedValue::field(std::string_view name) const {
+    const detail::FieldInfo& field = type_.detail_info().fields[detail::field_index(type_.detail_info(), name)];
+    FieldValue value;
+    detail::with_scalar(field.type, [&](auto scalar) {
+        std::memcpy(static_cast<void*>(&scalar), &bytes()[field.offset], sizeof(scalar));
+        value = detail::widened(scalar);
+    });
+    return value;
+}
+
+UntypedValue& UntypedValue::set_field(std::string_view name, FieldValue value) {
+    const detail::FieldInfo& field = type_.detail_info().fields[detail::field_index(type_.detail_info(), name)];
+    detail::with_scalar(field.type, [&]<class Scalar>(Scalar) {
+        const auto scalar = std::visit([](auto given) { return detail::narrowed<Scalar>(given); }, value);
+        if (!scalar) {
+            throw Error("field \"" + std::string(name) + "\" of " + type_.name() + " is of type " +
+                        detail::name_of(typeid(Scalar)) + ", which can't hold this value");
+        }
+        std::memcpy(static_cast<std::byte*>(detail_address()) + field.offset, &*scalar, sizeof(Scalar));
+    });
+    return *this;
+}
+
+bool operator==(const UntypedValue& a, const UntypedValue& b) {
+    if (a.type_ != b.type_ || !a.type_.is_bytes()) {
+        return false;
+    }
+    const auto is_same = [&](const detail::FieldInfo& field) {
+        return std::ranges::equal(a.bytes().subspan(field.offset, field.size),
+                                  b.bytes().subspan(field.offset, field.size));
+    };
+    const std::span<const detail::FieldInfo> fields = a.type_.detail_info().fields;
+    return fields.empty() ? std::ranges::equal(a.bytes(), b.bytes()) : std::ranges::all_of(fields, is_same);
+}
+
+} // namespace shoal
