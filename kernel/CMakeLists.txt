@@ -29,6 +29,7 @@ shoal_library(kernel
     removal_log.cpp
     resource_table.cpp
     routine.cpp
+    row_marker.cpp
     row_selector.cpp
     sort_rows.cpp
     sparse_set.cpp
@@ -45,6 +46,7 @@ shoal_library(kernel
     uses.cpp
     validate.cpp
     world.cpp)
+shoal_precompile(shoal_kernel PRIVATE <shoal/kernel/detail/storage.hpp>)
 target_link_libraries(shoal_kernel PUBLIC shoal::xsimd_headers PRIVATE ${CMAKE_DL_LIBS})
 
 target_include_directories(shoal_kernel SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}"

@@ -7,6 +7,7 @@ add_library(shoal_scenarios STATIC
     scenarios/swarm.cpp)
 target_include_directories(shoal_scenarios PUBLIC .)
 shoal_program_settings(shoal_scenarios)
+shoal_precompile(shoal_scenarios PRIVATE <shoal/kernel.hpp> <shoal/scheduler.hpp>)
 
 if(SHOAL_BUILD_BENCHMARKS)
     find_package(benchmark REQUIRED CONFIG)
@@ -24,6 +25,7 @@ if(SHOAL_BUILD_BENCHMARKS)
     target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json TBB::tbb)
     shoal_program_settings(shoal-bench)
+    shoal_precompile(shoal-bench PRIVATE <shoal/kernel.hpp> <shoal/scheduler.hpp>)
 
     # `tools/dev bench` installs the peers here. The rows of one that is missing are left out.
     find_package(EnTT CONFIG QUIET HINTS "${PROJECT_SOURCE_DIR}/build/peers")

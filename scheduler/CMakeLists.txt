@@ -12,6 +12,7 @@ shoal_library(scheduler
     stage.cpp
     system.cpp
     task_graph.cpp)
+shoal_precompile(shoal_scheduler PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_scheduler PUBLIC shoal::kernel PRIVATE TBB::tbb)
 
 # oneTBB 2021.8's flow graph header casts a task after destroying it, only to find its address and size.

@@ -13,17 +13,26 @@ shoal_own_code(shoal_test_plugin)
 set(test_files
     kernel/commands_test
     kernel/entity_table_test
+    kernel/events_test
     kernel/forms_test
+    kernel/full_model_test
     kernel/hash_test
     kernel/memory_test
     kernel/model_test
     kernel/random_test
+    kernel/relations_test
+    kernel/resources_test
+    kernel/sparse_test
+    kernel/ticks_test
     kernel/types_test
+    kernel/untyped_test
     kernel/world_test
     perf/scenarios_test
+    scheduler/changes_test
     scheduler/errors_test
     scheduler/messages_test
     scheduler/plan_test
+    scheduler/random_changes_test
     scheduler/random_schedule_test
     scheduler/sums_and_random_test
     scheduler/threads_test
@@ -41,6 +50,9 @@ target_link_libraries(shoal-tests PRIVATE shoal_command shoal_test_plugin Catch2
 set_source_files_properties(tools/reference_data_test.cpp PROPERTIES
                             COMPILE_DEFINITIONS "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
 shoal_program_settings(shoal-tests)
+shoal_precompile(shoal-tests PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
+# Catch2's runner is slow to optimise, and no test's time goes there.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 
 foreach(file IN LISTS test_files)
     get_filename_component(tag ${file} NAME)
@@ -51,6 +63,7 @@ endforeach()
 # These mostly exercise the compiler, so a second build of the same tree may leave them out.
 option(SHOAL_BUILD_COMPILE_TESTS "Test misuse that must not compile, the manual's examples and the package" ON)
 if(SHOAL_BUILD_COMPILE_TESTS)
+    add_subdirectory(codegen)
     add_subdirectory(misuse)
 
     include(support/Examples.cmake)

@@ -4,23 +4,6 @@
 #include <shoal/kernel/world.hpp>
 
 namespace shoal::detail {
-namespace {
-
-/// In pieces that vectorise, since a block with any write usually has one near its start.
-bool holds_stamp(std::span<const Stamp> stamps, Stamp stamp) noexcept {
-    for (std::size_t first = 0; first < stamps.size(); first += strip_rows) {
-        unsigned found = 0;
-        for (const Stamp held : stamps.subspan(first, std::min(strip_rows, stamps.size() - first))) {
-            found |= held == stamp ? ~0U : 0U;
-        }
-        if (found != 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-} // namespace
 
 void Routine::enable_detection(Storage& storage, std::string_view system) const {
     for (const auto& [type, kinds] : uses_.detected) {
@@ -31,6 +14,7 @@ void Routine::enable_detection(Storage& storage, std::string_view system) const 
 void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, SystemRecord* record) {
     match_ = {};
     selector_ = {};
+    marker_ = {};
     written_.clear();
     written_anywhere_.clear();
     known_types_ = 0;
@@ -47,14 +31,8 @@ void Routine::find_rows() {
     const Storage& storage = *state_.storage;
     match_.update(storage, uses_.filter);
     selector_.update(storage, uses_.filter, match_);
-    marked_.clear();
-    for (const auto& [type, use] : uses_.row_writes) {
-        const TypeId component = storage.types.find(*type);
-        if (includes(storage.types.stamped(component), Detect::changed)) {
-            marked_.push_back({component, use, storage.sparse_sets.find(component)});
-        }
-    }
-    selects_or_marks_ = selector_.is_needed() || !marked_.empty();
+    marker_.update(storage, uses_.row_writes, match_);
+    selects_or_marks_ = selector_.is_needed() || marker_.is_needed();
 }
 
 void Routine::open_buffers() {
@@ -78,40 +56,21 @@ void Routine::run_serially() {
 }
 
 void Routine::select_and_mark(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch) {
-    const RowMask rows = selects_rows() ? selector_.select(matched, block, state_.since)
-                                        : RowMask::first(matched.archetype->rows_in(block));
-    if (rows.none()) {
-        return;
-    }
-    try {
-        visit_block(&matched, block, prefetch, &rows);
-    } catch (...) {
-        mark(*matched.archetype, block, rows); // Readers must see what was written before the throw.
-        throw;
-    }
-    mark(*matched.archetype, block, rows);
-}
-
-void Routine::mark(const Archetype& archetype, std::size_t block, const RowMask& rows) const noexcept {
-    const Stamp now = state_.stamp;
-    for (const auto& [component, use, set] : marked_) {
-        if (const std::uint32_t column = archetype.stamp_column(component, Detect::changed); column != not_found) {
-            Stamp* stamps = archetype.stamps_in(column, block);
-            if (use == RowUse::write) {
-                rows.for_each_run(
-                    [&](std::size_t first, std::size_t count) { std::fill_n(stamps + first, count, now); });
-            }
-            if (use == RowUse::write || holds_stamp({stamps, archetype.rows_in(block)}, now)) {
-                archetype.summaries(column)[block] = now;
-            }
-        } else if (set != nullptr && use == RowUse::write) {
-            rows.for_each([&, id = component, values = set](std::size_t row) {
-                if (const std::uint32_t found = values->row_of(archetype.entities_in(block)[row]); found != not_found) {
-                    values->values().mark(id, found, now);
-                }
-            });
+    RowMask rows;
+    if (selects_rows()) {
+        rows = selector_.select(matched, block, state_.since);
+        if (rows.none()) {
+            return;
         }
     }
+    const RowMask* selection = selects_rows() ? &rows : nullptr;
+    try {
+        visit_block(&matched, block, prefetch, selection);
+    } catch (...) {
+        marker_.mark(matched, block, selection, state_.stamp); // Readers must see what was written before the throw.
+        throw;
+    }
+    marker_.mark(matched, block, selection, state_.stamp);
 }
 
 void Routine::find_written_types() {

@@ -99,7 +99,7 @@ private:
         const auto call = [&](std::size_t first, std::size_t count) {
             body_(UntypedRows(*this, state, commands, first, count));
         };
-        if (selection == nullptr || !selects_rows()) {
+        if (selection == nullptr) {
             Prefetch(prefetch).issue(strips_per_block);
             call(0, matched != nullptr ? state.entities.size() : 0);
         } else if (is_scattered_) {

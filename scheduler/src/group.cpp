@@ -5,8 +5,9 @@
 namespace shoal::detail {
 namespace {
 
-/// Below this, the rows stay in a core's own cache from step to step.
+/// Below either, what a group touches stays in a core's own cache from step to step, and prefetching only costs.
 constexpr std::size_t fewest_prefetched_blocks = 32;
+constexpr std::size_t fewest_prefetched_bytes = std::size_t{1} << 20U;
 
 } // namespace
 
@@ -49,15 +50,28 @@ void Group::find_segments(const Storage& storage) {
     for (Segment& segment : segments_) {
         segment.can_skip =
             std::ranges::all_of(segment.turns, [](const Turn& turn) { return turn.system->routine->selects_rows(); });
-        if (!segment.can_skip && block_count_ >= fewest_prefetched_blocks && segment.archetype->block_count() > 1) {
-            for (const Turn& turn : segment.turns) {
-                // One that selects rows may not touch the next block at all.
-                if (!turn.system->routine->selects_rows()) {
-                    segment.prefetch.add_turn(turn.system->routine->uses(), *segment.archetype, storage.types);
-                }
-            }
-            segment.prefetch.share_out();
+    }
+    if (block_count_ >= fewest_prefetched_blocks) {
+        plan_prefetching(storage.types);
+    }
+}
+
+void Group::plan_prefetching(const TypeRegistry& types) {
+    std::size_t bytes = 0;
+    for (Segment& segment : segments_) {
+        if (segment.can_skip || segment.archetype->block_count() == 1) {
+            continue;
         }
+        for (const Turn& turn : segment.turns) {
+            // One that selects rows may not touch the next block at all.
+            if (!turn.system->routine->selects_rows()) {
+                segment.prefetch.add_turn(turn.system->routine->uses(), *segment.archetype, types);
+            }
+        }
+        bytes += segment.prefetch.share_out() * segment.archetype->block_count();
+    }
+    for (std::size_t i = 0; bytes < fewest_prefetched_bytes && i < segments_.size(); ++i) {
+        segments_[i].prefetch = {};
     }
 }
 

@@ -52,6 +52,7 @@ private:
 
     void prepare_systems(const Storage& storage);
     void find_segments(const Storage& storage);
+    void plan_prefetching(const TypeRegistry& types);
     /// False if none of the systems runs in this step.
     [[nodiscard]] bool start() const;
     void run_blocks(std::size_t first_block, std::size_t last_block) const;

@@ -36,7 +36,7 @@ void PrefetchPlan::add_turn(const Uses& uses, const Archetype& archetype, const 
     }
 }
 
-void PrefetchPlan::share_out() {
+std::size_t PrefetchPlan::share_out() {
     std::vector<std::uint32_t> touched = std::move(lines_);
     std::ranges::sort(touched);
     touched.erase(std::ranges::unique(touched).begin(), touched.end());
@@ -49,6 +49,7 @@ void PrefetchPlan::share_out() {
         const std::size_t step = std::min(i / interleaved_runs, run_length - 1);
         lines_[i] = touched[std::min(((i % interleaved_runs) * run_length) + step, touched.size() - 1)];
     }
+    return touched.size() * cache_line;
 }
 
 } // namespace shoal::detail

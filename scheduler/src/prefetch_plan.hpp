@@ -11,8 +11,8 @@ namespace shoal::detail {
 class PrefetchPlan {
 public:
     void add_turn(const Uses& uses, const Archetype& archetype, const TypeRegistry& types);
-    /// Comes after the last turn.
-    void share_out();
+    /// Comes after the last turn. Returns how many bytes of a block are touched.
+    std::size_t share_out();
 
     /// Each later share follows straight on in `lines`.
     [[nodiscard]] Prefetch first_share(const std::byte* next_block) const noexcept {

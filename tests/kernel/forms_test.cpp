@@ -32,12 +32,12 @@ using namespace test;
 
 namespace {
 
-enum class Mood : std::uint8_t { calm, wild };
+enum class Temper : std::uint8_t { calm, wild };
 
 struct Mixed {
     bool flag;
     double weight;
-    Mood mood;
+    Temper mood;
     std::int16_t level;
 };
 SHOAL_FIELDS(Mixed, level, flag, weight, mood);
@@ -111,11 +111,12 @@ TEST_CASE("const lanes and columns are read, and whole components come as spans"
 
 TEST_CASE("fields of mixed widths may be listed in any order") {
     World world;
-    const Entity entity = world.spawn(Mixed{true, 2.5, Mood::calm, -3});
-    world.each([](Mixed& mixed) { mixed.mood = Mood::wild; });
+    const Entity entity = world.spawn(Mixed{true, 2.5, Temper::calm, -3});
+    world.each([](Mixed& mixed) { mixed.mood = Temper::wild; });
     world.each([&](Commands& commands) { commands.insert(commands.spawn(), world.get<Mixed>(entity)); });
     std::size_t matches = 0;
-    world.each([&](Mixed m) { matches += m.flag && m.weight == 2.5 && m.mood == Mood::wild && m.level == -3 ? 1 : 0; });
+    world.each(
+        [&](Mixed m) { matches += m.flag && m.weight == 2.5 && m.mood == Temper::wild && m.level == -3 ? 1 : 0; });
     CHECK(matches == 2);
 }
 

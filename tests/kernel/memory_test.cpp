@@ -1,5 +1,5 @@
 #include "support/catch.hpp"
-#include "support/components.hpp"
+#include "support/flags.hpp"
 
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/world.hpp>
@@ -14,15 +14,7 @@ using namespace test;
 
 namespace {
 
-template <int Bit>
-struct Flag {};
-
-constexpr int flag_count = 11;
-
-template <int... Bit>
-void add_flags(Commands& commands, Entity entity, std::uint32_t bits, std::integer_sequence<int, Bit...> /*all*/) {
-    ((((bits >> Bit) & 1U) != 0 ? commands.insert(entity, Flag<Bit>{}) : void()), ...);
-}
+constexpr unsigned flag_count = 11;
 
 /// Sanitizers hold on to freed memory, and Shoal leaves mimalloc out under them.
 bool is_sanitized() {
@@ -55,9 +47,7 @@ TEST_CASE("after a million entities in thousands of archetypes are despawned, a 
 
     world.spawn_many(is_sanitized() ? 20'000 : 1'000'000,
                      [](std::size_t i) { return std::tuple_cat(numbered(i), std::tuple{Position{}}); });
-    world.each([](Entity entity, const Number& number, Commands& commands) {
-        add_flags(commands, entity, number.value, std::make_integer_sequence<int, flag_count>{});
-    });
+    spread_over_archetypes(world, flag_count);
     const detail::Storage& storage = detail::storage_of(world);
     CHECK(storage.archetypes.in_storage_order().size() >= 1U << flag_count);
     const double at_peak = resident_megabytes();

@@ -15,6 +15,11 @@ struct Mass {
     double value;
 };
 SHOAL_FIELDS(Mass, value);
+struct Badge {
+    int number;
+};
+SHOAL_FIELDS(Badge, number);
+SHOAL_IMMUTABLE(Badge);
 
 #if defined(MEMBER_LEFT_OUT) // says: leaves a member out
 struct Bad {
@@ -72,6 +77,24 @@ namespace {
         Bad(Bad&&) noexcept(false) {}
     };
     world.spawn(Bad{});
+#elif defined(IMMUTABLE_ROW)         // says: immutable component can't be changed
+    schedule.add("bad", [](Badge&) {});
+#elif defined(IMMUTABLE_MUT)         // says: immutable component can't be changed
+    schedule.add("bad", [](Mut<Lanes<Badge>>) {});
+#elif defined(IMMUTABLE_RESOURCE)    // says: immutable component can't be changed
+    schedule.add("bad", [](ResMut<Badge>) {});
+#elif defined(IMMUTABLE_MODIFIED)    // says: immutable component can't be changed
+    world.modify<Badge>({}, [](Badge&) {});
+#elif defined(MAKING_THE_MARKER)     // says: private
+    IsResource marker;
+#elif defined(REMOVING_THE_MARKER)   // says: only the world adds and removes IsResource
+    world.remove<IsResource>({});
+#elif defined(UNMARKED_BY_ACCIDENT)  // says: (read-only|const-qualified)
+    schedule.add("bad", [](Mut<Position> p) { p->x = 1; });
+#elif defined(TICKS_IN_EACH)         // says: call `each_since`
+    world.each([](Changed<Position>) {});
+#elif defined(HOOK_WITHOUT_EVENT)    // says: takes one parameter
+    world.set_hook([](Position&) {});
 #else
     schedule.add("fine", [](Position&, const Mass&) {});
     world.spawn(Position{});

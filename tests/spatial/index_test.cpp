@@ -155,6 +155,37 @@ TEST_CASE("neighbour lists never miss a pair, whatever the skin") {
     }
 }
 
+TEST_CASE("indices and lists follow sparse filters, and skip entities that are switched off") {
+    using Awake = SpatialIndex<Position, Without<Stunned>, Carry<Mood>>;
+    using AwakeLists = NeighborList<Position, Without<Stunned>>;
+    World world;
+    world.insert_resource(Awake());
+    world.insert_resource(SpatialIndex<Position, OnOrOff>());
+    world.insert_resource(AwakeLists({.cutoff = 100}));
+    std::vector<Entity> all(4);
+    world.spawn_many(
+        4, [](std::size_t i) { return std::tuple{Position{static_cast<float>(i), 0, 0}, Mood{1U << i}}; }, all);
+    const auto moods_and_pairs = [&] {
+        std::array<std::uint32_t, 2> sums{};
+        world.each([&](const Awake& awake, const SpatialIndex<Position, OnOrOff>& every) {
+            awake.within({}, 9, [&](const Awake::Neighbor& other) { sums[0] += other.get<Mood>().value; });
+            CHECK(every.size() == 4);
+        });
+        world.each([&](Entity self, Neighbors<AwakeLists> neighbors, OnOrOff) {
+            neighbors.each([&](Entity other, const Position&, float) { sums[1] += other != self ? 1 : 100; });
+        });
+        return sums;
+    };
+    CHECK(moods_and_pairs() == std::array{15U, 12U});
+    world.insert(all[0], Stunned{});
+    CHECK(moods_and_pairs() == std::array{14U, 6U});
+    world.insert(all[2], SwitchedOff{});
+    CHECK(moods_and_pairs() == std::array{10U, 2U});
+    world.remove<Stunned, SwitchedOff>(all[0]);
+    world.insert(all[3], Mood{32});
+    CHECK(moods_and_pairs() == std::array{35U, 6U});
+}
+
 TEST_CASE("misuse of an index or a list is refused") {
     CHECK_REFUSED(Lists({.cutoff = 6.5, .box = box}), "cutoff is 6.5", "half the box");
     CHECK_REFUSED(Lists({.cutoff = 0}), "cutoff is 0");

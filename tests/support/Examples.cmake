@@ -36,6 +36,7 @@ function(add_examples_of page)
         add_executable(${name} "${stem}.cpp")
         set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
         shoal_program_settings(${name})
+        shoal_precompile(${name} REUSE_FROM shoal_misuse_control)
         add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" "-DPROGRAM=$<TARGET_FILE:${name}>" "-DEXPECTED=${stem}.txt"
                                       -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_output.cmake")
         math(EXPR number "${number} + 1")

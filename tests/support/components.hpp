@@ -44,6 +44,32 @@ struct Marked {
     friend bool operator==(const Marked&, const Marked&) = default;
 };
 
+/// Sparse and split.
+struct Mood {
+    std::uint32_t value;
+    friend bool operator==(const Mood&, const Mood&) = default;
+};
+SHOAL_FIELDS(Mood, value);
+SHOAL_SPARSE(Mood);
+
+/// Sparse and whole.
+struct Note {
+    std::string text;
+    friend bool operator==(const Note&, const Note&) = default;
+    friend void shoal_serialize(shoal::Archive& archive, Note& note) { archive(note.text); }
+};
+SHOAL_SPARSE(Note);
+
+struct Stunned {};
+SHOAL_SPARSE(Stunned);
+
+struct Serial {
+    std::uint32_t value;
+    friend bool operator==(const Serial&, const Serial&) = default;
+};
+SHOAL_FIELDS(Serial, value);
+SHOAL_IMMUTABLE(Serial);
+
 /// For `spawn_many`.
 inline std::tuple<Number> numbered(std::size_t i) { return {Number{static_cast<std::uint32_t>(i)}}; }
 

@@ -17,6 +17,13 @@ function(shoal_own_code target)
                            $<$<BOOL:${SHOAL_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
+# Parsing headers is most of a build's time. A unity build parses them once anyway, and clang-tidy can't read g++'s.
+function(shoal_precompile target)
+    if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_UNITY_BUILD)
+        target_precompile_headers(${target} ${ARGN})
+    endif()
+endfunction()
+
 # shoal_library(NAME SOURCES...) makes shoal::NAME from this folder's include/ and src/.
 function(shoal_library name)
     list(TRANSFORM ARGN PREPEND src/ OUTPUT_VARIABLE sources)

@@ -39,6 +39,12 @@ public:
     [[nodiscard]] FieldValue field(std::string_view name) const;
     /// Throws if the field's type can't hold the value. A floating-point field rounds it.
     UntypedValue& set_field(std::string_view name, FieldValue value);
+    /// A narrow one would fit two of FieldValue's types.
+    template <std::unsigned_integral Unsigned>
+        requires(!std::same_as<Unsigned, bool>)
+    UntypedValue& set_field(std::string_view name, Unsigned value) {
+        return set_field(name, FieldValue(std::uint64_t{value}));
+    }
 
     /// Throws unless it is a T.
     template <detail::Value T>

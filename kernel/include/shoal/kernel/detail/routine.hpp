@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/prefetch.hpp>
+#include <shoal/kernel/detail/row_marker.hpp>
 #include <shoal/kernel/detail/row_selector.hpp>
 #include <shoal/kernel/parameter.hpp>
 
@@ -101,14 +102,6 @@ protected:
     }
 
 private:
-    /// A written component that has `changed` stamps.
-    struct Marked {
-        TypeId component;
-        RowUse use;
-        /// Null unless it is sparse.
-        const SparseSet* set;
-    };
-
     /// `selection` is set if the filter selects rows.
     virtual void visit_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch,
                              const RowMask* selection) = 0;
@@ -122,7 +115,6 @@ private:
     void find_written_types();
     void begin_shared_state() noexcept;
     void select_and_mark(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch);
-    void mark(const Archetype& archetype, std::size_t block, const RowMask& rows) const noexcept;
     void end_writes() noexcept {
         for (const TypeId component : written_) {
             state_.storage->note_write(component);
@@ -145,7 +137,7 @@ private:
     Uses uses_;
     Match match_;
     RowSelector selector_;
-    std::vector<Marked> marked_;
+    RowMarker marker_;
     std::vector<TypeId> written_anywhere_;
 };
 

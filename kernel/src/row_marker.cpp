@@ -1,0 +1,107 @@
+#include <shoal/kernel/detail/row_marker.hpp>
+
+#include <cwchar>
+
+namespace shoal::detail {
+namespace {
+
+// This file is built for the oldest processor, but the C library picks the widest vectors that this one has.
+static_assert(sizeof(wchar_t) == sizeof(Stamp));
+
+bool holds_stamp(std::span<const Stamp> stamps, Stamp stamp) noexcept {
+    // A block with many writes has one near its start, and finding that costs less than the call.
+    constexpr std::size_t start = cache_line / sizeof(Stamp);
+    if (stamps.size() >= start) {
+        unsigned found = 0;
+#pragma GCC unroll 4 // Unrolled any further first, the loop would not be vectorised.
+        for (const Stamp held : stamps.first<start>()) {
+            found |= held == stamp ? ~0U : 0U;
+        }
+        if (found != 0) {
+            return true;
+        }
+    }
+    return std::wmemchr(reinterpret_cast<const wchar_t*>(stamps.data()), static_cast<wchar_t>(stamp), stamps.size()) !=
+           nullptr;
+}
+
+void fill_stamps(std::span<Stamp> stamps, Stamp stamp) noexcept {
+    std::wmemset(reinterpret_cast<wchar_t*>(stamps.data()), static_cast<wchar_t>(stamp), stamps.size());
+}
+
+[[gnu::noinline]] void stamp_rows(std::span<Stamp> stamps, const RowMask* selection, Stamp now) noexcept {
+    if (selection == nullptr) {
+        fill_stamps(stamps, now);
+    } else {
+        selection->for_each_run(
+            [&](std::size_t first, std::size_t count) { fill_stamps(stamps.subspan(first, count), now); });
+    }
+}
+
+} // namespace
+
+void RowMarker::rescan(const Storage& storage, std::span<const RowWrite> writes, const Match& match) {
+    std::vector<std::pair<TypeId, RowUse>> in_rows;
+    sparse_.clear();
+    for (const auto& [type, use] : writes) {
+        const TypeId component = storage.types.find(*type);
+        if (!includes(storage.types.stamped(component), Detect::changed)) {
+            continue;
+        }
+        if (!type->is_sparse) {
+            in_rows.emplace_back(component, use);
+        } else if (use == RowUse::write && storage.sparse_sets.find(component) != nullptr) {
+            sparse_.push_back(&storage.sparse_sets[component]);
+        }
+    }
+    columns_.clear();
+    for (const MatchedArchetype& matched : match.archetypes()) {
+        for (const auto& [component, use] : in_rows) {
+            const Archetype& archetype = *matched.archetype;
+            const std::uint32_t column = archetype.stamp_column(component, Detect::changed);
+            columns_.push_back(column == not_found
+                                   ? StampColumn{}
+                                   : StampColumn{archetype.columns()[column].offset, archetype.summaries(column), use});
+        }
+    }
+    first_matched_ = match.archetypes().data();
+    columns_per_archetype_ = in_rows.size();
+    version_ = storage.structure_version();
+}
+
+void RowMarker::mark(const MatchedArchetype& matched, std::size_t block, const RowMask* selection,
+                     Stamp now) const noexcept {
+    const Archetype& archetype = *matched.archetype;
+    const std::size_t first = static_cast<std::size_t>(&matched - first_matched_) * columns_per_archetype_;
+    for (const StampColumn& column : std::span(columns_).subspan(first, columns_per_archetype_)) {
+        if (column.summaries == nullptr) {
+            continue;
+        }
+        const std::span stamps(reinterpret_cast<Stamp*>(archetype.block(block) + column.offset),
+                               archetype.rows_in(block));
+        if (column.use == RowUse::write) {
+            stamp_rows(stamps, selection, now);
+        }
+        if (column.use == RowUse::write || holds_stamp(stamps, now)) {
+            column.summaries[block] = now;
+        }
+    }
+    if (!sparse_.empty()) {
+        mark_sparse(archetype.entities_in(block), selection, now);
+    }
+}
+
+[[gnu::noinline]] void RowMarker::mark_sparse(std::span<const Entity> entities, const RowMask* selection,
+                                              Stamp now) const noexcept {
+    for (const SparseSet* set : sparse_) {
+        const Archetype& values = set->values();
+        const std::uint32_t column = values.stamp_column(values.components().front(), Detect::changed);
+        (selection != nullptr ? *selection : RowMask::first(entities.size())).for_each([&](std::size_t row) {
+            if (const std::uint32_t found = set->row_of(entities[row]); found != not_found) {
+                *values.cell_as<Stamp>(column, found) = now;
+            }
+        });
+    }
+}
+
+} // namespace shoal::detail
