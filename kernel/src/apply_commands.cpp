@@ -54,17 +54,23 @@ private:
         }
         switch (command.kind) {
         case CommandKind::despawn:
-            return changes_.despawn(target);
+            changes_.despawn(target);
+            break;
         case CommandKind::insert:
-            return changes_.insert(target, command);
+            changes_.insert(target, command);
+            break;
         case CommandKind::remove:
-            return changes_.remove(target, *command.bundle);
+            changes_.remove(target, *command.bundle);
+            break;
         case CommandKind::relate:
-            return changes_.relate(target, other, command);
+            changes_.relate(target, other, command);
+            break;
         case CommandKind::unrelate:
-            return changes_.unrelate(target, other, *command.bundle->types.front());
+            changes_.unrelate(target, other, *command.bundle->types.front());
+            break;
         default:
-            return changes_.emit(target, command);
+            changes_.emit(target, command);
+            break;
         }
     }
 
@@ -142,7 +148,7 @@ void apply_commands(Storage& storage, std::span<CommandBuffer* const> buffers, c
 
 void apply_command(Storage& storage, const Command& command, std::span<void* const> values) {
     CommandBuffer buffer;
-    if (values.empty()) {
+    if (values.empty() || command.bundle == nullptr) {
         buffer.push(command.kind, command.target, command.bundle, command.other);
     } else {
         std::byte* packed = buffer.push_with_values(command.kind, command.target, *command.bundle, command.other);

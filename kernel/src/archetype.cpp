@@ -11,7 +11,7 @@ namespace shoal::detail {
 
 Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types)
     : first_columns_(components.empty() ? 0 : components.back() + 1, not_found), components_(std::move(components)),
-      index_(index) {
+      index_(index), keeps_versions_(types.watches_any()) {
     for (const TypeId component : components_) {
         add_columns(component, types);
     }
@@ -19,6 +19,7 @@ Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const 
 
 void Archetype::add_columns(TypeId component, const TypeRegistry& types) {
     const TypeInfo& type = types[component];
+    refuse_as_component(type);
     const auto next_column = [this] { return static_cast<std::uint32_t>(columns_.size()); };
     first_columns_[component] = next_column();
     for (std::uint32_t field = 0; field < type.fields.size(); ++field) {
@@ -99,6 +100,7 @@ void Archetype::destroy_row(std::size_t row) const noexcept {
 
 void Archetype::move_row(std::size_t row, const Archetype& target, std::size_t target_row) const noexcept {
     target.entity(target_row) = entity(row);
+    target.touch(target_row / block_rows);
     for (const Column& column : columns_) {
         const std::uint32_t first = target.first_column(column.component);
         if (first != not_found) {

@@ -78,6 +78,7 @@ void Archetype::move_to_new_memory(std::size_t rows) {
 }
 
 void Archetype::take_memory(Archetype& other) noexcept {
+    ++memory_version_;
     std::swap(memory_, other.memory_);
     std::swap(columns_, other.columns_);
     std::swap(block_bytes_, other.block_bytes_);
@@ -86,6 +87,7 @@ void Archetype::take_memory(Archetype& other) noexcept {
 void Archetype::shrink_to_fit() {
     const std::size_t spare_rows = memory_.capacity - size_;
     if (size_ == 0) {
+        ++memory_version_;
         memory_ = {};
     } else if (spare_rows > size_ / 4) {
         move_to_new_memory(size_);

@@ -176,20 +176,20 @@ void ChangeSet::relate(Entity source, Entity target, const Command& command) {
     LinkTable& table = storage_.link_table(relation);
     table.refuse_cycle(source, target, [this](Entity entity) { return !lives(entity); });
     reserve_more(link_edits_, 1);
-    record_link_edit(relation, table.relate(source, target, command.values));
+    record_link_edit(relation, source, table.relate(source, target, command.values));
 }
 
 void ChangeSet::unrelate(Entity source, Entity target, const TypeInfo& relation) {
     const TypeId id = storage_.types.find(relation);
     if (LinkTable* table = storage_.relations.find(id)) {
         reserve_more(link_edits_, 1);
-        record_link_edit(id, table->unrelate(source, target));
+        record_link_edit(id, source, table->unrelate(source, target));
     }
 }
 
-void ChangeSet::record_link_edit(TypeId relation, LinkEdit edit) {
+void ChangeSet::record_link_edit(TypeId relation, Entity source, LinkEdit edit) {
     LinkTable& table = storage_.relations[relation];
-    link_edits_.emplace_back(&table, edit);
+    link_edits_.push_back({relation, source, edit});
     for (const auto& [kind, link] :
          {std::pair(EventKind::unrelate, edit.removed), std::pair(EventKind::relate, edit.added)}) {
         if (link != not_found && storage_.listeners.watches(relation)) {

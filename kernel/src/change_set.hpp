@@ -42,6 +42,12 @@ public:
     void carry_out(Dispatcher& dispatcher, const LoopRunner& runner);
 
 private:
+    struct RecordedLinkEdit {
+        TypeId relation;
+        Entity source;
+        LinkEdit edit;
+    };
+
     struct SparseEdit {
         Entity entity;
         std::uint32_t pending;
@@ -54,7 +60,7 @@ private:
     void set_value(RowChange& change, TypeId component, std::byte* value);
     void announce(Entity entity, PendingValue& pending, const void* old, const void* value);
     void doom(Entity entity);
-    void record_link_edit(TypeId relation, LinkEdit edit);
+    void record_link_edit(TypeId relation, Entity source, LinkEdit edit);
 
     void reserve_side_tables();
     void commit() noexcept;
@@ -69,7 +75,7 @@ private:
     Buffer<Entity> dying_;
     std::vector<SparseEdit> sparse_edits_;
     std::vector<std::pair<RemovalLog*, Entity>> removals_;
-    std::vector<std::pair<LinkTable*, LinkEdit>> link_edits_;
+    std::vector<RecordedLinkEdit> link_edits_;
     std::vector<std::pair<TypeId, Entity>> old_holders_;
     std::uint64_t skipped_ = 0;
     bool is_committed_ = false;

@@ -140,6 +140,13 @@ ChangeTick advance_tick(Storage& storage, std::uint64_t count) {
     return tick;
 }
 
+void refuse_future_tick(const Storage& storage, ChangeTick since) {
+    if (since > storage.clock.now_tick()) {
+        throw Error("this tick is later than the world's clock, so it comes from another world or from before a copy "
+                    "was restored: use one from this world's `advance_tick`, or ChangeTick{}");
+    }
+}
+
 RemovalLog& add_removal_reader(Storage& storage, const TypeInfo& type, const SystemKey& reader) {
     storage.refuse_if_frozen("start a log of removals");
     RemovalLog& log = storage.removal_logs.find_or_add(storage.types.add(type), storage.types);

@@ -38,6 +38,7 @@ void relate(Storage& storage, Entity source, Entity target, const Bundle& relati
     table.refuse_cycle(source, target, [](Entity) { return false; });
     const Storage::Freeze freeze(storage, !relation.is_trivial);
     table.commit(table.relate(source, target, payload));
+    storage.note_link_edit(id, source);
 }
 
 void unrelate(Storage& storage, Entity source, Entity target, const Bundle& relation) {
@@ -47,6 +48,7 @@ void unrelate(Storage& storage, Entity source, Entity target, const Bundle& rela
     } else if (LinkTable* table = storage.relations.find(id)) {
         const Storage::Freeze freeze(storage, !relation.is_trivial);
         table->commit(table->unrelate(source, target));
+        storage.note_link_edit(id, source);
     }
 }
 

@@ -46,6 +46,12 @@ bool RowFilter::selects_rows() const noexcept {
            std::ranges::any_of(excluded, &TypeInfo::is_sparse);
 }
 
+void RowFilter::refuse_built_in_relation() const {
+    std::ranges::for_each(required, [](const TypeInfo* type) { refuse_as_component(*type); });
+    std::ranges::for_each(excluded, [](const TypeInfo* type) { refuse_as_component(*type); });
+    std::ranges::for_each(columns, [](ColumnUse use) { refuse_as_component(*use.type); });
+}
+
 void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter) {
     if (trims_ != storage.trims) {
         trims_ = storage.trims;

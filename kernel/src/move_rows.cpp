@@ -117,6 +117,7 @@ private:
             if (target.has(component)) {
                 target.write(component, storage_.types[component], change.to.row, pending.value, source.has(component));
                 target.mark(component, change.to.row, storage_.clock.now(), pending.is_new);
+                target.touch(change.to.row / block_rows);
             }
         }
         storage_.entities.move(change.entity, change.to);

@@ -125,6 +125,7 @@ void run_each(const World& world, Routine&& routine, ChangeTick since) {
 void run_each(World& world, Routine&& routine, ChangeTick since) {
     check_parameters(routine.uses(), {});
     Storage& storage = storage_of(world);
+    refuse_future_tick(storage, since);
     if (routine.uses().takes_commands) {
         storage.refuse_if_frozen("start an `each` that takes Commands");
     }

@@ -43,8 +43,10 @@ void fill_stamps(std::span<Stamp> stamps, Stamp stamp) noexcept {
 void RowMarker::rescan(const Storage& storage, std::span<const RowWrite> writes, const Match& match) {
     std::vector<std::pair<TypeId, RowUse>> in_rows;
     sparse_.clear();
+    touches_ = false;
     for (const auto& [type, use] : writes) {
         const TypeId component = storage.types.find(*type);
+        touches_ = touches_ || storage.types.is_watched(component);
         if (!includes(storage.types.stamped(component), Detect::changed)) {
             continue;
         }
@@ -85,6 +87,9 @@ void RowMarker::mark(const MatchedArchetype& matched, std::size_t block, const R
         if (column.use == RowUse::write || holds_stamp(stamps, now)) {
             column.summaries[block] = now;
         }
+    }
+    if (touches_) {
+        archetype.touch(block);
     }
     if (!sparse_.empty()) {
         mark_sparse(archetype.entities_in(block), selection, now);

@@ -137,6 +137,7 @@ RowMask RowSelector::select(const MatchedArchetype& matched, std::size_t block, 
 std::size_t count(const Storage& storage, std::span<const TypeInfo* const> required) {
     RowFilter filter;
     filter.required.assign(required.begin(), required.end());
+    filter.refuse_built_in_relation();
     Match match;
     match.update(storage, filter);
     RowSelector selector;

@@ -23,7 +23,12 @@ inline void leave_side_tables(Storage& storage, Entity entity) noexcept {
         storage.sparse_sets[component].erase(entity);
     }
     for (const TypeId relation : storage.relations.types()) {
-        storage.relations[relation].unlink_all(entity);
+        LinkTable& table = storage.relations[relation];
+        for (LinkId link = storage.types.is_watched(relation) ? table.list_of(entity, as_target).first : not_found;
+             link != not_found; link = table.next(link, as_target)) {
+            storage.note_link_edit(relation, table.entity(link, as_source));
+        }
+        table.unlink_all(entity);
     }
     if (storage.listeners.any()) {
         storage.listeners.forget(entity);

@@ -8,6 +8,7 @@ namespace shoal::detail {
 Storage::Storage(std::uint64_t world_seed) : seed(world_seed) {
     resource_marker = add_type(type_info_of<IsResource>);
     off_marker = add_type(type_info_of<SwitchedOff>);
+    child_of = add_type(type_info_of<ChildOf>);
 }
 
 Storage::Storage(const Storage& other)
@@ -16,8 +17,8 @@ Storage::Storage(const Storage& other)
       removal_logs(other.removal_logs, types), resources(other.resources), listeners(other.listeners, types),
       systems(other.systems), clock(other.clock), warning_handler(other.warning_handler),
       warned_types(other.warned_types), resource_marker(other.resource_marker), off_marker(other.off_marker),
-      seed(other.seed), skipped_commands(other.skipped_commands), buffers_opened(other.buffers_opened),
-      writes_(other.writes_), structure_version_(other.structure_version_) {
+      child_of(other.child_of), seed(other.seed), skipped_commands(other.skipped_commands),
+      buffers_opened(other.buffers_opened), writes_(other.writes_), structure_version_(other.structure_version_) {
     const ResourceTable::Moving moved(*this);
     for (Writes& writes : writes_) {
         writes.writer = {};
@@ -33,6 +34,17 @@ TypeId Storage::add_type(const TypeInfo& type) {
         writes_.resize(types.size());
     }
     return id;
+}
+
+bool Storage::watch(TypeId type) {
+    if (!types.is_watched(type) && !is_frozen()) {
+        types.set_watched(type);
+        for (std::uint32_t index = 0; index < archetypes.size(); ++index) {
+            archetypes[index].keep_versions();
+        }
+        note_structural_change();
+    }
+    return types.is_watched(type);
 }
 
 LinkTable& Storage::link_table(TypeId relation) {

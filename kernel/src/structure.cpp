@@ -94,6 +94,7 @@ void insert(Storage& storage, Entity entity, const Bundle& bundle, std::span<voi
         } else {
             target.write(component, *bundle.types[i], row, values[i], source.has(component));
             target.mark(component, row, storage.clock.now(), !source.has(component));
+            target.touch(row / block_rows);
         }
         storage.note_write(component);
     }

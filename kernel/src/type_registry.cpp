@@ -63,6 +63,13 @@ bool same_type(const TypeInfo& a, const TypeInfo& b) {
            (key_of(a) == key_of(b) && same_layout(a, b) && !are_local_namesakes(a, b) && has_unique_name(a));
 }
 
+void refuse_as_component(const TypeInfo& type) {
+    if (same_type(type, type_info_of<ChildOf>)) {
+        throw Error("ChildOf is a relation, and no component: link with `relate`, and take TargetsOf<ChildOf>, which "
+                    "is empty for a root");
+    }
+}
+
 void move_value(const TypeInfo& type, void* to, void* from) noexcept {
     if (!type.is_trivial) {
         type.move(to, from);
@@ -90,12 +97,26 @@ TypeId TypeRegistry::find_by_name(const TypeInfo& type) const {
     return found->second;
 }
 
+/// Such a pair is nearly always one type that a loader made again from its layout, and whose rows no system would see.
+void TypeRegistry::refuse_twin(const TypeInfo& type) const {
+    const std::string name = name_of(type);
+    const bool has_twin = type.runtime == nullptr ? by_name_.contains(std::string(RuntimeType::key_prefix) + name)
+                                                  : std::ranges::any_of(types_, [&](const TypeInfo* other) {
+                                                        return other->runtime == nullptr && name_of(*other) == name;
+                                                    });
+    if (has_twin) {
+        throw Error("a run-time type and a C++ type are both named " + name +
+                    ": rename one, or give the C++ type to `add_type` first and get it back with `find_type`");
+    }
+}
+
 TypeId TypeRegistry::add_address(const TypeInfo& type) {
     TypeId id = find_by_name(type);
     if (type.runtime != nullptr) {
         kept_alive_.push_back(type.runtime->shared_from_this());
     }
     if (id == not_found) {
+        refuse_twin(type);
         id = static_cast<TypeId>(types_.size());
         reserve_more(types_, 1);
         stamped_.resize(types_.size() + 1);

@@ -21,6 +21,7 @@ detail::Subscription subscribe_by_id(const ComponentType& type, EventKind kind, 
 
 } // namespace
 
+// NOLINTBEGIN(performance-unnecessary-value-param): each value is moved from, through its address.
 void Untyped::insert(Entity entity, UntypedValue value) const {
     detail::refuse_placeholder_fields(value);
     detail::insert(storage(), entity, *value.type().detail_bundle(), std::array{value.detail_address()});
@@ -73,6 +74,13 @@ ObserverId Untyped::observe(Entity entity, const ComponentType& type, EventKind 
 
 void Untyped::emit(Entity entity, UntypedValue event) const {
     detail::emit(storage(), entity, *event.type().detail_bundle(), event.detail_address());
+}
+
+// NOLINTEND(performance-unnecessary-value-param)
+
+void Untyped::add_type(const ComponentType& type) const {
+    storage().refuse_if_frozen("add a type");
+    storage().add_type(type.detail_info());
 }
 
 void Untyped::enable_change_detection(const ComponentType& type, Detect kinds) const {

@@ -12,7 +12,7 @@ UntypedValue read_untyped(const Storage& storage, Entity entity, const Component
     if (!info.is_trivial) {
         const UntypedValue view =
             UntypedValue::detail_view(type, ref.archetype->cell(ref.archetype->columns()[ref.column], ref.row));
-        return {view};
+        return {view}; // NOLINT(performance-no-automatic-move): only a copy owns its value.
     }
     UntypedValue value(type);
     ref.archetype->take(component, info, ref.row, value.detail_address());
@@ -34,6 +34,7 @@ void modify_untyped(const Storage& storage, Entity entity, const ComponentType& 
     const TypeId component = storage.types.find(info);
     const ComponentRef ref = storage.find(entity, component);
     ref.archetype->write(component, info, ref.row, value.detail_address(), true);
+    storage.touch(ref, component);
     if (stamp != Stamp{}) {
         storage.mark_changed(ref, component);
     }

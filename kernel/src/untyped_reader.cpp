@@ -89,6 +89,7 @@ std::size_t UntypedReader::count(const ComponentType& type) const {
 }
 
 ChangeTicks UntypedReader::ticks(Entity entity, const ComponentType& type, ChangeTick since) const {
+    detail::refuse_future_tick(storage(), since);
     return detail::untyped_ticks(storage(), entity, type, since);
 }
 
@@ -112,7 +113,7 @@ bool UntypedReader::related(Entity source, Entity target, const ComponentType& r
 UntypedValue UntypedReader::payload(Entity source, Entity target, const ComponentType& relation) const {
     const UntypedValue view =
         UntypedValue::detail_view(relation, detail::require_payload(storage(), source, target, relation.detail_info()));
-    return {view};
+    return {view}; // NOLINT(performance-no-automatic-move): only a copy owns its value.
 }
 
 std::vector<Entity> UntypedReader::targets(Entity source, const ComponentType& relation) const {

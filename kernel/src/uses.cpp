@@ -10,8 +10,12 @@ bool totals_own_rows(const Use& a, const Use& b) {
     return (is_total(a) && b.scope == Scope::row) || (is_total(b) && a.scope == Scope::row);
 }
 
-bool aliases(const Use& a, const Use& b) {
-    if (!same_type(*a.type, *b.type)) {
+bool meet_only_on_resource(const Use& a, const Use& b) {
+    return (a.only_resource && b.scope == Scope::row) || (b.only_resource && a.scope == Scope::row);
+}
+
+bool aliases(const Use& a, const Use& b, bool rows_skip_resources) {
+    if (!same_type(*a.type, *b.type) || (rows_skip_resources && meet_only_on_resource(a, b))) {
         return false;
     }
     for (const Scope separate : {Scope::message, Scope::own_state}) {
@@ -31,6 +35,9 @@ bool aliases(const Use& a, const Use& b) {
 const char* remedy_for(const Use& a, const Use& b) {
     if (totals_own_rows(a, b)) {
         return "give the total a type of its own";
+    }
+    if (meet_only_on_resource(a, b)) {
+        return "the resource is one of the rows, so leave it out with Without<IsResource>";
     }
     if ((a.scope == Scope::row) != (b.scope == Scope::row)) {
         return "read other entities from a second component, send them messages, or split the system in two";
@@ -53,6 +60,11 @@ void Uses::add_row(const TypeInfo& type, RowUse use, bool required) {
     }
 }
 
+void Uses::add_resource(const TypeInfo& type, bool writes) {
+    list.push_back({.type = &type, .scope = Scope::anywhere, .writes = writes, .only_resource = true});
+    is_serial = is_serial || writes;
+}
+
 void Uses::add_ticks(const TypeInfo& type, Scope scope, Detect kinds) {
     keeps_state = true;
     list.push_back({&type, scope, false, true});
@@ -73,10 +85,13 @@ void check_parameters(const Uses& uses, std::string_view system) {
     const auto refuse = [&](const std::string& cause) {
         throw Error((system.empty() ? "the body of `each`" : "system \"" + std::string(system) + '"') + cause);
     };
+    uses.filter.refuse_built_in_relation();
+    const bool rows_skip_resources = std::ranges::any_of(
+        uses.filter.excluded, [](const TypeInfo* type) { return same_type(*type, type_info_of<IsResource>); });
     for (std::size_t i = 0; i < uses.list.size(); ++i) {
         const Use& use = uses.list[i];
         for (const Use& earlier : std::span(uses.list).first(i)) {
-            if (aliases(use, earlier)) {
+            if (aliases(use, earlier, rows_skip_resources)) {
                 refuse(" has two parameters that reach " + name_of(*use.type) +
                        ", and one writes it, so they could alias: " + remedy_for(use, earlier));
             }

@@ -35,7 +35,7 @@ int read_settings(const Read& read) {
 }
 
 template <class Read>
-Side reading_side(const std::string& name, Read read) {
+Side reading_side(const std::string& name, const Read& read) {
     require_agreement(read_settings(read) == reads_per_step / 4 * (1 + 2 + 3 + 4), name + " and the arithmetic");
     return {name, [read] { benchmark::DoNotOptimize(read_settings(read)); }};
 }

@@ -31,7 +31,7 @@ inline const shoal::ComponentType& runtime_type() {
 
 /// Calls `use` with the kind's value for `number`. Texts are short or long, so that both ways of holding one are moved.
 void with_value(Kind kind, std::uint32_t number, const auto& use) {
-    const std::string text = std::to_string(number) + std::string(number % 2 * 30, ' ');
+    const std::string text = std::to_string(number) + std::string(number % 2 == 0 ? 0 : 30, ' ');
     switch (kind) {
     case mood:
         return use(Mood{number});

@@ -121,8 +121,8 @@ TEST_CASE("a wide fan and many small families add no archetype, and room in prop
         world.relate<ChildOf>(all[i + 2], all[i]);
     }
     CHECK(detail::storage_of(world).archetypes.size() == archetypes);
-    CHECK(table_of<Knows>(world).capacity() <= 2 * 20'000);
-    CHECK(table_of<ChildOf>(world).capacity() <= 2 * 200'000);
+    CHECK(table_of<Knows>(world).capacity() <= 40'000);
+    CHECK(table_of<ChildOf>(world).capacity() <= 400'000);
     for (std::size_t i = 20'000; i > 1; --i) {
         world.unrelate<Knows>(all[0], all[i]);
     }
@@ -174,4 +174,15 @@ TEST_CASE("a dead end is refused by a direct call, and skipped in a queued one")
     });
     CHECK(world.skipped_commands() == 1);
     CHECK(world.sources<ChildOf>(all[0]).size() == 1);
+}
+
+TEST_CASE("ChildOf is refused as a component") {
+    World world;
+    const Entity entity = world.spawn();
+    CHECK_REFUSED(world.spawn(ChildOf{}), "is a relation");
+    CHECK_REFUSED(world.insert(entity, ChildOf{}), "is a relation");
+    CHECK_REFUSED(world.count<ChildOf>(), "is a relation");
+    CHECK_REFUSED(world.each([](Without<ChildOf>) {}), "is a relation");
+    CHECK(world.count<>() == 1);
+    world.validate();
 }

@@ -162,3 +162,18 @@ TEST_CASE("a resource can be sparse, switched off, or reached by id") {
     by_id.remove_resource(type);
     CHECK(by_id.entities().empty());
 }
+
+TEST_CASE("rows that leave resources out may read the resource of their own type, which may be optional") {
+    World world;
+    const Entity gust = world.spawn(Number{5});
+    const auto add_wind = [](Number& own, std::optional<Res<Number>> wind, Without<IsResource>) {
+        own.value += wind ? (*wind)->value : 100;
+    };
+    world.each(add_wind);
+    world.insert_resource(Number{2});
+    world.each(add_wind);
+    CHECK(world.get<Number>(gust).value == 107);
+    CHECK(world.resource<Number>().value == 2);
+    CHECK_REFUSED(world.each([](Number&, Res<Number>) {}), "Without<IsResource>");
+    CHECK_REFUSED(world.each([](Number&, Lookup<const Number>, Without<IsResource>) {}), "alias");
+}

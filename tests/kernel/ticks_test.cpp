@@ -14,15 +14,15 @@ bool has_stamp_columns(const World& world) {
     return std::ranges::any_of(detail::storage_of(world).archetypes.in_storage_order(), &detail::Archetype::has_stamps);
 }
 
-struct Byte {
+struct NarrowField {
     std::uint8_t value;
 };
-SHOAL_FIELDS(Byte, value);
+SHOAL_FIELDS(NarrowField, value);
 
-struct Wide {
+struct WideField {
     double value;
 };
-SHOAL_FIELDS(Wide, value);
+SHOAL_FIELDS(WideField, value);
 
 /// Writes every third of 300 rows through a mask, which covers whole vectors and a tail.
 template <class T>
@@ -117,9 +117,9 @@ TEST_CASE("each way of writing marks the rows that it should") {
 }
 
 TEST_CASE("lanes of any width mark just the rows that they write") {
-    check_masked_lanes<Byte>();
+    check_masked_lanes<NarrowField>();
     check_masked_lanes<Number>();
-    check_masked_lanes<Wide>();
+    check_masked_lanes<WideField>();
 }
 
 TEST_CASE("set_if_different compares the bits of fields, so a NaN equals itself") {
@@ -202,4 +202,17 @@ TEST_CASE("each thread's sink lies on cache lines of its own") {
     CHECK(other != address());
     CHECK(other % detail::cache_line == 0);
     CHECK(address() % detail::cache_line == 0);
+}
+
+TEST_CASE("a tick from before a rollback is refused rather than hiding changes") {
+    World world;
+    world.enable_change_detection<Number>();
+    const Entity entity = world.spawn(Number{1});
+    const World saved = world;
+    world.advance_tick(5);
+    const ChangeTick later = world.advance_tick();
+    world = saved;
+    CHECK_REFUSED(world.each_since(later, [](Changed<Number>) {}), "later than the world's clock");
+    CHECK_REFUSED(world.ticks<Number>(entity, later), "later than the world's clock");
+    CHECK_REFUSED(Untyped(world).ticks(entity, ComponentType::of<Number>(), later), "later than the world's clock");
 }

@@ -113,7 +113,7 @@ TEST_CASE("a run-time type without fields is stored whole, at its alignment") {
         CHECK(reinterpret_cast<std::uintptr_t>(rows.read<std::byte>(blob).data()) % 256 == 0);
         bytes += rows.read<std::byte>(blob).size();
     });
-    CHECK(bytes == 300 * 256);
+    CHECK(bytes == std::size_t{300} * 256);
 }
 
 TEST_CASE("run-time systems mark, filter, fuse and queue as typed ones do") {
@@ -168,4 +168,17 @@ TEST_CASE("a run-time system can touch only what it declared") {
     CHECK_REFUSED(Schedule().add("both", {.writes = {number}, .reads_anywhere = {number}}, [](const UntypedRows&) {}),
                   "alias");
     CHECK(world.get<Number>(entity).value == 1);
+}
+
+TEST_CASE("a C++ type that is made again from its layout is refused, whichever comes first") {
+    const ComponentType twin(ComponentType::of<Number>().layout());
+    World world;
+    const Entity entity = world.spawn();
+    Untyped(world).add_type(ComponentType::of<Number>());
+    CHECK(Untyped(world).find_type(twin.name()) == ComponentType::of<Number>());
+    CHECK(Untyped(world).find_type("shoal::ChildOf") == ComponentType::of<ChildOf>());
+    CHECK_REFUSED(Untyped(world).insert(entity, UntypedValue(twin)), "both named test::Number");
+    World other;
+    Untyped(other).add_type(twin);
+    CHECK_REFUSED(other.spawn(Number{1}), "both named test::Number");
 }

@@ -93,6 +93,10 @@ namespace {
     schedule.add("bad", [](Mut<Position> p) { p->x = 1; });
 #elif defined(TICKS_IN_EACH)         // says: call `each_since`
     world.each([](Changed<Position>) {});
+#elif defined(OPTIONAL_AS_COMPONENT) // says: this is no component
+    schedule.add("bad", [](std::optional<Mass>) {});
+#elif defined(RESOURCE_AS_COMPONENT) // says: this is no component
+    schedule.add("bad", [](Changed<Res<Mass>>) {});
 #elif defined(HOOK_WITHOUT_EVENT)    // says: takes one parameter
     world.set_hook([](Position&) {});
 #else

@@ -55,16 +55,21 @@ struct Planned {
 void restructure(std::uint32_t salt, Entity entity, Serial serial, Commands& commands) {
     switch (blend(serial.value, salt) % 97) {
     case 0:
-        return commands.despawn(entity);
+        commands.despawn(entity);
+        break;
     case 1:
-        return commands.insert(entity, Number{salt});
+        commands.insert(entity, Number{salt});
+        break;
     case 2:
         commands.remove<Number>(entity);
-        return commands.insert(entity, Number{salt}, Marked{});
+        commands.insert(entity, Number{salt}, Marked{});
+        break;
     case 3:
-        return commands.insert(entity, Stunned{});
+        commands.insert(entity, Stunned{});
+        break;
     case 4:
-        return commands.remove<Stunned, Marked>(entity);
+        commands.remove<Stunned, Marked>(entity);
+        break;
     default:
         return;
     }

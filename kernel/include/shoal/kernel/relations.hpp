@@ -61,6 +61,7 @@ private:
 template <class Self, Value R, LinkEnd End>
 class RowLinks : public LinkRange<R, End, Entity> {
 public:
+    // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): Self inherits it.
     RowLinks(const Storage& storage, const LinkTable* table, Entity entity) noexcept
         : LinkRange<R, End, Entity>(table, entity), storage_(&storage), links_(table), entity_(entity) {}
 

@@ -3,6 +3,7 @@
 #include <shoal/kernel/parameter.hpp>
 
 #include <memory>
+#include <optional>
 #include <type_traits>
 
 namespace shoal {
@@ -112,7 +113,7 @@ struct Parameter<Res<T>> : ParameterBase {
         std::conditional_t<detail::CheapToCopy<T>, const T, detail::ReadOnly<T>> value;
     };
 
-    static void declare(SystemAccess access) { access.read<T>(); }
+    static void declare(SystemAccess access) { access.detail_uses().add_resource(detail::component_info<T>(), false); }
     void begin(SystemContext context) { resource_ = detail::require_resource<T>(context); }
     [[nodiscard]] Cursor open(BlockContext /*block*/) const noexcept { return {detail::load<T>(resource_.component)}; }
     [[nodiscard]] Res<T> fetch(const Cursor& cursor, RowRange /*rows*/) const noexcept {
@@ -123,7 +124,36 @@ private:
     detail::ResourceRef resource_;
 };
 
+/// Empty while the world has no such resource.
+template <detail::Value T>
+struct Parameter<std::optional<Res<T>>> : Parameter<Res<T>> {
+    using Required = Parameter<Res<T>>;
+    using Cursor = std::optional<typename Required::Cursor>;
+
+    void begin(SystemContext context) {
+        const detail::Storage& storage = *context.detail_state().storage;
+        exists_ = static_cast<bool>(storage.resource_entity(storage.types.find(detail::component_info<T>())));
+        if (exists_) {
+            Required::begin(context);
+        }
+    }
+    [[nodiscard]] Cursor open(BlockContext block) const noexcept {
+        return exists_ ? Cursor(Required::open(block)) : std::nullopt;
+    }
+    [[nodiscard]] std::optional<Res<T>> fetch(const Cursor& cursor, RowRange rows) const noexcept {
+        return cursor ? std::optional(Required::fetch(*cursor, rows)) : std::nullopt;
+    }
+
+private:
+    bool exists_ = false;
+};
+
 namespace detail {
+
+template <class T>
+inline constexpr bool is_parameter_spelling<Res<T>> = true;
+template <class T>
+inline constexpr bool is_parameter_spelling<ResMut<T>> = true;
 
 /// One block's hold on a resource that it may write. It stores and marks when it ends, after a throw too.
 template <Value T>
@@ -166,7 +196,10 @@ class ResourceWriteParameter : public ParameterBase {
 public:
     static constexpr bool writes = true;
 
-    static void declare(SystemAccess access) { access.write<T>(); }
+    static void declare(SystemAccess access) {
+        static_assert(may_change<T>());
+        access.detail_uses().add_resource(component_info<T>(), true);
+    }
     void begin(SystemContext context) {
         storage_ = context.detail_state().storage;
         resource_ = require_resource<T>(context);

@@ -64,6 +64,9 @@ class Untyped : public UntypedReader {
 public:
     explicit Untyped(World& world) noexcept : UntypedReader(world), world_(&world) {}
 
+    /// Lets `find_type` find a type that the world has not met yet.
+    void add_type(const ComponentType& type) const;
+
     void insert(Entity entity, UntypedValue value) const;
     void remove(Entity entity, const ComponentType& type) const;
     /// `change` works on a copy, which is then stored.

@@ -90,6 +90,7 @@ public:
     /// False for a dead entity too.
     template <detail::Value T>
     [[nodiscard]] bool has(Entity entity) const {
+        static_assert(!std::same_as<T, ChildOf>, "ChildOf is a relation, and no component: ask `targets<ChildOf>`");
         detail::refuse_placeholder(entity);
         return static_cast<bool>(storage().find(entity, id_of<T>()));
     }
@@ -227,6 +228,7 @@ public:
     /// It turns nothing on, and `is_added` and `is_changed` compare with `since`.
     template <detail::Value T>
     [[nodiscard]] ChangeTicks ticks(Entity entity, ChangeTick since = {}) const {
+        detail::refuse_future_tick(storage(), since);
         return detail::ticks_of(storage(), storage().require(entity, id_of<T>(), detail::type_info_of<T>), id_of<T>(),
                                 since);
     }

@@ -7,11 +7,15 @@
 //
 // A type with change detection on has stamp columns behind its values. Each keeps a summary per block, which is at
 // least as new as any stamp there. Summaries lie together, so that skipping blocks reads nothing of them.
+//
+// In a world with a spatial index, each block also has a version, which tells the index where to look for changes.
+// Ticks would not do: they can be bypassed, and would cost every row a column.
 
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -108,6 +112,26 @@ public:
     /// Moves the rows into the memory of an empty `twin` that has room and more stamp columns, which get `stamp`.
     void adopt_layout(Archetype& twin, Stamp stamp) noexcept;
 
+    void keep_versions() noexcept { keeps_versions_ = true; }
+    /// Says that rows have arrived in a block, or that their watched values or links may have changed.
+    void touch(std::size_t block) const noexcept {
+        if (keeps_versions_) [[unlikely]] {
+            // Systems that write different components may meet here.
+            std::atomic_ref(memory_.blocks[block].version).fetch_add(1, std::memory_order_relaxed);
+        }
+    }
+    void touch_rows(std::size_t first_row, std::size_t count) const noexcept {
+        for (std::size_t block = first_row / block_rows; keeps_versions_ && block * block_rows < first_row + count;
+             ++block) {
+            touch(block);
+        }
+    }
+    [[nodiscard]] std::uint64_t version_of(std::size_t block) const noexcept {
+        return std::atomic_ref(memory_.blocks[block].version).load(std::memory_order_relaxed);
+    }
+    /// When this changes, the blocks' versions start again.
+    [[nodiscard]] std::uint64_t memory_version() const noexcept { return memory_version_; }
+
     /// Makes room for `more` rows past the end. Row numbers stay; addresses may not.
     void reserve(std::size_t more) {
         if (more > memory_.capacity - size_) {
@@ -135,6 +159,7 @@ private:
     struct Block {
         std::byte* columns;
         Entity* entities;
+        mutable std::uint64_t version = 0;
     };
 
     struct Memory {
@@ -166,8 +191,10 @@ private:
     std::size_t block_bytes_ = 0;
     std::size_t block_alignment_ = cache_line;
     std::vector<TypeId> components_;
+    std::uint64_t memory_version_ = 0;
     std::uint32_t index_;
     bool is_trivial_ = true;
+    bool keeps_versions_ = false;
 };
 
 } // namespace shoal::detail

@@ -35,6 +35,7 @@ public:
         if (archetype.size() == 0 && count != 0) {
             enter_storage_order(archetype);
         }
+        archetype.touch_rows(archetype.size(), count);
         archetype.set_size(archetype.size() + count);
     }
 

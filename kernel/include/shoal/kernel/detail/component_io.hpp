@@ -75,6 +75,7 @@ void modify(const Storage& storage, ComponentRef ref, TypeId component, Changer<
     static_assert(may_change<T>());
     Stamp stamp{};
     const auto mark = [&] {
+        storage.touch(ref, component);
         if (stamp != Stamp{}) {
             storage.mark_changed(ref, component);
         }

@@ -30,6 +30,9 @@ inline ChangeTick take_ticks(Storage& storage, std::uint32_t count) {
 /// Returns a tick that every change so far is at or before, and every later one after.
 ChangeTick advance_tick(Storage& storage, std::uint64_t count);
 
+/// Throws if a caller's own tick is one that this world has not given out, since it would hide changes.
+void refuse_future_tick(const Storage& storage, ChangeTick since);
+
 inline ChangeTicks ticks_of(const Storage& storage, ComponentRef ref, TypeId component, ChangeTick since) noexcept {
     const auto tick = [&](Detect kind) {
         const std::uint32_t column = ref.archetype->stamp_column(component, kind);

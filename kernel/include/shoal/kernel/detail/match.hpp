@@ -33,6 +33,8 @@ struct RowFilter {
 
     /// Whether rows of one archetype can differ in passing it.
     [[nodiscard]] bool selects_rows() const noexcept;
+    /// Throws if it takes `ChildOf` for a component.
+    void refuse_built_in_relation() const;
 };
 
 inline constexpr std::size_t absent_column = SIZE_MAX;

@@ -6,7 +6,7 @@
 namespace shoal::detail {
 
 /// What follows a body's loop over a block, outside it: stamping the rows that a `T&` visited, and renewing the
-/// summaries of the columns in which it or a `Mut` stamped any.
+/// summaries of the columns in which it or a `Mut` stamped any. It also moves the block's version for an index.
 class RowMarker {
 public:
     /// Comes after `match.update`, and is free if the world's structure is as it was.
@@ -16,8 +16,10 @@ public:
         }
     }
 
-    /// If not, nothing that the body writes has `changed` stamps.
-    [[nodiscard]] bool is_needed() const noexcept { return columns_per_archetype_ != 0 || !sparse_.empty(); }
+    /// If not, nothing that the body writes has `changed` stamps or is watched.
+    [[nodiscard]] bool is_needed() const noexcept {
+        return touches_ || columns_per_archetype_ != 0 || !sparse_.empty();
+    }
 
     /// `selection` is null if every row was visited.
     void mark(const MatchedArchetype& matched, std::size_t block, const RowMask* selection, Stamp now) const noexcept;
@@ -34,6 +36,7 @@ private:
     void mark_sparse(std::span<const Entity> entities, const RowMask* selection, Stamp now) const noexcept;
 
     std::uint64_t version_ = 0;
+    bool touches_ = false;
     const MatchedArchetype* first_matched_ = nullptr;
     std::size_t columns_per_archetype_ = 0;
     std::vector<StampColumn> columns_;

@@ -105,6 +105,24 @@ public:
         }
     }
 
+    /// From now on, writes to a component and edits of a relation move the versions of the blocks that they reach.
+    /// It is refused, with false, while rows are being visited: their visitor would not know of it.
+    bool watch(TypeId type);
+    /// For a write through a handle, marked or not.
+    void touch(ComponentRef ref, TypeId component) const noexcept {
+        if (types.is_watched(component)) [[unlikely]] {
+            ref.archetype->touch(ref.row / block_rows);
+        }
+    }
+    /// Comes after a living entity has gained or lost a target.
+    void note_link_edit(TypeId relation, Entity source) noexcept {
+        note_write(relation);
+        if (types.is_watched(relation)) [[unlikely]] {
+            const Location location = *entities.find(source);
+            archetypes[location.archetype].touch(location.row / block_rows);
+        }
+    }
+
     /// While a system may write a type on any entity, such writes bear its stamp. `Stamp{}` ends that.
     void set_writer(TypeId component, Stamp stamp) noexcept {
         if (component < writes_.size()) {
@@ -138,6 +156,7 @@ public:
     std::vector<TypeId> warned_types;
     TypeId resource_marker = not_found;
     TypeId off_marker = not_found;
+    TypeId child_of = not_found;
     std::uint64_t seed = 0;
     std::uint64_t skipped_commands = 0;
     /// Numbers command buffers, so that a placeholder names the buffer it came from.

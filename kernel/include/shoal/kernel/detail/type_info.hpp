@@ -10,6 +10,7 @@
 #include <array>
 #include <concepts>
 #include <new>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -61,6 +62,9 @@ struct TypeInfo {
 /// Whether every world takes the two descriptions for one type.
 [[nodiscard]] bool same_type(const TypeInfo& a, const TypeInfo& b);
 
+/// Throws for `ChildOf`, which no entity has as a component.
+void refuse_as_component(const TypeInfo& type);
+
 template <class T>
 concept Value = std::is_object_v<T> && std::same_as<T, std::remove_cv_t<T>> && !std::is_array_v<T>;
 
@@ -108,8 +112,16 @@ constexpr TypeInfo describe_type() {
 template <Value T>
 inline constexpr TypeInfo type_info_of = describe_type<T>();
 
+/// A spelling that looks like a parameter, and as a component would silently match nothing.
+template <class T>
+inline constexpr bool is_parameter_spelling = false;
+template <class T>
+inline constexpr bool is_parameter_spelling<std::optional<T>> = true;
+
 template <Value T>
 constexpr const TypeInfo& component_info() {
+    static_assert(!is_parameter_spelling<T>, "this is no component: take an optional one as `const T*`, and ask "
+                                             "whether a resource changed with `TicksOf<Res<T>>`");
     static_assert(std::is_nothrow_move_constructible_v<T> && std::is_nothrow_destructible_v<T>,
                   "a component must move without throwing: mark its move constructor noexcept, or hold the value in "
                   "a std::unique_ptr");

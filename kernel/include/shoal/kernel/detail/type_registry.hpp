@@ -36,12 +36,22 @@ public:
     [[nodiscard]] Detect stamped(TypeId id) const noexcept { return id < size() ? stamped_[id] : Detect::nothing; }
     void set_stamped(TypeId id, Detect kinds) noexcept { stamped_[id] = kinds; }
 
+    /// Whether writes to the type move the versions of their blocks.
+    [[nodiscard]] bool is_watched(TypeId id) const noexcept { return id < watched_.size() && watched_[id]; }
+    [[nodiscard]] bool watches_any() const noexcept { return !watched_.empty(); }
+    void set_watched(TypeId id) {
+        watched_.resize(size());
+        watched_[id] = true;
+    }
+
 private:
     [[nodiscard]] TypeId find_by_name(const TypeInfo& type) const;
+    void refuse_twin(const TypeInfo& type) const;
     TypeId add_address(const TypeInfo& type);
 
     std::vector<const TypeInfo*> types_;
     std::vector<Detect> stamped_;
+    std::vector<bool> watched_;
     AddressIndex by_address_;
     std::map<std::string_view, TypeId> by_name_;
     std::vector<std::shared_ptr<const RuntimeType>> kept_alive_;

@@ -28,6 +28,8 @@ struct Use {
     bool writes;
     /// It reads the type's ticks and not its values.
     bool only_ticks = false;
+    /// Of all entities, it reaches only the resource's.
+    bool only_resource = false;
 };
 
 /// How a parameter uses a component of the visited row.
@@ -61,6 +63,7 @@ struct Uses {
     bool advances_random = false;
 
     void add_row(const TypeInfo& type, RowUse use, bool required);
+    void add_resource(const TypeInfo& type, bool writes);
     /// `kinds` are turned on. In the scope of the row, they also make the type required.
     void add_ticks(const TypeInfo& type, Scope scope, Detect kinds);
     void add_tick_filter(const TypeInfo& type, Detect kind);
