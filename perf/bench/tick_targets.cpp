@@ -36,7 +36,8 @@ namespace shoal::bench {
 namespace ticks {
 namespace {
 
-constexpr std::size_t cached = 16'384;
+/// With their ticks they take 256 KiB, which any second-level cache holds.
+constexpr std::size_t cached = 8192;
 
 // Each moves the rows that head right, which are half of them, at random.
 
