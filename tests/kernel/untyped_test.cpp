@@ -182,3 +182,17 @@ TEST_CASE("a C++ type that is made again from its layout is refused, whichever c
     Untyped(other).add_type(twin);
     CHECK_REFUSED(other.spawn(Number{1}), "both named test::Number");
 }
+
+TEST_CASE("a change by id marks the value only if it is written") {
+    World world;
+    const Untyped untyped(world);
+    const ComponentType fuel(fuel_layout());
+    untyped.enable_change_detection(fuel);
+    const Entity entity = world.spawn();
+    untyped.insert(entity, UntypedValue(fuel));
+    const ChangeTick since = world.advance_tick();
+    untyped.modify(entity, fuel, [](Mut<UntypedValue> value) { value.set_if_different(*value); });
+    CHECK_FALSE(untyped.ticks(entity, fuel, since).is_changed());
+    untyped.modify(entity, fuel, [&](Mut<UntypedValue> value) { value.write() = UntypedValue(fuel); });
+    CHECK(untyped.ticks(entity, fuel, since).is_changed());
+}
