@@ -1,7 +1,20 @@
 shoal_library(spatial
+    carried_columns.cpp
+    contact.cpp
+    crowd_trees.cpp
+    follower.cpp
     grid.cpp
+    hierarchy.cpp
+    index_core.cpp
+    interest_set.cpp
     member_rows.cpp
     option_checks.cpp
-    point_table.cpp)
+    point_table.cpp
+    pruned_tree.cpp
+    row_mirror.cpp
+    run_walker.cpp
+    scan.cpp
+    segment.cpp
+    survey.cpp)
 shoal_precompile(shoal_spatial PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_spatial PUBLIC shoal::scheduler)

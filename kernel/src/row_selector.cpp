@@ -1,8 +1,6 @@
 #include <shoal/kernel/detail/row_selector.hpp>
 #include <shoal/kernel/detail/structure.hpp>
 
-#include <cstring>
-
 namespace shoal::detail {
 namespace {
 
@@ -22,14 +20,7 @@ std::uint64_t newer_bits(const Stamp* stamps, std::size_t count, Stamp since) no
     for (std::size_t i = 0; i < count; ++i) {
         is_newer[i] = stamps[i] > since ? 1 : 0;
     }
-    static_assert(std::endian::native == std::endian::little);
-    std::uint64_t bits = 0;
-    for (std::size_t first = 0; first < is_newer.size(); first += 8) {
-        std::uint64_t eight = 0;
-        std::memcpy(&eight, &is_newer[first], sizeof(eight));
-        bits |= ((eight * 0x0102'0408'1020'4080ULL) >> 56U) << first; // Gathers the low bit of each byte.
-    }
-    return bits;
+    return pack_flags(is_newer);
 }
 
 } // namespace

@@ -1,46 +1,41 @@
 #include <shoal/spatial/detail/grid.hpp>
 
-#include <vector>
+#include <numbers>
 
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t most_samples = 512;
 constexpr double buckets_per_point = 2;
 constexpr double most_buckets = 0x1p31;
 /// Far beyond any useful grid, and small enough that cell numbers stay exact.
 constexpr double most_cells_per_axis = 0x1p40;
+/// In a cell of the default size. Testing a vector of points costs no more than testing one.
+constexpr double points_per_cell = 4;
+/// Keeps a cell's size and its inverse finite.
+constexpr double shortest_cell = 0x1p-1000;
 
-struct Extent {
-    double low = 0;
-    double length = 0;
+struct Spread {
+    /// The side of a cube that holds one point, or 0 if they are all in one place.
+    double spacing = 0;
+    int axes = 1;
+
+    [[nodiscard]] double cell_size() const noexcept { return spacing * std::pow(points_per_cell, 1.0 / axes); }
 };
 
-/// Of the bulk of the points: the few beyond it fold back onto the table, instead of stretching it.
-template <class Point>
-Extent bulk_extent(std::span<const Point> points, std::size_t axis) {
-    std::vector<double> sample;
-    const std::size_t count = std::min(points.size(), most_samples);
-    for (std::size_t i = 0; i < count; ++i) {
-        // Scattered, since an even stride can fall in step with a lattice.
-        const double x = points[count == points.size() ? i : scramble(i) % points.size()][axis];
-        if (std::isfinite(x)) {
-            sample.push_back(std::clamp(x, -0x1p1000, 0x1p1000));
-        }
+/// An axis that is thinner than a cell doesn't count, so that a slab is treated as a plane.
+Spread spread_of(Triple lengths, std::size_t population) {
+    std::ranges::sort(lengths, std::greater{});
+    Spread spread;
+    double log_volume = -std::log(static_cast<double>(std::max<std::size_t>(1, population)));
+    for (int axis = 0; axis < 3 && lengths[axis] > spread.cell_size(); ++axis) {
+        log_volume += std::log(lengths[axis]);
+        spread = {std::exp(log_volume / (axis + 1)), axis + 1};
     }
-    if (sample.empty()) {
-        return {};
-    }
-    const auto trimmed = static_cast<std::ptrdiff_t>(sample.size() / 50);
-    std::ranges::nth_element(sample, sample.begin() + trimmed);
-    const double low = sample.begin()[trimmed];
-    std::ranges::nth_element(sample, sample.end() - 1 - trimmed);
-    const double length = sample.end()[-1 - trimmed] - low;
-    return {low - (0.05 * length), 1.1 * length};
+    return spread;
 }
 
 /// Halves the longest axis until the table is in proportion to the population.
-std::array<double, 3> table_shape(std::array<double, 3> buckets, std::size_t population) {
+Triple table_shape(Triple buckets, std::size_t population) {
     const double limit = std::clamp(buckets_per_point * static_cast<double>(population), 64.0, most_buckets);
     while (buckets[0] * buckets[1] * buckets[2] > limit) {
         double& longest = *std::ranges::max_element(buckets);
@@ -51,28 +46,76 @@ std::array<double, 3> table_shape(std::array<double, 3> buckets, std::size_t pop
 
 } // namespace
 
-template <class Real, std::size_t Dim>
-    requires Space<Real, Dim>
-void Grid<Real, Dim>::fit(std::span<const Point> points, double cell_size) {
-    std::array<double, 3> cells{1, 1, 1};
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        const double half = half_box[axis];
-        const Extent extent = std::isfinite(half) ? Extent{-half, 2 * half} : bulk_extent(points, axis);
-        const double partial_cell = std::isfinite(half) ? 0 : 1;
-        cells[axis] = std::clamp(std::floor(extent.length / cell_size) + partial_cell, 1.0, most_cells_per_axis);
-        axes[axis].origin = extent.low;
+void Grid::fit(const Bounds& core, std::size_t population, double wanted_cell, std::size_t dimensions) {
+    Triple lengths{};
+    for (std::size_t axis = 0; axis < dimensions; ++axis) {
+        lengths[axis] = std::min(core.high[axis] - core.low[axis], 2 * axes[axis].half_side);
     }
-    const std::array<double, 3> buckets = table_shape(cells, points.size());
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        axes[axis].buckets = static_cast<std::uint32_t>(buckets[axis]);
-        const double whole_folds = std::floor(cells[axis] / buckets[axis]) * buckets[axis];
-        axes[axis].cells_per_unit = std::isfinite(half_box[axis]) ? whole_folds / 2 / half_box[axis] : 1 / cell_size;
+    const Spread spread = spread_of(lengths, population);
+    spacing = std::max(spread.spacing, shortest_cell);
+    spread_axes = spread.axes;
+    const double natural = std::max(spread.cell_size(), std::ranges::max(largest_extent));
+    cell_size = std::max(wanted_cell != 0 ? wanted_cell : natural, shortest_cell);
+
+    Triple cells{1, 1, 1};
+    for (std::size_t axis = 0; axis < dimensions; ++axis) {
+        const double side = 2 * axes[axis].half_side;
+        const double count =
+            std::isfinite(side) ? side / cell_size : (lengths[axis] / cell_size) + (wanted_cell != 0 ? 1 : 0.5);
+        cells[axis] = std::clamp(std::floor(count), 1.0, most_cells_per_axis);
+    }
+    const Triple buckets = table_shape(cells, population);
+    for (std::size_t index = 0; index < dimensions; ++index) {
+        GridAxis& axis = axes[index];
+        axis.buckets = static_cast<std::uint32_t>(buckets[index]);
+        if (std::isfinite(axis.half_side)) {
+            const double in_box = std::floor(cells[index] / buckets[index]) * buckets[index];
+            axis.origin = -3 * axis.half_side;
+            axis.cells_per_unit = in_box / 2 / axis.half_side;
+            axis.last = (3 * in_box) - 1;
+            axis.skipped = static_cast<std::int64_t>(in_box);
+            axis.slack = axis.half_side * 0x1p-46;
+        } else {
+            const double width = wanted_cell != 0 ? cell_size : std::max(cell_size, lengths[index] / cells[index]);
+            axis.origin = core.low[index] + ((lengths[index] - (cells[index] * width)) / 2);
+            axis.cells_per_unit = 1 / width;
+            axis.last = cells[index] - 1;
+        }
     }
 }
 
-template struct Grid<float, 2>;
-template struct Grid<float, 3>;
-template struct Grid<double, 2>;
-template struct Grid<double, 3>;
+std::array<double, 2> Grid::core_on(std::size_t index) const noexcept {
+    const GridAxis& axis = axes[index];
+    if (std::isfinite(axis.half_side)) {
+        return {-unbounded, unbounded};
+    }
+    const double length = (axis.last + 1) / axis.cells_per_unit;
+    const double rounding = (std::abs(axis.origin) + length) * 0x1p-48;
+    return {axis.origin - rounding, axis.origin + length + rounding};
+}
+
+Triple Grid::gaps_to_core(const Bounds& box) const noexcept {
+    Triple gaps{};
+    for (std::size_t axis = 0; axis < gaps.size(); ++axis) {
+        const auto [low, high] = core_on(axis);
+        gaps[axis] = std::max({0.0, low - box.high[axis], box.low[axis] - high});
+    }
+    return gaps;
+}
+
+double Grid::radius_for(std::size_t count) const noexcept {
+    constexpr std::array unit_ball{2.0, std::numbers::pi, 4 * std::numbers::pi / 3};
+    const double volume = static_cast<double>(count) / unit_ball[spread_axes - 1];
+    // Clusters that lie far apart are denser than `spacing` says, and the user's cell size may know better.
+    return std::min(spacing, cell_size) * std::pow(volume, 1.0 / spread_axes);
+}
+
+double Grid::table_span() const noexcept {
+    double span = 0;
+    for (const GridAxis& axis : axes) {
+        span = std::max(span, axis.buckets > 1 ? axis.buckets / axis.cells_per_unit : 0);
+    }
+    return span;
+}
 
 } // namespace shoal::detail

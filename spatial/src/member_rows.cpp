@@ -1,8 +1,18 @@
 #include <shoal/spatial/detail/member_rows.hpp>
 
+#include <cstring>
 #include <numeric>
 
 namespace shoal::detail {
+
+void MemberBlock::copy_cells(TypeId component, std::size_t field, std::byte* cells) const noexcept {
+    const std::size_t run = selection != nullptr ? 1 : entities().size();
+    for (std::size_t i = 0; i < entities().size(); i += run) {
+        const ComponentRef ref = storage.find(entities()[i], component);
+        const Column& column = ref.archetype->columns()[ref.column + field];
+        std::memcpy(cells + (i * column.size), ref.archetype->cell(column, ref.row), run * column.size);
+    }
+}
 
 void MemberRows::visit_in_parallel(FunctionRef<void(const MatchedArchetype&, std::size_t)> task) const {
     constexpr std::size_t blocks_per_task = 8;

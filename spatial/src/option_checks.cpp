@@ -1,8 +1,8 @@
 #include "option_checks.hpp"
 
 #include <shoal/kernel/error.hpp>
-#include <shoal/spatial/detail/point_table.hpp>
 #include <shoal/spatial/neighbor_list.hpp>
+#include <shoal/spatial/spatial_hash.hpp>
 
 #include <sstream>
 
@@ -23,7 +23,26 @@ void check_option(bool is_valid, const char* name, double value, const char* rul
     }
 }
 
-void throw_bad_radius(double radius) { throw_bad_option("a lookup's radius", radius, "at least 0"); }
+void throw_bad_radius(double radius) { throw_bad_option("a lookup's radius or half size", radius, "at least 0"); }
+
+void throw_bad_corners(std::size_t axis, double low, double high) {
+    std::ostringstream message;
+    message << "a lookup's box runs from " << low << " down to " << high << " along " << "xyz"[axis]
+            << ": give the low corner first, and let the high one lie past the edge of a periodic box";
+    throw Error(message.str());
+}
+
+void throw_no_extents() {
+    throw Error("this lookup is for objects with an extent, and these are points: declare the index with SizedBy<T>, "
+                "or rebuild the hash with radii or half sizes");
+}
+
+void check_extent_count(std::size_t points, std::size_t extents) {
+    if (points != extents) {
+        throw Error("a spatial hash was given " + std::to_string(points) + " centres and " + std::to_string(extents) +
+                    " extents: give one for each");
+    }
+}
 
 SpatialOptions hash_options_for(const NeighborListOptions& options) {
     check_option(options.cutoff > 0 && std::isfinite(options.cutoff), "the cutoff", options.cutoff,

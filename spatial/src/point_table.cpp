@@ -1,67 +1,181 @@
 #include "option_checks.hpp"
+#include "survey.hpp"
 
 #include <shoal/kernel/detail/address_map.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/point_table.hpp>
 
-#include <limits>
-
 namespace shoal::detail {
+namespace {
+
+/// `shape` is wrapped. One that isn't valid gets the bucket after the strays', which no lookup reaches.
+template <class Real, std::size_t Dim>
+std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
+    bool is_usual = true;
+    for (std::size_t axis = 0; axis < Dim; ++axis) {
+        is_usual = is_usual && shape.half_sizes[axis] >= 0 && shape.half_sizes[axis] <= grid.largest_extent[axis];
+    }
+    const std::uint32_t bucket = is_usual ? grid.bucket_of(shape.centre) : grid.stray_bucket();
+    return bucket != grid.stray_bucket() || shape.is_valid() ? bucket : bucket + 1;
+}
+
+/// Any crowd covers one of the slots that this looks at.
+std::vector<SlotRun> find_crowds(const Layer& layer, std::span<const std::uint32_t> keys, std::uint32_t slots) {
+    std::vector<SlotRun> crowds;
+    for (std::size_t slot = 0; slot < slots; slot += CrowdTrees::most_plain_slots) {
+        const SlotRun run = layer.run_of(keys[layer.buckets.order()[slot]]);
+        if (run.size() > CrowdTrees::most_plain_slots && (crowds.empty() || crowds.back().end != run.end)) {
+            crowds.push_back(run);
+        }
+    }
+    return crowds;
+}
+
+} // namespace
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 PointTable<Real, Dim>::PointTable(const SpatialOptions& options) : options_(options) {
     const auto is_length = [](double length) {
-        return length >= std::numeric_limits<Real>::min() && length <= std::numeric_limits<Real>::max();
+        return length == 0 ||
+               (length >= std::numeric_limits<Real>::min() && length <= std::numeric_limits<Real>::max() / 8);
     };
-    check_option(is_length(options.cell_size), "cell_size", options.cell_size, "positive and finite");
+    check_option(is_length(options.cell_size), "cell_size", options.cell_size,
+                 "positive and finite, or 0 to have one chosen");
     for (std::size_t axis = 0; axis < options.box.size(); ++axis) {
         const double side = options.box[axis];
-        check_option(side == 0 || is_length(side), "a side of the box", side,
-                     "positive and finite, or 0 for an open axis");
+        check_option(is_length(side), "a side of the box", side, "positive and finite, or 0 for an open axis");
         check_option(side == 0 || axis < Dim, "the third side of the box", side, "0, since the points have two axes");
     }
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         const auto side = static_cast<Real>(options.box[axis]);
-        grid_.half_box[axis] = side != 0 ? side / 2 : std::numeric_limits<Real>::infinity();
+        half_box_[axis] = side != 0 ? side / 2 : std::numeric_limits<Real>::infinity();
+        is_periodic_ = is_periodic_ || side != 0;
+        for (Layer& layer : layers_) {
+            layer.grid.axes[axis].half_side = half_box_[axis];
+        }
     }
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void PointTable<Real, Dim>::rebuild(std::span<const Point> points, const LoopRunner& runner) {
-    if (points.size() >= not_found - load_slack) {
-        throw Error("a spatial hash holds fewer than 2^32 points: split them between several");
+void PointTable<Real, Dim>::rebuild(const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
+    // The rest of the slots are for the second layer.
+    if (shapes.centres.size() > std::size_t{not_found} / 8 * 7) {
+        throw Error("a spatial hash holds at most 3.7 billion points: split them between several");
     }
-    size_ = 0; // Empty rather than half built, should memory run out.
-    grid_.fit(points, options_.cell_size);
-    const Grid<Real, Dim> grid = grid_;
+    layers_[0].slot_count = layers_[1].slot_count = 0; // Empty rather than half built, should memory run out.
+    erased_ = {};
+    kind_ = shapes.kind;
+    const Survey bulk = survey(shapes, half_box_);
+    core_ = bulk.core;
+    layers_[0].grid.largest_extent = layers_[1].grid.largest_extent = bulk.largest_extent;
+    layers_[0].grid.fit(core_, shapes.centres.size(), options_.cell_size, Dim);
+    fill(layers_[0], shapes, runner);
+    layers_[1].first_slot = layers_[0].slot_count;
+}
 
-    resize_for_overwrite(keys_, points.size());
-    run_in_pieces(runner, points.size(), points_per_task, [&](std::size_t first, std::size_t last) {
-        const Grid<Real, Dim> local = grid; // The compiler must otherwise reload it after each key that it stores.
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void PointTable<Real, Dim>::set_recent(const Shapes<Real, Dim>& shapes) {
+    layers_[1].slot_count = erased_[1] = 0;
+    layers_[1].grid.fit(core_, shapes.centres.size(), 0, Dim);
+    fill(layers_[1], shapes, LoopRunner{});
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void PointTable<Real, Dim>::fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
+    find_keys(layer.grid, shapes, runner);
+    layer.buckets.sort(keys_, std::size_t{layer.grid.stray_bucket()} + 2, runner);
+    const SlotRun strays = layer.run_of(layer.grid.stray_bucket());
+    layer.has_strays = strays.size() != 0;
+    layer.has_extents = kind_ != ExtentKind::none;
+    layer.crowds.build(find_crowds(layer, keys_, strays.end), layer.buckets.mutable_order(), shapes, half_box_, runner);
+    copy_to_slots(layer, strays.end, shapes, runner);
+    layer.slot_count = strays.end;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void PointTable<Real, Dim>::find_keys(const Grid& shared_grid, const Shapes<Real, Dim>& shapes,
+                                      const LoopRunner& runner) {
+    resize_for_overwrite(keys_, shapes.centres.size());
+    run_in_pieces(runner, keys_.size(), points_per_task, [&](std::size_t first, std::size_t last) {
+        // The compiler must otherwise reload these after each key that it stores.
+        const Grid grid = shared_grid;
+        const Point half_box = half_box_;
+        std::uint32_t* const keys = keys_.data();
+        if (kind_ == ExtentKind::none && !is_periodic_) {
+            for (std::size_t i = first; i < last; ++i) {
+                keys[i] = key_of(grid, Shape<Real, Dim>{shapes.centres[i]});
+            }
+            return;
+        }
         for (std::size_t i = first; i < last; ++i) {
-            keys_[i] = local.bucket_of(points[i]);
+            const Shape<Real, Dim> shape = shapes[i];
+            keys[i] = key_of(grid, Shape<Real, Dim>{wrap_into(shape.centre, half_box), shape.half_sizes});
         }
     });
-    buckets_.sort(keys_, std::size_t{grid.bucket_count()} + 1, runner);
+}
 
-    const std::size_t finite = buckets_.starts()[grid.bucket_count()];
-    for (Buffer<Real>& column : columns_) {
-        resize_for_overwrite(column, finite + load_slack);
-        std::fill_n(&column[finite], load_slack, Real{0});
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void PointTable<Real, Dim>::copy_to_slots(const Layer& layer, std::uint32_t count, const Shapes<Real, Dim>& shapes,
+                                          const LoopRunner& runner) {
+    const std::size_t end = std::size_t{layer.first_slot} + count;
+    const std::size_t width = width_of(kind_, Dim);
+    for (Buffer<Real>& column : std::span(columns_).first(Dim + width)) {
+        layer.first_slot == 0 ? resize_for_overwrite(column, end + load_slack) : column.resize(end + load_slack);
+        std::fill_n(&column[end], load_slack, Real{0});
     }
-    run_in_pieces(runner, finite, points_per_task, [&](std::size_t first, std::size_t last) {
-        const Point half_box = grid.half_box;
-        for (std::size_t slot = first; slot < last; ++slot) {
-            const Point point = wrap_into(points[buckets_.order()[slot]], half_box);
+    run_in_pieces(runner, count, points_per_task, [&](std::size_t first, std::size_t last) {
+        const std::span<const std::uint32_t> order = layer.buckets.order().subspan(first, last - first);
+        const auto start_of = [&](std::size_t column) { return &columns_[column][layer.first_slot + first]; };
+        const std::array<Real*, 3> to{start_of(0), start_of(1), start_of(Dim - 1)};
+        const Point* const centres = shapes.centres.data();
+        // Nothing else is in this loop, so that many of its cache misses overlap.
+        for (std::size_t i = 0; i < order.size(); ++i) {
             for (std::size_t axis = 0; axis < Dim; ++axis) {
-                columns_[axis][slot] = point[axis];
+                to[axis][i] = centres[order[i]][axis];
             }
         }
+        for (std::size_t axis = 0; axis < Dim && is_periodic_; ++axis) {
+            std::transform(to[axis], to[axis] + order.size(), to[axis],
+                           [half = half_box_[axis]](Real x) { return wrap_into(x, half); });
+        }
+        for (std::size_t number = 0; number < width; ++number) {
+            std::ranges::transform(order, start_of(Dim + number),
+                                   [&](std::size_t index) { return shapes.extents[(index * width) + number]; });
+        }
     });
-    size_ = finite;
-    left_out_ = points.size() - finite;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+bool PointTable<Real, Dim>::move(std::uint32_t slot, Shape<Real, Dim> moved) noexcept {
+    const Layer& layer = layers_[slot < layers_[1].first_slot ? 0 : 1];
+    moved.centre = wrap_into(moved.centre, half_box_);
+    const SlotRun run = layer.run_of(key_of(layer.grid, moved));
+    // In a crowd it could leave the boxes above it.
+    if (slot - layer.first_slot - run.first >= run.size() ||
+        (run.size() > CrowdTrees::most_plain_slots && moved != shape(slot))) {
+        return false;
+    }
+    for (std::size_t axis = 0; axis < Dim; ++axis) {
+        columns_[axis][slot] = moved.centre[axis];
+    }
+    for (std::size_t number = 0; number < width_of(kind_, Dim); ++number) {
+        columns_[Dim + number][slot] = moved.half_sizes[number];
+    }
+    return true;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void PointTable<Real, Dim>::erase(std::uint32_t slot) noexcept {
+    columns_[0][slot] = std::numeric_limits<Real>::quiet_NaN();
+    ++erased_[slot < layers_[1].first_slot ? 0 : 1];
 }
 
 template class PointTable<float, 2>;

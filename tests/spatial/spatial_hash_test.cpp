@@ -124,7 +124,7 @@ TEST_CASE("odd points and radii") {
     CHECK(in_yield_order(hash, {0, -1e30F, 0}, 1) == Indices{6});
     CHECK(in_yield_order(hash, {NAN, 0, 0}, INFINITY).empty());
     CHECK(in_yield_order(hash, {0, 0, INFINITY}, INFINITY).empty());
-    CHECK_REFUSED(in_yield_order(hash, {}, -1), "radius is -1");
+    CHECK_REFUSED(in_yield_order(hash, {}, -1), "radius", "is -1");
     CHECK_REFUSED(in_yield_order(hash, {}, NAN), "radius");
 
     hash.rebuild({});
@@ -145,7 +145,7 @@ TEST_CASE("100,000 points at one position are all returned, unless the visitor s
 }
 
 TEST_CASE("bad options are refused") {
-    CHECK_REFUSED(Hash3({.cell_size = 0}), "cell_size is 0");
+    CHECK_REFUSED(Hash3({.cell_size = -1}), "cell_size is -1");
     CHECK_REFUSED(Hash3({.cell_size = NAN}), "cell_size");
     CHECK_REFUSED(Hash3({.box = {1, -2, 3}}), "box is -2");
     CHECK_REFUSED((SpatialHash<double, 2>({.box = {1, 2, 3}})), "two axes");

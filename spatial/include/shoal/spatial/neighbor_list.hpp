@@ -1,8 +1,9 @@
 #pragma once
 
+#include <shoal/spatial/detail/member_rows.hpp>
 #include <shoal/spatial/detail/members.hpp>
-#include <shoal/spatial/detail/point_table.hpp>
-#include <shoal/spatial/detail/radius_scan.hpp>
+#include <shoal/spatial/detail/scan.hpp>
+#include <shoal/spatial/detail/seen_blocks.hpp>
 #include <shoal/spatial/options.hpp>
 
 #include <atomic>
@@ -16,6 +17,8 @@ namespace detail {
 
 template <class List>
 class NeighborRow;
+
+struct ListAccess;
 
 } // namespace detail
 
@@ -34,7 +37,7 @@ public:
     friend void shoal_serialize(Archive& archive, NeighborList& list) { archive(list.options_); }
 
 private:
-    friend detail::IndexAccess;
+    friend detail::ListAccess;
     friend detail::NeighborRow<NeighborList>;
 
     using Real = detail::RealOf<Position>;
@@ -62,7 +65,7 @@ private:
         std::atomic<bool> lasts = can_last;
         members.for_each_block([&](const detail::MemberBlock& block) {
             block.read<Position>([&](std::size_t member, const Position& position) {
-                points_[member] = detail::wrap_into(detail::to_point(position), table_.grid().half_box);
+                points_[member] = detail::wrap_into(detail::to_point(position), table_.half_box());
             });
             if (lasts.load(std::memory_order_relaxed) && !still_covers(block)) {
                 lasts.store(false, std::memory_order_relaxed);
@@ -81,7 +84,7 @@ private:
         bool covers = true;
         std::size_t member = block.first_member;
         for (const Entity entity : block.entities()) {
-            const Point moved = detail::nearest_offset(built_at_[member], points_[member], table_.grid().half_box);
+            const Point moved = detail::nearest_offset(built_at_[member], points_[member], table_.half_box());
             covers = covers && entity == entities_[member] && detail::length_squared(moved) <= limit;
             ++member;
         }
@@ -90,7 +93,7 @@ private:
 
     template <class Isa>
     void build(const LoopRunner& runner) {
-        table_.rebuild(points_, runner);
+        table_.rebuild({points_}, runner);
         detail::resize_for_overwrite(built_at_, points_.size());
         pieces_.resize(detail::divide_up(points_.size(), members_per_piece));
         detail::run_in_pieces(runner, points_.size(), members_per_piece,
@@ -111,7 +114,7 @@ private:
         };
         for (std::size_t member = first; member < last; ++member) {
             built_at_[member] = points_[member];
-            detail::RadiusScan(table_, points_[member], reach).run([&](std::span<const std::uint32_t> slots) {
+            const auto append = [&](detail::Slots slots) {
                 make_room(slots.size());
                 std::uint32_t* others = piece.others.data();
                 std::size_t count = end;
@@ -121,7 +124,11 @@ private:
                 }
                 end = count;
                 return true;
-            });
+            };
+            if (detail::is_finite(points_[member])) {
+                const detail::BallTest test(table_, points_[member], reach);
+                detail::Scan(table_, test, test.region()).run(append);
+            }
             piece.starts[member - first + 1] = end;
         }
         // The last list's last vector reads on into here.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/lanes.hpp>
-#include <shoal/spatial/neighbor_list.hpp>
+#include <shoal/spatial/detail/list_parameter.hpp>
 
 #include <concepts>
 #include <numeric>
@@ -23,7 +23,7 @@ class NeighborRow<NeighborList<Position, Filters...>> {
 public:
     NeighborRow(const List& list, std::size_t member) noexcept : list_(list), member_(member) {
         for (std::size_t axis = 0; axis < near_edge_.size(); ++axis) {
-            const double to_edge = list.table_.grid().half_box[axis] - std::abs(list.points_[member][axis]);
+            const double to_edge = list.table_.half_box()[axis] - std::abs(list.points_[member][axis]);
             near_edge_[axis] = to_edge <= list.options_.cutoff;
         }
     }
@@ -32,8 +32,7 @@ public:
     template <std::invocable<Entity, const Position&, Real> Visit>
     void each(Visit visit) const {
         for (const std::uint32_t other : list_.list_of(member_)) {
-            const Point offset =
-                nearest_offset(list_.points_[member_], list_.points_[other], list_.table_.grid().half_box);
+            const Point offset = nearest_offset(list_.points_[member_], list_.points_[other], list_.table_.half_box());
             if (const Real distance_squared = length_squared(offset); distance_squared < cutoff_squared()) {
                 visit(list_.entities_[other], to_position<Position>(offset), distance_squared);
             }
@@ -90,7 +89,7 @@ private:
             const Vector own(points[member_][axis]);
             gap = x - own;
             if (near_edge_[axis]) {
-                const Vector half(list_.table_.grid().half_box[axis]);
+                const Vector half(list_.table_.half_box()[axis]);
                 gap = xsimd::select(xsimd::abs(gap) > half, xsimd::copysign(across_edge(x, own, half), own), gap);
             }
         });
@@ -118,16 +117,16 @@ struct Neighbors : detail::NeighborRow<List> {
 };
 
 template <class Position, class... Filters>
-struct Parameter<Neighbors<NeighborList<Position, Filters...>>>
-    : detail::IndexParameter<NeighborList<Position, Filters...>, detail::TypeList<Filters...>,
-                             detail::TypeList<Position>> {
+struct Parameter<Neighbors<NeighborList<Position, Filters...>>> : detail::ListParameter<Position, Filters...> {
     static constexpr bool visits_rows = true;
-    static constexpr bool detail_selects_rows = Parameter::has_sparse_terms;
+    static constexpr bool detail_selects_rows =
+        detail::Sparse<Position> || (Parameter<Filters>::detail_selects_rows || ...);
     static constexpr unsigned detail_forms = detail::row_form;
 
     static void declare(SystemAccess access) {
-        Parameter::IndexParameter::declare(access);
-        Parameter::narrow_to_members(access);
+        Parameter::ListParameter::declare(access);
+        Parameter<With<Position>>::declare(access);
+        (Parameter<Filters>::declare(access), ...);
         // An entity that is off is no member, even if the system asks for it.
         if constexpr (!((std::same_as<Filters, OnOrOff> || detail::requires_off<Filters>) || ...)) {
             Parameter<Without<SwitchedOff>>::declare(access);
@@ -138,7 +137,7 @@ struct Parameter<Neighbors<NeighborList<Position, Filters...>>>
     }
     [[nodiscard]] Neighbors<NeighborList<Position, Filters...>> fetch(detail::MemberRows::Numbering members,
                                                                       RowRange rows) const noexcept {
-        return {this->index(), members.member_in(rows.first)};
+        return {this->list(), members.member_in(rows.first)};
     }
 };
 

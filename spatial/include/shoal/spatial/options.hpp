@@ -7,8 +7,8 @@
 namespace shoal {
 
 struct SpatialOptions {
-    /// Decides speed alone. The usual radius of a lookup is a good choice.
-    double cell_size = 1;
+    /// Decides speed and the order of results alone. With 0, each rebuild chooses it from the density of the points.
+    double cell_size = 0;
     /// The sides of a periodic box. An axis whose side is 0 is open.
     std::array<double, 3> box{};
 };
@@ -25,5 +25,10 @@ struct NeighborListOptions {
 /// In a `SpatialIndex`'s declaration: keeps a copy of these components beside each position.
 template <detail::Value... Components>
 struct Carry {};
+
+/// In a `SpatialIndex`'s declaration: members have this component, whose SHOAL_FIELDS are of the position's type. One
+/// field is a ball's radius, and one for each axis are half the sides of a box.
+template <detail::Value Extent>
+struct SizedBy {};
 
 } // namespace shoal

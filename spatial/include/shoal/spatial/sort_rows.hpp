@@ -2,8 +2,7 @@
 
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/parallel_for.hpp>
-#include <shoal/spatial/detail/members.hpp>
-#include <shoal/spatial/neighbor_list.hpp>
+#include <shoal/spatial/detail/list_parameter.hpp>
 #include <shoal/spatial/spatial_index.hpp>
 
 namespace shoal {
@@ -16,12 +15,21 @@ template <class IndexedPosition, class... Terms>
 struct IndexTraits<SpatialIndex<IndexedPosition, Terms...>> {
     using Position = IndexedPosition;
     using Upkeep = Parameter<const SpatialIndex<Position, Terms...>&>;
+    static_assert(!is_transform<Position>, "rows are sorted by a position in the world, which a LocalTransform is not");
+
+    static const auto& table_of(const SpatialIndex<Position, Terms...>& index) noexcept {
+        return CoreAccess::core_of(index).table();
+    }
 };
 
 template <class IndexedPosition, class... Filters>
 struct IndexTraits<NeighborList<IndexedPosition, Filters...>> {
     using Position = IndexedPosition;
-    using Upkeep = IndexParameter<NeighborList<Position, Filters...>, TypeList<Filters...>, TypeList<Position>>;
+    using Upkeep = ListParameter<Position, Filters...>;
+
+    static const auto& table_of(const NeighborList<Position, Filters...>& list) noexcept {
+        return ListAccess::table_of(list);
+    }
 };
 
 } // namespace detail
@@ -33,17 +41,21 @@ struct IndexTraits<NeighborList<IndexedPosition, Filters...>> {
 template <class Index, class Position = typename detail::IndexTraits<Index>::Position>
 void sort_rows_in_space(World& world, ParallelFor parallel) {
     // Any earlier build's cells will do: the order is only for speed, and the sort makes the index stale anyway.
-    if (!detail::IndexAccess::was_built(world.resource<Index>())) {
+    if (detail::IndexTraits<Index>::table_of(world.resource<Index>()).size() == 0) {
         detail::RunState run;
         run.storage = &detail::storage_of(world);
         run.runner = &parallel.runner();
         typename detail::IndexTraits<Index>::Upkeep upkeep;
         upkeep.attach(SystemContext(run));
         upkeep.begin(SystemContext(run));
+        upkeep.end(SystemContext(run));
     }
-    const auto grid = detail::IndexAccess::grid(world.resource<Index>());
-    world.sort_rows<Position>([&grid](const Position& position) { return grid.bucket_of(detail::to_point(position)); },
-                              parallel.runner());
+    const auto& table = detail::IndexTraits<Index>::table_of(world.resource<Index>());
+    world.sort_rows<Position>(
+        [grid = table.layers()[0].grid, half_box = table.half_box()](const Position& position) {
+            return grid.bucket_of(detail::wrap_into(detail::to_point(position), half_box));
+        },
+        parallel.runner());
 }
 
 } // namespace shoal

@@ -1,62 +1,68 @@
 #pragma once
 
-#include <shoal/spatial/detail/point_table.hpp>
-#include <shoal/spatial/detail/radius_scan.hpp>
+#include <shoal/spatial/lookups.hpp>
 #include <shoal/spatial/options.hpp>
 
-#include <concepts>
 #include <span>
 
 namespace shoal {
+namespace detail {
 
-/// Finds points by distance, with no need of a world. Results come in an order that depends on the points alone.
+void check_extent_count(std::size_t points, std::size_t extents);
+
+template <class Real, std::size_t Dim>
+struct HashSource : ArrayPlacing<Real, Dim> {
+    struct Member {
+        /// Among the points given to `rebuild`.
+        std::size_t index;
+
+        operator std::size_t() const noexcept { return index; }
+    };
+
+    explicit HashSource(const SpatialOptions& options) : points(options) {}
+
+    [[nodiscard]] const PointTable<Real, Dim>& table() const noexcept { return points; }
+    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return points.indices()[slot]; }
+    [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {rank(slot)}; }
+
+    PointTable<Real, Dim> points;
+};
+
+} // namespace detail
+
+/// Finds points by where they are, with no need of a world. Results come in an order that depends on the points alone.
 template <class Real, std::size_t Dim>
     requires detail::Space<Real, Dim>
-class SpatialHash {
+class SpatialHash : public detail::Lookups<detail::HashSource<Real, Dim>> {
 public:
     using Point = std::array<Real, Dim>;
 
-    struct Neighbor {
-        /// Among the points given to `rebuild`.
-        std::size_t index;
-        /// From the centre to the point's nearest image.
-        Point offset;
-        Real distance_squared;
-    };
-
-    explicit SpatialHash(const SpatialOptions& options = {}) : table_(options) {}
+    explicit SpatialHash(const SpatialOptions& options = {}) : SpatialHash::Lookups(options) {}
 
     /// Replaces the contents with a copy of `points`.
-    void rebuild(std::span<const Point> points, const LoopRunner& runner = {}) { table_.rebuild(points, runner); }
-
-    [[nodiscard]] std::size_t size() const noexcept { return table_.size(); }
-    /// How many points had a coordinate that is NaN or infinite. They are never found.
-    [[nodiscard]] std::size_t left_out() const noexcept { return table_.left_out(); }
-
-    /// Calls `visit(neighbor)` once for each point at a distance of at most `radius`. It may return false to stop.
-    template <std::invocable<const Neighbor&> Visit, class = detail::Isa>
-    void within(const Point& centre, Real radius, Visit visit) const {
-        detail::visit_within(table_, centre, radius, [&](std::uint32_t slot, const Point& offset) {
-            return detail::visit_and_continue(visit, neighbor(slot, offset));
-        });
+    void rebuild(std::span<const Point> points, const LoopRunner& runner = {}) { fill({points}, runner); }
+    /// The same for balls.
+    void rebuild(std::span<const Point> centres, std::span<const Real> radii, const LoopRunner& runner = {}) {
+        detail::check_extent_count(centres.size(), radii.size());
+        fill({centres, detail::ExtentKind::ball, radii.data()}, runner);
+    }
+    /// The same for boxes along the axes.
+    void rebuild(std::span<const Point> centres, std::span<const Point> half_sizes, const LoopRunner& runner = {}) {
+        detail::check_extent_count(centres.size(), half_sizes.size());
+        fill({centres, detail::ExtentKind::box, reinterpret_cast<const Real*>(half_sizes.data())}, runner);
     }
 
-    /// Calls `visit(index, neighbor)` for each point and each other point within `radius` of it. One point's calls
-    /// come together on one thread, and returning false ends them.
-    template <std::invocable<std::size_t, const Neighbor&> Visit, class = detail::Isa>
-    void all_neighbors(Real radius, const Visit& visit, const LoopRunner& runner = {}) const {
-        const auto visit_slots = [&](std::uint32_t slot, std::uint32_t other, const Point& offset) {
-            return detail::visit_and_continue(visit, std::size_t{table_.indices()[slot]}, neighbor(other, offset));
-        };
-        detail::visit_all_neighbors(table_, radius, visit_slots, runner);
-    }
+    [[nodiscard]] std::size_t size() const noexcept { return this->source_.points.size(); }
+    /// How many points had a number that is NaN or infinite, or a negative extent. They are never found.
+    [[nodiscard]] std::size_t left_out() const noexcept { return given_ - size(); }
 
 private:
-    [[nodiscard]] Neighbor neighbor(std::uint32_t slot, const Point& offset) const noexcept {
-        return {table_.indices()[slot], offset, detail::length_squared(offset)};
+    void fill(const detail::Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
+        given_ = shapes.centres.size();
+        this->source_.points.rebuild(shapes, runner);
     }
 
-    detail::PointTable<Real, Dim> table_;
+    std::size_t given_ = 0;
 };
 
 } // namespace shoal

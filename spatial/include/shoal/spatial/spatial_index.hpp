@@ -1,152 +1,147 @@
 #pragma once
 
+#include <shoal/kernel/detail/structure.hpp>
+#include <shoal/spatial/detail/held_parameter.hpp>
+#include <shoal/spatial/detail/index_core.hpp>
 #include <shoal/spatial/detail/members.hpp>
-#include <shoal/spatial/detail/point_table.hpp>
-#include <shoal/spatial/detail/radius_scan.hpp>
-#include <shoal/spatial/options.hpp>
-
-#include <concepts>
-#include <tuple>
+#include <shoal/spatial/lookups.hpp>
 
 namespace shoal {
 namespace detail {
 
-/// Copies of one thing per member: as read from the world, and in the order of the index's slots.
-template <class T>
-struct SlotColumn {
-    static_assert(std::is_trivially_copyable_v<T> && std::default_initializable<T> && !Tag<T>,
-                  "Carry copies plain values: filter on a tag with With, and reach any other type through a Lookup");
+/// The type in which an index over `Position` takes and gives places.
+template <class Position>
+struct Placing;
 
-    Buffer<T> by_member;
-    Buffer<T> by_slot;
+template <PositionComponent Position>
+struct Placing<Position> {
+    using Real = RealOf<Position>;
+    using Point = Position;
+    static constexpr std::size_t dimensions = FieldsOf<Position>::count;
+
+    static PointOf<Position> to_array(const Point& point) noexcept { return detail::to_point(point); }
+    static Point to_point(const PointOf<Position>& array) noexcept { return to_position<Position>(array); }
 };
 
-template <class... Carried>
-std::tuple<SlotColumn<Entity>, SlotColumn<Carried>...> slot_columns(TypeList<Carried...>);
+template <class Number, std::size_t Dim>
+struct Placing<LocalTransform<Number, Dim>> : ArrayPlacing<Number, Dim> {};
 
-} // namespace detail
+template <class Position, class Extents, class Carried, class Terms>
+struct IndexSource;
 
-/// A spatial hash over the entities that have a `Position` and pass the `With` and `Without` among `Terms`. Insert it
-/// as a resource, and take it by const reference in a system: it then shows the world as it was when that system
-/// began, `Carry` components included, so the system may write them while it looks around.
-template <detail::PositionComponent Position, detail::IndexTerm... Terms>
-class SpatialIndex {
-    using Real = detail::RealOf<Position>;
-    using Point = detail::PointOf<Position>;
-    using Carried = decltype((detail::TypeList<>{} + ... + decltype(detail::carried_by(Terms{})){}));
+template <class Position, class... Extents, class... Carried, class... Terms>
+struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeList<Terms...>> : Placing<Position> {
+    using Real = typename Placing<Position>::Real;
+    using Core = IndexCore<Real, Placing<Position>::dimensions>;
+    using Reads = TypeList<Position, Extents..., Carried...>;
 
-public:
-    class Neighbor {
+    template <class Extent>
+    static constexpr bool is_extent() {
+        if constexpr (Split<Extent>) {
+            return FieldsOf<Extent>::one_type && std::same_as<typename FieldsOf<Extent>::FirstField, Real> &&
+                   (FieldsOf<Extent>::count == 1 || FieldsOf<Extent>::count == Placing<Position>::dimensions);
+        }
+        return false;
+    }
+    static_assert(sizeof...(Extents) <= 1 && (is_extent<Extents>() && ...),
+                  "an index is SizedBy one component, whose SHOAL_FIELDS are a radius, or a half size for each axis, "
+                  "of the position's type");
+    static_assert(((std::is_trivially_copyable_v<Carried> && !Tag<Carried>) && ...),
+                  "Carry copies plain values: filter on a tag with With, and reach any other type through a Lookup");
+
+    class Member {
     public:
         Entity entity;
-        /// From the centre to the entity's nearest image.
-        Position offset;
-        Real distance_squared;
+
+        operator Entity() const noexcept { return entity; }
 
         /// A component named in `Carry`.
-        template <detail::Value T>
-        [[nodiscard]] const T& get() const noexcept {
-            return std::get<detail::SlotColumn<T>>(index_->columns_).by_slot[slot_];
+        template <Value T>
+        [[nodiscard]] T get() const noexcept {
+            static_assert(occurrences<T, Carried...> != 0, "the index has no copy of this: name it in Carry");
+            constexpr std::size_t first_column = [] {
+                std::size_t columns = 0;
+                static_cast<void>(
+                    ((!std::same_as<T, Carried> && (columns += type_info_of<Carried>.column_count()) != 0) && ...));
+                return columns;
+            }();
+            return core_->carried().template get<T>(first_column, slot_);
         }
 
     private:
-        friend SpatialIndex;
+        friend IndexSource;
 
-        Neighbor(const SpatialIndex& index, std::uint32_t slot, const Point& gap) noexcept
-            : entity(index.entity_in(slot)), offset(detail::to_position<Position>(gap)),
-              distance_squared(detail::length_squared(gap)), index_(&index), slot_(slot) {}
+        Member(const Core& core, std::uint32_t slot) noexcept
+            : entity(core.entity_in(slot)), core_(&core), slot_(slot) {}
 
-        const SpatialIndex* index_;
+        const Core* core_;
         std::uint32_t slot_;
     };
 
-    explicit SpatialIndex(const SpatialOptions& options = {}) : table_(options) {}
+    explicit IndexSource(const SpatialOptions& options)
+        : core(options, {.filter = member_filter(Reads{}, TypeList<Terms...>{}),
+                         .position = &component_info<Position>(),
+                         .is_nested = is_transform<Position>,
+                         .extent = std::array<const TypeInfo*, 1>{&component_info<Extents>()...}.front(),
+                         .carried = {&component_info<Carried>()...}}) {}
 
-    [[nodiscard]] std::size_t size() const noexcept { return table_.size(); }
-    /// How many entities had a coordinate that is NaN or infinite. They are never found.
-    [[nodiscard]] std::size_t left_out() const noexcept { return table_.left_out(); }
-
-    /// Calls `visit(neighbor)` once for each entity at a distance of at most `radius`, the asking one included. It
-    /// may return false to stop.
-    template <std::invocable<const Neighbor&> Visit, class = detail::Isa>
-    void within(const Position& centre, Real radius, Visit visit) const {
-        detail::visit_within(table_, detail::to_point(centre), radius, [&](std::uint32_t slot, const Point& offset) {
-            return detail::visit_and_continue(visit, Neighbor(*this, slot, offset));
-        });
+    [[nodiscard]] const auto& table() const {
+        if (!core.follower().is_held()) [[unlikely]] {
+            throw_not_refreshed("an index");
+        }
+        return core.table();
     }
+    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return core.entity_in(slot).index; }
+    [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {core, slot}; }
 
-    /// Calls `visit(entity, neighbor)` for each entity and each other one within `radius` of it. One entity's calls
-    /// come together on one thread, and returning false ends them.
-    template <std::invocable<Entity, const Neighbor&> Visit, class = detail::Isa>
-    void all_neighbors(Real radius, const Visit& visit, const LoopRunner& runner = {}) const {
-        const auto visit_slots = [&](std::uint32_t slot, std::uint32_t other, const Point& offset) {
-            return detail::visit_and_continue(visit, entity_in(slot), Neighbor(*this, other, offset));
-        };
-        detail::visit_all_neighbors(table_, radius, visit_slots, runner);
-    }
-
-    /// The contents are a cache, and no part of a world's hash.
-    friend void shoal_serialize(Archive& archive, SpatialIndex& index) { archive(index.table_.options()); }
-
-private:
-    friend detail::IndexAccess;
-    friend Parameter<const SpatialIndex&>;
-
-    using Upkeep = detail::IndexParameter<SpatialIndex, detail::TypeList<Terms...>,
-                                          decltype(detail::TypeList<Position>{} + Carried{})>;
-
-    [[nodiscard]] Entity entity_in(std::uint32_t slot) const noexcept { return std::get<0>(columns_).by_slot[slot]; }
-
-    void for_each_column(const auto& action) {
-        std::apply([&](auto&... column) { (action(column), ...); }, columns_);
-    }
-
-    template <class Isa>
-    void refresh(const detail::MemberRows& members) {
-        detail::resize_for_overwrite(points_, members.size());
-        for_each_column([&](auto& column) {
-            detail::resize_for_overwrite(column.by_member, members.size());
-            detail::resize_for_overwrite(column.by_slot, members.size());
-        });
-        members.for_each_block([this](const detail::MemberBlock& block) { copy_block(block); });
-        table_.rebuild(points_, members.runner());
-
-        const std::span<const std::uint32_t> indices = table_.indices();
-        detail::run_in_pieces(members.runner(), indices.size(), detail::points_per_task,
-                              [&](std::size_t first, std::size_t last) {
-                                  for_each_column([&](auto& column) {
-                                      for (std::size_t slot = first; slot < last; ++slot) {
-                                          column.by_slot[slot] = column.by_member[indices[slot]];
-                                      }
-                                  });
-                              });
-    }
-
-    void copy_block(const detail::MemberBlock& block) {
-        block.read<Position>(
-            [&](std::size_t member, const Position& position) { points_[member] = detail::to_point(position); });
-        for_each_column([&]<class T>(detail::SlotColumn<T>& column) {
-            if constexpr (std::same_as<T, Entity>) {
-                std::ranges::copy(block.entities(), &column.by_member[block.first_member]);
-            } else {
-                block.read<T>([&](std::size_t member, const T& value) { column.by_member[member] = value; });
-            }
-        });
-    }
-
-    detail::PointTable<Real, std::tuple_size_v<Point>> table_;
-    decltype(detail::slot_columns(Carried{})) columns_;
-    detail::Buffer<Point> points_;
-    detail::Freshness freshness_;
+    Core core;
 };
 
 template <class Position, class... Terms>
-struct Parameter<const SpatialIndex<Position, Terms...>&> : SpatialIndex<Position, Terms...>::Upkeep {
-    [[nodiscard]] const SpatialIndex<Position, Terms...>& fetch(ParameterBase::NoCursor /*cursor*/,
-                                                                RowRange /*rows*/) const noexcept {
-        return this->index();
+using IndexSourceFor =
+    IndexSource<Position, decltype((TypeList<>{} + ... + decltype(sized_by(Terms{})){})),
+                decltype((TypeList<>{} + ... + decltype(carried_by(Terms{})){})), TypeList<Terms...>>;
+
+} // namespace detail
+
+/// A spatial hash over the entities that have a `Position` and pass the `With` and `Without` among `Terms`. If that is
+/// a `LocalTransform`, it holds them at their world positions. Insert it as a resource, and take it by const reference
+/// in a body: it then shows the world as it was when that body began, `Carry` components included, so the body may
+/// write them while it looks around.
+template <class Position, detail::IndexTerm... Terms>
+    requires(detail::PositionComponent<Position> || detail::is_transform<Position>)
+class SpatialIndex : public detail::Lookups<detail::IndexSourceFor<Position, Terms...>> {
+public:
+    explicit SpatialIndex(const SpatialOptions& options = {}) : SpatialIndex::Lookups(options) {}
+
+    [[nodiscard]] std::size_t size() const noexcept { return core().table().size(); }
+    /// How many members had a number that is NaN or infinite, or a negative extent. They are never found.
+    [[nodiscard]] std::size_t left_out() const noexcept { return core().left_out(); }
+    [[nodiscard]] UpkeepCounts upkeep() const noexcept { return core().counts(); }
+
+    /// A copy of the list of an entity's descendants that are members, with parents before their children.
+    [[nodiscard]] std::vector<Entity> members_below(Entity entity) const
+        requires detail::is_transform<Position>
+    {
+        static_cast<void>(this->source_.table());
+        detail::locate(core().follower().storage(), entity, "list the members below");
+        return core().follower().hierarchy().tree().members_below(entity);
     }
+
+    /// The contents are a cache, and no part of a world's hash.
+    friend void shoal_serialize(Archive& archive, SpatialIndex& index) { archive(index.core().table().options()); }
+
+private:
+    friend detail::CoreAccess;
+
+    [[nodiscard]] auto& core() noexcept { return this->source_.core; }
+    [[nodiscard]] const auto& core() const noexcept { return this->source_.core; }
 };
+
+template <class Position, class... Terms>
+struct Parameter<const SpatialIndex<Position, Terms...>&>
+    : detail::HeldParameter<SpatialIndex<Position, Terms...>,
+                            typename detail::IndexSourceFor<Position, Terms...>::Reads> {};
 
 template <class Position, class... Terms>
 struct Parameter<SpatialIndex<Position, Terms...>> : Parameter<const SpatialIndex<Position, Terms...>&> {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 
 namespace shoal::detail {
 
@@ -19,6 +20,18 @@ constexpr void for_each_bit(std::uint64_t bits, std::size_t first, const std::in
     for (; bits != 0; bits &= bits - 1) {
         visit(first + static_cast<std::size_t>(std::countr_zero(bits)));
     }
+}
+
+/// Bit i is flag i, which is 0 or 1.
+inline std::uint64_t pack_flags(std::span<const std::uint8_t, 64> flags) noexcept {
+    static_assert(std::endian::native == std::endian::little);
+    std::uint64_t bits = 0;
+    for (std::size_t first = 0; first < flags.size(); first += 8) {
+        std::uint64_t eight = 0;
+        std::memcpy(&eight, &flags[first], sizeof(eight));
+        bits |= ((eight * 0x0102'0408'1020'4080ULL) >> 56U) << first; // Gathers the low bit of each byte.
+    }
+    return bits;
 }
 
 /// Some of a block's rows.

@@ -1,20 +1,12 @@
 #pragma once
 
-// Maps a point to a bucket. Space is cut into cells, and each axis is folded onto a table that is sized by the
-// population, so far cells may share a bucket. Unlike a scrambling hash, folding keeps a row of cells contiguous.
+// Maps a point to a bucket. The core, which is the periodic box or the span of the bulk of the points, is cut into
+// cells. Each axis is folded onto a table that is sized by the population, so far cells may share a bucket. Unlike a
+// scrambling hash, folding keeps a row of cells contiguous. Points outside the core are strays, and share one bucket.
 
-#include <shoal/kernel/random.hpp>
-
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <cstdint>
-#include <span>
+#include <shoal/spatial/detail/geometry.hpp>
 
 namespace shoal::detail {
-
-template <class Real, std::size_t Dim>
-concept Space = FloatOrDouble<Real> && (Dim == 2 || Dim == 3);
 
 /// Consecutive buckets of one axis, which may wrap around its end. None is in it twice.
 struct BucketRange {
@@ -22,17 +14,30 @@ struct BucketRange {
     std::uint32_t length = 1;
 };
 
+struct BucketRanges {
+    std::array<BucketRange, 3> axes;
+    bool reaches_strays = false;
+};
+
 struct GridAxis {
-    double origin = 0;
-    double cells_per_unit = 1;
+    // As it starts, one cell holds all that a plane's third axis can be asked.
+    double origin = -0x1p500;
+    double cells_per_unit = 0x1p-501;
+    /// The last cell. A periodic axis counts those of the box and of an image on either side.
+    double last = 0;
+    /// How many of them come before the box.
+    std::int64_t skipped = 0;
     /// Divides a periodic axis's number of cells, so that a point's images share its bucket.
     std::uint32_t buckets = 1;
+    /// Covers the rounding of a periodic image.
+    double slack = 0;
+    double half_side = unbounded;
 
     /// The one cell function of build and lookup. It never decreases with x, which is all that lookups rely on.
-    [[nodiscard]] std::int64_t cell(double x) const noexcept {
-        const double scaled = std::clamp((x - origin) * cells_per_unit, -0x1p60, 0x1p60);
-        const auto truncated = static_cast<std::int64_t>(scaled);
-        return truncated - (scaled < static_cast<double>(truncated) ? 1 : 0);
+    [[nodiscard]] double place(double x) const noexcept { return (x - origin) * cells_per_unit; }
+    [[nodiscard]] bool holds(double at) const noexcept { return at >= 0 && at < last + 1; }
+    [[nodiscard]] std::int64_t cell(double at) const noexcept {
+        return static_cast<std::int64_t>(std::min(std::max(at, 0.0), last)) - skipped;
     }
 
     [[nodiscard]] std::uint32_t fold(std::int64_t cell) const noexcept {
@@ -42,100 +47,71 @@ struct GridAxis {
         }
         return static_cast<std::uint32_t>(cell);
     }
-
-    [[nodiscard]] BucketRange range(double low, double high) const noexcept {
-        const std::int64_t first = cell(low);
-        const std::int64_t length = cell(high) - first + 1;
-        return length >= buckets ? BucketRange{0, buckets}
-                                 : BucketRange{fold(first), static_cast<std::uint32_t>(length)};
-    }
 };
 
-/// The image of x in [-half, half], where `half` is half a periodic side, or infinite. Unlike wrapping to [0, side),
-/// this never rounds: a small negative coordinate keeps all its digits.
-template <FloatOrDouble Real>
-Real wrap_into(Real x, Real half) noexcept {
-    const Real side = half + half;
-    const Real nearer = std::abs(x) > half ? x - std::copysign(side, x) : x;
-    if (std::abs(nearer) <= half) [[likely]] {
-        return nearer;
-    }
-    return std::remainder(x, side);
-}
-
-template <FloatOrDouble Real, std::size_t Dim>
-std::array<Real, Dim> wrap_into(std::array<Real, Dim> point, const std::array<Real, Dim>& half_box) noexcept {
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        point[axis] = wrap_into(point[axis], half_box[axis]);
-    }
-    return point;
-}
-
-/// The distance between two wrapped coordinates, or vectors of them, by way of the box's edge. For two that are near
-/// the edge each part is exact, where `side - |a - b|` would round.
-template <class Number>
-Number across_edge(const Number& a, const Number& b, const Number& half) noexcept {
-    using std::abs;
-    return (half - abs(a)) + (half - abs(b));
-}
-
-/// From one wrapped point to the nearest image of another.
-template <FloatOrDouble Real, std::size_t Dim>
-std::array<Real, Dim> nearest_offset(const std::array<Real, Dim>& from, const std::array<Real, Dim>& to,
-                                     const std::array<Real, Dim>& half_box) noexcept {
-    std::array<Real, Dim> offset;
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        offset[axis] = to[axis] - from[axis];
-        if (std::abs(offset[axis]) > half_box[axis]) {
-            offset[axis] = std::copysign(across_edge(from[axis], to[axis], half_box[axis]), from[axis]);
-        }
-    }
-    return offset;
-}
-
-template <FloatOrDouble Real, std::size_t Dim>
-Real length_squared(const std::array<Real, Dim>& offset) noexcept {
-    Real sum = offset[0] * offset[0];
-    for (std::size_t axis = 1; axis < Dim; ++axis) {
-        sum += offset[axis] * offset[axis];
-    }
-    return sum;
-}
-
-template <FloatOrDouble Real, std::size_t Dim>
-bool is_finite(const std::array<Real, Dim>& point) noexcept {
-    return std::ranges::all_of(point, [](Real x) { return std::isfinite(x); });
-}
-
-template <class Real, std::size_t Dim>
-    requires Space<Real, Dim>
 struct Grid {
-    using Point = std::array<Real, Dim>;
+    /// Sizes the table for this many points, of which the bulk lie in `core`. A `cell_size` of 0 is chosen here.
+    void fit(const Bounds& core, std::size_t population, double cell_size, std::size_t dimensions);
 
-    /// Sizes the table for these points, from a sample of them.
-    void fit(std::span<const Point> points, double cell_size);
-
-    [[nodiscard]] std::uint32_t bucket_count() const noexcept {
+    /// The strays' bucket follows those of the cells.
+    [[nodiscard]] std::uint32_t stray_bucket() const noexcept {
         return axes[0].buckets * axes[1].buckets * axes[2].buckets;
     }
 
-    /// `bucket_count()`, which no lookup reaches, if the point is not finite.
-    [[nodiscard]] std::uint32_t bucket_of(const Point& point) const noexcept {
-        if (!is_finite(point)) [[unlikely]] {
-            return bucket_count();
-        }
+    /// `point` is wrapped. One that is not finite comes out as a stray.
+    template <FloatOrDouble Real, std::size_t Dim>
+    [[nodiscard]] std::uint32_t bucket_of(const std::array<Real, Dim>& point) const noexcept {
         std::uint32_t bucket = 0;
         for (std::size_t axis = Dim; axis-- > 0;) {
-            bucket = (bucket * axes[axis].buckets) +
-                     axes[axis].fold(axes[axis].cell(wrap_into(point[axis], half_box[axis])));
+            const double at = axes[axis].place(point[axis]);
+            if (!axes[axis].holds(at)) [[unlikely]] {
+                return stray_bucket();
+            }
+            bucket =
+                (bucket * axes[axis].buckets) + axes[axis].fold(static_cast<std::int64_t>(at) - axes[axis].skipped);
         }
         return bucket;
     }
 
+    /// How far beyond a region's box, on one axis, the points of its hits in the core can lie.
+    [[nodiscard]] double reach(const Region& region, std::size_t axis) const noexcept {
+        return region.radius + axes[axis].slack +
+               (region.meets_extents ? largest_extent[axis] * rounding_margin<float> : 0);
+    }
+
+    template <std::size_t Dim>
+    [[nodiscard]] BucketRanges ranges(const Region& region) const noexcept {
+        BucketRanges found;
+        for (std::size_t index = 0; index < Dim; ++index) {
+            const GridAxis& axis = axes[index];
+            const double low = axis.place(region.box.low[index] - reach(region, index));
+            const double high = axis.place(region.box.high[index] + reach(region, index));
+            const std::int64_t first = axis.cell(low);
+            const std::int64_t length = std::min<std::int64_t>(axis.cell(high) - first + 1, axis.buckets);
+            found.axes[index] = {axis.fold(first), static_cast<std::uint32_t>(length)};
+            found.reaches_strays |= low < 0;
+            found.reaches_strays |= high >= axis.last + 1;
+        }
+        return found;
+    }
+
+    /// The core on one axis, a little enlarged. It is unbounded on a periodic one.
+    [[nodiscard]] std::array<double, 2> core_on(std::size_t axis) const noexcept;
+    /// From a box to the core.
+    [[nodiscard]] Triple gaps_to_core(const Bounds& box) const noexcept;
+    /// About the radius that holds `count` points, from a point among the bulk.
+    [[nodiscard]] double radius_for(std::size_t count) const noexcept;
+    /// A lookup of this radius around a point in the core touches every bucket.
+    [[nodiscard]] double table_span() const noexcept;
+
     /// A plane has a third axis of one bucket.
     std::array<GridAxis, 3> axes;
-    /// Infinite on an open axis.
-    Point half_box{};
+    /// A point whose extent is larger on any axis is a stray, so that a few huge objects don't widen every lookup.
+    Triple largest_extent{};
+    double cell_size = 1;
+    /// The usual distance between points, and along how many axes they are spread.
+    double spacing = 1;
+    int spread_axes = 1;
 };
 
 } // namespace shoal::detail

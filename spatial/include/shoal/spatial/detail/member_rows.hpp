@@ -19,6 +19,9 @@ struct MemberBlock {
 
     [[nodiscard]] std::span<const Entity> entities() const noexcept { return member_entities; }
 
+    /// Copies one of a plain component's columns, a cell for each member.
+    void copy_cells(TypeId component, std::size_t field, std::byte* cells) const noexcept;
+
     /// Calls `take(member, value)` for each.
     template <Value T, std::invocable<std::size_t, const T&> Take>
     void read(const Take& take) const {
@@ -64,11 +67,12 @@ public:
     /// In parallel.
     void for_each_block(FunctionRef<void(const MemberBlock&)> task) const;
 
+    [[nodiscard]] const Match& match() const noexcept { return match_; }
+    [[nodiscard]] Numbering own_numbering(const MatchedArchetype& matched, std::size_t block) const noexcept;
     [[nodiscard]] const LoopRunner& runner() const noexcept { return *runner_; }
 
 private:
     void visit_in_parallel(FunctionRef<void(const MatchedArchetype&, std::size_t)> task) const;
-    [[nodiscard]] Numbering own_numbering(const MatchedArchetype& matched, std::size_t block) const noexcept;
 
     const Storage* storage_ = nullptr;
     const LoopRunner* runner_ = nullptr;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/bucket_sort.hpp>
-#include <shoal/kernel/detail/memory.hpp>
-#include <shoal/spatial/detail/grid.hpp>
+#include <shoal/spatial/detail/layer.hpp>
 #include <shoal/spatial/options.hpp>
 
 #include <span>
@@ -12,7 +10,8 @@ namespace shoal::detail {
 /// Lets a vector load start at the last element, under any instruction set.
 inline constexpr std::size_t load_slack = 16;
 
-/// Points sorted by bucket, one column per axis. A point's place in that order is its slot.
+/// Points sorted by bucket, one column per axis and per number of their extent. A point's place in that order is its
+/// slot. An erased slot holds NaN, which fails every lookup's test.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 class PointTable {
@@ -21,20 +20,38 @@ public:
 
     explicit PointTable(const SpatialOptions& options);
 
-    void rebuild(std::span<const Point> points, const LoopRunner& runner);
+    /// Leaves out the shapes that aren't valid.
+    void rebuild(const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    /// Replaces the second layer.
+    void set_recent(const Shapes<Real, Dim>& shapes);
+    /// Does nothing and returns false if the shape needs another slot.
+    bool move(std::uint32_t slot, Shape<Real, Dim> shape) noexcept;
+    void erase(std::uint32_t slot) noexcept;
 
     [[nodiscard]] const SpatialOptions& options() const noexcept { return options_; }
-    [[nodiscard]] const Grid<Real, Dim>& grid() const noexcept { return grid_; }
-    /// Without the points that were left out for not being finite.
-    [[nodiscard]] std::size_t size() const noexcept { return size_; }
-    [[nodiscard]] std::size_t left_out() const noexcept { return left_out_; }
+    /// Infinite on an open axis.
+    [[nodiscard]] const Point& half_box() const noexcept { return half_box_; }
+    [[nodiscard]] bool is_periodic() const noexcept { return is_periodic_; }
+    [[nodiscard]] ExtentKind extent_kind() const noexcept { return kind_; }
+    [[nodiscard]] const Layers& layers() const noexcept { return layers_; }
+    [[nodiscard]] std::uint32_t slot_count() const noexcept { return layers_[0].slot_count + layers_[1].slot_count; }
+    [[nodiscard]] std::size_t size(std::size_t layer) const noexcept {
+        return layers_[layer].slot_count - erased_[layer];
+    }
+    [[nodiscard]] std::size_t size() const noexcept { return size(0) + size(1); }
 
-    /// For each slot, its point's index in what `rebuild` was given.
-    [[nodiscard]] std::span<const std::uint32_t> indices() const noexcept { return buckets_.order().first(size_); }
-    [[nodiscard]] const std::uint32_t* bucket_starts() const noexcept { return buckets_.starts().data(); }
+    /// For each of a layer's slots, its point's index among those that the layer was made from.
+    [[nodiscard]] std::span<const std::uint32_t> indices(std::size_t layer = 0) const noexcept {
+        return layers_[layer].buckets.order().first(layers_[layer].slot_count);
+    }
     /// Wrapped into the box.
     [[nodiscard]] const Real* column(std::size_t axis) const noexcept { return columns_[axis].data(); }
+    /// The half sizes on one axis, which for balls are the radii.
+    [[nodiscard]] const Real* extents(std::size_t axis) const noexcept {
+        return columns_[Dim + (kind_ == ExtentKind::box ? axis : 0)].data();
+    }
 
+    [[nodiscard]] bool is_erased(std::size_t slot) const noexcept { return std::isnan(columns_[0][slot]); }
     [[nodiscard]] Point point(std::size_t slot) const noexcept {
         Point result;
         for (std::size_t axis = 0; axis < Dim; ++axis) {
@@ -42,20 +59,33 @@ public:
         }
         return result;
     }
+    [[nodiscard]] Shape<Real, Dim> shape(std::size_t slot) const noexcept {
+        Shape<Real, Dim> result{point(slot)};
+        for (std::size_t axis = 0; kind_ != ExtentKind::none && axis < Dim; ++axis) {
+            result.half_sizes[axis] = extents(axis)[slot];
+        }
+        return result;
+    }
 
 private:
-    SpatialOptions options_;
-    Grid<Real, Dim> grid_;
-    std::array<Buffer<Real>, Dim> columns_;
+    void fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    void find_keys(const Grid& grid, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    void copy_to_slots(const Layer& layer, std::uint32_t count, const Shapes<Real, Dim>& shapes,
+                       const LoopRunner& runner);
+
+    std::array<Buffer<Real>, 2 * Dim> columns_;
+    Point half_box_{};
+    bool is_periodic_ = false;
+    ExtentKind kind_ = ExtentKind::none;
+    Layers layers_;
+    std::array<std::uint32_t, 2> erased_{};
+    /// Of the last rebuild.
+    Bounds core_;
     Buffer<std::uint32_t> keys_;
-    BucketSort buckets_;
-    std::size_t size_ = 0;
-    std::size_t left_out_ = 0;
+    SpatialOptions options_;
 };
 
 /// Rows of work for one task of a pass that does little per point.
 inline constexpr std::size_t points_per_task = 2048;
-
-[[noreturn]] void throw_bad_radius(double radius);
 
 } // namespace shoal::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <shoal/kernel/resource.hpp>
+#include <shoal/spatial/transform.hpp>
+
+namespace shoal::detail {
+
+/// The private side of a resource that follows its world.
+struct CoreAccess {
+    template <class Resource>
+    static auto& core_of(Resource& resource) noexcept {
+        return resource.core();
+    }
+};
+
+/// Brings the resource up to date before the system's first row, and keeps it as it is until after the last.
+template <class Resource, class Reads>
+class HeldParameter;
+
+template <class Resource, class... Reads>
+class HeldParameter<Resource, TypeList<Reads...>> : public ParameterBase {
+public:
+    static constexpr bool writes = true;
+    static constexpr unsigned detail_forms = row_form | chunk_form;
+
+    static void declare(SystemAccess access) {
+        access.write_outside_rows<Resource>();
+        (access.read_outside_rows<Reads>(), ...);
+    }
+
+    /// The resource may not have been inserted yet.
+    static void attach(SystemContext context) {
+        Storage& storage = *context.detail_state().storage;
+        (storage.watch(storage.add_type(component_info<Reads>())), ...);
+        if constexpr ((is_transform<Reads> || ...)) {
+            storage.watch(storage.child_of);
+        }
+    }
+
+    void begin(SystemContext context) {
+        auto& resource = whole_resource<Resource>(require_resource<Resource>(context));
+        CoreAccess::core_of(resource).hold(*context.detail_state().storage, context.runner());
+        held_ = &resource;
+    }
+    [[nodiscard]] const Resource& fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept { return *held_; }
+    void end(SystemContext /*context*/) noexcept { finish_step(true); }
+    void finish_step(bool /*succeeded*/) noexcept {
+        if (held_ != nullptr) {
+            CoreAccess::core_of(*std::exchange(held_, nullptr)).release();
+        }
+    }
+
+private:
+    Resource* held_ = nullptr;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+// The world transforms of a pruned tree's nodes. Each is its parent's times its own local one, whatever had changed, so
+// its bits depend on the present transforms alone.
+
+#include <shoal/spatial/detail/pruned_tree.hpp>
+#include <shoal/spatial/detail/row_mirror.hpp>
+#include <shoal/spatial/transform.hpp>
+
+namespace shoal::detail {
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+class Hierarchy {
+public:
+    using Transform = LocalTransform<Real, Dim>;
+
+    /// Comes after the mirror's update. Unless `may_be_relinked`, only values have changed.
+    void update(const Storage& storage, const RowMirror<Real>& mirror, SeenBlocks& seen, bool may_be_relinked,
+                const LoopRunner& runner);
+
+    /// Null if the entity has no node. A member then has no parent.
+    [[nodiscard]] const Transform* world_transform(Entity entity) const noexcept {
+        const NodeId node = tree_.find(entity);
+        return node != not_found ? &frames_[node].world : nullptr;
+    }
+    /// The members that the last update placed anew.
+    [[nodiscard]] std::span<const Entity> placed() const noexcept { return placed_; }
+    [[nodiscard]] const PrunedTree& tree() const noexcept { return tree_; }
+
+private:
+    struct Frame {
+        Transform local;
+        Transform world;
+        /// The last round in which `world` was found.
+        std::uint64_t placed_in = 0;
+    };
+
+    /// What is known of a node in one round.
+    enum class Motion : std::uint8_t { unknown, moved, carried, still };
+
+    struct Findings {
+        std::vector<NodeId> moved;
+        std::vector<Entity> suspects;
+    };
+
+    struct Inspection {
+        const Storage& storage;
+        const RowMirror<Real>& mirror;
+        TypeId transform;
+        bool may_be_relinked;
+    };
+
+    [[nodiscard]] Findings inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner);
+    void inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block, Findings& findings);
+    void restructure(const Inspection& inspection, Findings& findings);
+    [[nodiscard]] std::vector<NodeId> topmost(std::span<const NodeId> moved);
+    void place_subtrees(std::vector<NodeId> tops, const LoopRunner& runner);
+    void place(NodeId node) noexcept;
+    void place_below_placed(NodeId node, std::vector<NodeId>& path);
+
+    PrunedTree tree_;
+    std::vector<Frame> frames_;
+    /// All `unknown` between rounds.
+    std::vector<Motion> motions_;
+    Buffer<Entity> placed_;
+    std::uint64_t round_ = 0;
+};
+
+} // namespace shoal::detail

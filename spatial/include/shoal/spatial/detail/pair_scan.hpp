@@ -1,0 +1,162 @@
+#pragma once
+
+// A radius lookup around every point. Consecutive slots lie close together, so a group of them shares one search: its
+// candidates are copied side by side once, and each of its points then tests them in one loop with no ends of runs.
+
+#include <shoal/spatial/detail/scan.hpp>
+
+namespace shoal::detail {
+
+/// Whether each pair is visited from both ends, or only from its lower slot.
+enum class PairEnds : std::uint8_t { both, lower };
+
+inline namespace SHOAL_DETAIL_ISA {
+
+/// Points that may be within a radius of a box that lies clear of the periodic edges.
+template <class Real, std::size_t Dim>
+struct NearBoxTest {
+    using Vector = xsimd::batch<Real>;
+    static constexpr std::uint32_t width = Vector::size;
+
+    [[nodiscard]] Region region() const noexcept {
+        return {.box = {to_triple(low), to_triple(high)}, .radius = reach_of(radius)};
+    }
+
+    /// No gap is longer than from a point in the box, so no neighbour of one fails.
+    unsigned operator()(std::uint32_t slot) const noexcept {
+        Vector sum(0);
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            const Vector x = Vector::load_unaligned(columns[axis] + slot);
+            const Vector gap = x - xsimd::min(xsimd::max(x, Vector(low[axis])), Vector(high[axis]));
+            sum = xsimd::fma(gap, gap, sum);
+        }
+        return lane_bits(sum <= Vector(radius * radius * Real{rounding_margin<Real>}));
+    }
+
+    Coordinates<Real, Dim> columns;
+    std::array<Real, Dim> low;
+    std::array<Real, Dim> high;
+    Real radius;
+};
+
+template <class Real, std::size_t Dim, PairEnds Ends>
+class PairScan {
+    using Point = std::array<Real, Dim>;
+
+public:
+    // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.UninitializedObject): each group fills the candidates.
+    PairScan(const PointTable<Real, Dim>& table, Real radius) noexcept : table_(table), radius_(radius) {}
+
+    /// Calls `visit(slot, other slot, offset)` for the slots in [first, last). False ends one slot's calls if both ends
+    /// are visited, and otherwise the scan, which then returns false.
+    bool run(std::uint32_t first, std::uint32_t last,
+             const std::predicate<std::uint32_t, std::uint32_t, const Point&> auto& visit) {
+        while (first < last) {
+            if (table_.is_erased(first)) {
+                ++first;
+                continue;
+            }
+            NearBoxTest<Real, Dim> box{coordinates_of(table_), table_.point(first), table_.point(first), radius_};
+            const SlotRun group{first, grow_group(first, last, box)};
+            const bool shares =
+                group.size() >= smallest_group && !reaches_edge(table_, box.region()) && gather(group, box);
+            for (; first < group.end; ++first) {
+                const bool goes_on = shares ? visit_candidates(first - group.first, visit) : visit_alone(first, visit);
+                if (!goes_on && Ends == PairEnds::lower) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+private:
+    static constexpr std::uint32_t width = xsimd::batch<Real>::size;
+    static constexpr std::uint32_t smallest_group = 3;
+    static constexpr std::uint32_t largest_group = 32;
+    static constexpr std::size_t most_candidates = 1024;
+
+    /// Returns the group's end.
+    std::uint32_t grow_group(std::uint32_t first, std::uint32_t last, NearBoxTest<Real, Dim>& box) const noexcept {
+        const Real longest_side = Real{1.5} * radius_;
+        std::uint32_t slot = first + 1;
+        for (; slot < std::min(last, first + largest_group) && !table_.is_erased(slot); ++slot) {
+            NearBoxTest<Real, Dim> grown = box;
+            bool fits = true;
+            for (std::size_t axis = 0; axis < Dim; ++axis) {
+                grown.low[axis] = std::min(box.low[axis], box.columns[axis][slot]);
+                grown.high[axis] = std::max(box.high[axis], box.columns[axis][slot]);
+                fits &= grown.high[axis] - grown.low[axis] <= longest_side;
+            }
+            if (!fits) {
+                break;
+            }
+            box = grown;
+        }
+        return slot;
+    }
+
+    /// The group itself comes first. False if there are too many.
+    bool gather(SlotRun group, const NearBoxTest<Real, Dim>& box) noexcept {
+        std::size_t count = 0;
+        for (std::uint32_t slot = group.first; slot < group.end; ++slot) {
+            slots_[count++] = slot;
+        }
+        const bool fits =
+            Scan(table_, box, box.region(), Ends == PairEnds::lower ? group.end : 0).run([&](Slots slots) {
+                if (count + slots.size() > most_candidates) {
+                    return false;
+                }
+                for (const std::uint32_t slot : slots) {
+                    slots_[count] = slot;
+                    count += slot - group.first >= group.size() ? 1 : 0;
+                }
+                return true;
+            });
+        for (std::size_t axis = 0; fits && axis < Dim; ++axis) {
+            const Real* const column = box.columns[axis];
+            for (std::size_t i = 0; i < count; ++i) {
+                candidates_[axis][i] = column[slots_[i]];
+            }
+            std::fill_n(&candidates_[axis][count], width, std::numeric_limits<Real>::quiet_NaN());
+        }
+        count_ = static_cast<std::uint32_t>(count);
+        return fits;
+    }
+
+    bool visit_candidates(std::uint32_t member, const auto& visit) const {
+        Coordinates<Real, Dim> columns;
+        Point centre;
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            columns[axis] = candidates_[axis].data();
+            centre[axis] = candidates_[axis][member];
+        }
+        const BallTest<Real, Dim> test(columns, centre, radius_);
+        std::array<std::uint32_t, most_candidates + (2 * load_slack)> hits;
+        std::size_t count = 0;
+        std::uint64_t skipped =
+            (std::uint64_t{Ends == PairEnds::lower ? 2U : 1U} << member) - (Ends == PairEnds::lower ? 1 : 0);
+        for (std::uint32_t first = 0; first < count_; first += width, skipped >>= width) {
+            count += pack_slots<width>(test(first) & ~static_cast<unsigned>(skipped), first, hits.data() + count);
+        }
+        return visit_all({hits.data(), count},
+                         [&](std::uint32_t hit) { return visit(slots_[member], slots_[hit], test.offset_to(hit)); });
+    }
+
+    bool visit_alone(std::uint32_t slot, const auto& visit) const {
+        const BallTest test(table_, table_.point(slot), radius_);
+        const auto visit_other = [&](std::uint32_t other) {
+            return other == slot || visit(slot, other, test.offset_to(other));
+        };
+        return visit_passing(table_, test, visit_other, Ends == PairEnds::lower ? slot + 1 : 0);
+    }
+
+    const PointTable<Real, Dim>& table_;
+    Real radius_;
+    std::uint32_t count_ = 0;
+    alignas(cache_line) std::array<std::array<Real, most_candidates + load_slack>, Dim> candidates_;
+    std::array<std::uint32_t, most_candidates + 1> slots_;
+};
+
+} // namespace SHOAL_DETAIL_ISA
+} // namespace shoal::detail

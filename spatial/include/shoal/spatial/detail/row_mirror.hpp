@@ -1,0 +1,68 @@
+#pragma once
+
+// A copy of the members' handles and of the numbers that place them, row for row as in the world. Comparing the blocks
+// that were touched gives exactly who has arrived, moved or left, at a cost in proportion to what writers visited.
+
+#include <shoal/spatial/detail/member_rows.hpp>
+#include <shoal/spatial/detail/seen_blocks.hpp>
+
+namespace shoal::detail {
+
+/// One column of a split component.
+struct FieldId {
+    TypeId component;
+    std::uint32_t field;
+};
+
+template <std::floating_point Real>
+class RowMirror {
+public:
+    /// One archetype's. The handle is null in a row that is no member.
+    struct Rows {
+        std::vector<Entity> entities;
+        std::vector<Buffer<Real>> columns;
+    };
+
+    /// A block that was compared.
+    struct Block {
+        std::uint32_t archetype;
+        std::uint32_t block;
+        /// Members that are new to their row, or whose numbers differ.
+        RowMask changed{};
+        /// Rows that held another member.
+        RowMask displaced{};
+    };
+
+    void update(const Storage& storage, const MemberRows& members, SeenBlocks& seen, std::span<const FieldId> fields);
+
+    [[nodiscard]] const Rows& rows_of(std::uint32_t archetype) const noexcept { return archetypes_[archetype]; }
+    [[nodiscard]] bool is_member(Location location) const noexcept {
+        return location.archetype < archetypes_.size() && location.row < rows_of(location.archetype).entities.size() &&
+               rows_of(location.archetype).entities[location.row];
+    }
+    [[nodiscard]] bool is_member(const Storage& storage, Entity entity) const noexcept {
+        const Location* location = storage.entities.find(entity);
+        return location != nullptr && is_member(*location);
+    }
+
+    // These describe the last update.
+    [[nodiscard]] std::span<const Block> blocks() const noexcept { return blocks_; }
+    /// The rows that changed or ceased to be members'.
+    [[nodiscard]] std::size_t change_count() const noexcept { return change_count_; }
+    [[nodiscard]] std::vector<Entity> departed(const Storage& storage) const;
+
+private:
+    void resize(const MemberRows& members, std::size_t archetypes, std::size_t columns);
+    void compare(const Storage& storage, const RowMask* selection, std::span<const FieldId> fields,
+                 std::size_t index) noexcept;
+
+    std::vector<Rows> archetypes_;
+    std::vector<Block> blocks_;
+    /// `block_rows` for each of `blocks_`.
+    Buffer<Entity> displaced_;
+    /// From past the new ends of archetypes.
+    std::vector<Entity> dropped_;
+    std::size_t change_count_ = 0;
+};
+
+} // namespace shoal::detail

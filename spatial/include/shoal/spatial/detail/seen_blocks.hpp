@@ -1,0 +1,56 @@
+#pragma once
+
+#include <shoal/kernel/detail/storage.hpp>
+
+#include <vector>
+
+namespace shoal::detail {
+
+/// Changes whenever the rows or values that an index was built from may have. The zero value matches no world.
+struct Freshness {
+    std::uint64_t structure = 0;
+    std::uint64_t writes = 0;
+
+    friend bool operator==(const Freshness&, const Freshness&) = default;
+};
+
+/// One reader's memory of the blocks' versions. It only says where to look: what a reader then does must follow from
+/// the values that it finds there, since versions depend on what else runs at the time.
+class SeenBlocks {
+public:
+    void forget() noexcept { archetypes_.clear(); }
+
+    /// Calls `visit(block)` for each that may have changed since the last call.
+    void take_new(const Storage& storage, const Archetype& archetype, const std::invocable<std::size_t> auto& visit) {
+        if (std::exchange(trims_, storage.trims) != storage.trims) {
+            forget();
+        }
+        archetypes_.resize(storage.archetypes.size());
+        Seen& seen = archetypes_[archetype.index()];
+        // A resource is written in ways that move no version.
+        if (std::exchange(seen.memory_version, archetype.memory_version()) != archetype.memory_version() ||
+            storage.holds_resources(archetype)) {
+            seen.versions.clear();
+        }
+        seen.versions.resize(archetype.block_count(), never);
+        for (std::size_t block = 0; block < seen.versions.size(); ++block) {
+            if (const std::uint64_t version = archetype.version_of(block);
+                std::exchange(seen.versions[block], version) != version) {
+                visit(block);
+            }
+        }
+    }
+
+private:
+    static constexpr std::uint64_t never = UINT64_MAX;
+
+    struct Seen {
+        std::uint64_t memory_version = 0;
+        std::vector<std::uint64_t> versions;
+    };
+
+    std::vector<Seen> archetypes_;
+    std::uint64_t trims_ = 0;
+};
+
+} // namespace shoal::detail

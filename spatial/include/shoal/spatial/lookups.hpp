@@ -1,0 +1,222 @@
+#pragma once
+
+#include <shoal/spatial/detail/nearest.hpp>
+#include <shoal/spatial/detail/pair_scan.hpp>
+#include <shoal/spatial/detail/segment.hpp>
+
+namespace shoal::detail {
+
+[[noreturn]] void throw_bad_radius(double radius);
+[[noreturn]] void throw_bad_corners(std::size_t axis, double low, double high);
+[[noreturn]] void throw_no_extents();
+
+/// For a source whose places are plain arrays.
+template <class Number, std::size_t Dim>
+struct ArrayPlacing {
+    using Real = Number;
+    using Point = std::array<Real, Dim>;
+    static constexpr std::size_t dimensions = Dim;
+
+    static Point to_array(const Point& point) noexcept { return point; }
+    static Point to_point(const Point& point) noexcept { return point; }
+};
+
+/// The lookups of a `SpatialHash` and of a `SpatialIndex`. `Source` has the table, and says who is in a slot.
+///
+/// A visitor may return false to stop. No lookup allocates, and one from a place that is not finite finds nothing.
+template <class Source>
+class Lookups {
+    static constexpr std::size_t dimensions = Source::dimensions;
+    using Offset = std::array<typename Source::Real, dimensions>;
+    using Table = PointTable<typename Source::Real, dimensions>;
+
+public:
+    using Real = typename Source::Real;
+    using Point = typename Source::Point;
+    using Member = typename Source::Member;
+
+    struct Neighbor : Member {
+        /// From the centre, or the pair's other member, to this one's nearest image.
+        Point offset;
+        Real distance_squared;
+    };
+
+    struct Hit : Member {
+        /// From the segment's start to where it first touches this one, and 0 if it starts inside.
+        Real distance;
+    };
+
+    /// Calls `visit(neighbor)` once for each member at a distance of at most `radius`.
+    template <std::invocable<const Neighbor&> Visit, class = Isa>
+    void within(const Point& centre, Real radius, Visit visit) const {
+        check_radius(radius);
+        const BallTest test(source_.table(), Source::to_array(centre), radius);
+        visit_neighbors(test, visit);
+    }
+
+    /// Calls `visit(member)` once for each member from one corner to the other, both included.
+    template <std::invocable<const Member&> Visit, class = Isa>
+    void in_box(const Point& low_corner, const Point& high_corner, Visit visit) const {
+        const Offset low = Source::to_array(low_corner);
+        const Offset high = Source::to_array(high_corner);
+        const Table& table = source_.table();
+        for (std::size_t axis = 0; axis < dimensions; ++axis) {
+            if (!(low[axis] < high[axis]) && !(low[axis] == high[axis] && std::isfinite(low[axis]))) [[unlikely]] {
+                return low[axis] > high[axis] ? throw_bad_corners(axis, low[axis], high[axis]) : void();
+            }
+        }
+        visit_passing(table, BoxTest(table, low, high),
+                      [&](std::uint32_t slot) { return visit_and_continue(visit, source_.member(slot)); });
+    }
+
+    /// Calls `visit(neighbor)` for the `count` nearest members, nearest first, and by index where two are as near.
+    template <std::invocable<const Neighbor&> Visit, class = Isa>
+    void nearest(const Point& centre, std::size_t count, Visit visit) const {
+        const Table& table = source_.table();
+        if (is_finite(Source::to_array(centre))) {
+            visit_nearest(table, Source::to_array(centre), count, ranks(),
+                          [&](std::uint32_t slot, const Offset& offset, Real distance_squared) {
+                              return visit_and_continue(
+                                  visit, Neighbor{source_.member(slot), Source::to_point(offset), distance_squared});
+                          });
+        }
+    }
+
+    /// Calls `visit(member, neighbor)` once for each unordered pair at a distance of at most `radius`.
+    template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
+    void pairs(Real radius, Visit visit) const {
+        check_radius(radius);
+        PairScan<Real, dimensions, PairEnds::lower>(source_.table(), radius)
+            .run(0, source_.table().slot_count(), pair_visitor(visit));
+    }
+    /// The same from several threads at once.
+    template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
+    void pairs(Real radius, const Visit& visit, const LoopRunner& runner) const {
+        refuse_stopping<Visit>();
+        scan_pairs<PairEnds::lower, Isa>(radius, visit, runner);
+    }
+
+    /// As `pairs`, from both ends. One member's calls come together on one thread, and returning false ends them.
+    template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
+    void all_neighbors(Real radius, const Visit& visit, const LoopRunner& runner = {}) const {
+        scan_pairs<PairEnds::both, Isa>(radius, visit, runner);
+    }
+
+    /// Calls `visit(neighbor)` once for each member whose extent touches a ball.
+    template <std::invocable<const Neighbor&> Visit, class = Isa>
+    void overlapping(const Point& centre, Real radius, Visit visit) const {
+        Offset half_sizes;
+        half_sizes.fill(radius);
+        visit_overlapping<Isa>({Source::to_array(centre), half_sizes}, ExtentKind::ball, visit);
+    }
+    /// The same for a box.
+    template <std::invocable<const Neighbor&> Visit, class = Isa>
+    void overlapping(const Point& centre, const Point& half_sizes, Visit visit) const {
+        visit_overlapping<Isa>({Source::to_array(centre), Source::to_array(half_sizes)}, ExtentKind::box, visit);
+    }
+
+    /// Calls `visit(member, neighbor)` once for each unordered pair whose extents touch.
+    template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
+    void overlapping_pairs(Visit visit) const {
+        scan_overlaps<Isa>(0, table_with_extents().slot_count(), visit);
+    }
+    /// The same from several threads at once.
+    template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
+    void overlapping_pairs(const Visit& visit, const LoopRunner& runner) const {
+        refuse_stopping<Visit>();
+        run_in_pieces(runner, table_with_extents().slot_count(), slots_per_task,
+                      [&](std::size_t first, std::size_t last) { scan_overlaps<Isa>(first, last, visit); });
+    }
+
+    /// Calls `visit(hit)` once for each member whose extent the segment touches, in the order in which it does.
+    template <std::invocable<const Hit&> Visit>
+    void along(const Point& from, const Point& to, Visit visit) const {
+        const auto visit_slot = [&](std::uint32_t slot, Real distance) {
+            return visit_and_continue(visit, Hit{source_.member(slot), distance});
+        };
+        visit_along<Real, dimensions>(table_with_extents(), Source::to_array(from), Source::to_array(to), ranks(),
+                                      visit_slot);
+    }
+
+protected:
+    explicit Lookups(const SpatialOptions& options) : source_(options) {}
+
+    Source source_; // NOLINT(readability-identifier-naming): private to the two classes that derive from this.
+
+private:
+    static constexpr std::size_t slots_per_task = 512;
+
+    static void check_radius(Real radius) {
+        if (!(radius >= 0)) [[unlikely]] {
+            throw_bad_radius(radius);
+        }
+    }
+
+    template <class Visit>
+    static void refuse_stopping() noexcept {
+        static_assert(std::is_void_v<std::invoke_result_t<const Visit&, const Member&, const Neighbor&>>,
+                      "where a parallel lookup stops would depend on the threads: return nothing, or pass no runner");
+    }
+
+    [[nodiscard]] const Table& table_with_extents() const {
+        if (source_.table().extent_kind() == ExtentKind::none) {
+            throw_no_extents();
+        }
+        return source_.table();
+    }
+
+    [[nodiscard]] auto ranks() const noexcept {
+        return [this](std::uint32_t slot) { return source_.rank(slot); };
+    }
+
+    [[nodiscard]] Neighbor neighbor(std::uint32_t slot, const Offset& offset) const noexcept {
+        return {source_.member(slot), Source::to_point(offset), length_squared(offset)};
+    }
+
+    [[nodiscard]] auto pair_visitor(auto& visit) const noexcept {
+        return [this, &visit](std::uint32_t slot, std::uint32_t other, const Offset& offset) {
+            return visit_and_continue(visit, source_.member(slot), neighbor(other, offset));
+        };
+    }
+
+    void visit_neighbors(const SlotTest auto& test, auto& visit) const {
+        if (is_finite(test.centre)) {
+            visit_passing(source_.table(), test, [&](std::uint32_t slot) {
+                return visit_and_continue(visit, neighbor(slot, test.offset_to(slot)));
+            });
+        }
+    }
+
+    template <class>
+    void visit_overlapping(const Shape<Real, dimensions>& shape, ExtentKind kind, auto& visit) const {
+        std::ranges::for_each(shape.half_sizes, check_radius);
+        visit_neighbors(OverlapTest(table_with_extents(), shape, kind), visit);
+    }
+
+    template <PairEnds Ends, class>
+    void scan_pairs(Real radius, const auto& visit, const LoopRunner& runner) const {
+        check_radius(radius);
+        const Table& table = source_.table();
+        run_in_pieces(runner, table.slot_count(), slots_per_task, [&](std::size_t first, std::size_t last) {
+            PairScan<Real, dimensions, Ends>(table, radius)
+                .run(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last), pair_visitor(visit));
+        });
+    }
+
+    template <class>
+    void scan_overlaps(std::size_t first, std::size_t last, auto& visit) const {
+        const Table& table = source_.table();
+        bool goes_on = true;
+        for (auto slot = static_cast<std::uint32_t>(first); goes_on && slot < last; ++slot) {
+            if (!table.is_erased(slot)) {
+                const OverlapTest test(table, table.shape(slot), table.extent_kind());
+                const auto visit_other = [&](std::uint32_t other) {
+                    return pair_visitor(visit)(slot, other, test.offset_to(other));
+                };
+                goes_on = visit_passing(table, test, visit_other, slot + 1);
+            }
+        }
+    }
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <shoal/spatial/detail/follower.hpp>
+#include <shoal/spatial/detail/held_parameter.hpp>
+#include <shoal/spatial/detail/members.hpp>
+
+namespace shoal {
+
+/// Where each entity that has a `LocalTransform` is in the world. Insert it as a resource, and take it by const
+/// reference in a body: it then shows the world as it was when that body began.
+template <class Real, std::size_t Dim>
+    requires detail::Space<Real, Dim>
+class WorldTransforms {
+    using Transform = LocalTransform<Real, Dim>;
+
+public:
+    WorldTransforms()
+        : follower_({.filter = detail::member_filter(detail::TypeList<Transform>{}, detail::TypeList<OnOrOff>{}),
+                     .position = &detail::component_info<Transform>(),
+                     .is_nested = true}) {}
+
+    /// The transform that would put the entity in the same place with no parent. Throws if it has none of its own.
+    [[nodiscard]] Transform of(Entity entity) const {
+        if (!follower_.is_held()) [[unlikely]] {
+            detail::throw_not_refreshed("WorldTransforms");
+        }
+        return follower_.world_transform(entity);
+    }
+
+    [[nodiscard]] UpkeepCounts upkeep() const noexcept { return follower_.counts(); }
+
+    /// It is a cache, and no part of a world's hash.
+    friend void shoal_serialize(Archive& /*archive*/, WorldTransforms& /*transforms*/) {}
+
+private:
+    friend detail::CoreAccess;
+
+    [[nodiscard]] detail::Follower<Real, Dim>& core() noexcept { return follower_; }
+
+    detail::Follower<Real, Dim> follower_;
+};
+
+template <class Real, std::size_t Dim>
+struct Parameter<const WorldTransforms<Real, Dim>&>
+    : detail::HeldParameter<WorldTransforms<Real, Dim>, detail::TypeList<LocalTransform<Real, Dim>>> {};
+
+template <class Real, std::size_t Dim>
+struct Parameter<WorldTransforms<Real, Dim>> : Parameter<const WorldTransforms<Real, Dim>&> {
+    static_assert(sizeof(Real) == 0, "a system can't copy or change WorldTransforms: take it by const reference");
+};
+
+} // namespace shoal

@@ -1,0 +1,176 @@
+#include <shoal/kernel/detail/address_map.hpp>
+#include <shoal/spatial/detail/run_finder.hpp>
+
+#include <memory>
+#include <numeric>
+#include <utility>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::uint32_t first_slots_per_fill = 32;
+constexpr std::uint32_t most_slots_per_fill = 1024;
+
+double gap_between(double low, double high, double other_low, double other_high) noexcept {
+    return std::max({0.0, other_low - high, low - other_high});
+}
+
+} // namespace
+
+void RunWalker::start(const Layers& layers, const Region& region) noexcept {
+    std::construct_at(&region_, region);
+    std::construct_at(&ranges_);
+    layer_ = layers.data();
+    end_ = layer_ + layers.size();
+    stage_ = Stage::strays;
+    pending_ = {};
+    depth_ = 0;
+    slots_per_fill_ = first_slots_per_fill;
+}
+
+void RunWalker::fill(RunList& list) noexcept {
+    list.count = 0;
+    for (std::uint32_t slots = 0; slots < slots_per_fill_ && list.count < list.runs.size();) {
+        if (depth_ == 0 && pending_[0].size() == 0) {
+            if (!advance()) {
+                break;
+            }
+            continue;
+        }
+        const SlotRun run = depth_ != 0 ? next_leaf() : next_plain_run();
+        list.add(run, layer_->first_slot);
+        slots += run.size();
+    }
+    slots_per_fill_ = std::min(slots_per_fill_ + (slots_per_fill_ / 4), most_slots_per_fill);
+}
+
+double RunWalker::distance_to(const Bounds& bounds) const noexcept {
+    double sum = 0;
+    for (std::size_t index = 0; index < bounds.low.size(); ++index) {
+        const auto gap_by = [&](double shift) {
+            return gap_between(region_.box.low[index] + shift, region_.box.high[index] + shift, bounds.low[index],
+                               bounds.high[index]);
+        };
+        double gap = gap_by(0);
+        if (const GridAxis& axis = layer_->grid.axes[index]; axis.half_side != unbounded) {
+            gap = std::max(0.0, std::min({gap, gap_by(2 * axis.half_side), gap_by(-2 * axis.half_side)}) - axis.slack);
+        }
+        sum += gap * gap;
+    }
+    return region_.half_diagonal == Triple{} || meets_diagonal(bounds) ? sum : std::numeric_limits<double>::quiet_NaN();
+}
+
+/// False only if a plane through the diagonal leaves the box on one side.
+bool RunWalker::meets_diagonal(const Bounds& bounds) const noexcept {
+    const Triple& way = region_.half_diagonal;
+    Triple offset{};
+    Triple half{};
+    for (std::size_t axis = 0; axis < way.size(); ++axis) {
+        const double middle = std::midpoint(bounds.low[axis], bounds.high[axis]);
+        const double half_side = layer_->grid.axes[axis].half_side;
+        offset[axis] = wrap_into(middle - std::midpoint(region_.box.low[axis], region_.box.high[axis]), half_side);
+        half[axis] = bounds.high[axis] - middle + region_.radius + layer_->grid.axes[axis].slack;
+        half[axis] += (half[axis] + std::abs(middle) + std::abs(way[axis])) * 0x1p-44;
+        if (half[axis] + std::abs(way[axis]) >= half_side) {
+            half[axis] = unbounded; // It may meet a second image.
+        }
+    }
+    for (std::size_t a = 0; a < way.size(); ++a) {
+        const std::size_t b = (a + 1) % way.size();
+        if (std::abs((offset[a] * way[b]) - (offset[b] * way[a])) >
+            (half[a] * std::abs(way[b])) + (half[b] * std::abs(way[a]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// Nearer children come first. It is empty if the node that was next held no hit.
+SlotRun RunWalker::next_leaf() noexcept {
+    const CrowdTrees& trees = layer_->crowds;
+    const double limit = region_.radius * region_.radius;
+    for (PendingNode next = nodes_[--depth_]; next.distance <= limit;) {
+        const CrowdTrees::Node& node = trees[next.node];
+        if (node.second_child == 0) {
+            return node.slots;
+        }
+        PendingNode other{node.second_child, distance_to(trees[node.second_child].bounds)};
+        next = {next.node + 1, distance_to(trees[next.node + 1].bounds)};
+        if (!(next.distance <= other.distance) && other.distance <= limit) {
+            std::swap(next, other);
+        }
+        if (other.distance <= limit) {
+            nodes_[depth_++] = other;
+        }
+    }
+    return {0, 0};
+}
+
+/// Takes what comes before the pending run's first crowd, and enters that.
+SlotRun RunWalker::next_plain_run() noexcept {
+    SlotRun& pending = pending_[0];
+    const std::uint32_t root =
+        pending.size() > CrowdTrees::most_plain_slots ? layer_->crowds.first_root_in(pending) : not_found;
+    if (root == not_found) {
+        return std::exchange(pending, {0, 0});
+    }
+    const CrowdTrees::Node& crowd = layer_->crowds[root];
+    nodes_[depth_++] = {root, distance_to(crowd.bounds)};
+    return {std::exchange(pending.first, crowd.slots.end), crowd.slots.first};
+}
+
+/// Sets the next pending runs, which may be empty. Strays come first, since they may narrow a far lookup.
+bool RunWalker::advance() noexcept {
+    if (pending_[1].size() != 0) {
+        pending_ = {pending_[1], {0, 0}};
+    } else if (layer_ == end_) {
+        return false;
+    } else if (stage_ == Stage::strays && layer_->slot_count != 0) {
+        if (layer_->needs_strays(layer_->grid.ranges<3>(region_))) {
+            pending_[0] = layer_->run_of(layer_->grid.stray_bucket());
+        }
+        stage_ = Stage::ranges;
+    } else if (stage_ == Stage::ranges && find_ranges()) {
+        y_ = z_ = 0;
+        stage_ = Stage::rows;
+    } else if (stage_ == Stage::rows && z_ < ranges_.axes[2].length) {
+        pending_ = layer_->row(ranges_, y_, z_);
+        if (++y_ == ranges_.axes[1].length) {
+            y_ = 0;
+            ++z_;
+        }
+    } else {
+        ++layer_;
+        stage_ = Stage::strays;
+    }
+    return true;
+}
+
+/// False if the region misses the core. A ball that only grazes it gets the cells of its cap, and not of its box.
+bool RunWalker::find_ranges() noexcept {
+    const Grid& grid = layer_->grid;
+    const Triple gaps = grid.gaps_to_core(region_.box);
+    Region cap = region_;
+    const bool is_cut = !region_.meets_extents && gaps != Triple{} && std::isfinite(region_.radius * region_.radius);
+    cap.radius = is_cut ? 0 : cap.radius;
+    for (std::size_t axis = 0; axis < gaps.size(); ++axis) {
+        double reach = grid.reach(region_, axis);
+        if (is_cut) {
+            const double aside = std::hypot(gaps[(axis + 1) % 3], gaps[(axis + 2) % 3]);
+            const double radius = region_.radius * rounding_margin<double>;
+            if (aside > radius) {
+                return false;
+            }
+            reach = std::sqrt(radius - aside) * std::sqrt(radius + aside) * rounding_margin<double>;
+            cap.box.low[axis] -= reach;
+            cap.box.high[axis] += reach;
+        }
+        if (gaps[axis] > reach) {
+            return false;
+        }
+    }
+    ranges_ = grid.ranges<3>(cap);
+    return true;
+}
+
+} // namespace shoal::detail
