@@ -4,6 +4,7 @@ add_library(shoal_scenarios STATIC
     scenarios/particles.cpp
     scenarios/predators.cpp
     scenarios/scenario.cpp
+    scenarios/station.cpp
     scenarios/swarm.cpp)
 target_include_directories(shoal_scenarios PUBLIC .)
 shoal_program_settings(shoal_scenarios)
@@ -17,11 +18,14 @@ if(SHOAL_BUILD_BENCHMARKS)
 
     add_executable(shoal-bench
         bench/frame_targets.cpp
+        bench/hierarchy_targets.cpp
+        bench/lookup_targets.cpp
         bench/main.cpp
         bench/report.cpp
         bench/resource_targets.cpp
         bench/scheduler_targets.cpp
-        bench/tick_targets.cpp)
+        bench/tick_targets.cpp
+        bench/upkeep_targets.cpp)
     target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json TBB::tbb)
     shoal_program_settings(shoal-bench)
@@ -32,5 +36,10 @@ if(SHOAL_BUILD_BENCHMARKS)
     if(EnTT_FOUND)
         target_link_libraries(shoal-bench PRIVATE EnTT::EnTT)
         set_source_files_properties(bench/resource_targets.cpp PROPERTIES COMPILE_DEFINITIONS SHOAL_HAS_ENTT)
+    endif()
+    find_package(nanoflann CONFIG QUIET HINTS "${PROJECT_SOURCE_DIR}/build/peers")
+    if(nanoflann_FOUND)
+        target_link_libraries(shoal-bench PRIVATE nanoflann::nanoflann)
+        set_source_files_properties(bench/lookup_targets.cpp PROPERTIES COMPILE_DEFINITIONS SHOAL_HAS_NANOFLANN)
     endif()
 endif()

@@ -4,6 +4,9 @@ find_package(nlohmann_json REQUIRED CONFIG)
 
 add_library(shoal_command STATIC
     command/command_line.cpp
+    command/csv.cpp
+    command/pairs.cpp
+    command/point_file.cpp
     command/run.cpp
     command/text.cpp
     command/xyz.cpp

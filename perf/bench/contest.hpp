@@ -44,5 +44,8 @@ void require_agreement(bool results_agree, const std::string& sides);
 [[nodiscard]] std::vector<Target> scheduler_targets();
 [[nodiscard]] std::vector<Target> tick_targets();
 [[nodiscard]] std::vector<Target> resource_targets();
+[[nodiscard]] std::vector<Target> lookup_targets();
+[[nodiscard]] std::vector<Target> upkeep_targets();
+[[nodiscard]] std::vector<Target> hierarchy_targets();
 
 } // namespace shoal::bench

@@ -11,7 +11,8 @@ namespace {
 int run(int argc, char** argv) {
     using namespace shoal::bench;
     std::vector<Target> targets;
-    for (const auto family : {frame_targets, scheduler_targets, tick_targets, resource_targets}) {
+    for (const auto family : {frame_targets, scheduler_targets, tick_targets, resource_targets, lookup_targets,
+                              upkeep_targets, hierarchy_targets}) {
         std::ranges::copy(family(), std::back_inserter(targets));
     }
     std::vector<std::string> names;

@@ -3,14 +3,15 @@
 #include "scenarios/flock.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
+#include "scenarios/station.hpp"
 #include "scenarios/swarm.hpp"
 
 #include <shoal/kernel/error.hpp>
 
 namespace shoal::scenarios {
 
-const std::array<Scenario, 4>& all() {
-    static constexpr std::array<Scenario, 4> scenarios{{
+const std::array<Scenario, 5>& all() {
+    static constexpr std::array<Scenario, 5> scenarios{{
         {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems},
         {"particles", "Lennard-Jones molecular dynamics", 32'000,
          [](World& world, std::size_t atoms) {
@@ -20,6 +21,8 @@ const std::array<Scenario, 4>& all() {
         {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems},
         {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate,
          predators::add_systems},
+        {"station", "players who carry nested items on moving grids", station::entities_for(10'000), station::populate,
+         station::add_systems},
     }};
     return scenarios;
 }

@@ -21,7 +21,7 @@ void sync_cells(Cell* __restrict copies, const Cell* __restrict cells, std::size
     for (std::size_t row = 0; row < count; ++row) {
         const auto a = std::bit_cast<Words>(copies[row]);
         const auto b = std::bit_cast<Words>(cells[row]);
-        differs[row] |= ((a.front() ^ b.front()) | (a.back() ^ b.back())) != 0 ? 1 : 0;
+        differs[row] |= static_cast<std::uint8_t>(((a.front() ^ b.front()) | (a.back() ^ b.back())) != 0);
     }
     std::copy_n(cells, count, copies);
 }
@@ -118,7 +118,8 @@ void RowMirror<Real>::compare(const Storage& storage, const RowMask* selection, 
         sync_cells(&rows.columns[i][first], sparse.data(), entities.size(), differs);
     }
     for (std::size_t word = 0; word < members.words.size(); ++word) {
-        block.changed.words[word] = members.words[word] & pack_flags(std::span(differs).subspan(64 * word).first<64>());
+        block.changed.words[word] =
+            members.words[word] & pack_flags(std::span<const std::uint8_t, 64>(&differs[64 * word], 64));
     }
 }
 

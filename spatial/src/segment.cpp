@@ -66,8 +66,10 @@ public:
 private:
     /// Passes the extents whose boxes meet the piece's, and a few that nearly do.
     struct PieceTest : CentredTest<Real, Dim> {
+        using Vector = xsimd::batch<Real>;
+
         unsigned operator()(std::uint32_t slot) const noexcept {
-            using Vector = xsimd::batch<Real>;
+
             unsigned meets = ~0U;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
                 const Vector reach = Vector::load_unaligned(extents[axis] + slot) + Vector(half_sizes[axis]);

@@ -1,5 +1,7 @@
 #include "command/command_line.hpp"
 
+#include "command/csv.hpp"
+#include "command/pairs.hpp"
 #include "command/run.hpp"
 #include "command/text.hpp"
 #include "scenarios/scenario.hpp"
@@ -9,6 +11,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace shoal::command {
 namespace {
@@ -83,24 +86,68 @@ void add_run_command(CLI::App& app, RunOptions& options) {
     add_positive(run, "--dt", options.dt, "particles: the time step; default 0.005")->type_name("T");
 }
 
+double length_in(const std::string& flag, std::string_view text) {
+    const std::optional<double> length = parse_real(text);
+    if (!length || *length < 0) {
+        throw CLI::ValidationError(flag, excerpt(text) + " is not a number of at least 0");
+    }
+    return *length;
+}
+
+void add_pairs_command(CLI::App& app, PairsOptions& options) {
+    CLI::App& pairs = *app.add_subcommand("pairs", "Count or list the pairs of points within a distance");
+    const auto add = [&pairs](const std::string& flag, const char* value, const char* help,
+                              const std::function<void(const std::string&)>& store) {
+        return pairs.add_option_function<std::string>(flag, store, help)->type_name(value);
+    };
+    pairs.add_option("FILE", options.input, "CSV with a header, or XYZ")->required()->type_name("");
+    add("--radius", "R", "The greatest distance, included", [&options](const std::string& text) {
+        options.radius = length_in("--radius", text);
+    })->required();
+    add("--columns", "X,Y[,Z]", "The coordinates' columns; default x, y, and z if there is one",
+        [&options](const std::string& text) {
+            CsvReader(text, ',').next(options.columns);
+            std::set<std::string> names;
+            std::ranges::transform(options.columns, std::inserter(names, names.end()), lowercase);
+            if (names.size() != options.columns.size() || names.size() < 2 || names.size() > 3 || names.contains("")) {
+                throw CLI::ValidationError("--columns",
+                                           excerpt(text) + " is not two or three different names with commas between");
+            }
+        });
+    add("--box", "SIDE[,SIDE[,SIDE]]", "Make space periodic; a side of 0 leaves its axis open",
+        [&options](const std::string& text) {
+            std::vector<std::string> sides{text};
+            CsvReader(text, ',').next(sides);
+            std::ranges::transform(sides, std::back_inserter(options.box),
+                                   [](const std::string& side) { return length_in("--box", side); });
+        });
+    add("--out", "FILE", "List the pairs in this CSV file",
+        [&options](const std::string& path) { options.output = path; });
+    pairs.add_flag("--json", options.as_json, "Print one JSON object");
+}
+
 } // namespace
 
 int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors) {
-    CLI::App app("Runs Shoal's example simulations.", "shoal");
+    CLI::App app("Runs Shoal's example simulations, and finds near pairs of points.", "shoal");
     app.set_version_flag("--version", SHOAL_VERSION);
     RunOptions options;
     add_run_command(app, options);
+    PairsOptions pairs_options;
+    add_pairs_command(app, pairs_options);
+    app.require_subcommand(0, 1);
     try {
         std::ranges::reverse(arguments); // CLI11 takes them from the back.
         app.parse(arguments);
         if (app.get_subcommands().empty()) {
             throw CLI::RequiredError("A command, such as `shoal run swarm`,");
         }
-        run(options, out, errors);
+        app.got_subcommand("pairs") ? pairs(pairs_options, out, errors) : run(options, out, errors);
     } catch (const CLI::ParseError& error) {
         return app.exit(error, out, errors) == 0 ? 0 : 2;
     } catch (const std::bad_alloc&) {
-        errors << "shoal: out of memory: try fewer --entities or a smaller --cutoff\n";
+        errors << "shoal: out of memory"
+               << (app.got_subcommand("run") ? ": try fewer --entities or a smaller --cutoff\n" : "\n");
         return 1;
     } catch (const std::exception& error) {
         errors << "shoal: " << error.what() << '\n';

@@ -81,8 +81,7 @@ std::string lowercase(std::string_view text) {
     return lower;
 }
 
-std::string excerpt(std::string_view text) {
-    constexpr std::size_t longest = 40;
+std::string excerpt(std::string_view text, std::size_t longest) {
     std::string shown(text.substr(0, longest));
     std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
     return '"' + shown + (text.size() > longest ? "...\"" : "\"");

@@ -34,7 +34,7 @@ inline constexpr std::string_view blanks = " \t\v\f";
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, std::string_view separators = blanks);
 [[nodiscard]] std::string lowercase(std::string_view text);
 /// In quotes, shortened, and with no control characters: safe to show in a message.
-[[nodiscard]] std::string excerpt(std::string_view text);
+[[nodiscard]] std::string excerpt(std::string_view text, std::size_t longest = 40);
 
 /// Decimal digits and nothing else.
 [[nodiscard]] std::optional<std::uint64_t> parse_count(std::string_view word);

@@ -1,7 +1,6 @@
 #include "command/xyz.hpp"
 
 #include "command/text.hpp"
-#include "command/xyz_header.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -35,7 +34,7 @@ Vector vector_at(const Words& words, std::size_t first) {
 
 class XyzParser {
 public:
-    explicit XyzParser(std::string_view text) : lines_(text) {}
+    XyzParser(std::string_view text, XyzParts parts) : lines_(text), parts_(parts) {}
 
     [[nodiscard]] std::size_t line_number() const noexcept { return std::max<std::size_t>(1, lines_.number()); }
 
@@ -45,9 +44,10 @@ public:
         if (!header_line) {
             throw Error("the file ends after the number of atoms");
         }
-        header_ = parse_xyz_header(*header_line);
+        header_ = parse_xyz_header(*header_line, parts_);
+        file_.mentions_box = header_.mentions_box;
         file_.configuration.box = header_.box;
-        if (header_.has_momenta && !header_.velocity_column) {
+        if (parts_ == XyzParts::all && header_.has_momenta && !header_.velocity_column) {
             file_.notes.emplace_back("momenta are not read, so the atoms start at rest: give velocities as velo:R:3");
         }
         // The count is not trusted to size anything.
@@ -79,7 +79,7 @@ private:
     void read_atom(const Words& words) {
         if (!header_.column_count) {
             header_.column_count = std::max(plain_columns, words.size());
-            if (words.size() > plain_columns) {
+            if (parts_ == XyzParts::all && words.size() > plain_columns) {
                 file_.notes.emplace_back("the columns after z are not read: to give velocities, add "
                                          "Properties=species:S:1:pos:R:3:velo:R:3 beside a Lattice on the second line");
             }
@@ -107,14 +107,15 @@ private:
     }
 
     LineReader lines_;
+    XyzParts parts_;
     XyzHeader header_;
     XyzFile file_;
 };
 
 } // namespace
 
-XyzFile parse_xyz(std::string_view text, const std::string& name) {
-    XyzParser parser(text);
+XyzFile parse_xyz(std::string_view text, const std::string& name, XyzParts parts) {
+    XyzParser parser(text, parts);
     try {
         return parser.parse();
     } catch (const Error& error) {

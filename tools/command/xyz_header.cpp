@@ -14,6 +14,7 @@ namespace {
 using Sides = std::array<double, 3>;
 using KeyValues = std::multimap<std::string, std::string_view>;
 
+constexpr std::string_view cell_key = "cell:";
 constexpr std::string_view list_separators = " \t,[]";
 
 void skip_blanks(std::string_view& rest) { rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(blanks))); }
@@ -124,7 +125,7 @@ Sides box_of(std::string_view line, const KeyValues& pairs) {
     if (std::ranges::count(periodic, true) == 0) {
         return {};
     }
-    constexpr std::string_view cell_key = "cell:";
+
     Sides sides{};
     if (const std::optional<std::string_view> lattice = value_of(pairs, "lattice")) {
         sides = lattice_sides(*lattice);
@@ -175,10 +176,13 @@ void read_properties(std::string_view properties, XyzHeader& header) {
 
 } // namespace
 
-XyzHeader parse_xyz_header(std::string_view line) {
+XyzHeader parse_xyz_header(std::string_view line, XyzParts parts) {
     const KeyValues pairs = key_values(line);
     XyzHeader header;
-    header.box = box_of(line, pairs);
+    header.mentions_box = pairs.contains("lattice") || lowercase(line).find(cell_key) != std::string::npos;
+    if (parts == XyzParts::all) {
+        header.box = box_of(line, pairs);
+    }
     if (const std::optional<std::string_view> properties = value_of(pairs, "properties")) {
         read_properties(*properties, header);
     }

@@ -89,7 +89,7 @@ public:
         PairScan<Real, dimensions, PairEnds::lower>(source_.table(), radius)
             .run(0, source_.table().slot_count(), pair_visitor(visit));
     }
-    /// The same from several threads at once.
+    /// The same from several threads at once. The calls with one first member are on one thread.
     template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
     void pairs(Real radius, const Visit& visit, const LoopRunner& runner) const {
         refuse_stopping<Visit>();

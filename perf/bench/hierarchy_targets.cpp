@@ -1,0 +1,109 @@
+#include "bench/contest.hpp"
+#include "scenarios/station.hpp"
+
+#include <shoal/shoal.hpp>
+
+#include <memory>
+
+namespace shoal::bench {
+namespace hierarchy {
+namespace {
+
+using namespace scenarios::station;
+
+constexpr std::size_t players = 10'000;
+
+/// Where the walk puts a light's world position.
+struct Glow {
+    float x, y;
+};
+SHOAL_FIELDS(Glow, x, y);
+using WalkedLights = SpatialIndex<Glow>;
+
+/// It reads a transform only where a child or a light needs it.
+// NOLINTNEXTLINE(misc-no-recursion): that is the idiom being measured.
+void walk(const Transform& parent, const SourcesOf<ChildOf>& children, const Lookup<const Transform>& transforms,
+          Lookup<Glow>& glows) {
+    for (const Entity child : children) {
+        const SourcesOf<ChildOf> below = children.of(child);
+        if (glows.has(child)) {
+            const auto [x, y] = parent.apply(transforms.get(child).translation());
+            glows.modify(child, [at = Glow{x, y}](Glow& glow) { glow = at; });
+        }
+        if (!below.empty()) {
+            walk(parent * transforms.get(child), below, transforms, glows);
+        }
+    }
+}
+
+struct Station {
+    World world{1};
+    Schedule schedule{Settings{.threads = 1}};
+
+    Station(bool reparents, bool walks) {
+        populate(world, entities_for(players));
+        if (reparents) {
+            schedule.add("change grid", [](Entity self, With<Player>, Res<Grids> grids, Random random,
+                                           Commands& commands) {
+                commands.relate<ChildOf>(self, grids->all[random.below(static_cast<std::uint32_t>(grids->all.size()))]);
+            });
+            schedule.sync();
+        } else {
+            schedule.add("move", [](Transform& player, With<Player>, Random random) {
+                player = {random.uniform(-25.0F, 25.0F), random.uniform(-25.0F, 25.0F), random.uniform(-3.0F, 3.0F)};
+            });
+        }
+        if (walks) {
+            world.each([](Entity light, With<Light>, Commands& commands) { commands.insert(light, Glow{}); });
+            world.insert_resource(WalkedLights());
+            schedule.add("walk",
+                         [](const Transform& player, With<Player>, TargetsOf<ChildOf> grid, SourcesOf<ChildOf> children,
+                            Lookup<const Transform> transforms, Lookup<Glow> glows) {
+                             walk(transforms.get(grid.first()) * player, children, transforms, glows);
+                         });
+            schedule.add("refresh", [](const WalkedLights&) {});
+        } else {
+            schedule.add("refresh", [](const Lights&) {});
+        }
+        schedule.run(world);
+        schedule.run(world);
+    }
+};
+
+/// The two sides may round differently.
+bool agree(World& walked, World& followed) {
+    std::size_t agreeing = 0;
+    walked.each([&](const WalkedLights& expected) {
+        followed.each([&](const Lights& lights) {
+            expected.within({}, INFINITY, [&](const WalkedLights::Neighbor& light) {
+                lights.within({light.offset.x, light.offset.y}, 0.001F,
+                              [&](Entity found) { agreeing += found == light.entity ? 1 : 0; });
+            });
+        });
+    });
+    return agreeing == 2 * players;
+}
+
+template <bool Reparents>
+Contest carry() {
+    const auto walked = std::make_shared<Station>(Reparents, true);
+    const auto followed = std::make_shared<Station>(Reparents, false);
+    require_agreement(agree(walked->world, followed->world), "the walk and the index");
+    return {{{"walk", [walked] { walked->schedule.run(walked->world); }}},
+            {{"shoal", [followed] { followed->schedule.run(followed->world); }}},
+            players,
+            "player"};
+}
+
+} // namespace
+} // namespace hierarchy
+
+std::vector<Target> hierarchy_targets() {
+    const char* const over_walk = "a walk over all children / Shoal";
+    return {
+        {"carry", over_walk, Goal::at_least, 5, hierarchy::carry<false>},
+        {"carry-reparent", over_walk, Goal::at_least, 3, hierarchy::carry<true>},
+    };
+}
+
+} // namespace shoal::bench

@@ -1,0 +1,233 @@
+#include "bench/contest.hpp"
+#ifdef SHOAL_HAS_NANOFLANN
+#include "bench/kd_tree_peer.hpp"
+#endif
+
+#include <shoal/shoal.hpp>
+
+#include <benchmark/benchmark.h>
+
+#include <memory>
+
+namespace shoal::bench {
+namespace lookups {
+namespace {
+
+using Hash = SpatialHash<float, 3>;
+using Points = std::vector<Hash::Point>;
+
+constexpr std::size_t population = 1'000'000;
+constexpr float radius = 2;
+
+/// On a grid of `step`, a power of two, so that near distances are exact and both sides must find the very same hits.
+Hash::Point any_point(Random& random, float side, float step) {
+    const auto coordinate = [&] { return std::floor(random.uniform(0.0F, side) / step) * step; };
+    return {coordinate(), coordinate(), coordinate()};
+}
+
+std::shared_ptr<Points> uniform_points(std::size_t count = population) {
+    Random random(1, "uniform");
+    const auto points = std::make_shared<Points>(count);
+    std::ranges::generate(*points, [&] { return any_point(random, std::cbrt(static_cast<float>(count)), 0x1p-10F); });
+    return points;
+}
+
+/// The number of hits and their indices, in one sum.
+std::uint64_t visit_around(const auto& finder, std::span<const Hash::Point> centres, float reach) {
+    std::uint64_t sum = 0;
+    for (const Hash::Point& centre : centres) {
+        finder.within(centre, reach, [&](std::size_t index) { sum += index + 1; });
+    }
+    return sum;
+}
+
+/// `work` returns a checksum, which must be that of the sides before it.
+Side checked_side(const std::string& name, std::optional<std::uint64_t>& expected,
+                  const std::function<std::uint64_t()>& work) {
+    const std::uint64_t checksum = work();
+    require_agreement(checksum != 0 && checksum == expected.value_or(checksum), name + " and the other sides");
+    expected = checksum;
+    return {name, [work] { benchmark::DoNotOptimize(work()); }};
+}
+
+/// A few lookups show that the rebuild is right, and are a thousandth of its time.
+Side rebuilding_side(const std::string& name, std::optional<std::uint64_t>& expected,
+                     const std::shared_ptr<Points>& points, std::size_t threads) {
+    const auto hash = std::make_shared<Hash>(SpatialOptions{.cell_size = radius});
+    const auto executor = std::make_shared<Executor>(Settings{.threads = threads});
+    return checked_side(name, expected, [=] {
+        hash->rebuild(*points, *executor);
+        return visit_around(*hash, std::span(*points).first(10), radius);
+    });
+}
+
+Contest rebuild_on_threads() {
+    const auto points = uniform_points();
+    std::optional<std::uint64_t> sum;
+    return {{rebuilding_side("1-thread", sum, points, 1)},
+            {rebuilding_side("2-threads", sum, points, 2)},
+            population,
+            "point"};
+}
+
+/// The huge ones lie around the rest, and touch only each other.
+Contest with_huge_objects() {
+    constexpr std::size_t objects = 200'000;
+    const auto side_with = [](const std::string& name, std::optional<std::uint64_t>& expected, std::size_t huge) {
+        Points centres = *uniform_points(objects);
+        std::vector<float> radii(objects, 0.5F);
+        for (std::size_t i = 0; i < huge; ++i) {
+            centres.push_back({-1000.0F + static_cast<float>(i), -1000, -1000});
+            radii.push_back(1500);
+        }
+        const auto hash = std::make_shared<Hash>();
+        hash->rebuild(centres, radii);
+        return checked_side(name, expected, [hash] {
+            std::uint64_t sum = 0;
+            hash->overlapping_pairs([&](std::size_t a, std::size_t b) { sum += std::min(a, b) < objects ? a + b : 0; });
+            return sum;
+        });
+    };
+    std::optional<std::uint64_t> sum;
+    return {{side_with("8-huge", sum, 8)}, {side_with("none", sum, 0)}, objects, "object"};
+}
+
+#ifdef SHOAL_HAS_NANOFLANN
+constexpr std::size_t lookup_count = 10'000;
+
+/// Its default leaves are the best for some work, and larger ones for other.
+std::vector<Side> peer_sides(std::optional<std::uint64_t>& expected, const std::shared_ptr<Points>& points,
+                             const std::function<std::uint64_t(KdTreePeer&)>& work) {
+    std::vector<Side> sides;
+    for (const std::size_t leaf_size : {10, 32, 64}) {
+        const auto tree = std::make_shared<KdTreePeer>(*points, leaf_size);
+        sides.push_back(checked_side("nanoflann-" + std::to_string(leaf_size), expected,
+                                     [points, tree, work] { return work(*tree); }));
+    }
+    return sides;
+}
+
+std::shared_ptr<Hash> hash_of(const Points& points) {
+    const auto hash = std::make_shared<Hash>(SpatialOptions{.cell_size = radius});
+    hash->rebuild(points);
+    return hash;
+}
+
+Contest rebuild() {
+    const auto points = uniform_points();
+    std::optional<std::uint64_t> sum;
+    const auto peer = [points](KdTreePeer& tree) {
+        tree.rebuild();
+        return visit_around(tree, std::span(*points).first(10), radius);
+    };
+    return {peer_sides(sum, points, peer), {rebuilding_side("shoal", sum, points, 1)}, population, "point"};
+}
+
+/// Enough centres that what they touch is not left in the cache from the step before.
+Contest around_random_points() {
+    const auto points = uniform_points();
+    const auto centres = std::span(*points).first(5 * lookup_count);
+    std::optional<std::uint64_t> sum;
+    return {peer_sides(sum, points, [centres](const KdTreePeer& tree) { return visit_around(tree, centres, radius); }),
+            {checked_side("shoal", sum,
+                          [centres, hash = hash_of(*points)] { return visit_around(*hash, centres, radius); })},
+            static_cast<double>(centres.size()),
+            "lookup"};
+}
+
+/// The points are given in the order of the peer's leaves, which is its best.
+Contest around_every_point() {
+    const auto scattered = uniform_points();
+    const auto points = std::make_shared<Points>();
+    for (const KdTreePeer tree(*scattered, 10); const std::uint32_t index : tree.order()) {
+        points->push_back((*scattered)[index]);
+    }
+    const auto shoal = [hash = hash_of(*points)] {
+        std::uint64_t sum = population * (population + 1) / 2; // The peer also finds each point itself.
+        hash->all_neighbors(radius, [&](std::size_t, std::size_t other) { sum += other + 1; });
+        return sum;
+    };
+    std::optional<std::uint64_t> sum;
+    return {peer_sides(sum, points, [points](const KdTreePeer& tree) { return visit_around(tree, *points, radius); }),
+            {checked_side("shoal", sum, shoal)},
+            population,
+            "point"};
+}
+
+Contest nearest_eight() {
+    const auto points = uniform_points();
+    const auto centres = std::span(*points).first(5 * lookup_count);
+    const auto peer = [centres](const KdTreePeer& tree) {
+        std::uint64_t sum = 0;
+        for (const Hash::Point& centre : centres) {
+            std::ranges::for_each(tree.nearest_distances<8>(centre),
+                                  [&](float squared) { sum += std::bit_cast<std::uint32_t>(squared); });
+        }
+        return sum;
+    };
+    const auto shoal = [centres, hash = hash_of(*points)] {
+        std::uint64_t sum = 0;
+        for (const Hash::Point& centre : centres) {
+            hash->nearest(centre, 8, [&](const Hash::Neighbor& near) {
+                sum += std::bit_cast<std::uint32_t>(near.distance_squared);
+            });
+        }
+        return sum;
+    };
+    std::optional<std::uint64_t> sum;
+    return {peer_sides(sum, points, peer),
+            {checked_side("shoal", sum, shoal)},
+            static_cast<double>(centres.size()),
+            "lookup"};
+}
+
+/// A lookup in the crowd finds about 30 points.
+Contest clustered() {
+    Random random(1, "clustered");
+    const auto points = std::make_shared<Points>(population);
+    std::ranges::generate(*points, [&] {
+        const bool is_far = random.chance(0.01);
+        Hash::Point point = any_point(random, is_far ? 10'000 * radius : radius, 0x1p-15F);
+        std::ranges::for_each(point, [&](float& x) { x -= is_far ? 5000 * radius : 0; });
+        return point;
+    });
+    const auto look = [points](const auto& finder) {
+        return visit_around(finder, std::span(*points).first(lookup_count), 0x1.4p-5F);
+    };
+    const auto peer = [look](KdTreePeer& tree) {
+        tree.rebuild();
+        return look(tree);
+    };
+    const auto shoal = [look, points, hash = hash_of(*points)] {
+        hash->rebuild(*points);
+        return look(*hash);
+    };
+    std::optional<std::uint64_t> sum;
+    return {peer_sides(sum, points, peer), {checked_side("shoal", sum, shoal)}, population, "point"};
+}
+#else
+constexpr Contest (*rebuild)() = nullptr;
+constexpr Contest (*around_random_points)() = nullptr;
+constexpr Contest (*around_every_point)() = nullptr;
+constexpr Contest (*nearest_eight)() = nullptr;
+constexpr Contest (*clustered)() = nullptr;
+#endif
+
+} // namespace
+} // namespace lookups
+
+std::vector<Target> lookup_targets() {
+    using namespace lookups;
+    const char* const over_peer = "nanoflann / Shoal";
+    return {
+        {"rebuild", over_peer, Goal::at_least, 12, rebuild},
+        {"rebuild-threads", "one thread / two", Goal::at_least, 1.5, rebuild_on_threads},
+        {"radius", over_peer, Goal::at_least, 10, around_random_points},
+        {"neighbors", over_peer, Goal::at_least, 10, around_every_point},
+        {"nearest", over_peer, Goal::at_least, 1, nearest_eight},
+        {"clustered", over_peer, Goal::at_least, 1, clustered},
+        {"overlaps-huge", "with 8 huge objects / with none", Goal::at_most, 1.25, with_huge_objects},
+    };
+}
+
+} // namespace shoal::bench
