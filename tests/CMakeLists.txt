@@ -36,14 +36,18 @@ set(test_files
     scheduler/random_schedule_test
     scheduler/sums_and_random_test
     scheduler/threads_test
+    spatial/following_test
+    spatial/hierarchy_test
     spatial/index_test
+    spatial/lookups_test
     spatial/spatial_hash_test
     tools/command_test
+    tools/pairs_test
     tools/reference_data_test
     tools/xyz_test)
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 
-add_executable(shoal-tests support/main.cpp ${test_sources})
+add_executable(shoal-tests spatial/scene.cpp support/allocations.cpp support/main.cpp ${test_sources})
 target_include_directories(shoal-tests PRIVATE .)
 target_link_libraries(shoal-tests PRIVATE shoal_command shoal_test_plugin Catch2::Catch2 nlohmann_json::nlohmann_json
                                           TBB::tbb ${CMAKE_DL_LIBS})

@@ -189,8 +189,9 @@ Contest patching() {
         std::ranges::generate(start, [&] { return any_place(random, size); });
         auto step = [rebuilds, size, random, world = std::make_shared<IndexedWorld>(start)]() mutable {
             Script script;
-            std::generate_n(std::back_inserter(script.moves), 100,
-                            [&] { return std::pair{random.below(population), any_place(random, size)}; });
+            std::generate_n(std::back_inserter(script.moves), 100, [&] {
+                return std::pair{random.below(std::uint32_t{population}), any_place(random, size)};
+            });
             script.balls.push_back(script.moves.back().second);
             if (rebuilds) {
                 world->replace_index();

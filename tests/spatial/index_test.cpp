@@ -4,6 +4,8 @@
 
 #include <shoal/spatial.hpp>
 
+#include <set>
+
 using namespace shoal;
 using namespace test;
 
@@ -192,4 +194,77 @@ TEST_CASE("misuse of an index or a list is refused") {
     CHECK_REFUSED(Lists({.skin = -1}), "skin is -1");
     World world;
     CHECK_REFUSED(world.each([](const Unmarked&) {}), "no resource", "SpatialIndex");
+}
+
+TEST_CASE("a visitor that despawns and spawns sees a fixed set, and the dead are never yielded afterwards") {
+    Random random(4, "visitor");
+    World world = scattered(random);
+    world.insert_resource(Unmarked());
+    std::vector<Entity> doomed;
+    Schedule schedule(Settings{.threads = 2});
+    schedule.add("replace", [&](const Unmarked& index, Commands& commands) {
+        index.within({}, 2, [&](const Unmarked::Neighbor& other) {
+            doomed.push_back(other.entity);
+            commands.despawn(other.entity);
+            commands.spawn(other.offset, Number{1000});
+        });
+    });
+    schedule.run(world);
+    std::vector<std::uint32_t> numbers;
+    world.each([&](const Unmarked& index) {
+        index.within({}, 2, [&](const Unmarked::Neighbor& other) { numbers.push_back(other.get<Number>().value); });
+    });
+    CHECK(doomed.size() > 10);
+    CHECK(numbers == std::vector<std::uint32_t>(doomed.size(), 1000));
+
+    world.clear();
+    world.each(
+        [](const Unmarked& index) { index.within({}, INFINITY, [](Entity) { FAIL("the index is not empty"); }); });
+}
+
+TEST_CASE("an index that is first taken in the middle of a writer's rows still sees the rest") {
+    Random random(5, "late");
+    World world = scattered(random);
+    world.insert_resource(Unmarked());
+    world.each([&](Position& p) {
+        world.each([](const Unmarked&) {});
+        p = {50, 50, 50};
+    });
+    std::size_t found = 0;
+    world.each([&](const Unmarked& index) { index.within({50, 50, 50}, 0, [&](Entity) { ++found; }); });
+    CHECK(found == 600);
+}
+
+TEST_CASE("interest sets give who entered and who left") {
+    Random random(6, "interest");
+    World world = scattered(random);
+    world.insert_resource(Unmarked({.box = box}));
+    world.each([](Entity entity, const Number& n, Commands& commands) {
+        n.value < 50 ? commands.insert(entity, InterestSet{}) : void();
+    });
+    Schedule schedule(Settings{.threads = 2});
+    schedule.add("jiggle", jiggle).every(3);
+    schedule.add("look", [](Entity self, const Position& p, InterestSet& seen, const Unmarked& index) {
+        seen.update(index, p, 2, [self](Entity other) { return other != self; });
+    });
+    std::map<Entity, std::set<Entity>> known;
+    std::size_t departures = 0;
+    for (int step = 0; step < 18; ++step) {
+        disturb(world, random, step);
+        schedule.run(world);
+        world.each([&](Entity self, const Position& p, const InterestSet& seen) {
+            std::set<Entity> in_range;
+            world.each([&](Entity other, const Position& q, Without<Marked>) {
+                if (other != self && distance_squared<float, 3>({p.x, p.y, p.z}, {q.x, q.y, q.z}, box) <= 4) {
+                    in_range.insert(other);
+                }
+            });
+            std::set<Entity>& client = known[self];
+            REQUIRE(std::ranges::all_of(seen.entered(), [&](Entity entity) { return client.insert(entity).second; }));
+            REQUIRE(std::ranges::all_of(seen.left(), [&](Entity entity) { return client.erase(entity) == 1; }));
+            REQUIRE((client == in_range && std::ranges::equal(seen.members(), in_range)));
+            departures += seen.left().size();
+        });
+    }
+    CHECK(departures > 20);
 }

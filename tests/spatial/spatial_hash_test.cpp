@@ -27,67 +27,7 @@ std::vector<std::size_t> sorted(std::vector<std::size_t> indices) {
     return indices;
 }
 
-/// All lengths are multiples of 1/8, so the arithmetic is exact: many points lie on cell edges and at exactly the
-/// radius, and the hash must agree with the scan on every one.
-template <class Real, std::size_t Dim>
-void check_against_full_scan(unsigned seed) {
-    using Hash = SpatialHash<Real, Dim>;
-    using Point = typename Hash::Point;
-    std::mt19937 random(seed);
-    const auto eighths = [&](unsigned most) { return static_cast<Real>(random() % (most + 1)) / 8; };
-    const auto pick = [&](std::initializer_list<double> choices) { return choices.begin()[random() % choices.size()]; };
-
-    SpatialOptions options{.cell_size = pick({0.1, 0.5, 1, 1.3, 4})};
-    for (std::size_t axis = 0; axis < Dim && seed % 3 != 0; ++axis) {
-        options.box[axis] = pick({0, 0.5, 1, 2, 2.625, 9, 37.5}); // One cell wide, two, and no multiple of the cell.
-    }
-    const auto spread = static_cast<unsigned>(pick({4, 40, 400}));
-    const auto any_point = [&] {
-        Point point;
-        const unsigned reach = random() % 50 == 0 ? 8000 : spread;
-        std::ranges::generate(point, [&] { return eighths(2 * reach) - (static_cast<Real>(reach) / 8); });
-        return point;
-    };
-    std::vector<Point> points(static_cast<std::size_t>(pick({1, 30, 500})));
-    std::ranges::generate(points, any_point);
-    Hash hash(options);
-    hash.rebuild(points);
-
-    for (int lookup = 0; lookup < 60; ++lookup) {
-        const Point centre = lookup % 2 == 0 ? any_point() : points[random() % points.size()];
-        const Real radius = eighths(lookup % 10 == 0 ? 400 : 24);
-        CAPTURE(seed, lookup, Dim, sizeof(Real));
-        REQUIRE(sorted(in_yield_order(hash, centre, radius)) == full_scan(points, centre, radius, options.box));
-        bool offsets_lead_to_points = true;
-        hash.within(centre, radius, [&](const typename Hash::Neighbor& neighbor) {
-            Point reached = centre;
-            std::ranges::transform(reached, neighbor.offset, reached.begin(), std::plus{});
-            offsets_lead_to_points =
-                offsets_lead_to_points && distance_squared(reached, points[neighbor.index], options.box) == 0 &&
-                neighbor.distance_squared == distance_squared(centre, points[neighbor.index], options.box);
-        });
-        REQUIRE(offsets_lead_to_points);
-    }
-
-    std::vector<std::vector<std::size_t>> lists(points.size());
-    hash.all_neighbors(
-        1, [&](std::size_t i, const typename Hash::Neighbor& neighbor) { lists[i].push_back(neighbor.index); },
-        Executor({.threads = 2}));
-    for (std::size_t i = 0; i < points.size(); i += 7) {
-        lists[i].push_back(i);
-        REQUIRE(sorted(lists[i]) == full_scan(points, points[i], 1, options.box));
-    }
-}
-
 } // namespace
-
-TEST_CASE("lookups equal a full scan, open and periodic") {
-    const unsigned seed = GENERATE(range(0U, 45U));
-    check_against_full_scan<float, 2>(seed);
-    check_against_full_scan<float, 3>(seed);
-    check_against_full_scan<double, 2>(seed);
-    check_against_full_scan<double, 3>(seed);
-}
 
 TEST_CASE("a parallel rebuild yields in the same order as a serial one, and misses nothing") {
     std::mt19937 random(1);

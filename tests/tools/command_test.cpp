@@ -1,32 +1,6 @@
 #include "tools/run_command.hpp"
 
-#include <filesystem>
-#include <fstream>
-
-#include <unistd.h>
-
 using namespace test;
-
-namespace {
-
-class TemporaryFile {
-public:
-    explicit TemporaryFile(std::string_view text) { std::ofstream(path) << text; }
-    TemporaryFile(const TemporaryFile&) = delete;
-    ~TemporaryFile() { unlink(path.c_str()); }
-
-    std::string path = std::filesystem::temp_directory_path() / ("shoal-test-" + std::to_string(getpid()) + ".xyz");
-};
-
-void check_fails(const std::vector<std::string>& arguments, std::string_view cause) {
-    const CommandResult result = run_command(arguments);
-    CAPTURE(arguments, result.errors);
-    CHECK(result.status != 0);
-    CHECK(result.out.empty());
-    CHECK(result.errors.find(cause) != std::string::npos);
-}
-
-} // namespace
 
 TEST_CASE("run prints one JSON object, whose hash follows the seed and not the settings") {
     const auto flock = [](std::vector<std::string> flags) {

@@ -64,3 +64,17 @@ TEST_CASE("XYZ files as other programs write them") {
                   .errors.find("line 2: no periodic box") != std::string::npos);
     }
 }
+
+TEST_CASE("pairs among the US postal codes, and in a periodic XYZ file") {
+    // From a full scan of GeoNames's 42,049 places.
+    const auto [radius, pairs] =
+        GENERATE(table<std::string, int>({{"0.05", 333'454}, {"0.25", 1'010'131}, {"1", 7'019'304}}));
+    if (const std::string path = data_file("points/zipcodes.csv"); !path.empty()) {
+        CHECK(run_for_json({"pairs", path, "--columns", "longitude,latitude", "--radius", radius})
+                  .at("pairs")
+                  .get<int>() == pairs);
+    }
+    if (const std::string path = data_file("nist-lj/lj-1.xyz"); !path.empty()) {
+        CHECK(run_for_json({"pairs", path, "--radius", "3", "--box", "10"}).at("pairs").get<int>() == 35'677);
+    }
+}

@@ -5,7 +5,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
+#include <fstream>
 #include <sstream>
+
+#include <unistd.h>
 
 namespace test {
 
@@ -28,6 +32,26 @@ inline nlohmann::json run_for_json(std::vector<std::string> arguments) {
     INFO(result.errors);
     REQUIRE(result.status == 0);
     return nlohmann::json::parse(result.out);
+}
+
+class TemporaryFile {
+public:
+    explicit TemporaryFile(std::string_view text, const std::string& ending = ".xyz")
+        : path(std::filesystem::temp_directory_path() / ("shoal-test-" + std::to_string(getpid()) + ending)) {
+        std::ofstream(path) << text;
+    }
+    TemporaryFile(const TemporaryFile&) = delete;
+    ~TemporaryFile() { unlink(path.c_str()); }
+
+    std::string path;
+};
+
+inline void check_fails(const std::vector<std::string>& arguments, std::string_view cause) {
+    const CommandResult result = run_command(arguments);
+    CAPTURE(arguments, result.errors);
+    CHECK(result.status != 0);
+    CHECK(result.out.empty());
+    CHECK(result.errors.find(cause) != std::string::npos);
 }
 
 } // namespace test

@@ -76,7 +76,7 @@ std::uint64_t find_pairs(const PointFile& file, const PairsOptions& options) {
     for (std::size_t i = 0; i < points.size(); ++i) {
         std::copy_n(file.points[i].begin(), Dim, points[i].begin());
     }
-    const Executor executor({});
+    const Executor executor(Settings{});
     PointHash<Dim> hash(space_for(options, Dim));
     hash.rebuild(points, executor);
     return options.output ? list_pairs<Dim>(hash, points, options.radius, *options.output)

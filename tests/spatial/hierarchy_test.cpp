@@ -1,0 +1,209 @@
+#include "support/catch.hpp"
+#include "support/components.hpp"
+#include "support/settings.hpp"
+
+#include <shoal/spatial.hpp>
+
+#include <numbers>
+
+using namespace shoal;
+using namespace test;
+
+namespace {
+
+using Offset = LocalTransform<double, 2>;
+using Spot = std::array<double, 2>;
+struct Lamp {};
+using Lamps = SpatialIndex<Offset, With<Lamp>>;
+using Everything = SpatialIndex<Offset>;
+using Offsets = WorldTransforms<double, 2>;
+
+Entity add_child(World& world, Entity parent, const Offset& offset, auto... components) {
+    const Entity child = world.spawn(offset, components...);
+    world.relate<ChildOf>(child, parent);
+    return child;
+}
+
+std::vector<Entity> lamps_at(World& world, const Spot& spot) {
+    std::vector<Entity> found;
+    world.each([&](const Lamps& lamps) { lamps.within(spot, 1e-6, [&](Entity lamp) { found.push_back(lamp); }); });
+    return found;
+}
+
+/// The lists that the lamps' index rebuilds, and the lamps that it places, to catch up.
+std::array<std::uint64_t, 2> work_to_catch_up(World& world) {
+    const UpkeepCounts before = world.resource<Lamps>().upkeep();
+    world.each([](const Everything&, const Lamps&) {});
+    const UpkeepCounts after = world.resource<Lamps>().upkeep();
+    return {after.lists_rebuilt - before.lists_rebuilt, after.members_placed - before.members_placed};
+}
+
+World lit_world() {
+    World world;
+    world.insert_resource(Lamps());
+    world.insert_resource(Everything());
+    world.insert_resource(Offsets());
+    return world;
+}
+
+using Work = std::array<std::uint64_t, 2>;
+
+} // namespace
+
+TEST_CASE("an index does work only for its own members, and rebuilds only the lists above a change") {
+    World world = lit_world();
+    const std::array grids{world.spawn(Offset{100, 0}), world.spawn(Offset{200, 0})};
+    const Entity player = add_child(world, grids[0], {});
+    std::vector<Entity> items;
+    for (std::size_t i = 0; i < 70; ++i) {
+        items.push_back(add_child(world, i < 5 ? player : items[i % 5], {0, 1}));
+    }
+    world.insert(items[10], Lamp{});
+    world.insert(items[11], Lamp{});
+    const Entity bag = add_child(world, grids[1], {});
+    const Entity torch = add_child(world, bag, {}, Lamp{});
+    add_child(world, grids[0], {}, Lamp{});
+    work_to_catch_up(world);
+    world.each([&](const Lamps& lamps, const Everything& everything) {
+        CHECK(lamps.members_below(player) == std::vector{items[10], items[11]});
+        CHECK(everything.members_below(player).size() == 70);
+    });
+
+    world.insert(player, Offset{5, 0});
+    CHECK(work_to_catch_up(world) == Work{0, 2});
+    world.insert(items[12], Offset{3, 3});
+    world.relate<ChildOf>(items[13], bag);
+    CHECK(work_to_catch_up(world) == Work{0, 0});
+    world.relate<ChildOf>(player, grids[1]);
+    CHECK(work_to_catch_up(world) == Work{2, 2}); // The two grids' lists.
+    CHECK(lamps_at(world, {205, 2}).size() == 2);
+    world.relate<ChildOf>(bag, player);
+    CHECK(work_to_catch_up(world) == Work{2, 1}); // The player's and its grid's.
+    CHECK(lamps_at(world, {205, 0}) == std::vector{torch});
+    world.insert(world.spawn(Offset{}, Lamp{}), Offset{1, 1});
+    CHECK(work_to_catch_up(world) == Work{0, 0});
+}
+
+TEST_CASE("a new child in a dead one's slot is placed under a parent that doesn't move") {
+    World world = lit_world();
+    const Entity parent = world.spawn(Offset{10, 0, std::numbers::pi / 2});
+    const Entity first = add_child(world, parent, {1, 0}, Lamp{});
+    CHECK(lamps_at(world, {10, 1}) == std::vector{first});
+    world.despawn(first);
+    const Entity second = add_child(world, parent, GENERATE(Offset{1, 0}, Offset{2, 0}), Lamp{});
+    REQUIRE(second.index == first.index);
+    CHECK(lamps_at(world, {10, world.get<Offset>(second).x}) == std::vector{second});
+    CHECK(world.resource<Lamps>().size() == 1);
+}
+
+TEST_CASE("a child that is detached with the same offset is found once, at its new place") {
+    World world = lit_world();
+    world.spawn_many(GENERATE(0, 500),
+                     [](std::size_t i) { return std::tuple{Offset{static_cast<double>(i), -9}, Lamp{}}; });
+    const Entity chest = world.spawn(Offset{10, 0});
+    const Entity box = add_child(world, chest, {0, 5});
+    const Entity lamp = add_child(world, box, {1, 1}, Lamp{});
+    CHECK(lamps_at(world, {11, 6}) == std::vector{lamp});
+    world.unrelate<ChildOf>(box, chest);
+    CHECK(lamps_at(world, {1, 6}) == std::vector{lamp});
+    world.unrelate<ChildOf>(lamp, box);
+    CHECK(lamps_at(world, {1, 1}) == std::vector{lamp});
+    CHECK(lamps_at(world, {1, 6}).empty());
+    CHECK(lamps_at(world, {11, 6}).empty());
+}
+
+TEST_CASE("a resource whose parent is cleared away moves to its own place") {
+    World world = lit_world();
+    world.insert_resource(Lamp{});
+    const Entity lamp = world.resource_entity<Lamp>();
+    world.insert(lamp, Offset{1, 0});
+    world.relate<ChildOf>(lamp, world.spawn(Offset{0, 7}));
+    CHECK(lamps_at(world, {1, 7}) == std::vector{lamp});
+    world.clear();
+    CHECK(lamps_at(world, {1, 0}) == std::vector{lamp});
+}
+
+TEST_CASE("a chain 100,000 deep follows its root, and dies with it") {
+    constexpr std::size_t depth = 100'000;
+    World world = lit_world();
+    std::vector chain{world.spawn(Offset{})};
+    while (chain.size() < depth) {
+        chain.push_back(add_child(world, chain.back(), {1, 0}));
+    }
+    world.insert(chain.back(), Lamp{});
+    for (const double height : {0.0, 3.0}) {
+        world.insert(chain.front(), Offset{0, height});
+        CHECK(lamps_at(world, {depth - 1, height}) == std::vector{chain.back()});
+        std::size_t in_place = 0;
+        world.each([&](const Offsets& offsets) {
+            for (std::size_t i = 0; i < depth; ++i) {
+                in_place += offsets.of(chain[i]) == Offset{static_cast<double>(i), height} ? 1 : 0;
+            }
+        });
+        CHECK(in_place == depth);
+    }
+    world.despawn(chain.front());
+    CHECK(lamps_at(world, {depth - 1, 3}).empty());
+    world.each([&](const Offsets& offsets) { CHECK_REFUSED(offsets.of(chain[5]), "not alive"); });
+}
+
+TEST_CASE("world transforms have the same bits under any settings, and only changed subtrees are placed") {
+    World start = lit_world();
+    std::vector<Entity> all{start.spawn(Offset{}, Number{0})};
+    Random random(1, "forest");
+    for (std::uint32_t i = 1; i < 6000; ++i) {
+        all.push_back(add_child(start, all[random.below(i)], {random.uniform(), random.uniform(), random.uniform()},
+                                Number{i}, Total{}));
+    }
+    std::optional<std::uint64_t> expected;
+    for (const Settings& settings : varied_settings()) {
+        World world = start;
+        Schedule schedule(settings);
+        schedule.add("turn", [](Mut<Offset> offset, const Number& number, Random draws) {
+            if (number.value > 10 && draws.chance(0.01)) {
+                offset.write().angle += 1;
+            }
+        });
+        schedule.add("record", [](Entity entity, Total& total, const Offsets& offsets, const Everything& index) {
+            total.value += std::bit_cast<std::uint64_t>(offsets.of(entity).x);
+            index.within(offsets.of(entity).translation(), 0.02,
+                         [&](Entity near) { total.value = (total.value * 31) + near.index; });
+        });
+        for (int step = 0; step < 4; ++step) {
+            schedule.run(world);
+        }
+        CHECK(world.hash() == expected.value_or(world.hash()));
+        CHECK(world.resource<Offsets>().upkeep().members_placed < 2 * all.size());
+        CHECK(world.resource<Everything>().upkeep().patches > 0);
+        expected = world.hash();
+    }
+}
+
+TEST_CASE("transforms turn, compose and invert") {
+    using Solid = LocalTransform<double, 3>;
+    const auto is_at = [](const auto& point, std::initializer_list<double> expected) {
+        return std::ranges::equal(point, expected, [](double a, double b) { return std::abs(a - b) < 1e-12; });
+    };
+    constexpr double quarter = std::numbers::pi / 2;
+    const Solid arm = Solid{1, 2, 3}.turned({0, 0, 5}, quarter).turned({1, 0, 0}, quarter);
+    CHECK(is_at(arm.apply({1, 0, 0}), {1, 2, 4}));
+    CHECK(is_at((arm * Solid{0, 1, 0}.turned({0, 1, 0}, quarter)).apply({0, 0, 1}), {0, 2, 4}));
+    CHECK(is_at(arm.inverse().apply({1, 2, 4}), {1, 0, 0}));
+    CHECK(is_at(Solid{0, 0, 0, 0, 0, 3, 3}.apply({1, 0, 0}), {0, 1, 0}));
+    const Offset flat{1, 2, quarter};
+    CHECK(is_at((flat * flat).apply({1, 0}), {-2, 3}));
+    CHECK(is_at(flat.inverse().apply({1, 3}), {1, 0}));
+}
+
+TEST_CASE("an index or world transforms that no body has taken refuse to answer") {
+    World world = lit_world();
+    const Entity bare = world.spawn();
+    CHECK(lamps_at(world, {}).empty());
+    CHECK_REFUSED(world.resource<Lamps>().within({}, 1, [](Entity) {}), "const reference");
+    CHECK_REFUSED(world.resource<Offsets>().of(bare), "const reference");
+    CHECK_REFUSED(world.each([&](const Offsets& offsets) { void(offsets.of(bare)); }), "has no shoal::LocalTransform");
+    const Entity lamp = world.spawn(Offset{}, Lamp{});
+    CHECK_REFUSED(world.each([](const Lamps&) { throw Error("stop"); }), "stop");
+    world.insert(lamp, Offset{4, 4});
+    CHECK(lamps_at(world, {4, 4}) == std::vector{lamp});
+}
