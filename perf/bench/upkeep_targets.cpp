@@ -181,7 +181,7 @@ Contest objects() {
 
 /// 100 of a million objects jump to anywhere.
 Contest patching() {
-    constexpr std::uint32_t population = 1'000'000;
+    static constexpr std::uint32_t population = 1'000'000;
     constexpr Place size{4000, 4000, 4000};
     const auto side_of = [&](const std::string& name, bool rebuilds, std::uint64_t& sum) {
         Random random(1, "patch");
@@ -190,7 +190,7 @@ Contest patching() {
         auto step = [rebuilds, size, random, world = std::make_shared<IndexedWorld>(start)]() mutable {
             Script script;
             std::generate_n(std::back_inserter(script.moves), 100, [&] {
-                return std::pair{random.below(std::uint32_t{population}), any_place(random, size)};
+                return std::pair{random.below(population), any_place(random, size)};
             });
             script.balls.push_back(script.moves.back().second);
             if (rebuilds) {
