@@ -19,12 +19,29 @@ public:
 
     void resolve(const CommandBuffer& buffer) {
         placeholders_.enter(buffer);
-        for (const Command& command : buffer.commands()) {
-            resolve(command);
+        for (std::span<const Command> rest = buffer.commands(); !rest.empty(); rest = rest.subspan(1)) {
+            fetch_ahead(rest);
+            resolve(rest.front());
         }
     }
 
 private:
+    /// Commands name entities from all over the world, and each would otherwise wait for its cache misses in turn.
+    void fetch_ahead(std::span<const Command> rest) const {
+        constexpr std::size_t lead = 4;
+        constexpr unsigned levels = 3;
+        if (rest.size() <= levels * lead) {
+            return;
+        }
+        storage_.entities.prefetch(rest[levels * lead].target);
+        const LinkTable* table = rest.front().kind == CommandKind::relate
+                                     ? storage_.relations.find(storage_.types.find(*rest.front().bundle->types.front()))
+                                     : nullptr;
+        for (unsigned level = 0; table != nullptr && level < levels; ++level) {
+            table->prefetch(rest[(levels - level) * lead].target, level);
+        }
+    }
+
     void resolve(const Command& command) {
         if (command.values != nullptr) {
             placeholders_.rewrite_fields(command);

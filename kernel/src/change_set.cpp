@@ -189,7 +189,14 @@ void ChangeSet::unrelate(Entity source, Entity target, const TypeInfo& relation)
 
 void ChangeSet::record_link_edit(TypeId relation, Entity source, LinkEdit edit) {
     LinkTable& table = storage_.relations[relation];
-    link_edits_.push_back({relation, source, edit});
+    link_edits_.emplace_back(&table, edit);
+    // If its row then moves, or is born, the block where it arrives is touched too.
+    const Location location = *storage_.entities.find(source);
+    if (location.archetype != changing) {
+        storage_.note_link_edit(relation, location);
+    } else if (const RowChange& change = rows_.changes[location.row]; change.birth == nullptr) {
+        storage_.note_link_edit(relation, change.from);
+    }
     for (const auto& [kind, link] :
          {std::pair(EventKind::unrelate, edit.removed), std::pair(EventKind::relate, edit.added)}) {
         if (link != not_found && storage_.listeners.watches(relation)) {

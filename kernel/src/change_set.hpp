@@ -42,12 +42,6 @@ public:
     void carry_out(Dispatcher& dispatcher, const LoopRunner& runner);
 
 private:
-    struct RecordedLinkEdit {
-        TypeId relation;
-        Entity source;
-        LinkEdit edit;
-    };
-
     struct SparseEdit {
         Entity entity;
         std::uint32_t pending;
@@ -75,7 +69,7 @@ private:
     Buffer<Entity> dying_;
     std::vector<SparseEdit> sparse_edits_;
     std::vector<std::pair<RemovalLog*, Entity>> removals_;
-    std::vector<RecordedLinkEdit> link_edits_;
+    std::vector<std::pair<LinkTable*, LinkEdit>> link_edits_;
     std::vector<std::pair<TypeId, Entity>> old_holders_;
     std::uint64_t skipped_ = 0;
     bool is_committed_ = false;

@@ -9,13 +9,13 @@ namespace shoal::detail {
 
 ChangeSet::~ChangeSet() {
     if (is_committed_) {
-        for (const auto& [relation, source, edit] : link_edits_) {
-            storage_.relations[relation].commit(edit);
+        for (const auto& [table, edit] : link_edits_) {
+            table->commit(edit);
         }
         return;
     }
-    for (const auto& [relation, source, edit] : std::views::reverse(link_edits_)) {
-        storage_.relations[relation].undo(edit);
+    for (const auto& [table, edit] : std::views::reverse(link_edits_)) {
+        table->undo(edit);
     }
     for (const auto& [component, holder] : std::views::reverse(old_holders_)) {
         storage_.resources.set_holder(component, holder);
@@ -63,12 +63,6 @@ void ChangeSet::carry_out(Dispatcher& dispatcher, const LoopRunner& runner) {
         } else {
             set.put(edit.entity, storage_.types[pending.component], pending.value, storage_.clock.now(),
                     pending.is_new);
-        }
-    }
-    for (const RecordedLinkEdit& link : link_edits_) {
-        // One that has died was noted with its row.
-        if (storage_.entities.find(link.source) != nullptr) {
-            storage_.note_link_edit(link.relation, link.source);
         }
     }
     events_.fire(dispatcher);

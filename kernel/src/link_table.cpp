@@ -62,6 +62,24 @@ LinkId LinkTable::find(Entity source, Entity target) const noexcept {
     return link;
 }
 
+void LinkTable::prefetch(Entity source, unsigned level) const noexcept {
+    const auto fetch_link = [this](LinkId link) {
+        if (link != not_found) {
+            fetch_soon(&links_[link].ends);
+            fetch_soon(&links_[link].is_attached);
+        }
+    };
+    if (level == 0) {
+        lists_[as_source].prefetch(source.index);
+        lists_[as_target].prefetch(source.index);
+    } else if (const LinkId link = list_of(source, as_source).last; level == 1) {
+        fetch_link(link);
+    } else if (link != not_found) {
+        fetch_link(links_[link].previous[as_target]);
+        fetch_link(links_[link].next[as_target]);
+    }
+}
+
 void LinkTable::make_room(Entity source, Entity target) {
     lists_[as_source].reserve(source.index);
     lists_[as_target].reserve(target.index);

@@ -38,7 +38,7 @@ void relate(Storage& storage, Entity source, Entity target, const Bundle& relati
     table.refuse_cycle(source, target, [](Entity) { return false; });
     const Storage::Freeze freeze(storage, !relation.is_trivial);
     table.commit(table.relate(source, target, payload));
-    storage.note_link_edit(id, source);
+    storage.note_link_edit(id, *storage.entities.find(source));
 }
 
 void unrelate(Storage& storage, Entity source, Entity target, const Bundle& relation) {
@@ -48,7 +48,7 @@ void unrelate(Storage& storage, Entity source, Entity target, const Bundle& rela
     } else if (LinkTable* table = storage.relations.find(id)) {
         const Storage::Freeze freeze(storage, !relation.is_trivial);
         table->commit(table->unrelate(source, target));
-        storage.note_link_edit(id, source);
+        storage.note_link_edit(id, *storage.entities.find(source));
     }
 }
 

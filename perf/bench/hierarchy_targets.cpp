@@ -36,13 +36,28 @@ void walk(const Transform& parent, const SourcesOf<ChildOf>& children, const Loo
     }
 }
 
+enum class Change : std::uint8_t { move, next_grid, any_grid };
+
+struct NextGrid {
+    Entity grid;
+};
+
 struct Station {
     World world{1};
     Schedule schedule{Settings{.threads = 1}};
 
-    Station(bool reparents, bool walks) {
+    Station(Change change, bool walks) {
         populate(world, entities_for(players));
-        if (reparents) {
+        if (change == Change::next_grid) {
+            const std::vector<Entity> grids = world.resource<Grids>().all;
+            for (std::size_t i = 0; i < grids.size(); ++i) {
+                world.insert(grids[i], NextGrid{grids[(i + 1) % grids.size()]});
+            }
+            schedule.add("change grid",
+                         [](Entity self, With<Player>, TargetsOf<ChildOf> grid, Lookup<const NextGrid> next,
+                            Commands& commands) { commands.relate<ChildOf>(self, next.get(grid.first()).grid); });
+            schedule.sync();
+        } else if (change == Change::any_grid) {
             schedule.add("change grid", [](Entity self, With<Player>, Res<Grids> grids, Random random,
                                            Commands& commands) {
                 commands.relate<ChildOf>(self, grids->all[random.below(static_cast<std::uint32_t>(grids->all.size()))]);
@@ -84,10 +99,10 @@ bool agree(World& walked, World& followed) {
     return agreeing == 2 * players;
 }
 
-template <bool Reparents>
+template <Change Kind>
 Contest carry() {
-    const auto walked = std::make_shared<Station>(Reparents, true);
-    const auto followed = std::make_shared<Station>(Reparents, false);
+    const auto walked = std::make_shared<Station>(Kind, true);
+    const auto followed = std::make_shared<Station>(Kind, false);
     require_agreement(agree(walked->world, followed->world), "the walk and the index");
     return {{{"walk", [walked] { walked->schedule.run(walked->world); }}},
             {{"shoal", [followed] { followed->schedule.run(followed->world); }}},
@@ -99,10 +114,12 @@ Contest carry() {
 } // namespace hierarchy
 
 std::vector<Target> hierarchy_targets() {
+    using namespace hierarchy;
     const char* const over_walk = "a walk over all children / Shoal";
     return {
-        {"carry", over_walk, Goal::at_least, 5, hierarchy::carry<false>},
-        {"carry-reparent", over_walk, Goal::at_least, 3, hierarchy::carry<true>},
+        {"carry", over_walk, Goal::at_least, 5, carry<Change::move>},
+        {"carry-reparent", over_walk, Goal::at_least, 3, carry<Change::next_grid>},
+        {"carry-shuffle", over_walk, Goal::at_least, 3, carry<Change::any_grid>},
     };
 }
 

@@ -113,8 +113,7 @@ private:
         for (std::uint64_t x = cell_of(centre.x - range); x <= cell_of(centre.x + range); ++x) {
             for (std::uint64_t y = cell_of(centre.y - range); y <= cell_of(centre.y + range); ++y) {
                 for (std::uint64_t z = cell_of(centre.z - range); z <= cell_of(centre.z + range); ++z) {
-                    const std::uint64_t key = key_of(x, y, z);
-                    for (auto entry = buckets_.find(key); entry != buckets_.end() && entry->first == key; ++entry) {
+                    for (auto [entry, end] = buckets_.equal_range(key_of(x, y, z)); entry != end; ++entry) {
                         sum += passes(places_[entry->second]) ? entry->second + 1 : 0;
                     }
                 }
@@ -189,9 +188,8 @@ Contest patching() {
         std::ranges::generate(start, [&] { return any_place(random, size); });
         auto step = [rebuilds, size, random, world = std::make_shared<IndexedWorld>(start)]() mutable {
             Script script;
-            std::generate_n(std::back_inserter(script.moves), 100, [&] {
-                return std::pair{random.below(population), any_place(random, size)};
-            });
+            std::generate_n(std::back_inserter(script.moves), 100,
+                            [&] { return std::pair{random.below(population), any_place(random, size)}; });
             script.balls.push_back(script.moves.back().second);
             if (rebuilds) {
                 world->replace_index();

@@ -1,6 +1,8 @@
 #include <shoal/kernel/detail/address_map.hpp>
 #include <shoal/spatial/detail/crowd_trees.hpp>
 
+#include <cstring>
+
 namespace shoal::detail {
 namespace {
 
@@ -36,8 +38,9 @@ public:
         std::span<Item> items;
     };
 
-    TreeBuilder(std::span<Node> nodes, std::span<std::uint32_t> order, const Shapes<Real, Dim>& shapes)
-        : nodes_(nodes), order_(order), shapes_(shapes) {}
+    TreeBuilder(std::span<Node> nodes, std::span<std::uint32_t> order, const std::array<Real*, Dim>& columns,
+                const Shapes<Real, Dim>& shapes)
+        : nodes_(nodes), order_(order), columns_(columns), shapes_(shapes) {}
 
     /// The leaves of the first child are all full.
     [[nodiscard]] std::array<Subtree, 2> split(Subtree tree) const {
@@ -90,7 +93,11 @@ private:
         Item* boundary = items.data();
         for (Item& item : items) {
             const bool is_below = item.point[axis] < limit;
-            std::swap(item, *boundary);
+            // As whole items, or the compiler moves each number by itself.
+            Item held;
+            std::memcpy(&held, &item, sizeof(Item));
+            std::memmove(&item, boundary, sizeof(Item));
+            std::memcpy(boundary, &held, sizeof(Item));
             boundary += is_below ? 1 : 0;
         }
         return static_cast<std::size_t>(boundary - items.data());
@@ -128,6 +135,9 @@ private:
                 shape.half_sizes = shapes_[item.index].half_sizes;
             }
             bounds = join(bounds, bounds_of(shape));
+            for (std::size_t axis = 0; axis < Dim; ++axis) {
+                columns_[axis][slot] = item.point[axis];
+            }
             order_[slot++] = item.index;
         }
         node.bounds = bounds;
@@ -135,14 +145,16 @@ private:
 
     std::span<Node> nodes_;
     std::span<std::uint32_t> order_;
+    std::array<Real*, Dim> columns_;
     const Shapes<Real, Dim>& shapes_;
 };
 
 } // namespace
 
 template <class Real, std::size_t Dim>
-void CrowdTrees::build(std::span<const SlotRun> crowds, std::span<std::uint32_t> order, const Shapes<Real, Dim>& shapes,
-                       const std::array<Real, Dim>& half_box, const LoopRunner& runner) {
+void CrowdTrees::build(std::span<const SlotRun> crowds, std::span<std::uint32_t> order,
+                       const std::array<Real*, Dim>& columns, const Shapes<Real, Dim>& shapes,
+                       const LoopRunner& runner) {
     using Builder = TreeBuilder<Real, Dim>;
     roots_.clear();
     std::uint32_t node_count = 0;
@@ -153,6 +165,9 @@ void CrowdTrees::build(std::span<const SlotRun> crowds, std::span<std::uint32_t>
         item_count += crowd.size();
     }
     resize_for_overwrite(nodes_, node_count);
+    if (crowds.empty()) {
+        return;
+    }
     Buffer<typename Builder::Item> items(item_count);
     std::vector<typename Builder::Subtree> level;
     for (std::span<typename Builder::Item> rest(items); const SlotRun crowd : crowds) {
@@ -160,13 +175,15 @@ void CrowdTrees::build(std::span<const SlotRun> crowds, std::span<std::uint32_t>
         level.push_back({roots_[level.size()], rest.first(crowd.size())});
         run_in_pieces(runner, crowd.size(), task_slots, [&](std::size_t first, std::size_t last) {
             for (std::size_t i = first; i < last; ++i) {
-                rest[i] = {wrap_into(shapes.centres[order[crowd.first + i]], half_box), order[crowd.first + i]};
+                std::ranges::transform(columns, rest[i].point.begin(),
+                                       [&](const Real* column) { return column[crowd.first + i]; });
+                rest[i].index = order[crowd.first + i];
             }
         });
         rest = rest.subspan(crowd.size());
     }
 
-    const Builder builder(nodes_, order, shapes);
+    const Builder builder(nodes_, order, columns, shapes);
     while (!level.empty()) {
         std::vector<typename Builder::Subtree> next(2 * level.size());
         runner.run(level.size(), [&](std::size_t i) {
@@ -192,13 +209,13 @@ std::uint32_t CrowdTrees::first_root_in(SlotRun run) const noexcept {
     return root != roots_.end() && nodes_[*root].slots.first < run.end ? *root : not_found;
 }
 
-template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const Shapes<float, 2>&,
-                                const std::array<float, 2>&, const LoopRunner&);
-template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const Shapes<float, 3>&,
-                                const std::array<float, 3>&, const LoopRunner&);
-template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const Shapes<double, 2>&,
-                                const std::array<double, 2>&, const LoopRunner&);
-template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const Shapes<double, 3>&,
-                                const std::array<double, 3>&, const LoopRunner&);
+template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const std::array<float*, 2>&,
+                                const Shapes<float, 2>&, const LoopRunner&);
+template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const std::array<float*, 3>&,
+                                const Shapes<float, 3>&, const LoopRunner&);
+template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const std::array<double*, 2>&,
+                                const Shapes<double, 2>&, const LoopRunner&);
+template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const std::array<double*, 3>&,
+                                const Shapes<double, 3>&, const LoopRunner&);
 
 } // namespace shoal::detail

@@ -92,24 +92,6 @@ ExtentKind Follower<Real, Dim>::extent_kind() const noexcept {
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-Shape<Real, Dim> Follower<Real, Dim>::shape_at(Location location) const noexcept {
-    const auto& rows = mirror_.rows_of(location.archetype);
-    const std::size_t first_extent = rules_.position->fields.size();
-    Shape<Real, Dim> shape{};
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        shape.centre[axis] = rows.columns[axis][location.row];
-        if (rules_.extent != nullptr) {
-            shape.half_sizes[axis] = rows.columns[std::min(first_extent + axis, rows.columns.size() - 1)][location.row];
-        }
-    }
-    if (const auto* world = hierarchy_.world_transform(rows.entities[location.row])) {
-        shape.centre = world->translation();
-    }
-    return shape;
-}
-
-template <class Real, std::size_t Dim>
-    requires Space<Real, Dim>
 LocalTransform<Real, Dim> Follower<Real, Dim>::world_transform(Entity entity) const {
     const Location* location = storage().entities.find(entity);
     if (location == nullptr || !mirror_.is_member(*location)) {

@@ -10,7 +10,8 @@ constexpr double most_buckets = 0x1p31;
 /// Far beyond any useful grid, and small enough that cell numbers stay exact.
 constexpr double most_cells_per_axis = 0x1p40;
 /// In a cell of the default size. Testing a vector of points costs no more than testing one.
-constexpr double points_per_cell = 4;
+constexpr double points_per_cell = 3;
+constexpr double most_slices = 4;
 /// Keeps a cell's size and its inverse finite.
 constexpr double shortest_cell = 0x1p-1000;
 
@@ -64,6 +65,11 @@ void Grid::fit(const Bounds& core, std::size_t population, double wanted_cell, s
             std::isfinite(side) ? side / cell_size : (lengths[axis] / cell_size) + (wanted_cell != 0 ? 1 : 0.5);
         cells[axis] = std::clamp(std::floor(count), 1.0, most_cells_per_axis);
     }
+    // A row of cells is one run however finely it is cut, and finer cuts bring its ends closer to a lookup's.
+    const double slices =
+        std::clamp(std::floor(static_cast<double>(population) / (points_per_cell * cells[0] * cells[1] * cells[2])),
+                   1.0, most_slices);
+    cells[0] *= slices;
     const Triple buckets = table_shape(cells, population);
     for (std::size_t index = 0; index < dimensions; ++index) {
         GridAxis& axis = axes[index];
@@ -76,11 +82,13 @@ void Grid::fit(const Bounds& core, std::size_t population, double wanted_cell, s
             axis.skipped = static_cast<std::int64_t>(in_box);
             axis.slack = axis.half_side * 0x1p-46;
         } else {
-            const double width = wanted_cell != 0 ? cell_size : std::max(cell_size, lengths[index] / cells[index]);
+            const double cut = cell_size / (index == 0 ? slices : 1);
+            const double width = wanted_cell != 0 ? cut : std::max(cut, lengths[index] / cells[index]);
             axis.origin = core.low[index] + ((lengths[index] - (cells[index] * width)) / 2);
             axis.cells_per_unit = 1 / width;
             axis.last = cells[index] - 1;
         }
+        axis.unfolded = {static_cast<double>(axis.skipped), buckets[index]};
     }
 }
 

@@ -1,3 +1,4 @@
+
 #include <shoal/kernel/detail/isa.hpp>
 #include <shoal/spatial/detail/hierarchy.hpp>
 
@@ -6,6 +7,32 @@ namespace {
 
 constexpr std::size_t blocks_per_inspection = 8;
 constexpr std::size_t members_per_task = 1024;
+
+template <class Real>
+PreparedTransform<Real, 2> prepare(const LocalTransform<Real, 2>& transform) noexcept {
+    return {transform, std::cos(transform.angle), std::sin(transform.angle)};
+}
+template <class Real>
+PreparedTransform<Real, 3> prepare(const LocalTransform<Real, 3>& transform) noexcept {
+    return {transform};
+}
+
+// One copy of each, so that a node gets the same bits however it is reached.
+template <class Real>
+SHOAL_DETAIL_ONE_COPY void compose(const PreparedTransform<Real, 2>& parent, const PreparedTransform<Real, 2>& child,
+                                   PreparedTransform<Real, 2>& result) noexcept {
+    const auto& [x, y, angle] = child.transform;
+    result = {{parent.transform.x + ((parent.cosine * x) - (parent.sine * y)),
+               parent.transform.y + ((parent.sine * x) + (parent.cosine * y)), parent.transform.angle + angle},
+              (parent.cosine * child.cosine) - (parent.sine * child.sine),
+              (parent.sine * child.cosine) + (parent.cosine * child.sine)};
+}
+template <class Real>
+SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void compose(const PreparedTransform<Real, 3>& parent,
+                                                    const PreparedTransform<Real, 3>& child,
+                                                    PreparedTransform<Real, 3>& result) noexcept {
+    result.transform = parent.transform * child.transform;
+}
 
 /// An ancestor with no transform passes its parent's on.
 template <class Transform>
@@ -35,10 +62,20 @@ void Hierarchy<Real, Dim>::update(const Storage& storage, const RowMirror<Real>&
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
+std::span<const NodeId> Hierarchy<Real, Dim>::nodes_in(const Archetype& archetype, std::size_t block) const {
+    std::vector<NodeId>& nodes = block_nodes_[archetype.index()][block];
+    tree_.find_all(archetype.entities_in(block), nodes);
+    return nodes;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
 auto Hierarchy<Real, Dim>::inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner)
     -> Findings {
     std::vector<std::pair<const Archetype*, std::size_t>> blocks;
+    block_nodes_.resize(inspection.storage.archetypes.size());
     for (const Archetype* archetype : inspection.storage.archetypes.in_storage_order()) {
+        block_nodes_[archetype->index()].resize(archetype->block_count());
         seen.take_new(inspection.storage, *archetype,
                       [&](std::size_t block) { blocks.emplace_back(archetype, block); });
     }
@@ -53,7 +90,7 @@ auto Hierarchy<Real, Dim>::inspect(const Inspection& inspection, SeenBlocks& see
     Findings all;
     for (const Findings& piece : pieces) {
         all.moved.insert(all.moved.end(), piece.moved.begin(), piece.moved.end());
-        all.suspects.insert(all.suspects.end(), piece.suspects.begin(), piece.suspects.end());
+        all.edits.insert(all.edits.end(), piece.edits.begin(), piece.edits.end());
     }
     return all;
 }
@@ -62,27 +99,22 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block,
                                          Findings& findings) {
-    const LinkTable* links = inspection.storage.relations.find(inspection.storage.child_of);
+
+    const auto first_row = static_cast<std::uint32_t>(block * block_rows);
+    const std::span<const NodeId> nodes = nodes_in(archetype, block);
     const std::uint32_t column = archetype.first_column(inspection.transform);
-    auto next_row = static_cast<std::uint32_t>(block * block_rows);
-    for (const Entity entity : archetype.entities_in(block)) {
-        const std::uint32_t row = next_row++;
-        const NodeId node = tree_.find(entity);
-        if (inspection.may_be_relinked) {
-            const bool is_member = inspection.mirror.is_member({archetype.index(), row});
-            if (node == not_found
-                    ? is_member && parent_of(links, entity)
-                    : is_member != tree_[node].is_member || parent_of(links, entity) != tree_.parent_of(node)) {
-                findings.suspects.push_back(entity);
+    for (std::uint32_t row = 0; row < nodes.size(); ++row) {
+        if (nodes[row] != not_found) {
+            const auto local = local_transform<Transform>({&archetype, column, first_row + row});
+            if (!same_value(local, frames_[nodes[row]].local.transform)) {
+                frames_[nodes[row]].local = prepare(local);
+                findings.moved.push_back(nodes[row]);
             }
         }
-        if (node != not_found) {
-            const auto local = local_transform<Transform>({&archetype, column, row});
-            if (!same_value(local, frames_[node].local)) {
-                frames_[node].local = local;
-                findings.moved.push_back(node);
-            }
-        }
+    }
+    if (inspection.may_be_relinked) {
+        tree_.find_edits(inspection.storage, archetype.entities_in(block), nodes,
+                         inspection.mirror.members_in(archetype.index(), block), findings.edits);
     }
 }
 
@@ -91,24 +123,22 @@ template <class Real, std::size_t Dim>
 void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& findings) {
     const Storage& storage = inspection.storage;
     const auto is_member = [&](Entity entity) { return inspection.mirror.is_member(storage, entity); };
-    const std::vector<Entity> added =
-        tree_.update(storage, inspection.mirror.departed(storage), findings.suspects, is_member);
+    const std::vector<NodeId> added =
+        tree_.update(storage, inspection.mirror.departed(storage), findings.edits, is_member);
     frames_.resize(tree_.id_limit());
     motions_.resize(tree_.id_limit());
-    std::erase_if(findings.moved, [this](NodeId node) { return !tree_[node].entity; });
-    for (const Entity entity : added) {
-        if (const NodeId node = tree_.find(entity); node != not_found) {
-            frames_[node].local = local_transform<Transform>(storage.find(entity, inspection.transform));
-            findings.moved.push_back(node);
+    for (const NodeId node : added) {
+        frames_[node].local =
+            prepare(local_transform<Transform>(storage.find(tree_.entity(node), inspection.transform)));
+        findings.moved.push_back(node);
+    }
+    for (const PrunedTree::Edit& edit : findings.edits) {
+        findings.moved.push_back(edit.node);
+        if (edit.is_member && !tree_.entity(edit.node)) {
+            placed_.push_back(edit.entity); // It has left its parent, and needs no node any more.
         }
     }
-    for (const Entity entity : findings.suspects) {
-        if (const NodeId node = tree_.find(entity); node != not_found) {
-            findings.moved.push_back(node);
-        } else if (is_member(entity)) {
-            placed_.push_back(entity); // It has left its parent, and needs no node any more.
-        }
-    }
+    std::erase_if(findings.moved, [this](NodeId node) { return !tree_.entity(node); });
 }
 
 /// Those that no other carries, each once. Remembering each climb's answer along its way keeps this linear.
@@ -124,8 +154,8 @@ std::vector<NodeId> Hierarchy<Real, Dim>::topmost(std::span<const NodeId> moved)
     std::vector<NodeId> tops;
     for (std::size_t i = 0, distinct = known.size(); i < distinct; ++i) {
         const std::size_t first_climbed = known.size();
-        NodeId above = tree_[known[i]].parent;
-        for (; above != not_found && motions_[above] == Motion::unknown; above = tree_[above].parent) {
+        NodeId above = tree_.parent(known[i]);
+        for (; above != not_found && motions_[above] == Motion::unknown; above = tree_.parent(above)) {
             known.push_back(above);
         }
         const bool is_top = above == not_found || motions_[above] == Motion::still;
@@ -173,23 +203,39 @@ void Hierarchy<Real, Dim>::place_subtrees(std::vector<NodeId> tops, const LoopRu
                 place(tops[i]);
             }
             if (top.is_member) {
-                placed_[next++] = top.entity;
+                placed_[next++] = tree_.entity(tops[i]);
             }
             for (const NodeId member : top.members_below) {
                 place_below_placed(member, path);
-                placed_[next++] = tree_[member].entity;
+                placed_[next++] = tree_.entity(member);
             }
         }
     });
 }
 
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::place_nested(const Archetype& archetype, std::size_t block,
+                                        std::array<Real, Dim>* positions) const {
+    const std::span<const NodeId> nodes = tree_.size() != 0 ? nodes_in(archetype, block) : std::span<const NodeId>();
+    for (std::size_t row = 0; row < nodes.size(); ++row) {
+        if (nodes[row] != not_found) {
+            positions[row] = frames_[nodes[row]].world.transform.translation();
+        }
+    }
+}
+
 /// Its parent's world transform is up to date.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-SHOAL_DETAIL_ONE_COPY void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
+void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
     Frame& frame = frames_[node];
-    const NodeId parent = tree_[node].parent;
-    frame.world = parent != not_found ? frames_[parent].world * frame.local : frame.local;
+    const NodeId parent = tree_.parent(node);
+    if (parent != not_found) {
+        compose(frames_[parent].world, frame.local, frame.world);
+    } else {
+        frame.world = frame.local;
+    }
     frame.placed_in = round_;
 }
 
@@ -197,7 +243,7 @@ SHOAL_DETAIL_ONE_COPY void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::place_below_placed(NodeId node, std::vector<NodeId>& path) {
-    for (NodeId above = tree_[node].parent; frames_[above].placed_in != round_; above = tree_[above].parent) {
+    for (NodeId above = tree_.parent(node); frames_[above].placed_in != round_; above = tree_.parent(above)) {
         path.push_back(above);
     }
     for (; !path.empty(); path.pop_back()) {

@@ -55,11 +55,11 @@ void IndexCore<Real, Dim>::set_input(std::size_t index, Entity entity, const Sha
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void IndexCore<Real, Dim>::read_block(const MemberBlock& block) noexcept {
+void IndexCore<Real, Dim>::read_block(const MemberBlock& block) {
     const auto& rows = follower_.mirror().rows_of(block.archetype.index());
     const std::size_t first_row = block.block * block_rows;
     const std::size_t count = block.entities().size();
-    if (block.selection != nullptr || follower_.hierarchy().tree().size() != 0 || !input_extents_.empty()) {
+    if (block.selection != nullptr || !input_extents_.empty()) {
         std::size_t member = block.first_member;
         (block.selection != nullptr ? *block.selection : RowMask::first(count)).for_each([&](std::size_t row) {
             set_input(member++, rows.entities[first_row + row],
@@ -75,6 +75,7 @@ void IndexCore<Real, Dim>::read_block(const MemberBlock& block) noexcept {
             centres[row][axis] = column[row];
         }
     }
+    follower_.hierarchy().place_nested(block.archetype, block.block, centres);
 }
 
 template <class Real, std::size_t Dim>
@@ -128,32 +129,52 @@ void IndexCore<Real, Dim>::erase(std::uint32_t slot) noexcept {
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-bool IndexCore<Real, Dim>::patch() {
-    const Storage& storage = follower_.storage();
+auto IndexCore<Real, Dim>::find_movers() const -> std::vector<Mover> {
     const RowMirror<Real>& mirror = follower_.mirror();
-    note_slots();
-    for (const Entity entity : mirror.departed(storage)) {
-        erase(slot_of(entity));
-    }
-    std::vector<Entity> arrivals;
-    const auto follow = [&](Entity entity, Location location) {
-        const std::uint32_t slot = slot_of(entity);
-        if (slot == not_found || !table_.move(slot, follower_.shape_at(location))) {
-            erase(slot);
-            arrivals.push_back(entity);
-        }
-    };
+    const Hierarchy<Real, Dim>& hierarchy = follower_.hierarchy();
+    std::vector<Mover> movers;
+    movers.reserve(mirror.change_count() + hierarchy.placed().size());
     for (const auto& block : mirror.blocks()) {
         block.changed.for_each([&](std::size_t row) {
             const Location location{block.archetype, static_cast<std::uint32_t>((block.block * block_rows) + row)};
-            follow(mirror.rows_of(block.archetype).entities[location.row], location);
+            movers.push_back(
+                {mirror.rows_of(block.archetype).entities[location.row], not_found, follower_.shape_at(location)});
         });
     }
-    for (const Entity entity : follower_.hierarchy().placed()) {
-        follow(entity, *storage.entities.find(entity));
+    for (const Entity entity : hierarchy.placed()) {
+        movers.push_back({entity, not_found, follower_.shape_at(*follower_.storage().entities.find(entity))});
+    }
+    if (!hierarchy.placed().empty()) {
+        std::ranges::sort(movers, {}, &Mover::entity); // The mirror and the hierarchy may both have named one.
+        movers.erase(std::ranges::unique(movers, {}, &Mover::entity).begin(), movers.end());
+    }
+    for (Mover& mover : movers) {
+        mover.slot = slot_of(mover.entity);
+    }
+    return movers;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+bool IndexCore<Real, Dim>::patch() {
+    note_slots();
+    for (const Entity entity : follower_.mirror().departed(follower_.storage())) {
+        erase(slot_of(entity));
+    }
+    const std::vector<Mover> movers = find_movers();
+    std::vector<Mover> arrivals;
+    for (std::size_t i = 0; i < movers.size(); ++i) {
+        constexpr std::size_t lead = 8;
+        if (i + lead < movers.size() && movers[i + lead].slot != not_found) {
+            table_.prefetch(movers[i + lead].slot);
+        }
+        if (const Mover& mover = movers[i]; mover.slot == not_found || !table_.move(mover.slot, mover.shape)) {
+            erase(mover.slot);
+            arrivals.push_back(mover);
+        }
     }
     const bool is_done = table_.slot_count() - table_.size() <= member_count_ / most_erased &&
-                         (arrivals.empty() || add_recent(std::move(arrivals)));
+                         (arrivals.empty() || add_recent(arrivals));
     patches_ += is_done ? 1 : 0;
     return is_done;
 }
@@ -161,12 +182,8 @@ bool IndexCore<Real, Dim>::patch() {
 /// The second layer is sorted anew each time. Once that has cost as much as a rebuild, one is due.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-bool IndexCore<Real, Dim>::add_recent(std::vector<Entity> arrivals) {
+bool IndexCore<Real, Dim>::add_recent(std::span<const Mover> arrivals) {
     const Storage& storage = follower_.storage();
-    if (!follower_.hierarchy().placed().empty()) {
-        std::ranges::sort(arrivals); // The mirror and the hierarchy may both have named one.
-        arrivals.erase(std::ranges::unique(arrivals).begin(), arrivals.end());
-    }
     const std::uint32_t first_slot = table_.layers()[1].first_slot;
     const std::size_t count = arrivals.size() + table_.size(1);
     wear_ += count;
@@ -180,8 +197,8 @@ bool IndexCore<Real, Dim>::add_recent(std::vector<Entity> arrivals) {
             set_input(index++, entities_[slot], table_.shape(slot));
         }
     }
-    for (const Entity entity : arrivals) {
-        set_input(index++, entity, follower_.shape_at(*storage.entities.find(entity)));
+    for (const Mover& arrival : arrivals) {
+        set_input(index++, arrival.entity, arrival.shape);
     }
     table_.set_recent(shapes);
 
@@ -205,13 +222,13 @@ void IndexCore<Real, Dim>::renew_carried() {
     run_in_pieces(follower_.members().runner(), mirror.blocks().size(), points_per_task / block_rows,
                   [&](std::size_t first, std::size_t last) {
                       for (const auto& block : mirror.blocks().subspan(first, last - first)) {
-                          const auto rest =
-                              std::span(mirror.rows_of(block.archetype).entities).subspan(block.block * block_rows);
-                          for (const Entity entity : rest.first(std::min(block_rows, rest.size()))) {
-                              if (const std::uint32_t slot = entity ? slot_of(entity) : not_found; slot != not_found) {
+                          mirror.members_in(block.archetype, block.block).for_each([&](std::size_t row) {
+                              const Entity entity =
+                                  mirror.rows_of(block.archetype).entities[(block.block * block_rows) + row];
+                              if (const std::uint32_t slot = slot_of(entity); slot != not_found) {
                                   carried_.copy(follower_.storage(), entity, slot);
                               }
-                          }
+                          });
                       }
                   });
 }

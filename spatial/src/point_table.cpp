@@ -10,7 +10,7 @@ namespace {
 
 /// `shape` is wrapped. One that isn't valid gets the bucket after the strays', which no lookup reaches.
 template <class Real, std::size_t Dim>
-std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
+[[gnu::always_inline]] inline std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
     bool is_usual = true;
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         is_usual = is_usual && shape.half_sizes[axis] >= 0 && shape.half_sizes[axis] <= grid.largest_extent[axis];
@@ -20,16 +20,30 @@ std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
 }
 
 /// Any crowd covers one of the slots that this looks at.
-std::vector<SlotRun> find_crowds(const Layer& layer, std::span<const std::uint32_t> keys, std::uint32_t slots) {
+std::vector<SlotRun> find_crowds(std::span<const std::uint32_t> starts, std::uint32_t slots) {
     std::vector<SlotRun> crowds;
     for (std::size_t slot = 0; slot < slots; slot += CrowdTrees::most_plain_slots) {
-        const SlotRun run = layer.run_of(keys[layer.buckets.order()[slot]]);
-        if (run.size() > CrowdTrees::most_plain_slots && (crowds.empty() || crowds.back().end != run.end)) {
+        const auto end = std::ranges::upper_bound(starts, slot);
+        if (const SlotRun run{end[-1], end[0]}; run.size() > CrowdTrees::most_plain_slots) {
             crowds.push_back(run);
+            slot = run.end - 1;
         }
     }
     return crowds;
 }
+
+template <class Real, std::size_t Dim>
+struct PointCargo {
+    [[nodiscard]] std::array<Real, Dim> get(std::size_t index) const noexcept { return points[index]; }
+    void put(std::size_t slot, const std::array<Real, Dim>& point) const noexcept {
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            columns[axis][slot] = point[axis];
+        }
+    }
+
+    const std::array<Real, Dim>* points;
+    std::array<Real*, Dim> columns;
+};
 
 } // namespace
 
@@ -66,6 +80,7 @@ void PointTable<Real, Dim>::rebuild(const Shapes<Real, Dim>& shapes, const LoopR
     }
     layers_[0].slot_count = layers_[1].slot_count = 0; // Empty rather than half built, should memory run out.
     erased_ = {};
+    marks_.clear();
     kind_ = shapes.kind;
     const Survey bulk = survey(shapes, half_box_);
     core_ = bulk.core;
@@ -80,19 +95,42 @@ template <class Real, std::size_t Dim>
 void PointTable<Real, Dim>::set_recent(const Shapes<Real, Dim>& shapes) {
     layers_[1].slot_count = erased_[1] = 0;
     layers_[1].grid.fit(core_, shapes.centres.size(), 0, Dim);
+    marks_.cover(std::size_t{layers_[0].grid.stray_bucket()} + 2);
     fill(layers_[1], shapes, LoopRunner{});
+    for (std::uint32_t slot = layers_[1].first_slot; slot < slot_count(); ++slot) {
+        marks_.mark(key_of(layers_[0].grid, shape(slot)));
+    }
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
+    const std::size_t end = layer.first_slot + shapes.centres.size();
+    for (Buffer<Real>& column : std::span(columns_).first(Dim + width_of(kind_, Dim))) {
+        layer.first_slot == 0 ? resize_for_overwrite(column, end + load_slack) : column.resize(end + load_slack);
+        std::fill_n(&column[end], load_slack, Real{0});
+    }
+    PointCargo<Real, Dim> cargo{shapes.centres.data(), {}};
+    std::ranges::transform(std::span(columns_).first(Dim), cargo.columns.begin(),
+                           [&](Buffer<Real>& column) { return &column[layer.first_slot]; });
     find_keys(layer.grid, shapes, runner);
-    layer.buckets.sort(keys_, std::size_t{layer.grid.stray_bucket()} + 2, runner);
-    const SlotRun strays = layer.run_of(layer.grid.stray_bucket());
+    layer.buckets.sort(keys_, std::size_t{layer.grid.stray_bucket()} + 2, runner, cargo);
+
+    const SlotRun strays = layer.slots_of(layer.grid.stray_bucket());
+    for (std::size_t axis = 0; axis < Dim; ++axis) {
+        if (const Real half = half_box_[axis]; std::isfinite(half)) {
+            run_in_pieces(runner, strays.end, 4 * points_per_task,
+                          [half, column = cargo.columns[axis]](std::size_t first, std::size_t last) {
+                              std::transform(column + first, column + last, column + first,
+                                             [half](Real x) { return wrap_into(x, half); });
+                          });
+        }
+    }
+    layer.crowds.build(find_crowds(layer.buckets.starts(), strays.end), layer.buckets.mutable_order(), cargo.columns,
+                       shapes, runner);
+    copy_extents(layer, shapes, runner);
     layer.has_strays = strays.size() != 0;
     layer.has_extents = kind_ != ExtentKind::none;
-    layer.crowds.build(find_crowds(layer, keys_, strays.end), layer.buckets.mutable_order(), shapes, half_box_, runner);
-    copy_to_slots(layer, strays.end, shapes, runner);
     layer.slot_count = strays.end;
 }
 
@@ -106,13 +144,12 @@ void PointTable<Real, Dim>::find_keys(const Grid& shared_grid, const Shapes<Real
         const Grid grid = shared_grid;
         const Point half_box = half_box_;
         std::uint32_t* const keys = keys_.data();
-        if (kind_ == ExtentKind::none && !is_periodic_) {
-            for (std::size_t i = first; i < last; ++i) {
-                keys[i] = key_of(grid, Shape<Real, Dim>{shapes.centres[i]});
-            }
-            return;
+        for (std::size_t i = first; kind_ == ExtentKind::none && i < last; ++i) {
+            const Point& point = shapes.centres[i];
+            const std::uint32_t bucket = grid.bucket_of(is_periodic_ ? wrap_into(point, half_box) : point);
+            keys[i] = bucket != grid.stray_bucket() || is_finite(point) ? bucket : bucket + 1;
         }
-        for (std::size_t i = first; i < last; ++i) {
+        for (std::size_t i = first; kind_ != ExtentKind::none && i < last; ++i) {
             const Shape<Real, Dim> shape = shapes[i];
             keys[i] = key_of(grid, Shape<Real, Dim>{wrap_into(shape.centre, half_box), shape.half_sizes});
         }
@@ -121,46 +158,35 @@ void PointTable<Real, Dim>::find_keys(const Grid& shared_grid, const Shapes<Real
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void PointTable<Real, Dim>::copy_to_slots(const Layer& layer, std::uint32_t count, const Shapes<Real, Dim>& shapes,
-                                          const LoopRunner& runner) {
-    const std::size_t end = std::size_t{layer.first_slot} + count;
+void PointTable<Real, Dim>::copy_extents(const Layer& layer, const Shapes<Real, Dim>& shapes,
+                                         const LoopRunner& runner) {
     const std::size_t width = width_of(kind_, Dim);
-    for (Buffer<Real>& column : std::span(columns_).first(Dim + width)) {
-        layer.first_slot == 0 ? resize_for_overwrite(column, end + load_slack) : column.resize(end + load_slack);
-        std::fill_n(&column[end], load_slack, Real{0});
-    }
-    run_in_pieces(runner, count, points_per_task, [&](std::size_t first, std::size_t last) {
-        const std::span<const std::uint32_t> order = layer.buckets.order().subspan(first, last - first);
-        const auto start_of = [&](std::size_t column) { return &columns_[column][layer.first_slot + first]; };
-        const std::array<Real*, 3> to{start_of(0), start_of(1), start_of(Dim - 1)};
-        const Point* const centres = shapes.centres.data();
-        // Nothing else is in this loop, so that many of its cache misses overlap.
-        for (std::size_t i = 0; i < order.size(); ++i) {
-            for (std::size_t axis = 0; axis < Dim; ++axis) {
-                to[axis][i] = centres[order[i]][axis];
+    run_in_pieces(
+        runner, width != 0 ? shapes.centres.size() : 0, points_per_task, [&](std::size_t first, std::size_t last) {
+            for (std::size_t number = 0; number < width; ++number) {
+                std::ranges::transform(layer.buckets.order().subspan(first, last - first),
+                                       &columns_[Dim + number][layer.first_slot + first],
+                                       [&](std::size_t index) { return shapes.extents[(index * width) + number]; });
             }
-        }
-        for (std::size_t axis = 0; axis < Dim && is_periodic_; ++axis) {
-            std::transform(to[axis], to[axis] + order.size(), to[axis],
-                           [half = half_box_[axis]](Real x) { return wrap_into(x, half); });
-        }
-        for (std::size_t number = 0; number < width; ++number) {
-            std::ranges::transform(order, start_of(Dim + number),
-                                   [&](std::size_t index) { return shapes.extents[(index * width) + number]; });
-        }
-    });
+        });
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-bool PointTable<Real, Dim>::move(std::uint32_t slot, Shape<Real, Dim> moved) noexcept {
+bool PointTable<Real, Dim>::move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept {
     const Layer& layer = layers_[slot < layers_[1].first_slot ? 0 : 1];
-    moved.centre = wrap_into(moved.centre, half_box_);
-    const SlotRun run = layer.run_of(key_of(layer.grid, moved));
+    Shape<Real, Dim> moved{{}, to.half_sizes};
+    for (std::size_t axis = 0; axis < Dim; ++axis) {
+        moved.centre[axis] = is_periodic_ ? wrap_into(to.centre[axis], half_box_[axis]) : to.centre[axis];
+    }
+    const SlotRun run = layer.slots_of(key_of(layer.grid, moved));
     // In a crowd it could leave the boxes above it.
     if (slot - layer.first_slot - run.first >= run.size() ||
         (run.size() > CrowdTrees::most_plain_slots && moved != shape(slot))) {
         return false;
+    }
+    if (&layer == &layers_[1]) {
+        marks_.mark(key_of(layers_[0].grid, moved));
     }
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         columns_[axis][slot] = moved.centre[axis];

@@ -124,6 +124,18 @@ void RowMirror<Real>::compare(const Storage& storage, const RowMask* selection, 
 }
 
 template <std::floating_point Real>
+RowMask RowMirror<Real>::members_in(std::uint32_t archetype, std::size_t block) const noexcept {
+    const std::span<const Entity> entities = rows_of(archetype).entities;
+    RowMask members;
+    for (std::size_t row = block * block_rows; row < std::min(entities.size(), (block + 1) * block_rows); ++row) {
+        if (entities[row]) {
+            members.add(row % block_rows);
+        }
+    }
+    return members;
+}
+
+template <std::floating_point Real>
 std::vector<Entity> RowMirror<Real>::departed(const Storage& storage) const {
     std::vector<Entity> entities = dropped_;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {

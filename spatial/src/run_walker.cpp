@@ -1,5 +1,5 @@
 #include <shoal/kernel/detail/address_map.hpp>
-#include <shoal/spatial/detail/run_finder.hpp>
+#include <shoal/spatial/detail/run_walker.hpp>
 
 #include <memory>
 #include <numeric>
@@ -7,9 +7,6 @@
 
 namespace shoal::detail {
 namespace {
-
-constexpr std::uint32_t first_slots_per_fill = 32;
-constexpr std::uint32_t most_slots_per_fill = 1024;
 
 double gap_between(double low, double high, double other_low, double other_high) noexcept {
     return std::max({0.0, other_low - high, low - other_high});
@@ -25,23 +22,24 @@ void RunWalker::start(const Layers& layers, const Region& region) noexcept {
     stage_ = Stage::strays;
     pending_ = {};
     depth_ = 0;
-    slots_per_fill_ = first_slots_per_fill;
+    slots_per_stretch_ = 32;
 }
 
-void RunWalker::fill(RunList& list) noexcept {
-    list.count = 0;
-    for (std::uint32_t slots = 0; slots < slots_per_fill_ && list.count < list.runs.size();) {
+std::span<const SlotRun> RunWalker::next() noexcept {
+    std::size_t count = 0;
+    for (std::uint32_t slots = 0; slots < slots_per_stretch_ && count < stretch_.size();) {
         if (depth_ == 0 && pending_[0].size() == 0) {
             if (!advance()) {
                 break;
             }
-            continue;
+        } else if (const SlotRun run = depth_ != 0 ? next_leaf() : next_plain_run(); run.size() != 0) {
+            stretch_[count++] = {layer_->first_slot + run.first, layer_->first_slot + run.end};
+            slots += run.size();
         }
-        const SlotRun run = depth_ != 0 ? next_leaf() : next_plain_run();
-        list.add(run, layer_->first_slot);
-        slots += run.size();
     }
-    slots_per_fill_ = std::min(slots_per_fill_ + (slots_per_fill_ / 4), most_slots_per_fill);
+    slots_per_stretch_ =
+        std::min(slots_per_stretch_ + (slots_per_stretch_ / 4), most_slots - CrowdTrees::most_plain_slots);
+    return {stretch_.data(), count};
 }
 
 double RunWalker::distance_to(const Bounds& bounds) const noexcept {
@@ -106,17 +104,23 @@ SlotRun RunWalker::next_leaf() noexcept {
     return {0, 0};
 }
 
-/// Takes what comes before the pending run's first crowd, and enters that.
+/// Takes no more of the pending run than a plain bucket can hold. If a crowd starts in that, it stops there and enters
+/// it.
 SlotRun RunWalker::next_plain_run() noexcept {
     SlotRun& pending = pending_[0];
-    const std::uint32_t root =
-        pending.size() > CrowdTrees::most_plain_slots ? layer_->crowds.first_root_in(pending) : not_found;
-    if (root == not_found) {
+    if (pending.size() <= CrowdTrees::most_plain_slots) {
         return std::exchange(pending, {0, 0});
+    }
+    const SlotRun part{pending.first, pending.first + CrowdTrees::most_plain_slots};
+    const std::uint32_t root = layer_->crowds.first_root_in(part);
+    if (root == not_found) {
+        pending.first = part.end;
+        return part;
     }
     const CrowdTrees::Node& crowd = layer_->crowds[root];
     nodes_[depth_++] = {root, distance_to(crowd.bounds)};
-    return {std::exchange(pending.first, crowd.slots.end), crowd.slots.first};
+    pending.first = crowd.slots.end;
+    return {part.first, crowd.slots.first};
 }
 
 /// Sets the next pending runs, which may be empty. Strays come first, since they may narrow a far lookup.
@@ -126,16 +130,17 @@ bool RunWalker::advance() noexcept {
     } else if (layer_ == end_) {
         return false;
     } else if (stage_ == Stage::strays && layer_->slot_count != 0) {
-        if (layer_->needs_strays(layer_->grid.ranges<3>(region_))) {
-            pending_[0] = layer_->run_of(layer_->grid.stray_bucket());
+        if (layer_->has_strays && layer_->reaches_strays<3>(region_)) {
+            pending_[0] = layer_->slots_of(layer_->grid.stray_bucket());
         }
         stage_ = Stage::ranges;
     } else if (stage_ == Stage::ranges && find_ranges()) {
         y_ = z_ = 0;
         stage_ = Stage::rows;
-    } else if (stage_ == Stage::rows && z_ < ranges_.axes[2].length) {
-        pending_ = layer_->row(ranges_, y_, z_);
-        if (++y_ == ranges_.axes[1].length) {
+    } else if (stage_ == Stage::rows && z_ < ranges_[2].length) {
+        const auto [run, wrapped] = layer_->row(ranges_, y_, z_);
+        pending_ = {layer_->slots_of(run), layer_->slots_of(wrapped)};
+        if (++y_ == ranges_[1].length) {
             y_ = 0;
             ++z_;
         }

@@ -101,7 +101,7 @@ private:
                 largest, std::abs(way) + (scale * 0x1p-44) + (std::abs(middle) * (rounding_margin<Real> - 1))));
             test.extents[axis] = table_.extents(axis);
         }
-        Scan(table_, test, region).run([&](Slots slots) {
+        Scan(table_).run(test, region, [&](Slots slots) {
             for (const std::uint32_t slot : slots) {
                 const Shape<Real, Dim> shape = table_.shape(slot);
                 const double distance =

@@ -48,7 +48,7 @@ public:
 
     /// Calls `visit(neighbor)` once for each member at a distance of at most `radius`.
     template <std::invocable<const Neighbor&> Visit, class = Isa>
-    void within(const Point& centre, Real radius, Visit visit) const {
+    [[gnu::flatten]] void within(const Point& centre, Real radius, Visit visit) const {
         check_radius(radius);
         const BallTest test(source_.table(), Source::to_array(centre), radius);
         visit_neighbors(test, visit);
@@ -56,7 +56,7 @@ public:
 
     /// Calls `visit(member)` once for each member from one corner to the other, both included.
     template <std::invocable<const Member&> Visit, class = Isa>
-    void in_box(const Point& low_corner, const Point& high_corner, Visit visit) const {
+    [[gnu::flatten]] void in_box(const Point& low_corner, const Point& high_corner, Visit visit) const {
         const Offset low = Source::to_array(low_corner);
         const Offset high = Source::to_array(high_corner);
         const Table& table = source_.table();
@@ -65,8 +65,9 @@ public:
                 return low[axis] > high[axis] ? throw_bad_corners(axis, low[axis], high[axis]) : void();
             }
         }
-        visit_passing(table, BoxTest(table, low, high),
-                      [&](std::uint32_t slot) { return visit_and_continue(visit, source_.member(slot)); });
+        Scan(table, source_.occupants()).visit_passing(BoxTest(table, low, high), [&](std::uint32_t slot) {
+            return visit_and_continue(visit, source_.member(slot));
+        });
     }
 
     /// Calls `visit(neighbor)` for the `count` nearest members, nearest first, and by index where two are as near.
@@ -181,14 +182,14 @@ private:
 
     void visit_neighbors(const SlotTest auto& test, auto& visit) const {
         if (is_finite(test.centre)) {
-            visit_passing(source_.table(), test, [&](std::uint32_t slot) {
+            Scan(source_.table(), source_.occupants()).visit_passing(test, [&](std::uint32_t slot) {
                 return visit_and_continue(visit, neighbor(slot, test.offset_to(slot)));
             });
         }
     }
 
     template <class>
-    void visit_overlapping(const Shape<Real, dimensions>& shape, ExtentKind kind, auto& visit) const {
+    [[gnu::flatten]] void visit_overlapping(const Shape<Real, dimensions>& shape, ExtentKind kind, auto& visit) const {
         std::ranges::for_each(shape.half_sizes, check_radius);
         visit_neighbors(OverlapTest(table_with_extents(), shape, kind), visit);
     }
@@ -204,7 +205,7 @@ private:
     }
 
     template <class>
-    void scan_overlaps(std::size_t first, std::size_t last, auto& visit) const {
+    [[gnu::flatten]] void scan_overlaps(std::size_t first, std::size_t last, auto& visit) const {
         const Table& table = source_.table();
         bool goes_on = true;
         for (auto slot = static_cast<std::uint32_t>(first); goes_on && slot < last; ++slot) {
@@ -213,7 +214,7 @@ private:
                 const auto visit_other = [&](std::uint32_t other) {
                     return pair_visitor(visit)(slot, other, test.offset_to(other));
                 };
-                goes_on = visit_passing(table, test, visit_other, slot + 1);
+                goes_on = Scan(table, slot + 1).visit_passing(test, visit_other);
             }
         }
     }

@@ -102,7 +102,7 @@ private:
     }
 
     template <class Isa>
-    void build_piece(std::size_t first, std::size_t last) {
+    [[gnu::flatten]] void build_piece(std::size_t first, std::size_t last) {
         Piece& piece = pieces_[first / members_per_piece];
         const std::uint32_t* members = table_.indices().data();
         const auto reach = static_cast<Real>(options_.cutoff + options_.skin);
@@ -127,7 +127,7 @@ private:
             };
             if (detail::is_finite(points_[member])) {
                 const detail::BallTest test(table_, points_[member], reach);
-                detail::Scan(table_, test, test.region()).run(append);
+                detail::Scan(table_, members).run(test, test.region(), append);
             }
             piece.starts[member - first + 1] = end;
         }

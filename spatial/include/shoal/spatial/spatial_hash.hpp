@@ -22,7 +22,8 @@ struct HashSource : ArrayPlacing<Real, Dim> {
     explicit HashSource(const SpatialOptions& options) : points(options) {}
 
     [[nodiscard]] const PointTable<Real, Dim>& table() const noexcept { return points; }
-    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return points.indices()[slot]; }
+    [[nodiscard]] const std::uint32_t* occupants() const noexcept { return points.indices().data(); }
+    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return occupants()[slot]; }
     [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {rank(slot)}; }
 
     PointTable<Real, Dim> points;

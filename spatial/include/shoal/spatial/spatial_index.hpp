@@ -72,7 +72,7 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
         friend IndexSource;
 
         Member(const Core& core, std::uint32_t slot) noexcept
-            : entity(core.entity_in(slot)), core_(&core), slot_(slot) {}
+            : entity(core.entities()[slot]), core_(&core), slot_(slot) {}
 
         const Core* core_;
         std::uint32_t slot_;
@@ -91,7 +91,8 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
         }
         return core.table();
     }
-    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return core.entity_in(slot).index; }
+    [[nodiscard]] const Entity* occupants() const noexcept { return core.entities(); }
+    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return occupants()[slot].index; }
     [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {core, slot}; }
 
     Core core;

@@ -1,12 +1,22 @@
 #pragma once
 
+// Two passes, since one scatter into a million buckets would miss the cache on every item and need a histogram that
+// size per task. The first splits items by their keys' high bits into a few hundred bins; the second sorts each bin,
+// whose counters fit in cache.
+
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
+#include <array>
+#include <concepts>
 #include <cstdint>
 #include <span>
 
 namespace shoal::detail {
+
+/// Values that travel with the keys. That streams them, where fetching them afterwards would miss the cache on each.
+template <class Cargo>
+concept SortCargo = requires(const Cargo& cargo, std::size_t position) { cargo.put(position, cargo.get(position)); };
 
 /// A stable parallel counting sort, shared by row sorting, message delivery and the spatial hash. It keeps its memory
 /// between calls.
@@ -14,6 +24,15 @@ class BucketSort {
 public:
     /// Every key is below `bucket_count`.
     void sort(std::span<const std::uint32_t> keys, std::size_t bucket_count, const LoopRunner& runner);
+
+    template <SortCargo Cargo>
+    void sort(std::span<const std::uint32_t> keys, std::size_t bucket_count, const LoopRunner& runner,
+              const Cargo& cargo) {
+        const Bins bins = plan(keys, bucket_count, sizeof(Item<Cargo>), runner);
+        run_in_pieces(runner, keys.size(), bins.piece_size,
+                      [&](std::size_t first, std::size_t last) { split_piece(keys, first, last, bins, cargo); });
+        runner.run(bins.count, [&](std::size_t bin) { sort_bin(bin, bins, cargo); });
+    }
 
     /// The index in `keys` of each item, by key and then by index.
     [[nodiscard]] std::span<const std::uint32_t> order() const noexcept { return order_; }
@@ -23,18 +42,74 @@ public:
     [[nodiscard]] std::span<const std::uint32_t> starts() const noexcept { return starts_; }
 
 private:
+    static constexpr std::size_t most_bins = 256;
+    static constexpr std::size_t fetch_ahead = 2 * cache_line;
+
+    template <class Cargo>
     struct Item {
         std::uint32_t key;
         std::uint32_t index;
+        [[no_unique_address]] decltype(std::declval<const Cargo&>().get(0)) value;
     };
 
-    void split_into_bins(std::span<const std::uint32_t> keys, std::size_t bin_count, unsigned shift,
-                         const LoopRunner& runner);
-    void sort_bin(std::size_t bin, std::size_t first_bucket, std::size_t last_bucket) noexcept;
+    struct Bins {
+        std::size_t count;
+        /// From a key to its bin.
+        unsigned shift;
+        std::size_t piece_size;
+    };
+
+    /// Takes all the memory, and finds where each piece of the keys starts in each bin.
+    Bins plan(std::span<const std::uint32_t> keys, std::size_t bucket_count, std::size_t item_size,
+              const LoopRunner& runner);
+
+    template <class Cargo>
+    void split_piece(std::span<const std::uint32_t> keys, std::size_t first, std::size_t last, const Bins bins,
+                     const Cargo cargo) noexcept {
+        std::array<std::uint32_t, most_bins> cursors{};
+        std::copy_n(&cursors_[first / bins.piece_size * bins.count], bins.count, cursors.begin());
+        auto* const binned = reinterpret_cast<Item<Cargo>*>(binned_.data());
+        for (std::size_t index = first; index < last; ++index) {
+            Item<Cargo>* const item = binned + cursors[std::uint64_t{keys[index]} >> bins.shift]++;
+            // These are more streams than the hardware follows.
+            __builtin_prefetch(reinterpret_cast<std::byte*>(item) + fetch_ahead, 1);
+            *item = {keys[index], static_cast<std::uint32_t>(index), cargo.get(index)};
+        }
+    }
+
+    template <class Cargo>
+    void sort_bin(std::size_t bin, const Bins bins, const Cargo cargo) noexcept {
+        const std::span items(reinterpret_cast<const Item<Cargo>*>(binned_.data()) + bin_starts_[bin],
+                              bin_starts_[bin + 1] - bin_starts_[bin]);
+        std::uint32_t* const starts = starts_.data();
+        std::uint32_t* const order = order_.data();
+        const std::span counters(starts + (bin << bins.shift),
+                                 starts + std::min(starts_.size() - 1, (bin + 1) << bins.shift));
+        std::ranges::fill(counters, 0);
+        std::fill_n(order + bin_starts_[bin], items.size(), 0); // In order, this brings them into the cache sooner.
+
+        for (const Item<Cargo>& item : items) {
+            ++starts[item.key];
+        }
+        std::uint32_t end = bin_starts_[bin];
+        for (std::uint32_t& counter : counters) {
+            counter = end += counter;
+        }
+        // Filling from the back keeps the order of equal keys, and leaves each counter at its bucket's start.
+        for (std::size_t i = items.size(); i-- > 0;) {
+            order[--starts[items[i].key]] = static_cast<std::uint32_t>(i);
+        }
+        // Scattered loads overlap better than scattered stores.
+        for (std::uint32_t position = bin_starts_[bin]; position < end; ++position) {
+            const Item<Cargo>& item = items[order[position]];
+            order[position] = item.index;
+            cargo.put(position, item.value);
+        }
+    }
 
     Buffer<std::uint32_t> order_;
     Buffer<std::uint32_t> starts_;
-    Buffer<Item> binned_;
+    Buffer<std::byte> binned_;
     Buffer<std::uint32_t> cursors_;
     Buffer<std::uint32_t> bin_starts_;
 };

@@ -51,6 +51,12 @@ public:
         return slot.generation == entity.generation && slot.location.archetype != not_found ? &slot.location : nullptr;
     }
 
+    void prefetch(Entity entity) const noexcept {
+        if (entity.index < slots_.size()) {
+            fetch_soon(&slots_[entity.index]);
+        }
+    }
+
     /// After this, `count` calls of `create` can't fail.
     void reserve(std::size_t count) {
         if (count > counts_.free) {

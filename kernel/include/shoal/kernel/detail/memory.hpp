@@ -16,6 +16,12 @@ constexpr std::size_t round_up(std::size_t size, std::size_t power_of_two) noexc
     return (size + power_of_two - 1) & ~(power_of_two - 1);
 }
 
+/// Starts to bring an address into the cache.
+inline void fetch_soon(const void* address) noexcept {
+    __builtin_prefetch(address);
+    __asm__ volatile(""); // Or g++ drops a function that does nothing else.
+}
+
 /// Aligned to at least a cache line. Throws std::bad_alloc.
 [[nodiscard]] std::byte* allocate(std::size_t bytes, std::size_t alignment = cache_line);
 void deallocate(void* memory) noexcept;

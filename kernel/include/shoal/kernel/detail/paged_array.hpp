@@ -1,5 +1,7 @@
 #pragma once
 
+#include <shoal/kernel/detail/memory.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -13,6 +15,11 @@ public:
     [[nodiscard]] Cell get(std::uint32_t index) const noexcept {
         const std::size_t page = index / page_size;
         return page < pages_.size() && !pages_[page].empty() ? pages_[page][index % page_size] : Cell{};
+    }
+    void prefetch(std::uint32_t index) const noexcept {
+        if (const std::size_t page = index / page_size; page < pages_.size() && !pages_[page].empty()) {
+            fetch_soon(&pages_[page][index % page_size]);
+        }
     }
     /// It must have been reserved.
     [[nodiscard]] Cell& operator[](std::uint32_t index) noexcept {

@@ -114,12 +114,11 @@ public:
             ref.archetype->touch(ref.row / block_rows);
         }
     }
-    /// Comes after a living entity has gained or lost a target.
-    void note_link_edit(TypeId relation, Entity source) noexcept {
+    /// The entity in this row gains or loses a target.
+    void note_link_edit(TypeId relation, Location source) noexcept {
         note_write(relation);
         if (types.is_watched(relation)) [[unlikely]] {
-            const Location location = *entities.find(source);
-            archetypes[location.archetype].touch(location.row / block_rows);
+            archetypes[source.archetype].touch(source.row / block_rows);
         }
     }
 

@@ -31,10 +31,10 @@ public:
         std::uint32_t second_child;
     };
 
-    /// Reorders each of the runs `crowds` of `order`, which holds indices into `shapes`.
+    /// Reorders each of the runs `crowds` of the coordinates' `columns` and of `order`, their indices in `shapes`.
     template <class Real, std::size_t Dim>
-    void build(std::span<const SlotRun> crowds, std::span<std::uint32_t> order, const Shapes<Real, Dim>& shapes,
-               const std::array<Real, Dim>& half_box, const LoopRunner& runner);
+    void build(std::span<const SlotRun> crowds, std::span<std::uint32_t> order, const std::array<Real*, Dim>& columns,
+               const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
 
     [[nodiscard]] const Node& operator[](std::uint32_t node) const noexcept { return nodes_[node]; }
     /// The root of the first crowd that starts in `run`, or `not_found`.

@@ -56,7 +56,22 @@ public:
     // These need it to be held, or to be inside `apply`.
     [[nodiscard]] const Storage& storage() const noexcept { return *state_.storage; }
     [[nodiscard]] const MemberRows& members() const noexcept { return state_.members; }
-    [[nodiscard]] Shape<Real, Dim> shape_at(Location location) const noexcept;
+    [[nodiscard, gnu::always_inline]] Shape<Real, Dim> shape_at(Location location) const noexcept {
+        const auto& rows = mirror_.rows_of(location.archetype);
+        const std::size_t first_extent = rules_.position->fields.size();
+        Shape<Real, Dim> shape{};
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            shape.centre[axis] = rows.columns[axis][location.row];
+            if (rules_.extent != nullptr) {
+                shape.half_sizes[axis] =
+                    rows.columns[std::min(first_extent + axis, rows.columns.size() - 1)][location.row];
+            }
+        }
+        if (const auto* world = rules_.is_nested ? hierarchy_.world_transform(rows.entities[location.row]) : nullptr) {
+            shape.centre = world->translation();
+        }
+        return shape;
+    }
     /// Throws unless it is a member.
     [[nodiscard]] LocalTransform<Real, Dim> world_transform(Entity entity) const;
 

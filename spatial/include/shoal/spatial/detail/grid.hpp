@@ -6,6 +6,8 @@
 
 #include <shoal/spatial/detail/geometry.hpp>
 
+#include <bit>
+
 namespace shoal::detail {
 
 /// Consecutive buckets of one axis, which may wrap around its end. None is in it twice.
@@ -14,10 +16,7 @@ struct BucketRange {
     std::uint32_t length = 1;
 };
 
-struct BucketRanges {
-    std::array<BucketRange, 3> axes;
-    bool reaches_strays = false;
-};
+using BucketRanges = std::array<BucketRange, 3>;
 
 struct GridAxis {
     // As it starts, one cell holds all that a plane's third axis can be asked.
@@ -29,6 +28,8 @@ struct GridAxis {
     std::int64_t skipped = 0;
     /// Divides a periodic axis's number of cells, so that a point's images share its bucket.
     std::uint32_t buckets = 1;
+    /// `skipped` and `buckets` again, to spare each point two conversions.
+    std::array<double, 2> unfolded{0, 1};
     /// Covers the rounding of a periodic image.
     double slack = 0;
     double half_side = unbounded;
@@ -37,7 +38,7 @@ struct GridAxis {
     [[nodiscard]] double place(double x) const noexcept { return (x - origin) * cells_per_unit; }
     [[nodiscard]] bool holds(double at) const noexcept { return at >= 0 && at < last + 1; }
     [[nodiscard]] std::int64_t cell(double at) const noexcept {
-        return static_cast<std::int64_t>(std::min(std::max(at, 0.0), last)) - skipped;
+        return std::max<std::int64_t>(0, static_cast<std::int64_t>(std::clamp(at, -last, last))) - skipped;
     }
 
     [[nodiscard]] std::uint32_t fold(std::int64_t cell) const noexcept {
@@ -60,39 +61,57 @@ struct Grid {
 
     /// `point` is wrapped. One that is not finite comes out as a stray.
     template <FloatOrDouble Real, std::size_t Dim>
-    [[nodiscard]] std::uint32_t bucket_of(const std::array<Real, Dim>& point) const noexcept {
+    [[nodiscard, gnu::always_inline]] std::uint32_t bucket_of(const std::array<Real, Dim>& point) const noexcept {
         std::uint32_t bucket = 0;
         for (std::size_t axis = Dim; axis-- > 0;) {
             const double at = axes[axis].place(point[axis]);
-            if (!axes[axis].holds(at)) [[unlikely]] {
+            const double in_box = at - axes[axis].unfolded[0];
+            // One comparison of bits rules out NaN, negative cells and those that fold.
+            if (std::bit_cast<std::uint64_t>(in_box) < std::bit_cast<std::uint64_t>(axes[axis].unfolded[1]))
+                [[likely]] {
+                bucket = (bucket * axes[axis].buckets) + static_cast<std::uint32_t>(in_box);
+            } else if (axes[axis].holds(at)) {
+                bucket = (bucket * axes[axis].buckets) + axes[axis].fold(axes[axis].cell(at));
+            } else {
                 return stray_bucket();
             }
-            bucket =
-                (bucket * axes[axis].buckets) + axes[axis].fold(static_cast<std::int64_t>(at) - axes[axis].skipped);
         }
         return bucket;
     }
 
     /// How far beyond a region's box, on one axis, the points of its hits in the core can lie.
     [[nodiscard]] double reach(const Region& region, std::size_t axis) const noexcept {
-        return region.radius + axes[axis].slack +
-               (region.meets_extents ? largest_extent[axis] * rounding_margin<float> : 0);
+        const double plain = region.radius + axes[axis].slack;
+        return region.meets_extents ? plain + (largest_extent[axis] * rounding_margin<float>) : plain;
+    }
+
+    [[nodiscard]] std::array<double, 2> places(const Region& region, std::size_t axis) const noexcept {
+        return {axes[axis].place(region.box.low[axis] - reach(region, axis)),
+                axes[axis].place(region.box.high[axis] + reach(region, axis))};
     }
 
     template <std::size_t Dim>
     [[nodiscard]] BucketRanges ranges(const Region& region) const noexcept {
         BucketRanges found;
         for (std::size_t index = 0; index < Dim; ++index) {
-            const GridAxis& axis = axes[index];
-            const double low = axis.place(region.box.low[index] - reach(region, index));
-            const double high = axis.place(region.box.high[index] + reach(region, index));
-            const std::int64_t first = axis.cell(low);
-            const std::int64_t length = std::min<std::int64_t>(axis.cell(high) - first + 1, axis.buckets);
-            found.axes[index] = {axis.fold(first), static_cast<std::uint32_t>(length)};
-            found.reaches_strays |= low < 0;
-            found.reaches_strays |= high >= axis.last + 1;
+            if (const GridAxis& axis = axes[index]; axis.buckets > 1) {
+                const auto [low, high] = places(region, index);
+                const std::int64_t first = axis.cell(low);
+                found[index] = {axis.fold(first), static_cast<std::uint32_t>(std::min<std::int64_t>(
+                                                      axis.cell(high) - first + 1, axis.buckets))};
+            }
         }
         return found;
+    }
+
+    template <std::size_t Dim>
+    [[nodiscard]] bool leaves_core(const Region& region) const noexcept {
+        bool leaves = false;
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            const auto [low, high] = places(region, axis);
+            leaves = leaves || !axes[axis].holds(low) || !axes[axis].holds(high);
+        }
+        return leaves;
     }
 
     /// The core on one axis, a little enlarged. It is unbounded on a periodic one.

@@ -10,6 +10,19 @@
 namespace shoal::detail {
 
 template <class Real, std::size_t Dim>
+struct PreparedTransform {
+    LocalTransform<Real, Dim> transform;
+};
+
+/// With these, carrying a subtree takes no trigonometry.
+template <class Real>
+struct PreparedTransform<Real, 2> {
+    LocalTransform<Real, 2> transform;
+    Real cosine = 1;
+    Real sine = 0;
+};
+
+template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 class Hierarchy {
 public:
@@ -22,16 +35,18 @@ public:
     /// Null if the entity has no node. A member then has no parent.
     [[nodiscard]] const Transform* world_transform(Entity entity) const noexcept {
         const NodeId node = tree_.find(entity);
-        return node != not_found ? &frames_[node].world : nullptr;
+        return node != not_found ? &frames_[node].world.transform : nullptr;
     }
+    /// Overwrites the positions of those of a block's entities that have a node.
+    void place_nested(const Archetype& archetype, std::size_t block, std::array<Real, Dim>* positions) const;
     /// The members that the last update placed anew.
     [[nodiscard]] std::span<const Entity> placed() const noexcept { return placed_; }
     [[nodiscard]] const PrunedTree& tree() const noexcept { return tree_; }
 
 private:
     struct Frame {
-        Transform local;
-        Transform world;
+        PreparedTransform<Real, Dim> local;
+        PreparedTransform<Real, Dim> world;
         /// The last round in which `world` was found.
         std::uint64_t placed_in = 0;
     };
@@ -41,7 +56,7 @@ private:
 
     struct Findings {
         std::vector<NodeId> moved;
-        std::vector<Entity> suspects;
+        std::vector<PrunedTree::Edit> edits;
     };
 
     struct Inspection {
@@ -51,6 +66,8 @@ private:
         bool may_be_relinked;
     };
 
+    /// Empty if none of its entities has a node. Threads may ask about different blocks at once.
+    [[nodiscard]] std::span<const NodeId> nodes_in(const Archetype& archetype, std::size_t block) const;
     [[nodiscard]] Findings inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner);
     void inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block, Findings& findings);
     void restructure(const Inspection& inspection, Findings& findings);
@@ -61,6 +78,8 @@ private:
 
     PrunedTree tree_;
     std::vector<Frame> frames_;
+    /// For `find_all`, by archetype and block.
+    mutable std::vector<std::vector<std::vector<NodeId>>> block_nodes_;
     /// All `unknown` between rounds.
     std::vector<Motion> motions_;
     Buffer<Entity> placed_;

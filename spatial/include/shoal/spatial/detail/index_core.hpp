@@ -20,7 +20,8 @@ public:
     void release() noexcept { follower_.release(); }
 
     [[nodiscard]] const PointTable<Real, Dim>& table() const noexcept { return table_; }
-    [[nodiscard]] Entity entity_in(std::uint32_t slot) const noexcept { return entities_[slot]; }
+    /// By slot.
+    [[nodiscard]] const Entity* entities() const noexcept { return entities_.data(); }
     [[nodiscard]] const CarriedColumns& carried() const noexcept { return carried_; }
     [[nodiscard]] const Follower<Real, Dim>& follower() const noexcept { return follower_; }
     [[nodiscard]] std::size_t left_out() const noexcept { return member_count_ - table_.size(); }
@@ -31,14 +32,21 @@ private:
         std::uint32_t slot = not_found;
     };
 
+    struct Mover {
+        Entity entity;
+        std::uint32_t slot;
+        Shape<Real, Dim> shape;
+    };
+
     void rebuild();
-    void read_block(const MemberBlock& block) noexcept;
+    void read_block(const MemberBlock& block);
     void set_input(std::size_t index, Entity entity, const Shape<Real, Dim>& shape) noexcept;
     [[nodiscard]] Shapes<Real, Dim> resize_input(std::size_t count);
 
+    [[nodiscard]] std::vector<Mover> find_movers() const;
     /// False if a rebuild is needed after all.
     [[nodiscard]] bool patch();
-    [[nodiscard]] bool add_recent(std::vector<Entity> arrivals);
+    [[nodiscard]] bool add_recent(std::span<const Mover> arrivals);
     void renew_carried();
     void note_slots();
     /// `not_found` if it has none.

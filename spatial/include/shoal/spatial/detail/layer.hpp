@@ -4,34 +4,63 @@
 #include <shoal/spatial/detail/crowd_trees.hpp>
 #include <shoal/spatial/detail/grid.hpp>
 
+#include <cstring>
+
 namespace shoal::detail {
+
+struct BucketRun {
+    std::uint32_t first;
+    std::uint32_t end;
+};
 
 /// Some of a table's slots, sorted by the buckets of a grid of their own. The runs here count from `first_slot`.
 struct Layer {
-    [[nodiscard]] SlotRun run_of(std::uint32_t bucket) const noexcept {
-        return {buckets.starts()[bucket], buckets.starts()[bucket + 1]};
+    [[nodiscard]] SlotRun slots_of(BucketRun run) const noexcept {
+        return {buckets.starts()[run.first], buckets.starts()[run.end]};
+    }
+    [[nodiscard]] SlotRun slots_of(std::uint32_t bucket) const noexcept {
+        return slots_of(BucketRun{bucket, bucket + 1});
     }
 
     /// One row of cells in `ranges`. The second run is empty unless the row wraps around the table's edge.
-    [[nodiscard]] std::array<SlotRun, 2> row(const BucketRanges& ranges, std::uint32_t y,
-                                             std::uint32_t z) const noexcept {
+    [[nodiscard]] std::array<BucketRun, 2> row(const BucketRanges& ranges, std::uint32_t y,
+                                               std::uint32_t z) const noexcept {
         const auto bucket_on = [&](std::size_t axis, std::uint32_t step) {
-            const std::uint32_t bucket = ranges.axes[axis].first + step;
-            return std::size_t{bucket < grid.axes[axis].buckets ? bucket : bucket - grid.axes[axis].buckets};
+            const std::uint32_t bucket = ranges[axis].first + step;
+            return std::min(bucket, bucket - grid.axes[axis].buckets);
         };
         const std::uint32_t width = grid.axes[0].buckets;
-        const std::uint32_t* starts =
-            &buckets.starts()[((bucket_on(2, z) * grid.axes[1].buckets) + bucket_on(1, y)) * width];
-        const std::uint32_t end = ranges.axes[0].first + ranges.axes[0].length;
-        if (end > width) [[unlikely]] {
-            return {{{starts[ranges.axes[0].first], starts[width]}, {starts[0], starts[end - width]}}};
-        }
-        return {{{starts[ranges.axes[0].first], starts[end]}, {0, 0}}};
+        const std::uint32_t start = ((bucket_on(2, z) * grid.axes[1].buckets) + bucket_on(1, y)) * width;
+        const std::uint32_t end = ranges[0].first + ranges[0].length;
+        return {{{start + ranges[0].first, start + std::min(end, width)}, {start, start + end - std::min(end, width)}}};
     }
 
-    /// Whether a lookup with these ranges has to test any strays.
-    [[nodiscard]] bool needs_strays(const BucketRanges& ranges) const noexcept {
-        return has_strays && (ranges.reaches_strays || has_extents);
+    /// Calls `visit(run)` for each run of `ranges` until it returns false, and says whether it never did.
+    template <std::size_t Dim>
+    bool visit_rows(BucketRanges ranges, const std::predicate<BucketRun> auto& visit) const {
+        // Ranges that wrap along x are walked twice, once for each part.
+        const std::uint32_t wrapped =
+            std::max(ranges[0].first + ranges[0].length, grid.axes[0].buckets) - grid.axes[0].buckets;
+        for (ranges[0].length -= wrapped;; ranges[0] = {0, wrapped}) {
+            // One loop over both axes has one end to mispredict.
+            for (std::uint32_t y = 0, z = 0; z < (Dim == 3 ? ranges[2].length : 1);) {
+                if (!visit(row(ranges, y, z)[0])) [[unlikely]] {
+                    return false;
+                }
+                const std::uint32_t ends_plane = ++y == ranges[1].length ? 1 : 0;
+                y &= ends_plane - 1;
+                z += ends_plane;
+            }
+            if (wrapped == 0 || ranges[0].first == 0) [[likely]] {
+                return true;
+            }
+        }
+    }
+
+    /// Whether a stray could be among a region's hits. One that is too large may lie inside the core.
+    template <std::size_t Dim>
+    [[nodiscard]] bool reaches_strays(const Region& region) const noexcept {
+        return has_extents || grid.leaves_core<Dim>(region);
     }
 
     Grid grid;
@@ -41,8 +70,32 @@ struct Layer {
     /// Those of points that have since been erased included.
     std::uint32_t slot_count = 0;
     bool has_strays = false;
-    /// A stray may then lie inside the core.
+
     bool has_extents = false;
+};
+
+/// A bit for each bucket of the first layer, set if a point of the second has lain there. With it, most small lookups
+/// skip the second layer.
+class BucketMarks {
+public:
+    void clear() noexcept { bytes_.clear(); }
+    [[nodiscard]] bool empty() const noexcept { return bytes_.empty(); }
+    /// Keeps the marks that there are.
+    void cover(std::size_t buckets) { bytes_.resize((buckets / 8) + sizeof(std::uint64_t)); }
+    void mark(std::uint32_t bucket) noexcept { bytes_[bucket / 8] |= static_cast<std::uint8_t>(1U << (bucket % 8)); }
+
+    /// Not 0 if any is marked, and always for a long run.
+    [[nodiscard]] std::uint64_t marks_in(BucketRun run) const noexcept {
+        constexpr std::uint32_t longest = 56;
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, &bytes_[run.first / 8], sizeof(bits));
+        return run.end - run.first > longest
+                   ? 1
+                   : (bits >> (run.first % 8)) & ((std::uint64_t{1} << (run.end - run.first)) - 1);
+    }
+
+private:
+    std::vector<std::uint8_t> bytes_;
 };
 
 /// The points of the last rebuild, and those that have arrived in a new bucket since.

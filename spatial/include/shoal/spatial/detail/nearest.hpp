@@ -10,15 +10,14 @@ inline namespace SHOAL_DETAIL_ISA {
 
 /// Offers the list every point within `radius` that could be among its best, by squared distance.
 template <class Real, std::size_t Dim>
-SHOAL_DETAIL_ONE_COPY void offer_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& centre,
-                                        Real radius, Shortlist& list) {
+SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void
+offer_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& centre, Real radius, Shortlist& list) {
     // The keys decide, and the vector test may round otherwise.
     const auto widened = [](Real length) {
         return std::nextafter(length * Real{rounding_margin<Real>}, std::numeric_limits<Real>::infinity());
     };
     BallTest test(table, centre, widened(radius));
-    Scan scan(table, test, test.region());
-    scan.run([&](Slots slots) {
+    const auto offer = [&](Slots slots) {
         for (const std::uint32_t slot : slots) {
             if (const Real key = length_squared(test.offset_to(slot)); key <= radius * radius) {
                 list.offer({key, slot});
@@ -26,10 +25,10 @@ SHOAL_DETAIL_ONE_COPY void offer_within(const PointTable<Real, Dim>& table, cons
         }
         if (list.is_full() && !slots.empty()) {
             test.radius = std::min(test.radius, widened(static_cast<Real>(std::sqrt(list.worst_key()))));
-            scan.narrow(reach_of(test.radius));
         }
         return true;
-    });
+    };
+    Scan(table).run(test, test.region(), offer, [&] { return reach_of(test.radius); });
 }
 
 /// Calls `visit(slot, offset, distance squared)` for the `count` points nearest to a finite centre, nearest first.

@@ -49,8 +49,8 @@ public:
 
     /// Calls `visit(slot, other slot, offset)` for the slots in [first, last). False ends one slot's calls if both ends
     /// are visited, and otherwise the scan, which then returns false.
-    bool run(std::uint32_t first, std::uint32_t last,
-             const std::predicate<std::uint32_t, std::uint32_t, const Point&> auto& visit) {
+    [[gnu::flatten]] bool run(std::uint32_t first, std::uint32_t last,
+                              const std::predicate<std::uint32_t, std::uint32_t, const Point&> auto& visit) {
         while (first < last) {
             if (table_.is_erased(first)) {
                 ++first;
@@ -74,24 +74,29 @@ private:
     static constexpr std::uint32_t width = xsimd::batch<Real>::size;
     static constexpr std::uint32_t smallest_group = 3;
     static constexpr std::uint32_t largest_group = 32;
+
     static constexpr std::size_t most_candidates = 1024;
+    static constexpr std::uint32_t page_size = 256;
+    static constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
 
     /// Returns the group's end.
     std::uint32_t grow_group(std::uint32_t first, std::uint32_t last, NearBoxTest<Real, Dim>& box) const noexcept {
-        const Real longest_side = Real{1.5} * radius_;
+        const Real longest_side = Real{1.75} * radius_;
         std::uint32_t slot = first + 1;
         for (; slot < std::min(last, first + largest_group) && !table_.is_erased(slot); ++slot) {
-            NearBoxTest<Real, Dim> grown = box;
+            Point low;
+            Point high;
             bool fits = true;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
-                grown.low[axis] = std::min(box.low[axis], box.columns[axis][slot]);
-                grown.high[axis] = std::max(box.high[axis], box.columns[axis][slot]);
-                fits &= grown.high[axis] - grown.low[axis] <= longest_side;
+                low[axis] = std::min(box.low[axis], box.columns[axis][slot]);
+                high[axis] = std::max(box.high[axis], box.columns[axis][slot]);
+                fits &= high[axis] - low[axis] <= longest_side;
             }
             if (!fits) {
                 break;
             }
-            box = grown;
+            box.low = low;
+            box.high = high;
         }
         return slot;
     }
@@ -103,14 +108,16 @@ private:
             slots_[count++] = slot;
         }
         const bool fits =
-            Scan(table_, box, box.region(), Ends == PairEnds::lower ? group.end : 0).run([&](Slots slots) {
+            Scan(table_, Ends == PairEnds::lower ? group.end : 0).run(box, box.region(), [&, group](Slots slots) {
                 if (count + slots.size() > most_candidates) {
                     return false;
                 }
+                std::uint32_t* next = &slots_[count];
                 for (const std::uint32_t slot : slots) {
-                    slots_[count] = slot;
-                    count += slot - group.first >= group.size() ? 1 : 0;
+                    *next = slot;
+                    next += slot - group.first >= group.size() ? 1 : 0;
                 }
+                count = static_cast<std::size_t>(next - slots_.data());
                 return true;
             });
         for (std::size_t axis = 0; fits && axis < Dim; ++axis) {
@@ -132,15 +139,35 @@ private:
             centre[axis] = candidates_[axis][member];
         }
         const BallTest<Real, Dim> test(columns, centre, radius_);
-        std::array<std::uint32_t, most_candidates + (2 * load_slack)> hits;
-        std::size_t count = 0;
-        std::uint64_t skipped =
-            (std::uint64_t{Ends == PairEnds::lower ? 2U : 1U} << member) - (Ends == PairEnds::lower ? 1 : 0);
-        for (std::uint32_t first = 0; first < count_; first += width, skipped >>= width) {
-            count += pack_slots<width>(test(first) & ~static_cast<unsigned>(skipped), first, hits.data() + count);
+        std::uint64_t skipped = Ends == PairEnds::lower ? (std::uint64_t{2} << member) - 1 : std::uint64_t{1} << member;
+        // Within a page a hit is one byte, so eight are packed with one plain store.
+        for (std::uint32_t page = 0; page < count_; page += page_size) {
+            std::array<std::uint8_t, page_size + load_slack> hits;
+            std::size_t count = 0;
+            std::uint64_t eight_firsts = 0;
+            const auto pack = [&](std::uint32_t first, unsigned kept) {
+                const unsigned lanes = test(first) & kept;
+                for (std::uint32_t lane = 0; lane < width; lane += 8, eight_firsts += std::min(width, 8U) * each_byte) {
+                    const unsigned eight = width <= 8 ? lanes : (lanes >> lane) & 255U;
+                    const std::uint64_t packed = set_bit_bytes[eight] + eight_firsts;
+                    std::memcpy(&hits[count], &packed, sizeof(packed));
+                    count += static_cast<std::size_t>(std::popcount(eight));
+                }
+            };
+            std::uint32_t first = page;
+            for (; skipped != 0; first += width, skipped >>= width) {
+                pack(first, ~static_cast<unsigned>(skipped));
+            }
+            for (const std::uint32_t end = std::min(count_, page + page_size); first < end; first += width) {
+                pack(first, ~0U);
+            }
+            for (const std::uint32_t hit : std::span(hits.data(), count)) {
+                if (!visit(slots_[member], slots_[page + hit], test.offset_to(page + hit))) {
+                    return false;
+                }
+            }
         }
-        return visit_all({hits.data(), count},
-                         [&](std::uint32_t hit) { return visit(slots_[member], slots_[hit], test.offset_to(hit)); });
+        return true;
     }
 
     bool visit_alone(std::uint32_t slot, const auto& visit) const {
@@ -148,7 +175,7 @@ private:
         const auto visit_other = [&](std::uint32_t other) {
             return other == slot || visit(slot, other, test.offset_to(other));
         };
-        return visit_passing(table_, test, visit_other, Ends == PairEnds::lower ? slot + 1 : 0);
+        return Scan(table_, Ends == PairEnds::lower ? slot + 1 : 0).visit_passing(test, visit_other);
     }
 
     const PointTable<Real, Dim>& table_;

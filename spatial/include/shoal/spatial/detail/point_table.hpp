@@ -25,8 +25,13 @@ public:
     /// Replaces the second layer.
     void set_recent(const Shapes<Real, Dim>& shapes);
     /// Does nothing and returns false if the shape needs another slot.
-    bool move(std::uint32_t slot, Shape<Real, Dim> shape) noexcept;
+    bool move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept;
     void erase(std::uint32_t slot) noexcept;
+    void prefetch(std::uint32_t slot) const noexcept {
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            fetch_soon(&columns_[axis][slot]);
+        }
+    }
 
     [[nodiscard]] const SpatialOptions& options() const noexcept { return options_; }
     /// Infinite on an open axis.
@@ -34,6 +39,8 @@ public:
     [[nodiscard]] bool is_periodic() const noexcept { return is_periodic_; }
     [[nodiscard]] ExtentKind extent_kind() const noexcept { return kind_; }
     [[nodiscard]] const Layers& layers() const noexcept { return layers_; }
+    /// Empty until there is a second layer.
+    [[nodiscard]] const BucketMarks& marks() const noexcept { return marks_; }
     [[nodiscard]] std::uint32_t slot_count() const noexcept { return layers_[0].slot_count + layers_[1].slot_count; }
     [[nodiscard]] std::size_t size(std::size_t layer) const noexcept {
         return layers_[layer].slot_count - erased_[layer];
@@ -70,14 +77,14 @@ public:
 private:
     void fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
     void find_keys(const Grid& grid, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
-    void copy_to_slots(const Layer& layer, std::uint32_t count, const Shapes<Real, Dim>& shapes,
-                       const LoopRunner& runner);
+    void copy_extents(const Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
 
     std::array<Buffer<Real>, 2 * Dim> columns_;
     Point half_box_{};
     bool is_periodic_ = false;
     ExtentKind kind_ = ExtentKind::none;
     Layers layers_;
+    BucketMarks marks_;
     std::array<std::uint32_t, 2> erased_{};
     /// Of the last rebuild.
     Bounds core_;

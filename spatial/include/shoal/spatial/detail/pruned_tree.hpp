@@ -4,6 +4,7 @@
 // list of the members below it, so moving it needs no search. A node with very many is wide: it keeps no list and is
 // moved by way of its children's, which bounds the memory of a deep chain and lets threads share a large subtree.
 
+#include <shoal/kernel/detail/row_mask.hpp>
 #include <shoal/kernel/detail/storage.hpp>
 
 #include <vector>
@@ -14,12 +15,10 @@ using NodeId = std::uint32_t;
 
 class PrunedTree {
 public:
-    static constexpr std::size_t longest_list = 256;
+    static constexpr std::size_t longest_list = 128;
 
     struct Node {
-        /// Null if the node is free.
-        Entity entity;
-        NodeId parent = not_found;
+
         /// Among its parent's children.
         std::uint32_t place = 0;
         bool is_member = false;
@@ -32,15 +31,32 @@ public:
         std::vector<NodeId> members_below;
     };
 
+    /// A living entity whose parent or membership is not as it is here.
+    struct Edit {
+        Entity entity;
+        /// `not_found` if it has none yet.
+        NodeId node;
+        /// In the world, and null for a root.
+        Entity parent;
+        bool is_member;
+    };
+
     /// `not_found` if it has no node.
     [[nodiscard]] NodeId find(Entity entity) const noexcept {
-        const Place place = places_.get(entity.index);
-        return place.generation == entity.generation ? place.node : not_found;
+        const NodeId node = places_.get(entity.index).node;
+        return node != not_found && entities_[node] == entity ? node : not_found;
     }
+    /// As `find` for each of a block's entities. Parents and members lie scattered among all entities, so trying the
+    /// nodes that the block had before, which `nodes` holds, saves a cache miss for each. It is left empty if none has
+    /// a node.
+    void find_all(std::span<const Entity> entities, std::vector<NodeId>& nodes) const;
+    /// Null if the node is free.
+    [[nodiscard]] Entity entity(NodeId node) const noexcept { return entities_[node]; }
+    [[nodiscard]] NodeId parent(NodeId node) const noexcept { return parents_[node]; }
     [[nodiscard]] const Node& operator[](NodeId node) const noexcept { return nodes_[node]; }
     /// Null for a root.
     [[nodiscard]] Entity parent_of(NodeId node) const noexcept {
-        return nodes_[node].parent != not_found ? nodes_[nodes_[node].parent].entity : Entity{};
+        return parents_[node] != not_found ? entities_[parents_[node]] : Entity{};
     }
     /// Every id is below this.
     [[nodiscard]] std::size_t id_limit() const noexcept { return nodes_.size(); }
@@ -48,17 +64,16 @@ public:
     [[nodiscard]] std::uint64_t lists_rebuilt() const noexcept { return lists_rebuilt_; }
     [[nodiscard]] std::vector<Entity> members_below(Entity entity) const;
 
-    /// `departed` were members. `suspects` are alive, and include all whose parent or membership is not as it is here.
-    /// Returns the entities that were given a node.
-    std::vector<Entity> update(const Storage& storage, std::span<const Entity> departed,
-                               std::span<const Entity> suspects, FunctionRef<bool(Entity)> is_member);
+    /// Appends those of one block, whose `nodes` are from `find_all`.
+    void find_edits(const Storage& storage, std::span<const Entity> entities, std::span<const NodeId> nodes,
+                    const RowMask& members, std::vector<Edit>& edits) const;
+    /// `departed` were members. Each edit is given its node, which may then have been freed. Returns the new nodes.
+    std::vector<NodeId> update(const Storage& storage, std::span<const Entity> departed, std::span<Edit> edits,
+                               FunctionRef<bool(Entity)> is_member);
 
 private:
     struct Place {
         NodeId node = not_found;
-        std::uint32_t generation = 0;
-
-        friend bool operator==(Place, Place) = default;
     };
 
     NodeId add_node(Entity entity, bool is_member);
@@ -70,6 +85,9 @@ private:
     void rebuild_lists();
     void rebuild_list(Node& node);
 
+    // Moving a subtree reads little but these two, so they lie apart.
+    std::vector<Entity> entities_;
+    std::vector<NodeId> parents_;
     std::vector<Node> nodes_;
     std::vector<NodeId> free_;
     PagedArray<Place> places_;
@@ -78,11 +96,5 @@ private:
     std::vector<NodeId> doubtful_;
     std::uint64_t lists_rebuilt_ = 0;
 };
-
-/// In the world. Null for a root.
-inline Entity parent_of(const LinkTable* links, Entity entity) noexcept {
-    const LinkId link = links != nullptr ? links->list_of(entity, as_source).first : not_found;
-    return link != not_found ? links->entity(link, as_target) : Entity{};
-}
 
 } // namespace shoal::detail

@@ -45,6 +45,8 @@ public:
         return location != nullptr && is_member(*location);
     }
 
+    [[nodiscard]] RowMask members_in(std::uint32_t archetype, std::size_t block) const noexcept;
+
     // These describe the last update.
     [[nodiscard]] std::span<const Block> blocks() const noexcept { return blocks_; }
     /// The rows that changed or ceased to be members'.

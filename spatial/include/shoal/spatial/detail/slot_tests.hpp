@@ -65,7 +65,7 @@ public:
     /// To the nearest images on one axis, with either sign.
     [[nodiscard]] Vector gaps(std::uint32_t slot, std::size_t axis) const noexcept {
         const Vector x = Vector::load_unaligned(columns[axis] + slot);
-        const Vector gap = x - Vector(centre[axis]);
+        const Vector gap = Vector(centre[axis]) - x;
         return wraps ? xsimd::min(xsimd::abs(gap), across_edge(x, Vector(centre[axis]), Vector(half_box[axis]))) : gap;
     }
 
@@ -164,7 +164,8 @@ public:
     static constexpr std::uint32_t width = Vector::size;
 
     BoxTest(const PointTable<Real, Dim>& table, const Point& low, const Point& high) noexcept
-        : columns_(coordinates_of(table)), low_(low), high_(high), bounds_{to_triple(low), to_triple(high)} {
+        : columns_(coordinates_of(table)), low_(low), high_(high), bounds_{to_triple(low), to_triple(high)},
+          wraps_(table.is_periodic()) {
         for (std::size_t axis = 0; table.is_periodic() && axis < Dim; ++axis) {
             if (const Real half = table.half_box()[axis]; std::isfinite(half)) {
                 wrap_axis(axis, half);
@@ -175,14 +176,14 @@ public:
     [[nodiscard]] Region region() const noexcept { return {.box = bounds_}; }
 
     unsigned operator()(std::uint32_t slot) const noexcept {
-        unsigned inside = ~0U;
+        auto inside = Vector(0) == Vector(0);
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             const Vector x = Vector::load_unaligned(columns_[axis] + slot);
             const auto above = x >= Vector(low_[axis]);
             const auto below = x <= Vector(high_[axis]);
-            inside &= lane_bits(low_[axis] > high_[axis] ? above | below : above & below);
+            inside = inside & (wraps_ && low_[axis] > high_[axis] ? above | below : above & below);
         }
-        return inside;
+        return lane_bits(inside);
     }
 
 private:
@@ -204,6 +205,7 @@ private:
     Point low_;
     Point high_;
     Bounds bounds_;
+    bool wraps_;
 };
 
 } // namespace SHOAL_DETAIL_ISA
