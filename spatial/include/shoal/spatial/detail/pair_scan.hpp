@@ -76,8 +76,6 @@ private:
     static constexpr std::uint32_t largest_group = 32;
 
     static constexpr std::size_t most_candidates = 1024;
-    static constexpr std::uint32_t page_size = 256;
-    static constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
 
     /// Returns the group's end.
     std::uint32_t grow_group(std::uint32_t first, std::uint32_t last, NearBoxTest<Real, Dim>& box) const noexcept {
@@ -108,16 +106,12 @@ private:
             slots_[count++] = slot;
         }
         const bool fits =
-            Scan(table_, Ends == PairEnds::lower ? group.end : 0).run(box, box.region(), [&, group](Slots slots) {
+            Scan(table_, Ends == PairEnds::lower ? group.end : 0).run(box, box.region(), [&](Slots slots) {
                 if (count + slots.size() > most_candidates) {
                     return false;
                 }
-                std::uint32_t* next = &slots_[count];
-                for (const std::uint32_t slot : slots) {
-                    *next = slot;
-                    next += slot - group.first >= group.size() ? 1 : 0;
-                }
-                count = static_cast<std::size_t>(next - slots_.data());
+                std::ranges::copy(slots, &slots_[count]);
+                count += slots.size();
                 return true;
             });
         for (std::size_t axis = 0; fits && axis < Dim; ++axis) {
@@ -126,6 +120,11 @@ private:
                 candidates_[axis][i] = column[slots_[i]];
             }
             std::fill_n(&candidates_[axis][count], width, std::numeric_limits<Real>::quiet_NaN());
+        }
+        // The search has found the group again.
+        for (std::size_t i = group.size(); fits && i < count; ++i) {
+            candidates_[0][i] =
+                slots_[i] - group.first < group.size() ? std::numeric_limits<Real>::quiet_NaN() : candidates_[0][i];
         }
         count_ = static_cast<std::uint32_t>(count);
         return fits;
@@ -140,36 +139,18 @@ private:
         }
         const BallTest<Real, Dim> test(columns, centre, radius_);
         std::uint64_t skipped = Ends == PairEnds::lower ? (std::uint64_t{2} << member) - 1 : std::uint64_t{1} << member;
-        // Within a page a hit is one byte, so eight are packed with one plain store.
-        for (std::uint32_t page = 0; page < count_; page += page_size) {
-            std::array<std::uint8_t, page_size + load_slack> hits;
-            std::size_t count = 0;
-            std::uint64_t eight_firsts = 0;
-            const auto pack = [&](std::uint32_t first, unsigned kept) {
-                const unsigned lanes = test(first) & kept;
-                for (std::uint32_t lane = 0; lane < width; lane += 8, eight_firsts += std::min(width, 8U) * each_byte) {
-                    const unsigned eight = width <= 8 ? lanes : (lanes >> lane) & 255U;
-                    const std::uint64_t packed = set_bit_bytes[eight] + eight_firsts;
-                    std::memcpy(&hits[count], &packed, sizeof(packed));
-                    count += static_cast<std::size_t>(std::popcount(eight));
-                }
-            };
-            std::uint32_t first = page;
-            for (; skipped != 0; first += width, skipped >>= width) {
-                pack(first, ~static_cast<unsigned>(skipped));
-            }
-            for (const std::uint32_t end = std::min(count_, page + page_size); first < end; first += width) {
-                pack(first, ~0U);
-            }
-            for (const std::uint32_t hit : std::span(hits.data(), count)) {
-                if (!visit(slots_[member], slots_[page + hit], test.offset_to(page + hit))) {
-                    return false;
-                }
-            }
+        std::array<std::uint32_t, most_candidates + (2 * load_slack)> hits;
+        std::size_t count = 0;
+        std::uint32_t first = 0;
+        for (; skipped != 0; first += width, skipped >>= width) {
+            count += pack_slots<width>(test(first) & ~static_cast<unsigned>(skipped), first, hits.data() + count);
         }
-        return true;
+        for (const std::uint32_t end = count_; first < end; first += width) {
+            count += pack_slots<width>(test(first), first, hits.data() + count);
+        }
+        return visit_all({hits.data(), count},
+                         [&](std::uint32_t hit) { return visit(slots_[member], slots_[hit], test.offset_to(hit)); });
     }
-
     bool visit_alone(std::uint32_t slot, const auto& visit) const {
         const BallTest test(table_, table_.point(slot), radius_);
         const auto visit_other = [&](std::uint32_t other) {
@@ -182,7 +163,7 @@ private:
     Real radius_;
     std::uint32_t count_ = 0;
     alignas(cache_line) std::array<std::array<Real, most_candidates + load_slack>, Dim> candidates_;
-    std::array<std::uint32_t, most_candidates + 1> slots_;
+    std::array<std::uint32_t, most_candidates> slots_;
 };
 
 } // namespace SHOAL_DETAIL_ISA

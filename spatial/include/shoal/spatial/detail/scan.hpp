@@ -14,8 +14,6 @@ namespace shoal::detail {
 
 /// For each 8-bit mask, the positions of its set bits.
 alignas(cache_line) extern const std::array<std::array<std::uint32_t, 8>, 256> set_bit_positions;
-/// The same as bytes.
-alignas(cache_line) extern const std::array<std::uint64_t, 256> set_bit_bytes;
 
 using Slots = std::span<const std::uint32_t>;
 
