@@ -24,6 +24,9 @@ constexpr std::size_t most_title_lines = 100;
 class DecimalReader {
 public:
     [[nodiscard]] std::optional<double> read(std::string field, std::size_t line) {
+        if (constexpr std::string_view minus_sign = "\u2212"; field.starts_with(minus_sign)) {
+            field.replace(0, minus_sign.size(), "-");
+        }
         const std::size_t comma = field.find(',');
         const bool has_point = field.find('.') != std::string::npos;
         if (comma != std::string::npos) {
@@ -78,7 +81,7 @@ public:
         try {
             find_columns();
             for (Fields fields; reader_.next(fields);) {
-                read_row(fields);
+                is_total(fields) ? skip_total(fields) : read_row(fields);
             }
         } catch (const Error& error) {
             throw Error(fmt::format("{}, line {}: {}", name_, reader_.line_number(), error.what()));
@@ -144,6 +147,19 @@ private:
         }
     }
 
+    /// A spreadsheet's last row, whose sums would pass for a point.
+    [[nodiscard]] bool is_total(const Fields& fields) const {
+        const std::string label = lowercase(fields.front());
+        Fields next;
+        return (label == "total" || label == "totals" || label == "sum" || label == "grand total") &&
+               !CsvReader(reader_).next(next);
+    }
+
+    void skip_total(const Fields& fields) {
+        file_.notes.push_back(fmt::format("line {} is left out, since {} marks a row of sums", reader_.line_number(),
+                                          excerpt(fields.front())));
+    }
+
     void read_row(const Fields& fields) {
         const auto filled = [](const Fields& row) {
             return static_cast<std::size_t>(
@@ -159,8 +175,8 @@ private:
             } else if (fields.front().starts_with('#') && !fits) {
                 return; // A comment.
             } else if (fits) {
-                throw Error(fmt::format("{} is {}, which is not a finite number", excerpt(wanted_[axis]),
-                                        excerpt(fields[columns_[axis]])));
+                throw Error(fmt::format("{} is {}, which is not a finite number written as in -1234.5",
+                                        excerpt(wanted_[axis]), excerpt(fields[columns_[axis]])));
             } else {
                 throw Error(
                     fmt::format("the header has {} columns, but this row has {}", filled(header_), filled(fields)));
