@@ -51,8 +51,7 @@ add_executable(shoal-tests spatial/scene.cpp support/allocations.cpp support/mai
 target_include_directories(shoal-tests PRIVATE .)
 target_link_libraries(shoal-tests PRIVATE shoal_command shoal_test_plugin Catch2::Catch2 nlohmann_json::nlohmann_json
                                           TBB::tbb ${CMAKE_DL_LIBS})
-set_source_files_properties(tools/reference_data_test.cpp PROPERTIES
-                            COMPILE_DEFINITIONS "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
+target_compile_definitions(shoal-tests PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
 shoal_program_settings(shoal-tests)
 shoal_precompile(shoal-tests PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
 # Catch2's runner is slow to optimise, and no test's time goes there.

@@ -14,7 +14,7 @@ add_library(shoal_command STATIC
 target_include_directories(shoal_command PUBLIC .)
 target_link_libraries(shoal_command PUBLIC shoal_scenarios
                                     PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
-set_source_files_properties(command/command_line.cpp PROPERTIES COMPILE_DEFINITIONS "SHOAL_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(shoal_command PRIVATE "SHOAL_VERSION=\"${PROJECT_VERSION}\"")
 shoal_program_settings(shoal_command)
 
 add_executable(shoal-cli command/main.cpp)

@@ -135,7 +135,7 @@ public:
 
     std::uint64_t step(const Script& script) {
         for (const auto& [object, to] : script.moves) {
-            world_.modify<Place>(objects_[object], [&to = to](Place& place) { place = to; });
+            world_.modify<Place>(objects_[object], [&destination = to](Place& place) { place = destination; });
         }
         std::uint64_t total = 0;
         world_.each([&](const Places& places) {

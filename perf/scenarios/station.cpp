@@ -74,7 +74,7 @@ void populate(World& world, std::size_t entities) {
     Random random(world.seed(), "station");
     const float spread = 2 * grid_radius * std::sqrt(static_cast<float>(entities) / entities_for(players_per_grid));
     std::size_t left = entities;
-    const auto add_child = [&](Entity parent, float offset, auto... components) {
+    const auto add_child = [&](Entity parent, float offset, const auto&... components) {
         if (left == 0) {
             return Entity{};
         }
@@ -86,8 +86,9 @@ void populate(World& world, std::size_t entities) {
         return child;
     };
     Grids grids;
-    for (std::size_t player_number = 0; left != 0; ++player_number) {
-        if (player_number % players_per_grid == 0) {
+    std::size_t players = 0;
+    while (left != 0) { // NOLINT(bugprone-infinite-loop): add_child counts it down.
+        if (players++ % players_per_grid == 0) {
             const Transform pace = anywhere(random, 0.2F);
             grids.all.push_back(add_child({}, spread, Drift{pace.x, pace.y, pace.angle / 300}));
         }

@@ -54,9 +54,9 @@ TEST_CASE("an index does work only for its own members, and rebuilds only the li
     World world = lit_world();
     const std::array grids{world.spawn(Offset{100, 0}), world.spawn(Offset{200, 0})};
     const Entity player = add_child(world, grids[0], {});
-    std::vector<Entity> items;
-    for (std::size_t i = 0; i < 70; ++i) {
-        items.push_back(add_child(world, i < 5 ? player : items[i % 5], {0, 1}));
+    std::vector<Entity> items(70);
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        items[i] = add_child(world, i < 5 ? player : items[i % 5], {0, 1});
     }
     world.insert(items[10], Lamp{});
     world.insert(items[11], Lamp{});

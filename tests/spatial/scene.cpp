@@ -94,6 +94,24 @@ std::vector<Id> ids_where(const Scene& scene, const std::function<bool(const Obj
     return ids_of(found);
 }
 
+Vec shifted(Vec point, const Vec& by, double sign) {
+    std::ranges::transform(point, by, point.begin(), [sign](double x, double shift) { return x + (sign * shift); });
+    return point;
+}
+
+void check_within(const Scene& scene, const FoundList& near, const Vec& centre, double radius) {
+    REQUIRE(ids_of(near) == ids_where(scene, [&](const Object& o) {
+                return squared(nearest_gap(scene, centre, o.centre)) <= radius * radius;
+            }));
+    std::map<Id, Vec> reached;
+    std::ranges::for_each(near, [&](const Found& found) {
+        reached[found.id] = shifted(centre, found.offset, found.distance == squared(found.offset) ? 1 : NAN);
+    });
+    REQUIRE(ids_of(near) == ids_where(scene, [&](const Object& o) {
+                return reached.contains(o.id) && nearest_gap(scene, reached[o.id], o.centre) == Vec{};
+            }));
+}
+
 /// Far distances may round, and then so may their order.
 void check_nearest(const Scene& scene, const FoundList& found, const Vec& centre, std::size_t count) {
     Ranked expected;
@@ -133,9 +151,11 @@ void check_segment(const Scene& scene, const Finder& finder, const Vec& from, Ve
         const double earliest = first_entry(scene, from, way, object, 1e-4 * scene.unit);
         const double latest = earliest <= 1 ? first_entry(scene, from, way, object, -1e-4 * scene.unit) : INFINITY;
         const auto hit = distances.find(object.id);
-        if (hit == distances.end() ? latest <= 1
-                                   : !(earliest <= 1 && hit->second >= (earliest * length) - tolerance &&
-                                       hit->second <= (std::min(latest, 1.0) * length) + tolerance)) {
+        const bool is_right = hit == distances.end()
+                                  ? latest > 1
+                                  : earliest <= 1 && hit->second >= (earliest * length) - tolerance &&
+                                        hit->second <= (std::min(latest, 1.0) * length) + tolerance;
+        if (!is_right) {
             FAIL("object " << object.id << " is entered between " << earliest << " and " << latest);
         }
         explained += hit != distances.end() ? 1 : 0;
@@ -148,7 +168,7 @@ void check_segment(const Scene& scene, const Finder& finder, const Vec& from, Ve
 void Scene::check_all_places(const Finder& finder) const {
     REQUIRE(ids_where(*this, [&](const Object& o) {
                 return std::ranges::count(finder.within(o.centre, 0), o.id, &Found::id) != 1;
-            }) == std::vector<Id>{});
+            }).empty());
 }
 
 void Scene::check_lookups(const Finder& finder, std::mt19937& random, int count) const {
@@ -156,28 +176,12 @@ void Scene::check_lookups(const Finder& finder, std::mt19937& random, int count)
         const unsigned most = random() % 8 == 0 ? 400 : 24;
         const auto length = [&] { return static_cast<double>(random() % (most + 1)) * unit; };
         const auto lengths = [&] { return Vec{length(), length(), axes == 3 ? length() : 0}; };
-        const auto shifted = [](Vec point, const Vec& by, double sign) {
-            std::ranges::transform(point, by, point.begin(),
-                                   [sign](double x, double shift) { return x + (sign * shift); });
-            return point;
-        };
         const Vec anchor = objects.empty() ? Vec{} : objects[random() % objects.size()].centre;
         const Vec centre = random() % 2 == 0 ? anchor : shifted(shifted(anchor, lengths(), 1), lengths(), -1);
         const double radius = length();
         CAPTURE(lookup, centre, radius);
 
-        const FoundList near = finder.within(centre, radius);
-        REQUIRE(ids_of(near) == ids_where(*this, [&](const Object& o) {
-                    return squared(nearest_gap(*this, centre, o.centre)) <= radius * radius;
-                }));
-        std::map<Id, Vec> reached;
-        std::ranges::for_each(near, [&](const Found& found) {
-            reached[found.id] = shifted(centre, found.offset, found.distance == squared(found.offset) ? 1 : NAN);
-        });
-        REQUIRE(ids_of(near) == ids_where(*this, [&](const Object& o) {
-                    return reached.contains(o.id) && nearest_gap(*this, reached[o.id], o.centre) == Vec{};
-                }));
-
+        check_within(*this, finder.within(centre, radius), centre, radius);
         const Vec low = random() % 2 == 0 ? centre : shifted(centre, lengths(), -1);
         const Vec high = random() % 4 == 0 ? centre : shifted(centre, lengths(), 1);
         REQUIRE(ids_of(finder.in_box(low, high)) ==

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 namespace shoal::command {
 namespace {
@@ -52,6 +51,15 @@ private:
     std::size_t comma_line_ = 0;
     bool comma_is_decimal_ = false;
 };
+
+/// Without the empty fields at its end.
+std::size_t filled(const Fields& row) {
+    std::size_t count = row.size();
+    while (count != 0 && row[count - 1].empty()) {
+        --count;
+    }
+    return count;
+}
 
 /// In lower case, and without the mark of a header that is written as a comment.
 Fields header_names(Fields fields, char separator) {
@@ -161,10 +169,6 @@ private:
     }
 
     void read_row(const Fields& fields) {
-        const auto filled = [](const Fields& row) {
-            return static_cast<std::size_t>(
-                row.rend() - std::find_if_not(row.rbegin(), row.rend(), std::mem_fn(&std::string::empty)));
-        };
         const bool fits = filled(fields) <= header_.size() && fields.size() >= filled(header_);
         std::array<double, 3> point{};
         for (std::size_t axis = 0; axis < columns_.size(); ++axis) {

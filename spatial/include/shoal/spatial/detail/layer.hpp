@@ -37,7 +37,7 @@ struct Layer {
 
     /// Calls `visit(run)` for each run of `ranges` until it returns false, and says whether it never did.
     template <std::size_t Dim>
-    bool visit_rows(BucketRanges ranges, const std::predicate<BucketRun> auto& visit) const {
+    [[nodiscard]] bool visit_rows(BucketRanges ranges, const std::predicate<BucketRun> auto& visit) const {
         // Ranges that wrap along x are walked twice, once for each part.
         const std::uint32_t wrapped =
             std::max(ranges[0].first + ranges[0].length, grid.axes[0].buckets) - grid.axes[0].buckets;
@@ -70,7 +70,6 @@ struct Layer {
     /// Those of points that have since been erased included.
     std::uint32_t slot_count = 0;
     bool has_strays = false;
-
     bool has_extents = false;
 };
 

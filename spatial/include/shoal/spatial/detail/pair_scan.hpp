@@ -130,7 +130,7 @@ private:
         return fits;
     }
 
-    bool visit_candidates(std::uint32_t member, const auto& visit) const {
+    [[nodiscard]] bool visit_candidates(std::uint32_t member, const auto& visit) const {
         Coordinates<Real, Dim> columns;
         Point centre;
         for (std::size_t axis = 0; axis < Dim; ++axis) {
@@ -151,7 +151,7 @@ private:
         return visit_all({hits.data(), count},
                          [&](std::uint32_t hit) { return visit(slots_[member], slots_[hit], test.offset_to(hit)); });
     }
-    bool visit_alone(std::uint32_t slot, const auto& visit) const {
+    [[nodiscard]] bool visit_alone(std::uint32_t slot, const auto& visit) const {
         const BallTest test(table_, table_.point(slot), radius_);
         const auto visit_other = [&](std::uint32_t other) {
             return other == slot || visit(slot, other, test.offset_to(other));

@@ -65,6 +65,7 @@ public:
     explicit Scan(const PointTable<Real, Dim>& table, std::uint32_t first_slot = 0) noexcept
         : Scan(table, table.column(0), first_slot) {}
 
+    // NOLINTBEGIN(modernize-use-nodiscard): only a caller with more to scan needs the answer.
     /// Calls `visit(slot)` for each that passes, until it returns false. Says whether it never did.
     bool visit_passing(const SlotTest auto& test, const std::predicate<std::uint32_t> auto& visit) const {
         return run(test, test.region(), [&](Slots slots) { return visit_all(slots, visit); });
@@ -104,6 +105,8 @@ public:
         return false;
     }
 
+    // NOLINTEND(modernize-use-nodiscard)
+
 private:
     static constexpr std::size_t most_hits = RunWalker::most_slots;
     static constexpr std::uint32_t most_rows = 64;
@@ -129,9 +132,8 @@ private:
         const auto& [first, second] = table_.layers();
         const BucketMarks& marks = table_.marks();
         std::uint64_t marked = 0;
-        if (first.slot_count != 0 && !collect_layer(first, test, region, hits, count, [&](BucketRun run) {
-                marked |= marks.empty() ? 0 : marks.marks_in(run);
-            })) {
+        const auto note_marks = [&](BucketRun run) { marked |= marks.empty() ? 0 : marks.marks_in(run); };
+        if (first.slot_count != 0 && !collect_layer(first, test, region, hits, count, note_marks)) {
             return false;
         }
         if (second.slot_count == 0) {
@@ -170,7 +172,7 @@ private:
 
     /// The runs lie far apart, so their cache misses should overlap.
     void fetch_ahead(const Layer& layer, const BucketRanges& ranges) const noexcept {
-        layer.visit_rows<Dim>(ranges, [&](BucketRun buckets) {
+        const auto fetch = [&](BucketRun buckets) {
             const SlotRun run = layer.slots_of(buckets);
             for (const std::uint32_t slot : {run.first, run.first + (run.size() / 2), run.end}) {
                 for (const Real* column : coordinates_of(table_)) {
@@ -182,7 +184,8 @@ private:
                 fetch_soon(occupants_ + ((layer.first_slot + slot) * occupant_size_));
             }
             return true;
-        });
+        };
+        static_cast<void>(layer.visit_rows<Dim>(ranges, fetch));
     }
 
     const PointTable<Real, Dim>& table_;
