@@ -37,6 +37,11 @@ void throw_no_extents() {
                 "or rebuild the hash with radii or half sizes");
 }
 
+void throw_rebuilt_in_visitor() {
+    throw Error(
+        "can't rebuild a spatial hash from a visitor of its own lookup: do it afterwards, or use a second hash");
+}
+
 void check_extent_count(std::size_t points, std::size_t extents) {
     if (points != extents) {
         throw Error("a spatial hash was given " + std::to_string(points) + " centres and " + std::to_string(extents) +

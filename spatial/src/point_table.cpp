@@ -85,7 +85,9 @@ void PointTable<Real, Dim>::rebuild(const Shapes<Real, Dim>& shapes, const LoopR
     const Survey bulk = survey(shapes, half_box_);
     core_ = bulk.core;
     layers_[0].grid.largest_extent = layers_[1].grid.largest_extent = bulk.largest_extent;
-    layers_[0].grid.fit(core_, shapes.centres.size(), options_.cell_size, Dim);
+    // In smaller cells, any lookup that finds something would cross many that are empty.
+    const double cell_size = options_.cell_size != 0 ? std::max(options_.cell_size, bulk.neighbor_distance) : 0;
+    layers_[0].grid.fit(core_, shapes.centres.size(), cell_size, Dim);
     fill(layers_[0], shapes, runner);
     layers_[1].first_slot = layers_[0].slot_count;
 }

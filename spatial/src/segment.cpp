@@ -35,7 +35,7 @@ Pieces pieces_of(const Segment& segment, const Grid& grid) noexcept {
     const double count =
         (pieces.leaves - pieces.enters) / (2 * (grid.cell_size + std::ranges::max(grid.largest_extent)));
     // Beyond that, one pass over the whole table is less work.
-    pieces.count = count * 8 < grid.stray_bucket() ? static_cast<std::size_t>(count) + 1 : 1;
+    pieces.count = count < grid.stray_bucket() ? static_cast<std::size_t>(count) + 1 : 1;
     return pieces;
 }
 
@@ -48,18 +48,22 @@ public:
 
     /// Visits all that is first touched up to `end`. False if the visitor stopped.
     bool go_to(double end) {
+        double stride = unbounded;
         for (std::size_t capacity = 16;; capacity = Shortlist::most_entries) {
+            const double goal = std::min(end, reached_ + stride);
             list_.start_round(capacity);
-            offer_between(reached_, end);
+            offer_between(reached_, goal);
             for (const auto [distance, slot] : list_.end_round()) {
                 if (!visit_(slot, static_cast<Real>(distance))) {
                     return false;
                 }
             }
-            reached_ = list_.is_full() ? list_.worst_key() : end;
-            if (!list_.is_full()) {
+            const double start = std::exchange(reached_, list_.is_full() ? list_.worst_key() : goal);
+            if (!list_.is_full() && goal == end) {
                 return true;
             }
+            // Where hits are dense, each round looks only about as far as the list has room for.
+            stride = std::max(2 * (reached_ - start), end * 0x1p-40);
         }
     }
 

@@ -11,11 +11,30 @@ namespace shoal::detail {
 struct Survey {
     Bounds core;
     Triple largest_extent{};
+    /// About how far a point usually is from its nearest neighbour.
+    double neighbor_distance = 0;
 };
 
 /// These reorder their sample, which is not empty.
 [[nodiscard]] std::array<double, 2> bulk_span(std::span<double> coordinates);
 [[nodiscard]] double bulk_extent(std::span<double> extents);
+
+/// The median, over a few, of the distance to the nearest other.
+template <class Real, std::size_t Dim>
+double usual_neighbor_distance(std::span<const Shape<Real, Dim>> sample, const std::array<Real, Dim>& half_box) {
+    std::array<double, 9> nearest{};
+    for (std::size_t probe = 0; probe < nearest.size() && sample.size() > 2 * nearest.size(); ++probe) {
+        const Shape<Real, Dim>& from = sample[probe * sample.size() / nearest.size()];
+        Real least = std::numeric_limits<Real>::max();
+        for (const Shape<Real, Dim>& to : sample) {
+            least = &to != &from ? std::min(least, length_squared(nearest_offset(from.centre, to.centre, half_box)))
+                                 : least;
+        }
+        nearest[probe] = std::sqrt(least);
+    }
+    std::ranges::sort(nearest);
+    return nearest[nearest.size() / 2];
+}
 
 template <class Real, std::size_t Dim>
 Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half_box) {
@@ -31,6 +50,8 @@ Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half
         }
     }
     Survey found;
+    const double share = static_cast<double>(count) / static_cast<double>(std::max<std::size_t>(1, population));
+    found.neighbor_distance = usual_neighbor_distance<Real, Dim>(sample, half_box) * std::pow(share, 1.0 / Dim);
     std::vector<double> values(sample.size());
     for (std::size_t axis = 0; axis < Dim && !sample.empty(); ++axis) {
         std::ranges::transform(sample, values.begin(),

@@ -84,6 +84,39 @@ TEST_CASE("100,000 points at one position are all returned, unless the visitor s
     CHECK(calls == 1000);
 }
 
+TEST_CASE("a hash can't be rebuilt by a visitor of its own, but another can") {
+    const std::vector<Hash3::Point> points(3);
+    Hash3 hash;
+    Hash3 other;
+    hash.rebuild(points);
+    hash.within({}, 1, [&](std::size_t) { other.rebuild(points); });
+    const auto rebuild = [&](const auto&...) { other.within({}, 1, [&](std::size_t) { hash.rebuild({}); }); };
+    CHECK_REFUSED(hash.within({}, 1, rebuild), "visitor of its own");
+    CHECK_REFUSED(hash.in_box({}, {}, rebuild), "visitor of its own");
+    CHECK_REFUSED(hash.nearest({}, 1, rebuild), "visitor of its own");
+    CHECK_REFUSED(hash.pairs(1, rebuild), "visitor of its own");
+    CHECK_REFUSED(hash.all_neighbors(1, rebuild, Executor({.threads = 2})), "visitor of its own");
+    CHECK(hash.size() == 3);
+    hash.rebuild({});
+}
+
+TEST_CASE("a cell far smaller than the points' spacing is widened, unless they lie in clusters") {
+    const auto cell_for = [](float cluster_gap) {
+        std::mt19937 random(2);
+        std::uniform_real_distribution<float> coordinate(0, 20);
+        std::vector<Hash3::Point> points(16'000);
+        for (Hash3::Point& point : points) {
+            std::ranges::generate(
+                point, [&, shift = random() % 2 == 0 ? cluster_gap : 0] { return coordinate(random) + shift; });
+        }
+        detail::PointTable<float, 3> table({.cell_size = cluster_gap == 0 ? 1e-3 : 2});
+        table.rebuild({points}, {});
+        return table.layers()[0].grid.cell_size;
+    };
+    CHECK(cell_for(0) == Approx(0.5).margin(0.3));
+    CHECK(cell_for(1e5F) == 2);
+}
+
 TEST_CASE("bad options are refused") {
     CHECK_REFUSED(Hash3({.cell_size = -1}), "cell_size is -1");
     CHECK_REFUSED(Hash3({.cell_size = NAN}), "cell_size");

@@ -9,7 +9,7 @@ TEST_CASE("one table of points reads the same however it is spelled") {
     const std::string text = GENERATE(
         as<std::string>{}, "x,y\n1.5,2\n-3,40\n", "name, Y ,\"X\"\r\n\"a, \"\"b\"\"\r\nc\",2,1.5\r\n\r\n,,\r\nd,4e1,-3",
         "sep=;\nA survey of x and y\n\nx;y;\n1,5;2;\n-3;40;\n", "id\tx\ty\r#1\t1.5\t2\r\t-3\t40\r",
-        "id,x,y\n1,1.5,2\n2,\u22123,40\nTotal,-1.5,42\n", "x|y\n1.5|2\n# moved later\n-3|+40\n",
+        "id,x,y\n1,1.5,2\n2,\u22123,40\nTotal,-1.5,42\n", "x|y\n1.5|2\n#moved later\n# a|b\n-3|+40\n",
         "# x y\n  1.5   2 \n-3\t40\n", "\"A title\nx,y\n\"1,5\",2\n-3,40\n");
     CAPTURE(text);
     const auto file = parse_points(text, "test.csv", {});

@@ -88,8 +88,9 @@ void add_run_command(CLI::App& app, RunOptions& options) {
 
 double length_in(const std::string& flag, std::string_view text) {
     const std::optional<double> length = parse_real(text);
-    if (!length || *length < 0) {
-        throw CLI::ValidationError(flag, excerpt(text) + " is not a number of at least 0");
+    // The square of a longer one would overflow.
+    if (!length || *length < 0 || *length > 1e150) {
+        throw CLI::ValidationError(flag, excerpt(text) + " is not a number from 0 to 1e150");
     }
     return *length;
 }

@@ -101,8 +101,7 @@ void pairs(const PairsOptions& options, std::ostream& out, std::ostream& notes) 
         out << nlohmann::ordered_json{{"pairs", count}, {"points", file.points.size()}, {"axes", file.axes}}.dump()
             << '\n';
     } else {
-        out << fmt::format("{} pairs within {} among {} points in {}D\n", count, options.radius, file.points.size(),
-                           file.axes);
+        out << fmt::format("pairs   {}\npoints  {}\naxes    {}\n", count, file.points.size(), file.axes);
     }
 }
 

@@ -176,7 +176,7 @@ private:
                 fits ? numbers_.read(fields[columns_[axis]], reader_.line_number()) : std::nullopt;
             if (number) {
                 point[axis] = *number;
-            } else if (fields.front().starts_with('#') && !fits) {
+            } else if (fields.front().starts_with(fits ? "# " : "#")) {
                 return; // A comment.
             } else if (fits) {
                 throw Error(fmt::format("{} is {}, which is not a finite number written as in -1234.5",

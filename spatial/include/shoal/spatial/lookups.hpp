@@ -29,6 +29,8 @@ class Lookups {
     static constexpr std::size_t dimensions = Source::dimensions;
     using Offset = std::array<typename Source::Real, dimensions>;
     using Table = PointTable<typename Source::Real, dimensions>;
+    /// Lives while visitors are called.
+    using Guard = typename Source::Guard;
 
 public:
     using Real = typename Source::Real;
@@ -65,6 +67,7 @@ public:
                 return low[axis] > high[axis] ? throw_bad_corners(axis, low[axis], high[axis]) : void();
             }
         }
+        const Guard guard(&source_);
         Scan(table, source_.occupants()).visit_passing(BoxTest(table, low, high), [&](std::uint32_t slot) {
             return visit_and_continue(visit, source_.member(slot));
         });
@@ -75,6 +78,7 @@ public:
     void nearest(const Point& centre, std::size_t count, Visit visit) const {
         const Table& table = source_.table();
         if (is_finite(Source::to_array(centre))) {
+            const Guard guard(&source_);
             visit_nearest(table, Source::to_array(centre), count, ranks(),
                           [&](std::uint32_t slot, const Offset& offset, Real distance_squared) {
                               return visit_and_continue(
@@ -87,6 +91,7 @@ public:
     template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
     void pairs(Real radius, Visit visit) const {
         check_radius(radius);
+        const Guard guard(&source_);
         PairScan<Real, dimensions, PairEnds::lower>(source_.table(), radius)
             .run(0, source_.table().slot_count(), pair_visitor(visit));
     }
@@ -135,6 +140,7 @@ public:
         const auto visit_slot = [&](std::uint32_t slot, Real distance) {
             return visit_and_continue(visit, Hit{source_.member(slot), distance});
         };
+        const Guard guard(&source_);
         visit_along<Real, dimensions>(table_with_extents(), Source::to_array(from), Source::to_array(to), ranks(),
                                       visit_slot);
     }
@@ -182,6 +188,7 @@ private:
 
     void visit_neighbors(const SlotTest auto& test, auto& visit) const {
         if (is_finite(test.centre)) {
+            const Guard guard(&source_);
             Scan(source_.table(), source_.occupants()).visit_passing(test, [&](std::uint32_t slot) {
                 return visit_and_continue(visit, neighbor(slot, test.offset_to(slot)));
             });
@@ -199,6 +206,7 @@ private:
         check_radius(radius);
         const Table& table = source_.table();
         run_in_pieces(runner, table.slot_count(), slots_per_task, [&](std::size_t first, std::size_t last) {
+            const Guard guard(&source_);
             PairScan<Real, dimensions, Ends>(table, radius)
                 .run(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last), pair_visitor(visit));
         });
@@ -207,6 +215,7 @@ private:
     template <class>
     [[gnu::flatten]] void scan_overlaps(std::size_t first, std::size_t last, auto& visit) const {
         const Table& table = source_.table();
+        const Guard guard(&source_);
         bool goes_on = true;
         for (auto slot = static_cast<std::uint32_t>(first); goes_on && slot < last; ++slot) {
             if (!table.is_erased(slot)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/spatial/detail/running_lookup.hpp>
 #include <shoal/spatial/lookups.hpp>
 #include <shoal/spatial/options.hpp>
 
@@ -8,6 +9,7 @@
 namespace shoal {
 namespace detail {
 
+[[noreturn]] void throw_rebuilt_in_visitor();
 void check_extent_count(std::size_t points, std::size_t extents);
 
 template <class Real, std::size_t Dim>
@@ -18,6 +20,8 @@ struct HashSource : ArrayPlacing<Real, Dim> {
 
         operator std::size_t() const noexcept { return index; }
     };
+
+    using Guard = RunningLookup;
 
     explicit HashSource(const SpatialOptions& options) : points(options) {}
 
@@ -59,6 +63,9 @@ public:
 
 private:
     void fill(const detail::Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
+        if (detail::RunningLookup::is_in(&this->source_)) {
+            detail::throw_rebuilt_in_visitor();
+        }
         given_ = shapes.centres.size();
         this->source_.points.rebuild(shapes, runner);
     }

@@ -78,6 +78,11 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
         std::uint32_t slot_;
     };
 
+    /// Being held is what keeps an index as it is.
+    struct Guard {
+        explicit Guard(const void* /*source*/) noexcept {}
+    };
+
     explicit IndexSource(const SpatialOptions& options)
         : core(options, {.filter = member_filter(Reads{}, TypeList<Terms...>{}),
                          .position = &component_info<Position>(),
