@@ -1,4 +1,3 @@
-
 #include <shoal/kernel/detail/isa.hpp>
 #include <shoal/spatial/detail/hierarchy.hpp>
 
@@ -99,7 +98,6 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block,
                                          Findings& findings) {
-
     const auto first_row = static_cast<std::uint32_t>(block * block_rows);
     const std::span<const NodeId> nodes = nodes_in(archetype, block);
     const std::uint32_t column = archetype.first_column(inspection.transform);

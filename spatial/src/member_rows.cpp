@@ -9,6 +9,7 @@ void MemberBlock::copy_cells(TypeId component, std::size_t field, std::byte* cel
     const std::size_t run = selection != nullptr ? 1 : entities().size();
     for (std::size_t i = 0; i < entities().size(); i += run) {
         const ComponentRef ref = storage.find(entities()[i], component);
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every member has the component.
         const Column& column = ref.archetype->columns()[ref.column + field];
         std::memcpy(cells + (i * column.size), ref.archetype->cell(column, ref.row), run * column.size);
     }

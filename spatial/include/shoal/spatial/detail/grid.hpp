@@ -51,8 +51,8 @@ struct GridAxis {
 };
 
 struct Grid {
-    /// Sizes the table for this many points, of which the bulk lie in `core`. A `cell_size` of 0 is chosen here.
-    void fit(const Bounds& core, std::size_t population, double cell_size, std::size_t dimensions);
+    /// Sizes the table for this many points, of which the bulk lie in `core`. A `wanted_cell` of 0 is chosen here.
+    void fit(const Bounds& core, std::size_t population, double wanted_cell, std::size_t dimensions);
 
     /// The strays' bucket follows those of the cells.
     [[nodiscard]] std::uint32_t stray_bucket() const noexcept {
@@ -115,7 +115,7 @@ struct Grid {
     }
 
     /// The core on one axis, a little enlarged. It is unbounded on a periodic one.
-    [[nodiscard]] std::array<double, 2> core_on(std::size_t axis) const noexcept;
+    [[nodiscard]] std::array<double, 2> core_on(std::size_t index) const noexcept;
     /// From a box to the core.
     [[nodiscard]] Triple gaps_to_core(const Bounds& box) const noexcept;
     /// About the radius that holds `count` points, from a point among the bulk.

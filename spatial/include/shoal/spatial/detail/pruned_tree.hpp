@@ -81,7 +81,7 @@ private:
     void attach(NodeId node, NodeId parent);
     void detach(NodeId node);
     void mark_stale(NodeId node);
-    void prune(NodeId node);
+    void prune(NodeId id);
     void rebuild_lists();
     void rebuild_list(Node& node);
 
