@@ -73,7 +73,6 @@ private:
         using Vector = xsimd::batch<Real>;
 
         unsigned operator()(std::uint32_t slot) const noexcept {
-
             unsigned meets = ~0U;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
                 const Vector reach = Vector::load_unaligned(extents[axis] + slot) + Vector(half_sizes[axis]);
