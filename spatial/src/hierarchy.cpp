@@ -27,9 +27,9 @@ SHOAL_DETAIL_ONE_COPY void compose(const PreparedTransform<Real, 2>& parent, con
               (parent.sine * child.cosine) + (parent.cosine * child.sine)};
 }
 template <class Real>
-SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void compose(const PreparedTransform<Real, 3>& parent,
-                                                    const PreparedTransform<Real, 3>& child,
-                                                    PreparedTransform<Real, 3>& result) noexcept {
+SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void compose(const PreparedTransform<Real, 3>& parent,
+                                                        const PreparedTransform<Real, 3>& child,
+                                                        PreparedTransform<Real, 3>& result) noexcept {
     result.transform = parent.transform * child.transform;
 }
 

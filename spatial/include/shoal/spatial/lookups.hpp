@@ -50,7 +50,7 @@ public:
 
     /// Calls `visit(neighbor)` once for each member at a distance of at most `radius`.
     template <std::invocable<const Neighbor&> Visit, class = Isa>
-    [[gnu::flatten]] void within(const Point& centre, Real radius, Visit visit) const {
+    SHOAL_DETAIL_FLATTEN void within(const Point& centre, Real radius, Visit visit) const {
         check_radius(radius);
         const BallTest test(source_.table(), Source::to_array(centre), radius);
         visit_neighbors(test, visit);
@@ -58,7 +58,7 @@ public:
 
     /// Calls `visit(member)` once for each member from one corner to the other, both included.
     template <std::invocable<const Member&> Visit, class = Isa>
-    [[gnu::flatten]] void in_box(const Point& low_corner, const Point& high_corner, Visit visit) const {
+    SHOAL_DETAIL_FLATTEN void in_box(const Point& low_corner, const Point& high_corner, Visit visit) const {
         const Offset low = Source::to_array(low_corner);
         const Offset high = Source::to_array(high_corner);
         const Table& table = source_.table();
@@ -196,7 +196,8 @@ private:
     }
 
     template <class>
-    [[gnu::flatten]] void visit_overlapping(const Shape<Real, dimensions>& shape, ExtentKind kind, auto& visit) const {
+    SHOAL_DETAIL_FLATTEN void visit_overlapping(const Shape<Real, dimensions>& shape, ExtentKind kind,
+                                                auto& visit) const {
         std::ranges::for_each(shape.half_sizes, check_radius);
         visit_neighbors(OverlapTest(table_with_extents(), shape, kind), visit);
     }
@@ -213,7 +214,7 @@ private:
     }
 
     template <class>
-    [[gnu::flatten]] void scan_overlaps(std::size_t first, std::size_t last, auto& visit) const {
+    SHOAL_DETAIL_FLATTEN void scan_overlaps(std::size_t first, std::size_t last, auto& visit) const {
         const Table& table = source_.table();
         const Guard guard(&source_);
         bool goes_on = true;

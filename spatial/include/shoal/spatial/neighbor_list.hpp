@@ -102,7 +102,7 @@ private:
     }
 
     template <class Isa>
-    [[gnu::flatten]] void build_piece(std::size_t first, std::size_t last) {
+    SHOAL_DETAIL_FLATTEN void build_piece(std::size_t first, std::size_t last) {
         Piece& piece = pieces_[first / members_per_piece];
         const std::uint32_t* members = table_.indices().data();
         const auto reach = static_cast<Real>(options_.cutoff + options_.skin);

@@ -39,6 +39,13 @@
 #define SHOAL_DETAIL_ONE_COPY [[gnu::noipa]]
 #endif
 
+// Inlines all that a hot function calls. With a sanitizer's checks in it, g++ would take minutes over the result.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SHOAL_DETAIL_FLATTEN
+#else
+#define SHOAL_DETAIL_FLATTEN [[gnu::flatten]]
+#endif
+
 namespace shoal {
 inline namespace SHOAL_DETAIL_ISA {
 

@@ -10,7 +10,7 @@ inline namespace SHOAL_DETAIL_ISA {
 
 /// Offers the list every point within `radius` that could be among its best, by squared distance.
 template <class Real, std::size_t Dim>
-SHOAL_DETAIL_ONE_COPY [[gnu::flatten]] void
+SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void
 offer_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& centre, Real radius, Shortlist& list) {
     // The keys decide, and the vector test may round otherwise.
     const auto widened = [](Real length) {

@@ -49,8 +49,8 @@ public:
 
     /// Calls `visit(slot, other slot, offset)` for the slots in [first, last). False ends one slot's calls if both ends
     /// are visited, and otherwise the scan, which then returns false.
-    [[gnu::flatten]] bool run(std::uint32_t first, std::uint32_t last,
-                              const std::predicate<std::uint32_t, std::uint32_t, const Point&> auto& visit) {
+    SHOAL_DETAIL_FLATTEN bool run(std::uint32_t first, std::uint32_t last,
+                                  const std::predicate<std::uint32_t, std::uint32_t, const Point&> auto& visit) {
         while (first < last) {
             if (table_.is_erased(first)) {
                 ++first;
