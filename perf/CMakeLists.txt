@@ -1,3 +1,6 @@
+# clang-tidy looks for its settings beside the unity files.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
+
 add_library(shoal_scenarios STATIC
     scenarios/fcc_lattice.cpp
     scenarios/flock.cpp

@@ -57,11 +57,21 @@ shoal_precompile(shoal-tests PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal
 # Catch2's runner is slow to optimise, and no test's time goes there.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 
+# These take twice as long to build at -O3, and the scenarios' and the scheduler's tests cover vectorised code.
+if(NOT CMAKE_UNITY_BUILD)
+    set(lightly_optimised ${test_sources})
+    list(FILTER lightly_optimised INCLUDE REGEX "^(kernel|spatial|tools)/")
+    list(FILTER lightly_optimised EXCLUDE REGEX "forms_test|ticks_test")
+    set_source_files_properties(${lightly_optimised} PROPERTIES COMPILE_OPTIONS -O1)
+endif()
+
 foreach(file IN LISTS test_files)
     get_filename_component(tag ${file} NAME)
     add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags "[#${tag}]")
     set_tests_properties(${file} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endforeach()
+# The longest start first.
+set_tests_properties(perf/scenarios_test spatial/following_test spatial/lookups_test PROPERTIES COST 10)
 
 # These mostly exercise the compiler, so a second build of the same tree may leave them out.
 option(SHOAL_BUILD_COMPILE_TESTS "Test misuse that must not compile, the manual's examples and the package" ON)
