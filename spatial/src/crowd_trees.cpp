@@ -11,9 +11,8 @@ constexpr std::uint32_t task_slots = 8192;
 } // namespace
 
 template <class Real, std::size_t Dim>
-void CrowdTrees::build(std::span<const SlotRun> crowds, std::span<std::uint32_t> order,
-                       const std::array<Real*, Dim>& columns, const Shapes<Real, Dim>& shapes,
-                       const LoopRunner& runner) {
+void CrowdTrees::build(std::span<const SlotRun> crowds, const LayerSlots<Real, Dim>& slots,
+                       const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
     using Builder = TreeBuilder<Real, Dim>;
     roots_.clear();
     std::uint32_t node_count = 0;
@@ -34,15 +33,13 @@ void CrowdTrees::build(std::span<const SlotRun> crowds, std::span<std::uint32_t>
         level.push_back({roots_[level.size()], rest.first(crowd.size())});
         run_in_pieces(runner, crowd.size(), task_slots, [&](std::size_t first, std::size_t last) {
             for (std::size_t i = first; i < last; ++i) {
-                std::ranges::transform(columns, rest[i].point.begin(),
-                                       [&](const Real* column) { return column[crowd.first + i]; });
-                rest[i].index = order[crowd.first + i];
+                rest[i] = {slots.tiles.point(slots.first_slot + crowd.first + i), slots.order[crowd.first + i]};
             }
         });
         rest = rest.subspan(crowd.size());
     }
 
-    const Builder builder(nodes_, order, columns, shapes);
+    const Builder builder(nodes_, slots, shapes);
     while (!level.empty()) {
         std::vector<typename Builder::Subtree> next(2 * level.size());
         runner.run(level.size(), [&](std::size_t i) {
@@ -68,13 +65,13 @@ std::uint32_t CrowdTrees::first_root_in(SlotRun run) const noexcept {
     return root != roots_.end() && nodes_[*root].slots.first < run.end ? *root : not_found;
 }
 
-template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const std::array<float*, 2>&,
-                                const Shapes<float, 2>&, const LoopRunner&);
-template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const std::array<float*, 3>&,
-                                const Shapes<float, 3>&, const LoopRunner&);
-template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const std::array<double*, 2>&,
-                                const Shapes<double, 2>&, const LoopRunner&);
-template void CrowdTrees::build(std::span<const SlotRun>, std::span<std::uint32_t>, const std::array<double*, 3>&,
-                                const Shapes<double, 3>&, const LoopRunner&);
+template void CrowdTrees::build(std::span<const SlotRun>, const LayerSlots<float, 2>&, const Shapes<float, 2>&,
+                                const LoopRunner&);
+template void CrowdTrees::build(std::span<const SlotRun>, const LayerSlots<float, 3>&, const Shapes<float, 3>&,
+                                const LoopRunner&);
+template void CrowdTrees::build(std::span<const SlotRun>, const LayerSlots<double, 2>&, const Shapes<double, 2>&,
+                                const LoopRunner&);
+template void CrowdTrees::build(std::span<const SlotRun>, const LayerSlots<double, 3>&, const Shapes<double, 3>&,
+                                const LoopRunner&);
 
 } // namespace shoal::detail

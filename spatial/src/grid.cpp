@@ -6,7 +6,7 @@ namespace shoal::detail {
 namespace {
 
 constexpr double buckets_per_point = 2;
-constexpr double most_buckets = 0x1p31;
+constexpr double most_buckets = 0x1p31 - 1;
 /// Far beyond any useful grid, and small enough that cell numbers stay exact.
 constexpr double most_cells_per_axis = 0x1p40;
 /// In a cell of the default size. Testing a vector of points costs no more than testing one.
@@ -89,7 +89,26 @@ void Grid::fit(const Bounds& core, std::size_t population, double wanted_cell, s
             axis.last = cells[index] - 1;
         }
         axis.unfolded = {static_cast<double>(axis.skipped), buckets[index]};
+        side_by_side.origin[index] = axis.origin;
+        side_by_side.cells_per_unit[index] = axis.cells_per_unit;
+        side_by_side.last[index] = axis.last;
+        side_by_side.skipped[index] = axis.unfolded[0];
+        side_by_side.buckets[index] = axis.unfolded[1];
+        side_by_side.slack[index] = axis.slack;
     }
+}
+
+BucketRanges Grid::folded_ranges(const Region& region) const noexcept {
+    BucketRanges found;
+    for (std::size_t index = 0; index < axes.size(); ++index) {
+        if (const GridAxis& axis = axes[index]; axis.buckets > 1) {
+            const auto [low, high] = places(region, index);
+            const std::int64_t first = axis.cell(low);
+            found[index] = {axis.fold(first), static_cast<std::uint32_t>(
+                                                  std::min<std::int64_t>(axis.cell(high) - first + 1, axis.buckets))};
+        }
+    }
+    return found;
 }
 
 std::array<double, 2> Grid::core_on(std::size_t index) const noexcept {

@@ -137,8 +137,10 @@ auto IndexCore<Real, Dim>::find_movers() const -> std::vector<Mover> {
     for (const auto& block : mirror.blocks()) {
         block.changed.for_each([&](std::size_t row) {
             const Location location{block.archetype, static_cast<std::uint32_t>((block.block * block_rows) + row)};
-            movers.push_back(
-                {mirror.rows_of(block.archetype).entities[location.row], not_found, follower_.shape_at(location)});
+            // In place: a copy would wait for each of the narrow stores that made it.
+            Mover& mover = movers.emplace_back();
+            mover.entity = mirror.rows_of(block.archetype).entities[location.row];
+            mover.shape = follower_.shape_at(location);
         });
     }
     for (const Entity entity : hierarchy.placed()) {

@@ -36,13 +36,12 @@ template <class Real, std::size_t Dim>
 struct PointCargo {
     [[nodiscard]] std::array<Real, Dim> get(std::size_t index) const noexcept { return points[index]; }
     void put(std::size_t slot, const std::array<Real, Dim>& point) const noexcept {
-        for (std::size_t axis = 0; axis < Dim; ++axis) {
-            columns[axis][slot] = point[axis];
-        }
+        tiles.put(first_slot + slot, point);
     }
 
     const std::array<Real, Dim>* points;
-    std::array<Real*, Dim> columns;
+    Tiles<Real, Dim> tiles;
+    std::size_t first_slot;
 };
 
 } // namespace
@@ -82,7 +81,7 @@ void PointTable<Real, Dim>::rebuild(const Shapes<Real, Dim>& shapes, const LoopR
     erased_ = {};
     marks_.clear();
     kind_ = shapes.kind;
-    const Survey bulk = survey(shapes, half_box_);
+    const Survey bulk = survey(shapes, half_box_, options_.cell_size != 0);
     core_ = bulk.core;
     layers_[0].grid.largest_extent = layers_[1].grid.largest_extent = bulk.largest_extent;
     // In smaller cells, any lookup that finds something would cross many that are empty.
@@ -107,33 +106,42 @@ void PointTable<Real, Dim>::set_recent(const Shapes<Real, Dim>& shapes) {
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
-    const std::size_t end = layer.first_slot + shapes.centres.size();
-    for (Buffer<Real>& column : std::span(columns_).first(Dim + width_of(kind_, Dim))) {
-        layer.first_slot == 0 ? resize_for_overwrite(column, end + load_slack) : column.resize(end + load_slack);
-        std::fill_n(&column[end], load_slack, Real{0});
-    }
-    PointCargo<Real, Dim> cargo{shapes.centres.data(), {}};
-    std::ranges::transform(std::span(columns_).first(Dim), cargo.columns.begin(),
-                           [&](Buffer<Real>& column) { return &column[layer.first_slot]; });
+    make_room(layer.first_slot, layer.first_slot + shapes.centres.size());
+    const PointCargo<Real, Dim> cargo{shapes.centres.data(), writable_tiles(), layer.first_slot};
     find_keys(layer.grid, shapes, runner);
     layer.buckets.sort(keys_, std::size_t{layer.grid.stray_bucket()} + 2, runner, cargo);
 
     const SlotRun strays = layer.slots_of(layer.grid.stray_bucket());
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        if (const Real half = half_box_[axis]; std::isfinite(half)) {
-            run_in_pieces(runner, strays.end, 4 * points_per_task,
-                          [half, column = cargo.columns[axis]](std::size_t first, std::size_t last) {
-                              std::transform(column + first, column + last, column + first,
-                                             [half](Real x) { return wrap_into(x, half); });
-                          });
-        }
-    }
-    layer.crowds.build(find_crowds(layer.buckets.starts(), strays.end), layer.buckets.mutable_order(), cargo.columns,
-                       shapes, runner);
+    run_in_pieces(runner, is_periodic_ ? strays.end : 0, 4 * points_per_task,
+                  [cargo, half_box = half_box_](std::size_t first, std::size_t last) {
+                      for (; first < last; ++first) {
+                          cargo.put(first, wrap_into(cargo.tiles.point(cargo.first_slot + first), half_box));
+                      }
+                  });
+    layer.crowds.build(find_crowds(layer.buckets.starts(), strays.end),
+                       LayerSlots<Real, Dim>{layer.buckets.mutable_order(), cargo.tiles, layer.first_slot}, shapes,
+                       runner);
     copy_extents(layer, shapes, runner);
     layer.has_strays = strays.size() != 0;
     layer.has_extents = kind_ != ExtentKind::none;
     layer.slot_count = strays.end;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void PointTable<Real, Dim>::make_room(std::size_t kept, std::size_t slots) {
+    const std::size_t padded = divide_up(slots, tile_slots) * tile_slots;
+    const auto resize = [&](Buffer<Real>& numbers, std::size_t count) {
+        kept == 0 ? resize_for_overwrite(numbers, count) : numbers.resize(count);
+    };
+    resize(coordinates_, padded * Dim);
+    for (std::size_t slot = slots; slot < padded; ++slot) {
+        writable_tiles().put(slot, {});
+    }
+    for (Buffer<Real>& column : std::span(extents_).first(width_of(kind_, Dim))) {
+        resize(column, padded);
+        std::ranges::fill(std::span(column).subspan(slots), Real{0});
+    }
 }
 
 template <class Real, std::size_t Dim>
@@ -167,7 +175,7 @@ void PointTable<Real, Dim>::copy_extents(const Layer& layer, const Shapes<Real, 
         runner, width != 0 ? shapes.centres.size() : 0, points_per_task, [&](std::size_t first, std::size_t last) {
             for (std::size_t number = 0; number < width; ++number) {
                 std::ranges::transform(layer.buckets.order().subspan(first, last - first),
-                                       &columns_[Dim + number][layer.first_slot + first],
+                                       &extents_[number][layer.first_slot + first],
                                        [&](std::size_t index) { return shapes.extents[(index * width) + number]; });
             }
         });
@@ -177,24 +185,24 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 bool PointTable<Real, Dim>::move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept {
     const Layer& layer = layers_[slot < layers_[1].first_slot ? 0 : 1];
-    Shape<Real, Dim> moved{{}, to.half_sizes};
+    Shape<Real, Dim> moved;
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         moved.centre[axis] = is_periodic_ ? wrap_into(to.centre[axis], half_box_[axis]) : to.centre[axis];
+        moved.half_sizes[axis] = to.half_sizes[axis];
     }
     const SlotRun run = layer.slots_of(key_of(layer.grid, moved));
     // In a crowd it could leave the boxes above it.
     if (slot - layer.first_slot - run.first >= run.size() ||
-        (run.size() > CrowdTrees::most_plain_slots && moved != shape(slot))) {
+        (run.size() > CrowdTrees::most_plain_slots &&
+         (moved.centre != point(slot) || to.half_sizes != shape(slot).half_sizes))) {
         return false;
     }
     if (&layer == &layers_[1]) {
         marks_.mark(key_of(layers_[0].grid, moved));
     }
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        columns_[axis][slot] = moved.centre[axis];
-    }
+    writable_tiles().put(slot, moved.centre);
     for (std::size_t number = 0; number < width_of(kind_, Dim); ++number) {
-        columns_[Dim + number][slot] = moved.half_sizes[number];
+        extents_[number][slot] = moved.half_sizes[number];
     }
     return true;
 }
@@ -202,7 +210,7 @@ bool PointTable<Real, Dim>::move(std::uint32_t slot, const Shape<Real, Dim>& to)
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::erase(std::uint32_t slot) noexcept {
-    columns_[0][slot] = std::numeric_limits<Real>::quiet_NaN();
+    writable_tiles().at(slot, 0) = std::numeric_limits<Real>::quiet_NaN();
     ++erased_[slot < layers_[1].first_slot ? 0 : 1];
 }
 

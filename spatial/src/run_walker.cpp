@@ -174,7 +174,7 @@ bool RunWalker::find_ranges() noexcept {
             return false;
         }
     }
-    ranges_ = grid.ranges<3>(cap);
+    ranges_ = grid.folded_ranges(cap);
     return true;
 }
 

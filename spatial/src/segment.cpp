@@ -70,24 +70,24 @@ public:
 private:
     /// Passes the extents whose boxes meet the piece's, and a few that nearly do.
     struct PieceTest : CentredTest<Real, Dim> {
-        using Vector = xsimd::batch<Real>;
+        using Vector = TileVector<Real>;
 
-        unsigned operator()(std::uint32_t slot) const noexcept {
+        unsigned operator()(TilePart part) const noexcept {
             unsigned meets = ~0U;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
-                const Vector reach = Vector::load_unaligned(extents[axis] + slot) + Vector(half_sizes[axis]);
-                meets &= lane_bits(xsimd::abs(this->gaps(slot, axis)) <= reach * Vector(rounding_margin<Real>));
+                const Vector reach = load_column(extents[axis], part) + Vector(half_sizes[axis]);
+                meets &= lane_bits(xsimd::abs(this->gaps(part, axis)) <= reach * Vector(rounding_margin<Real>));
             }
             return meets;
         }
 
-        Coordinates<Real, Dim> extents;
+        std::array<const Real*, Dim> extents;
         std::array<Real, Dim> half_sizes;
     };
 
     void offer_between(double start, double end) {
         Region region{.box = {}, .meets_extents = true};
-        PieceTest test{{coordinates_of(table_), {}, table_.half_box(), table_.is_periodic()}, {}, {}};
+        PieceTest test{{table_.tiles(), {}, table_.half_box(), table_.is_periodic()}, {}, {}};
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             const double half = segment_.half_box[axis];
             const double middle = wrap_into(segment_.at(std::midpoint(start, end), axis), half);

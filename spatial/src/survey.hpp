@@ -37,7 +37,7 @@ double usual_neighbor_distance(std::span<const Shape<Real, Dim>> sample, const s
 }
 
 template <class Real, std::size_t Dim>
-Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half_box) {
+Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half_box, bool finds_neighbor_distance) {
     const std::size_t population = shapes.centres.size();
     const std::size_t count = std::min(population, std::clamp<std::size_t>(population / 64, 128, 1024));
     std::vector<Shape<Real, Dim>> sample;
@@ -51,7 +51,9 @@ Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half
     }
     Survey found;
     const double share = static_cast<double>(count) / static_cast<double>(std::max<std::size_t>(1, population));
-    found.neighbor_distance = usual_neighbor_distance<Real, Dim>(sample, half_box) * std::pow(share, 1.0 / Dim);
+    if (finds_neighbor_distance) {
+        found.neighbor_distance = usual_neighbor_distance<Real, Dim>(sample, half_box) * std::pow(share, 1.0 / Dim);
+    }
     std::vector<double> values(sample.size());
     for (std::size_t axis = 0; axis < Dim && !sample.empty(); ++axis) {
         std::ranges::transform(sample, values.begin(),

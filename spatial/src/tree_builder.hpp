@@ -37,9 +37,8 @@ public:
         std::span<Item> items;
     };
 
-    TreeBuilder(std::span<Node> nodes, std::span<std::uint32_t> order, const std::array<Real*, Dim>& columns,
-                const Shapes<Real, Dim>& shapes)
-        : nodes_(nodes), order_(order), columns_(columns), shapes_(shapes) {}
+    TreeBuilder(std::span<Node> nodes, const LayerSlots<Real, Dim>& slots, const Shapes<Real, Dim>& shapes)
+        : nodes_(nodes), slots_(slots), shapes_(shapes) {}
 
     /// The leaves of the first child are all full.
     [[nodiscard]] std::array<Subtree, 2> split(Subtree tree) const {
@@ -134,17 +133,14 @@ private:
                 shape.half_sizes = shapes_[item.index].half_sizes;
             }
             bounds = join(bounds, bounds_of(shape));
-            for (std::size_t axis = 0; axis < Dim; ++axis) {
-                columns_[axis][slot] = item.point[axis];
-            }
-            order_[slot++] = item.index;
+            slots_.tiles.put(slots_.first_slot + slot, item.point);
+            slots_.order[slot++] = item.index;
         }
         node.bounds = bounds;
     }
 
     std::span<Node> nodes_;
-    std::span<std::uint32_t> order_;
-    std::array<Real*, Dim> columns_;
+    LayerSlots<Real, Dim> slots_;
     const Shapes<Real, Dim>& shapes_;
 };
 

@@ -106,7 +106,7 @@ public:
     void modify(Entity entity, Change change) {
         const detail::TypeId component = id_of<T>();
         const detail::ComponentRef ref = storage_->require(entity, component, detail::type_info_of<T>);
-        const detail::Storage::Freeze freeze(*storage_);
+        const detail::Storage::SoleFreeze freeze(*storage_);
         storage_->note_write(component);
         detail::modify<T>(*storage_, ref, component, change);
     }

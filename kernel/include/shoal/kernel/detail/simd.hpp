@@ -37,20 +37,19 @@ LaneArray<Scalar> lanes_of(const xsimd::batch<Scalar>& batch) noexcept {
 }
 
 /// Bit i is set if lane i is true.
-template <std::floating_point Real>
-unsigned lane_bits(const xsimd::batch_bool<Real>& mask) noexcept {
+template <std::floating_point Real, class Arch>
+unsigned lane_bits(const xsimd::batch_bool<Real, Arch>& mask) noexcept {
 #if XSIMD_VERSION_MAJOR >= 9
     return static_cast<unsigned>(mask.mask());
-#elif defined(__AVX512F__)
-    return mask.data;
-#elif defined(__AVX__)
-    if constexpr (std::same_as<Real, float>) {
-        return static_cast<unsigned>(_mm256_movemask_ps(mask));
-    } else {
-        return static_cast<unsigned>(_mm256_movemask_pd(mask));
-    }
 #elif defined(__SSE2__)
-    if constexpr (std::same_as<Real, float>) {
+    constexpr std::size_t bytes = xsimd::batch<Real, Arch>::size * sizeof(Real);
+    if constexpr (bytes == 64) {
+        return mask.data;
+    } else if constexpr (bytes == 32 && std::same_as<Real, float>) {
+        return static_cast<unsigned>(_mm256_movemask_ps(mask));
+    } else if constexpr (bytes == 32) {
+        return static_cast<unsigned>(_mm256_movemask_pd(mask));
+    } else if constexpr (std::same_as<Real, float>) {
         return static_cast<unsigned>(_mm_movemask_ps(mask));
     } else {
         return static_cast<unsigned>(_mm_movemask_pd(mask));

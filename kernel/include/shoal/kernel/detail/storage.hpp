@@ -31,6 +31,7 @@ struct ComponentRef {
 class Storage : public std::enable_shared_from_this<Storage> {
 public:
     class Freeze;
+    class SoleFreeze;
 
     explicit Storage(std::uint64_t world_seed);
     Storage(const Storage& other);
@@ -194,6 +195,25 @@ public:
 
 private:
     const Storage* storage_;
+};
+
+/// The same for a caller that changes the world, and so has it to itself unless it is frozen already. That spares two
+/// locked instructions, which cost more than the change.
+class Storage::SoleFreeze {
+public:
+    explicit SoleFreeze(Storage& storage) noexcept : storage_(storage.is_frozen() ? nullptr : &storage) { set(1); }
+    SoleFreeze(const SoleFreeze&) = delete;
+    SoleFreeze& operator=(const SoleFreeze&) = delete;
+    ~SoleFreeze() { set(0); }
+
+private:
+    void set(std::uint32_t freezes) const noexcept {
+        if (storage_ != nullptr) {
+            storage_->freezes_.store(freezes, std::memory_order_relaxed);
+        }
+    }
+
+    Storage* storage_;
 };
 
 /// For a world that is about to be destroyed: its remove and unrelate hooks. What they queue is dropped.

@@ -6,6 +6,7 @@
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 #include <shoal/spatial/detail/shapes.hpp>
+#include <shoal/spatial/detail/tiles.hpp>
 
 #include <vector>
 
@@ -16,6 +17,15 @@ struct SlotRun {
     std::uint32_t end;
 
     [[nodiscard]] std::uint32_t size() const noexcept { return end - first; }
+};
+
+/// What a tree reorders. Its slots count from `first_slot`.
+template <class Real, std::size_t Dim>
+struct LayerSlots {
+    /// Each slot's index among the shapes.
+    std::span<std::uint32_t> order;
+    Tiles<Real, Dim> tiles;
+    std::uint32_t first_slot;
 };
 
 class CrowdTrees {
@@ -31,10 +41,10 @@ public:
         std::uint32_t second_child;
     };
 
-    /// Reorders each of the runs `crowds` of the coordinates' `columns` and of `order`, their indices in `shapes`.
+    /// Reorders each of the runs `crowds`.
     template <class Real, std::size_t Dim>
-    void build(std::span<const SlotRun> crowds, std::span<std::uint32_t> order, const std::array<Real*, Dim>& columns,
-               const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    void build(std::span<const SlotRun> crowds, const LayerSlots<Real, Dim>& slots, const Shapes<Real, Dim>& shapes,
+               const LoopRunner& runner);
 
     [[nodiscard]] const Node& operator[](std::uint32_t node) const noexcept { return nodes_[node]; }
     /// The root of the first crowd that starts in `run`, or `not_found`.

@@ -50,6 +50,18 @@ struct GridAxis {
     }
 };
 
+/// The axes' numbers again, laid out for vectors. A spare lane has one cell, which holds everything.
+struct AxisLanes {
+    using Numbers = std::array<double, 4>;
+
+    Numbers origin{};
+    Numbers cells_per_unit{1, 1, 1, 1};
+    Numbers last{};
+    Numbers skipped{};
+    Numbers buckets{1, 1, 1, 1};
+    Numbers slack{};
+};
+
 struct Grid {
     /// Sizes the table for this many points, of which the bulk lie in `core`. A `wanted_cell` of 0 is chosen here.
     void fit(const Bounds& core, std::size_t population, double wanted_cell, std::size_t dimensions);
@@ -90,19 +102,37 @@ struct Grid {
                 axes[axis].place(region.box.high[axis] + reach(region, axis))};
     }
 
-    template <std::size_t Dim>
-    [[nodiscard]] BucketRanges ranges(const Region& region) const noexcept {
-        BucketRanges found;
-        for (std::size_t index = 0; index < Dim; ++index) {
-            if (const GridAxis& axis = axes[index]; axis.buckets > 1) {
-                const auto [low, high] = places(region, index);
-                const std::int64_t first = axis.cell(low);
-                found[index] = {axis.fold(first), static_cast<std::uint32_t>(std::min<std::int64_t>(
-                                                      axis.cell(high) - first + 1, axis.buckets))};
-            }
+    /// As `folded_ranges`, but on all axes at once if no cell folds.
+    [[nodiscard, gnu::always_inline]] BucketRanges ranges(const Region& region) const noexcept {
+        using Four = double __attribute__((vector_size(32)));
+        using FourCells = std::int32_t __attribute__((vector_size(16)));
+        const auto& [low, high] = region.box;
+        Four beyond = region.radius + __builtin_bit_cast(Four, side_by_side.slack);
+        if (region.meets_extents) {
+            beyond += Four{largest_extent[0], largest_extent[1], largest_extent[2]} * rounding_margin<float>;
         }
-        return found;
+        const auto origin = __builtin_bit_cast(Four, side_by_side.origin);
+        const auto scale = __builtin_bit_cast(Four, side_by_side.cells_per_unit);
+        const auto last = __builtin_bit_cast(Four, side_by_side.last);
+        const auto skipped = __builtin_bit_cast(Four, side_by_side.skipped);
+        Four first = (Four{low[0], low[1], low[2]} - beyond - origin) * scale;
+        Four end = (Four{high[0], high[1], high[2]} + beyond - origin) * scale;
+        first = first > 0 ? first : 0;
+        end = end > 0 ? end : 0;
+        first = (first < last ? first : last) - skipped;
+        end = (end < last ? end : last) - skipped;
+        const auto folds = (first < 0) | (end >= __builtin_bit_cast(Four, side_by_side.buckets));
+        if ((folds[0] | folds[1] | folds[2]) != 0) [[unlikely]] {
+            return folded_ranges(Region(region));
+        }
+        const FourCells from = __builtin_convertvector(first, FourCells);
+        const FourCells length = __builtin_convertvector(end, FourCells) - from + 1;
+        const auto on = [&](int axis) {
+            return BucketRange{static_cast<std::uint32_t>(from[axis]), static_cast<std::uint32_t>(length[axis])};
+        };
+        return {on(0), on(1), on(2)};
     }
+    [[nodiscard]] BucketRanges folded_ranges(const Region& region) const noexcept;
 
     template <std::size_t Dim>
     [[nodiscard]] bool leaves_core(const Region& region) const noexcept {
@@ -125,6 +155,7 @@ struct Grid {
 
     /// A plane has a third axis of one bucket.
     std::array<GridAxis, 3> axes;
+    AxisLanes side_by_side;
     /// A point whose extent is larger on any axis is a stray, so that a few huge objects don't widen every lookup.
     Triple largest_extent{};
     double cell_size = 1;

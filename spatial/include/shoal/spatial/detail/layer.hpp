@@ -37,24 +37,49 @@ struct Layer {
 
     /// Calls `visit(run)` for each run of `ranges` until it returns false, and says whether it never did.
     template <std::size_t Dim>
-    [[nodiscard]] bool visit_rows(BucketRanges ranges, const std::predicate<BucketRun> auto& visit) const {
-        // Ranges that wrap along x are walked twice, once for each part.
-        const std::uint32_t wrapped =
-            std::max(ranges[0].first + ranges[0].length, grid.axes[0].buckets) - grid.axes[0].buckets;
-        for (ranges[0].length -= wrapped;; ranges[0] = {0, wrapped}) {
-            // One loop over both axes has one end to mispredict.
-            for (std::uint32_t y = 0, z = 0; z < (Dim == 3 ? ranges[2].length : 1);) {
-                if (!visit(row(ranges, y, z)[0])) [[unlikely]] {
-                    return false;
-                }
-                const std::uint32_t ends_plane = ++y == ranges[1].length ? 1 : 0;
-                y &= ends_plane - 1;
-                z += ends_plane;
-            }
-            if (wrapped == 0 || ranges[0].first == 0) [[likely]] {
-                return true;
-            }
+    [[nodiscard]] bool visit_rows(const BucketRanges& ranges, const std::predicate<BucketRun> auto& visit) const {
+        unsigned wrapped = 0;
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            wrapped |= ranges[axis].first + ranges[axis].length > grid.axes[axis].buckets ? 1U << axis : 0;
         }
+        // Each subset of the axes that wrap names one part.
+        unsigned part = 0;
+        do {
+            if (!visit_box<Dim>(wrapped == 0 ? ranges : part_of(ranges, part), visit)) {
+                return false;
+            }
+            part = (part - wrapped) & wrapped;
+        } while (part != 0);
+        return true;
+    }
+
+    /// On each axis, what lies after the table's edge if `part` has that axis's bit, and otherwise what lies before.
+    [[nodiscard]] BucketRanges part_of(BucketRanges ranges, unsigned part) const noexcept {
+        for (std::size_t axis = 0; axis < ranges.size(); ++axis) {
+            const auto [first, length] = ranges[axis];
+            const std::uint32_t before = std::min(length, grid.axes[axis].buckets - first);
+            ranges[axis] = ((part >> axis) & 1U) != 0 ? BucketRange{0, length - before} : BucketRange{first, before};
+        }
+        return ranges;
+    }
+
+    /// As `visit_rows`, for ranges that don't wrap.
+    template <std::size_t Dim>
+    [[nodiscard]] bool visit_box(const BucketRanges& ranges, const std::predicate<BucketRun> auto& visit) const {
+        const std::uint32_t width = grid.axes[0].buckets;
+        const std::uint32_t height = ranges[1].length;
+        const std::uint32_t to_next_plane = Dim == 3 ? (grid.axes[1].buckets - height) * width : 0;
+        std::uint32_t first = (((ranges[2].first * grid.axes[1].buckets) + ranges[1].first) * width) + ranges[0].first;
+        // One loop over both axes has one end to mispredict.
+        for (std::uint32_t rows = height * (Dim == 3 ? ranges[2].length : 1), y = height; rows != 0; --rows) {
+            if (!visit(BucketRun{first, first + ranges[0].length})) [[unlikely]] {
+                return false;
+            }
+            const std::uint32_t ends_plane = --y == 0 ? ~0U : 0;
+            first += width + (to_next_plane & ends_plane);
+            y += height & ends_plane;
+        }
+        return true;
     }
 
     /// Whether a stray could be among a region's hits. One that is too large may lie inside the core.

@@ -12,28 +12,40 @@ enum class PairEnds : std::uint8_t { both, lower };
 
 inline namespace SHOAL_DETAIL_ISA {
 
+/// Writes a tile's numbers in the set lanes, and some rubbish after them.
+template <class Real>
+void pack_numbers(unsigned lanes, const Real* __restrict numbers, Real* __restrict packed) noexcept {
+    const std::array<std::uint32_t, tile_slots>& positions = set_bit_positions[lanes];
+#ifdef __AVX2__
+    if constexpr (std::same_as<Real, float>) {
+        const __m256i order = _mm256_load_si256(reinterpret_cast<const __m256i*>(positions.data()));
+        return _mm256_storeu_ps(packed, _mm256_permutevar8x32_ps(_mm256_loadu_ps(numbers), order));
+    }
+#endif
+    std::ranges::transform(positions, packed, [numbers](std::uint32_t lane) { return numbers[lane]; });
+}
+
 /// Points that may be within a radius of a box that lies clear of the periodic edges.
 template <class Real, std::size_t Dim>
 struct NearBoxTest {
-    using Vector = xsimd::batch<Real>;
-    static constexpr std::uint32_t width = Vector::size;
+    using Vector = TileVector<Real>;
 
     [[nodiscard]] Region region() const noexcept {
         return {.box = {to_triple(low), to_triple(high)}, .radius = reach_of(radius)};
     }
 
     /// No gap is longer than from a point in the box, so no neighbour of one fails.
-    unsigned operator()(std::uint32_t slot) const noexcept {
+    unsigned operator()(TilePart part) const noexcept {
         Vector sum(0);
         for (std::size_t axis = 0; axis < Dim; ++axis) {
-            const Vector x = Vector::load_unaligned(columns[axis] + slot);
+            const Vector x = load_axis(tiles, part, axis);
             const Vector gap = x - xsimd::min(xsimd::max(x, Vector(low[axis])), Vector(high[axis]));
             sum = xsimd::fma(gap, gap, sum);
         }
         return lane_bits(sum <= Vector(radius * radius * Real{rounding_margin<Real>}));
     }
 
-    Coordinates<Real, Dim> columns;
+    Tiles<const Real, Dim> tiles;
     std::array<Real, Dim> low;
     std::array<Real, Dim> high;
     Real radius;
@@ -56,7 +68,7 @@ public:
                 ++first;
                 continue;
             }
-            NearBoxTest<Real, Dim> box{coordinates_of(table_), table_.point(first), table_.point(first), radius_};
+            NearBoxTest<Real, Dim> box{table_.tiles(), table_.point(first), table_.point(first), radius_};
             const SlotRun group{first, grow_group(first, last, box)};
             const bool shares =
                 group.size() >= smallest_group && !reaches_edge(table_, box.region()) && gather(group, box);
@@ -86,8 +98,8 @@ private:
             Point high;
             bool fits = true;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
-                low[axis] = std::min(box.low[axis], box.columns[axis][slot]);
-                high[axis] = std::max(box.high[axis], box.columns[axis][slot]);
+                low[axis] = std::min(box.low[axis], box.tiles.at(slot, axis));
+                high[axis] = std::max(box.high[axis], box.tiles.at(slot, axis));
                 fits &= high[axis] - low[axis] <= longest_side;
             }
             if (!fits) {
@@ -103,22 +115,18 @@ private:
     bool gather(SlotRun group, const NearBoxTest<Real, Dim>& box) noexcept {
         std::size_t count = 0;
         for (std::uint32_t slot = group.first; slot < group.end; ++slot) {
+            for (std::size_t axis = 0; axis < Dim; ++axis) {
+                candidates_[axis][count] = box.tiles.at(slot, axis);
+            }
             slots_[count++] = slot;
         }
-        const bool fits =
-            Scan(table_, Ends == PairEnds::lower ? group.end : 0).run(box, box.region(), [&](Slots slots) {
-                if (count + slots.size() > most_candidates) {
-                    return false;
-                }
-                std::ranges::copy(slots, &slots_[count]);
-                count += slots.size();
-                return true;
-            });
-        for (std::size_t axis = 0; fits && axis < Dim; ++axis) {
-            const Real* const column = box.columns[axis];
-            for (std::size_t i = 0; i < count; ++i) {
-                candidates_[axis][i] = column[slots_[i]];
-            }
+        count_ = group.size();
+        const bool fits = Scan(table_, Ends == PairEnds::lower ? group.end : 0)
+                              .visit_tiles(
+                                  box.region(), [&](const TileList& list) { return copy_passing(box, list); },
+                                  [] { return unbounded; });
+        count = count_;
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
             std::fill_n(&candidates_[axis][count], width, std::numeric_limits<Real>::quiet_NaN());
         }
         // The search has found the group again.
@@ -126,18 +134,37 @@ private:
             candidates_[0][i] =
                 slots_[i] - group.first < group.size() ? std::numeric_limits<Real>::quiet_NaN() : candidates_[0][i];
         }
-        count_ = static_cast<std::uint32_t>(count);
         return fits;
     }
 
+    bool copy_passing(const NearBoxTest<Real, Dim> box, const TileList& list) noexcept {
+        std::size_t count = count_;
+        for (std::uint32_t i = 0; i < list.size(); ++i) {
+            if (count + tile_slots > most_candidates) [[unlikely]] {
+                return false;
+            }
+            const std::uint32_t tile = list.tile(i);
+            const unsigned passed = test_tile(box, tile) & list.lanes(i);
+            for (std::size_t axis = 0; axis < Dim; ++axis) {
+                pack_numbers(passed, box.tiles.in_tile(tile, axis), &candidates_[axis][count]);
+            }
+            count += pack_slots<tile_slots>(passed, tile * tile_slots, &slots_[count]);
+        }
+        count_ = static_cast<std::uint32_t>(count);
+        return true;
+    }
+
     [[nodiscard]] bool visit_candidates(std::uint32_t member, const auto& visit) const {
-        Coordinates<Real, Dim> columns;
+        using Vector = xsimd::batch<Real>;
         Point centre;
         for (std::size_t axis = 0; axis < Dim; ++axis) {
-            columns[axis] = candidates_[axis].data();
             centre[axis] = candidates_[axis][member];
         }
-        const BallTest<Real, Dim> test(columns, centre, radius_);
+        const auto test = [&, limit = Vector(radius_ * radius_)](std::uint32_t first) {
+            return lane_bits(sum_of_squares<Dim>([&](std::size_t axis) {
+                                 return Vector(centre[axis]) - Vector::load_aligned(&candidates_[axis][first]);
+                             }) <= limit);
+        };
         std::uint64_t skipped = Ends == PairEnds::lower ? (std::uint64_t{2} << member) - 1 : std::uint64_t{1} << member;
         std::array<std::uint32_t, most_candidates + (2 * load_slack)> hits;
         std::size_t count = 0;
@@ -148,9 +175,15 @@ private:
         for (const std::uint32_t end = count_; first < end; first += width) {
             count += pack_slots<width>(test(first), first, hits.data() + count);
         }
-        return visit_all({hits.data(), count},
-                         [&](std::uint32_t hit) { return visit(slots_[member], slots_[hit], test.offset_to(hit)); });
+        return visit_all({hits.data(), count}, [&](std::uint32_t hit) {
+            Point offset;
+            for (std::size_t axis = 0; axis < Dim; ++axis) {
+                offset[axis] = candidates_[axis][hit] - centre[axis];
+            }
+            return visit(slots_[member], slots_[hit], offset);
+        });
     }
+
     [[nodiscard]] bool visit_alone(std::uint32_t slot, const auto& visit) const {
         const BallTest test(table_, table_.point(slot), radius_);
         const auto visit_other = [&](std::uint32_t other) {

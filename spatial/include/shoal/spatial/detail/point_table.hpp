@@ -10,8 +10,8 @@ namespace shoal::detail {
 /// Lets a vector load start at the last element, under any instruction set.
 inline constexpr std::size_t load_slack = 16;
 
-/// Points sorted by bucket, one column per axis and per number of their extent. A point's place in that order is its
-/// slot. An erased slot holds NaN, which fails every lookup's test.
+/// Points sorted by bucket, with their coordinates in tiles and a column per number of their extent. A point's place in
+/// that order is its slot. An erased slot holds NaN, which fails every lookup's test.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 class PointTable {
@@ -28,9 +28,8 @@ public:
     bool move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept;
     void erase(std::uint32_t slot) noexcept;
     void prefetch(std::uint32_t slot) const noexcept {
-        for (std::size_t axis = 0; axis < Dim; ++axis) {
-            fetch_soon(&columns_[axis][slot]);
-        }
+        fetch_soon(&tiles().at(slot, 0));
+        fetch_soon(&tiles().at(slot, Dim - 1));
     }
 
     [[nodiscard]] const SpatialOptions& options() const noexcept { return options_; }
@@ -52,20 +51,14 @@ public:
         return layers_[layer].buckets.order().first(layers_[layer].slot_count);
     }
     /// Wrapped into the box.
-    [[nodiscard]] const Real* column(std::size_t axis) const noexcept { return columns_[axis].data(); }
+    [[nodiscard]] Tiles<const Real, Dim> tiles() const noexcept { return {coordinates_.data()}; }
     /// The half sizes on one axis, which for balls are the radii.
     [[nodiscard]] const Real* extents(std::size_t axis) const noexcept {
-        return columns_[Dim + (kind_ == ExtentKind::box ? axis : 0)].data();
+        return extents_[kind_ == ExtentKind::box ? axis : 0].data();
     }
 
-    [[nodiscard]] bool is_erased(std::size_t slot) const noexcept { return std::isnan(columns_[0][slot]); }
-    [[nodiscard]] Point point(std::size_t slot) const noexcept {
-        Point result;
-        for (std::size_t axis = 0; axis < Dim; ++axis) {
-            result[axis] = columns_[axis][slot];
-        }
-        return result;
-    }
+    [[nodiscard]] bool is_erased(std::size_t slot) const noexcept { return std::isnan(tiles().at(slot, 0)); }
+    [[nodiscard]] Point point(std::size_t slot) const noexcept { return tiles().point(slot); }
     [[nodiscard]] Shape<Real, Dim> shape(std::size_t slot) const noexcept {
         Shape<Real, Dim> result{point(slot)};
         for (std::size_t axis = 0; kind_ != ExtentKind::none && axis < Dim; ++axis) {
@@ -76,10 +69,14 @@ public:
 
 private:
     void fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    void make_room(std::size_t kept, std::size_t slots);
     void find_keys(const Grid& grid, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
     void copy_extents(const Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
 
-    std::array<Buffer<Real>, 2 * Dim> columns_;
+    [[nodiscard]] Tiles<Real, Dim> writable_tiles() noexcept { return {coordinates_.data()}; }
+
+    Buffer<Real> coordinates_;
+    std::array<Buffer<Real>, Dim> extents_;
     Point half_box_{};
     bool is_periodic_ = false;
     ExtentKind kind_ = ExtentKind::none;

@@ -9,6 +9,7 @@ class RunWalker {
 public:
     /// In one stretch.
     static constexpr std::uint32_t most_slots = 1024;
+    static constexpr std::uint32_t most_runs = 64;
 
     /// It writes nothing until `start`, since most lookups never get there.
     RunWalker() noexcept {} // NOLINT(modernize-use-equals-default,clang-analyzer-optin.cplusplus.UninitializedObject)
@@ -54,7 +55,7 @@ private:
     std::size_t depth_;
     /// It starts small, so that a lookup that stops or narrows early has walked little.
     std::uint32_t slots_per_stretch_;
-    std::array<SlotRun, 64> stretch_;
+    std::array<SlotRun, most_runs> stretch_;
 };
 
 } // namespace shoal::detail

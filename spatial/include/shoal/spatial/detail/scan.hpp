@@ -1,10 +1,10 @@
 #pragma once
 
-// A lookup is a few contiguous runs of slots, each tested a vector at a time. Hits are packed into a small list
+// A lookup is a few contiguous runs of slots, each tested a tile at a time. Hits are packed into a small list
 // without branching and visited afterwards, since a branch per candidate would be mispredicted about every third time.
 
-#include <shoal/spatial/detail/run_walker.hpp>
 #include <shoal/spatial/detail/slot_tests.hpp>
+#include <shoal/spatial/detail/tile_list.hpp>
 
 #include <bit>
 #include <concepts>
@@ -43,6 +43,15 @@ inline namespace SHOAL_DETAIL_ISA {
 /// Writes the slots of the set lanes, and some rubbish after them. Returns how many are set.
 template <std::uint32_t Width>
 std::size_t pack_slots(unsigned lanes, std::uint32_t first_slot, std::uint32_t* __restrict hits) noexcept {
+#ifdef __AVX512F__
+    if constexpr (Width == 16) {
+        const __m512i slots = _mm512_add_epi32(_mm512_set1_epi32(static_cast<int>(first_slot)),
+                                               _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+        // Into a register first: straight to memory is very slow on Zen 4.
+        _mm512_storeu_si512(hits, _mm512_mask_compress_epi32(slots, static_cast<__mmask16>(lanes), slots));
+        return static_cast<std::size_t>(std::popcount(lanes));
+    }
+#endif
     using Eight = std::uint32_t __attribute__((vector_size(32)));
     for (std::uint32_t lane = 0; lane < Width; lane += 8) {
         Eight slots;
@@ -63,7 +72,7 @@ public:
         : table_(table), first_slot_(first_slot), occupants_(reinterpret_cast<const std::byte*>(occupants)),
           occupant_size_(sizeof(Occupant)) {}
     explicit Scan(const PointTable<Real, Dim>& table, std::uint32_t first_slot = 0) noexcept
-        : Scan(table, table.column(0), first_slot) {}
+        : Scan(table, table.tiles().numbers, first_slot) {}
 
     // NOLINTBEGIN(modernize-use-nodiscard): only a caller with more to scan needs the answer.
     /// Calls `visit(slot)` for each that passes, until it returns false. Says whether it never did.
@@ -79,16 +88,25 @@ public:
     /// After each `take`, hits further than `wanted_radius()` from the region's box may be left out.
     bool run(const SlotTest auto& test, const Region& region, const std::predicate<Slots> auto& take,
              const std::invocable auto& wanted_radius) const {
-        std::array<std::uint32_t, most_hits + (2 * load_slack)> hits;
-        std::size_t count = 0;
+        std::array<std::uint32_t, TileList::most_tiles * tile_slots> hits;
+        const auto test_tiles = [&](const TileList& list) { return take(collect(test, list, hits.data())); };
+        return visit_tiles(region, test_tiles, wanted_radius);
+    }
+
+    /// As `run`, but gives `take` the candidates untested.
+    bool visit_tiles(const Region& region, const std::predicate<const TileList&> auto& take,
+                     const std::invocable auto& wanted_radius) const {
+        TileList::Room room;
+        TileList list(room);
         // Most lookups touch a few rows of plain buckets. One that finds otherwise starts again, with the walker.
-        const bool walks = !collect_at_once(test, region, hits.data(), count);
+        const bool walks = !list_at_once(region, list);
         RunWalker walker;
         if (walks) [[unlikely]] {
             walker.start(table_.layers(), Region(region));
-            count = 0;
+            list.clear();
         }
-        while (take(Slots(hits.data(), count))) {
+
+        while (take(list)) {
             if (!walks) [[likely]] {
                 return true;
             }
@@ -97,9 +115,9 @@ public:
             if (runs.empty()) {
                 return true;
             }
-            count = 0;
+            list.clear();
             for (const SlotRun run : runs) {
-                count += collect(test, run, hits.data() + count);
+                list.add(wanted_part(run));
             }
         }
         return false;
@@ -108,32 +126,29 @@ public:
     // NOLINTEND(modernize-use-nodiscard)
 
 private:
-    static constexpr std::size_t most_hits = RunWalker::most_slots;
+    static constexpr std::uint32_t most_tiles_at_once = 160;
     static constexpr std::uint32_t most_rows = 64;
     static constexpr std::uint32_t most_cached_slots = 32'768;
 
-    /// It tests a vector even of an empty run, which costs less than asking.
-    template <SlotTest Test>
-    std::size_t collect(const Test& test, SlotRun run, std::uint32_t* __restrict hits) const noexcept {
+    static Slots collect(const SlotTest auto& test, const TileList& list, std::uint32_t* __restrict hits) noexcept {
         std::size_t count = 0;
-        if (first_slot_ != 0) {
-            run.first = std::clamp(first_slot_, run.first, run.end);
+        for (std::size_t i = 0; i < list.size(); ++i) {
+            const unsigned passed = test_tile(test, list.tile(i)) & list.lanes(i);
+            count += pack_slots<tile_slots>(passed, list.tile(i) * tile_slots, hits + count);
         }
-        do {
-            const unsigned in_run = (1U << std::min(Test::width, run.size())) - 1;
-            count += pack_slots<Test::width>(test(run.first) & in_run, run.first, hits + count);
-            run.first += Test::width;
-        } while (run.first < run.end);
-        return count;
+        return {hits, count};
     }
 
-    bool collect_at_once(const SlotTest auto& test, const Region& region, std::uint32_t* __restrict hits,
-                         std::size_t& count) const noexcept {
+    [[nodiscard]] SlotRun wanted_part(SlotRun run) const noexcept {
+        return {first_slot_ != 0 ? std::clamp(first_slot_, run.first, run.end) : run.first, run.end};
+    }
+
+    bool list_at_once(const Region& region, TileList& list) const noexcept {
         const auto& [first, second] = table_.layers();
         const BucketMarks& marks = table_.marks();
         std::uint64_t marked = 0;
         const auto note_marks = [&](BucketRun run) { marked |= marks.empty() ? 0 : marks.marks_in(run); };
-        if (first.slot_count != 0 && !collect_layer(first, test, region, hits, count, note_marks)) {
+        if (first.slot_count != 0 && !list_layer(first, region, list, note_marks)) {
             return false;
         }
         if (second.slot_count == 0) {
@@ -143,49 +158,56 @@ private:
         const bool needs_second =
             marked != 0 || first.slot_count == 0 ||
             (marks.marks_in({strays, strays + 1}) != 0 && first.template reaches_strays<Dim>(region));
-        return !needs_second || collect_layer(second, test, region, hits, count, [](BucketRun) {});
+        if (!needs_second) [[likely]] {
+            return true;
+        }
+        // Copies go to the call, so that the originals can stay in registers.
+        TileList longer = list;
+        const bool fits = Scan(*this).list_second_layer(Region(region), longer);
+        list = longer;
+        return fits;
     }
 
-    bool collect_layer(const Layer& layer, const SlotTest auto& test, const Region& region,
-                       std::uint32_t* __restrict hits, std::size_t& count,
-                       const std::invocable<BucketRun> auto& note) const noexcept {
-        const BucketRanges ranges = layer.grid.ranges<Dim>(region);
+    [[gnu::noinline]] SHOAL_DETAIL_FLATTEN bool list_second_layer(const Region& region, TileList& list) const noexcept {
+        return list_layer(table_.layers()[1], region, list, [](BucketRun) {});
+    }
+
+    bool list_layer(const Layer& layer, const Region& region, TileList& list,
+                    const std::invocable<BucketRun> auto& note) const noexcept {
+        const BucketRanges ranges = layer.grid.ranges(region);
         if (std::uint64_t{ranges[1].length} * ranges[2].length > most_rows) {
             return false;
         }
-        if (layer.slot_count > most_cached_slots) {
-            fetch_ahead(layer, ranges);
-        }
         const auto add = [&](BucketRun buckets) {
-            const SlotRun run = layer.slots_of(buckets);
-            if (run.size() > CrowdTrees::most_plain_slots || count + run.size() > most_hits) [[unlikely]] {
+            const SlotRun in_layer = layer.slots_of(buckets);
+            if (in_layer.size() > CrowdTrees::most_plain_slots || list.size() > most_tiles_at_once) [[unlikely]] {
                 return false;
             }
-            count += collect(test, {layer.first_slot + run.first, layer.first_slot + run.end}, hits + count);
+            const SlotRun run = wanted_part({layer.first_slot + in_layer.first, layer.first_slot + in_layer.end});
+            if (layer.slot_count > most_cached_slots) {
+                fetch_ahead(run);
+            }
+            list.add(run);
             note(buckets);
             return true;
         };
+        static_assert(most_tiles_at_once + (CrowdTrees::most_plain_slots / tile_slots) < TileList::most_tiles);
         const std::uint32_t strays = layer.grid.stray_bucket();
         return layer.visit_rows<Dim>(ranges, add) &&
                (!layer.has_strays || !layer.reaches_strays<Dim>(region) || add({strays, strays + 1}));
     }
 
-    /// The runs lie far apart, so their cache misses should overlap.
-    void fetch_ahead(const Layer& layer, const BucketRanges& ranges) const noexcept {
-        const auto fetch = [&](BucketRun buckets) {
-            const SlotRun run = layer.slots_of(buckets);
-            for (const std::uint32_t slot : {run.first, run.first + (run.size() / 2), run.end}) {
-                for (const Real* column : coordinates_of(table_)) {
-                    fetch_soon(column + layer.first_slot + slot);
-                }
-            }
-            // Hits lie around the middle.
-            for (const std::uint32_t slot : {run.first + (run.size() / 4), run.end - (run.size() / 4)}) {
-                fetch_soon(occupants_ + ((layer.first_slot + slot) * occupant_size_));
-            }
-            return true;
-        };
-        static_cast<void>(layer.visit_rows<Dim>(ranges, fetch));
+    /// The runs lie far apart, so their cache misses should overlap. A fixed number of lines costs no branch.
+    void fetch_ahead(SlotRun run) const noexcept {
+        constexpr std::size_t lines = 6;
+        const auto* start = reinterpret_cast<const std::byte*>(table_.tiles().in_tile(run.first / tile_slots, 0));
+        for (std::size_t line = 0; line < lines; ++line) {
+            fetch_soon(start + (line * cache_line));
+        }
+        // Hits lie around the middle.
+        for (const std::uint32_t slot : {run.first + (run.size() / 4), run.end - (run.size() / 4)}) {
+            fetch_soon(occupants_ + (slot * occupant_size_));
+        }
     }
 
     const PointTable<Real, Dim>& table_;

@@ -9,22 +9,51 @@
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
 
-template <class Test>
-concept SlotTest = requires(const Test& test, std::uint32_t slot) {
-    { test(slot) } -> std::same_as<unsigned>;
-    { Test::width } -> std::convertible_to<std::uint32_t>;
+/// The widest vector that fits in a tile.
+template <class Real>
+using TileVector = std::conditional_t<xsimd::batch<Real>::size <= tile_slots, xsimd::batch<Real>,
+                                      xsimd::make_sized_batch_t<Real, tile_slots>>;
+
+/// One such vector's slots.
+struct TilePart {
+    std::uint32_t tile;
+    std::uint32_t lane;
 };
 
-template <class Real, std::size_t Dim>
-using Coordinates = std::array<const Real*, Dim>;
+template <class Test>
+concept SlotTest = requires(const Test& test, TilePart part) {
+    { test(part) } -> std::same_as<unsigned>;
+    { Test::Vector::size } -> std::convertible_to<std::size_t>;
+};
+
+template <SlotTest Test>
+unsigned test_tile(const Test& test, std::uint32_t tile) noexcept {
+    unsigned passed = 0;
+#pragma GCC unroll 4
+    for (std::uint32_t lane = 0; lane < tile_slots; lane += Test::Vector::size) {
+        passed |= test(TilePart{tile, lane}) << lane;
+    }
+    return passed;
+}
 
 template <class Real, std::size_t Dim>
-Coordinates<Real, Dim> coordinates_of(const PointTable<Real, Dim>& table) noexcept {
-    Coordinates<Real, Dim> columns;
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        columns[axis] = table.column(axis);
+TileVector<Real> load_axis(Tiles<const Real, Dim> tiles, TilePart part, std::size_t axis) noexcept {
+    return TileVector<Real>::load_unaligned(tiles.in_tile(part.tile, axis) + part.lane);
+}
+
+template <class Real>
+TileVector<Real> load_column(const Real* column, TilePart part) noexcept {
+    return TileVector<Real>::load_unaligned(column + (std::size_t{part.tile} * tile_slots) + part.lane);
+}
+
+/// Every radius test sums in this one way, so that they agree on a point at the very edge.
+template <std::size_t Dim>
+auto sum_of_squares(const std::invocable<std::size_t> auto& gaps_on) noexcept {
+    auto sum = gaps_on(0) * gaps_on(0);
+    for (std::size_t axis = 1; axis < Dim; ++axis) {
+        sum = xsimd::fma(gaps_on(axis), gaps_on(axis), sum);
     }
-    return columns;
+    return sum;
 }
 
 /// Whether a region comes to a periodic edge. Only then can a point's nearest image be another than itself.
@@ -44,15 +73,11 @@ template <class Real, std::size_t Dim>
 class CentredTest {
 public:
     using Point = std::array<Real, Dim>;
-    using Vector = xsimd::batch<Real>;
-    static constexpr std::uint32_t width = Vector::size;
+    using Vector = TileVector<Real>;
 
     /// From the centre to the slot's nearest image.
     [[nodiscard]] Point offset_to(std::uint32_t slot) const noexcept {
-        Point offset;
-        for (std::size_t axis = 0; axis < Dim; ++axis) {
-            offset[axis] = columns[axis][slot];
-        }
+        Point offset = tiles.point(slot);
         if (wraps) [[unlikely]] {
             return nearest_offset(centre, offset, half_box);
         }
@@ -63,13 +88,13 @@ public:
     }
 
     /// To the nearest images on one axis, with either sign.
-    [[nodiscard]] Vector gaps(std::uint32_t slot, std::size_t axis) const noexcept {
-        const Vector x = Vector::load_unaligned(columns[axis] + slot);
+    [[nodiscard]] Vector gaps(TilePart part, std::size_t axis) const noexcept {
+        const Vector x = load_axis(tiles, part, axis);
         const Vector gap = Vector(centre[axis]) - x;
         return wraps ? xsimd::min(xsimd::abs(gap), across_edge(x, Vector(centre[axis]), Vector(half_box[axis]))) : gap;
     }
 
-    Coordinates<Real, Dim> columns;
+    Tiles<const Real, Dim> tiles;
     /// Wrapped into the box.
     Point centre;
     Point half_box;
@@ -79,29 +104,21 @@ public:
 /// Points at a distance of at most a radius.
 template <class Real, std::size_t Dim>
 struct BallTest : CentredTest<Real, Dim> {
-    using Vector = xsimd::batch<Real>;
+    using Vector = TileVector<Real>;
 
     BallTest(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& from, Real distance) noexcept
-        : CentredTest<Real, Dim>{coordinates_of(table), table.is_periodic() ? wrap_into(from, table.half_box()) : from,
+        : CentredTest<Real, Dim>{table.tiles(), table.is_periodic() ? wrap_into(from, table.half_box()) : from,
                                  table.half_box(), false},
           radius(distance) {
         this->wraps = reaches_edge(table, region());
     }
 
-    /// Over columns of the caller's, in open space.
-    BallTest(const Coordinates<Real, Dim>& points, const std::array<Real, Dim>& from, Real distance) noexcept
-        : CentredTest<Real, Dim>{points, from, {}, false}, radius(distance) {}
-
     [[nodiscard]] Region region() const noexcept {
         return {.box = {to_triple(this->centre), to_triple(this->centre)}, .radius = reach_of(radius)};
     }
 
-    unsigned operator()(std::uint32_t slot) const noexcept {
-        Vector sum = this->gaps(slot, 0) * this->gaps(slot, 0);
-        for (std::size_t axis = 1; axis < Dim; ++axis) {
-            // Spelled out, or the compiler could fuse one copy of this loop otherwise than another.
-            sum = xsimd::fma(this->gaps(slot, axis), this->gaps(slot, axis), sum);
-        }
+    unsigned operator()(TilePart part) const noexcept {
+        const Vector sum = sum_of_squares<Dim>([&](std::size_t axis) { return this->gaps(part, axis); });
         return lane_bits(sum <= Vector(radius * radius));
     }
 
@@ -111,11 +128,11 @@ struct BallTest : CentredTest<Real, Dim> {
 /// Points whose extent touches a ball or a box.
 template <class Real, std::size_t Dim>
 class OverlapTest : public CentredTest<Real, Dim> {
-    using Vector = xsimd::batch<Real>;
-
 public:
+    using Vector = TileVector<Real>;
+
     OverlapTest(const PointTable<Real, Dim>& table, const Shape<Real, Dim>& shape, ExtentKind kind) noexcept
-        : CentredTest<Real, Dim>{coordinates_of(table), wrap_into(shape.centre, table.half_box()), table.half_box(),
+        : CentredTest<Real, Dim>{table.tiles(), wrap_into(shape.centre, table.half_box()), table.half_box(),
                                  table.is_periodic()},
           half_sizes_(shape.half_sizes), is_ball_(kind == ExtentKind::ball),
           meets_balls_(table.extent_kind() == ExtentKind::ball) {
@@ -131,16 +148,16 @@ public:
     }
 
     /// The boxes' sides shorten the gaps, and the balls' radii must span what is left.
-    unsigned operator()(std::uint32_t slot) const noexcept {
+    unsigned operator()(TilePart part) const noexcept {
         const Vector none(0);
         const Vector radii =
-            (meets_balls_ ? Vector::load_unaligned(extents_[0] + slot) : none) + Vector(is_ball_ ? half_sizes_[0] : 0);
+            (meets_balls_ ? load_column(extents_[0], part) : none) + Vector(is_ball_ ? half_sizes_[0] : 0);
         Vector sum = none;
         unsigned in_bounds = ~0U;
         for (std::size_t axis = 0; axis < Dim; ++axis) {
-            const Vector sides = (meets_balls_ ? none : Vector::load_unaligned(extents_[axis] + slot)) +
-                                 Vector(is_ball_ ? 0 : half_sizes_[axis]);
-            const Vector gap = xsimd::abs(this->gaps(slot, axis)) - sides;
+            const Vector sides =
+                (meets_balls_ ? none : load_column(extents_[axis], part)) + Vector(is_ball_ ? 0 : half_sizes_[axis]);
+            const Vector gap = xsimd::abs(this->gaps(part, axis)) - sides;
             in_bounds &= lane_bits(gap <= radii);
             sum = xsimd::fma(xsimd::max(gap, none), xsimd::max(gap, none), sum);
         }
@@ -148,7 +165,7 @@ public:
     }
 
 private:
-    Coordinates<Real, Dim> extents_{};
+    std::array<const Real*, Dim> extents_{};
     std::array<Real, Dim> half_sizes_;
     bool is_ball_;
     bool meets_balls_;
@@ -158,16 +175,15 @@ private:
 template <class Real, std::size_t Dim>
 class BoxTest {
     using Point = std::array<Real, Dim>;
-    using Vector = xsimd::batch<Real>;
 
 public:
-    static constexpr std::uint32_t width = Vector::size;
+    using Vector = TileVector<Real>;
 
     BoxTest(const PointTable<Real, Dim>& table, const Point& low, const Point& high) noexcept
-        : columns_(coordinates_of(table)), low_(low), high_(high), bounds_{to_triple(low), to_triple(high)},
-          wraps_(table.is_periodic()) {
-        for (std::size_t axis = 0; table.is_periodic() && axis < Dim; ++axis) {
-            if (const Real half = table.half_box()[axis]; std::isfinite(half)) {
+        : tiles_(table.tiles()), low_(low), high_(high), bounds_{to_triple(low), to_triple(high)} {
+#pragma GCC unroll 3
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            if (const Real half = table.half_box()[axis]; table.is_periodic() && std::isfinite(half)) {
                 wrap_axis(axis, half);
             }
         }
@@ -175,13 +191,19 @@ public:
 
     [[nodiscard]] Region region() const noexcept { return {.box = bounds_}; }
 
-    unsigned operator()(std::uint32_t slot) const noexcept {
-        auto inside = Vector(0) == Vector(0);
-        for (std::size_t axis = 0; axis < Dim; ++axis) {
-            const Vector x = Vector::load_unaligned(columns_[axis] + slot);
-            const auto above = x >= Vector(low_[axis]);
-            const auto below = x <= Vector(high_[axis]);
-            inside = inside & (wraps_ && low_[axis] > high_[axis] ? above | below : above & below);
+    unsigned operator()(TilePart part) const noexcept {
+        const auto above = [&](std::size_t axis) { return load_axis(tiles_, part, axis) >= Vector(low_[axis]); };
+        const auto below = [&](std::size_t axis) { return load_axis(tiles_, part, axis) <= Vector(high_[axis]); };
+        if (crosses_edge_) [[unlikely]] {
+            unsigned inside = ~0U;
+            for (std::size_t axis = 0; axis < Dim; ++axis) {
+                inside &= lane_bits(low_[axis] > high_[axis] ? above(axis) | below(axis) : above(axis) & below(axis));
+            }
+            return inside;
+        }
+        auto inside = above(0) & below(0);
+        for (std::size_t axis = 1; axis < Dim; ++axis) {
+            inside = inside & above(axis) & below(axis);
         }
         return lane_bits(inside);
     }
@@ -199,13 +221,14 @@ private:
         bounds_.low[axis] = low_[axis] = low == -half ? half : low;
         high_[axis] = high == half ? -half : high;
         bounds_.high[axis] = high_[axis] + (low_[axis] > high_[axis] ? 2.0 * half : 0);
+        crosses_edge_ = crosses_edge_ || low_[axis] > high_[axis];
     }
 
-    Coordinates<Real, Dim> columns_;
+    Tiles<const Real, Dim> tiles_;
     Point low_;
     Point high_;
     Bounds bounds_;
-    bool wraps_;
+    bool crosses_edge_ = false;
 };
 
 } // namespace SHOAL_DETAIL_ISA
