@@ -26,10 +26,11 @@ include(tools/cmake/Targets.cmake)
 add_subdirectory(kernel)
 add_subdirectory(scheduler)
 add_subdirectory(spatial)
+add_subdirectory(query)
 
 add_library(shoal INTERFACE)
 add_library(shoal::shoal ALIAS shoal)
-target_link_libraries(shoal INTERFACE shoal::kernel shoal::scheduler shoal::spatial)
+target_link_libraries(shoal INTERFACE shoal::kernel shoal::scheduler shoal::spatial shoal::query)
 
 # Without the two math flags g++ vectorises no loop that holds a square root or a guarded division.
 add_library(shoal_native INTERFACE)

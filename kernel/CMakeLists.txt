@@ -32,6 +32,7 @@ shoal_library(kernel
     row_marker.cpp
     row_selector.cpp
     sort_rows.cpp
+    sorted_links.cpp
     sparse_set.cpp
     spawning.cpp
     storage.cpp

@@ -3,6 +3,7 @@ configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 add_library(shoal_scenarios STATIC
     scenarios/fcc_lattice.cpp
+    scenarios/fleet.cpp
     scenarios/flock.cpp
     scenarios/particles.cpp
     scenarios/predators.cpp
@@ -22,6 +23,7 @@ if(SHOAL_BUILD_BENCHMARKS)
     add_executable(shoal-bench
         bench/frame_targets.cpp
         bench/hierarchy_targets.cpp
+        bench/join_targets.cpp
         bench/lookup_targets.cpp
         bench/main.cpp
         bench/report.cpp
@@ -31,6 +33,7 @@ if(SHOAL_BUILD_BENCHMARKS)
         bench/upkeep_targets.cpp)
     target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json TBB::tbb)
+    target_compile_definitions(shoal-bench PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
     shoal_program_settings(shoal-bench)
     shoal_precompile(shoal-bench PRIVATE <shoal/kernel.hpp> <shoal/scheduler.hpp>)
 

@@ -1,5 +1,7 @@
 find_package(Catch2 REQUIRED CONFIG)
+find_package(fmt REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(SQLite3 REQUIRED)
 
 # clang-tidy looks for its settings beside the unity files.
 configure_file(.clang-tidy .clang-tidy COPYONLY)
@@ -28,6 +30,10 @@ set(test_files
     kernel/untyped_test
     kernel/world_test
     perf/scenarios_test
+    query/matches_test
+    query/oracle_test
+    query/search_test
+    query/text_test
     scheduler/changes_test
     scheduler/errors_test
     scheduler/messages_test
@@ -43,6 +49,7 @@ set(test_files
     spatial/spatial_hash_test
     tools/command_test
     tools/pairs_test
+    tools/query_test
     tools/reference_data_test
     tools/xyz_test)
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
@@ -50,7 +57,7 @@ list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 add_executable(shoal-tests spatial/scene.cpp support/allocations.cpp support/main.cpp ${test_sources})
 target_include_directories(shoal-tests PRIVATE .)
 target_link_libraries(shoal-tests PRIVATE shoal_command shoal_test_plugin Catch2::Catch2 nlohmann_json::nlohmann_json
-                                          TBB::tbb ${CMAKE_DL_LIBS})
+                                          fmt::fmt SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
 target_compile_definitions(shoal-tests PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
 shoal_program_settings(shoal-tests)
 shoal_precompile(shoal-tests PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
@@ -60,7 +67,7 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS 
 # These take twice as long to build at -O3, and the scenarios' and the scheduler's tests cover vectorised code.
 if(NOT CMAKE_UNITY_BUILD)
     set(lightly_optimised ${test_sources})
-    list(FILTER lightly_optimised INCLUDE REGEX "^(kernel|spatial|tools)/")
+    list(FILTER lightly_optimised INCLUDE REGEX "^(kernel|query|spatial|tools)/")
     list(FILTER lightly_optimised EXCLUDE REGEX "forms_test|ticks_test")
     set_source_files_properties(${lightly_optimised} PROPERTIES COMPILE_OPTIONS -O1)
 endif()

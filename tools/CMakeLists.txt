@@ -5,8 +5,11 @@ find_package(nlohmann_json REQUIRED CONFIG)
 add_library(shoal_command STATIC
     command/command_line.cpp
     command/csv.cpp
+    command/graph.cpp
+    command/id_table.cpp
     command/pairs.cpp
     command/point_file.cpp
+    command/query.cpp
     command/run.cpp
     command/text.cpp
     command/xyz.cpp

@@ -17,6 +17,7 @@ LinkTable::LinkTable(const LinkTable& other) : LinkTable(*other.type_, other.rul
     lists_ = other.lists_;
     buckets_ = other.buckets_;
     size_ = other.size_;
+    linked_counts_ = other.linked_counts_;
     links_.reserve(other.links_.size());
     while (payloads_.size() < other.payloads_.size()) {
         payloads_.push_back(Allocation(allocate(payloads_per_page * type_->size, type_->alignment)));
@@ -45,6 +46,7 @@ void LinkTable::set_rules(const RelationRules& rules) {
     }
     if (rules.exclusive) {
         buckets_.clear();
+        sorted_[as_source].drop(); // Its notes may be of several links from one source.
     }
     rules_ = rules;
 }
@@ -171,7 +173,8 @@ void LinkTable::attach(LinkId link) noexcept {
         List& list = lists_[end][node.ends[end].index];
         (node.previous[end] == not_found ? list.first : links_[node.previous[end]].next[end]) = link;
         (node.next[end] == not_found ? list.last : links_[node.next[end]].previous[end]) = link;
-        ++list.size;
+        linked_counts_[end] += list.size++ == 0 ? 1 : 0;
+        sorted_[end].note(node.ends[end].index, node.ends[opposite(end)].index, true);
     }
     chain(link);
     node.is_attached = true;
@@ -184,7 +187,8 @@ void LinkTable::detach(LinkId link) noexcept {
         List& list = lists_[end][node.ends[end].index];
         (node.previous[end] == not_found ? list.first : links_[node.previous[end]].next[end]) = node.next[end];
         (node.next[end] == not_found ? list.last : links_[node.next[end]].previous[end]) = node.previous[end];
-        --list.size;
+        linked_counts_[end] -= --list.size == 0 ? 1 : 0;
+        sorted_[end].note(node.ends[end].index, node.ends[opposite(end)].index, false);
     }
     if (!buckets_.empty()) {
         LinkId* place = &buckets_[bucket_of(node.ends[as_source], node.ends[as_target])];
@@ -213,8 +217,9 @@ void LinkTable::for_each(FunctionRef<void(LinkId)> visit) const {
 }
 
 void LinkTable::trim() noexcept {
-    for (PagedArray<List>& lists : lists_) {
-        lists.trim();
+    for (const LinkEnd end : both_ends) {
+        lists_[end].trim();
+        sorted_[end].drop();
     }
     if (size_ == 0) {
         links_ = Buffer<Link>();
@@ -226,6 +231,7 @@ void LinkTable::trim() noexcept {
 
 void LinkTable::validate() const {
     std::array<std::size_t, 2> listed{};
+    std::array<std::size_t, 2> lists{};
     for_each([&](LinkId link) {
         const Link& node = links_[link];
         check_invariant(find(node.ends[as_source], node.ends[as_target]) == link, "each link is found from its ends");
@@ -237,9 +243,11 @@ void LinkTable::validate() const {
                                 (after == not_found ? list.last : links_[after].previous[end]) == link,
                             "each link's neighbours point back at it");
             listed[end] += before == not_found ? list.size : 0;
+            lists[end] += before == not_found ? 1 : 0;
         }
     });
     check_invariant(listed == std::array{size_, size_}, "the lists hold every link once at each end");
+    check_invariant(lists == linked_counts_, "the entities with links are counted");
 }
 
 } // namespace shoal::detail

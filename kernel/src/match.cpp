@@ -64,7 +64,7 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
     }
     const std::vector<TypeId> required = ids_of(storage, filter.required);
     std::vector<TypeId> excluded = ids_of(storage, filter.excluded);
-    if (filter.required.empty() && !asks_for(storage, filter, storage.resource_marker)) {
+    if (filter.required.empty() && !filter.includes_resources && !asks_for(storage, filter, storage.resource_marker)) {
         excluded.push_back(storage.resource_marker);
     }
     if (!filter.includes_off && !asks_for(storage, filter, storage.off_marker)) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,8 @@ struct Side {
     std::function<void()> prepare{}; // NOLINT(readability-redundant-member-init): most sides leave it out.
 };
 
-/// The ratio is the fastest of `above` over the fastest of `below`. Making one checks that the sides' results agree.
+/// The ratio is the fastest of `above` over the fastest of `below`, or with none above the slowest of `below` over its
+/// fastest. Making one checks that the sides' results agree.
 struct Contest {
     std::vector<Side> above;
     std::vector<Side> below;
@@ -33,12 +35,16 @@ struct Target {
     std::string ratio;
     Goal goal;
     double bound;
-    /// Null if its peer is not installed.
+    /// Null if its peer is not installed, or its data is absent.
     Contest (*make)();
 };
 
 /// Throws, naming the contest, unless `results_agree`.
 void require_agreement(bool results_agree, const std::string& sides);
+
+/// `work` returns a checksum, which must be that of the sides before it.
+[[nodiscard]] Side checked_side(const std::string& name, std::optional<std::uint64_t>& expected,
+                                const std::function<std::uint64_t()>& work);
 
 [[nodiscard]] std::vector<Target> frame_targets();
 [[nodiscard]] std::vector<Target> scheduler_targets();
@@ -47,5 +53,6 @@ void require_agreement(bool results_agree, const std::string& sides);
 [[nodiscard]] std::vector<Target> lookup_targets();
 [[nodiscard]] std::vector<Target> upkeep_targets();
 [[nodiscard]] std::vector<Target> hierarchy_targets();
+[[nodiscard]] std::vector<Target> join_targets();
 
 } // namespace shoal::bench

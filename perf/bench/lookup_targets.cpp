@@ -41,15 +41,6 @@ std::uint64_t visit_around(const auto& finder, std::span<const Hash::Point> cent
     return sum;
 }
 
-/// `work` returns a checksum, which must be that of the sides before it.
-Side checked_side(const std::string& name, std::optional<std::uint64_t>& expected,
-                  const std::function<std::uint64_t()>& work) {
-    const std::uint64_t checksum = work();
-    require_agreement(checksum != 0 && checksum == expected.value_or(checksum), name + " and the other sides");
-    expected = checksum;
-    return {name, [work] { benchmark::DoNotOptimize(work()); }};
-}
-
 /// A few lookups show that the rebuild is right, and are a thousandth of its time.
 Side rebuilding_side(const std::string& name, std::optional<std::uint64_t>& expected,
                      const std::shared_ptr<Points>& points, std::size_t threads) {

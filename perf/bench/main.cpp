@@ -12,7 +12,7 @@ int run(int argc, char** argv) {
     using namespace shoal::bench;
     std::vector<Target> targets;
     for (const auto family : {frame_targets, scheduler_targets, tick_targets, resource_targets, lookup_targets,
-                              upkeep_targets, hierarchy_targets}) {
+                              upkeep_targets, hierarchy_targets, join_targets}) {
         std::ranges::copy(family(), std::back_inserter(targets));
     }
     std::vector<std::string> names;
@@ -37,7 +37,9 @@ int run(int argc, char** argv) {
                   [&](const Target& target) { return !only.empty() && std::ranges::count(only, target.name) == 0; });
     for (const Target& target : targets) {
         if (target.make == nullptr) {
-            std::cerr << target.name << " is left out, since its peer was not installed when this was built\n";
+            std::cerr << target.name
+                      << " is left out, since its peer was not installed when this was built, or its data is not in "
+                         "SHOAL_DATA_DIR\n";
         }
     }
     std::erase_if(targets, [](const Target& target) { return target.make == nullptr; });

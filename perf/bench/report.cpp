@@ -78,6 +78,21 @@ double median(std::vector<double> values) {
     return values[values.size() / 2];
 }
 
+/// The slowest over the fastest. Each time is taken relative to its round's median, which removes the machine's drifts.
+double spread(const std::vector<Side>& sides, const Times& times) {
+    std::vector<std::vector<double>> shares(sides.size());
+    for (std::size_t round = 0; round < round_count; ++round) {
+        std::vector<double> in_round;
+        std::ranges::transform(sides, std::back_inserter(in_round),
+                               [&](const Side& side) { return times.at(side.name).at(round); });
+        for (std::size_t i = 0; i < sides.size(); ++i) {
+            shares[i].push_back(in_round[i] / median(in_round));
+        }
+    }
+    const auto [fastest, slowest] = std::ranges::minmax(shares, {}, median);
+    return median(slowest) / median(fastest);
+}
+
 /// Each round's sides ran back to back, so their ratio is free of the machine's slower drifts.
 double median_ratio(const Contest& contest, const Times& times) {
     std::vector<double> ratios;
@@ -105,6 +120,14 @@ void print_row(const Target& target, const Contest& contest, const Times& times,
 
 } // namespace
 
+Side checked_side(const std::string& name, std::optional<std::uint64_t>& expected,
+                  const std::function<std::uint64_t()>& work) {
+    const std::uint64_t checksum = work();
+    require_agreement(checksum != 0 && checksum == expected.value_or(checksum), name + " and the other sides");
+    expected = checksum;
+    return {name, [work] { benchmark::DoNotOptimize(work()); }};
+}
+
 void require_agreement(bool results_agree, const std::string& sides) {
     if (!results_agree) {
         throw Error(sides + " gave different results, so their times mean nothing");
@@ -126,7 +149,7 @@ void report(std::span<const Target> targets, bool as_json) {
     for (const Target& target : targets) {
         const Contest contest = target.make();
         const Times times = time_in_alternation(contest);
-        const double ratio = median_ratio(contest, times);
+        const double ratio = contest.above.empty() ? spread(contest.below, times) : median_ratio(contest, times);
         ratios[target.name] = ratio;
         if (!as_json) {
             print_row(target, contest, times, ratio);

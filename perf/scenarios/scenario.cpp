@@ -1,5 +1,6 @@
 #include "scenarios/scenario.hpp"
 
+#include "scenarios/fleet.hpp"
 #include "scenarios/flock.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
@@ -10,8 +11,8 @@
 
 namespace shoal::scenarios {
 
-const std::array<Scenario, 5>& all() {
-    static constexpr std::array<Scenario, 5> scenarios{{
+const std::array<Scenario, 6>& all() {
+    static constexpr std::array<Scenario, 6> scenarios{{
         {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems},
         {"particles", "Lennard-Jones molecular dynamics", 32'000,
          [](World& world, std::size_t atoms) {
@@ -23,6 +24,8 @@ const std::array<Scenario, 5>& all() {
          predators::add_systems},
         {"station", "players who carry nested items on moving grids", station::entities_for(10'000), station::populate,
          station::add_systems},
+        {"fleet", "ships that pay tolls at the planets of their allies", fleet::entities_for(1'000'000),
+         fleet::populate, fleet::add_systems},
     }};
     return scenarios;
 }

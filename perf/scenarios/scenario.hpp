@@ -19,7 +19,7 @@ struct Scenario {
     void (*add_systems)(Schedule& schedule);
 };
 
-[[nodiscard]] const std::array<Scenario, 5>& all();
+[[nodiscard]] const std::array<Scenario, 6>& all();
 
 /// Throws if there is none of that name.
 [[nodiscard]] const Scenario& named(std::string_view name);

@@ -8,7 +8,7 @@ set(compile "${CMAKE_CXX_COMPILER}" -std=c++20 "-I${CMAKE_CURRENT_BINARY_DIR}"
 # g++ takes this in place of the header.
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/shoal")
 add_test(NAME misuse/headers COMMAND_EXPAND_LISTS
-         COMMAND ${compile} -x c++-header "${PROJECT_SOURCE_DIR}/spatial/include/shoal/shoal.hpp" -o shoal/shoal.hpp.gch)
+         COMMAND ${compile} -x c++-header "${PROJECT_SOURCE_DIR}/query/include/shoal/shoal.hpp" -o shoal/shoal.hpp.gch)
 set_tests_properties(misuse/headers PROPERTIES FIXTURES_SETUP misuse_headers)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse.cpp)

@@ -103,6 +103,10 @@ namespace {
     SpatialHash<float, 2>().pairs(1, [](std::size_t, std::size_t) { return false; }, LoopRunner{});
 #elif defined(HOOK_WITHOUT_EVENT)    // says: takes one parameter
     world.set_hook([](Position&) {});
+#elif defined(WRITING_IN_A_SUM)      // says: threads would race
+    static_cast<void>(QueryTerms().query().select<Mass&>("a").on(world).sum([](Mass& mass) { return mass.value; }));
+#elif defined(WRITING_A_PAYLOAD)     // says: change it with `relate`
+    static_cast<void>(QueryTerms().query().select<Mass&>("a", "b"));
 #else
     schedule.add("fine", [](Position&, const Mass&) {});
     world.spawn(Position{});

@@ -1,3 +1,4 @@
+#include "scenarios/fleet.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
 #include "scenarios/scenario.hpp"
@@ -117,4 +118,22 @@ TEST_CASE("in predators kills are contested, one prey feeds one hunter, and both
     CHECK(kills > 2000); // More than were ever there at the start.
     CHECK(world.count<Prey>() > 200);
     CHECK(world.count<Hunter>() > 20);
+}
+
+TEST_CASE("in fleet, just the ships at an ally's planet pay it") {
+    World world = advanced(started(named("fleet"), 3000, 1), named("fleet"), {}, 15);
+    std::map<Entity, double> expected;
+    world.each([&](Entity planet, const fleet::Treasury& treasury) { expected[planet] = treasury.gold; });
+    std::size_t paying = 0;
+    world.each([&](const fleet::Cargo& cargo, TargetsOf<fleet::DockedTo> planet, TargetsOf<fleet::BelongsTo> faction) {
+        if (world.related<fleet::AlliedTo>(faction.first(), world.targets<fleet::RuledBy>(planet.first()).at(0))) {
+            expected[planet.first()] += 0.05 * cargo.worth;
+            ++paying;
+        }
+    });
+    CHECK(paying == Approx(world.count<fleet::Ship>() / 8).epsilon(0.2));
+    world = advanced(world, named("fleet"), {}, 1);
+    for (const auto& [planet, gold] : expected) {
+        CHECK(world.get<fleet::Treasury>(planet).gold == Approx(gold));
+    }
 }

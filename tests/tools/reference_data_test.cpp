@@ -78,3 +78,40 @@ TEST_CASE("pairs among the US postal codes, and in a periodic XYZ file") {
         CHECK(run_for_json({"pairs", path, "--radius", "3", "--box", "10"}).at("pairs").get<int>() == 35'677);
     }
 }
+
+TEST_CASE("the nine queries of LDBC's Labelled Subgraph Query Benchmark") {
+    const std::string tagged = "Post($m) || Comment($m), hasTag($m, $t), hasCreator($m, $creator), ";
+    const std::string replied =
+        "Post($m) || Comment($m), hasTag($m, $t1), replyOf($c, $m), hasTag($c, $t2), $t1 != $t2";
+    const std::string two_hops = "knows($a, $b), knows($b, $c), $a != $c, hasInterest($c, $t)";
+    const std::vector<std::pair<std::string, std::string>> published{
+        {"hasMember($f, $p), isLocatedIn($p, $city), isPartOf($city, $country), containerOf($f, $post), replyOf($c, "
+         "$post), hasTag($c, $t), hasType($t, $class)",
+         "8"},
+        {"knows($a, $b), hasCreator($c, $a), replyOf($c, $p), Post($p), hasCreator($p, $b)", "3"},
+        {"knows($a, $b), knows($b, $c), knows($c, $a), isLocatedIn($a, $x), isLocatedIn($b, $y), isLocatedIn($c, $z), "
+         "isPartOf($x, $n), isPartOf($y, $n), isPartOf($z, $n)",
+         "6"},
+        {tagged + "likes($liker, $m), replyOf($c, $m)", "8"},
+        {replied, "3"},
+        {two_hops, "8"},
+        {tagged + "?likes($liker, $m), ?replyOf($c, $m)", "11"},
+        {replied + ", !hasTag($c, $t1)", "2"},
+        {two_hops + ", !knows($a, $c)", "4"}};
+    const std::string folder = data_file("lsqb/example");
+    for (const auto& [text, count] : folder.empty() ? decltype(published)() : published) {
+        CAPTURE(text);
+        CHECK(run_command({"query", "--graph", folder, "--symmetric", "knows", "--count", text}).out == count + '\n');
+        const std::string csv = run_command({"query", "--graph", folder, "--symmetric", "knows", text}).out;
+        CHECK(std::to_string(std::ranges::count(csv, '\n') - 1) == count);
+    }
+}
+
+TEST_CASE("the triangles of SNAP's ego-Facebook") {
+    if (const std::string file = data_file("graphs/facebook_combined.txt"); !file.empty()) {
+        const std::string triangle = "E($a, $b), E($b, $c), E($a, $c)";
+        CHECK(run_command({"query", "--edges", "E=" + file, "--count", triangle}).out == "1612010\n");
+        CHECK(run_command({"query", "--edges", "E=" + file, "--symmetric", "E", "--count", triangle}).out ==
+              "9672060\n");
+    }
+}

@@ -21,6 +21,8 @@ endfunction()
 function(shoal_precompile target)
     if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_UNITY_BUILD)
         target_precompile_headers(${target} ${ARGN})
+        # A precompiled header loses the pragmas that quieten g++ 12 inside its own AVX-512 headers.
+        target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
     endif()
 endfunction()
 

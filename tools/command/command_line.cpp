@@ -2,6 +2,7 @@
 
 #include "command/csv.hpp"
 #include "command/pairs.hpp"
+#include "command/query.hpp"
 #include "command/run.hpp"
 #include "command/text.hpp"
 #include "scenarios/scenario.hpp"
@@ -127,15 +128,49 @@ void add_pairs_command(CLI::App& app, PairsOptions& options) {
     pairs.add_flag("--json", options.as_json, "Print one JSON object");
 }
 
+void add_query_command(CLI::App& app, QueryOptions& options) {
+    CLI::App& query = *app.add_subcommand("query", "Print or count the tuples of a graph that match a query");
+    query.add_option("TEXT", options.text, "Such as 'knows($a, $b), knows($b, $c), $a != $c', in single quotes")
+        ->required()
+        ->type_name("");
+    query
+        .add_option_function<std::string>(
+            "--graph", [&options](const std::string& path) { options.files.folder = path; },
+            "A folder with Type.csv for nodes, and Source_relation_Target.csv for edges")
+        ->type_name("DIR");
+    const auto add_edge_lists = [&options](const std::vector<std::string>& lists) {
+        for (const std::string& list : lists) {
+            const std::size_t equals = list.find('=');
+            if (equals == 0 || equals == std::string::npos || equals + 1 == list.size()) {
+                throw CLI::ValidationError("--edges", excerpt(list) + " is not NAME=FILE");
+            }
+            options.files.edge_lists.emplace_back(list.substr(0, equals), list.substr(equals + 1));
+        }
+    };
+    query
+        .add_option_function<std::vector<std::string>>("--edges", add_edge_lists,
+                                                       "A relation, from a file with `u v` on each line")
+        ->type_name("NAME=FILE")
+        ->allow_extra_args(false);
+    query.add_option("--symmetric", options.files.symmetric, "This relation holds both ways")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    query.add_flag("--count", options.counts, "Print the number of tuples alone");
+    query.add_flag("--explain", options.explains, "Print the plan, with estimated and actual rows");
+    add_count(query, "--threads", options.threads, 1, most_threads, "Default one per core");
+}
+
 } // namespace
 
 int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors) {
-    CLI::App app("Runs Shoal's example simulations, and finds near pairs of points.", "shoal");
+    CLI::App app("Runs Shoal's example simulations, finds near pairs of points, and queries graphs.", "shoal");
     app.set_version_flag("--version", SHOAL_VERSION);
     RunOptions options;
     add_run_command(app, options);
     PairsOptions pairs_options;
     add_pairs_command(app, pairs_options);
+    QueryOptions query_options;
+    add_query_command(app, query_options);
     app.require_subcommand(0, 1);
     try {
         std::ranges::reverse(arguments); // CLI11 takes them from the back.
@@ -143,7 +178,13 @@ int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream&
         if (app.get_subcommands().empty()) {
             throw CLI::RequiredError("A command, such as `shoal run swarm`,");
         }
-        app.got_subcommand("pairs") ? pairs(pairs_options, out, errors) : run(options, out, errors);
+        if (app.got_subcommand("pairs")) {
+            pairs(pairs_options, out, errors);
+        } else if (app.got_subcommand("query")) {
+            query(query_options, out, errors);
+        } else {
+            run(options, out, errors);
+        }
     } catch (const CLI::ParseError& error) {
         return app.exit(error, out, errors) == 0 ? 0 : 2;
     } catch (const std::bad_alloc&) {

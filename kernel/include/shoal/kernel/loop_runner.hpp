@@ -16,6 +16,9 @@ public:
     LoopRunner& operator=(const LoopRunner&) = delete;
     virtual ~LoopRunner() = default;
 
+    /// How many threads it can really use.
+    [[nodiscard]] virtual std::size_t threads() const noexcept { return 1; }
+
     /// Calls `task(i)` once for each i below `count` and returns when all are done. If several throw, the exception
     /// of the lowest i is passed on.
     virtual void run(std::size_t count, detail::FunctionRef<void(std::size_t)> task) const;

@@ -15,9 +15,7 @@ public:
     explicit Executor(const Settings& settings = {});
     ~Executor() override;
 
-    /// How many threads it can really use.
-    [[nodiscard]] std::size_t threads() const noexcept;
-
+    [[nodiscard]] std::size_t threads() const noexcept override;
     void run(std::size_t count, detail::FunctionRef<void(std::size_t)> task) const override;
 
 private:

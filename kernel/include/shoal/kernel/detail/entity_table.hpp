@@ -51,6 +51,10 @@ public:
         return slot.generation == entity.generation && slot.location.archetype != not_found ? &slot.location : nullptr;
     }
 
+    // For the index of a live entity.
+    [[nodiscard]] Entity entity_at(std::uint32_t index) const noexcept { return {index, slots_[index].generation}; }
+    [[nodiscard]] Location location_at(std::uint32_t index) const noexcept { return slots_[index].location; }
+
     void prefetch(Entity entity) const noexcept {
         if (entity.index < slots_.size()) {
             fetch_soon(&slots_[entity.index]);

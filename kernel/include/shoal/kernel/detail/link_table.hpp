@@ -7,6 +7,7 @@
 #include <shoal/kernel/detail/function_ref.hpp>
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/paged_array.hpp>
+#include <shoal/kernel/detail/sorted_links.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
 #include <shoal/kernel/relation_rules.hpp>
 
@@ -60,6 +61,18 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     /// How many links its memory has room for.
     [[nodiscard]] std::size_t capacity() const noexcept { return links_.capacity(); }
+
+    /// How many entities have a link at this end.
+    [[nodiscard]] std::size_t linked_count(LinkEnd end) const noexcept { return linked_counts_[end]; }
+    /// Every id is below this.
+    [[nodiscard]] std::size_t id_count() const noexcept { return links_.size(); }
+    [[nodiscard]] bool is_attached(LinkId link) const noexcept { return links_[link].is_attached; }
+
+    /// Any number of threads may call it at once, while no link changes.
+    [[nodiscard]] const SortedLinks& sorted(LinkEnd end, const LoopRunner& runner) const {
+        sorted_[end].catch_up(*this, end, runner);
+        return sorted_[end];
+    }
 
     /// The entity must be alive.
     [[nodiscard]] List list_of(Entity entity, LinkEnd end) const noexcept { return lists_[end].get(entity.index); }
@@ -118,6 +131,8 @@ private:
     std::vector<Allocation> payloads_;
     LinkId first_free_ = not_found;
     std::size_t size_ = 0;
+    std::array<std::size_t, 2> linked_counts_{};
+    mutable std::array<SortedLinks, 2> sorted_;
 };
 
 } // namespace shoal::detail

@@ -30,6 +30,8 @@ struct RowFilter {
     /// Never of a sparse type.
     std::vector<ColumnUse> columns;
     bool includes_off = false;
+    /// Even if it requires nothing.
+    bool includes_resources = false;
 
     /// Whether rows of one archetype can differ in passing it.
     [[nodiscard]] bool selects_rows() const noexcept;

@@ -97,7 +97,9 @@ public:
     [[nodiscard]] std::uint64_t structure_version() const noexcept { return structure_version_; }
 
     /// While this and the structure's version stay the same, so do all values of a type that `add_type` has seen.
-    [[nodiscard]] std::uint64_t write_version(TypeId component) const noexcept { return writes_[component].version; }
+    [[nodiscard]] std::uint64_t write_version(TypeId component) const noexcept {
+        return component < writes_.size() ? writes_[component].version : 0;
+    }
     void note_write(TypeId component) noexcept {
         if (component < writes_.size()) {
             // Writers of disjoint rows may meet here. A lost increment is harmless: the value still moves on.

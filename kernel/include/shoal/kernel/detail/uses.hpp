@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/component_type.hpp>
 #include <shoal/kernel/detail/match.hpp>
 #include <shoal/kernel/detail/type_info.hpp>
 
@@ -53,6 +54,8 @@ struct Uses {
     std::vector<RowWrite> row_writes;
     /// The ticks that must be kept for it.
     std::vector<TickUse> detected;
+    /// Keeps the descriptions of run-time types alive.
+    std::vector<ComponentType> kept_types;
     bool visits_rows = false;
     bool is_serial = false;
     bool takes_commands = false;

@@ -1,5 +1,6 @@
 #pragma once
 
 #include <shoal/kernel.hpp>
+#include <shoal/query.hpp>
 #include <shoal/scheduler.hpp>
 #include <shoal/spatial.hpp>

@@ -1,0 +1,107 @@
+#pragma once
+
+// One end of a relation as joins read it: for each entity, the indices at the far end of its links, side by side and in
+// ascending order. It is made when first asked for. From then on it notes each edit, and catches up from those notes
+// unless there are too many. What it gives depends on the links alone, and never on how it caught up.
+
+#include <shoal/kernel/detail/address_map.hpp>
+#include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/loop_runner.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <span>
+
+namespace shoal::detail {
+
+class LinkTable;
+enum LinkEnd : std::uint8_t;
+
+using Indices = std::span<const std::uint32_t>;
+
+class SortedLinks {
+public:
+    /// This many indices can be read past the end of any list.
+    static constexpr std::size_t slack = 16;
+    /// A group is this many consecutive entity indices.
+    static constexpr std::uint32_t group_size = 256;
+
+    /// Small enough to stay in registers. It holds until the links change.
+    class View {
+    public:
+        [[nodiscard]] Indices of(std::uint32_t index) const noexcept {
+            const std::uint32_t* head = head_of(index);
+            return {head[1] <= 1 ? head : pool_ + head[0], head[1]};
+        }
+        /// For an entity with at most one link. `not_found` if it has none.
+        [[nodiscard]] std::uint32_t only(std::uint32_t index) const noexcept { return *head_of(index); }
+
+    private:
+        friend SortedLinks;
+
+        [[nodiscard]] const std::uint32_t* head_of(std::uint32_t index) const noexcept {
+            return heads_ + (2 * std::size_t{std::min(index - first_, count_)});
+        }
+
+        const std::uint32_t* heads_ = no_heads.data();
+        const std::uint32_t* pool_ = nullptr;
+        std::uint32_t first_ = 0;
+        std::uint32_t count_ = 0;
+    };
+
+    /// Any number of threads may call it at once, while no link changes.
+    void catch_up(const LinkTable& table, LinkEnd end, const LoopRunner& runner) {
+        if (!is_current_.load(std::memory_order_acquire)) [[unlikely]] {
+            catch_up_alone(table, end, runner);
+        }
+    }
+    [[nodiscard]] View view() const noexcept;
+    /// Those in which some entity has a link, ascending.
+    [[nodiscard]] Indices groups() const noexcept { return groups_; }
+
+    void note(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
+        if (is_followed_) [[unlikely]] {
+            is_current_.store(false, std::memory_order_relaxed);
+            is_followed_ = edits_.size() < edits_.capacity();
+            if (is_followed_) {
+                edits_.push_back({near, far, is_attached});
+            }
+        }
+    }
+    void drop() noexcept;
+
+private:
+    struct Edit {
+        std::uint32_t near;
+        std::uint32_t far;
+        bool is_attached;
+    };
+
+    static constexpr std::array<std::uint32_t, 2 + slack> no_heads{not_found};
+
+    void catch_up_alone(const LinkTable& table, LinkEnd end, const LoopRunner& runner);
+    void rebuild(const LinkTable& table, LinkEnd end, const LoopRunner& runner);
+    /// False if a rebuild is needed after all.
+    [[nodiscard]] bool patch(const LinkTable& table, LinkEnd end);
+    void merge(std::span<const Edit> edits, Buffer<std::uint32_t>& merged) const;
+    void set_list(std::uint32_t near, Indices list);
+    void cover(std::size_t count);
+
+    /// Two numbers for each index from `first_` on: where its list starts in the pool, and its length. A list of one
+    /// stands in place of its start. An empty list comes last, for all other indices.
+    Buffer<std::uint32_t> heads_;
+    Buffer<std::uint32_t> pool_;
+    std::uint32_t first_ = 0;
+    std::uint32_t count_ = 0;
+    /// By group from `first_` on, how many of its entities have a link.
+    std::vector<std::uint32_t> linked_in_group_;
+    std::vector<std::uint32_t> groups_;
+    std::vector<Edit> edits_;
+    /// The edits are all that has happened since it was current.
+    bool is_followed_ = false;
+    std::atomic<bool> is_current_ = false;
+    std::mutex mutex_;
+};
+
+} // namespace shoal::detail

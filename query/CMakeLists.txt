@@ -1,0 +1,27 @@
+# clang-tidy looks for its settings beside the unity files.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
+
+shoal_library(query
+    chain_builder.cpp
+    comparison.cpp
+    compiled_query.cpp
+    driver.cpp
+    estimates.cpp
+    explain.cpp
+    lexer.cpp
+    lists.cpp
+    machine.cpp
+    machine_checks.cpp
+    machine_lists.cpp
+    parser.cpp
+    pattern.cpp
+    piece.cpp
+    planner.cpp
+    query_names.cpp
+    query_terms.cpp
+    request.cpp
+    scopes.cpp
+    search.cpp
+    source_rows.cpp)
+shoal_precompile(shoal_query PRIVATE <shoal/kernel/world.hpp> <shoal/query/detail/nearness.hpp>)
+target_link_libraries(shoal_query PUBLIC shoal::spatial)

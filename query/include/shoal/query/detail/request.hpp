@@ -1,0 +1,92 @@
+#pragma once
+
+// The untyped core of a query, as the typed layer calls it.
+
+#include <shoal/kernel/parameter.hpp>
+#include <shoal/query/detail/term.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace shoal::detail {
+
+class CompiledQuery;
+class Search;
+
+enum class ResultKind : std::uint8_t { entity, component, payload };
+
+/// One argument of a visitor.
+struct Selection {
+    ResultKind kind;
+    std::vector<std::string> sources;
+    std::optional<ComponentType> type;
+    bool is_optional;
+    bool writes;
+};
+
+/// Where a selection's entities lie in the tuples.
+struct ResultSlots {
+    SourceSlot first;
+    SourceSlot second;
+};
+
+using SharedQuery = std::shared_ptr<const CompiledQuery>;
+
+[[nodiscard]] SharedQuery compile(Terms terms, std::vector<Selection> selections);
+[[nodiscard]] SharedQuery compile_with(const CompiledQuery& query, Selection selection);
+/// Those that are in its results, in the order of their first mention.
+[[nodiscard]] std::vector<std::string> source_names(const CompiledQuery& query);
+/// Of its selections, or with none of all its sources.
+[[nodiscard]] std::span<const ResultSlots> result_slots(const CompiledQuery& query) noexcept;
+
+struct Pins {
+    std::uint64_t slots = 0;
+    std::array<Entity, most_sources> entities{};
+};
+
+/// Gathers the tuples of one piece of a search.
+class Gatherer {
+public:
+    Gatherer() = default;
+    Gatherer(const Gatherer&) = delete;
+    Gatherer& operator=(const Gatherer&) = delete;
+    virtual ~Gatherer() = default;
+
+    /// On any thread. False ends the search.
+    virtual bool take(Tuples tuples) = 0;
+    /// On the caller's thread, once all earlier pieces have been handed in. False ends the search.
+    virtual bool hand_in() = 0;
+};
+
+struct Request {
+    SharedQuery query;
+    const World* world;
+    const LoopRunner* runner;
+    bool may_change_world = false;
+    std::optional<ChangeTick> since{}; // NOLINT(readability-redundant-member-init): it may be left out.
+    /// In a system: the search that is open for its whole run, and the block that asks.
+    const Search* open_search = nullptr;
+    BlockState* block = nullptr;
+    Pins pins{};
+};
+
+[[nodiscard]] const LoopRunner& serial_runner() noexcept;
+
+void pin(Request& request, std::string_view source, Entity entity);
+void set_since(Request& request, ChangeTick since);
+
+/// Calls `visit` on this thread and in order, until it returns false.
+void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit);
+/// The pieces are the same on any number of threads.
+void gather_tuples(const Request& request, FunctionRef<std::unique_ptr<Gatherer>()> make_gatherer);
+[[nodiscard]] std::uint64_t count_tuples(const Request& request);
+[[nodiscard]] bool any_tuple(const Request& request);
+[[nodiscard]] std::string explain(const Request& request, bool for_counting);
+
+// For a query that is a system's parameter.
+void declare_query(const CompiledQuery& query, SystemAccess access);
+void attach_query(const CompiledQuery& query, SystemContext context);
+[[nodiscard]] std::shared_ptr<const Search> open_search(const CompiledQuery& query, SystemContext context);
+
+} // namespace shoal::detail

@@ -1,0 +1,235 @@
+#pragma once
+
+// From a tuple of entity indices to a visitor's typed arguments.
+
+#include <shoal/query/detail/request.hpp>
+#include <shoal/spatial/detail/scan.hpp>
+
+#include <tuple>
+
+namespace shoal {
+
+/// In a query's type, the payload of a link, as `const R&` or `const R*`.
+template <class Argument>
+struct PayloadOf {};
+
+} // namespace shoal
+
+namespace shoal::detail {
+
+/// Each has `pass(storage, first entity, second entity, next)`, which calls `next(argument)` and returns its answer.
+template <class Argument>
+struct Result {
+    static_assert(sizeof(Argument) == 0, "a query selects an Entity, `const T&`, `T&`, `Mut<T>`, `const T*` or `T*`");
+};
+
+template <>
+struct Result<Entity> {
+    using Argument = Entity;
+    using Copy = Entity;
+    static constexpr bool writes = false;
+
+    static Selection selection(const std::string& source) { return {ResultKind::entity, {source}, {}, true, false}; }
+    static Copy copy(Entity entity) noexcept { return entity; }
+
+    explicit Result(const Storage& /*storage*/) noexcept {}
+    static bool pass(const Storage& /*storage*/, Entity entity, Entity /*second*/, const auto& next) {
+        return next(entity);
+    }
+};
+
+/// What is common to the ways of taking a T, or a pointer to one.
+template <class Taken, Value T>
+struct ValueResult {
+    static constexpr bool is_optional = std::is_pointer_v<Taken>;
+    using Argument = Taken;
+    using Copy = std::conditional_t<is_optional, std::optional<T>, T>;
+
+    static Copy copy(Taken argument) {
+        if constexpr (is_optional) {
+            return argument != nullptr ? Copy(*argument) : std::nullopt;
+        } else {
+            return argument;
+        }
+    }
+};
+
+template <class Taken, Value T, bool Writes>
+struct ComponentResult : ValueResult<Taken, T> {
+    using ValueResult<Taken, T>::is_optional;
+    static constexpr bool writes = Writes;
+
+    static Selection selection(const std::string& source) {
+        return {ResultKind::component, {source}, ComponentType::of<T>(), is_optional, Writes};
+    }
+
+    explicit ComponentResult(const Storage& storage) : component(storage.types.find(component_info<T>())) {}
+
+    bool pass(const Storage& storage, Entity entity, Entity /*second*/, const auto& next) const {
+        const ComponentRef ref = storage.find(entity, component);
+        if constexpr (is_optional) {
+            return ref ? pass_value(storage, ref, [&](auto& value) { return next(std::addressof(value)); })
+                       : next(Taken{});
+        } else {
+            return pass_value(storage, ref, next);
+        }
+    }
+
+    bool pass_value(const Storage& storage, ComponentRef ref, const auto& next) const {
+        if constexpr (Writes) {
+            bool goes_on = true;
+            const auto change = [&](std::conditional_t<is_optional, T&, Taken> value) { goes_on = next(value); };
+            modify<T>(storage, ref, component, change);
+            return goes_on;
+        } else {
+            const T& value = load<T>(ref);
+            return next(value);
+        }
+    }
+
+    TypeId component;
+};
+
+template <Value T>
+struct Result<const T&> : ComponentResult<const T&, T, false> {
+    using ComponentResult<const T&, T, false>::ComponentResult;
+};
+template <Value T>
+struct Result<const T*> : ComponentResult<const T*, T, false> {
+    using ComponentResult<const T*, T, false>::ComponentResult;
+};
+template <Value T>
+struct Result<T&> : ComponentResult<T&, T, true> {
+    using ComponentResult<T&, T, true>::ComponentResult;
+};
+template <Value T>
+struct Result<T*> : ComponentResult<T*, T, true> {
+    using ComponentResult<T*, T, true>::ComponentResult;
+};
+template <Value T>
+struct Result<Mut<T>> : ComponentResult<Mut<T>, T, true> {
+    using ComponentResult<Mut<T>, T, true>::ComponentResult;
+};
+
+template <class Taken>
+using Pointee = std::remove_pointer_t<std::remove_reference_t<Taken>>;
+
+template <class Taken>
+struct Result<PayloadOf<Taken>> : ValueResult<Taken, std::remove_const_t<Pointee<Taken>>> {
+    using R = std::remove_const_t<Pointee<Taken>>;
+    static_assert(std::same_as<Taken, const R&> || std::same_as<Taken, const R*>,
+                  "a payload is selected as `const R&` or `const R*`: change it with `relate`");
+    static constexpr bool writes = false;
+
+    static Selection selection(const std::string& source, const std::string& target) {
+        return {ResultKind::payload, {source, target}, ComponentType::of<R>(), std::is_pointer_v<Taken>, false};
+    }
+
+    explicit Result(const Storage& storage) : table(storage.relations.find(storage.types.find(component_info<R>()))) {}
+
+    bool pass(const Storage& /*storage*/, Entity source, Entity target, const auto& next) const {
+        const auto* payload = static_cast<const R*>(payload_between(table, source, target));
+        if constexpr (std::is_pointer_v<Taken>) {
+            return next(payload);
+        } else {
+            return next(*payload);
+        }
+    }
+
+    const LinkTable* table;
+};
+
+/// Calls a visitor on the rows of a batch.
+template <class... Selected>
+class ResultReader {
+public:
+    ResultReader(const Storage& storage, const CompiledQuery& query)
+        : storage_(storage), results_{Result<Selected>(storage)...} {
+        std::ranges::copy(result_slots(query), slots_.begin());
+    }
+
+    /// Says whether it never returned false.
+    bool visit(Tuples tuples, auto& visitor) const {
+        const ResultReader reader = *this; // The visitor's stores can't reach a local copy.
+        for (std::size_t row = 0; row < tuples.size; ++row) {
+            if (!reader.pass_from<0>(tuples, row, visitor)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+private:
+    /// Calls nest, since a component that is stored as columns is put back after the visitor has had it.
+    template <std::size_t Index, class... Earlier>
+    bool pass_from(Tuples tuples, std::size_t row, auto& visitor, Earlier&... earlier) const {
+        if constexpr (Index == sizeof...(Selected)) {
+            if constexpr (std::is_void_v<decltype(visitor(earlier...))>) {
+                visitor(earlier...);
+                return true;
+            } else {
+                return visitor(earlier...);
+            }
+        } else {
+            return std::get<Index>(results_).pass(
+                storage_, entity_or_null(storage_, tuples.column(slots_[Index].first)[row]),
+                entity_or_null(storage_, tuples.column(slots_[Index].second)[row]),
+                [&](auto&& argument) { return pass_from<Index + 1>(tuples, row, visitor, earlier..., argument); });
+        }
+    }
+
+    const Storage& storage_;
+    std::tuple<Result<Selected>...> results_;
+    std::array<ResultSlots, sizeof...(Selected)> slots_{};
+};
+
+/// With nothing selected, the visitor gets every source's entity.
+template <>
+class ResultReader<> {
+public:
+    ResultReader(const Storage& storage, const CompiledQuery& query) : storage_(storage), slots_(result_slots(query)) {}
+
+    bool visit(Tuples tuples, auto& visitor) const {
+        std::array<Entity, most_sources> entities;
+        for (std::size_t row = 0; row < tuples.size; ++row) {
+            std::ranges::transform(slots_, entities.begin(), [&](ResultSlots slots) {
+                return entity_or_null(storage_, tuples.column(slots.first)[row]);
+            });
+            if (!visit_and_continue(visitor, std::span<const Entity>(entities.data(), slots_.size()))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+private:
+    const Storage& storage_;
+    std::span<const ResultSlots> slots_;
+};
+
+template <class... Selected>
+struct ResultsOf {
+    using Copy = std::tuple<typename Result<Selected>::Copy...>;
+    using Arguments = TypeList<typename Result<Selected>::Argument&...>;
+
+    static Copy copy(typename Result<Selected>::Argument... arguments) {
+        return {Result<Selected>::copy(arguments)...};
+    }
+};
+
+template <>
+struct ResultsOf<> {
+    using Copy = std::vector<Entity>;
+    using Arguments = TypeList<const std::span<const Entity>&>;
+
+    static Copy copy(std::span<const Entity> entities) { return {entities.begin(), entities.end()}; }
+};
+
+template <class Visit, class... Arguments>
+std::invoke_result_t<Visit, Arguments...> returned_by(TypeList<Arguments...>);
+
+/// It can be called with what is selected.
+template <class Visit, class Results>
+concept TupleVisitor = requires(typename Results::Arguments arguments) { returned_by<Visit>(arguments); };
+
+} // namespace shoal::detail

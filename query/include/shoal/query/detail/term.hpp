@@ -1,0 +1,78 @@
+#pragma once
+
+// A query as it was written, by the builder or in text.
+
+#include <shoal/kernel/component_type.hpp>
+#include <shoal/query/detail/tuples.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace shoal::detail {
+
+class Nearness;
+
+inline constexpr std::size_t most_terms = 64;
+inline constexpr std::size_t most_nesting = 8;
+
+enum class TermKind : std::uint8_t {
+    has,
+    lacks,
+    added,
+    changed,
+    on_or_off,
+    link,
+    /// One link or more.
+    path,
+    path_or_same,
+    order,
+    near,
+    test,
+    none,
+    optional,
+    any,
+};
+
+/// The outcomes of a comparison that pass it, as bits. NaN is unordered.
+struct Outcomes {
+    static constexpr unsigned less = 1;
+    static constexpr unsigned equal = 2;
+    static constexpr unsigned greater = 4;
+    static constexpr unsigned unordered = 8;
+    static constexpr unsigned not_equal = less | greater | unordered;
+};
+
+/// Sets a flag for each row, from one column for each of the term's sources. A value that is absent fails.
+using RowTest = std::function<void(const Storage&, std::span<const std::uint32_t* const>, std::span<bool>)>;
+
+struct Term;
+using Terms = std::vector<Term>;
+
+// NOLINTBEGIN(readability-redundant-member-init): the braces let members be left out with no warning.
+struct Term {
+    TermKind kind;
+    std::vector<std::string> sources{};
+    /// Its component or relation, or all the components that a test reads.
+    std::vector<ComponentType> types{};
+    unsigned outcomes = 0;
+    /// How a test or a nearness is shown.
+    std::string label{};
+    RowTest test{};
+    std::shared_ptr<const Nearness> nearness{};
+    double radius = 0;
+    std::vector<std::shared_ptr<const Terms>> groups{};
+    /// Of the groups in it.
+    std::size_t nesting = 0;
+};
+// NOLINTEND(readability-redundant-member-init)
+
+[[nodiscard]] Term group_term(TermKind kind, std::vector<Terms> groups);
+/// The nearness and the position that its centre needs. Throws if the radius is negative or NaN.
+[[nodiscard]] Terms near_terms(std::shared_ptr<const Nearness> nearness, const std::string& centre,
+                               const std::string& member, double radius);
+
+} // namespace shoal::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <shoal/kernel/detail/storage.hpp>
+
+#include <cstdint>
+
+namespace shoal::detail {
+
+/// The column of one of a query's sources.
+using SourceSlot = std::uint8_t;
+
+inline constexpr std::size_t most_sources = 32;
+inline constexpr std::size_t batch_rows = 512;
+/// Not a power of two, or the same row of all columns would compete for one set of the cache.
+inline constexpr std::size_t column_stride = batch_rows + 16;
+
+/// Up to `batch_rows` tuples, as a column of entity indices per source. An unmatched optional source is `not_found`.
+struct Tuples {
+    [[nodiscard]] const std::uint32_t* column(std::size_t slot) const noexcept {
+        return cells + (slot * column_stride);
+    }
+
+    const std::uint32_t* cells;
+    std::size_t size;
+};
+
+inline Entity entity_or_null(const Storage& storage, std::uint32_t index) noexcept {
+    return index != not_found ? storage.entities.entity_at(index) : Entity{};
+}
+
+/// Null if there is no such link.
+inline const void* payload_between(const LinkTable* table, Entity source, Entity target) noexcept {
+    const LinkId link = table != nullptr && source ? table->find(source, target) : not_found;
+    return link != not_found ? table->payload(link) : nullptr;
+}
+
+} // namespace shoal::detail

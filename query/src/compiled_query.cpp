@@ -1,0 +1,144 @@
+#include "compiled_query.hpp"
+
+#include <shoal/kernel/error.hpp>
+#include <shoal/query/detail/nearness.hpp>
+
+namespace shoal::detail {
+namespace {
+
+void add_once(std::vector<ComponentType>& types, const ComponentType& type) {
+    if (std::ranges::count(types, type) == 0) {
+        types.push_back(type);
+    }
+}
+
+} // namespace
+
+const Chain* PlanCache::find(SlotSet pinned, Goal goal) const noexcept {
+    for (const Entry* entry = newest_.load(std::memory_order_acquire); entry != nullptr; entry = entry->older) {
+        if (entry->pinned == pinned && entry->goal == goal) {
+            return entry->chain.get();
+        }
+    }
+    return nullptr;
+}
+
+const Chain& PlanCache::plan(const Pattern& pattern, SlotSet pinned, Goal goal) {
+    if (const Chain* chain = find(pinned, goal)) {
+        return *chain;
+    }
+    const std::scoped_lock lock(mutex_);
+    if (const Chain* chain = find(pinned, goal)) {
+        return *chain;
+    }
+    entries_.push_back(
+        std::make_unique<Entry>(Entry{pinned, goal, make_plan(pattern, counts_, pinned, goal), newest_}));
+    newest_.store(entries_.back().get(), std::memory_order_release);
+    return *entries_.back()->chain;
+}
+
+CompiledQuery::CompiledQuery(Terms written_terms, std::vector<Selection> selected)
+    : terms(std::move(written_terms)), selections(std::move(selected)), pattern(make_pattern(terms)) {
+    std::ranges::for_each(pattern.clauses, [this](const Clause& clause) { note_clause(clause); });
+    std::ranges::for_each(selections, [this](const Selection& selection) { note_selection(selection); });
+    for (std::size_t i = 0; selections.empty() && i < pattern.columns.size(); ++i) {
+        results.push_back({pattern.columns[i], pattern.columns[i]});
+    }
+    if (const auto both = std::ranges::find_first_of(written, tested); both != written.end()) {
+        throw Error(
+            "a query both tests and writes " + both->name() +
+            ", so its tuples would depend on how far the search had got: test the value in the visitor, or send "
+            "the change as a message");
+    }
+}
+
+void CompiledQuery::note_clause(const Clause& clause) {
+    ticks.insert(ticks.end(), clause.filter.newer.begin(), clause.filter.newer.end());
+    if (clause.kind == ClauseKind::test) {
+        std::ranges::for_each(clause.term->types, [this](const ComponentType& type) { add_once(tested, type); });
+    } else if (clause.kind == ClauseKind::near) {
+        const Nearness& nearness = *clause.term->nearness;
+        add_once(tested, nearness.position);
+        if (std::ranges::count(indices, nearness.index, &Nearness::index) == 0) {
+            indices.push_back(&nearness);
+        }
+    }
+}
+
+void CompiledQuery::note_selection(const Selection& selection) {
+    const ResultSlots slots{pattern.find_column(selection.sources.front()),
+                            pattern.find_column(selection.sources.back())};
+    if (selection.kind == ResultKind::component && selection.type) {
+        refuse_as_component(selection.type->detail_info());
+        add_once(selection.writes ? written : read, *selection.type);
+        for (std::size_t i = 0; i < results.size(); ++i) {
+            const Selection& earlier = selections[i];
+            if (earlier.kind == selection.kind && earlier.type == selection.type &&
+                (earlier.writes || selection.writes)) {
+                overlaps.push_back({{results[i].first, slots.first}, *selection.type});
+            }
+        }
+        if (std::ranges::count(overlaps, std::array{slots.first, slots.first}, &Overlap::slots) != 0) {
+            throw Error("a query selects the " + selection.type->name() + " of " + pattern.name_of(slots.first) +
+                        " twice, and writes it: select it once");
+        }
+    }
+    results.push_back(slots);
+}
+
+std::vector<SharedRows> CompiledQuery::rows_in(const Storage& storage, Stamp since) const {
+    const std::scoped_lock lock(mutex_);
+    if (storage_.lock().get() != &storage || structure_version_ != storage.structure_version()) {
+        rows_.assign(pattern.clauses.size(), nullptr);
+        storage_ = storage.weak_from_this();
+        structure_version_ = storage.structure_version();
+    }
+    for (std::size_t id = 0; id < rows_.size(); ++id) {
+        const Clause& clause = pattern.clauses[id];
+        if (clause.kind == ClauseKind::filter && (!rows_[id] || !clause.filter.newer.empty())) {
+            rows_[id] = std::make_shared<const SourceRows>(storage, clause.filter, since);
+        }
+    }
+    return rows_;
+}
+
+std::shared_ptr<PlanCache> CompiledQuery::plans_for(LiveCounts counts) const {
+    const std::scoped_lock lock(mutex_);
+    if (!plans_ || plans_->counts() != counts) {
+        plans_ = std::make_shared<PlanCache>(std::move(counts));
+    }
+    return plans_;
+}
+
+SharedQuery compile(Terms terms, std::vector<Selection> selections) {
+    return std::make_shared<const CompiledQuery>(std::move(terms), std::move(selections));
+}
+
+SharedQuery compile_with(const CompiledQuery& query, Selection selection) {
+    Terms terms = query.terms;
+    for (const std::string& source : selection.sources) {
+        const SourceSlot slot = query.pattern.find_column(source);
+        if (!selection.is_optional && (query.pattern.groups[Pattern::root].own & slot_bit(slot)) == 0) {
+            throw Error(query.pattern.name_of(slot) + " is optional, and so may be null: select a pointer");
+        }
+    }
+    if (!selection.is_optional && selection.type) {
+        terms.push_back({selection.kind == ResultKind::payload ? TermKind::link : TermKind::has,
+                         selection.sources,
+                         {*selection.type}});
+    }
+    std::vector<Selection> selections = query.selections;
+    selections.push_back(std::move(selection));
+    return compile(std::move(terms), std::move(selections));
+}
+
+std::vector<std::string> source_names(const CompiledQuery& query) {
+    std::vector<std::string> names;
+    std::ranges::transform(query.pattern.columns, std::back_inserter(names),
+                           [&](SourceSlot slot) { return query.pattern.names[slot]; });
+    return names;
+}
+
+std::span<const ResultSlots> result_slots(const CompiledQuery& query) noexcept { return query.results; }
+
+} // namespace shoal::detail

@@ -1,0 +1,112 @@
+// Rounds: the first few pieces that wait run in parallel, each for one budget at most. What they leave goes in behind
+// them, and all that is finished at the front is handed in. So a hub's work spreads, at whichever step it lies, and
+// nothing is searched twice.
+
+#include "driver.hpp"
+
+#include <exception>
+#include <list>
+
+namespace shoal::detail {
+namespace {
+
+class Driver {
+public:
+    Driver(const Search& search, const Gathering& gathering) noexcept
+        : search_(search), gathering_(gathering),
+          threads_(gathering.rows_by_step != nullptr ? 1 : search.runner().threads()) {}
+
+    void run(const Chain& plan, const Pins& pins) {
+        // Most searches from a pinned entity end here.
+        const std::unique_ptr<Gatherer> gatherer = gathering_.make_gatherer(true);
+        std::vector<Piece> rest;
+        bool goes_on = Machine(search_, *gatherer, gathering_.rows_by_step).start(plan, pins, rest);
+        goes_on = gatherer->hand_in() && goes_on;
+        insert(jobs_.end(), rest);
+        while (goes_on && !jobs_.empty()) {
+            run_round(pick_round());
+            goes_on = hand_in_front();
+        }
+    }
+
+private:
+    struct Job {
+        Piece piece;
+        /// Set once it has run.
+        std::unique_ptr<Gatherer> gatherer;
+        std::vector<Piece> rest;
+        bool goes_on = true;
+        /// Thrown in its turn, so that a search that stops before it ends alike on any number of threads.
+        std::exception_ptr error;
+    };
+    using Place = std::list<Job>::iterator;
+
+    void insert(Place before, std::vector<Piece>& pieces) {
+        for (Piece& piece : std::exchange(pieces, {})) {
+            jobs_.insert(before, {std::move(piece), nullptr, {}, true, nullptr});
+        }
+    }
+
+    [[nodiscard]] std::vector<Place> pick_round() {
+        const std::size_t width = threads_ == 1 ? 1 : threads_ * (gathering_.keeps_tuples ? 8 : 64);
+        const std::size_t most_waiting = width * (gathering_.keeps_tuples ? 2 : 8);
+        std::vector<Place> round;
+        for (auto job = jobs_.begin(); job != jobs_.end() && round.size() < width; ++job) {
+            if (!job->gatherer) {
+                round.push_back(job);
+            } else if (waiting_ >= most_waiting || !job->goes_on) {
+                break;
+            }
+        }
+        return round;
+    }
+
+    void run_round(const std::vector<Place>& round) {
+        const auto run_job = [&](std::size_t index) {
+            Job& job = *round[index];
+            job.gatherer = gathering_.make_gatherer(round.size() == 1);
+            try {
+                job.goes_on = Machine(search_, *job.gatherer, gathering_.rows_by_step).resume(job.piece, job.rest);
+            } catch (...) {
+                job.error = std::current_exception();
+                job.goes_on = false;
+            }
+        };
+        round.size() == 1 ? run_job(0) : search_.runner().run(round.size(), run_job);
+        for (const auto job : round) {
+            insert(std::next(job), job->rest);
+        }
+        waiting_ += round.size();
+    }
+
+    bool hand_in_front() {
+        for (; !jobs_.empty() && jobs_.front().gatherer; jobs_.pop_front(), --waiting_) {
+            const Job& job = jobs_.front();
+            if (!job.gatherer->hand_in()) {
+                return false;
+            }
+            if (job.error) {
+                std::rethrow_exception(job.error);
+            }
+            if (!job.goes_on) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    const Search& search_;
+    const Gathering& gathering_;
+    std::size_t threads_;
+    std::list<Job> jobs_;
+    /// Those that have run, and are not handed in yet.
+    std::size_t waiting_ = 0;
+};
+
+} // namespace
+
+void drive(const Search& search, const Chain& plan, const Pins& pins, const Gathering& gathering) {
+    Driver(search, gathering).run(plan, pins);
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,198 @@
+#include "estimates.hpp"
+
+namespace shoal::detail {
+namespace {
+
+// Costs are in about nanoseconds.
+constexpr double per_list = 4;
+constexpr double per_column_copied = 0.3;
+constexpr double per_path_link = 8;
+constexpr double per_lookup = 100;
+constexpr double per_test = 10;
+constexpr double per_nested_row = 4;
+constexpr double members_per_lookup = 16;
+/// Of a test whose outcome nothing tells.
+constexpr double even_odds = 0.5;
+/// A nested search is not cut into pieces, so a few large ones would leave threads idle.
+constexpr double fewest_parallel_rows = 64;
+
+class Estimator {
+public:
+    Estimator(Progress& progress, const Step& step, const Pattern& pattern, const LiveCounts& counts)
+        : progress_(progress), step_(step), pattern_(pattern), counts_(counts) {}
+
+    void estimate(SlotSet binds) {
+        switch (step_.action) {
+        case Action::scan_block:
+        case Action::scan_group:
+            return scan();
+        case Action::follow:
+        case Action::expand:
+        case Action::walk:
+            return traverse();
+        case Action::find_near:
+            narrow(step_.slot, size());
+            return spend(per_lookup, std::min(size(), members_per_lookup));
+        case Action::copy:
+            progress_.distinct[step_.slot] = progress_.distinct[first_slot(clause().uses & progress_.bound)];
+            return spend(per_column_copied, 1);
+        case Action::fork:
+            return fork(binds);
+        default:
+            return check();
+        }
+    }
+
+private:
+    [[nodiscard]] const Clause& clause() const noexcept { return pattern_.clauses[step_.clause]; }
+    [[nodiscard]] double size() const noexcept { return counts_.clauses[step_.clause].size; }
+    [[nodiscard]] double linked(LinkSide side) const noexcept { return counts_.clauses[side.clause].linked[side.end]; }
+
+    void spend(double cost_per_row, double rows_per_row) noexcept {
+        progress_.cost += progress_.rows * cost_per_row;
+        progress_.rows *= step_.only_counts ? std::min(1.0, rows_per_row) : rows_per_row;
+    }
+
+    /// The chance that a source has any one of the `values` that a clause allows it. It is 1 if it isn't bound yet.
+    double narrow(SourceSlot slot, double values) noexcept {
+        const double before = std::exchange(progress_.distinct[slot], values);
+        if (before == 0) {
+            return 1;
+        }
+        progress_.distinct[slot] = std::min(before, values);
+        return 1 / std::max({1.0, before, values});
+    }
+
+    /// Of one load from a table by a source's index.
+    [[nodiscard]] double reach(SourceSlot slot) const noexcept {
+        const double values = (progress_.scanned & slot_bit(slot)) != 0 ? 0 : progress_.distinct[slot];
+        return 0.6 + (values > 0x1p14 ? 0.6 : 0) + (values > 0x1p17 ? 3 : 0);
+    }
+
+    [[nodiscard]] double per_listed() const noexcept {
+        return step_.only_counts ? 0 : per_column_copied * (1 + std::popcount(progress_.bound));
+    }
+
+    /// A path is taken to go on for a few links, and to fan out as its relation does both ways.
+    [[nodiscard]] double pairs(ClauseId id) const noexcept {
+        const auto& [links, ends, is_exclusive] = counts_.clauses[id];
+        if (pattern_.clauses[id].kind != ClauseKind::path) {
+            return links;
+        }
+        const double fan = links / std::max({1.0, ends[0], ends[1]});
+        return std::max(1.0, std::min(ends[0] * ends[1], 4 * links * fan * fan * fan));
+    }
+
+    void scan() noexcept {
+        const double rows = step_.action == Action::scan_block ? size() : linked(step_.sides[0]);
+        narrow(step_.slot, rows);
+        progress_.scanned |= slot_bit(step_.slot);
+        // A scan of links also passes over the entities between theirs.
+        spend(per_list + (rows * per_listed() * (step_.action == Action::scan_block ? 1 : 3)), rows);
+    }
+
+    void traverse() noexcept {
+        double cost = step_.action == Action::follow ? 0 : per_list;
+        double rows = 1;
+        double shortest = counts_.entities;
+        for (const LinkSide side : step_.sides) {
+            cost += reach(side.from);
+            const double length = pairs(side.clause) * narrow(side.from, linked(side));
+            shortest = std::min(shortest, length);
+            rows *= length * narrow(step_.slot, counts_.clauses[side.clause].linked[opposite(side.end)]);
+        }
+        cost += step_.sides.size() > 1 ? static_cast<double>(step_.sides.size()) * (per_list + shortest) : 0;
+        cost += step_.action == Action::walk ? per_path_link * (1 + rows) : 0;
+        spend(cost + (step_.action == Action::follow ? 0 : rows * per_listed()), rows);
+    }
+
+    void fork(SlotSet binds) noexcept {
+        double cost = 0;
+        double rows = 0;
+        for (const SharedChain& branch : step_.chains) {
+            rows += branch->steps.back().rows;
+            cost += branch->cost + (per_nested_row * rows);
+        }
+        for_each_slot(binds, [&](SourceSlot slot) { narrow(slot, std::min(counts_.entities, progress_.rows * rows)); });
+        spend(cost, clause().kind == ClauseKind::optional ? std::max(1.0, rows) : rows);
+    }
+
+    void check_link() noexcept {
+        const LinkSide side = step_.sides[0];
+        const SourceSlot far = clause().slots[opposite(side.end)];
+        const double cost = reach(side.from);
+        const double length = pairs(side.clause) * narrow(side.from, linked(side));
+        const double chance = length * narrow(far, counts_.clauses[side.clause].linked[opposite(side.end)]);
+        spend(cost +
+                  (step_.action == Action::check_path ? per_path_link * (1 + length) : 2 + std::log2(1 + (length / 8))),
+              std::min(1.0, chance));
+    }
+
+    void check_filter() noexcept {
+        const SourceSlot slot = clause().slots[0];
+        const double cost = 0.5 + reach(slot);
+        if (!clause().filter.required.empty()) {
+            return spend(cost, size() * narrow(slot, size()));
+        }
+        spend(cost, clause().is_bare_filter() ? 1 : std::min(1.0, size() / std::max(1.0, counts_.entities)));
+    }
+
+    void check_nested() noexcept {
+        double cost = 0;
+        for (const SharedChain& chain : step_.chains) {
+            cost += per_nested_row + chain->cost;
+        }
+        if (step_.action == Action::multiply) {
+            const bool is_optional = step_.clause != not_found;
+            return spend(cost * (progress_.rows < fewest_parallel_rows ? 4 : 1),
+                         is_optional ? 1 : std::min(1.0, step_.chains[0]->steps.back().rows));
+        }
+        spend(cost, even_odds);
+    }
+
+    void check() noexcept {
+        switch (step_.action) {
+        case Action::check_filter:
+            return check_filter();
+        case Action::check_linked: {
+            const LinkSide side = step_.sides[0];
+            const double cost = reach(side.from);
+            return spend(cost, linked(side) * narrow(side.from, linked(side)));
+        }
+        case Action::check_link:
+        case Action::check_path:
+            return check_link();
+        case Action::check_near:
+            return spend(per_lookup, std::min(size(), members_per_lookup) * narrow(clause().slots[1], size()));
+        case Action::check_order:
+            if (clause().term->outcomes == Outcomes::equal) {
+                return spend(0.5, narrow(clause().slots[0], progress_.distinct[clause().slots[1]]));
+            }
+            return spend(0.5, clause().term->outcomes == Outcomes::not_equal ? 1 : even_odds);
+        case Action::check_test:
+            return spend(per_test, even_odds);
+        default:
+            return check_nested();
+        }
+    }
+
+    Progress& progress_;
+    const Step& step_;
+    const Pattern& pattern_;
+    const LiveCounts& counts_;
+};
+
+} // namespace
+
+Progress after(Progress progress, const Move& move, const Pattern& pattern, const LiveCounts& counts) {
+    Estimator(progress, move.step, pattern, counts).estimate(move.binds);
+    progress.remaining &= ~move.settles;
+    progress.bound |= move.binds;
+    // A product of many large counts must not reach infinity, and then NaN.
+    constexpr double largest = 1e100;
+    progress.rows = std::min(progress.rows, largest);
+    progress.cost = std::min(progress.cost, largest);
+    return progress;
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,123 @@
+#include "lists.hpp"
+
+namespace shoal::detail {
+namespace {
+
+/// A list this many times longer than the other is searched rather than read through.
+constexpr std::size_t lopsided = 16;
+
+/// `kept` may be where `shorter` lies.
+std::size_t keep_common(Indices shorter, Indices longer, std::uint32_t* kept) noexcept {
+    std::size_t count = 0;
+    if (longer.size() <= 8 || longer.size() > shorter.size() * lopsided) {
+        for (const std::uint32_t index : shorter) {
+            kept[count] = index;
+            count += contains(longer, index) ? 1 : 0;
+        }
+        return count;
+    }
+    for (std::size_t i = 0, j = 0; i < shorter.size() && j < longer.size();) {
+        const std::uint32_t a = shorter[i];
+        const std::uint32_t b = longer[j];
+        kept[count] = a;
+        count += a == b ? 1 : 0;
+        i += a <= b ? 1 : 0;
+        j += b <= a ? 1 : 0;
+    }
+    return count;
+}
+
+} // namespace
+
+Indices Intersector::intersect(std::span<Indices> lists, Buffer<std::uint32_t>& room, std::size_t& work) {
+    std::swap(lists[1], *std::ranges::min_element(lists.subspan(1), {}, &Indices::size));
+    const auto [shorter, longer] =
+        std::minmax(lists[0], lists[1], [](Indices a, Indices b) { return a.size() < b.size(); });
+    if (shorter.empty()) {
+        return {};
+    }
+    work += shorter.size() * lists.size();
+    if (room.size() <= shorter.size()) {
+        resize_for_overwrite(room, (2 * shorter.size()) + 1);
+    }
+    const bool probes = lists[1].size() <= lists[0].size() * lopsided &&
+                        marks_anchor(lists[0], 3 * std::min(longer.size(), shorter.size() * lopsided));
+    std::size_t count = probes ? keep_marked(lists[1], room.data()) : keep_common(shorter, longer, room.data());
+    for (const Indices other : lists.subspan(2)) {
+        count = keep_common({room.data(), count}, other, room.data());
+    }
+    return {room.data(), count};
+}
+
+bool Intersector::marks_anchor(Indices anchor, std::size_t merge_cost) {
+    if (anchor.data() == marked_.data()) {
+        return true;
+    }
+    spent_on_anchor_ = merge_cost + (anchor.data() == anchor_.data() ? spent_on_anchor_ : 0);
+    anchor_ = anchor;
+    const std::size_t words = (std::size_t{anchor.back() - anchor.front()} / 64) + 2;
+    if (spent_on_anchor_ < (2 * anchor.size()) + ((words - std::min(words, bits_.size())) / 8)) {
+        return false;
+    }
+    bits_.resize(std::max(words, bits_.size()));
+    for (const std::uint32_t index : marked_) {
+        bits_[(index - marked_.front()) / 64] = 0;
+    }
+    marked_ = anchor;
+    for (const std::uint32_t index : anchor) {
+        bits_[(index - anchor.front()) / 64] |= std::uint64_t{1} << ((index - anchor.front()) % 64);
+    }
+    return true;
+}
+
+std::size_t Intersector::keep_marked(Indices list, std::uint32_t* kept) const noexcept {
+    const std::uint64_t* const bits = bits_.data();
+    const std::uint32_t lowest = marked_.front();
+    const std::uint32_t unmarked = marked_.back() - lowest + 1;
+    std::size_t count = 0;
+    for (const std::uint32_t index : list) {
+        const std::uint32_t bit = std::min(index - lowest, unmarked);
+        kept[count] = index;
+        count += (bits[bit / 64] >> (bit % 64)) & 1U;
+    }
+    return count;
+}
+
+bool Walk::has_seen(std::uint32_t index) const noexcept { return ((seen_.get(index / 64) >> (index % 64)) & 1U) != 0; }
+
+void Walk::add(Indices indices, std::size_t& work) {
+    work += 4 * (1 + indices.size());
+    for (const std::uint32_t index : indices) {
+        if (!has_seen(index)) {
+            seen_.reserve(index / 64);
+            reached_.push_back(index);
+            seen_[index / 64] |= std::uint64_t{1} << (index % 64);
+        }
+    }
+}
+
+void Walk::start_at(std::uint32_t start, std::size_t& work) {
+    if (std::exchange(start_, start) != start) {
+        for (const std::uint32_t index : reached_) {
+            seen_[index / 64] = 0;
+        }
+        reached_.clear();
+        followed_ = 0;
+        add(includes_start_ ? Indices(&start, 1) : links_.of(start), work);
+    }
+}
+
+Indices Walk::all_from(std::uint32_t start, std::size_t& work) {
+    reaches(start, not_found, work);
+    return reached_;
+}
+
+bool Walk::reaches(std::uint32_t start, std::uint32_t goal, std::size_t& work) {
+    start_at(start, work);
+    while (followed_ < reached_.size() && !has_seen(goal)) {
+        add(links_.of(reached_[followed_++]), work);
+    }
+    return has_seen(goal);
+}
+
+} // namespace shoal::detail

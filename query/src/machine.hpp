@@ -1,0 +1,121 @@
+#pragma once
+
+// Runs one piece. It backtracks a batch at a time: a step hands each full batch to the next, and goes on when that call
+// returns. So each step is a tight loop over columns, and memory is one batch per step whatever the number of tuples.
+
+#include "lists.hpp"
+#include "piece.hpp"
+#include "search.hpp"
+
+#include <unordered_map>
+
+namespace shoal::detail {
+
+/// For `explain`: how many rows have left each step.
+using RowsByStep = std::unordered_map<const Step*, std::uint64_t>;
+
+class Machine {
+public:
+    Machine(const Search& search, Gatherer& gatherer, RowsByStep* rows_by_step) noexcept
+        : search_(search), slots_(search.pattern().names.size()), gatherer_(gatherer), rows_by_step_(rows_by_step) {}
+
+    // Each appends what it leaves undone to `rest`, in order, and returns false if the gatherer ended the search.
+    bool start(const Chain& plan, const Pins& pins, std::vector<Piece>& rest);
+    bool resume(const Piece& piece, std::vector<Piece>& rest);
+
+private:
+    enum class Flow : std::uint8_t { go, pause, stop };
+
+    /// A batch's memory, for as long as a step needs it.
+    class Frame {
+    public:
+        explicit Frame(Machine& machine);
+        Frame(const Frame&) = delete;
+        Frame& operator=(const Frame&) = delete;
+        ~Frame() { --machine_.frames_in_use_; }
+
+        Batch batch;
+
+    private:
+        Machine& machine_;
+    };
+
+    /// A search that is nested in a step, and runs to its end.
+    struct Nested {
+        /// By origin, how many tuples it has found.
+        std::uint64_t* tallies;
+        bool needs_just_one;
+        /// If set, it ends at its first tuple, which counts only if it equals this row in `witness_slots`.
+        const Batch* witness = nullptr;
+        std::size_t witness_row = 0;
+        SlotSet witness_slots = 0;
+    };
+
+    class Expansion;
+
+    [[nodiscard]] bool is_spent() const noexcept { return nested_ == nullptr && work_ >= work_per_piece; }
+
+    Flow enter(const Step& step, Batch& batch);
+    /// Hands on what a step made.
+    Flow leave(const Step& step, Batch& batch);
+    Flow fork(const Step& step, const Batch& batch);
+    Flow finish(const Batch& batch);
+    void defer_rows(const Step& step, const Batch& batch, std::size_t first, std::size_t done);
+    void defer_list(const Step& step, const Batch& batch, std::size_t row, Indices list, std::size_t done);
+
+    // The steps that bind, in machine_lists.cpp.
+    Flow bind(const Step& step, Batch& batch);
+    Flow bind_each(const Step& step, Batch& batch, const std::invocable<std::size_t> auto& list_of);
+    Flow bind_part(const Step& step, const Batch& batch, Indices list);
+    Flow scan(const Step& step, Batch& batch);
+    Flow follow(const Step& step, Batch& batch);
+    Flow expand(const Step& step, Batch& batch);
+    Indices near_list(const Step& step, std::uint32_t centre, Buffer<std::uint32_t>& found);
+
+    // The steps that check, in machine_checks.cpp.
+    Flow check(const Step& step, Batch& batch);
+    Flow check_test(const Step& step, Batch& batch);
+    Flow check_near(const Step& step, Batch& batch);
+    Flow check_nested(const Step& step, Batch& batch);
+    void run_nested(const Step& step, const Batch& batch, std::size_t first, std::span<std::uint64_t> tallies);
+
+    void keep_if(Batch& batch, const std::predicate<std::size_t> auto& passes) const {
+        std::uint32_t* const kept = batch.column(slots_.spare);
+        const std::size_t size = batch.size;
+        std::size_t count = 0;
+        for (std::size_t row = 0; row < size; ++row) {
+            kept[count] = static_cast<std::uint32_t>(row);
+            count += passes(row) ? 1 : 0;
+        }
+        if (count != size) {
+            batch.gather(batch, kept, count, batch.live);
+        }
+    }
+
+    /// For a step whose rows may each be a lot of work. `tally(first, tallies)` says how many tuples some rows stand
+    /// for.
+    Flow tally_in_slices(const Step& step, Batch& batch, std::size_t longest_slice,
+                         FunctionRef<void(std::size_t, std::span<std::uint64_t>)> tally);
+    Flow tally_rows(const Step& step, Batch& batch, const std::invocable<std::size_t> auto& tally_of) {
+        return tally_in_slices(step, batch, 16, [&](std::size_t first, std::span<std::uint64_t> tallies) {
+            std::ranges::generate(tallies, [&] { return std::uint64_t{tally_of(first++)}; });
+        });
+    }
+
+    /// About 100 microseconds, since one unit is one row in one step.
+    static constexpr std::size_t work_per_piece = 100'000;
+
+    const Search& search_;
+    ExtraSlots slots_;
+    Gatherer& gatherer_;
+    RowsByStep* rows_by_step_;
+    std::vector<Piece>* rest_ = nullptr;
+    const Piece* piece_ = nullptr;
+    const Nested* nested_ = nullptr;
+    std::size_t work_ = 0;
+    std::vector<Allocation> frames_;
+    std::size_t frames_in_use_ = 0;
+    Intersector intersector_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,190 @@
+// The steps that bind a source. Each finds a list of values for each row.
+
+#include "machine.hpp"
+
+namespace shoal::detail {
+
+/// Fills batches with a row for each value of each list.
+class Machine::Expansion {
+public:
+    Expansion(Machine& machine, const Step& step, const Batch& from)
+        : machine_(machine), step_(step), from_(from), frame_(machine), values_(frame_.batch.column(step.slot)),
+          parents_(frame_.batch.column(machine.slots_.spare)), carried_(from.live & ~slot_bit(step.slot)) {}
+
+    Flow run(const std::invocable<std::size_t> auto& list_of) {
+        for (std::size_t row = 0; row < from_.size; ++row) {
+            Flow flow = is_settled(row) ? Flow::go : add(row, list_of(row));
+            if (flow == Flow::go && machine_.is_spent()) [[unlikely]] {
+                flow = flush();
+            }
+            if (flow != Flow::go) [[unlikely]] {
+                machine_.defer_rows(step_, from_, flow == Flow::pause ? row + 1 : from_.size, row + 1);
+                return flow;
+            }
+        }
+        return flush();
+    }
+
+private:
+    [[nodiscard]] bool is_settled(std::size_t row) const noexcept {
+        const Nested* nested = machine_.nested_;
+        return nested != nullptr && nested->needs_just_one &&
+               nested->tallies[from_.column(machine_.slots_.origin)[row]] != 0;
+    }
+
+    Flow add(std::size_t row, Indices list) {
+        machine_.work_ += 2;
+        for (std::size_t done = 0; done < list.size();) {
+            const std::size_t count = std::min(list.size() - done, batch_rows - filled_);
+            append(row, list.data() + done, count);
+            done += count;
+            if (filled_ == batch_rows) {
+                const Flow flow = flush();
+                if (flow == Flow::pause) {
+                    machine_.defer_list(step_, from_, row, list, done);
+                }
+                if (flow != Flow::go || is_settled(row)) {
+                    return flow;
+                }
+            }
+        }
+        return Flow::go;
+    }
+
+    void append(std::size_t row, const std::uint32_t* __restrict list, std::size_t count) noexcept {
+        std::uint32_t* __restrict const values = values_ + filled_;
+        std::uint32_t* __restrict const parents = parents_ + filled_;
+        for (std::size_t i = 0; i < count; ++i) {
+            values[i] = list[i];
+            parents[i] = static_cast<std::uint32_t>(row);
+        }
+        filled_ += count;
+    }
+
+    Flow flush() {
+        Batch& batch = frame_.batch;
+        batch.gather(from_, parents_, std::exchange(filled_, 0), carried_);
+        batch.live = carried_ | slot_bit(step_.slot);
+        return machine_.leave(step_, batch);
+    }
+
+    Machine& machine_;
+    const Step& step_;
+    const Batch& from_;
+    Frame frame_;
+    std::uint32_t* values_;
+    std::uint32_t* parents_;
+    SlotSet carried_;
+    std::size_t filled_ = 0;
+};
+
+Machine::Flow Machine::bind_each(const Step& step, Batch& batch, const std::invocable<std::size_t> auto& list_of) {
+    if (step.only_counts) {
+        return tally_rows(step, batch, [&](std::size_t row) { return list_of(row).size(); });
+    }
+    return Expansion(*this, step, batch).run(list_of);
+}
+
+Machine::Flow Machine::bind_part(const Step& step, const Batch& batch, Indices list) {
+    return Expansion(*this, step, batch).run([list](std::size_t) { return list; });
+}
+
+Machine::Flow Machine::bind(const Step& step, Batch& batch) {
+    const Clause& clause = search_.pattern().clauses[step.clause];
+    switch (step.action) {
+    case Action::follow:
+        return follow(step, batch);
+    case Action::expand:
+        return expand(step, batch);
+    case Action::walk: {
+        Walk walk(search_.links(step.sides[0]), clause.term->kind == TermKind::path_or_same);
+        const std::uint32_t* starts = batch.column(step.sides[0].from);
+        return bind_each(step, batch, [&](std::size_t row) { return walk.all_from(starts[row], work_); });
+    }
+    case Action::find_near: {
+        Buffer<std::uint32_t> found;
+        const std::uint32_t* centres = batch.column(clause.slots[0]);
+        return bind_each(step, batch, [&](std::size_t row) { return near_list(step, centres[row], found); });
+    }
+    case Action::copy:
+        std::copy_n(batch.column(first_slot(clause.uses & ~slot_bit(step.slot))), batch.size, batch.column(step.slot));
+        batch.live |= slot_bit(step.slot);
+        return leave(step, batch);
+    default:
+        return scan(step, batch);
+    }
+}
+
+Machine::Flow Machine::scan(const Step& step, Batch& batch) {
+    if (step.only_counts) {
+        const std::size_t count =
+            step.sides.empty() ? search_.rows(step.clause).size() : search_.linked_count(step.sides[0]);
+        return tally_rows(step, batch, [count](std::size_t) { return count; });
+    }
+    if (step.action == Action::list_blocks || step.action == Action::list_groups) {
+        return bind_part(step, batch,
+                         step.sides.empty() ? search_.rows(step.clause).blocks()
+                                            : search_.linked_groups(step.sides[0]));
+    }
+    std::array<std::uint32_t, std::max<std::size_t>(block_rows, SortedLinks::group_size)> found;
+    const std::uint32_t* parts = batch.column(step.slot);
+    const SortedLinks::View links = step.sides.empty() ? SortedLinks::View() : search_.links(step.sides[0]);
+    return Expansion(*this, step, batch).run([&](std::size_t row) {
+        if (step.sides.empty()) {
+            return Indices(found.data(), search_.rows(step.clause).list(parts[row], found.data()));
+        }
+        work_ += SortedLinks::group_size;
+        std::size_t count = 0;
+        for (std::uint32_t i = 0; i < SortedLinks::group_size; ++i) {
+            found[count] = (parts[row] * SortedLinks::group_size) + i;
+            count += links.of(found[count]).empty() ? 0 : 1;
+        }
+        return Indices(found.data(), count);
+    });
+}
+
+Machine::Flow Machine::follow(const Step& step, Batch& batch) {
+    const SortedLinks::View links = search_.links(step.sides[0]);
+    const std::uint32_t* sources = batch.column(step.sides[0].from);
+    std::uint32_t* targets = batch.column(step.slot);
+#pragma GCC unroll 4
+    for (std::size_t row = 0, size = batch.size; row < size; ++row) {
+        targets[row] = links.only(sources[row]);
+    }
+    batch.live |= slot_bit(step.slot);
+    if (std::count(targets, targets + batch.size, not_found) != 0) {
+        keep_if(batch, [targets](std::size_t row) { return targets[row] != not_found; });
+    }
+    return leave(step, batch);
+}
+
+Machine::Flow Machine::expand(const Step& step, Batch& batch) {
+    if (step.sides.size() == 1) {
+        return bind_each(step, batch,
+                         [links = search_.links(step.sides[0]),
+                          from = batch.column(step.sides[0].from)](std::size_t row) { return links.of(from[row]); });
+    }
+    std::vector<SortedLinks::View> links;
+    std::ranges::transform(step.sides, std::back_inserter(links),
+                           [this](LinkSide side) { return search_.links(side); });
+    std::vector<Indices> lists(links.size());
+    Buffer<std::uint32_t> room;
+    return bind_each(step, batch, [&](std::size_t row) {
+        for (std::size_t i = 0; i < lists.size(); ++i) {
+            lists[i] = links[i].of(batch.column(step.sides[i].from)[row]);
+        }
+        return intersector_.intersect(lists, room, work_);
+    });
+}
+
+/// Sorted, so that the order doesn't depend on when the index was last rebuilt.
+Indices Machine::near_list(const Step& step, std::uint32_t centre, Buffer<std::uint32_t>& found) {
+    found.clear();
+    search_.index(step.clause)
+        .find(search_.storage().entities.entity_at(centre), search_.pattern().clauses[step.clause].term->radius, found);
+    std::ranges::sort(found);
+    work_ += 100 + (16 * found.size());
+    return found;
+}
+
+} // namespace shoal::detail

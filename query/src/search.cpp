@@ -1,0 +1,62 @@
+#include "search.hpp"
+
+namespace shoal::detail {
+namespace {
+
+/// To the nearest power of two, so that a plan lasts while a world changes a little.
+double rounded(std::size_t count) noexcept { return static_cast<double>(std::bit_floor(count + (count * 2 / 5))); }
+
+} // namespace
+
+Search::Search(const CompiledQuery& query, SystemContext context)
+    : pattern_(query.pattern), storage_(*context.detail_state().storage), runner_(context.runner()),
+      rows_(query.rows_in(storage_, context.detail_state().since)), sources_(pattern_.clauses.size()) {
+    for (const Nearness* nearness : query.indices) {
+        held_.push_back(nearness->hold(context));
+    }
+    LiveCounts counts{rounded(storage_.entities.alive_count()), std::vector<ClauseCounts>(sources_.size())};
+    for (ClauseId id = 0; id < sources_.size(); ++id) {
+        const Clause& clause = pattern_.clauses[id];
+        if (clause.kind == ClauseKind::near) {
+            const auto found = std::ranges::find(query.indices, clause.term->nearness->index, &Nearness::index);
+            sources_[id].index = held_[found - query.indices.begin()].get();
+        } else if (clause.kind == ClauseKind::link || clause.kind == ClauseKind::linked ||
+                   clause.kind == ClauseKind::path) {
+            sources_[id].table = storage_.relations.find(storage_.types.find(clause.relation()));
+        }
+        counts.clauses[id] = counts_of(id);
+    }
+    plans_ = query.plans_for(std::move(counts));
+}
+
+ClauseCounts Search::counts_of(ClauseId id) const noexcept {
+    if (const LinkTable* table = sources_[id].table; table != nullptr && table->size() != 0) {
+        return {rounded(table->size()),
+                {rounded(table->linked_count(as_source)), rounded(table->linked_count(as_target))},
+                table->rules().exclusive};
+    }
+    if (sources_[id].index != nullptr) {
+        return {rounded(sources_[id].index->size())};
+    }
+    if (pattern_.clauses[id].is_bare_filter()) {
+        return {rounded(storage_.entities.alive_count() - rows_[id]->size())};
+    }
+    return {rows_[id] ? rounded(rows_[id]->size()) : 0};
+}
+
+SortedLinks::View Search::links(LinkSide side) const {
+    const LinkTable* table = sources_[side.clause].table;
+    return table != nullptr ? table->sorted(side.end, runner_).view() : SortedLinks::View();
+}
+
+Indices Search::linked_groups(LinkSide side) const {
+    const LinkTable* table = sources_[side.clause].table;
+    return table != nullptr ? table->sorted(side.end, runner_).groups() : Indices();
+}
+
+std::size_t Search::linked_count(LinkSide side) const noexcept {
+    const LinkTable* table = sources_[side.clause].table;
+    return table != nullptr ? table->linked_count(side.end) : 0;
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,113 @@
+// Random queries on random graphs, against SQLite.
+
+#include "query/random_query.hpp"
+
+#include <shoal/scheduler/executor.hpp>
+
+namespace twins {
+namespace {
+
+Rows rows_of(const Query<>& query, const Matches<>& matches, const std::vector<std::string>& sources) {
+    const std::vector<std::string> columns = query.sources();
+    REQUIRE(columns.size() == sources.size());
+    std::vector<std::size_t> order;
+    order.reserve(sources.size());
+    for (const std::string& source : sources) {
+        order.push_back(static_cast<std::size_t>(std::ranges::find(columns, source) - columns.begin()));
+    }
+    Rows rows;
+    matches.each([&](std::span<const Entity> tuple) {
+        std::ranges::transform(order, rows.emplace_back(order.size()).begin(), [&](std::size_t column) {
+            return tuple[column] ? static_cast<int>(tuple[column].index) : -1;
+        });
+    });
+    return rows;
+}
+
+bool is_permutation_of(Rows rows, const Rows& sorted) {
+    std::ranges::sort(rows);
+    return rows == sorted;
+}
+
+struct Trial {
+    RandomQuery random;
+    std::string text;
+    /// The same terms in two orders. They keep their plans from one check to the next.
+    std::array<Query<>, 2> queries;
+};
+
+/// Returns how many tuples there are.
+std::size_t check_trial(const Trial& trial, TwinWorlds& worlds, std::span<const Executor, 3> executors, Dice& dice) {
+    INFO(trial.text << '\n' << trial.random.sql);
+    const std::vector<std::string>& sources = trial.random.sources;
+    Rows expected = worlds.select(trial.random.sql);
+    std::ranges::sort(expected);
+    const auto matches = [&](std::size_t query, std::size_t executor) {
+        return trial.queries[query].on(worlds.world, executors[executor]).since(worlds.since);
+    };
+    const Rows in_order = rows_of(trial.queries[0], matches(0, 0), sources);
+    REQUIRE(in_order.size() == expected.size());
+    REQUIRE(is_permutation_of(in_order, expected));
+    for (std::size_t executor = 0; executor < executors.size(); ++executor) {
+        const std::size_t query = executor == 1 ? 0 : 1;
+        REQUIRE((rows_of(trial.queries[query], matches(query, executor), sources) == in_order));
+        REQUIRE(matches(query, executor).count() == expected.size());
+        REQUIRE(matches(query, executor).exists() == !expected.empty());
+    }
+    const std::size_t tuples = expected.size();
+    Matches<> pinned = matches(0, 1);
+    for (int pins = 0; pins < 2 && !expected.empty(); ++pins) {
+        const std::size_t column = dice.below(trial.random.required);
+        const int index = dice.among(expected)[column];
+        pinned = pinned.pin(sources[column], worlds.entity_at(index));
+        std::erase_if(expected, [&](const std::vector<int>& row) { return row[column] != index; });
+        REQUIRE(is_permutation_of(rows_of(trial.queries[0], pinned, sources), expected));
+        REQUIRE(pinned.count() == expected.size());
+    }
+    return tuples;
+}
+
+/// Returns how many checks had at least `many` tuples.
+std::size_t check_world(std::uint32_t seed, std::size_t entities, std::size_t changes, std::uint32_t queries,
+                        std::size_t many) {
+    CAPTURE(seed);
+    const std::array executors{Executor({.threads = 1}), Executor({.threads = 2}), Executor({.threads = 7})};
+    const QueryNames names = QueryNames().add<A, B, S, V, R, X, P>().add_index<Near>("Near");
+    TwinWorlds worlds(seed, entities, changes);
+    Dice dice(seed);
+    std::vector<Trial> trials;
+    for (std::uint32_t i = 0; i < queries; ++i) {
+        RandomQuery random((seed * 1000) + i, entities < 50);
+        const std::string text = random.shuffled_text();
+        INFO(text);
+        const std::array both{QueryTerms::parse(text, names).query(),
+                              QueryTerms::parse(random.shuffled_text(), names).query()};
+        trials.push_back({random, text, both});
+    }
+    std::size_t large = 0;
+    // Few changes patch the sorted links and keep the plans; many renew both.
+    for (const std::size_t more : {std::size_t{0}, std::size_t{30}, changes / 2}) {
+        worlds.change(more);
+        for (const Trial& trial : trials) {
+            large += check_trial(trial, worlds, executors, dice) >= many ? 1 : 0;
+        }
+    }
+    worlds.world.validate();
+    return large;
+}
+
+} // namespace
+
+TEST_CASE("random queries on small graphs agree with SQLite") {
+    std::size_t with_tuples = 0;
+    for (std::uint32_t seed = 1; seed <= 8; ++seed) {
+        with_tuples += check_world(seed, 6 + (2 * seed), 50 + (20 * seed), 40, 1);
+    }
+    CHECK(with_tuples > 400);
+}
+
+TEST_CASE("random queries that take many pieces agree with SQLite") {
+    CHECK(check_world(100, 600, 9000, 8, 20'000) >= 3);
+}
+
+} // namespace twins

@@ -1,0 +1,179 @@
+// How a search runs: its plan, its pieces, and what it multiplies.
+
+#include "support/catch.hpp"
+
+#include <shoal/query.hpp>
+#include <shoal/scheduler/executor.hpp>
+
+#include <atomic>
+
+namespace searches {
+namespace {
+
+using namespace shoal;
+
+struct Mass {
+    int grams;
+};
+struct Knows {};
+struct Rare {};
+
+/// The first knows all the others.
+std::vector<Entity> spawn_star(World& world, std::size_t count) {
+    std::vector<Entity> nodes(count + 1);
+    world.spawn_many(nodes.size(), [](std::size_t i) { return std::tuple{Mass{static_cast<int>(i)}}; }, nodes);
+    for (const Entity other : std::span(nodes).subspan(1)) {
+        world.relate<Knows>(nodes[0], other);
+    }
+    return nodes;
+}
+
+/// It claims four threads, and notes the most work that any one task did.
+class MeasuringRunner final : public LoopRunner {
+public:
+    explicit MeasuringRunner(const std::size_t& work) : work_(work) {}
+
+    [[nodiscard]] std::size_t threads() const noexcept override { return 4; }
+    void run(std::size_t count, detail::FunctionRef<void(std::size_t)> task) const override {
+        for (std::size_t i = count; i-- > 0;) {
+            const std::size_t before = work_;
+            task(i);
+            largest_task = std::max(largest_task, work_ - before);
+            in_tasks += work_ - before;
+        }
+    }
+
+    mutable std::size_t largest_task = 0;
+    mutable std::size_t in_tasks = 0;
+
+private:
+    const std::size_t& work_;
+};
+
+} // namespace
+
+TEST_CASE("a hub's work is split, is done once, and runs only a little ahead of the visitor") {
+    constexpr std::size_t leaves = 1500;
+    World world;
+    const Entity hub = spawn_star(world, leaves).front();
+    std::size_t tested = 0;
+    const auto counted = [&tested](const Mass&, const Mass&) { return ++tested != 0; };
+    const auto query = QueryTerms()
+                           .related<Knows>("hub", "a")
+                           .related<Knows>("hub", "b")
+                           .where(counted, "a", "b")
+                           .query()
+                           .select<Entity>("a")
+                           .select<Entity>("b");
+    const MeasuringRunner runner(tested);
+    std::size_t visited = 0;
+    std::size_t furthest_ahead = 0;
+    std::pair<Entity, Entity> last;
+    bool is_in_order = true;
+    query.on(world, runner).pin("hub", hub).each([&](Entity a, Entity b) {
+        furthest_ahead = std::max(furthest_ahead, tested - visited++);
+        is_in_order = is_in_order && std::exchange(last, {a, b}) < std::pair(a, b);
+    });
+    CHECK(is_in_order);
+    CHECK(visited == leaves * leaves);
+    CHECK(tested == visited);
+    CHECK(runner.in_tasks > tested * 9 / 10);
+    CHECK(runner.largest_task < tested / 100);
+    CHECK(furthest_ahead < 500'000);
+
+    tested = visited = 0;
+    query.on(world, runner).each([&](Entity, Entity) { return ++visited < 3; });
+    CHECK(visited == 3);
+    CHECK(tested < 1000);
+    tested = 0;
+    CHECK(query.on(world, runner).exists());
+    CHECK(tested < 1000);
+}
+
+TEST_CASE("one list that is longer than a piece is split too, and sums and errors don't depend on the threads") {
+    constexpr int leaves = 150'000;
+    World world;
+    spawn_star(world, leaves);
+    const auto throws_late = [](const Mass& mass) { return mass.grams != leaves - 5 ? true : throw Error("late"); };
+    const auto masses = QueryTerms().related<Knows>("hub", "a").query().select<const Mass&>("a");
+    const auto failing =
+        QueryTerms().related<Knows>("hub", "a").where(throws_late, "a").query().select<const Mass&>("a");
+    const auto share = [](const Mass& mass) { return 1.0F / static_cast<float>(mass.grams); };
+    const float serial = masses.on(world).sum(share);
+    CHECK(serial == Approx(std::log(leaves) + 0.57722));
+    for (const std::size_t threads : {1, 2, 7}) {
+        const Executor executor({.threads = threads});
+        CHECK(masses.on(world, executor).sum(share) == serial);
+        int next = 1;
+        failing.on(world, executor).each([&](const Mass& mass) {
+            return mass.grams == next && ++next < leaves - 1000;
+        });
+        CHECK(next == leaves - 1000);
+        CHECK_REFUSED(failing.on(world, executor).count(), "late");
+    }
+}
+
+TEST_CASE("a count multiplies, and refuses to overflow") {
+    World world;
+    spawn_star(world, 10'000);
+    const auto count_of = [&](std::string_view text) {
+        return QueryTerms::parse(text, world).query().on(world).count();
+    };
+    CHECK(count_of("Knows($h, $a), Knows($h, $b), Mass($b), Knows($h, $c), ?Knows($h, $d)") == 10'000'000'000'000'000U);
+    CHECK(count_of("Mass($a), Mass($b), Knows($c, $d), Mass($d).grams > 9990") == 1'000'200'010U);
+    CHECK_REFUSED(count_of("Mass($a), Mass($b), Mass($c), Mass($d), Mass($e)"), "64 bits");
+}
+
+TEST_CASE("a path is finite on a loop, and goes 100,000 deep") {
+    World world;
+    std::vector<Entity> ring(100'000);
+    world.spawn_many(ring.size(), [](std::size_t) { return std::tuple{Rare{}}; }, ring);
+    for (std::size_t i = 0; i < ring.size(); ++i) {
+        world.relate<Knows>(ring[i], ring[(i + 1) % ring.size()]);
+    }
+    const Matches<> paths = QueryTerms().reaches<Knows>("a", "b").query().on(world);
+    CHECK(paths.pin("a", ring[5]).count() == ring.size());
+    CHECK(paths.pin("a", ring[5]).pin("b", ring[5]).exists());
+    world.unrelate<Knows>(ring[9], ring[10]);
+    CHECK(paths.pin("a", ring[5]).count() == 4);
+    CHECK(paths.pin("b", ring[5]).count() == ring.size() - 5);
+}
+
+TEST_CASE("the plan starts from what is rare, follows the counts, and intersects on a cycle") {
+    World world;
+    const std::vector<Entity> nodes = spawn_star(world, 4096);
+    world.insert(nodes[7], Rare{});
+    const Matches<> matches =
+        QueryTerms().with<Mass>("a").related<Knows>("b", "a").with<Rare>("a").with<Mass>("b").query().on(world);
+    const std::string plan = matches.explain();
+    INFO(plan);
+    CHECK(plan.starts_with(" estimated     actual  step\n         1          1  scan $a: "));
+    CHECK(plan.ends_with("1 tuple\n"));
+    for (const Entity node : nodes) {
+        world.insert(node, Rare{});
+    }
+    CHECK(matches.explain().find("1          1  scan $b: ") != std::string::npos);
+    CHECK(matches.explain().find("4096       4096  follow $a: ") != std::string::npos);
+    const std::string triangles =
+        QueryTerms::parse("Knows($a, $b), Knows($b, $c), Knows($a, $c)", world).query().on(world).explain();
+    CHECK(triangles.find("intersect") != std::string::npos);
+}
+
+TEST_CASE("the largest queries are planned and run") {
+    World world;
+    std::vector<Entity> nodes(32);
+    std::ranges::generate(nodes, [&] { return world.spawn(); });
+    QueryTerms ladder;
+    for (std::size_t i = 1; i < nodes.size(); ++i) {
+        for (const std::size_t earlier : {i - 1, i - std::min<std::size_t>(i, 2)}) {
+            world.relate<Knows>(nodes[earlier], nodes[i]);
+            ladder.related<Knows>(std::to_string(earlier), std::to_string(i));
+        }
+    }
+    CHECK(ladder.query().on(world).first() == nodes);
+    CHECK(ladder.query().on(world).count() == 1);
+    CHECK_REFUSED(QueryTerms(ladder).with<Rare>("32").query(), "more than 32 sources");
+    CHECK_REFUSED(QueryTerms(ladder).with<Rare>("0").with<Mass>("0").with<Rare>("1").query(), "more than 64 terms");
+}
+
+} // namespace searches

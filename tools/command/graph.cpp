@@ -1,0 +1,226 @@
+#include "command/graph.hpp"
+
+#include "command/id_table.hpp"
+#include "command/text.hpp"
+
+#include <shoal/kernel/error.hpp>
+#include <shoal/kernel/untyped.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+namespace shoal::command {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct NodeType {
+    std::string name;
+    std::unordered_map<std::uint64_t, Entity> entities;
+};
+
+struct EdgeFile {
+    std::string path;
+    /// The relation's own, and for a file in a folder also the one with its ends' types.
+    std::vector<std::string> names;
+    std::array<const NodeType*, 2> ends;
+    IdTable table;
+};
+
+/// LDBC's generator numbers the parts of one table, as in `person_0_0.csv`.
+std::vector<std::string> words_of(const fs::path& path) {
+    const std::string stem = path.stem().string();
+    const std::vector<std::string_view> words = split(stem, "_");
+    const auto last = std::find_if_not(words.rbegin(), words.rend(),
+                                       [](std::string_view word) { return parse_count(word).has_value(); });
+    return {words.begin(), last.base()};
+}
+
+std::vector<fs::path> csv_files_in(const std::string& folder) {
+    std::vector<fs::path> paths;
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+        if (lowercase(entry.path().extension().string()) == ".csv" &&
+            !entry.path().filename().string().starts_with('.')) {
+            paths.push_back(entry.path());
+        }
+    }
+    if (error || paths.empty()) {
+        throw Error(
+            error
+                ? "can't read the folder " + folder + ": " + error.message()
+                : folder + " has no .csv files: it needs Type.csv for nodes, and Source_relation_Target.csv for edges");
+    }
+    std::ranges::sort(paths);
+    return paths;
+}
+
+class GraphLoader {
+public:
+    explicit GraphLoader(std::ostream& notes) : notes_(notes) {}
+
+    void read_folder(const std::string& folder) {
+        const std::vector<fs::path> paths = csv_files_in(folder);
+        std::map<std::string, std::vector<std::uint64_t>> nodes;
+        for (const fs::path& path : paths) {
+            if (const std::vector<std::string> words = words_of(path); !words.empty() && words.size() < 3) {
+                std::ranges::copy(read_table(path, 1).ids,
+                                  std::back_inserter(nodes[fmt::format("{}", fmt::join(words, "_"))]));
+            }
+        }
+        for (auto& [name, ids] : nodes) {
+            if (const std::size_t listed = ids.size();
+                add_nodes(name, std::move(ids), types_[lowercase(name)]) != listed) {
+                notes_ << "shoal: " << folder << ": some ids of " << name << " are repeated, and each counts once\n";
+            }
+        }
+        for (const fs::path& path : paths) {
+            if (words_of(path).size() >= 3) {
+                read_edge_file(path);
+            }
+        }
+    }
+
+    void read_edge_lists(const GraphFiles& files) {
+        std::vector<std::uint64_t> ids;
+        for (const auto& [name, path] : files.edge_lists) {
+            edges_.push_back({path, {name}, {&listed_, &listed_}, read_table(path, 2)});
+            std::ranges::copy(edges_.back().table.ids, std::back_inserter(ids));
+        }
+        add_nodes("Node", std::move(ids), listed_);
+    }
+
+    Graph link(const GraphFiles& files, std::string_view query) && {
+        std::set<std::string> known;
+        for (const EdgeFile& file : edges_) {
+            known.insert(file.names.begin(), file.names.end());
+        }
+        for (const std::string& name : files.symmetric) {
+            if (!known.contains(name)) {
+                throw Error(fmt::format("--symmetric {} names no relation: there are {}", excerpt(name),
+                                        fmt::join(known, ", ")));
+            }
+        }
+        for (const EdgeFile& file : edges_) {
+            const bool is_symmetric = std::ranges::find_first_of(file.names, files.symmetric) != file.names.end();
+            const std::vector<Entity> ends = entities_of(file);
+            for (const std::string& name : file.names) {
+                add_links(name,
+                          query.find(name) != std::string_view::npos ? std::span(ends) : std::span<const Entity>(),
+                          is_symmetric);
+            }
+        }
+        return std::move(graph_);
+    }
+
+private:
+    IdTable read_table(const std::string& path, std::size_t width) {
+        IdTable table = parse_id_table(read_text_file(path), path, width);
+        for (const std::string& note : table.notes) {
+            notes_ << "shoal: " << path << ": " << note << '\n';
+        }
+        return table;
+    }
+
+    /// In the order of their ids, so that `$a < $b` compares those. Returns how many differ.
+    std::size_t add_nodes(const std::string& name, std::vector<std::uint64_t> ids, NodeType& nodes) {
+        const ComponentType type({.name = name, .size = 8, .alignment = 8, .fields = {{"id", FieldType::u64, 0}}});
+        const Untyped untyped(graph_.world);
+        untyped.add_type(type);
+        node_names_.insert(name);
+        nodes.name = name;
+        std::ranges::sort(ids);
+        ids.erase(std::ranges::unique(ids).begin(), ids.end());
+        for (const std::uint64_t id : ids) {
+            const Entity entity = nodes.entities[id] = graph_.world.spawn();
+            untyped.insert(entity, UntypedValue(type).set_field("id", id));
+            graph_.ids.resize(std::max<std::size_t>(graph_.ids.size(), entity.index + 1));
+            graph_.ids[entity.index] = id;
+        }
+        return ids.size();
+    }
+
+    /// The name of a type of node may itself be two words.
+    void read_edge_file(const fs::path& path) {
+        const std::vector<std::string> words = words_of(path);
+        const auto joined = [&](std::size_t first, std::size_t last) {
+            return fmt::format("{}", fmt::join(std::span(words).subspan(first, last - first), "_"));
+        };
+        for (const std::size_t start : {2, 1}) {
+            for (const std::size_t end : {words.size() - 2, words.size() - 1}) {
+                const auto source = types_.find(lowercase(joined(0, start)));
+                const auto target = types_.find(lowercase(joined(end, words.size())));
+                if (start < end && source != types_.end() && target != types_.end()) {
+                    edges_.push_back({path,
+                                      {joined(start, end), joined(0, words.size())},
+                                      {&source->second, &target->second},
+                                      read_table(path, 2)});
+                    return;
+                }
+            }
+        }
+        throw Error(fmt::format("{} holds edges, so its folder needs {}.csv and {}.csv for their nodes", path.string(),
+                                words.front(), words.back()));
+    }
+
+    static std::vector<Entity> entities_of(const EdgeFile& file) {
+        std::vector<Entity> ends;
+        for (const std::uint64_t id : file.table.ids) {
+            const NodeType& type = *file.ends[ends.size() % 2];
+            const auto found = type.entities.find(id);
+            if (found == type.entities.end()) {
+                throw Error(fmt::format("{}, line {}: no {} has the id {}", file.path,
+                                        file.table.lines[ends.size() / 2], type.name, id));
+            }
+            ends.push_back(found->second);
+        }
+        return ends;
+    }
+
+    void add_links(const std::string& name, std::span<const Entity> ends, bool is_symmetric) {
+        if (node_names_.contains(name)) {
+            throw Error(name + " names both a type of node and a relation: rename one");
+        }
+        const ComponentType relation({.name = name});
+        const Untyped untyped(graph_.world);
+        untyped.declare_relation(relation, {});
+        const UntypedValue tag(relation);
+        for (std::size_t i = 0; i < ends.size(); i += 2) {
+            untyped.relate(ends[i], ends[i + 1], tag);
+            if (is_symmetric) {
+                untyped.relate(ends[i + 1], ends[i], tag);
+            }
+        }
+    }
+
+    std::ostream& notes_;
+    Graph graph_;
+    /// By their names in lower case.
+    std::map<std::string, NodeType> types_;
+    NodeType listed_;
+    std::set<std::string> node_names_;
+    std::vector<EdgeFile> edges_;
+};
+
+} // namespace
+
+Graph load_graph(const GraphFiles& files, std::string_view query, std::ostream& notes) {
+    if (!files.folder && files.edge_lists.empty()) {
+        throw Error("there is no graph to search: give --graph DIR or --edges NAME=FILE");
+    }
+    GraphLoader loader(notes);
+    if (files.folder) {
+        loader.read_folder(*files.folder);
+    }
+    if (!files.edge_lists.empty()) {
+        loader.read_edge_lists(files);
+    }
+    return std::move(loader).link(files, query);
+}
+
+} // namespace shoal::command
