@@ -94,7 +94,7 @@ QueryTerms& QueryTerms::add_test(detail::Term test, const std::vector<std::strin
     test.label = "where";
     for (std::size_t i = 0; i < sources.size(); ++i) {
         add({TermKind::has, {sources[i]}, {test.types[i]}});
-        test.label += " " + test.types[i].name();
+        test.label.append(1, ' ').append(test.types[i].name());
     }
     return add(std::move(test));
 }

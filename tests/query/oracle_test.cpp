@@ -4,8 +4,13 @@
 
 #include <shoal/scheduler/executor.hpp>
 
+#include <set>
+
 namespace twins {
 namespace {
+
+struct Ballast {};
+constexpr std::size_t ballast_count = 1000;
 
 Rows rows_of(const Query<>& query, const Matches<>& matches, const std::vector<std::string>& sources) {
     const std::vector<std::string> columns = query.sources();
@@ -34,7 +39,35 @@ struct Trial {
     std::string text;
     /// The same terms in two orders. They keep their plans from one check to the next.
     std::array<Query<>, 2> queries;
+    /// Each tuple comes once for each `Ballast`, so even on a small graph the search is cut, at all kinds of step.
+    Query<> with_ballast;
 };
+
+std::uint64_t checksum_of(std::span<const Entity> tuple) {
+    std::uint64_t sum = 0;
+    for (const Entity entity : tuple) {
+        sum = (sum ^ (sum >> 29U) ^ std::hash<Entity>()(entity)) * 0x9E37'79B9'7F4A'7C15U;
+    }
+    return sum;
+}
+
+void check_with_ballast(const Trial& trial, TwinWorlds& worlds, std::span<const Executor, 3> executors) {
+    const std::uint64_t expected =
+        ballast_count * trial.queries[0].on(worlds.world).since(worlds.since).sum(checksum_of);
+    std::set<std::uint64_t> orders;
+    for (const Executor& executor : executors) {
+        std::uint64_t sum = 0;
+        std::uint64_t order = 0;
+        trial.with_ballast.on(worlds.world, executor).since(worlds.since).each([&](std::span<const Entity> tuple) {
+            const std::uint64_t checksum = checksum_of(tuple.subspan(1));
+            sum += checksum;
+            order = (order * 31) + checksum + tuple[0].index;
+        });
+        REQUIRE(sum == expected);
+        orders.insert(order);
+    }
+    REQUIRE(orders.size() == 1);
+}
 
 /// Returns how many tuples there are.
 std::size_t check_trial(const Trial& trial, TwinWorlds& worlds, std::span<const Executor, 3> executors, Dice& dice) {
@@ -55,6 +88,9 @@ std::size_t check_trial(const Trial& trial, TwinWorlds& worlds, std::span<const 
         REQUIRE(matches(query, executor).exists() == !expected.empty());
     }
     const std::size_t tuples = expected.size();
+    if (tuples >= 30 && tuples < 150) {
+        check_with_ballast(trial, worlds, executors);
+    }
     Matches<> pinned = matches(0, 1);
     for (int pins = 0; pins < 2 && !expected.empty(); ++pins) {
         const std::size_t column = dice.below(trial.random.required);
@@ -72,8 +108,9 @@ std::size_t check_world(std::uint32_t seed, std::size_t entities, std::size_t ch
                         std::size_t many) {
     CAPTURE(seed);
     const std::array executors{Executor({.threads = 1}), Executor({.threads = 2}), Executor({.threads = 7})};
-    const QueryNames names = QueryNames().add<A, B, S, V, R, X, P>().add_index<Near>("Near");
+    const QueryNames names = QueryNames().add<A, B, S, V, R, X, P, Ballast>().add_index<Near>("Near");
     TwinWorlds worlds(seed, entities, changes);
+    worlds.world.spawn_many(ballast_count, [](std::size_t) { return std::tuple{Ballast{}}; });
     Dice dice(seed);
     std::vector<Trial> trials;
     for (std::uint32_t i = 0; i < queries; ++i) {
@@ -82,7 +119,7 @@ std::size_t check_world(std::uint32_t seed, std::size_t entities, std::size_t ch
         INFO(text);
         const std::array both{QueryTerms::parse(text, names).query(),
                               QueryTerms::parse(random.shuffled_text(), names).query()};
-        trials.push_back({random, text, both});
+        trials.push_back({random, text, both, QueryTerms::parse("Ballast, " + text, names).query()});
     }
     std::size_t large = 0;
     // Few changes patch the sorted links and keep the plans; many renew both.
@@ -106,8 +143,8 @@ TEST_CASE("random queries on small graphs agree with SQLite") {
     CHECK(with_tuples > 400);
 }
 
-TEST_CASE("random queries that take many pieces agree with SQLite") {
-    CHECK(check_world(100, 600, 9000, 8, 20'000) >= 3);
+TEST_CASE("random queries on a graph with hubs agree with SQLite") {
+    CHECK(check_world(100, 250, 3000, 10, 1000) >= 6);
 }
 
 } // namespace twins

@@ -15,6 +15,7 @@ using namespace shoal;
 struct Mass {
     int grams;
 };
+SHOAL_FIELDS(Mass, grams);
 struct Knows {};
 struct Rare {};
 
