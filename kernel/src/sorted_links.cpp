@@ -18,11 +18,23 @@ struct FarEnds {
     std::uint32_t* sorted;
 };
 
+std::uint32_t signature_of(Indices list) noexcept {
+    // A longer list would set most bits anyway.
+    constexpr std::size_t longest = 64;
+    std::uint32_t signature = list.size() > longest ? ~0U : 0;
+    for (const std::uint32_t far : list.first(list.size() > longest ? 0 : list.size())) {
+        signature |= 1U << (far % 32);
+    }
+    return signature;
+}
+
 } // namespace
 
 SortedLinks::View SortedLinks::view() const noexcept {
     View view;
-    view.heads_ = heads_.data();
+    view.starts_ = starts_.data();
+    view.lengths_ = lengths_.data();
+    view.signatures_ = signatures_.data();
     view.pool_ = pool_.data();
     view.first_ = first_;
     view.count_ = count_;
@@ -32,8 +44,9 @@ SortedLinks::View SortedLinks::view() const noexcept {
 void SortedLinks::drop() noexcept {
     is_followed_ = false;
     is_current_.store(false, std::memory_order_relaxed);
-    heads_ = Buffer<std::uint32_t>();
-    pool_ = Buffer<std::uint32_t>();
+    for (Buffer<std::uint32_t>* numbers : {&starts_, &lengths_, &signatures_, &pool_}) {
+        *numbers = Buffer<std::uint32_t>();
+    }
     edits_ = std::vector<Edit>();
 }
 
@@ -62,10 +75,9 @@ void SortedLinks::catch_up_alone(const LinkTable& table, LinkEnd end, const Loop
 void SortedLinks::cover(std::size_t count) {
     const std::size_t kept = count_;
     count_ = static_cast<std::uint32_t>(std::min<std::size_t>(round_up(count, group_size), not_found - first_));
-    heads_.resize(2 * (count_ + slack));
-    for (std::size_t index = kept; index < count_ + slack; ++index) {
-        heads_[2 * index] = not_found;
-        heads_[(2 * index) + 1] = 0;
+    for (Buffer<std::uint32_t>* numbers : {&starts_, &lengths_, &signatures_}) {
+        numbers->resize(kept);
+        numbers->resize(count_ + slack, numbers == &starts_ ? not_found : 0);
     }
     linked_in_group_.resize(divide_up(count_, group_size));
 }
@@ -109,8 +121,9 @@ void SortedLinks::rebuild(const LinkTable& table, LinkEnd end, const LoopRunner&
             const std::span list(&pool_[starts[index]], starts[index + 1] - starts[index]);
             if (!list.empty()) {
                 std::ranges::sort(list);
-                heads_[2 * index] = list.size() == 1 ? list.front() : starts[index];
-                heads_[(2 * index) + 1] = static_cast<std::uint32_t>(list.size());
+                starts_[index] = list.size() == 1 ? list.front() : starts[index];
+                lengths_[index] = static_cast<std::uint32_t>(list.size());
+                signatures_[index] = signature_of(list);
                 ++linked;
             }
         }
@@ -164,8 +177,8 @@ void SortedLinks::merge(std::span<const Edit> edits, Buffer<std::uint32_t>& merg
 }
 
 void SortedLinks::set_list(std::uint32_t near, Indices list) {
-    std::uint32_t& start = heads_[2 * std::size_t{near - first_}];
-    std::uint32_t& length = heads_[(2 * std::size_t{near - first_}) + 1];
+    std::uint32_t& start = starts_[near - first_];
+    std::uint32_t& length = lengths_[near - first_];
     if (list.size() <= 1) {
         start = list.empty() ? not_found : list.front();
     } else {
@@ -178,6 +191,7 @@ void SortedLinks::set_list(std::uint32_t near, Indices list) {
     }
     linked_in_group_[(near - first_) / group_size] += (list.empty() ? 0 : 1) - (length == 0 ? 0 : 1);
     length = static_cast<std::uint32_t>(list.size());
+    signatures_[near - first_] = signature_of(list);
 }
 
 } // namespace shoal::detail

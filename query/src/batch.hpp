@@ -35,14 +35,13 @@ struct Batch {
         for_each_slot(live, [&](SourceSlot slot) { std::copy_n(from.column(slot) + first, size, column(slot)); });
     }
 
-    /// Row i becomes row `rows[i]` of `from`, which may be this batch if no row moves down.
-    void gather(const Batch& from, const std::uint32_t* rows, std::size_t count, SlotSet columns) noexcept {
-        for_each_slot(columns, [&](SourceSlot slot) {
-            const std::uint32_t* source = from.column(slot);
-            std::uint32_t* target = column(slot);
+    /// `rows` ascend.
+    void keep(const std::uint32_t* rows, std::size_t count) noexcept {
+        for_each_slot(live, [&](SourceSlot slot) {
+            std::uint32_t* const values = column(slot);
 #pragma GCC unroll 4
             for (std::size_t i = 0; i < count; ++i) {
-                target[i] = source[rows[i]];
+                values[i] = values[rows[i]];
             }
         });
         size = count;

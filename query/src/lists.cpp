@@ -75,6 +75,8 @@ std::size_t Intersector::keep_marked(Indices list, std::uint32_t* kept) const no
     const std::uint32_t lowest = marked_.front();
     const std::uint32_t unmarked = marked_.back() - lowest + 1;
     std::size_t count = 0;
+
+#pragma GCC unroll 4
     for (const std::uint32_t index : list) {
         const std::uint32_t bit = std::min(index - lowest, unmarked);
         kept[count] = index;

@@ -83,12 +83,14 @@ private:
         std::uint32_t* const kept = batch.column(slots_.spare);
         const std::size_t size = batch.size;
         std::size_t count = 0;
+
+#pragma GCC unroll 4
         for (std::size_t row = 0; row < size; ++row) {
             kept[count] = static_cast<std::uint32_t>(row);
             count += passes(row) ? 1 : 0;
         }
         if (count != size) {
-            batch.gather(batch, kept, count, batch.live);
+            batch.keep(kept, count);
         }
     }
 

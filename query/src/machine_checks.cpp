@@ -27,6 +27,7 @@ Machine::Flow Machine::check(const Step& step, Batch& batch) {
         keep_if(batch, [=](std::size_t row) { return !links.of(near[row]).empty(); });
         break;
     case Action::check_link:
+        keep_if(batch, [=](std::size_t row) { return links.may_link(near[row], far[row]); });
         keep_if(batch, [=](std::size_t row) { return contains(links.of(near[row]), far[row]); });
         break;
     case Action::check_path: {

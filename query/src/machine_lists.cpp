@@ -8,8 +8,7 @@ namespace shoal::detail {
 class Machine::Expansion {
 public:
     Expansion(Machine& machine, const Step& step, const Batch& from)
-        : machine_(machine), step_(step), from_(from), frame_(machine), values_(frame_.batch.column(step.slot)),
-          parents_(frame_.batch.column(machine.slots_.spare)), carried_(from.live & ~slot_bit(step.slot)) {}
+        : machine_(machine), step_(step), from_(from), frame_(machine), carried_(from.live & ~slot_bit(step.slot)) {}
 
     Flow run(const std::invocable<std::size_t> auto& list_of) {
         for (std::size_t row = 0; row < from_.size; ++row) {
@@ -51,19 +50,23 @@ private:
         return Flow::go;
     }
 
-    void append(std::size_t row, const std::uint32_t* __restrict list, std::size_t count) noexcept {
-        std::uint32_t* __restrict const values = values_ + filled_;
-        std::uint32_t* __restrict const parents = parents_ + filled_;
-        for (std::size_t i = 0; i < count; ++i) {
-            values[i] = list[i];
-            parents[i] = static_cast<std::uint32_t>(row);
-        }
-        filled_ += count;
+    /// The row's other columns are written eight cells at a time, which runs on into cells that are not in use.
+    void append(std::size_t row, const std::uint32_t* list, std::size_t count) noexcept {
+        static_assert(column_stride >= batch_rows + 8);
+        const std::uint32_t* const from = from_.cells + row;
+        std::uint32_t* const to = frame_.batch.cells + std::exchange(filled_, filled_ + count);
+        for_each_slot(carried_, [=](SourceSlot slot) {
+            const std::uint32_t value = from[slot * column_stride];
+            for (std::size_t i = 0; i < count; i += 8) {
+                std::fill_n(to + (slot * column_stride) + i, 8, value);
+            }
+        });
+        std::copy_n(list, count, to + (step_.slot * column_stride));
     }
 
     Flow flush() {
         Batch& batch = frame_.batch;
-        batch.gather(from_, parents_, std::exchange(filled_, 0), carried_);
+        batch.size = std::exchange(filled_, 0);
         batch.live = carried_ | slot_bit(step_.slot);
         return machine_.leave(step_, batch);
     }
@@ -72,8 +75,7 @@ private:
     const Step& step_;
     const Batch& from_;
     Frame frame_;
-    std::uint32_t* values_;
-    std::uint32_t* parents_;
+
     SlotSet carried_;
     std::size_t filled_ = 0;
 };
@@ -147,12 +149,19 @@ Machine::Flow Machine::follow(const Step& step, Batch& batch) {
     const SortedLinks::View links = search_.links(step.sides[0]);
     const std::uint32_t* sources = batch.column(step.sides[0].from);
     std::uint32_t* targets = batch.column(step.slot);
+    constexpr std::size_t per_line = cache_line / sizeof(std::uint32_t);
+    // Scanned sources mostly ascend, so this is where the next batch will read.
+    for (std::size_t row = 0; row < batch.size; row += per_line) {
+        links.prefetch_only(sources[row] + batch_rows);
+    }
+    std::uint32_t highest = 0;
 #pragma GCC unroll 4
     for (std::size_t row = 0, size = batch.size; row < size; ++row) {
         targets[row] = links.only(sources[row]);
+        highest = std::max(highest, targets[row]);
     }
     batch.live |= slot_bit(step.slot);
-    if (std::count(targets, targets + batch.size, not_found) != 0) {
+    if (highest == not_found) {
         keep_if(batch, [targets](std::size_t row) { return targets[row] != not_found; });
     }
     return leave(step, batch);

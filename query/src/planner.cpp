@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t beam_width = 96;
 /// After weighing this many moves the planner turns greedy, which bounds its time on any query.
-constexpr std::size_t most_effort = 100'000;
+constexpr std::size_t most_effort = 40'000;
 constexpr double cost_per_tuple = 2;
 
 /// Some clauses to be planned, after some sources are bound.

@@ -38,6 +38,11 @@ std::size_t SourceRows::list(std::size_t block, std::uint32_t* indices) const no
     match_.visit(block, block + 1, [&](const MatchedArchetype& matched, std::size_t own_block) {
         const std::span<const Entity> entities = matched.archetype->entities_in(own_block);
         if (masks_.empty()) {
+            // A block's handles don't always follow the last block's.
+            const std::size_t ahead = std::min(own_block + 2, matched.archetype->block_count() - 1);
+            for (std::size_t row = 0; row < block_rows; row += cache_line / sizeof(Entity)) {
+                fetch_soon(matched.archetype->entities_in(ahead).data() + row);
+            }
             std::ranges::transform(entities, indices, &Entity::index);
             count = entities.size();
         } else {

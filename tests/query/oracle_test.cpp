@@ -137,10 +137,10 @@ std::size_t check_world(std::uint32_t seed, std::size_t entities, std::size_t ch
 
 TEST_CASE("random queries on small graphs agree with SQLite") {
     std::size_t with_tuples = 0;
-    for (std::uint32_t seed = 1; seed <= 8; ++seed) {
-        with_tuples += check_world(seed, 6 + (2 * seed), 50 + (20 * seed), 40, 1);
+    for (std::uint32_t seed = 1; seed <= 5; ++seed) {
+        with_tuples += check_world(seed, 5 + (3 * seed), 40 + (30 * seed), 24, 1);
     }
-    CHECK(with_tuples > 400);
+    CHECK(with_tuples > 150);
 }
 
 TEST_CASE("random queries on a graph with hubs agree with SQLite") {

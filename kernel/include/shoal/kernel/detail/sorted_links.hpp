@@ -31,20 +31,27 @@ public:
     class View {
     public:
         [[nodiscard]] Indices of(std::uint32_t index) const noexcept {
-            const std::uint32_t* head = head_of(index);
-            return {head[1] <= 1 ? head : pool_ + head[0], head[1]};
+            const std::size_t place = place_of(index);
+            return {lengths_[place] <= 1 ? starts_ + place : pool_ + starts_[place], lengths_[place]};
         }
         /// For an entity with at most one link. `not_found` if it has none.
-        [[nodiscard]] std::uint32_t only(std::uint32_t index) const noexcept { return *head_of(index); }
+        [[nodiscard]] std::uint32_t only(std::uint32_t index) const noexcept { return starts_[place_of(index)]; }
+        void prefetch_only(std::uint32_t index) const noexcept { fetch_soon(starts_ + place_of(index)); }
+        /// False for most that are not in a short list, without reading it.
+        [[nodiscard]] bool may_link(std::uint32_t index, std::uint32_t far) const noexcept {
+            return ((signatures_[place_of(index)] >> (far % 32)) & 1U) != 0;
+        }
 
     private:
         friend SortedLinks;
 
-        [[nodiscard]] const std::uint32_t* head_of(std::uint32_t index) const noexcept {
-            return heads_ + (2 * std::size_t{std::min(index - first_, count_)});
+        [[nodiscard]] std::size_t place_of(std::uint32_t index) const noexcept {
+            return std::min(index - first_, count_);
         }
 
-        const std::uint32_t* heads_ = no_heads.data();
+        const std::uint32_t* starts_ = no_links.data();
+        const std::uint32_t* lengths_ = no_links.data() + 1;
+        const std::uint32_t* signatures_ = no_links.data() + 1;
         const std::uint32_t* pool_ = nullptr;
         std::uint32_t first_ = 0;
         std::uint32_t count_ = 0;
@@ -78,7 +85,7 @@ private:
         bool is_attached;
     };
 
-    static constexpr std::array<std::uint32_t, 2 + slack> no_heads{not_found};
+    static constexpr std::array<std::uint32_t, 2 + slack> no_links{not_found};
 
     void catch_up_alone(const LinkTable& table, LinkEnd end, const LoopRunner& runner);
     void rebuild(const LinkTable& table, LinkEnd end, const LoopRunner& runner);
@@ -88,9 +95,13 @@ private:
     void set_list(std::uint32_t near, Indices list);
     void cover(std::size_t count);
 
-    /// Two numbers for each index from `first_` on: where its list starts in the pool, and its length. A list of one
-    /// stands in place of its start. An empty list comes last, for all other indices.
-    Buffer<std::uint32_t> heads_;
+    // By index from `first_` on. An empty list comes last, for all other indices.
+    /// Where its list starts in the pool. A list of one stands here itself.
+    Buffer<std::uint32_t> starts_;
+    Buffer<std::uint32_t> lengths_;
+    /// A bit for each far index, modulo 32.
+    Buffer<std::uint32_t> signatures_;
+
     Buffer<std::uint32_t> pool_;
     std::uint32_t first_ = 0;
     std::uint32_t count_ = 0;
