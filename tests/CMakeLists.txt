@@ -54,23 +54,38 @@ set(test_files
     tools/xyz_test)
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 
-add_executable(shoal-tests spatial/scene.cpp support/allocations.cpp support/main.cpp ${test_sources})
-target_include_directories(shoal-tests PRIVATE .)
-target_link_libraries(shoal-tests PRIVATE shoal_command shoal_test_plugin Catch2::Catch2 nlohmann_json::nlohmann_json
-                                          fmt::fmt SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
-target_compile_definitions(shoal-tests PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
-shoal_program_settings(shoal-tests)
-shoal_precompile(shoal-tests PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
+# As a library, its flag comes after those of shoal::native.
+add_library(shoal_lightly_optimised INTERFACE)
+target_compile_options(shoal_lightly_optimised INTERFACE -O1)
+
+function(shoal_test_settings target)
+    target_include_directories(${target} PRIVATE .)
+    target_link_libraries(${target} PRIVATE shoal_command shoal_test_plugin Catch2::Catch2 fmt::fmt
+                                            nlohmann_json::nlohmann_json SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
+    target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
+    shoal_program_settings(${target})
+    shoal_precompile(${target} PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
+endfunction()
+
+add_executable(shoal-tests support/allocations.cpp support/main.cpp)
+shoal_test_settings(shoal-tests)
 # Catch2's runner is slow to optimise, and no test's time goes there.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 
-# These take twice as long to build at -O3, and the scenarios' and the scheduler's tests cover vectorised code.
-if(NOT CMAKE_UNITY_BUILD)
+# Most take twice as long to build at -O3, and the others cover vectorised code.
+list(APPEND test_sources spatial/scene.cpp)
+set(vectorised "^(perf|scheduler)/|forms_test|ticks_test")
+if(CMAKE_BUILD_TYPE STREQUAL "Release")
     set(lightly_optimised ${test_sources})
-    list(FILTER lightly_optimised INCLUDE REGEX "^(kernel|query|spatial|tools)/")
-    list(FILTER lightly_optimised EXCLUDE REGEX "forms_test|ticks_test")
-    set_source_files_properties(${lightly_optimised} PROPERTIES COMPILE_OPTIONS -O1)
+    list(FILTER lightly_optimised EXCLUDE REGEX "${vectorised}")
+    list(FILTER test_sources INCLUDE REGEX "${vectorised}")
+    add_library(shoal_light_tests OBJECT ${lightly_optimised})
+    shoal_test_settings(shoal_light_tests)
+    target_link_libraries(shoal_light_tests PRIVATE shoal_lightly_optimised)
+    target_link_libraries(shoal-tests PRIVATE shoal_light_tests)
 endif()
+target_sources(shoal-tests PRIVATE ${test_sources})
+shoal_group_sources(shoal-tests)
 
 foreach(file IN LISTS test_files)
     get_filename_component(tag ${file} NAME)

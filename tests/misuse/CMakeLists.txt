@@ -1,5 +1,6 @@
 add_library(shoal_misuse_control OBJECT misuse.cpp)
 shoal_program_settings(shoal_misuse_control)
+set_target_properties(shoal_misuse_control PROPERTIES UNITY_BUILD OFF)
 shoal_precompile(shoal_misuse_control PRIVATE <shoal/shoal.hpp>)
 
 set(compile "${CMAKE_CXX_COMPILER}" -std=c++20 "-I${CMAKE_CURRENT_BINARY_DIR}"

@@ -34,7 +34,7 @@ function(add_examples_of page)
         write_if_changed("${stem}.txt" "${block}")
 
         add_executable(${name} "${stem}.cpp")
-        set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
+        set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples UNITY_BUILD OFF)
         shoal_program_settings(${name})
         shoal_precompile(${name} REUSE_FROM shoal_misuse_control)
         add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" "-DPROGRAM=$<TARGET_FILE:${name}>" "-DEXPECTED=${stem}.txt"

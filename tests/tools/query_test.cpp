@@ -58,13 +58,15 @@ TEST_CASE("a row that is no edge is an error that names its line") {
                                                                          {"x 2\n1 2\n", "line 1"},
                                                                          {"1 -2\n", "line 1"},
                                                                          {"1 2\n3 4 5\n", "line 2: this row has 3"},
-                                                                         {"ann bob\nbob cy\n", "line 1"}}));
+                                                                         {"u,v\nn/a,none\n1,2\n", "line 2"},
+                                                                         {"u,v\n#REF!,2\n", "line 2"},
+                                                                         {"ann bob\nbob cy\n", "line 2"}}));
     const TemporaryFile file(text, ".txt");
     check_fails({"query", "--edges", "E=" + file.path, "E($a, $b)"}, cause);
 }
 
 TEST_CASE("a folder's ids are unique only within a type") {
-    const TemporaryFolder folder({{"Person.csv", "name|id:ID(Person)\nAnn|1\nBob|2\n"},
+    const TemporaryFolder folder({{"Person.csv", "name|id:ID(Person)\n\"Ann\nLee\"|1\nBob|2\n"},
                                   {"Post.csv", "id:ID(Post)\n1\n"},
                                   {"Person_likes_Post.csv", ":END_ID(Post)|:START_ID(Person)\n1|2\n"},
                                   {"person_likes_person_0_0.csv", "Person.id|Person.id\n2|1\n"}});

@@ -1,5 +1,5 @@
-# Under CMAKE_UNITY_BUILD, each folder of a target's sources is compiled as one file. Headers dominate the time of
-# clang-tidy and of a sanitized build, so that makes both several times quicker.
+# Under CMAKE_UNITY_BUILD, each folder of a target's sources is compiled as one file. Headers and their templates
+# dominate the time of clang-tidy and of a clean build, so that makes both much quicker.
 function(shoal_group_sources target)
     set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
     get_target_property(sources ${target} SOURCES)
@@ -17,9 +17,10 @@ function(shoal_own_code target)
                            $<$<BOOL:${SHOAL_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
-# Parsing headers is most of a build's time. A unity build parses them once anyway, and clang-tidy can't read g++'s.
+# Parsing headers is most of a build's time. A unity build parses them once for each target anyway.
 function(shoal_precompile target)
-    if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_UNITY_BUILD)
+    get_target_property(is_unity ${target} UNITY_BUILD)
+    if(PROJECT_IS_TOP_LEVEL AND NOT is_unity)
         target_precompile_headers(${target} ${ARGN})
         # A precompiled header loses the pragmas that quieten g++ 12 inside its own AVX-512 headers.
         target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

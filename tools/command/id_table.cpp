@@ -20,7 +20,10 @@ constexpr std::size_t most_lines_above_header = 5;
 
 bool is_comment(std::string_view text) {
     text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
-    return text.starts_with('#') || text.starts_with('%') || text.starts_with("//");
+    // A spreadsheet writes its errors as #N/A, #REF! or #NAME?.
+    const std::string_view word = text.substr(0, text.find_first_of(" \t,;|"));
+    const bool is_error = word == "#N/A" || (word.size() > 2 && (word.ends_with('!') || word.ends_with('?')));
+    return (text.starts_with('#') && !is_error) || text.starts_with('%') || text.starts_with("//");
 }
 
 char separator_of(std::string_view line) {
@@ -55,10 +58,13 @@ public:
         try {
             skip_to_data();
             while (const std::optional<std::string_view> line = next_line(lines_)) {
-                read_row(*line);
+                read_row(with_its_quoted_lines(*line));
             }
         } catch (const Error& error) {
             throw Error(fmt::format("{}, line {}: {}", name, lines_.number(), error.what()));
+        }
+        if (table_.lines.empty()) {
+            table_.notes.emplace_back("it has no rows");
         }
         return std::move(table_);
     }
@@ -77,7 +83,7 @@ private:
                                    [](std::string_view word) { return parse_real(word).has_value(); });
     }
 
-    /// The header is a line of words with numbers under it. Any lines above it are a title.
+    /// The header is a line of words, with numbers or as many fields under it. Any lines above it are a title.
     void skip_to_data() {
         LineReader ahead = lines_;
         for (std::size_t above = 0; above <= most_lines_above_header; ++above) {
@@ -88,7 +94,8 @@ private:
             }
             LineReader below = ahead;
             const std::optional<std::string_view> next = next_line(below);
-            if (!has_number(*line) && (next ? has_number(*next) : above == 0)) {
+            const auto width_of = [](std::string_view row) { return std::ranges::count(row, separator_of(row)); };
+            if (!has_number(*line) && (!next || has_number(*next) || width_of(*next) == width_of(*line))) {
                 lines_ = ahead;
                 find_columns(fields_of(*line, separator_of(*line)));
                 if (above != 0) {
@@ -124,6 +131,23 @@ private:
         } else if (width_ == 2 && ids.size() >= 2) {
             columns_ = {ids[0], ids[1]};
         }
+    }
+
+    /// A field that opens with a quote may go on over several lines.
+    std::string_view with_its_quoted_lines(std::string_view line) {
+        const std::size_t quote = line.find('"');
+        if (quote == std::string_view::npos || (quote != 0 && line[quote - 1] != separator_of(line))) {
+            return line;
+        }
+        LineReader ahead = lines_;
+        auto quotes = std::ranges::count(line, '"');
+        for (std::optional<std::string_view> more; quotes % 2 != 0 && (more = ahead.next());) {
+            if (quotes += std::ranges::count(*more, '"'); quotes % 2 == 0) {
+                lines_ = ahead;
+                return {line.data(), more->data() + more->size()};
+            }
+        }
+        return line;
     }
 
     void read_row(std::string_view line) {
