@@ -67,10 +67,17 @@ function(shoal_test_settings target)
     shoal_precompile(${target} PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
 endfunction()
 
-add_executable(shoal-tests support/allocations.cpp support/main.cpp)
+add_executable(shoal-tests support/allocations.cpp support/catch.cpp)
 shoal_test_settings(shoal-tests)
-# Catch2's runner is slow to optimise, and no test's time goes there.
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
+if(TARGET Catch2::Catch2WithMain)
+    target_link_libraries(shoal-tests PRIVATE Catch2::Catch2WithMain)
+else()
+    set(runner "${CMAKE_CURRENT_BINARY_DIR}/catch-runner.cpp")
+    file(CONFIGURE OUTPUT "${runner}" CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
+    target_sources(shoal-tests PRIVATE "${runner}")
+    # It is slow to optimise, and no test's time goes there.
+    set_source_files_properties("${runner}" PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
+endif()
 
 # Most take twice as long to build at -O3, and the others cover vectorised code.
 list(APPEND test_sources spatial/scene.cpp)

@@ -2,6 +2,7 @@
 #include <shoal/kernel/detail/link_table.hpp>
 
 #include <algorithm>
+#include <tuple>
 
 namespace shoal::detail {
 namespace {
@@ -146,7 +147,7 @@ bool SortedLinks::patch(const LinkTable& table, LinkEnd end) {
         }
         return true;
     }
-    std::ranges::stable_sort(edits_, {}, [](const Edit& edit) { return (std::uint64_t{edit.near} << 32U) | edit.far; });
+    std::ranges::sort(edits_, {}, [](const Edit& edit) { return std::tie(edit.near, edit.far, edit.number); });
     Buffer<std::uint32_t> merged;
     for (auto first = edits_.begin(); first != edits_.end();) {
         const auto last = std::find_if(first, edits_.end(), [&](const Edit& edit) { return edit.near != first->near; });

@@ -8,7 +8,7 @@ void ChainBuilder::add(Step step, double rows) {
         steps_.push_back(step);
         steps_.back().action = step.action == Action::scan_block ? Action::list_blocks : Action::list_groups;
     }
-    std::ranges::stable_sort(step.sides, {}, [this](LinkSide side) { return bound_at_[side.from]; });
+    std::ranges::sort(step.sides, {}, [this](LinkSide side) { return bound_at_[side.from]; });
     if (step.action <= Action::copy) {
         bound_at_[step.slot] = steps_.size() + 1;
     }

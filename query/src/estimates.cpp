@@ -25,21 +25,27 @@ public:
         switch (step_.action) {
         case Action::scan_block:
         case Action::scan_group:
-            return scan();
+            scan();
+            break;
         case Action::follow:
         case Action::expand:
         case Action::walk:
-            return traverse();
+            traverse();
+            break;
         case Action::find_near:
             narrow(step_.slot, size());
-            return spend(per_lookup, std::min(size(), members_per_lookup));
+            spend(per_lookup, std::min(size(), members_per_lookup));
+            break;
         case Action::copy:
             progress_.distinct[step_.slot] = progress_.distinct[first_slot(clause().uses & progress_.bound)];
-            return spend(per_column_copied, 1);
+            spend(per_column_copied, 1);
+            break;
         case Action::fork:
-            return fork(binds);
+            fork(binds);
+            break;
         default:
-            return check();
+            check();
+            break;
         }
     }
 
@@ -132,9 +138,19 @@ private:
         const SourceSlot slot = clause().slots[0];
         const double cost = 0.5 + reach(slot);
         if (!clause().filter.required.empty()) {
-            return spend(cost, size() * narrow(slot, size()));
+            spend(cost, size() * narrow(slot, size()));
+        } else {
+            spend(cost, clause().is_bare_filter() ? 1 : std::min(1.0, size() / std::max(1.0, counts_.entities)));
         }
-        spend(cost, clause().is_bare_filter() ? 1 : std::min(1.0, size() / std::max(1.0, counts_.entities)));
+    }
+
+    void check_order() noexcept {
+        const unsigned outcomes = clause().term->outcomes;
+        if (outcomes == Outcomes::equal) {
+            spend(0.5, narrow(clause().slots[0], progress_.distinct[clause().slots[1]]));
+        } else {
+            spend(0.5, outcomes == Outcomes::not_equal ? 1 : even_odds);
+        }
     }
 
     void check_nested() noexcept {
@@ -144,35 +160,40 @@ private:
         }
         if (step_.action == Action::multiply) {
             const bool is_optional = step_.clause != not_found;
-            return spend(cost * (progress_.rows < fewest_parallel_rows ? 4 : 1),
-                         is_optional ? 1 : std::min(1.0, step_.chains[0]->steps.back().rows));
+            spend(cost * (progress_.rows < fewest_parallel_rows ? 4 : 1),
+                  is_optional ? 1 : std::min(1.0, step_.chains[0]->steps.back().rows));
+        } else {
+            spend(cost, even_odds);
         }
-        spend(cost, even_odds);
     }
 
     void check() noexcept {
         switch (step_.action) {
         case Action::check_filter:
-            return check_filter();
+            check_filter();
+            break;
         case Action::check_linked: {
             const LinkSide side = step_.sides[0];
             const double cost = reach(side.from);
-            return spend(cost, linked(side) * narrow(side.from, linked(side)));
+            spend(cost, linked(side) * narrow(side.from, linked(side)));
+            break;
         }
         case Action::check_link:
         case Action::check_path:
-            return check_link();
+            check_link();
+            break;
         case Action::check_near:
-            return spend(per_lookup, std::min(size(), members_per_lookup) * narrow(clause().slots[1], size()));
+            spend(per_lookup, std::min(size(), members_per_lookup) * narrow(clause().slots[1], size()));
+            break;
         case Action::check_order:
-            if (clause().term->outcomes == Outcomes::equal) {
-                return spend(0.5, narrow(clause().slots[0], progress_.distinct[clause().slots[1]]));
-            }
-            return spend(0.5, clause().term->outcomes == Outcomes::not_equal ? 1 : even_odds);
+            check_order();
+            break;
         case Action::check_test:
-            return spend(per_test, even_odds);
+            spend(per_test, even_odds);
+            break;
         default:
-            return check_nested();
+            check_nested();
+            break;
         }
     }
 

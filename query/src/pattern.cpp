@@ -153,7 +153,7 @@ private:
         for (const auto& [slot, said] : row_terms) {
             clauses.push_back(filter_clause(slot, said, (group.own & ~may_be_off_ & slot_bit(slot)) == 0));
         }
-        std::ranges::stable_sort(clauses, {}, &Clause::text);
+        std::ranges::sort(clauses, {}, &Clause::text);
         for (Clause& clause : clauses) {
             if (!repeats_last(group, clause)) {
                 group.shown |= clause.kind == ClauseKind::optional ? pattern_.groups[clause.groups[0]].shown : 0;
@@ -242,7 +242,7 @@ private:
             }
             return parts.size() == 1 ? parts.front() : "{ " + joined(parts, ", ") + " }";
         };
-        std::ranges::stable_sort(clause.groups, {}, text_of);
+        std::ranges::sort(clause.groups, {}, text_of);
         std::vector<std::string> parts;
         std::ranges::transform(clause.groups, std::back_inserter(parts), text_of);
         clause.text = joined(parts, " || ");

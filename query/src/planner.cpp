@@ -88,7 +88,7 @@ private:
         };
         offer({start, {{Action::finish}}, nullptr});
         for (auto& [left, nodes] : levels) {
-            std::ranges::stable_sort(nodes, {}, score);
+            std::ranges::sort(nodes, {}, score);
             for (std::size_t i = 0; left != 0 && i < std::min(nodes.size(), is_greedy() ? 1 : beam_width); ++i) {
                 for (Move& move : moves_from(nodes[i]->progress, task.goal)) {
                     ++effort_;

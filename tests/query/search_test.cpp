@@ -107,7 +107,8 @@ TEST_CASE("one list that is longer than a piece is split too, and sums and error
         CHECK(masses.on(world, executor).sum(share) == serial);
         int next = 1;
         failing.on(world, executor).each([&](const Mass& mass) {
-            return mass.grams == next && ++next < leaves - 1000;
+            next += mass.grams == next ? 1 : 0;
+            return next < leaves - 1000;
         });
         CHECK(next == leaves - 1000);
         CHECK_REFUSED(failing.on(world, executor).count(), "late");

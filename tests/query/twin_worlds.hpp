@@ -159,17 +159,22 @@ private:
         const auto y = static_cast<int>(dice_.below(side_));
         switch (dice_.below(5)) {
         case 0:
-            return set("A", entity, has, A{});
+            set("A", entity, has, A{});
+            break;
         case 1:
-            return set("B", entity, !has, B{});
+            set("B", entity, !has, B{});
+            break;
         case 2:
-            return set("S", entity, has, S{static_cast<std::int8_t>((x % 5) - 2)}, ", " + std::to_string((x % 5) - 2));
+            set("S", entity, has, S{static_cast<std::int8_t>((x % 5) - 2)}, ", " + std::to_string((x % 5) - 2));
+            break;
         case 3:
-            return set("SwitchedOff", entity, may_switch_off_ && x == 0, SwitchedOff{});
+            set("SwitchedOff", entity, may_switch_off_ && x == 0, SwitchedOff{});
+            break;
         default:
             execute((has ? "REPLACE INTO changed VALUES (" : "DELETE FROM changed WHERE id = (") + id(entity) + ")");
-            return set("V", entity, has, V{static_cast<float>(x), static_cast<float>(y)},
-                       ", " + std::to_string(x) + ", " + std::to_string(y));
+            set("V", entity, has, V{static_cast<float>(x), static_cast<float>(y)},
+                ", " + std::to_string(x) + ", " + std::to_string(y));
+            break;
         }
     }
 

@@ -20,7 +20,7 @@ endfunction()
 # Parsing headers is most of a build's time. A unity build parses them once for each target anyway.
 function(shoal_precompile target)
     get_target_property(is_unity ${target} UNITY_BUILD)
-    if(PROJECT_IS_TOP_LEVEL AND NOT is_unity)
+    if(PROJECT_IS_TOP_LEVEL AND NOT is_unity AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
         target_precompile_headers(${target} ${ARGN})
         # A precompiled header loses the pragmas that quieten g++ 12 inside its own AVX-512 headers.
         target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -35,10 +35,11 @@ struct EdgeFile {
 /// LDBC's generator numbers the parts of one table, as in `person_0_0.csv`.
 std::vector<std::string> words_of(const fs::path& path) {
     const std::string stem = path.stem().string();
-    const std::vector<std::string_view> words = split(stem, "_");
-    const auto last = std::find_if_not(words.rbegin(), words.rend(),
-                                       [](std::string_view word) { return parse_count(word).has_value(); });
-    return {words.begin(), last.base()};
+    std::vector<std::string_view> words = split(stem, "_");
+    while (!words.empty() && parse_count(words.back())) {
+        words.pop_back();
+    }
+    return {words.begin(), words.end()};
 }
 
 std::vector<fs::path> csv_files_in(const std::string& folder) {

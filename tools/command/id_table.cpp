@@ -144,7 +144,7 @@ private:
         for (std::optional<std::string_view> more; quotes % 2 != 0 && (more = ahead.next());) {
             if (quotes += std::ranges::count(*more, '"'); quotes % 2 == 0) {
                 lines_ = ahead;
-                return {line.data(), more->data() + more->size()};
+                return {&line.front(), &more->back() + 1};
             }
         }
         return line;

@@ -87,9 +87,9 @@ private:
         bool take(detail::Tuples tuples) override {
             Sum sum{};
             const auto add = [&](auto&... arguments) { sum += term_(arguments...); };
-            reader_.visit(tuples, add);
+            const bool goes_on = reader_.visit(tuples, add);
             part_ += sum;
-            return true;
+            return goes_on;
         }
         bool hand_in() override {
             total_ += part_;

@@ -47,7 +47,7 @@ struct Parameter<MatchesOf<Make>> : ParameterBase {
                                 .open_search = search_.get(),
                                 .block = &block.detail_state()});
     }
-    static const MatchesOf<Make>& fetch(const MatchesOf<Make>& matches, RowRange /*rows*/) noexcept { return matches; }
+    static MatchesOf<Make>& fetch(MatchesOf<Make>& matches, RowRange /*rows*/) noexcept { return matches; }
     void end(SystemContext /*context*/) noexcept { search_.reset(); }
     void finish_step(bool /*succeeded*/) noexcept { search_.reset(); }
 

@@ -28,7 +28,7 @@ public:
     /// `ChildOf`, `SwitchedOff` and `IsResource`.
     QueryNames();
     /// Every type that the world has met.
-    QueryNames(const World& world); // NOLINT(google-explicit-constructor): a world is the usual argument.
+    QueryNames(const World& world);
 
     template <detail::Value... Types>
     QueryNames& add() {

@@ -72,7 +72,7 @@ public:
             is_current_.store(false, std::memory_order_relaxed);
             is_followed_ = edits_.size() < edits_.capacity();
             if (is_followed_) {
-                edits_.push_back({near, far, is_attached});
+                edits_.push_back({near, far, static_cast<std::uint32_t>(edits_.size()), is_attached});
             }
         }
     }
@@ -82,6 +82,7 @@ private:
     struct Edit {
         std::uint32_t near;
         std::uint32_t far;
+        std::uint32_t number;
         bool is_attached;
     };
 

@@ -33,7 +33,7 @@ struct Result<Entity> {
     static Copy copy(Entity entity) noexcept { return entity; }
 
     explicit Result(const Storage& /*storage*/) noexcept {}
-    static bool pass(const Storage& /*storage*/, Entity entity, Entity /*second*/, const auto& next) {
+    [[nodiscard]] static bool pass(const Storage& /*storage*/, Entity entity, Entity /*second*/, const auto& next) {
         return next(entity);
     }
 };
@@ -65,7 +65,7 @@ struct ComponentResult : ValueResult<Taken, T> {
 
     explicit ComponentResult(const Storage& storage) : component(storage.types.find(component_info<T>())) {}
 
-    bool pass(const Storage& storage, Entity entity, Entity /*second*/, const auto& next) const {
+    [[nodiscard]] bool pass(const Storage& storage, Entity entity, Entity /*second*/, const auto& next) const {
         const ComponentRef ref = storage.find(entity, component);
         if constexpr (is_optional) {
             return ref ? pass_value(storage, ref, [&](auto& value) { return next(std::addressof(value)); })
@@ -75,7 +75,7 @@ struct ComponentResult : ValueResult<Taken, T> {
         }
     }
 
-    bool pass_value(const Storage& storage, ComponentRef ref, const auto& next) const {
+    [[nodiscard]] bool pass_value(const Storage& storage, ComponentRef ref, const auto& next) const {
         if constexpr (Writes) {
             bool goes_on = true;
             const auto change = [&](std::conditional_t<is_optional, T&, Taken> value) { goes_on = next(value); };
@@ -127,7 +127,7 @@ struct Result<PayloadOf<Taken>> : ValueResult<Taken, std::remove_const_t<Pointee
 
     explicit Result(const Storage& storage) : table(storage.relations.find(storage.types.find(component_info<R>()))) {}
 
-    bool pass(const Storage& /*storage*/, Entity source, Entity target, const auto& next) const {
+    [[nodiscard]] bool pass(const Storage& /*storage*/, Entity source, Entity target, const auto& next) const {
         const auto* payload = static_cast<const R*>(payload_between(table, source, target));
         if constexpr (std::is_pointer_v<Taken>) {
             return next(payload);
@@ -149,7 +149,7 @@ public:
     }
 
     /// Says whether it never returned false.
-    bool visit(Tuples tuples, auto& visitor) const {
+    [[nodiscard]] bool visit(Tuples tuples, auto& visitor) const {
         const ResultReader reader = *this; // The visitor's stores can't reach a local copy.
         for (std::size_t row = 0; row < tuples.size; ++row) {
             if (!reader.pass_from<0>(tuples, row, visitor)) {
@@ -162,7 +162,7 @@ public:
 private:
     /// Calls nest, since a component that is stored as columns is put back after the visitor has had it.
     template <std::size_t Index, class... Earlier>
-    bool pass_from(Tuples tuples, std::size_t row, auto& visitor, Earlier&... earlier) const {
+    [[nodiscard]] bool pass_from(Tuples tuples, std::size_t row, auto& visitor, Earlier&... earlier) const {
         if constexpr (Index == sizeof...(Selected)) {
             if constexpr (std::is_void_v<decltype(visitor(earlier...))>) {
                 visitor(earlier...);
@@ -189,7 +189,7 @@ class ResultReader<> {
 public:
     ResultReader(const Storage& storage, const CompiledQuery& query) : storage_(storage), slots_(result_slots(query)) {}
 
-    bool visit(Tuples tuples, auto& visitor) const {
+    [[nodiscard]] bool visit(Tuples tuples, auto& visitor) const {
         std::array<Entity, most_sources> entities;
         for (std::size_t row = 0; row < tuples.size; ++row) {
             std::ranges::transform(slots_, entities.begin(), [&](ResultSlots slots) {

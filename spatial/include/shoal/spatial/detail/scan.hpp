@@ -88,7 +88,7 @@ public:
     /// After each `take`, hits further than `wanted_radius()` from the region's box may be left out.
     bool run(const SlotTest auto& test, const Region& region, const std::predicate<Slots> auto& take,
              const std::invocable auto& wanted_radius) const {
-        std::array<std::uint32_t, TileList::most_tiles * tile_slots> hits;
+        std::array<std::uint32_t, std::size_t{TileList::most_tiles} * tile_slots> hits;
         const auto test_tiles = [&](const TileList& list) { return take(collect(test, list, hits.data())); };
         return visit_tiles(region, test_tiles, wanted_radius);
     }

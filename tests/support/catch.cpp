@@ -1,9 +1,3 @@
-#if __has_include(<catch2/catch_session.hpp>)
-#include <catch2/catch_session.hpp>
-#else
-#define CATCH_CONFIG_RUNNER
-#endif
-
 #include "support/catch.hpp"
 
 #include <oneapi/tbb/global_control.h>
@@ -21,8 +15,9 @@ void check_refused(const std::function<void()>& action, std::initializer_list<st
     }
 }
 
-int main(int argc, char** argv) {
-    // So that a test that asks for seven threads gets them on any machine.
-    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 8);
-    return Catch::Session().run(argc, argv);
-}
+namespace {
+
+// So that a test that asks for seven threads gets them on any machine.
+const tbb::global_control thread_limit(tbb::global_control::max_allowed_parallelism, 8);
+
+} // namespace
