@@ -178,13 +178,21 @@ private:
         if (std::uint64_t{ranges[1].length} * ranges[2].length > most_rows) {
             return false;
         }
+        const bool is_large = layer.slot_count > most_cached_slots;
+        if (is_large) {
+            // A row takes too many instructions for the core to see the next one's miss by itself.
+            static_cast<void>(layer.visit_rows<Dim>(ranges, [&](BucketRun buckets) {
+                fetch_soon(&layer.buckets.starts()[buckets.first]);
+                return true;
+            }));
+        }
         const auto add = [&](BucketRun buckets) {
             const SlotRun in_layer = layer.slots_of(buckets);
             if (in_layer.size() > CrowdTrees::most_plain_slots || list.size() > most_tiles_at_once) [[unlikely]] {
                 return false;
             }
             const SlotRun run = wanted_part({layer.first_slot + in_layer.first, layer.first_slot + in_layer.end});
-            if (layer.slot_count > most_cached_slots) {
+            if (is_large) {
                 fetch_ahead(run);
             }
             list.add(run);
