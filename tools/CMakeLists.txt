@@ -6,6 +6,7 @@ add_library(shoal_command STATIC
     command/command_line.cpp
     command/csv.cpp
     command/graph.cpp
+    command/id_columns.cpp
     command/id_table.cpp
     command/pairs.cpp
     command/point_file.cpp

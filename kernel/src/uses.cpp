@@ -15,7 +15,8 @@ bool meet_only_on_resource(const Use& a, const Use& b) {
 }
 
 bool aliases(const Use& a, const Use& b, bool rows_skip_resources) {
-    if (!same_type(*a.type, *b.type) || (rows_skip_resources && meet_only_on_resource(a, b))) {
+    if (!same_type(*a.type, *b.type) || (a.only_refreshes && b.only_refreshes) ||
+        (rows_skip_resources && meet_only_on_resource(a, b))) {
         return false;
     }
     for (const Scope separate : {Scope::message, Scope::own_state}) {

@@ -12,6 +12,18 @@ void add_once(std::vector<ComponentType>& types, const ComponentType& type) {
     }
 }
 
+void require_link(const Pattern& pattern, const std::vector<std::string>& ends, const ComponentType& relation) {
+    const std::vector<SourceSlot> slots{pattern.find_column(ends[0]), pattern.find_column(ends[1])};
+    const auto is_that_link = [&](ClauseId id) {
+        const Clause& clause = pattern.clauses[id];
+        return clause.kind == ClauseKind::link && clause.slots == slots && clause.term->types.front() == relation;
+    };
+    if (std::ranges::none_of(pattern.groups[Pattern::root].clauses, is_that_link)) {
+        throw Error("no term of the query says that " + relation.name() + " leads from " + pattern.name_of(slots[0]) +
+                    " to " + pattern.name_of(slots[1]) + ": add `related`, name its source first, or select a pointer");
+    }
+}
+
 } // namespace
 
 const Chain* PlanCache::find(SlotSet pinned, Goal goal) const noexcept {
@@ -122,10 +134,10 @@ SharedQuery compile_with(const CompiledQuery& query, Selection selection) {
             throw Error(query.pattern.name_of(slot) + " is optional, and so may be null: select a pointer");
         }
     }
-    if (!selection.is_optional && selection.type) {
-        terms.push_back({selection.kind == ResultKind::payload ? TermKind::link : TermKind::has,
-                         selection.sources,
-                         {*selection.type}});
+    if (selection.type && selection.kind == ResultKind::component && !selection.is_optional) {
+        terms.push_back({TermKind::has, selection.sources, {*selection.type}});
+    } else if (selection.type && !selection.is_optional) {
+        require_link(query.pattern, selection.sources, *selection.type);
     }
     std::vector<Selection> selections = query.selections;
     selections.push_back(std::move(selection));

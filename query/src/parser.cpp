@@ -123,7 +123,8 @@ private:
                 return implied;
             }
         }
-        lexer_.fail_expecting("a comparison such as `==` or `<`");
+        lexer_.fail_expecting(lexer_.is_at(".") ? "a comparison (a field is written as in Type($a).field)"
+                                                : "a comparison such as `==` or `<`");
     }
 
     /// Empty for a term that is complete in itself.
@@ -159,6 +160,10 @@ private:
         }
         const Token name = lexer_.take();
         const ComponentType& type = term.types.front();
+        if (type.detail_info().fields.empty()) {
+            lexer_.fail(name.offset,
+                        type.name() + " has no named fields: give it SHOAL_FIELDS, or test it with `where`");
+        }
         return {term.sources, type, at(name.offset, [&] { return field_index(type.detail_info(), name.text); }), 0,
                 type.name() + '.' + std::string(name.text)};
     }
@@ -167,7 +172,9 @@ private:
     Terms pair() {
         const Token name = take_name();
         const TermKind kind = link_kind();
-        lexer_.expect(",");
+        if (!lexer_.accept(",")) {
+            lexer_.fail_expecting("`,` as in (Relation, $target); groups go in braces");
+        }
         const std::string target = source();
         lexer_.expect(")");
         return {typed_term(kind, name, {"this", target})};
@@ -180,8 +187,8 @@ private:
             lexer_.expect(">");
             return {typed_term(name.text == "Added" ? TermKind::added : TermKind::changed, type, {lone_source()})};
         }
-        if (name.text == "OnOrOff") {
-            return {{TermKind::on_or_off, {lone_source()}}};
+        if (name.text == "OnOrOff" || name.text == "Pinned") {
+            return {{name.text == "Pinned" ? TermKind::pinned : TermKind::on_or_off, {lone_source()}}};
         }
         const std::shared_ptr<const Nearness> nearness = find(name).nearness;
         const TermKind kind = nearness ? TermKind::near : link_kind();
@@ -203,7 +210,9 @@ private:
     }
 
     Terms near(const std::shared_ptr<const Nearness>& nearness, const std::string& centre, const std::string& member) {
-        lexer_.expect(",");
+        if (!lexer_.accept(",")) {
+            lexer_.fail_expecting("`,` and a radius");
+        }
         const std::size_t start = lexer_.peek().offset;
         const auto radius = static_cast<double>(number());
         return at(start, [&] { return near_terms(nearness, centre, member, radius); });
@@ -216,7 +225,6 @@ private:
         return lexer_.accept("*") ? TermKind::path_or_same : TermKind::link;
     }
 
-    /// Taking a relation for a component, or the reverse, would silently match nothing.
     Term typed_term(TermKind kind, const Token& name, std::vector<std::string> sources) {
         const QueryName& found = find(name);
         const std::string text(name.text);

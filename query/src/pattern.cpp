@@ -40,6 +40,10 @@ public:
             }
         }
         refuse_unbindable(pattern_);
+        if (pattern_.columns.empty()) {
+            throw Error("the query's tuples would be empty, since each source is named by just one negated group or "
+                        "one alternative: name one outside them too");
+        }
         return std::move(pattern_);
     }
 
@@ -76,7 +80,7 @@ private:
             if (term.kind == TermKind::link && plain_name(term, 0) != plain_name(term, 1)) {
                 return;
             }
-            throw Error("`_` stands only for one end of a plain link: name a source here");
+            throw Error("in a query, `_` stands only for one end of a plain link: name a source here");
         }
         if (std::ranges::count(mentioned_, name) == 0) {
             mentioned_.push_back(name);
@@ -144,7 +148,12 @@ private:
         for_each_slot(group.own & ~may_be_off_, [&](SourceSlot slot) { row_terms[slot]; });
         std::vector<Clause> clauses;
         for (const Term& term : terms) {
-            if (!is_row_term(term.kind)) {
+            if (term.kind == TermKind::pinned) {
+                if (id != Pattern::root) {
+                    throw Error("a query pins a source for a whole run: move that term out of its group");
+                }
+                pattern_.always_pinned |= slot_bit(slots_of(term).front());
+            } else if (!is_row_term(term.kind)) {
                 clauses.push_back(term.groups.empty() ? plain_clause(term) : group_clause(term, outer | group.own));
             } else if (term.kind != TermKind::on_or_off) {
                 row_terms[slots_of(term).front()].push_back(&term);

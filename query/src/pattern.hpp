@@ -78,6 +78,7 @@ struct Pattern {
     std::vector<SourceSlot> columns;
     std::vector<Clause> clauses;
     std::vector<ClauseGroup> groups;
+    SlotSet always_pinned = 0;
 
     [[nodiscard]] std::string name_of(SourceSlot slot) const;
     /// Throws, suggesting the nearest, unless it is one of `columns`.

@@ -1,3 +1,4 @@
+#include "known_use.hpp"
 #include "spelling.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -6,15 +7,6 @@
 namespace shoal {
 namespace detail {
 namespace {
-
-KnownUse use_in(const Storage& storage, TypeId type, const std::vector<bool>& is_in_a_row) {
-    const bool is_component = is_in_a_row[type] || storage.sparse_sets.find(type) != nullptr;
-    const bool is_relation = storage.relations.find(type) != nullptr || type == storage.child_of;
-    if (is_component == is_relation) {
-        return KnownUse::either;
-    }
-    return is_component ? KnownUse::component : KnownUse::relation;
-}
 
 /// flecs writes a dot between namespaces.
 std::string with_colons(std::string_view name) {
@@ -42,15 +34,9 @@ QueryNames::QueryNames() {
 
 QueryNames::QueryNames(const World& world) {
     const detail::Storage& storage = detail::storage_of(world);
-    std::vector<bool> is_in_a_row(storage.types.size());
-    for (const detail::Archetype* archetype : storage.archetypes.in_storage_order()) {
-        for (const detail::TypeId type : archetype->components()) {
-            is_in_a_row[type] = true;
-        }
-    }
     for (detail::TypeId id = 0; id < storage.types.size(); ++id) {
         const ComponentType type(storage.types[id]);
-        names_.push_back({type.name(), type, detail::use_in(storage, id, is_in_a_row)});
+        names_.push_back({type.name(), type, detail::use_in(storage, id)});
     }
 }
 

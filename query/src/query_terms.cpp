@@ -52,6 +52,8 @@ QueryTerms QueryTerms::parse(std::string_view text, const QueryNames& names) {
 
 QueryTerms& QueryTerms::on_or_off(const std::string& source) { return add({TermKind::on_or_off, {source}}); }
 
+QueryTerms& QueryTerms::pinned(const std::string& source) { return add({TermKind::pinned, {source}}); }
+
 QueryTerms& QueryTerms::same(const std::string& a, const std::string& b) {
     return add({TermKind::order, {a, b}, {}, Outcomes::equal});
 }

@@ -16,6 +16,10 @@ class OpenSearch {
 public:
     explicit OpenSearch(const Request& request) : request_(request), search_(request.open_search) {
         Storage& storage = storage_of(*request.world);
+        if (const SlotSet missing = request.query->pattern.always_pinned & ~request.pins.slots) {
+            throw Error("the query says that " + request.query->pattern.name_of(first_slot(missing)) +
+                        " is pinned: call `pin` for it");
+        }
         if (search_ == nullptr) {
             open(*request.query, storage);
         }

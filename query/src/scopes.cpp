@@ -69,13 +69,14 @@ std::string remedy_for(const Pattern& pattern, const ClauseGroup& group, SourceS
         return "an optional group may leave it null, so move the terms that name it into that one group";
     }
     if (is_named_by(ClauseKind::any)) {
-        return "give it a component or a link in every alternative, or outside them";
+        return "give it a component or a link in every alternative or outside them, or give each alternative a name of "
+               "its own for it";
     }
     if (is_named_by(ClauseKind::path)) {
         return "a path of no links would match every entity, so give one of its ends a component or a link";
     }
-    return "negated terms and comparisons only rule entities out, so give it a component or a link, or put all the "
-           "terms that name it in one negated group";
+    return "negated terms and comparisons only rule entities out, so give it a component or a link, or say that it is "
+           "pinned; if several negated terms name it, put them in one negated group, or give each a name of its own";
 }
 
 } // namespace
@@ -88,7 +89,7 @@ void refuse_unbindable(const Pattern& pattern) {
     Binder binder(pattern);
     for (GroupId id = 0; id < pattern.groups.size(); ++id) {
         const ClauseGroup& group = pattern.groups[id];
-        if (const SlotSet unbound = group.own & ~binder.by_group(id, ~group.own)) {
+        if (const SlotSet unbound = group.own & ~binder.by_group(id, ~group.own | pattern.always_pinned)) {
             throw Error("no term of the query says what " + pattern.name_of(first_slot(unbound)) +
                         " can be: " + remedy_for(pattern, group, first_slot(unbound)));
         }

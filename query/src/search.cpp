@@ -1,10 +1,37 @@
 #include "search.hpp"
 
+#include "known_use.hpp"
+
+#include <shoal/kernel/error.hpp>
+
 namespace shoal::detail {
 namespace {
 
 /// To the nearest power of two, so that a plan lasts while a world changes a little.
 double rounded(std::size_t count) noexcept { return static_cast<double>(std::bit_floor(count + (count * 2 / 5))); }
+
+void refuse_relations(const Storage& storage, const std::vector<const TypeInfo*>& components) {
+    for (const TypeInfo* type : components) {
+        const TypeId id = storage.types.find(*type);
+        if (storage.relations.find(id) != nullptr && use_in(storage, id) == KnownUse::relation) {
+            throw Error(
+                "a query takes " + name_of(*type) +
+                " for a component, but in this world it is a relation: name both its ends, of which one may be \"_\"");
+        }
+    }
+}
+
+/// Null if the world has never had such a link.
+const LinkTable* links_of(const Storage& storage, const TypeInfo& relation) {
+    const TypeId id = storage.types.find(relation);
+    const LinkTable* table = storage.relations.find(id);
+    if (table == nullptr && id != not_found && use_in(storage, id) == KnownUse::component) {
+        throw Error("a query takes " + name_of(relation) +
+                    " for a relation, but in this world it is a component: use `with`, or if it is both, call "
+                    "declare_relation");
+    }
+    return table;
+}
 
 } // namespace
 
@@ -22,8 +49,10 @@ Search::Search(const CompiledQuery& query, SystemContext context)
             sources_[id].index = held_[found - query.indices.begin()].get();
         } else if (clause.kind == ClauseKind::link || clause.kind == ClauseKind::linked ||
                    clause.kind == ClauseKind::path) {
-            sources_[id].table = storage_.relations.find(storage_.types.find(clause.relation()));
+            sources_[id].table = links_of(storage_, clause.relation());
         }
+        refuse_relations(storage_, clause.filter.required);
+        refuse_relations(storage_, clause.filter.excluded);
         counts.clauses[id] = counts_of(id);
     }
     plans_ = query.plans_for(std::move(counts));

@@ -123,6 +123,22 @@ TEST_CASE_METHOD(Harbour, "writes that could be lost, or change the search, are 
     CHECK_REFUSED(fees().on(world).pin("s", dawn).count(), "pin $s", "not alive");
 }
 
+TEST_CASE_METHOD(Harbour, "a source that is always pinned needs no other term") {
+    const Query<> elsewhere =
+        QueryTerms::parse("Ship($s), !DockedTo($s, $here), $s != $me, Pinned($me)", world).pinned("here").query();
+    CHECK(elsewhere.on(world).pin("here", mars).pin("me", dawn).first() == std::vector{calypso, mars, dawn});
+    CHECK(elsewhere.on(world).pin("here", venus).pin("me", mars).count() == 3);
+    CHECK_REFUSED(elsewhere.on(world).pin("me", dawn).count(), "$here is pinned");
+    CHECK_REFUSED(count("Ship($s), !{ Pinned($p), DockedTo($s, $p) }"), "out of its group");
+}
+
+TEST_CASE_METHOD(Harbour, "the builder refuses a relation for a component, and the reverse") {
+    CHECK_REFUSED(QueryTerms().with<Ship>("s").without<DockedTo>("s").query().on(world).count(), "it is a relation");
+    CHECK_REFUSED(docked().query().select<const DockedTo&>("s").on(world).count(), "it is a relation");
+    CHECK_REFUSED(QueryTerms().related<Ship>("a", "b").query().on(world).count(), "it is a component");
+    CHECK_REFUSED(docked().query().select<const DockedTo&>("p", "s"), "leads from $p to $s");
+}
+
 TEST_CASE_METHOD(Harbour, "two copies of a query that are pinned differently keep their own answers") {
     const auto query = docked().query().select<const Label&>("s");
     const auto copy = query; // NOLINT(performance-unnecessary-copy-initialization): the copy is what is tested.
@@ -208,7 +224,7 @@ TEST_CASE_METHOD(Harbour, "nearness is measured between world positions, as they
     world.relate<ChildOf>(argo, mars);
     std::vector<Entity> found;
     Schedule schedule;
-    schedule.add("look", [&found](const MatchesOf<in_sight>& pairs) {
+    schedule.add("look", [&found](const MatchesOf<in_sight>& pairs, const Planets&) {
         pairs.each([&](std::span<const Entity> pair) { found.insert(found.end(), pair.begin(), pair.end()); });
     });
     schedule.run(world);

@@ -28,6 +28,7 @@ TEST_CASE_METHOD(Harbour, "a source that only a negated term names is handled or
     CHECK_REFUSED(count("Ship($s), $s != $t"), "$t");
     CHECK_REFUSED(count("Ship($s), ?DockedTo($s, $p), ?Fuel($p)"), "$p", "optional");
     CHECK_REFUSED(count("Ship($s) || Planet($s) || Fuel($t)"), "$s", "every alternative");
+    CHECK_REFUSED(count("Ship($s) || Planet($p)"), "would be empty");
     CHECK_REFUSED(count("DockedTo*($a, $b)"), "$a", "one of its ends");
     CHECK_REFUSED(QueryTerms::parse("Ship($s), !DockedTo($s, $p)", world).query().select<Entity>("p"), "no part of");
 }

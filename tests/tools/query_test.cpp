@@ -27,6 +27,11 @@ TEST_CASE("an edge list reads the same however it was saved") {
     const std::string text =
         GENERATE("1 2\n2 18446744073709551615\n", "# from to\n1\t2\n\n  2   18446744073709551615 # last",
                  "\xEF\xBB\xBFsource,target\r\n1,2\r\n\"2\",18446744073709551615\r\n1,2\r\n",
+                 ",u,v\n0,1,2\n1,2,18446744073709551615\n", "\"u\" \"v\"\n\"7\" 1 2\n\"8\" 2 18446744073709551615\n",
+                 "edge_id,to_id,from_id\n9,2,1\n8,18446744073709551615,2\n",
+                 "id,u,v,paid,valid\n9,1,2,0,0\n8,2,18446744073709551615,0,0\n",
+                 "From Node\tTo Node\tlabel\n1\t2\tbest friend, ever\n2\t18446744073709551615\tfoe\n",
+                 "1.000e+00 2.0 {}\n2 18446744073709551615 {'a': 3, 'b': 4}\n",
                  "Export 2024\nto;weight;from\n2;0.5;1\n;;\n18446744073709551615;1;2\n");
     const TemporaryFile file(text, ".txt");
     const CommandResult result =
@@ -57,6 +62,8 @@ TEST_CASE("a row that is no edge is an error that names its line") {
                                                                          {"u v\n1 2\n\n3 x\n", "line 4"},
                                                                          {"x 2\n1 2\n", "line 1"},
                                                                          {"1 -2\n", "line 1"},
+                                                                         {"1.000;2\n", "line 1"},
+                                                                         {"\x1F\x8B\x08", "compressed"},
                                                                          {"1 2\n3 4 5\n", "line 2: this row has 3"},
                                                                          {"u,v\nn/a,none\n1,2\n", "line 2"},
                                                                          {"u,v\n#REF!,2\n", "line 2"},

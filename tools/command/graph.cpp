@@ -45,10 +45,15 @@ std::vector<std::string> words_of(const fs::path& path) {
 std::vector<fs::path> csv_files_in(const std::string& folder) {
     std::vector<fs::path> paths;
     std::error_code error;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-        if (lowercase(entry.path().extension().string()) == ".csv" &&
-            !entry.path().filename().string().starts_with('.')) {
-            paths.push_back(entry.path());
+    for (auto entry = fs::recursive_directory_iterator(folder, error); !error && entry != decltype(entry)();
+         entry.increment(error)) {
+        // LDBC's generator sorts its files into these two.
+        if (entry->path().filename() != "static" && entry->path().filename() != "dynamic") {
+            entry.disable_recursion_pending();
+        }
+        if (lowercase(entry->path().extension().string()) == ".csv" &&
+            !entry->path().filename().string().starts_with('.')) {
+            paths.push_back(entry->path());
         }
     }
     if (error || paths.empty()) {

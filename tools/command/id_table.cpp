@@ -1,14 +1,17 @@
 #include "command/id_table.hpp"
 
 #include "command/csv.hpp"
+#include "command/id_columns.hpp"
 #include "command/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 
 namespace shoal::command {
@@ -26,28 +29,48 @@ bool is_comment(std::string_view text) {
     return (text.starts_with('#') && !is_error) || text.starts_with('%') || text.starts_with("//");
 }
 
-char separator_of(std::string_view line) {
-    line = line.substr(0, line.find('#'));
-    for (const char separator : {'|', ';', ','}) {
-        if (line.find(separator) != std::string_view::npos) {
-            return separator;
-        }
-    }
-    return ' ';
+/// Without a comment at its end, or the attributes that networkx writes there.
+std::string_view data_of(std::string_view line) {
+    const std::size_t end = std::min({line.find(" #"), line.find("\t#"), line.find(" {")});
+    return line.substr(0, line.find('"') < end ? line.size() : end);
 }
 
-/// Without a comment at its end.
-Row fields_of(std::string_view line, char separator) {
+/// A space stands for any run of blanks.
+char separator_of(std::string_view line) {
+    line = data_of(line);
+    const std::size_t mark = line.find_first_of("|;,");
+    const std::size_t tab = line.find('\t');
+    if (tab < mark && tab != 0 && line.find("\t\t") != tab) {
+        return '\t';
+    }
+    const bool follows_two_words = split(line.substr(0, mark)).size() > 2 && parse_count(split(line).front());
+    return mark != std::string_view::npos && !follows_two_words ? line[mark] : ' ';
+}
+
+Row fields_of(std::string_view line) {
     Row row;
-    CsvReader(line, separator).next(row);
-    if (separator == ' ') {
-        row.erase(
-            std::ranges::find_if(row, [](const std::string& field) { return field.empty() || field.starts_with('#'); }),
-            row.end());
-    } else if (!row.empty() && row.back().find(" #") != std::string::npos) {
-        row.back().erase(row.back().find_last_not_of(' ', row.back().find(" #")) + 1);
+    const char separator = separator_of(line);
+    CsvReader(separator == ' ' ? data_of(line) : line, separator).next(row);
+    while (separator == ' ' && !row.empty() && row.back().empty()) {
+        row.pop_back();
+    }
+    if (!row.empty()) {
+        row.back() = std::string(data_of(row.back()));
+        row.back().erase(row.back().find_last_not_of(' ') + 1);
     }
     return row;
+}
+
+/// numpy and pandas write whole numbers as 1.0 or 1.0e+00. In 1.000 the point could separate thousands.
+std::optional<std::uint64_t> id_in(const std::string& field) {
+    if (const std::optional<std::uint64_t> id = parse_count(field)) {
+        return id;
+    }
+    const bool is_exact = field.ends_with(".0") || field.find("000e+") != std::string::npos;
+    const double number = is_exact ? parse_real(field).value_or(-1) : -1;
+    return number >= 0 && number < 0x1p53 && number == std::floor(number)
+               ? std::optional(static_cast<std::uint64_t>(number))
+               : std::nullopt;
 }
 
 class IdTableParser {
@@ -97,7 +120,8 @@ private:
             const auto width_of = [](std::string_view row) { return std::ranges::count(row, separator_of(row)); };
             if (!has_number(*line) && (!next || has_number(*next) || width_of(*next) == width_of(*line))) {
                 lines_ = ahead;
-                find_columns(fields_of(*line, separator_of(*line)));
+                header_ = fields_of(*line);
+                is_quoted_header_ = line->starts_with('"');
                 if (above != 0) {
                     table_.notes.push_back(fmt::format("what lies above line {} is taken for a title", ahead.number()));
                 }
@@ -106,30 +130,20 @@ private:
         }
     }
 
-    /// LDBC marks them `:START_ID` and `:END_ID`, or `:ID`, or ends their names in `id`. Otherwise they come first.
-    void find_columns(Row header) {
-        std::ranges::transform(header, header.begin(), lowercase);
-        const auto columns_where = [&](const auto& passes) {
-            std::vector<std::size_t> columns;
-            for (std::size_t i = 0; i < header.size(); ++i) {
-                if (passes(header[i])) {
-                    columns.push_back(i);
-                }
+    void find_columns(const Row& first_row) {
+        field_count_ = first_row.size();
+        if (!header_.empty() && header_.size() + 1 == field_count_ && is_quoted_header_) {
+            header_.emplace(header_.begin()); // R names no column for its row numbers.
+        }
+        const bool is_named = header_.size() == field_count_;
+        columns_ = is_named ? id_columns(header_, width_) : columns_;
+        if (field_count_ > width_ && !first_row.back().empty()) {
+            std::vector<std::string> read;
+            for (const std::size_t column : std::span(columns_).first(width_)) {
+                read.push_back(is_named ? excerpt(header_[column]) : std::to_string(column + 1));
             }
-            return columns;
-        };
-        const auto marked = [&](const char* mark, std::initializer_list<std::string_view> names) {
-            return columns_where([&](const std::string& name) {
-                return name.find(mark) != std::string::npos || std::ranges::count(names, name) != 0;
-            });
-        };
-        const auto first = width_ == 1 ? marked(":id", {"id"}) : marked(":start_id", {"source", "src", "from"});
-        const auto second = width_ == 1 ? first : marked(":end_id", {"target", "dst", "to"});
-        const auto ids = columns_where([](const std::string& name) { return name.ends_with("id") && name != "id"; });
-        if (!first.empty() && !second.empty()) {
-            columns_ = {first[0], second[0]};
-        } else if (width_ == 2 && ids.size() >= 2) {
-            columns_ = {ids[0], ids[1]};
+            table_.notes.push_back(fmt::format("its ids are taken from column {}, and the others are left out",
+                                               fmt::join(read, " and column ")));
         }
     }
 
@@ -151,12 +165,12 @@ private:
     }
 
     void read_row(std::string_view line) {
-        const bool is_first = table_.lines.empty();
-        separator_ = is_first ? separator_of(line) : separator_;
-        const Row row = fields_of(line, separator_);
-        field_count_ = is_first ? row.size() : field_count_;
+        const Row row = fields_of(line);
+        if (table_.lines.empty()) {
+            find_columns(row);
+        }
         for (const std::size_t column : std::span(columns_).first(width_)) {
-            const std::optional<std::uint64_t> id = column < row.size() ? parse_count(row[column]) : std::nullopt;
+            const std::optional<std::uint64_t> id = column < row.size() ? id_in(row[column]) : std::nullopt;
             if (!id) {
                 throw Error(fmt::format("field {} of {} is no id: ids are whole numbers from 0 to 2^64 - 1", column + 1,
                                         excerpt(line)));
@@ -166,16 +180,14 @@ private:
         if (row.size() != field_count_) {
             throw Error(fmt::format("this row has {} fields, and the first had {}", row.size(), field_count_));
         }
-        if (is_first && row.size() > width_ && !row.back().empty()) {
-            table_.notes.emplace_back("only its ids are read, and not its other columns");
-        }
         table_.lines.push_back(lines_.number());
     }
 
     LineReader lines_;
     std::size_t width_;
     std::array<std::size_t, 2> columns_{0, 1};
-    char separator_ = ' ';
+    Row header_;
+    bool is_quoted_header_ = false;
     std::size_t field_count_ = 0;
     IdTable table_;
 };
@@ -183,6 +195,9 @@ private:
 } // namespace
 
 IdTable parse_id_table(std::string_view text, const std::string& name, std::size_t width) {
+    if (text.starts_with("\x1F\x8B") || text.find('\0') != std::string_view::npos) {
+        throw Error(name + " is not text: if it is compressed, unpack it first");
+    }
     return IdTableParser(text, width).parse(name);
 }
 

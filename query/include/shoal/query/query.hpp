@@ -23,7 +23,7 @@ public:
     [[nodiscard]] Query<Selected..., Argument> select(const std::string& source) const {
         return with<Argument>(detail::Result<Argument>::selection(source));
     }
-    /// A link's payload: as `const R&`, which the two must then have, or as `const R*`.
+    /// A link's payload: as `const R&` if a term requires that link, or as `const R*`.
     template <class Argument>
     [[nodiscard]] Query<Selected..., PayloadOf<Argument>> select(const std::string& source,
                                                                  const std::string& target) const {

@@ -34,6 +34,8 @@ public:
     }
     /// The source may be `SwitchedOff`.
     QueryTerms& on_or_off(const std::string& source);
+    /// Every run pins the source, so it needs no other term to say what it can be.
+    QueryTerms& pinned(const std::string& source);
 
     /// `predicate` takes one component of each source, which must have it. It may be called from several threads, and
     /// on tuples that other terms then rule out.

@@ -31,6 +31,8 @@ struct Use {
     bool only_ticks = false;
     /// Of all entities, it reaches only the resource's.
     bool only_resource = false;
+    /// It writes only to bring a cache up to date, which may be done twice.
+    bool only_refreshes = false;
 };
 
 /// How a parameter uses a component of the visited row.

@@ -25,6 +25,7 @@ enum class TermKind : std::uint8_t {
     added,
     changed,
     on_or_off,
+    pinned,
     link,
     /// One link or more.
     path,

@@ -25,6 +25,7 @@ public:
 
     static void declare(SystemAccess access) {
         access.write_outside_rows<Resource>();
+        access.detail_uses().list.back().only_refreshes = true;
         (access.read_outside_rows<Reads>(), ...);
     }
 
