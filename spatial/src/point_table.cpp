@@ -112,12 +112,13 @@ void PointTable<Real, Dim>::fill(Layer& layer, const Shapes<Real, Dim>& shapes, 
     layer.buckets.sort(keys_, std::size_t{layer.grid.stray_bucket()} + 2, runner, cargo);
 
     const SlotRun strays = layer.slots_of(layer.grid.stray_bucket());
-    run_in_pieces(runner, is_periodic_ ? strays.end : 0, 4 * points_per_task,
-                  [cargo, half_box = half_box_](std::size_t first, std::size_t last) {
-                      for (; first < last; ++first) {
-                          cargo.put(first, wrap_into(cargo.tiles.point(cargo.first_slot + first), half_box));
-                      }
-                  });
+    run_in_pieces(
+        runner, is_periodic_ ? strays.end : 0, 4 * points_per_task,
+        [tiles = cargo.tiles, start = layer.first_slot, half_box = half_box_](std::size_t first, std::size_t last) {
+            for (; first < last; ++first) {
+                tiles.put(start + first, wrap_into(tiles.point(start + first), half_box));
+            }
+        });
     layer.crowds.build(find_crowds(layer.buckets.starts(), strays.end),
                        LayerSlots<Real, Dim>{layer.buckets.mutable_order(), cargo.tiles, layer.first_slot}, shapes,
                        runner);
