@@ -13,6 +13,7 @@ shoal_library(query
     machine.cpp
     machine_checks.cpp
     machine_lists.cpp
+    moves.cpp
     parser.cpp
     pattern.cpp
     piece.cpp

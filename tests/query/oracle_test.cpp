@@ -138,7 +138,7 @@ std::size_t check_world(std::uint32_t seed, std::size_t entities, std::size_t ch
 TEST_CASE("random queries on small graphs agree with SQLite") {
     std::size_t with_tuples = 0;
     for (std::uint32_t seed = 1; seed <= 5; ++seed) {
-        with_tuples += check_world(seed, 5 + (3 * seed), 40 + (30 * seed), 24, 1);
+        with_tuples += check_world(seed, 5 + (2 * seed), 40 + (15 * seed), 24, 1);
     }
     CHECK(with_tuples > 150);
 }

@@ -81,7 +81,7 @@ public:
         try {
             skip_to_data();
             while (const std::optional<std::string_view> line = next_line(lines_)) {
-                read_row(with_its_quoted_lines(*line));
+                read_row(*line);
             }
         } catch (const Error& error) {
             throw Error(fmt::format("{}, line {}: {}", name, lines_.number(), error.what()));
@@ -98,7 +98,7 @@ private:
         while (line && (is_comment(*line) || line->find_first_not_of(" \t,;|") == std::string_view::npos)) {
             line = lines.next();
         }
-        return line;
+        return line ? std::optional(with_its_quoted_lines(*line, lines)) : std::nullopt;
     }
 
     static bool has_number(std::string_view line) {
@@ -148,16 +148,16 @@ private:
     }
 
     /// A field that opens with a quote may go on over several lines.
-    std::string_view with_its_quoted_lines(std::string_view line) {
+    static std::string_view with_its_quoted_lines(std::string_view line, LineReader& lines) {
         const std::size_t quote = line.find('"');
         if (quote == std::string_view::npos || (quote != 0 && line[quote - 1] != separator_of(line))) {
             return line;
         }
-        LineReader ahead = lines_;
+        LineReader ahead = lines;
         auto quotes = std::ranges::count(line, '"');
         for (std::optional<std::string_view> more; quotes % 2 != 0 && (more = ahead.next());) {
             if (quotes += std::ranges::count(*more, '"'); quotes % 2 == 0) {
-                lines_ = ahead;
+                lines = ahead;
                 return {&line.front(), &more->back() + 1};
             }
         }
