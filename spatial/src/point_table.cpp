@@ -34,7 +34,9 @@ std::vector<SlotRun> find_crowds(std::span<const std::uint32_t> starts, std::uin
 
 template <class Real, std::size_t Dim>
 struct PointCargo {
-    [[nodiscard]] std::array<Real, Dim> get(std::size_t index) const noexcept { return points[index]; }
+    [[nodiscard]] std::array<Real, Dim> get(std::size_t index) const noexcept {
+        return is_periodic ? wrap_into(points[index], half_box) : points[index];
+    }
     void put(std::size_t slot, const std::array<Real, Dim>& point) const noexcept {
         tiles.put(first_slot + slot, point);
     }
@@ -42,6 +44,8 @@ struct PointCargo {
     const std::array<Real, Dim>* points;
     Tiles<Real, Dim> tiles;
     std::size_t first_slot;
+    bool is_periodic;
+    std::array<Real, Dim> half_box;
 };
 
 } // namespace
@@ -107,18 +111,12 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
     make_room(layer.first_slot, layer.first_slot + shapes.centres.size());
-    const PointCargo<Real, Dim> cargo{shapes.centres.data(), writable_tiles(), layer.first_slot};
+    const PointCargo<Real, Dim> cargo{shapes.centres.data(), writable_tiles(), layer.first_slot, is_periodic_,
+                                      half_box_};
     find_keys(layer.grid, shapes, runner);
     layer.buckets.sort(keys_, std::size_t{layer.grid.stray_bucket()} + 2, runner, cargo);
 
     const SlotRun strays = layer.slots_of(layer.grid.stray_bucket());
-    run_in_pieces(
-        runner, is_periodic_ ? strays.end : 0, 4 * points_per_task,
-        [tiles = cargo.tiles, start = layer.first_slot, half_box = half_box_](std::size_t first, std::size_t last) {
-            for (; first < last; ++first) {
-                tiles.put(start + first, wrap_into(tiles.point(start + first), half_box));
-            }
-        });
     layer.crowds.build(find_crowds(layer.buckets.starts(), strays.end),
                        LayerSlots<Real, Dim>{layer.buckets.mutable_order(), cargo.tiles, layer.first_slot}, shapes,
                        runner);
