@@ -100,7 +100,7 @@ foreach(file IN LISTS test_files)
     set_tests_properties(${file} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endforeach()
 # The longest start first.
-set_tests_properties(perf/scenarios_test spatial/following_test spatial/lookups_test PROPERTIES COST 10)
+set_tests_properties(perf/scenarios_test query/oracle_test spatial/following_test spatial/lookups_test PROPERTIES COST 10)
 
 # These mostly exercise the compiler, so a second build of the same tree may leave them out.
 option(SHOAL_BUILD_COMPILE_TESTS "Test misuse that must not compile, the manual's examples and the package" ON)
