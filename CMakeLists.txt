@@ -4,7 +4,8 @@ project(shoal VERSION 0.1.0 DESCRIPTION "A deterministic, parallel simulation ke
 option(SHOAL_BUILD_TOOLS "Build the shoal command and its scenarios" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_BUILD_BENCHMARKS "Build shoal-bench" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(SHOAL_NATIVE "Build the command, the benchmarks and the tests with shoal::native" ON)
+option(SHOAL_INSTALL "Add the rules that install and package Shoal" ${PROJECT_IS_TOP_LEVEL})
+option(SHOAL_NATIVE "Build the benchmarks and the tests with shoal::native" ON)
 option(SHOAL_WARNINGS_AS_ERRORS "Fail the build on a warning in Shoal's own code" OFF)
 set(SHOAL_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
     "Reference inputs; the tests that read them are skipped if it is absent")
@@ -21,6 +22,7 @@ endif()
 
 include(GNUInstallDirs)
 include(tools/cmake/Dependencies.cmake)
+include(tools/cmake/SimdSources.cmake)
 include(tools/cmake/Targets.cmake)
 
 add_subdirectory(kernel)
@@ -50,4 +52,6 @@ if(SHOAL_BUILD_TESTS)
     add_subdirectory(tests)
 endif()
 
-include(tools/cmake/Install.cmake)
+if(SHOAL_INSTALL)
+    include(tools/cmake/Install.cmake)
+endif()

@@ -4,6 +4,7 @@ shoal_library(kernel
     archetype_memory.cpp
     archetype_stamps.cpp
     archetype_table.cpp
+    archive.cpp
     bucket_sort.cpp
     change_clock.cpp
     change_set.cpp
@@ -24,6 +25,7 @@ shoal_library(kernel
     match.cpp
     memory.cpp
     move_rows.cpp
+    numbers.cpp
     placeholders.cpp
     random.cpp
     removal_log.cpp
@@ -31,6 +33,17 @@ shoal_library(kernel
     routine.cpp
     row_marker.cpp
     row_selector.cpp
+    simd.cpp
+    snapshot/access.cpp
+    snapshot/byte_streams.cpp
+    snapshot/census.cpp
+    snapshot/files.cpp
+    snapshot/load.cpp
+    snapshot/manifest.cpp
+    snapshot/parts.cpp
+    snapshot/save.cpp
+    snapshot/type_matching.cpp
+    snapshot/values.cpp
     sort_rows.cpp
     sorted_links.cpp
     sparse_set.cpp

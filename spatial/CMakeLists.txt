@@ -15,6 +15,7 @@ shoal_library(spatial
     run_walker.cpp
     scan.cpp
     segment.cpp
+    snapshot/saved_index.cpp
     survey.cpp)
 shoal_precompile(shoal_spatial PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_spatial PUBLIC shoal::scheduler)

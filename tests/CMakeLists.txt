@@ -60,7 +60,7 @@ target_compile_options(shoal_lightly_optimised INTERFACE -O1)
 
 function(shoal_test_settings target)
     target_include_directories(${target} PRIVATE .)
-    target_link_libraries(${target} PRIVATE shoal_command shoal_test_plugin Catch2::Catch2 fmt::fmt
+    target_link_libraries(${target} PRIVATE shoal_command shoal_scenarios shoal_test_plugin Catch2::Catch2 fmt::fmt
                                             nlohmann_json::nlohmann_json SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
     target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
     shoal_program_settings(${target})

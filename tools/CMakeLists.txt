@@ -1,28 +1,55 @@
 find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(PNG REQUIRED)
+
+add_library(shoal_readers STATIC
+    readers/csv.cpp
+    readers/id_columns.cpp
+    readers/id_table.cpp
+    readers/point_file.cpp
+    readers/text.cpp
+    readers/xyz.cpp
+    readers/xyz_header.cpp)
+target_include_directories(shoal_readers PUBLIC . ../perf)
+target_link_libraries(shoal_readers PUBLIC shoal::shoal PRIVATE fmt::fmt)
+shoal_own_code(shoal_readers)
 
 add_library(shoal_command STATIC
     command/command_line.cpp
-    command/csv.cpp
+    command/flags.cpp
     command/graph.cpp
-    command/id_columns.cpp
-    command/id_table.cpp
+    command/inspect.cpp
+    command/interruption.cpp
+    command/output_file.cpp
     command/pairs.cpp
-    command/point_file.cpp
+    command/picture.cpp
+    command/progress_bar.cpp
     command/query.cpp
     command/run.cpp
-    command/text.cpp
-    command/xyz.cpp
-    command/xyz_header.cpp)
-target_include_directories(shoal_command PUBLIC .)
-target_link_libraries(shoal_command PUBLIC shoal_scenarios
-                                    PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
+    command/run_flags.cpp
+    command/run_outputs.cpp
+    command/run_report.cpp
+    command/simulation.cpp
+    command/tune.cpp)
+target_link_libraries(shoal_command PUBLIC shoal_readers
+                                    PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PNG::PNG TBB::tbb)
 target_compile_definitions(shoal_command PRIVATE "SHOAL_VERSION=\"${PROJECT_VERSION}\"")
-shoal_program_settings(shoal_command)
+shoal_own_code(shoal_command)
+
+shoal_simd_sources(shoal_command ${shoal_scenario_sources} versions/exports.cpp versions/pair_search.cpp)
+get_target_property(versions shoal_command SHOAL_SIMD_VERSIONS)
+# As one file each, since headers are most of their time. clang-tidy needs to see just one.
+set_target_properties(${versions} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+list(POP_FRONT versions)
+set_property(TARGET ${versions} PROPERTY EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(shoal-cli command/main.cpp)
-set_target_properties(shoal-cli PROPERTIES OUTPUT_NAME shoal)
+file(RELATIVE_PATH libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+set_target_properties(shoal-cli PROPERTIES OUTPUT_NAME shoal INSTALL_RPATH "$ORIGIN/${libraries}"
+                                           INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(shoal-cli PRIVATE shoal_command)
-shoal_program_settings(shoal-cli)
-install(TARGETS shoal-cli)
+shoal_own_code(shoal-cli)
+if(SHOAL_INSTALL)
+    install(TARGETS shoal-cli)
+endif()

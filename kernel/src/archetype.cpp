@@ -151,13 +151,21 @@ void Archetype::copy_rows(const Archetype& source) {
                         source.rows_in(block) * columns_[index].size);
         }
     }
+    construct_rows(source.size_, [&](std::size_t index, std::size_t row) {
+        copy_value(*columns_[index].managed, cell(columns_[index], row), source.cell(source.columns_[index], row));
+    });
+    summarise();
+}
+
+void Archetype::construct_rows(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> construct) {
+    reserve(count);
     // Row by row, so that after a throw the destructor finds whole rows below `size_` and nothing above.
-    for (; !is_trivial_ && size_ < source.size_; ++size_) {
+    for (; !is_trivial_ && size_ < count; ++size_) {
         std::size_t index = 0;
         try {
             for (; index < columns_.size(); ++index) {
-                if (const TypeInfo* type = columns_[index].managed) {
-                    copy_value(*type, cell(columns_[index], size_), source.cell(source.columns_[index], size_));
+                if (columns_[index].managed != nullptr) {
+                    construct(index, size_);
                 }
             }
         } catch (...) {
@@ -169,8 +177,7 @@ void Archetype::copy_rows(const Archetype& source) {
             throw;
         }
     }
-    size_ = source.size_;
-    summarise();
+    size_ = count;
 }
 
 } // namespace shoal::detail

@@ -28,6 +28,15 @@ Archetype& ArchetypeTable::find_or_add(std::vector<TypeId> components, const Typ
     return (*this)[index];
 }
 
+Archetype* ArchetypeTable::add_in_order(std::vector<TypeId> components, const TypeRegistry& types) {
+    if (by_components_.contains(components)) {
+        return nullptr;
+    }
+    Archetype& archetype = find_or_add(std::move(components), types);
+    enter_storage_order(archetype);
+    return &archetype;
+}
+
 void ArchetypeTable::enter_storage_order(Archetype& archetype) noexcept {
     if (!std::exchange(nodes_[archetype.index()].in_storage_order, true)) {
         storage_order_.push_back(&archetype);

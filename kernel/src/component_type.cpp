@@ -1,3 +1,4 @@
+#include "numbers.hpp"
 #include "runtime_type.hpp"
 
 #include <shoal/kernel/component_type.hpp>
@@ -18,15 +19,13 @@ constexpr std::size_t largest_runtime_alignment = 4096;
 }
 
 FieldInfo describe_field(const ComponentLayout& layout, const FieldLayout& field, const std::string& lasting_name) {
-    // In the order of FieldType.
-    constexpr std::array<std::uint32_t, 12> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, sizeof(Entity)};
-    if (static_cast<std::size_t>(field.type) >= sizes.size()) {
+    if (static_cast<std::size_t>(field.type) >= field_type_count) {
         refuse_layout(layout, "has a field \"" + field.name + "\" of no known type: use a value of FieldType");
     }
     if (field.name.empty() || std::ranges::count(layout.fields, field.name, &FieldLayout::name) != 1) {
         refuse_layout(layout, "has an empty or repeated field name \"" + field.name + "\": give each field its own");
     }
-    const std::uint32_t size = sizes[static_cast<std::size_t>(field.type)];
+    const std::uint32_t size = size_of(field.type);
     const std::size_t alignment = field.type == FieldType::entity ? alignof(Entity) : size;
     if (field.offset > layout.size || size > layout.size - field.offset) {
         refuse_layout(layout, "has a field \"" + field.name + "\" that ends past its size of " +

@@ -13,7 +13,12 @@ namespace shoal::detail {
 class Dispatcher {
 public:
     explicit Dispatcher(Storage& storage, bool calls_observers = true)
-        : storage_(storage), calls_observers_(calls_observers) {}
+        : storage_(storage), calls_observers_(calls_observers) {
+        ++storage_.unfinished_changes;
+    }
+    Dispatcher(const Dispatcher&) = delete;
+    Dispatcher& operator=(const Dispatcher&) = delete;
+    ~Dispatcher() { --storage_.unfinished_changes; }
 
     /// With a null `value`, it is the one in the entity's row.
     void fire(Occurrence event);

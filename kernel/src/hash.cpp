@@ -1,3 +1,5 @@
+#include "numbers.hpp"
+
 #include <shoal/kernel/detail/structure.hpp>
 
 #include <array>
@@ -11,15 +13,35 @@ namespace {
 
 class HashArchive final : public Archive {
 public:
-    explicit HashArchive(std::uint64_t& state) : state_(state) {}
+    explicit HashArchive(std::uint64_t& state) : Archive(Purpose::hash), state_(state) {}
 
 private:
-    void add_bytes(const void* bytes, std::size_t size) override { state_ = XXH3_64bits_withSeed(bytes, size, state_); }
+    void add_number(FieldType type, void* number) override { add_bytes(number, size_of(type)); }
+    void add_numbers(FieldType type, std::size_t count, Room room) override {
+        add_bytes(room(add_length(count)), count * size_of(type));
+    }
+    void add_bytes(void* bytes, std::size_t size) override { state_ = XXH3_64bits_withSeed(bytes, size, state_); }
+    void add_fields(std::span<const FieldInfo> fields, void* value) override {
+        for (const FieldInfo& field : fields) {
+            add_bytes(static_cast<std::byte*>(value) + field.offset, field.size);
+        }
+    }
+    std::size_t add_length(std::size_t length) override {
+        add_bytes(&length, sizeof(length));
+        return length;
+    }
+    void add_group(FunctionRef<void()> add_parts) override { add_parts(); }
 
     std::uint64_t& state_;
 };
 
-std::uint64_t hash_name(const TypeInfo& type) { return XXH3_64bits(key_of(type).data(), key_of(type).size()); }
+/// Throws if the type has values, and they can't be read.
+std::uint64_t hash_name(const TypeInfo& type, std::size_t value_count) {
+    if (value_count != 0) {
+        require_readable(type);
+    }
+    return XXH3_64bits(key_of(type).data(), key_of(type).size());
+}
 
 /// Goes on from `state`. `part(i)` is the address of the i-th field, or of the value if it has none.
 std::uint64_t hash_value(std::uint64_t state, const TypeInfo& type, const std::invocable<std::size_t> auto& part) {
@@ -38,7 +60,7 @@ std::uint64_t hash_value(std::uint64_t state, const TypeInfo& type, const std::i
 std::uint64_t hash_components(const Archetype& store, const TypeRegistry& types) {
     std::uint64_t sum = 0;
     for (const TypeId component : store.components()) {
-        const std::uint64_t name = hash_name(types[component]);
+        const std::uint64_t name = hash_name(types[component], store.size());
         const std::span<const Column> columns = store.columns().subspan(store.first_column(component));
         for (std::size_t row = 0; row < store.size(); ++row) {
             sum += hash_value(XXH3_64bits_withSeed(&store.entity(row), sizeof(Entity), name), types[component],
@@ -50,11 +72,11 @@ std::uint64_t hash_components(const Archetype& store, const TypeRegistry& types)
 
 std::uint64_t hash_links(const LinkTable& table) {
     const TypeInfo& type = table.type();
-    const std::uint64_t name = hash_name(type);
+    const std::uint64_t name = hash_name(type, table.size());
     std::uint64_t sum = 0;
     table.for_each([&](LinkId link) {
         const std::array ends{table.entity(link, as_source), table.entity(link, as_target)};
-        const auto* payload = static_cast<const std::byte*>(table.payload(link));
+        auto* const payload = static_cast<std::byte*>(table.payload(link));
         sum += hash_value(XXH3_64bits_withSeed(ends.data(), sizeof(ends), name), type,
                           [&](std::size_t i) { return payload + (type.fields.empty() ? 0 : type.fields[i].offset); });
     });

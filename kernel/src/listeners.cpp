@@ -24,8 +24,9 @@ ObserverId Listeners::observe(const TypeRegistry& types, TypeId type, EventKind 
                               Listener observer) {
     Audience& audience = by_type_.find_or_add(type, types);
     const Key key{entity, type, kind, ObserverId{++last_id_}};
+    Observers added{{key, std::move(observer)}};
     keys_.emplace(key.id, key);
-    observers_.emplace(key, std::move(observer));
+    observers_.merge(added); // It can't fail, so running out of memory leaves no half.
     ++audience.count;
     ++count_;
     return key.id;
@@ -56,6 +57,13 @@ void Listeners::forget(Entity entity) noexcept {
     auto observer = observers_.lower_bound({entity, 0, {}, {}});
     while (observer != observers_.end() && observer->first.entity == entity) {
         observer = erase(observer);
+    }
+}
+
+void Listeners::forget_all_but(FunctionRef<bool(Entity)> is_alive) noexcept {
+    for (auto observer = observers_.begin(); observer != observers_.end();) {
+        const Entity entity = observer->first.entity;
+        observer = !entity || is_alive(entity) ? std::next(observer) : erase(observer);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include <dlfcn.h>
 #include <mimalloc.h>
@@ -21,9 +22,11 @@ struct Allocator {
     decltype(&mi_option_set) set_option = nullptr;
 };
 
-// mimalloc would hide every chunk from AddressSanitizer and ThreadSanitizer.
-bool runs_under_sanitizer() {
-    return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
+// mimalloc would hide every chunk from AddressSanitizer, ThreadSanitizer and heap profilers.
+bool wants_system_allocator() {
+    const char* choice = std::getenv("SHOAL_ALLOCATOR"); // NOLINT(concurrency-mt-unsafe): only against setenv.
+    return (choice != nullptr && std::string_view(choice) == "system") ||
+           dlsym(RTLD_DEFAULT, "__asan_init") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
 }
 
 Allocator system_allocator() {
@@ -42,7 +45,8 @@ Allocator load_mimalloc() {
         library = dlopen(SHOAL_MIMALLOC_NAME, RTLD_NOW | RTLD_LOCAL);
     }
     if (library == nullptr) {
-        throw Error("can't load " SHOAL_MIMALLOC_NAME ": install mimalloc, or add its folder to LD_LIBRARY_PATH");
+        throw Error("can't load " SHOAL_MIMALLOC_NAME
+                    ": install mimalloc, add its folder to LD_LIBRARY_PATH, or set SHOAL_ALLOCATOR=system");
     }
     const auto load = [library]<class Function>(Function& function, const char* name) {
         function = reinterpret_cast<Function>(dlsym(library, name));
@@ -57,7 +61,7 @@ Allocator load_mimalloc() {
 }
 
 const Allocator& allocator() {
-    static const Allocator loaded = runs_under_sanitizer() ? system_allocator() : load_mimalloc();
+    static const Allocator loaded = wants_system_allocator() ? system_allocator() : load_mimalloc();
     return loaded;
 }
 

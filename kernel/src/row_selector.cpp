@@ -1,5 +1,6 @@
 #include <shoal/kernel/detail/row_selector.hpp>
 #include <shoal/kernel/detail/structure.hpp>
+#include <shoal/kernel/detail/wide_loop.hpp>
 
 namespace shoal::detail {
 namespace {
@@ -85,7 +86,8 @@ std::uint64_t RowSelector::live_blocks(const MatchedArchetype& matched, std::siz
     std::uint64_t live = is_hopeless_ ? 0 : low_bits(count);
     const Archetype& archetype = *matched.archetype;
     for (const auto& [component, kind] : stamp_tests_) {
-        live &= newer_bits(archetype.summaries(archetype.stamp_column(component, kind)) + first, count, since);
+        const Stamp* summaries = archetype.summaries(archetype.stamp_column(component, kind)) + first;
+        live &= on_best_simd([=] { return newer_bits(summaries, count, since); });
     }
     for (std::size_t i = 0; !candidates_.empty() && i < count; ++i) {
         live &= ~(std::uint64_t{candidates_[matched.first_block + first + i].none() ? 1U : 0U} << i);
@@ -103,10 +105,11 @@ RowMask RowSelector::select(const MatchedArchetype& matched, std::size_t block, 
         if (archetype.summaries(column)[block] <= since) {
             return {};
         }
-        for (std::size_t first = 0; first < rows; first += 64) {
-            mask.words[first / 64] &=
-                newer_bits(archetype.stamps_in(column, block) + first, std::min<std::size_t>(64, rows - first), since);
-        }
+        on_best_simd([&, stamps = archetype.stamps_in(column, block)] {
+            for (std::size_t first = 0; first < rows; first += 64) {
+                mask.words[first / 64] &= newer_bits(stamps + first, std::min<std::size_t>(64, rows - first), since);
+            }
+        });
     }
     const std::span<const Entity> entities = archetype.entities_in(block);
     for (const SparseTest& test : sparse_tests_) {

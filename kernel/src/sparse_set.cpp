@@ -31,6 +31,13 @@ void SparseSet::erase(Entity entity) noexcept {
     values_.set_size(last);
 }
 
+void SparseSet::note_rows() {
+    for (std::uint32_t row = 0; row < values_.size(); ++row) {
+        places_.reserve(values_.entity(row).index);
+        places_[values_.entity(row).index].row = row;
+    }
+}
+
 void SparseSet::trim() {
     places_.trim();
     values_.shrink_to_fit();

@@ -6,6 +6,7 @@
 namespace shoal::detail {
 
 Storage::Storage(std::uint64_t world_seed) : seed(world_seed) {
+    static_cast<void>(best_simd()); // The loops that use it have no way to say that it is wrong.
     resource_marker = add_type(type_info_of<IsResource>);
     off_marker = add_type(type_info_of<SwitchedOff>);
     child_of = add_type(type_info_of<ChildOf>);
@@ -18,10 +19,21 @@ Storage::Storage(const Storage& other)
       systems(other.systems), clock(other.clock), warning_handler(other.warning_handler),
       warned_types(other.warned_types), resource_marker(other.resource_marker), off_marker(other.off_marker),
       child_of(other.child_of), seed(other.seed), skipped_commands(other.skipped_commands),
-      buffers_opened(other.buffers_opened), writes_(other.writes_), structure_version_(other.structure_version_) {
+      buffers_opened(other.buffers_opened), trims(other.trims), writes_(other.writes_),
+      structure_version_(other.structure_version_) {
     const ResourceTable::Moving moved(*this);
     for (Writes& writes : writes_) {
         writes.writer = {};
+    }
+}
+
+Storage::Storage(std::uint64_t world_seed, const Storage& program)
+    : types(program.types), listeners(program.listeners, types), warning_handler(program.warning_handler),
+      resource_marker(program.resource_marker), off_marker(program.off_marker), child_of(program.child_of),
+      seed(world_seed), buffers_opened(program.buffers_opened), writes_(program.writes_.size()),
+      structure_version_(program.structure_version_ + 1) {
+    for (TypeId type = 0; type < types.size(); ++type) {
+        types.set_stamped(type, Detect::nothing);
     }
 }
 

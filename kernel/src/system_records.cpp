@@ -13,7 +13,7 @@ bool is_held_by_another(const SystemRecord& record, const std::shared_ptr<const 
 
 } // namespace
 
-OwnedValue::OwnedValue(const TypeInfo& type, void (*construct)(void* place))
+OwnedValue::OwnedValue(const TypeInfo& type, FunctionRef<void(void*)> construct)
     : type_(&type), memory_(allocate(type.size, type.alignment)) {
     construct(memory_.get());
 }
@@ -22,7 +22,8 @@ OwnedValue::OwnedValue(const OwnedValue& other) : type_(other.type_), memory_(al
     copy_value(*type_, memory_.get(), other.memory_.get());
 }
 
-SystemRecords::SystemRecords(const SystemRecords& other) : records_(other.records_), channels_(other.channels_) {
+SystemRecords::SystemRecords(const SystemRecords& other)
+    : simd(other.simd), records_(other.records_), channels_(other.channels_) {
     for (auto& [key, record] : records_) {
         record.claimant.reset();
     }

@@ -78,13 +78,6 @@ void move_value(const TypeInfo& type, void* to, void* from) noexcept {
     }
 }
 
-void throw_not_serializable(const std::type_info& type) {
-    throw Error(
-        "can't read the value of " + name_of(type) +
-        ", which may hold padding or addresses: list its members with SHOAL_FIELDS if all are numbers, or define "
-        "`void shoal_serialize(shoal::Archive&, T&)` beside it");
-}
-
 TypeId TypeRegistry::find_by_name(const TypeInfo& type) const {
     const auto found = by_name_.find(key_of(type));
     if (found == by_name_.end() || are_local_namesakes(type, *types_[found->second])) {
@@ -115,6 +108,7 @@ TypeId TypeRegistry::add_address(const TypeInfo& type) {
     if (type.runtime != nullptr) {
         kept_alive_.push_back(type.runtime->shared_from_this());
     }
+    by_address_.reserve_one();
     if (id == not_found) {
         refuse_twin(type);
         id = static_cast<TypeId>(types_.size());

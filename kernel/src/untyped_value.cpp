@@ -1,58 +1,14 @@
 #include "cells.hpp"
+#include "numbers.hpp"
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/untyped_value.hpp>
 
-#include <cmath>
-#include <optional>
-#include <tuple>
 #include <utility>
 
 namespace shoal {
 namespace detail {
 namespace {
-
-/// In the order of FieldType.
-using FieldScalars = std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
-                                std::uint16_t, std::uint32_t, std::uint64_t, float, double, Entity>;
-
-/// Calls `use` with a zero of the field's type.
-void with_scalar(FieldType type, const auto& use) {
-    std::apply([&](auto... zero) { ((field_type_of<decltype(zero)>() == type ? use(zero) : void()), ...); },
-               FieldScalars{});
-}
-
-template <StorableField Scalar>
-FieldValue widened(Scalar value) {
-    if constexpr (std::is_floating_point_v<Scalar>) {
-        return double{value};
-    } else if constexpr (std::is_integral_v<Scalar> && !std::same_as<Scalar, bool>) {
-        return std::conditional_t<std::is_signed_v<Scalar>, std::int64_t, std::uint64_t>{value};
-    } else {
-        return value;
-    }
-}
-
-template <StorableField Scalar, StorableField Given>
-std::optional<Scalar> narrowed(Given given) {
-    constexpr auto is_number = []<class T>(T) { return std::is_arithmetic_v<T> && !std::same_as<T, bool>; };
-    if constexpr (std::same_as<Scalar, Given>) {
-        return given;
-    } else if constexpr (!is_number(Scalar{}) || !is_number(Given{})) {
-        return std::nullopt;
-    } else if constexpr (std::is_floating_point_v<Scalar>) {
-        const auto wide = static_cast<double>(given);
-        const bool overflows = std::isfinite(wide) && std::abs(wide) > std::numeric_limits<Scalar>::max();
-        return overflows ? std::nullopt : std::optional(static_cast<Scalar>(wide));
-    } else if constexpr (std::is_floating_point_v<Given>) {
-        const bool fits = given == std::trunc(given) &&
-                          given >= static_cast<double>(std::numeric_limits<Scalar>::min()) &&
-                          given < std::ldexp(1.0, std::numeric_limits<Scalar>::digits);
-        return fits ? std::optional(static_cast<Scalar>(given)) : std::nullopt;
-    } else {
-        return std::in_range<Scalar>(given) ? std::optional(static_cast<Scalar>(given)) : std::nullopt;
-    }
-}
 
 /// How many a value has.
 std::size_t require_bytes(const ComponentType& type) {
@@ -129,24 +85,15 @@ std::span<const std::byte> UntypedValue::bytes() const {
 
 FieldValue UntypedValue::field(std::string_view name) const {
     const detail::FieldInfo& field = type_.detail_info().fields[detail::field_index(type_.detail_info(), name)];
-    FieldValue value;
-    detail::with_scalar(field.type, [&](auto scalar) {
-        std::memcpy(static_cast<void*>(&scalar), &bytes()[field.offset], sizeof(scalar));
-        value = detail::widened(scalar);
-    });
-    return value;
+    return detail::read_number(field.type, &bytes()[field.offset]);
 }
 
 UntypedValue& UntypedValue::set_field(std::string_view name, FieldValue value) {
     const detail::FieldInfo& field = type_.detail_info().fields[detail::field_index(type_.detail_info(), name)];
-    detail::with_scalar(field.type, [&]<class Scalar>(Scalar) {
-        const auto scalar = std::visit([](auto given) { return detail::narrowed<Scalar>(given); }, value);
-        if (!scalar) {
-            throw Error("field \"" + std::string(name) + "\" of " + type_.name() + " is of type " +
-                        detail::name_of(typeid(Scalar)) + ", which can't hold this value");
-        }
-        std::memcpy(static_cast<std::byte*>(detail_address()) + field.offset, &*scalar, sizeof(Scalar));
-    });
+    if (!detail::write_number(field.type, static_cast<std::byte*>(detail_address()) + field.offset, value)) {
+        throw Error("field \"" + std::string(name) + "\" of " + type_.name() + " is of type " +
+                    std::string(to_string(field.type)) + ", which can't hold this value");
+    }
     return *this;
 }
 

@@ -142,8 +142,8 @@ void register_sides(const Target& target) {
 
 void report(std::span<const Target> targets, bool as_json) {
     if (!as_json) {
-        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<19} {:<44} {:<8} {:>8}\n", simd_name, round_count, "name",
-                   "ratio", "target", "measured");
+        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<19} {:<44} {:<8} {:>8}\n", to_string(compiled_simd),
+                   round_count, "name", "ratio", "target", "measured");
     }
     nlohmann::ordered_json ratios = nlohmann::ordered_json::object();
     for (const Target& target : targets) {

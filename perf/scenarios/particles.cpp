@@ -58,6 +58,7 @@ constexpr auto sum_pairs = [](Neighbors<Pairs> neighbors, Reduce<PairSums> sums)
 void populate(World& world, const Configuration& start, const Parameters& parameters) {
     world.insert_resource(Pairs({.cutoff = parameters.cutoff, .skin = skin, .box = start.box}));
     world.insert_resource(parameters);
+    world.insert_resource(Box{start.box});
     world.spawn_many(start.atoms.size(), [&start](std::size_t i) {
         return std::tuple{start.atoms[i].position, start.atoms[i].velocity, Force{}};
     });

@@ -36,6 +36,11 @@ struct Parameters {
     double dt = 0.005;
 };
 
+/// A resource.
+struct Box {
+    std::array<double, 3> sides;
+};
+
 struct Measurements {
     /// Unordered, and closer than the cutoff.
     std::uint64_t pairs;

@@ -13,19 +13,21 @@ namespace shoal::scenarios {
 
 const std::array<Scenario, 6>& all() {
     static constexpr std::array<Scenario, 6> scenarios{{
-        {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems},
+        {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems,
+         &swarm_view},
         {"particles", "Lennard-Jones molecular dynamics", 32'000,
          [](World& world, std::size_t atoms) {
              particles::populate(world, particles::fcc_lattice(atoms, world.seed()), {});
          },
-         particles::add_systems},
-        {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems},
+         particles::add_systems, &particles_view, load_snapshot<particles::Box>},
+        {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems, &flock_view},
         {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate,
-         predators::add_systems},
+         predators::add_systems, &predators_view},
         {"station", "players who carry nested items on moving grids", station::entities_for(10'000), station::populate,
-         station::add_systems},
+         station::add_systems, &station_view, load_snapshot<station::Bag, station::Dropped, station::Light>},
         {"fleet", "ships that pay tolls at the planets of their allies", fleet::entities_for(1'000'000),
-         fleet::populate, fleet::add_systems},
+         fleet::populate, fleet::add_systems, &fleet_view,
+         load_snapshot<fleet::AlliedTo, fleet::BelongsTo, fleet::DockedTo, fleet::RuledBy, fleet::Planet>},
     }};
     return scenarios;
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "scenarios/views.hpp"
+
+#include <shoal/kernel/snapshot.hpp>
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/schedule.hpp>
 
@@ -17,6 +20,9 @@ struct Scenario {
     /// Random choices follow the world's seed.
     void (*populate)(World& world, std::size_t entities);
     void (*add_systems)(Schedule& schedule);
+    const View* view;
+    /// For a world that a schedule of its systems is attached to.
+    SnapshotInfo (*load)(World& world, const std::string& path) = load_snapshot<>;
 };
 
 [[nodiscard]] const std::array<Scenario, 6>& all();

@@ -1,5 +1,7 @@
 #include "lists.hpp"
 
+#include <shoal/kernel/detail/wide_loop.hpp>
+
 namespace shoal::detail {
 namespace {
 
@@ -42,7 +44,8 @@ Indices Intersector::intersect(std::span<Indices> lists, Buffer<std::uint32_t>& 
     }
     const bool probes = lists[1].size() <= lists[0].size() * lopsided &&
                         marks_anchor(lists[0], 3 * std::min(longer.size(), shorter.size() * lopsided));
-    std::size_t count = probes ? keep_marked(lists[1], room.data()) : keep_common(shorter, longer, room.data());
+    std::size_t count = probes ? on_best_simd([&] { return keep_marked(lists[1], room.data()); })
+                               : keep_common(shorter, longer, room.data());
     for (const Indices other : lists.subspan(2)) {
         count = keep_common({room.data(), count}, other, room.data());
     }

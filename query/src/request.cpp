@@ -72,27 +72,6 @@ private:
     std::optional<Search> own_;
 };
 
-/// Commands and messages are buffered per block, so they are refused while a sum's threads share one.
-class InParallelLoop {
-public:
-    explicit InParallelLoop(BlockState* block) noexcept
-        : block_(block != nullptr && !block->in_parallel_loop ? block : nullptr) {
-        set(true);
-    }
-    InParallelLoop(const InParallelLoop&) = delete;
-    InParallelLoop& operator=(const InParallelLoop&) = delete;
-    ~InParallelLoop() { set(false); }
-
-private:
-    void set(bool is_in) const noexcept {
-        if (block_ != nullptr) {
-            block_->in_parallel_loop = is_in;
-        }
-    }
-
-    BlockState* block_;
-};
-
 std::uint64_t writes_to_tested(const CompiledQuery& query, const Storage& storage) {
     std::uint64_t writes = 0;
     for (const ComponentType& type : query.tested) {

@@ -47,7 +47,7 @@ Arena::Arena(const Settings& settings) : arena_(settings.arena) {
     }
     // Asking for more than the limit would make oneTBB print a warning.
     const std::size_t limit = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-    if (arena_.arena_ != nullptr) {
+    if (arena_) {
         enter([&] { threads_ = std::min(limit, static_cast<std::size_t>(tbb::this_task_arena::max_concurrency())); });
         return;
     }
@@ -120,11 +120,16 @@ Executor::~Executor() = default;
 std::size_t Executor::threads() const noexcept { return arena_->threads(); }
 
 void Executor::run(std::size_t count, detail::FunctionRef<void(std::size_t)> task) const {
-    detail::RangeLoop(*arena_, 1, Partitioner::automatic).run(count, [task](std::size_t first, std::size_t last) {
-        for (std::size_t i = first; i < last; ++i) {
-            task(i);
-        }
-    });
+    const auto run_range = [task, recording = arena_->recording](std::size_t first, std::size_t last) {
+        const auto run_tasks = [&] {
+            for (std::size_t i = first; i < last; ++i) {
+                task(i);
+            }
+        };
+        recording != nullptr ? static_cast<void>(recording->span(detail::Work::loop, "parallel loop", run_tasks))
+                             : run_tasks();
+    };
+    detail::RangeLoop(*arena_, 1, Partitioner::automatic).run(count, run_range);
 }
 
 } // namespace shoal

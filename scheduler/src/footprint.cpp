@@ -8,7 +8,7 @@ Footprint::Footprint(const System& system, TypeRegistry& types) {
     const auto add_uses = [&](const Routine& routine) {
         for (const Use& use : routine.uses().list) {
             if (use.scope != Scope::own_state) {
-                touches_.push_back({types.add(*use.type), use.scope, use.writes});
+                touches_.push_back({types.add(*use.type), use.scope, use.writes, use.only_resource});
             }
         }
     };
@@ -32,22 +32,44 @@ bool Footprint::shares_no_rows_with(const Footprint& other) const {
            std::ranges::find_first_of(excluded_, other.required_) != excluded_.end();
 }
 
-Conflict Footprint::conflict_with(const Footprint& other) const {
-    bool meets_on_row = false;
+auto Footprint::find_clash(const Footprint& other, bool is_on_row) const -> std::optional<std::array<Touch, 2>> {
     for (const Touch& mine : touches_) {
         for (const Touch& theirs : other.touches_) {
             const bool same_data =
                 mine.type == theirs.type && (mine.scope == Scope::message) == (theirs.scope == Scope::message);
-            if (!same_data || (!mine.writes && !theirs.writes)) {
-                continue;
+            if (same_data && (mine.writes || theirs.writes) &&
+                is_on_row == (mine.scope == Scope::row && theirs.scope == Scope::row)) {
+                return std::array{mine, theirs};
             }
-            if (mine.scope != Scope::row || theirs.scope != Scope::row) {
-                return Conflict::across_rows;
-            }
-            meets_on_row = true;
         }
     }
-    return meets_on_row && !shares_no_rows_with(other) ? Conflict::on_row : Conflict::none;
+    return std::nullopt;
+}
+
+auto Footprint::clash_across_rows(const Footprint& other) const -> std::optional<std::array<Touch, 2>> {
+    return find_clash(other, false);
+}
+
+Conflict Footprint::conflict_with(const Footprint& other) const {
+    if (clash_across_rows(other)) {
+        return Conflict::across_rows;
+    }
+    return find_clash(other, true) && !shares_no_rows_with(other) ? Conflict::on_row : Conflict::none;
+}
+
+std::string Footprint::Touch::in_words(const TypeRegistry& types) const {
+    const std::string name = name_of(types[type]);
+    const std::string verb = writes ? "writes " : "reads ";
+    switch (scope) {
+    case Scope::message:
+        return (writes ? "sends " : "receives ") + name;
+    case Scope::row:
+        return verb + name + " on its rows";
+    case Scope::outside_rows:
+        return verb + name + " before or after its rows, as an index or a sum does";
+    default:
+        return only_resource ? verb + "the resource " + name : verb + name + " of any entity";
+    }
 }
 
 } // namespace shoal::detail

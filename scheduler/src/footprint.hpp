@@ -20,18 +20,26 @@ enum class Conflict : std::uint8_t {
 /// What a system and its conditions touch, in a form that is quick to compare.
 class Footprint {
 public:
+    struct Touch {
+        TypeId type;
+        Scope scope;
+        bool writes;
+        bool only_resource;
+
+        /// Such as "reads Position of any entity".
+        [[nodiscard]] std::string in_words(const TypeRegistry& types) const;
+    };
+
     /// All footprints to be compared share one `types`.
     Footprint(const System& system, TypeRegistry& types);
 
     [[nodiscard]] Conflict conflict_with(const Footprint& other) const;
 
-private:
-    struct Touch {
-        TypeId type;
-        Scope scope;
-        bool writes;
-    };
+    /// One touch of each that together make the conflict `across_rows`.
+    [[nodiscard]] std::optional<std::array<Touch, 2>> clash_across_rows(const Footprint& other) const;
 
+private:
+    [[nodiscard]] std::optional<std::array<Touch, 2>> find_clash(const Footprint& other, bool is_on_row) const;
     [[nodiscard]] bool shares_no_rows_with(const Footprint& other) const;
 
     std::vector<Touch> touches_;

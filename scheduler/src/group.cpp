@@ -15,7 +15,7 @@ Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& s
     : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()),
       takes_commands_(
           std::ranges::any_of(systems_, [](const System* system) { return system->routine->uses().takes_commands; })),
-      loop_(arena, settings.grain, settings.partitioner) {}
+      arena_(arena), loop_(arena, settings.grain, settings.partitioner), name_(joined_names(systems_, " + ")) {}
 
 void Group::prepare_systems(const Storage& storage) {
     const bool rows_changed = structure_version_ != storage.structure_version();
@@ -30,9 +30,9 @@ void Group::prepare_systems(const Storage& storage) {
 
 void Group::find_segments(const Storage& storage) {
     turns_.clear();
-    for (const System* system : systems_) {
-        for (const MatchedArchetype& matched : system->routine->match().archetypes()) {
-            turns_.push_back({system, &matched, turns_.size()});
+    for (std::size_t index = 0; index < systems_.size(); ++index) {
+        for (const MatchedArchetype& matched : systems_[index]->routine->match().archetypes()) {
+            turns_.push_back({systems_[index], &matched, turns_.size(), index});
         }
     }
     const auto rank_of = [](const Turn& turn) { return turn.matched->rank; };
@@ -90,7 +90,7 @@ void Group::finish() const {
     }
 }
 
-void Group::run_block(const Segment& segment, std::size_t block) {
+void Group::run_block(const Segment& segment, std::size_t block, const std::invocable<const Turn&> auto& after_turn) {
     const bool is_last = block + 1 == segment.archetype->block_count();
     Prefetch prefetch = is_last ? Prefetch{} : segment.prefetch.first_share(segment.archetype->block(block + 1));
     for (const Turn& turn : segment.turns) {
@@ -98,12 +98,14 @@ void Group::run_block(const Segment& segment, std::size_t block) {
             Routine& routine = *turn.system->routine;
             routine.run_block(*turn.matched, block, prefetch);
             prefetch.lines += routine.selects_rows() ? 0 : strips_per_block * prefetch.lines_per_strip;
+            after_turn(turn);
         }
     }
 }
 
 // A block that no system would enter now stays so: only a turn on that block could mark its rows.
-void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size_t last) {
+void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size_t last,
+                            const std::invocable<const Turn&> auto& after_turn) {
     const auto live_for_any = [&](std::size_t start, std::size_t count) {
         std::uint64_t live = 0;
         for (const Turn& turn : segment.turns) {
@@ -111,26 +113,31 @@ void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size
         }
         return live;
     };
-    for_each_live_block(first, last, live_for_any, [&](std::size_t block) { run_block(segment, block); });
+    for_each_live_block(first, last, live_for_any, [&](std::size_t block) { run_block(segment, block, after_turn); });
 }
 
-void Group::run_blocks(std::size_t first_block, std::size_t last_block) const {
+void Group::run_blocks(std::size_t first_block, std::size_t last_block,
+                       const std::invocable<const Turn&> auto& after_turn) const {
     visit_blocks(std::span<const Segment>(segments_), first_block, last_block,
-                 [](const Segment& segment, std::size_t first, std::size_t last) {
+                 [&](const Segment& segment, std::size_t first, std::size_t last) {
                      if (segment.can_skip) {
-                         run_live_blocks(segment, first, last);
+                         run_live_blocks(segment, first, last, after_turn);
                          return;
                      }
                      for (; first < last; ++first) {
-                         run_block(segment, first);
+                         run_block(segment, first, after_turn);
                      }
                  });
 }
 
 void Group::run_inline() {
+    if (arena_.recording != nullptr) [[unlikely]] {
+        run_recorded(false, nullptr);
+        return;
+    }
     if (start()) {
         if (is_row_parallel_) {
-            run_blocks(0, block_count_);
+            run_blocks(0, block_count_, [](const Turn&) {});
         } else {
             systems_.front()->routine->run_serially();
         }
@@ -143,14 +150,56 @@ void Group::run_parallel(WorkMeter* meter) {
         WorkMeter::measure(meter, [this] { run_inline(); });
         return;
     }
+    if (arena_.recording != nullptr) [[unlikely]] {
+        run_recorded(true, meter);
+        return;
+    }
     bool any_runs = false;
     WorkMeter::measure(meter, [&] { any_runs = start(); });
     if (any_runs) {
         loop_.run(block_count_, [&](std::size_t first, std::size_t last) {
-            WorkMeter::measure(meter, [&] { run_blocks(first, last); });
+            WorkMeter::measure(meter, [&] { run_blocks(first, last, [](const Turn&) {}); });
         });
     }
     finish();
+}
+
+void Group::record_blocks(std::size_t first_block, std::size_t last_block) const {
+    std::vector<Clock::duration> times(systems_.size());
+    arena_.recording->span(Work::rows, name_, [&] {
+        Clock::time_point last = Clock::now();
+        run_blocks(first_block, last_block, [&](const Turn& turn) {
+            const Clock::time_point now = Clock::now();
+            times[turn.index] += now - std::exchange(last, now);
+        });
+    });
+    for (std::size_t index = 0; index < systems_.size(); ++index) {
+        arena_.recording->add_time(systems_[index]->name, times[index]);
+    }
+}
+
+void Group::run_recorded(bool is_parallel, WorkMeter* meter) {
+    const auto record = [&](const System& system, Work work, FunctionRef<void()> task) {
+        WorkMeter::measure(meter, [&] {
+            arena_.recording->add_time(system.name, arena_.recording->span(work, system.name, task),
+                                       work == Work::end && system.is_running);
+        });
+    };
+    std::uint64_t tick = first_tick_;
+    for (System* system : systems_) {
+        record(*system, Work::begin, [&] { system->start(ChangeTick{tick++}); });
+    }
+    const auto run_range = [&](std::size_t first, std::size_t last) {
+        WorkMeter::measure(meter, [&] { record_blocks(first, last); });
+    };
+    if (!is_row_parallel_ && systems_.front()->is_running) {
+        record(*systems_.front(), Work::rows, [&] { systems_.front()->routine->run_serially(); });
+    } else if (std::ranges::any_of(systems_, &System::is_running)) {
+        is_parallel ? loop_.run(block_count_, run_range) : run_range(0, block_count_);
+    }
+    for (System* system : systems_) {
+        record(*system, Work::end, [&] { system->finish(); });
+    }
 }
 
 } // namespace shoal::detail

@@ -38,6 +38,8 @@ private:
         const MatchedArchetype* matched;
         /// Grows with schedule order.
         std::size_t place;
+        /// The system's, in the group.
+        std::size_t index;
     };
 
     struct Segment {
@@ -55,20 +57,28 @@ private:
     void plan_prefetching(const TypeRegistry& types);
     /// False if none of the systems runs in this step.
     [[nodiscard]] bool start() const;
-    void run_blocks(std::size_t first_block, std::size_t last_block) const;
-    static void run_live_blocks(const Segment& segment, std::size_t first, std::size_t last);
-    static void run_block(const Segment& segment, std::size_t block);
+    /// `after_turn(turn)` follows each.
+    void run_blocks(std::size_t first_block, std::size_t last_block,
+                    const std::invocable<const Turn&> auto& after_turn) const;
+    static void run_live_blocks(const Segment& segment, std::size_t first, std::size_t last,
+                                const std::invocable<const Turn&> auto& after_turn);
+    static void run_block(const Segment& segment, std::size_t block,
+                          const std::invocable<const Turn&> auto& after_turn);
+    void run_recorded(bool is_parallel, WorkMeter* meter);
+    void record_blocks(std::size_t first_block, std::size_t last_block) const;
     void finish() const;
 
     std::vector<System*> systems_;
     bool is_row_parallel_;
     bool takes_commands_;
+    const Arena& arena_;
     RangeLoop loop_;
     std::uint64_t structure_version_ = 0;
     std::uint64_t first_tick_ = 0;
     std::vector<Turn> turns_;
     std::vector<Segment> segments_;
     std::size_t block_count_ = 0;
+    std::string name_;
 };
 
 } // namespace shoal::detail

@@ -16,11 +16,29 @@ struct Member {
 
 using Members = std::vector<Member>;
 
-bool can_join(const Members& group, const Member& next) {
-    return next.ordered->system->is_row_parallel() && std::ranges::all_of(group, [&](const Member& member) {
-               return member.ordered->system->is_row_parallel() &&
-                      member.footprint.conflict_with(next.footprint) != Conflict::across_rows;
-           });
+std::string named(const System& system) { return std::string(1, '"') + system.name + '"'; }
+
+std::string why_not_row_parallel(const System& system) {
+    return named(system) +
+           (system.routine->uses().visits_rows
+                ? " visits its rows serially, since it writes a resource, any entity or state of its own"
+                : " visits no rows");
+}
+
+/// Empty if `next` can join the group.
+std::string obstacle_to(const Members& group, const Member& next, const TypeRegistry& types) {
+    for (const System* system : {next.ordered->system, group.front().ordered->system}) {
+        if (!system->is_row_parallel()) {
+            return why_not_row_parallel(*system);
+        }
+    }
+    for (const Member& member : group) {
+        if (const auto clash = member.footprint.clash_across_rows(next.footprint)) {
+            return named(*member.ordered->system) + ' ' + (*clash)[0].in_words(types) + ", and " +
+                   named(*next.ordered->system) + ' ' + (*clash)[1].in_words(types);
+        }
+    }
+    return {};
 }
 
 bool must_wait(const Members& later, const Members& earlier) {
@@ -63,45 +81,58 @@ public:
     std::vector<StagePlan> plan() && {
         for (std::size_t position = 0; position < order_.size(); ++position) {
             const System& system = *order_[position].system;
-            if (system.is_sync() || follows_unapplied_commands(position)) {
-                sync_before(position);
-            }
             if (system.is_sync()) {
+                sync_before(position, "a sync comes between them");
                 continue;
             }
+            if (const System* earlier = unapplied_commands_before(position)) {
+                sync_before(position, named(system) + " is ordered after " + named(*earlier) +
+                                          ", whose commands must be applied first");
+            }
             if (system.runs_alone()) {
-                close_stage();
+                close_stage(named(system) + " takes the World, and so runs alone");
             }
             add_to_stage(position);
             if (system.runs_alone()) {
-                close_stage();
+                close_stage(named(system) + " takes the World, and so runs alone");
             }
         }
-        sync_before(order_.size());
+        sync_before(order_.size(), {});
         return std::move(stages_);
     }
 
 private:
-    [[nodiscard]] bool follows_unapplied_commands(std::size_t position) const {
-        return std::ranges::any_of(order_[position].follows, [&](std::size_t earlier) {
-            return earlier >= first_unsynced_ && order_[earlier].system->routine->uses().takes_commands;
-        });
+    /// Null unless it is ordered after a system that has some.
+    [[nodiscard]] const System* unapplied_commands_before(std::size_t position) const {
+        for (const std::size_t earlier : order_[position].follows) {
+            if (earlier >= first_unsynced_ && order_[earlier].system->routine->uses().takes_commands) {
+                return order_[earlier].system;
+            }
+        }
+        return nullptr;
     }
 
     void add_to_stage(std::size_t position) {
         Member member{&order_[position], position, Footprint(*order_[position].system, types_)};
-        if (!fusion_ || groups_.empty() || !can_join(groups_.back(), member)) {
+        std::string obstacle = stage_break_;
+        if (!groups_.empty()) {
+            obstacle = fusion_ ? obstacle_to(groups_.back(), member, types_) : "Settings::fusion is off";
+        }
+        if (groups_.empty() || !obstacle.empty()) {
             groups_.emplace_back();
+            obstacles_.push_back(std::move(obstacle));
         }
         groups_.back().push_back(std::move(member));
     }
 
-    void close_stage() {
+    void close_stage(std::string reason) {
         if (groups_.empty()) {
             return;
         }
+        stage_break_ = std::move(reason);
         StagePlan& stage = stages_.emplace_back();
         stage.predecessors = find_predecessors(groups_);
+        stage.obstacles = std::exchange(obstacles_, {});
         for (const Members& group : groups_) {
             std::vector<System*>& systems = stage.groups.emplace_back();
             for (const Member& member : group) {
@@ -111,8 +142,8 @@ private:
         groups_.clear();
     }
 
-    void sync_before(std::size_t position) {
-        close_stage();
+    void sync_before(std::size_t position, std::string reason) {
+        close_stage(std::move(reason));
         if (!stages_.empty()) {
             stages_.back().ends_in_sync = true;
         }
@@ -124,6 +155,9 @@ private:
     TypeRegistry types_;
     std::vector<StagePlan> stages_;
     std::vector<Members> groups_;
+    std::vector<std::string> obstacles_;
+    /// Why the last stage ended.
+    std::string stage_break_;
     std::size_t first_unsynced_ = 0;
 };
 

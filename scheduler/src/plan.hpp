@@ -14,6 +14,8 @@ struct StagePlan {
     /// In schedule order. The systems of one group are fused.
     std::vector<std::vector<System*>> groups;
     Predecessors predecessors;
+    /// For each group, why it is not fused with the one before, in this stage or the last.
+    std::vector<std::string> obstacles;
     /// The commands queued so far are applied after it.
     bool ends_in_sync = false;
 };

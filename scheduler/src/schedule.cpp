@@ -1,3 +1,4 @@
+#include "plan_text.hpp"
 #include "schedule_core.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -60,9 +61,19 @@ void Schedule::sync() { core().add({}, nullptr); }
 
 void Schedule::run(World& world) { core().run(world); }
 
+void Schedule::run(World& world, Profile& profile) { core().run(world, *profile.recorder_); }
+
 void Schedule::attach(World& world) { core().attach(world); }
 
 void Schedule::detach(World& world) { core().detach(world); }
+
+Settings Schedule::settings() const { return core().settings(); }
+
+void Schedule::set_settings(const Settings& settings) { core().set_settings(settings); }
+
+std::string Schedule::explain() const { return detail::explain_plan(core().plan()); }
+
+std::string Schedule::dot() const { return detail::plan_as_dot(core().name(), core().plan()); }
 
 std::size_t Schedule::threads() const { return core().threads(); }
 

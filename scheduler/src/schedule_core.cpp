@@ -5,9 +5,32 @@
 #include <algorithm>
 
 namespace shoal::detail {
+namespace {
+
+/// So that a snapshot can be loaded with no list of them.
+void make_types_known(Storage& storage, const Uses& uses) {
+    for (const Use& use : uses.list) {
+        storage.types.add(*use.type);
+    }
+    for (const auto* types : {&uses.filter.required, &uses.filter.excluded}) {
+        for (const TypeInfo* type : *types) {
+            storage.types.add(*type);
+        }
+    }
+}
+
+} // namespace
 
 ScheduleCore::ScheduleCore(std::string name, const Settings& settings)
-    : name_(std::move(name)), settings_(settings), executor_(settings) {}
+    : name_(std::move(name)), settings_(settings), executor_(std::make_unique<Executor>(settings)) {}
+
+void ScheduleCore::set_settings(const Settings& settings) {
+    begin_edit();
+    auto executor = std::make_unique<Executor>(settings);
+    stages_.clear(); // They belong to the old one's arena.
+    executor_ = std::move(executor);
+    settings_ = settings;
+}
 
 void ScheduleCore::refuse_if_running(const char* operation) const {
     if (is_running_.load(std::memory_order_relaxed)) {
@@ -47,7 +70,7 @@ const std::vector<StagePlan>& ScheduleCore::plan() {
     stages_.clear();
     command_sources_.clear();
     for (const StagePlan& stage : plan_) {
-        stages_.emplace_back(stage, Arena::of(executor_), settings_);
+        stages_.emplace_back(stage, Arena::of(*executor_), settings_);
         std::vector<Routine*>& sources = command_sources_.emplace_back();
         for (const std::vector<System*>& group : stage.groups) {
             for (const System* system : group) {
@@ -71,6 +94,7 @@ void ScheduleCore::attach(World& world) {
     storage_ = nullptr;
     static_cast<void>(plan());
     attach_systems(world);
+    note_simd(storage);
     for (Stage& stage : stages_) {
         stage.forget_world();
     }
@@ -105,7 +129,8 @@ void ScheduleCore::attach_systems(World& world) {
     routines_.clear();
     routines_with_phases_.clear();
     for_each_routine([&](Routine& routine, const System& system) {
-        routine.attach(world, executor_, {name_, system.name}, system.record);
+        make_types_known(storage, routine.uses());
+        routine.attach(world, *executor_, {name_, system.name}, system.record);
         routines_.push_back(&routine);
         if (routine.has_phases()) {
             routines_with_phases_.push_back(&routine);
@@ -113,11 +138,25 @@ void ScheduleCore::attach_systems(World& world) {
     });
 }
 
+void ScheduleCore::note_simd(Storage& storage) const {
+    Simd simd = Simd::generic;
+    for (const Routine* routine : routines_) {
+        simd = std::max(simd, routine->uses().simd);
+    }
+    const ScheduleSimd before = std::exchange(storage.systems.simd[name_], {simd});
+    if (before.is_saved && before.simd != simd) {
+        storage.warn("schedule \"" + name_ + "\" ran on " + std::string(to_string(before.simd)) +
+                     " before its world was saved, and now runs on " + std::string(to_string(simd)) +
+                     ", so its results may differ in their last bits from those of an unbroken run");
+    }
+}
+
 void ScheduleCore::detach(World& world) {
     refuse_if_running("detach");
     Storage& storage = storage_of(world);
     storage.refuse_if_frozen("detach a schedule");
     storage_ = nullptr;
+    storage.systems.simd.erase(name_);
     for (const auto& system : systems_) {
         if (storage.systems.erase({name_, system->name}, claimant_)) {
             for (const TypeId component : storage.removal_logs.types()) {
@@ -132,13 +171,25 @@ void ScheduleCore::run(World& world) {
     // Keeps the rows alive even if a system assigns to the world.
     const std::shared_ptr<Storage> storage = storage_of(world).shared_from_this();
     is_running_.store(true, std::memory_order_relaxed);
+    ++storage->unfinished_changes;
     try {
         run_stages(world, *storage);
     } catch (...) {
-        finish_step(false);
+        finish_step(*storage, false);
         throw;
     }
-    finish_step(true);
+    finish_step(*storage, true);
+}
+
+void ScheduleCore::run(World& world, Recorder& recorder) {
+    attach(world);
+    const Recording recording(recorder, name_, Arena::of(*executor_).recording);
+    for (const StagePlan& stage : plan_) {
+        for (const std::vector<System*>& group : stage.groups) {
+            std::ranges::for_each(group, [&](const System* system) { recording.add_time(system->name, {}); });
+        }
+    }
+    recording.span(Work::step, name_, [&] { run(world); });
 }
 
 void ScheduleCore::run_stages(World& world, Storage& storage) {
@@ -159,14 +210,17 @@ void ScheduleCore::run_stages(World& world, Storage& storage) {
 }
 
 void ScheduleCore::apply_queued_commands(Storage& storage) {
-    apply_commands(storage, queued_, executor_);
+    const auto apply = [&] { apply_commands(storage, queued_, *executor_); };
+    const Recording* recording = queued_.empty() ? nullptr : Arena::of(*executor_).recording;
+    recording != nullptr ? static_cast<void>(recording->span(Work::commands, "apply commands", apply)) : apply();
     for (CommandBuffer* buffer : queued_) {
         buffer->clear();
     }
     queued_.clear();
 }
 
-void ScheduleCore::finish_step(bool succeeded) noexcept {
+void ScheduleCore::finish_step(Storage& storage, bool succeeded) noexcept {
+    --storage.unfinished_changes;
     queued_.clear();
     for (System* system : systems_with_records_) {
         system->finish_step(succeeded);

@@ -23,20 +23,25 @@ public:
     void attach(World& world);
     void detach(World& world);
     void run(World& world);
+    void run(World& world, Recorder& recorder);
+    [[nodiscard]] const std::string& name() const noexcept { return name_; }
+    [[nodiscard]] const Settings& settings() const noexcept { return settings_; }
+    void set_settings(const Settings& settings);
 
-    [[nodiscard]] std::size_t threads() const noexcept { return executor_.threads(); }
+    [[nodiscard]] std::size_t threads() const noexcept { return executor_->threads(); }
     [[nodiscard]] const std::vector<StagePlan>& plan();
 
 private:
     void refuse_if_running(const char* operation) const;
     void attach_systems(World& world);
+    void note_simd(Storage& storage) const;
     void run_stages(World& world, Storage& storage);
     void apply_queued_commands(Storage& storage);
-    void finish_step(bool succeeded) noexcept;
+    void finish_step(Storage& storage, bool succeeded) noexcept;
 
     std::string name_;
     Settings settings_;
-    Executor executor_;
+    std::unique_ptr<Executor> executor_;
     std::vector<std::unique_ptr<System>> systems_;
     /// Lives as long as this schedule, to show a world that its systems are live.
     std::shared_ptr<const void> claimant_ = std::make_shared<char>();

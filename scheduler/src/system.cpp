@@ -26,4 +26,12 @@ bool System::is_due() const {
     });
 }
 
+std::string joined_names(std::span<System* const> systems, const char* separator) {
+    std::string names;
+    for (const System* system : systems) {
+        names.append(names.empty() ? "" : separator).append(system->name);
+    }
+    return names;
+}
+
 } // namespace shoal::detail

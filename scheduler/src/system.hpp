@@ -66,4 +66,6 @@ private:
     [[nodiscard]] bool is_due() const;
 };
 
+[[nodiscard]] std::string joined_names(std::span<System* const> systems, const char* separator);
+
 } // namespace shoal::detail

@@ -2,6 +2,8 @@
 
 // What the scheduler needs from oneTBB. Only executor.cpp and task_graph.cpp include it.
 
+#include "recorder.hpp"
+
 #include <shoal/scheduler/executor.hpp>
 
 #include <functional>
@@ -22,6 +24,9 @@ public:
     [[nodiscard]] std::size_t threads() const noexcept { return threads_; }
     /// Runs `work` in the arena, in the caller's floating-point mode.
     void enter(FunctionRef<void()> work) const;
+
+    /// Set during a step that is being profiled.
+    mutable const Recording* recording = nullptr;
 
 private:
     struct Owned;

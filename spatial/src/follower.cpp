@@ -47,7 +47,9 @@ void Follower<Real, Dim>::hold(const Storage& storage, const LoopRunner& runner,
         }
         const bool is_restructured = now.places.structure != state_.versions.places.structure;
         catch_up(storage, runner, is_restructured || now.links != state_.versions.links);
-        apply({is_first, is_restructured || now.carried != state_.versions.carried});
+        // A trim renumbers the archetypes, and what then counts as changed would depend on their old numbers.
+        const bool is_renumbered = std::exchange(trims_, storage.trims) != storage.trims;
+        apply({is_first || is_renumbered, is_restructured || now.carried != state_.versions.carried});
         state_.versions = now;
         is_intact_ = true;
     }

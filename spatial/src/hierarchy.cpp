@@ -223,6 +223,17 @@ void Hierarchy<Real, Dim>::place_nested(const Archetype& archetype, std::size_t 
     }
 }
 
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::place_all(std::span<const Transform> locals) {
+    frames_.resize(locals.size());
+    motions_.resize(locals.size());
+    for (NodeId node = 0; node < locals.size(); ++node) {
+        frames_[node].local = prepare(locals[node]);
+        place(node);
+    }
+}
+
 /// Its parent's world transform is up to date.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>

@@ -1,3 +1,4 @@
+#include <shoal/kernel/detail/wide_loop.hpp>
 #include <shoal/spatial/detail/index_core.hpp>
 
 namespace shoal::detail {
@@ -69,12 +70,17 @@ void IndexCore<Real, Dim>::read_block(const MemberBlock& block) {
     }
     std::ranges::copy(block.entities(), &input_entities_[block.first_member]);
     std::array<Real, Dim>* const centres = &input_centres_[block.first_member];
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        const Real* const column = &rows.columns[axis][first_row];
-        for (std::size_t row = 0; row < count; ++row) {
-            centres[row][axis] = column[row];
+    on_best_simd([&] {
+        std::array<const Real*, Dim> columns{};
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            columns[axis] = &rows.columns[axis][first_row];
         }
-    }
+        for (std::size_t row = 0; row < count; ++row) {
+            for (std::size_t axis = 0; axis < Dim; ++axis) {
+                centres[row][axis] = columns[axis][row];
+            }
+        }
+    });
     follower_.hierarchy().place_nested(block.archetype, block.block, centres);
 }
 
@@ -120,7 +126,7 @@ std::uint32_t IndexCore<Real, Dim>::slot_of(Entity entity) const noexcept {
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void IndexCore<Real, Dim>::erase(std::uint32_t slot) noexcept {
+void IndexCore<Real, Dim>::erase(std::uint32_t slot) {
     if (slot != not_found) {
         table_.erase(slot);
         entities_[slot] = {};

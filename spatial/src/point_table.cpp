@@ -2,21 +2,57 @@
 #include "survey.hpp"
 
 #include <shoal/kernel/detail/address_map.hpp>
+#include <shoal/kernel/detail/wide_loop.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/point_table.hpp>
 
 namespace shoal::detail {
 namespace {
 
-/// `shape` is wrapped. One that isn't valid gets the bucket after the strays', which no lookup reaches.
 template <class Real, std::size_t Dim>
-[[gnu::always_inline]] inline std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
+bool has_usual_extent(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
     bool is_usual = true;
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         is_usual = is_usual && shape.half_sizes[axis] >= 0 && shape.half_sizes[axis] <= grid.largest_extent[axis];
     }
-    const std::uint32_t bucket = is_usual ? grid.bucket_of(shape.centre) : grid.stray_bucket();
+    return is_usual;
+}
+
+/// `shape` is wrapped. One that isn't valid gets the bucket after the strays', which no lookup reaches.
+template <class Real, std::size_t Dim>
+[[gnu::always_inline]] inline std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
+    const std::uint32_t bucket = has_usual_extent(grid, shape) ? grid.bucket_of(shape.centre) : grid.stray_bucket();
     return bucket != grid.stray_bucket() || shape.is_valid() ? bucket : bucket + 1;
+}
+
+/// The keys of points whose cells don't fold, with no branch, and `not_found` for the rest. Says whether there are any
+/// of those.
+template <class Real, std::size_t Dim>
+bool find_usual_keys(const Grid& grid, const std::array<Real, Dim> half_box,
+                     std::span<const std::array<Real, Dim>> points, std::uint32_t* __restrict keys) noexcept {
+    const std::array<GridAxis, 3> axes = grid.axes;
+    std::uint32_t highest = 0;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        std::uint32_t bucket = 0;
+        std::uint32_t misses = 0;
+#pragma GCC unroll 3
+        for (std::size_t done = 0; done < Dim; ++done) {
+            const std::size_t axis = Dim - 1 - done;
+            const Real x = points[i][axis];
+            const Real nearer =
+                std::abs(x) > half_box[axis] ? x - std::copysign(half_box[axis] + half_box[axis], x) : x;
+            const double in_box = axes[axis].place(nearer) - axes[axis].unfolded[0];
+            const double from_start = in_box >= 0 ? in_box : axes[axis].unfolded[1];
+            const auto cell =
+                static_cast<std::uint32_t>(static_cast<std::int32_t>(std::min(from_start, axes[axis].unfolded[1])));
+            misses |=
+                (cell == axes[axis].buckets ? not_found : 0) | (std::abs(nearer) > half_box[axis] ? not_found : 0);
+            bucket = (bucket * axes[axis].buckets) + cell;
+        }
+        keys[i] = bucket | misses;
+        highest |= misses;
+    }
+    return highest != 0;
 }
 
 /// Any crowd covers one of the slots that this looks at.
@@ -77,20 +113,27 @@ PointTable<Real, Dim>::PointTable(const SpatialOptions& options) : options_(opti
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::rebuild(const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
+    const Survey bulk = survey(shapes, half_box_, options_.cell_size != 0);
+    // In smaller cells, any lookup that finds something would cross many that are empty.
+    const double cell_size = options_.cell_size != 0 ? std::max(options_.cell_size, bulk.neighbor_distance) : 0;
+    rebuild(shapes, {bulk.core, bulk.largest_extent, cell_size}, runner);
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void PointTable<Real, Dim>::rebuild(const Shapes<Real, Dim>& shapes, const Fit& fit, const LoopRunner& runner) {
     // The rest of the slots are for the second layer.
     if (shapes.centres.size() > std::size_t{not_found} / 8 * 7) {
         throw Error("a spatial hash holds at most 3.7 billion points: split them between several");
     }
     layers_[0].slot_count = layers_[1].slot_count = 0; // Empty rather than half built, should memory run out.
-    erased_ = {};
+    erased_[0].clear();
+    erased_[1].clear();
     marks_.clear();
     kind_ = shapes.kind;
-    const Survey bulk = survey(shapes, half_box_, options_.cell_size != 0);
-    core_ = bulk.core;
-    layers_[0].grid.largest_extent = layers_[1].grid.largest_extent = bulk.largest_extent;
-    // In smaller cells, any lookup that finds something would cross many that are empty.
-    const double cell_size = options_.cell_size != 0 ? std::max(options_.cell_size, bulk.neighbor_distance) : 0;
-    layers_[0].grid.fit(core_, shapes.centres.size(), cell_size, Dim);
+    fit_ = fit;
+    layers_[0].grid.largest_extent = layers_[1].grid.largest_extent = fit.largest_extent;
+    layers_[0].grid.fit(fit.core, shapes.centres.size(), fit.cell_size, Dim);
     fill(layers_[0], shapes, runner);
     layers_[1].first_slot = layers_[0].slot_count;
 }
@@ -98,8 +141,9 @@ void PointTable<Real, Dim>::rebuild(const Shapes<Real, Dim>& shapes, const LoopR
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::set_recent(const Shapes<Real, Dim>& shapes) {
-    layers_[1].slot_count = erased_[1] = 0;
-    layers_[1].grid.fit(core_, shapes.centres.size(), 0, Dim);
+    layers_[1].slot_count = 0;
+    erased_[1].clear();
+    layers_[1].grid.fit(fit_.core, shapes.centres.size(), 0, Dim);
     marks_.cover(std::size_t{layers_[0].grid.stray_bucket()} + 2);
     fill(layers_[1], shapes, LoopRunner{});
     for (std::uint32_t slot = layers_[1].first_slot; slot < slot_count(); ++slot) {
@@ -153,14 +197,14 @@ void PointTable<Real, Dim>::find_keys(const Grid& shared_grid, const Shapes<Real
         const Grid grid = shared_grid;
         const Point half_box = half_box_;
         std::uint32_t* const keys = keys_.data();
-        for (std::size_t i = first; kind_ == ExtentKind::none && i < last; ++i) {
-            const Point& point = shapes.centres[i];
-            const std::uint32_t bucket = grid.bucket_of(is_periodic_ ? wrap_into(point, half_box) : point);
-            keys[i] = bucket != grid.stray_bucket() || is_finite(point) ? bucket : bucket + 1;
-        }
-        for (std::size_t i = first; kind_ != ExtentKind::none && i < last; ++i) {
-            const Shape<Real, Dim> shape = shapes[i];
-            keys[i] = key_of(grid, Shape<Real, Dim>{wrap_into(shape.centre, half_box), shape.half_sizes});
+        const bool are_any_left = on_best_simd(
+            [&] { return find_usual_keys(grid, half_box, shapes.centres.subspan(first, last - first), keys + first); });
+        const bool has_extents = kind_ != ExtentKind::none;
+        for (std::size_t i = first; (are_any_left || has_extents) && i < last; ++i) {
+            if (keys[i] == not_found || (has_extents && !has_usual_extent(grid, shapes[i]))) {
+                const Shape<Real, Dim> shape = shapes[i];
+                keys[i] = key_of(grid, Shape<Real, Dim>{wrap_into(shape.centre, half_box), shape.half_sizes});
+            }
         }
     });
 }
@@ -208,9 +252,9 @@ bool PointTable<Real, Dim>::move(std::uint32_t slot, const Shape<Real, Dim>& to)
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void PointTable<Real, Dim>::erase(std::uint32_t slot) noexcept {
+void PointTable<Real, Dim>::erase(std::uint32_t slot) {
+    erased_[slot < layers_[1].first_slot ? 0 : 1].push_back({slot, tiles().at(slot, 0)});
     writable_tiles().at(slot, 0) = std::numeric_limits<Real>::quiet_NaN();
-    ++erased_[slot < layers_[1].first_slot ? 0 : 1];
 }
 
 template class PointTable<float, 2>;

@@ -1,3 +1,4 @@
+#include <shoal/kernel/detail/wide_loop.hpp>
 #include <shoal/spatial/detail/row_mirror.hpp>
 
 #include <cstring>
@@ -51,6 +52,9 @@ void RowMirror<Real>::resize(const MemberRows& members, std::size_t archetypes, 
         }
     }
     archetypes_.resize(archetypes);
+    for (const MatchedArchetype& matched : members.match().archetypes()) {
+        archetypes_[matched.archetype->index()].rank = matched.rank;
+    }
 }
 
 template <std::floating_point Real>
@@ -67,9 +71,11 @@ void RowMirror<Real>::update(const Storage& storage, const MemberRows& members, 
     }
     resize_for_overwrite(displaced_, blocks_.size() * block_rows);
     run_in_pieces(members.runner(), blocks_.size(), blocks_per_task, [&](std::size_t first, std::size_t last) {
-        for (; first < last; ++first) {
-            compare(storage, selections[first], fields, first);
-        }
+        on_best_simd([&] {
+            for (; first < last; ++first) {
+                compare(storage, selections[first], fields, first);
+            }
+        });
     });
     change_count_ = dropped_.size();
     for (const Block& block : blocks_) {
@@ -143,6 +149,7 @@ std::vector<Entity> RowMirror<Real>::departed(const Storage& storage) const {
             [&](std::size_t row) { entities.push_back(displaced_[(index * block_rows) + row]); });
     }
     std::erase_if(entities, [&](Entity entity) { return is_member(storage, entity); });
+    std::ranges::sort(entities);
     return entities;
 }
 

@@ -1,5 +1,5 @@
-#include "command/point_file.hpp"
-#include "command/text.hpp"
+#include "readers/point_file.hpp"
+#include "readers/text.hpp"
 #include "tools/run_command.hpp"
 
 using namespace test;

@@ -1,4 +1,4 @@
-#include "command/xyz.hpp"
+#include "readers/xyz.hpp"
 #include "support/catch.hpp"
 
 using shoal::command::parse_xyz;

@@ -32,18 +32,24 @@ function(shoal_library name)
     list(TRANSFORM ARGN PREPEND src/ OUTPUT_VARIABLE sources)
     add_library(shoal_${name} ${sources})
     add_library(shoal::${name} ALIAS shoal_${name})
-    set_target_properties(shoal_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+    set_target_properties(shoal_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+                          VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                          CXX_VISIBILITY_PRESET default INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
     target_compile_features(shoal_${name} PUBLIC cxx_std_20)
     # Position-independent code would otherwise not inline its own functions.
     target_compile_options(shoal_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+    # These let its loops vectorise, and give the same bits on every instruction set.
+    target_compile_options(shoal_${name} PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
     target_include_directories(shoal_${name} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                                                     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
     shoal_own_code(shoal_${name})
-    install(TARGETS shoal_${name} EXPORT shoal-targets)
-    install(DIRECTORY include/ TYPE INCLUDE)
+    if(SHOAL_INSTALL)
+        install(TARGETS shoal_${name} EXPORT shoal-targets)
+        install(DIRECTORY include/ TYPE INCLUDE)
+    endif()
 endfunction()
 
-# For Shoal's own programs and the libraries that only they use.
+# For the benchmarks, the tests and the libraries that only they use.
 function(shoal_program_settings target)
     target_link_libraries(${target} PUBLIC $<IF:$<BOOL:${SHOAL_NATIVE}>,shoal::native,shoal::shoal>)
     shoal_own_code(${target})

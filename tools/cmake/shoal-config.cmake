@@ -8,4 +8,5 @@ if(NOT TARGET shoal::xsimd_headers)
     return()
 endif()
 
+include("${CMAKE_CURRENT_LIST_DIR}/SimdSources.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/shoal-targets.cmake")

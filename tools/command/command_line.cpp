@@ -1,91 +1,17 @@
 #include "command/command_line.hpp"
 
-#include "command/csv.hpp"
+#include "command/inspect.hpp"
 #include "command/pairs.hpp"
 #include "command/query.hpp"
-#include "command/run.hpp"
-#include "command/text.hpp"
-#include "scenarios/scenario.hpp"
+#include "command/run_flags.hpp"
+#include "readers/csv.hpp"
+#include "readers/text.hpp"
 
-#include <CLI/CLI.hpp>
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <map>
+#include <ostream>
 #include <set>
 
 namespace shoal::command {
 namespace {
-
-constexpr std::uint64_t most_threads = 256;
-
-// CLI11's own conversions read "010" as octal, wrap "-1" around and let "nan" through.
-CLI::Option* add_count(CLI::App& app, const std::string& flag, auto& target, std::uint64_t lowest,
-                       std::uint64_t highest, const std::string& help) {
-    const auto store = [&target, flag, lowest, highest](const std::string& text) {
-        const std::optional<std::uint64_t> count = parse_count(text);
-        if (!count || *count < lowest || *count > highest) {
-            throw CLI::ValidationError(
-                flag, fmt::format("{} is not a whole number from {} to {}", excerpt(text), lowest, highest));
-        }
-        const std::uint64_t value = *count;
-        target = value;
-    };
-    return app.add_option_function<std::string>(flag, store, help)->type_name("N");
-}
-
-CLI::Option* add_positive(CLI::App& app, const std::string& flag, std::optional<double>& target,
-                          const std::string& help) {
-    const auto store = [&target, flag](const std::string& text) {
-        target = parse_real(text);
-        if (target.value_or(0) <= 0) {
-            throw CLI::ValidationError(flag, excerpt(text) + " is not a positive number");
-        }
-    };
-    return app.add_option_function<std::string>(flag, store, help);
-}
-
-void add_partitioner(CLI::App& app, Partitioner& target) {
-    const auto store = [&target](const std::string& text) {
-        const std::map<std::string, Partitioner> names{{"auto", Partitioner::automatic},
-                                                       {"simple", Partitioner::simple},
-                                                       {"static", Partitioner::fixed},
-                                                       {"affinity", Partitioner::affinity}};
-        if (!names.contains(text)) {
-            throw CLI::ValidationError("--partitioner", excerpt(text) + " is not auto, simple, static or affinity");
-        }
-        target = names.at(text);
-    };
-    app.add_option_function<std::string>("--partitioner", store, "auto (the default), simple, static or affinity")
-        ->type_name("NAME");
-}
-
-void add_run_command(CLI::App& app, RunOptions& options) {
-    CLI::App& run = *app.add_subcommand("run", "Run a scenario and print a summary");
-    std::string list = "Scenarios:";
-    for (const scenarios::Scenario& scenario : scenarios::all()) {
-        list += fmt::format("\n  {:<11}{} ({} entities)", scenario.name, scenario.summary, scenario.default_entities);
-    }
-    run.footer(list);
-    run.add_option("SCENARIO", options.scenario, "One of those below")->required()->type_name("");
-    CLI::Option* entities = add_count(run, "--entities", options.entities, 1, 4'000'000'000, "How many to start with");
-    add_count(run, "--steps", options.steps, 0, UINT64_MAX, "Default 100");
-    add_count(run, "--seed", options.seed, 0, UINT64_MAX, "Default 1");
-    add_count(run, "--threads", options.settings.threads, 1, most_threads, "Default one per core");
-    add_count(run, "--grain", options.settings.grain, 1, UINT32_MAX,
-              "Blocks of 256 rows that are not split further; default 1");
-    add_partitioner(run, options.settings.partitioner);
-    run.add_flag_callback(
-        "--no-fusion", [&options] { options.settings.fusion = false; }, "Give each system a pass of its own");
-    run.add_flag("--json", options.as_json, "Print one JSON object");
-    run.add_option_function<std::string>(
-           "--input", [&options](const std::string& path) { options.input = path; },
-           "particles: start from this XYZ file")
-        ->type_name("FILE")
-        ->excludes(entities);
-    add_positive(run, "--cutoff", options.cutoff, "particles: the potential's range; default 2.5")->type_name("R");
-    add_positive(run, "--dt", options.dt, "particles: the time step; default 0.005")->type_name("T");
-}
 
 double length_in(const std::string& flag, std::string_view text) {
     const std::optional<double> length = parse_real(text);
@@ -123,8 +49,7 @@ void add_pairs_command(CLI::App& app, PairsOptions& options) {
             std::ranges::transform(sides, std::back_inserter(options.box),
                                    [](const std::string& side) { return length_in("--box", side); });
         });
-    add("--out", "FILE", "List the pairs in this CSV file",
-        [&options](const std::string& path) { options.output = path; });
+    add_path(pairs, "--out", options.output, "List the pairs in this CSV file");
     pairs.add_flag("--json", options.as_json, "Print one JSON object");
 }
 
@@ -133,10 +58,8 @@ void add_query_command(CLI::App& app, QueryOptions& options) {
     query.add_option("TEXT", options.text, "Such as 'knows($a, $b), knows($b, $c), $a != $c', in single quotes")
         ->required()
         ->type_name("");
-    query
-        .add_option_function<std::string>(
-            "--graph", [&options](const std::string& path) { options.files.folder = path; },
-            "A folder with Type.csv for nodes, and Source_relation_Target.csv for edges")
+    add_path(query, "--graph", options.files.folder,
+             "A folder with Type.csv for nodes, and Source_relation_Target.csv for edges")
         ->type_name("DIR");
     const auto add_edge_lists = [&options](const std::vector<std::string>& lists) {
         for (const std::string& list : lists) {
@@ -157,33 +80,50 @@ void add_query_command(CLI::App& app, QueryOptions& options) {
         ->allow_extra_args(false);
     query.add_flag("--count", options.counts, "Print the number of tuples alone");
     query.add_flag("--explain", options.explains, "Print the plan, with estimated and actual rows");
-    add_count(query, "--threads", options.threads, 1, most_threads, "Default one per core");
+    add_count(query, "--threads", into(options.threads), 1, most_threads, "Default one per core");
+}
+
+void add_inspect_command(CLI::App& app, InspectOptions& options) {
+    CLI::App& inspect = *app.add_subcommand("inspect", "Check a snapshot, and list what it holds");
+    inspect.add_option("FILE", options.path, "From --save, or from save_snapshot in any program")
+        ->required()
+        ->type_name("");
+    inspect.add_flag("--json", options.as_json, "Print one JSON object");
 }
 
 } // namespace
 
-int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors) {
+int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors, bool errors_are_on_terminal) {
     CLI::App app("Runs Shoal's example simulations, finds near pairs of points, and queries graphs.", "shoal");
     app.set_version_flag("--version", SHOAL_VERSION);
-    RunOptions options;
-    add_run_command(app, options);
+    RunOptions run_options;
+    run_options.shows_progress = errors_are_on_terminal;
+    add_run_command(app, run_options);
+    TuneOptions tune_options;
+    add_tune_command(app, tune_options);
+    InspectOptions inspect_options;
+    add_inspect_command(app, inspect_options);
     PairsOptions pairs_options;
     add_pairs_command(app, pairs_options);
     QueryOptions query_options;
     add_query_command(app, query_options);
     app.require_subcommand(0, 1);
+    int signal = 0;
     try {
         std::ranges::reverse(arguments); // CLI11 takes them from the back.
         app.parse(arguments);
-        if (app.get_subcommands().empty()) {
-            throw CLI::RequiredError("A command, such as `shoal run swarm`,");
-        }
-        if (app.got_subcommand("pairs")) {
+        if (app.got_subcommand("run")) {
+            signal = run(run_options, out, errors);
+        } else if (app.got_subcommand("tune")) {
+            tune_scenario(tune_options, out, errors);
+        } else if (app.got_subcommand("inspect")) {
+            inspect(inspect_options, out);
+        } else if (app.got_subcommand("pairs")) {
             pairs(pairs_options, out, errors);
         } else if (app.got_subcommand("query")) {
             query(query_options, out, errors);
         } else {
-            run(options, out, errors);
+            throw CLI::RequiredError("A command, such as `shoal run swarm`,");
         }
     } catch (const CLI::ParseError& error) {
         return app.exit(error, out, errors) == 0 ? 0 : 2;
@@ -199,7 +139,7 @@ int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream&
         errors << "shoal: can't write the output\n";
         return 1;
     }
-    return 0;
+    return signal != 0 ? 128 + signal : 0;
 }
 
 } // namespace shoal::command

@@ -1,7 +1,7 @@
 #include "command/graph.hpp"
 
-#include "command/id_table.hpp"
-#include "command/text.hpp"
+#include "readers/id_table.hpp"
+#include "readers/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/untyped.hpp>

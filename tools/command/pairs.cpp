@@ -1,24 +1,16 @@
 #include "command/pairs.hpp"
 
-#include "command/point_file.hpp"
-#include "command/text.hpp"
-
-#include <shoal/kernel/error.hpp>
-#include <shoal/scheduler/executor.hpp>
-#include <shoal/spatial/spatial_hash.hpp>
+#include "command/output_file.hpp"
+#include "readers/text.hpp"
+#include "versions/imports.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <filesystem>
-#include <fstream>
-#include <numeric>
+#include <ostream>
 
 namespace shoal::command {
 namespace {
-
-template <std::size_t Dim>
-using PointHash = SpatialHash<double, Dim>;
 
 SpatialOptions space_for(const PairsOptions& options, std::size_t axes) {
     if (options.box.size() > 1 && options.box.size() != axes) {
@@ -32,61 +24,27 @@ SpatialOptions space_for(const PairsOptions& options, std::size_t axes) {
     return space;
 }
 
-template <std::size_t Dim>
-std::uint64_t count_pairs(const PointHash<Dim>& hash, double radius, const Executor& executor) {
-    std::vector<std::uint32_t> counts(hash.size());
-    hash.pairs(radius, [&](std::size_t first, std::size_t /*second*/) { ++counts[first]; }, executor);
-    return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
-}
-
-/// Point by point, so that the list is sorted without being held in memory.
-template <std::size_t Dim>
-std::uint64_t list_pairs(const PointHash<Dim>& hash, std::span<const std::array<double, Dim>> points, double radius,
-                         const std::string& path) {
-    std::ofstream file(path, std::ios::binary);
-    file << "first,second,distance\n";
-    std::uint64_t count = 0;
-    std::vector<std::pair<std::size_t, double>> later;
-    fmt::memory_buffer lines;
-    for (std::size_t first = 0; first < points.size() && file; ++first) {
-        later.clear();
-        hash.within(points[first], radius, [&](const typename PointHash<Dim>::Neighbor& other) {
-            if (other.index > first) {
-                later.emplace_back(other.index, std::sqrt(other.distance_squared));
+std::uint64_t find_pairs(const PointFile& file, const PairsOptions& options) {
+    const SpatialOptions space = space_for(options, file.axes);
+    if (!options.output) {
+        return versions::search_pairs(file, space, options.radius, PairLister());
+    }
+    OutputFile list(*options.output);
+    list.print("first,second,distance\n");
+    const std::uint64_t count = versions::search_pairs(
+        file, space, options.radius, [&](std::size_t first, std::span<const std::pair<std::size_t, double>> later) {
+            for (const auto& [second, distance] : later) {
+                list.print("{},{},{}\n", first, second, distance);
             }
         });
-        std::ranges::sort(later);
-        lines.clear();
-        for (const auto& [second, distance] : later) {
-            fmt::format_to(std::back_inserter(lines), "{},{},{}\n", first, second, distance);
-        }
-        file.write(lines.data(), static_cast<std::streamsize>(lines.size()));
-        count += later.size();
-    }
-    file.close();
-    if (!file) {
-        throw Error("can't write " + path + ": " + std::generic_category().message(errno));
-    }
+    list.flush();
     return count;
-}
-
-template <std::size_t Dim>
-std::uint64_t find_pairs(const PointFile& file, const PairsOptions& options) {
-    std::vector<std::array<double, Dim>> points(file.points.size());
-    for (std::size_t i = 0; i < points.size(); ++i) {
-        std::copy_n(file.points[i].begin(), Dim, points[i].begin());
-    }
-    const Executor executor(Settings{});
-    PointHash<Dim> hash(space_for(options, Dim));
-    hash.rebuild(points, executor);
-    return options.output ? list_pairs<Dim>(hash, points, options.radius, *options.output)
-                          : count_pairs<Dim>(hash, options.radius, executor);
 }
 
 } // namespace
 
 void pairs(const PairsOptions& options, std::ostream& out, std::ostream& notes) {
-    if (std::error_code absent; options.output && std::filesystem::equivalent(options.input, *options.output, absent)) {
+    if (options.output && is_same_file(options.input, *options.output)) {
         throw Error("--out names the input file, which would be lost: choose another");
     }
     PointFile file = parse_points(read_text_file(options.input), options.input, options.columns);
@@ -96,7 +54,7 @@ void pairs(const PairsOptions& options, std::ostream& out, std::ostream& notes) 
     for (const std::string& note : file.notes) {
         notes << "shoal: " << options.input << ": " << note << '\n';
     }
-    const std::uint64_t count = file.axes == 2 ? find_pairs<2>(file, options) : find_pairs<3>(file, options);
+    const std::uint64_t count = find_pairs(file, options);
     if (options.as_json) {
         out << nlohmann::ordered_json{{"pairs", count}, {"points", file.points.size()}, {"axes", file.axes}}.dump()
             << '\n';

@@ -1,11 +1,11 @@
 #include "command/query.hpp"
+#include "command/thread_limit.hpp"
 
 #include <shoal/query.hpp>
 #include <shoal/scheduler/executor.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <oneapi/tbb/global_control.h>
 
 namespace shoal::command {
 namespace {
@@ -38,10 +38,7 @@ void print_tuples(const Query<>& query, const Matches<>& matches, const Graph& g
 } // namespace
 
 void query(const QueryOptions& options, std::ostream& out, std::ostream& notes) {
-    std::optional<tbb::global_control> limit;
-    if (options.threads != 0) {
-        limit.emplace(tbb::global_control::max_allowed_parallelism, options.threads);
-    }
+    const ThreadLimit limit(options.threads);
     const Graph graph = load_graph(options.files, options.text, notes);
     const Query<> parsed = QueryTerms::parse(options.text, graph.world).query();
     const Executor executor(Settings{.threads = options.threads});

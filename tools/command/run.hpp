@@ -1,30 +1,29 @@
 #pragma once
 
-#include "scenarios/particles.hpp"
-
-#include <shoal/scheduler/settings.hpp>
-
-#include <cstdint>
-#include <optional>
-#include <ostream>
-#include <string>
+#include "command/simulation.hpp"
 
 namespace shoal::command {
 
 struct RunOptions {
-    std::string scenario;
-    std::optional<std::uint64_t> entities;
+    StartOptions start;
     std::uint64_t steps = 100;
-    std::uint64_t seed = 1;
-    Settings settings;
     bool as_json = false;
-    // For `particles` only.
-    std::optional<std::string> input;
-    std::optional<double> cutoff;
-    std::optional<double> dt;
+    bool profiles = false;
+    bool explains = false;
+    bool shows_progress = false;
+
+    std::optional<std::string> save;
+    /// 0 for only at the end.
+    std::uint64_t save_every = 0;
+    std::optional<std::string> dot;
+    std::optional<std::string> trace;
+    std::optional<std::string> picture;
+    std::optional<std::string> stats;
+    std::optional<std::string> trajectory;
+    std::uint64_t trajectory_every = 10;
 };
 
-/// `shoal run`. Results go to `out`, and notes on the input to `notes`.
-void run(const RunOptions& options, std::ostream& out, std::ostream& notes);
+/// `shoal run`. Results go to `out`, and all else to `notes`. Returns the signal that stopped it early, or 0.
+[[nodiscard]] int run(const RunOptions& options, std::ostream& out, std::ostream& notes);
 
 } // namespace shoal::command

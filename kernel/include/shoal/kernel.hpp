@@ -5,6 +5,7 @@
 #include <shoal/kernel/columns.hpp>
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/component_type.hpp>
+#include <shoal/kernel/dispatch.hpp>
 #include <shoal/kernel/entity.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/events.hpp>
@@ -22,6 +23,8 @@
 #include <shoal/kernel/relation_rules.hpp>
 #include <shoal/kernel/relations.hpp>
 #include <shoal/kernel/resource.hpp>
+#include <shoal/kernel/simd.hpp>
+#include <shoal/kernel/snapshot.hpp>
 #include <shoal/kernel/ticks.hpp>
 #include <shoal/kernel/traits.hpp>
 #include <shoal/kernel/untyped.hpp>

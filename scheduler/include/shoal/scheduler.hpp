@@ -4,8 +4,10 @@
 #include <shoal/scheduler/executor.hpp>
 #include <shoal/scheduler/messages.hpp>
 #include <shoal/scheduler/parallel_for.hpp>
+#include <shoal/scheduler/profile.hpp>
 #include <shoal/scheduler/random.hpp>
 #include <shoal/scheduler/reduce.hpp>
 #include <shoal/scheduler/schedule.hpp>
 #include <shoal/scheduler/settings.hpp>
 #include <shoal/scheduler/system_state.hpp>
+#include <shoal/scheduler/tune.hpp>

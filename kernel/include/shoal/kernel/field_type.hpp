@@ -6,12 +6,15 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <string_view>
 #include <type_traits>
 
 namespace shoal {
 
 /// What a field holds. An enum counts as its underlying integer.
 enum class FieldType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, entity };
+
+[[nodiscard]] std::string_view to_string(FieldType type) noexcept;
 
 namespace detail {
 

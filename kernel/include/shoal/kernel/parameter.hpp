@@ -98,6 +98,28 @@ inline void refuse_parallel_loop(const BlockState& block, const char* parameter)
     }
 }
 
+/// Makes `refuse_parallel_loop` throw for as long as it lives. `block` may be null.
+class InParallelLoop {
+public:
+    /// In a nested loop it writes nothing, since the outer one's other threads are reading the flag.
+    explicit InParallelLoop(BlockState* block) noexcept
+        : block_(block != nullptr && !block->in_parallel_loop ? block : nullptr) {
+        set(true);
+    }
+    InParallelLoop(const InParallelLoop&) = delete;
+    InParallelLoop& operator=(const InParallelLoop&) = delete;
+    ~InParallelLoop() { set(false); }
+
+private:
+    void set(bool is_in) const noexcept {
+        if (block_ != nullptr) {
+            block_->in_parallel_loop = is_in;
+        }
+    }
+
+    BlockState* block_;
+};
+
 /// The forms of body that a parameter can stand in, as bits.
 inline constexpr unsigned row_form = 1;
 inline constexpr unsigned lanes_form = 2;

@@ -28,7 +28,7 @@ inline Storage& storage_of(const World& world);
 
 /// A handle on a world that another owns.
 World borrow_world(Storage& storage) noexcept;
-
+struct SnapshotAccess;
 } // namespace detail
 
 /// Entities, their components, and all else that outlives a step. A call that throws leaves the world as it was,
@@ -292,6 +292,7 @@ public:
 private:
     friend detail::Storage& detail::storage_of(const World& world);
     friend World detail::borrow_world(detail::Storage& storage) noexcept;
+    friend detail::SnapshotAccess;
 
     explicit World(std::shared_ptr<detail::Storage> storage) noexcept : storage_(std::move(storage)) {}
     void run_last_hooks() noexcept;

@@ -5,6 +5,7 @@
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/detail/condition.hpp>
 #include <shoal/scheduler/detail/world_parameter.hpp>
+#include <shoal/scheduler/profile.hpp>
 #include <shoal/scheduler/settings.hpp>
 
 #include <concepts>
@@ -80,6 +81,8 @@ public:
     /// One step. If a system throws, that exception arrives here, the step's unapplied commands and its messages are
     /// dropped, and the world can be stepped again.
     void run(World& world);
+    /// The same, and adds to `profile` where the time went.
+    void run(World& world, Profile& profile);
 
     /// What the first `run` on a world does by itself. Call it earlier if this schedule must not miss the messages
     /// that another sends before then.
@@ -87,10 +90,16 @@ public:
     /// Makes the world forget these systems' state and stop keeping messages for them.
     void detach(World& world);
 
+    [[nodiscard]] Settings settings() const;
+    void set_settings(const Settings& settings);
     /// How many threads it can really use.
     [[nodiscard]] std::size_t threads() const;
     /// The systems' names in schedule order. Those in one group are fused.
     [[nodiscard]] std::vector<std::vector<std::string>> groups() const;
+    /// The stages and their groups, as text, with the reason why each group is not fused with the one before.
+    [[nodiscard]] std::string explain() const;
+    /// The task graph in Graphviz's DOT language.
+    [[nodiscard]] std::string dot() const;
 
 private:
     SystemOptions add_routine(std::string name, std::unique_ptr<detail::Routine> routine);

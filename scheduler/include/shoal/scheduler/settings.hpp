@@ -27,6 +27,8 @@ public:
         : arena_(arena),
           execute_([](void* target, FunctionRef<void()> work) { static_cast<TaskArena*>(target)->execute(work); }) {}
 
+    explicit operator bool() const noexcept { return arena_ != nullptr; }
+
 private:
     friend Arena;
 

@@ -27,14 +27,15 @@ struct ListAccess;
 template <detail::PositionComponent Position, detail::Filter... Filters>
 class NeighborList {
 public:
+    NeighborList() : NeighborList(NeighborListOptions{}) {}
     explicit NeighborList(const NeighborListOptions& options)
         : options_(options), table_(detail::hash_options_for(options)) {}
 
     /// How many times the lists were built. If that is nearly every step, widen the skin.
     [[nodiscard]] std::uint64_t builds() const noexcept { return builds_; }
 
-    /// The contents are a cache, and no part of a world's hash.
-    friend void shoal_serialize(Archive& archive, NeighborList& list) { archive(list.options_); }
+    /// The contents are no part of a world's hash. A snapshot has the positions that they were built from.
+    friend void shoal_serialize(Archive& archive, NeighborList& list) { list.serialize(archive); }
 
 private:
     friend detail::ListAccess;
@@ -57,6 +58,22 @@ private:
         return {piece.others.data() + start[0], start[1] - start[0]};
     }
 
+    void serialize(Archive& archive) {
+        archive(options_.cutoff, options_.skin, options_.box);
+        if (archive.is_hashing()) {
+            return;
+        }
+        archive(builds_, is_built_);
+        if (is_built_) {
+            archive(entities_, built_at_);
+        }
+        if (archive.is_loading()) {
+            detail::require_length(entities_.size(), built_at_.size());
+            table_ = decltype(table_)(detail::hash_options_for(options_));
+            table_.rebuild({built_at_}, LoopRunner{});
+        }
+    }
+
     template <class Isa>
     void refresh(const detail::MemberRows& members) {
         const bool can_last = std::exchange(is_built_, false) && members.size() == entities_.size();
@@ -73,7 +90,17 @@ private:
             std::ranges::copy(block.entities(), &entities_[block.first_member]);
         });
         if (!lasts) {
-            build<Isa>(members.runner());
+            detail::resize_for_overwrite(built_at_, points_.size());
+            detail::run_in_pieces(members.runner(), points_.size(), detail::points_per_task,
+                                  [this](std::size_t first, std::size_t last) {
+                                      std::copy_n(&points_[first], last - first, &built_at_[first]);
+                                  });
+            table_.rebuild({built_at_}, members.runner());
+            ++builds_;
+        }
+        // A list that was loaded gets its pieces here, so that they come from the same instructions as before.
+        if (!lasts || pieces_.empty()) {
+            build_pieces<Isa>(members.runner());
         }
         is_built_ = true;
     }
@@ -92,13 +119,10 @@ private:
     }
 
     template <class Isa>
-    void build(const LoopRunner& runner) {
-        table_.rebuild({points_}, runner);
-        detail::resize_for_overwrite(built_at_, points_.size());
+    void build_pieces(const LoopRunner& runner) {
         pieces_.resize(detail::divide_up(points_.size(), members_per_piece));
         detail::run_in_pieces(runner, points_.size(), members_per_piece,
                               [this](std::size_t first, std::size_t last) { build_piece<Isa>(first, last); });
-        ++builds_;
     }
 
     template <class Isa>
@@ -113,7 +137,7 @@ private:
             }
         };
         for (std::size_t member = first; member < last; ++member) {
-            built_at_[member] = points_[member];
+
             const auto append = [&](detail::Slots slots) {
                 make_room(slots.size());
                 std::uint32_t* others = piece.others.data();
@@ -125,8 +149,8 @@ private:
                 end = count;
                 return true;
             };
-            if (detail::is_finite(points_[member])) {
-                const detail::BallTest test(table_, points_[member], reach);
+            if (detail::is_finite(built_at_[member])) {
+                const detail::BallTest test(table_, built_at_[member], reach);
                 detail::Scan(table_, members).run(test, test.region(), append);
             }
             piece.starts[member - first + 1] = end;

@@ -134,8 +134,8 @@ public:
         return core().follower().hierarchy().tree().members_below(entity);
     }
 
-    /// The contents are a cache, and no part of a world's hash.
-    friend void shoal_serialize(Archive& archive, SpatialIndex& index) { archive(index.core().table().options()); }
+    /// The contents are no part of a world's hash. A snapshot has them, since they decide the order of results.
+    friend void shoal_serialize(Archive& archive, SpatialIndex& index) { index.core().serialize(archive); }
 
 private:
     friend detail::CoreAccess;

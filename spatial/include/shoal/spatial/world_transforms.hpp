@@ -29,7 +29,7 @@ public:
 
     [[nodiscard]] UpkeepCounts upkeep() const noexcept { return follower_.counts(); }
 
-    /// It is a cache, and no part of a world's hash.
+    /// It is a cache, and no part of a world's hash or snapshot.
     friend void shoal_serialize(Archive& /*archive*/, WorldTransforms& /*transforms*/) {}
 
 private:

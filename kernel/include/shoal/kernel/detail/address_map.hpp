@@ -16,8 +16,8 @@ class AddressMap {
 public:
     [[nodiscard]] Mapped find(const void* key) const noexcept { return entries_[position_of(key)].value; }
 
-    /// The key must be new.
-    [[gnu::noinline]] void insert(const void* key, Mapped value) {
+    /// After this, one `insert` can't fail.
+    [[gnu::noinline]] void reserve_one() {
         // At most a quarter full, so that nearly every lookup ends at its first probe.
         if (4 * (size_ + 1) > entries_.size()) {
             std::vector<Entry> old(2 * entries_.size());
@@ -29,6 +29,11 @@ public:
                 }
             }
         }
+    }
+
+    /// The key must be new.
+    [[gnu::noinline]] void insert(const void* key, Mapped value) {
+        reserve_one();
         entries_[position_of(key)] = {key, value};
         ++size_;
     }

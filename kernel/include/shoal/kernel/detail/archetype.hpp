@@ -153,6 +153,8 @@ public:
     void permute(std::span<const std::uint32_t> order, const LoopRunner& runner);
     /// Fills this empty archetype with copies of the rows of its twin in another world.
     void copy_rows(const Archetype& source);
+    /// Gives this empty archetype rows, in whose managed cells `construct(column, row)` builds the values.
+    void construct_rows(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> construct);
     void shrink_to_fit();
 
 private:

@@ -47,6 +47,8 @@ public:
     enum class Edge : std::uint8_t { with, without };
     Archetype& follow(const Archetype& source, Edge edge, const Bundle& bundle, TypeRegistry& types);
 
+    /// Puts a new archetype at the end of storage order. Null if there is one of these sorted components.
+    Archetype* add_in_order(std::vector<TypeId> components, const TypeRegistry& types);
     /// Drops the empty archetypes and renumbers the rest.
     void drop_empty();
 

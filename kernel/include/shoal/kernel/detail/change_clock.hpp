@@ -39,6 +39,8 @@ public:
     void renumber(const std::vector<Stamp>& in_use, std::uint64_t skipped);
 
 private:
+    friend struct SnapshotAccess;
+
     std::uint64_t now_ = 1;
     /// The tick of a stamp past the table is this much greater.
     std::uint64_t base_ = 0;

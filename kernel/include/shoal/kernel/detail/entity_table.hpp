@@ -96,11 +96,15 @@ public:
 
     [[nodiscard]] std::size_t alive_count() const noexcept { return counts_.alive; }
 
+    [[nodiscard]] std::size_t slot_count() const noexcept { return slots_.size(); }
+
     /// Drops the free slots at the end. Slots made later start above their generations, so no handle revives.
     void trim();
     void validate() const;
 
 private:
+    friend struct SnapshotAccess;
+
     void reserve_new_slots(std::size_t count) {
         if (count > slots_.capacity() - slots_.size() || count > limits_.slots - slots_.size()) {
             grow(count);

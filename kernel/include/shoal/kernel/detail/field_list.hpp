@@ -83,6 +83,9 @@ using DescriptionOf = decltype(shoal_description(FieldsKey<std::remove_const_t<T
 template <Split T>
 using FieldsOf = typename DescriptionOf<T>::Types;
 
+template <Split T>
+inline constexpr auto field_infos = DescriptionOf<T>::fields();
+
 /// A struct with T's field names, each of type `Wrap<field's type>`.
 template <Split T, template <class> class Wrap>
 using Mirror = decltype(shoal_mirror(DescriptionOf<T>{}, Wrapper<Wrap>{}));

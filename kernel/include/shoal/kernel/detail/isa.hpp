@@ -29,9 +29,6 @@
 #define SHOAL_DETAIL_ISA generic
 #endif
 
-#define SHOAL_DETAIL_QUOTE(name) #name
-#define SHOAL_DETAIL_NAME_OF(name) SHOAL_DETAIL_QUOTE(name)
-
 // A loop must exist once: a clone specialised for one caller could round differently from the original.
 #ifdef __clang__
 #define SHOAL_DETAIL_ONE_COPY [[gnu::noinline]]
@@ -46,19 +43,9 @@
 #define SHOAL_DETAIL_FLATTEN [[gnu::flatten]]
 #endif
 
-namespace shoal {
+namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
-
-/// The instruction set that the including file is compiled for.
-inline constexpr const char* simd_name = SHOAL_DETAIL_NAME_OF(SHOAL_DETAIL_ISA);
-
-} // namespace SHOAL_DETAIL_ISA
-
-namespace detail {
-inline namespace SHOAL_DETAIL_ISA {
-
 struct Isa {};
 
 } // namespace SHOAL_DETAIL_ISA
-} // namespace detail
-} // namespace shoal
+} // namespace shoal::detail

@@ -77,6 +77,7 @@ public:
     /// The entity must be alive.
     [[nodiscard]] List list_of(Entity entity, LinkEnd end) const noexcept { return lists_[end].get(entity.index); }
     [[nodiscard]] LinkId next(LinkId link, LinkEnd end) const noexcept { return links_[link].next[end]; }
+    [[nodiscard]] LinkId previous(LinkId link, LinkEnd end) const noexcept { return links_[link].previous[end]; }
     [[nodiscard]] Entity entity(LinkId link, LinkEnd end) const noexcept { return links_[link].ends[end]; }
     /// Stays where it is until the link is released. A tag's is an address with nothing behind it.
     [[nodiscard]] void* payload(LinkId link) const noexcept {

@@ -65,6 +65,9 @@ public:
     /// Drops the observers of a dying entity.
     void forget(Entity entity) noexcept;
 
+    /// Drops those of every entity that is not alive.
+    void forget_all_but(FunctionRef<bool(Entity)> is_alive) noexcept;
+
     /// Null if there is none.
     [[nodiscard]] const Listener* hook(const Occurrence& event) const noexcept;
     /// Those of all entities and then those of the event's own, each in the order in which they were added.

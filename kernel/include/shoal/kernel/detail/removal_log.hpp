@@ -34,6 +34,8 @@ public:
     [[nodiscard]] std::size_t capacity() const noexcept { return entries_.capacity(); }
 
 private:
+    friend struct SnapshotAccess;
+
     struct Entry {
         ChangeTick tick;
         Entity entity;

@@ -34,6 +34,8 @@ public:
     void put(Entity entity, const TypeInfo& type, void* value, Stamp stamp, bool is_new) noexcept;
     /// Does nothing if the entity has no value.
     void erase(Entity entity) noexcept;
+    /// For rows that were put straight into `values()`.
+    void note_rows();
     void trim();
 
 private:

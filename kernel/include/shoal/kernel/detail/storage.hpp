@@ -35,6 +35,8 @@ public:
 
     explicit Storage(std::uint64_t world_seed);
     Storage(const Storage& other);
+    /// Empty, but with the types, listeners and warning handler of `program`.
+    Storage(std::uint64_t world_seed, const Storage& program);
     Storage& operator=(const Storage&) = delete;
     ~Storage();
 
@@ -165,6 +167,8 @@ public:
     std::uint64_t buffers_opened = 0;
     /// Counts the times that archetypes were dropped or renumbered.
     std::uint64_t trims = 0;
+    /// The steps and batches of commands that have begun and not ended.
+    std::uint32_t unfinished_changes = 0;
 
 private:
     struct Writes {

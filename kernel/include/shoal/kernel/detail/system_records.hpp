@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
+#include <shoal/kernel/simd.hpp>
 
 #include <map>
 #include <memory>
@@ -15,7 +16,7 @@ namespace shoal::detail {
 /// One value of a type that is known only by its description.
 class OwnedValue {
 public:
-    OwnedValue(const TypeInfo& type, void (*construct)(void* place));
+    OwnedValue(const TypeInfo& type, FunctionRef<void(void*)> construct);
     OwnedValue(const OwnedValue& other);
     OwnedValue& operator=(const OwnedValue&) = delete;
     ~OwnedValue() { type_->destroy(memory_.get()); }
@@ -62,6 +63,13 @@ struct SystemRecord {
     std::weak_ptr<const void> claimant;
 };
 
+/// What a schedule's systems are compiled for.
+struct ScheduleSimd {
+    Simd simd;
+    /// It comes from a snapshot, and the schedule has not been attached since.
+    bool is_saved = false;
+};
+
 class SystemRecords {
 public:
     SystemRecords() = default;
@@ -75,6 +83,12 @@ public:
     /// Forgets the system's record and unread messages. False if it has none, or another live system holds them.
     bool erase(const SystemKey& key, const std::shared_ptr<const void>& claimant);
     Channel& channel(TypeId message) { return channels_[message]; }
+
+    [[nodiscard]] const std::map<SystemKey, SystemRecord>& records() const noexcept { return records_; }
+    [[nodiscard]] const std::map<TypeId, Channel>& channels() const noexcept { return channels_; }
+
+    /// By the schedule's name.
+    std::map<std::string, ScheduleSimd> simd;
 
 private:
     std::map<SystemKey, SystemRecord> records_;

@@ -44,9 +44,12 @@ struct TypeInfo {
     void (*destroy)(void* value) noexcept = nullptr;
     /// Null for a type that can't be copied.
     void (*copy)(void* to, const void* from) = nullptr;
-    /// Null if the value is its fields or, for a run-time type without any, its bytes.
-    void (*serialize)(Archive& archive, const void* value) = nullptr;
-
+    /// Null for a type with no default constructor.
+    void (*construct)(void* place) = nullptr;
+    /// Null if the value is its fields or its bytes.
+    void (*serialize)(Archive& archive, void* value) = nullptr;
+    /// Set for a whole C++ type with no `serialize`. False if its bytes may hold padding or addresses.
+    bool (*is_plain)() = nullptr;
     /// Given this description, the bundle of its type alone, at an address that lasts as long as the description does.
     const Bundle& (*bundle)(const TypeInfo& self) noexcept = nullptr;
 
@@ -62,6 +65,8 @@ struct TypeInfo {
 /// Whether every world takes the two descriptions for one type.
 [[nodiscard]] bool same_type(const TypeInfo& a, const TypeInfo& b);
 
+/// Throws if neither a hash nor a snapshot can read the type's values.
+void require_readable(const TypeInfo& type);
 /// Throws for `ChildOf`, which no entity has as a component.
 void refuse_as_component(const TypeInfo& type);
 
@@ -70,9 +75,6 @@ concept Value = std::is_object_v<T> && std::same_as<T, std::remove_cv_t<T>> && !
 
 template <class T>
 concept Tag = std::is_empty_v<T> && std::is_trivially_copyable_v<T>;
-
-template <Split T>
-inline constexpr auto field_infos = DescriptionOf<T>::fields();
 
 template <Value T>
 const Bundle& lasting_bundle(const TypeInfo& type) noexcept;
@@ -92,6 +94,9 @@ constexpr TypeInfo describe_type() {
     if constexpr (std::is_nothrow_move_constructible_v<T>) {
         info.move = [](void* to, void* from) noexcept { ::new (to) T(std::move(*static_cast<T*>(from))); };
     }
+    if constexpr (std::is_default_constructible_v<T>) {
+        info.construct = [](void* place) { ::new (place) T(); };
+    }
     if constexpr (is_deeply_copyable<T>()) {
         info.copy = [](void* to, const void* from) {
             ::new (to) T(*static_cast<const T*>(from)); // If this fails to compile, declare T's move constructor.
@@ -102,8 +107,10 @@ constexpr TypeInfo describe_type() {
         for (const FieldInfo& field : field_infos<T>) {
             info.has_entity_fields = info.has_entity_fields || field.type == FieldType::entity;
         }
+    } else if constexpr (!Tag<T> && HasParts<T>) {
+        info.serialize = [](Archive& archive, void* value) { archive(*static_cast<T*>(value)); };
     } else if constexpr (!Tag<T>) {
-        info.serialize = [](Archive& archive, const void* value) { archive(*static_cast<const T*>(value)); };
+        info.is_plain = detail::is_plain<T>;
     }
     return info;
 }

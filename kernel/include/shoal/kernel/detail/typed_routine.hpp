@@ -37,6 +37,7 @@ public:
     };
 
     explicit TypedRoutine(Body body) : Routine(Traits::has_phases), body_(std::move(body)) {
+        mutable_uses().simd = compiled_simd;
         mutable_uses().visits_rows = Traits::visits_rows;
         mutable_uses().is_serial = !is_const_callable;
         (ParameterFor<Args>::declare(SystemAccess(mutable_uses())), ...);

@@ -3,6 +3,7 @@
 #include <shoal/kernel/component_type.hpp>
 #include <shoal/kernel/detail/match.hpp>
 #include <shoal/kernel/detail/type_info.hpp>
+#include <shoal/kernel/simd.hpp>
 
 #include <cstdint>
 #include <string_view>
@@ -58,6 +59,8 @@ struct Uses {
     std::vector<TickUse> detected;
     /// Keeps the descriptions of run-time types alive.
     std::vector<ComponentType> kept_types;
+    /// What its loop is compiled for.
+    Simd simd = Simd::generic;
     bool visits_rows = false;
     bool is_serial = false;
     bool takes_commands = false;

@@ -84,8 +84,12 @@ public:
         return {.lists_rebuilt = hierarchy_.tree().lists_rebuilt(), .members_placed = members_placed_};
     }
 
-private:
-    /// While these stay the same, so does the world.
+    /// False before the first update, and after one that threw.
+    [[nodiscard]] bool is_intact() const noexcept { return is_intact_; }
+    /// All that it knew at its last update.
+    void serialize(Archive& archive);
+
+private: /// While these stay the same, so does the world.
     struct Versions {
         Freshness places;
         std::uint64_t links = 0;
@@ -111,7 +115,8 @@ private:
     RowMirror<Real> mirror_;
     Hierarchy<Real, Dim> hierarchy_;
     std::uint64_t members_placed_ = 0;
-    /// False before the first update, and after one that threw.
+    /// The world's count at the last update.
+    std::uint64_t trims_ = 0;
     bool is_intact_ = false;
     Uncopied<State> state_;
 };

@@ -43,6 +43,9 @@ public:
     [[nodiscard]] std::span<const Entity> placed() const noexcept { return placed_; }
     [[nodiscard]] const PrunedTree& tree() const noexcept { return tree_; }
 
+    /// `members` are sorted, and what is loaded may have no others.
+    void serialize(Archive& archive, std::span<const Entity> members);
+
 private:
     struct Frame {
         PreparedTransform<Real, Dim> local;
@@ -73,6 +76,8 @@ private:
     void restructure(const Inspection& inspection, Findings& findings);
     [[nodiscard]] std::vector<NodeId> topmost(std::span<const NodeId> moved);
     void place_subtrees(std::vector<NodeId> tops, const LoopRunner& runner);
+    /// For a tree whose nodes are numbered from the top down.
+    void place_all(std::span<const Transform> locals);
     void place(NodeId node) noexcept;
     void place_below_placed(NodeId node, std::vector<NodeId>& path);
 

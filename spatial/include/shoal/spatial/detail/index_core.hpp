@@ -27,6 +27,9 @@ public:
     [[nodiscard]] std::size_t left_out() const noexcept { return member_count_ - table_.size(); }
     [[nodiscard]] UpkeepCounts counts() const noexcept;
 
+    /// A hash gets the options alone. What is loaded into is new.
+    void serialize(Archive& archive);
+
 private:
     struct Slot {
         std::uint32_t slot = not_found;
@@ -38,6 +41,11 @@ private:
         Shape<Real, Dim> shape;
     };
 
+    struct SavedLayer;
+
+    [[nodiscard]] SavedLayer saved_layer(std::size_t layer) const;
+    /// `build` makes the layer from the saved shapes.
+    void restore_layer(std::size_t layer, const SavedLayer& saved, FunctionRef<void(const Shapes<Real, Dim>&)> build);
     void rebuild();
     void read_block(const MemberBlock& block);
     void set_input(std::size_t index, Entity entity, const Shape<Real, Dim>& shape) noexcept;
@@ -51,7 +59,7 @@ private:
     void note_slots();
     /// `not_found` if it has none.
     [[nodiscard]] std::uint32_t slot_of(Entity entity) const noexcept;
-    void erase(std::uint32_t slot) noexcept;
+    void erase(std::uint32_t slot);
 
     PointTable<Real, Dim> table_;
     /// By slot, and null in one that was erased.

@@ -118,6 +118,11 @@ public:
                    : (bits >> (run.first % 8)) & ((std::uint64_t{1} << (run.end - run.first)) - 1);
     }
 
+    [[nodiscard]] const std::vector<std::uint8_t>& bytes() const noexcept { return bytes_; }
+    void add_marks(std::span<const std::uint8_t> bytes) noexcept {
+        std::ranges::transform(bytes_, bytes, bytes_.begin(), std::bit_or<std::uint8_t>{});
+    }
+
 private:
     std::vector<std::uint8_t> bytes_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/archive.hpp>
 #include <shoal/spatial/detail/layer.hpp>
 #include <shoal/spatial/options.hpp>
 
@@ -18,15 +19,29 @@ class PointTable {
 public:
     using Point = std::array<Real, Dim>;
 
+    /// What a rebuild's survey decided.
+    struct Fit {
+        Bounds core;
+        Triple largest_extent{};
+        double cell_size = 0;
+    };
+
+    /// An erased slot, and the coordinate that the NaN replaced. With these a layer can be built again as it was.
+    struct Erasure {
+        std::uint32_t slot;
+        Real x;
+    };
+
     explicit PointTable(const SpatialOptions& options);
 
     /// Leaves out the shapes that aren't valid.
     void rebuild(const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    void rebuild(const Shapes<Real, Dim>& shapes, const Fit& fit, const LoopRunner& runner);
     /// Replaces the second layer.
     void set_recent(const Shapes<Real, Dim>& shapes);
     /// Does nothing and returns false if the shape needs another slot.
     bool move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept;
-    void erase(std::uint32_t slot) noexcept;
+    void erase(std::uint32_t slot);
     void prefetch(std::uint32_t slot) const noexcept {
         fetch_soon(&tiles().at(slot, 0));
         fetch_soon(&tiles().at(slot, Dim - 1));
@@ -38,11 +53,14 @@ public:
     [[nodiscard]] bool is_periodic() const noexcept { return is_periodic_; }
     [[nodiscard]] ExtentKind extent_kind() const noexcept { return kind_; }
     [[nodiscard]] const Layers& layers() const noexcept { return layers_; }
+    [[nodiscard]] const Fit& fit() const noexcept { return fit_; }
+    [[nodiscard]] std::span<const Erasure> erasures(std::size_t layer) const noexcept { return erased_[layer]; }
+    [[nodiscard]] BucketMarks& marks() noexcept { return marks_; }
     /// Empty until there is a second layer.
     [[nodiscard]] const BucketMarks& marks() const noexcept { return marks_; }
     [[nodiscard]] std::uint32_t slot_count() const noexcept { return layers_[0].slot_count + layers_[1].slot_count; }
     [[nodiscard]] std::size_t size(std::size_t layer) const noexcept {
-        return layers_[layer].slot_count - erased_[layer];
+        return layers_[layer].slot_count - erased_[layer].size();
     }
     [[nodiscard]] std::size_t size() const noexcept { return size(0) + size(1); }
 
@@ -82,12 +100,14 @@ private:
     ExtentKind kind_ = ExtentKind::none;
     Layers layers_;
     BucketMarks marks_;
-    std::array<std::uint32_t, 2> erased_{};
-    /// Of the last rebuild.
-    Bounds core_;
+    std::array<std::vector<Erasure>, 2> erased_;
+    Fit fit_;
     Buffer<std::uint32_t> keys_;
     SpatialOptions options_;
 };
+
+/// Member by member, so that the options can gain one.
+inline void serialize_options(Archive& archive, SpatialOptions& options) { archive(options.cell_size, options.box); }
 
 /// Rows of work for one task of a pass that does little per point.
 inline constexpr std::size_t points_per_task = 2048;

@@ -71,6 +71,10 @@ public:
     std::vector<NodeId> update(const Storage& storage, std::span<const Entity> departed, std::span<Edit> edits,
                                FunctionRef<bool(Entity)> is_member);
 
+    /// Returns the nodes in the order in which they are saved, from the top down. What is loaded into is new, and may
+    /// have no members but the sorted `members`.
+    std::vector<NodeId> serialize(Archive& archive, std::span<const Entity> members);
+
 private:
     struct Place {
         NodeId node = not_found;

@@ -21,6 +21,8 @@ public:
     struct Rows {
         std::vector<Entity> entities;
         std::vector<Buffer<Real>> columns;
+        /// The archetype's place in storage order.
+        std::size_t rank = 0;
     };
 
     /// A block that was compared.
@@ -51,7 +53,12 @@ public:
     [[nodiscard]] std::span<const Block> blocks() const noexcept { return blocks_; }
     /// The rows that changed or ceased to be members'.
     [[nodiscard]] std::size_t change_count() const noexcept { return change_count_; }
+    /// Sorted, so that the archetypes' numbers don't show.
     [[nodiscard]] std::vector<Entity> departed(const Storage& storage) const;
+
+    /// Sorted.
+    [[nodiscard]] std::vector<Entity> members() const;
+    void serialize(Archive& archive, std::size_t column_count);
 
 private:
     void resize(const MemberRows& members, std::size_t archetypes, std::size_t columns);

@@ -1,6 +1,6 @@
-#include "command/xyz_header.hpp"
+#include "readers/xyz_header.hpp"
 
-#include "command/text.hpp"
+#include "readers/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 

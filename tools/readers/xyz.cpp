@@ -1,6 +1,6 @@
-#include "command/xyz.hpp"
+#include "readers/xyz.hpp"
 
-#include "command/text.hpp"
+#include "readers/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 

@@ -1,8 +1,8 @@
-#include "command/point_file.hpp"
+#include "readers/point_file.hpp"
 
-#include "command/csv.hpp"
-#include "command/text.hpp"
-#include "command/xyz.hpp"
+#include "readers/csv.hpp"
+#include "readers/text.hpp"
+#include "readers/xyz.hpp"
 
 #include <shoal/kernel/error.hpp>
 

@@ -1,4 +1,4 @@
-#include "command/text.hpp"
+#include "readers/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -79,6 +79,11 @@ std::string lowercase(std::string_view text) {
     std::ranges::transform(lower, lower.begin(),
                            [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
     return lower;
+}
+
+std::string printable(std::string text) {
+    std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
+    return text;
 }
 
 std::string excerpt(std::string_view text, std::size_t longest) {

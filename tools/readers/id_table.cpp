@@ -1,8 +1,8 @@
-#include "command/id_table.hpp"
+#include "readers/id_table.hpp"
 
-#include "command/csv.hpp"
-#include "command/id_columns.hpp"
-#include "command/text.hpp"
+#include "readers/csv.hpp"
+#include "readers/id_columns.hpp"
+#include "readers/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 

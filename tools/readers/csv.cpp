@@ -1,4 +1,4 @@
-#include "command/csv.hpp"
+#include "readers/csv.hpp"
 
 #include <shoal/kernel/error.hpp>
 

@@ -33,6 +33,8 @@ inline constexpr std::string_view blanks = " \t\v\f";
 /// Leaves out empty words.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, std::string_view separators = blanks);
 [[nodiscard]] std::string lowercase(std::string_view text);
+/// With "?" for each control character, which a terminal might act on.
+[[nodiscard]] std::string printable(std::string text);
 /// In quotes, shortened, and with no control characters: safe to show in a message.
 [[nodiscard]] std::string excerpt(std::string_view text, std::size_t longest = 40);
 

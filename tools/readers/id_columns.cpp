@@ -1,6 +1,6 @@
-#include "command/id_columns.hpp"
+#include "readers/id_columns.hpp"
 
-#include "command/text.hpp"
+#include "readers/text.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "command/xyz_header.hpp"
+#include "readers/xyz_header.hpp"
 #include "scenarios/particles.hpp"
 
 #include <string>

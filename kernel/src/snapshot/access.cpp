@@ -1,0 +1,107 @@
+#include "access.hpp"
+
+namespace shoal::detail {
+namespace {
+
+/// In place of a row, marks a slot that is neither free nor alive yet.
+constexpr std::uint32_t unclaimed = not_found - 1;
+
+} // namespace
+
+void write_key(ByteWriter& out, const SystemKey& key) {
+    out.text(key.schedule);
+    out.text(key.system);
+}
+
+SystemKey read_key(ByteReader& in) { return {in.text(), in.text()}; }
+
+void SnapshotAccess::write(ByteWriter& out, const ChangeClock& clock) {
+    out.number(clock.now_tick());
+    out.number(clock.now());
+    out.count(clock.old_ticks_.size());
+    out.bytes(clock.old_ticks_.data(), clock.old_ticks_.size() * sizeof(ChangeTick));
+}
+
+void SnapshotAccess::read(ByteReader& in, ChangeClock& clock) {
+    clock.now_ = in.number_up_to(UINT64_MAX / 4 * 3);
+    const auto stamp = in.number<std::uint32_t>();
+    clock.base_ = clock.now_ - stamp;
+    std::vector<ChangeTick>& ticks = clock.old_ticks_;
+    ticks.resize(in.count(sizeof(ChangeTick)));
+    in.bytes(ticks.data(), ticks.size() * sizeof(ChangeTick));
+    check_contents(!ticks.empty() && ticks.size() <= stamp && stamp - ticks.size() < clock.now_ &&
+                       ticks.front() == ChangeTick{} && std::ranges::is_sorted(ticks) &&
+                       ticks.back() <= ChangeTick{clock.base_ + ticks.size()},
+                   "its clock is out of order");
+}
+
+void SnapshotAccess::write(ByteWriter& out, const RemovalLog& log) {
+    out.count(log.read_until_.size());
+    for (const auto& [reader, tick] : log.read_until_) {
+        write_key(out, reader);
+        out.number(tick);
+    }
+    out.count(log.entries_.size());
+    for (const auto& [tick, entity] : log.entries_) {
+        out.number(tick);
+        out.bytes(&entity, sizeof(entity));
+    }
+}
+
+void SnapshotAccess::read(ByteReader& in, RemovalLog& log, ChangeTick now) {
+    for (std::size_t left = in.count(1); left > 0; --left) {
+        log.read_until_.insert(std::pair{read_key(in), in.number_up_to(now)});
+    }
+    log.entries_.resize(in.count(sizeof(RemovalLog::Entry)));
+    for (auto& [tick, entity] : log.entries_) {
+        tick = in.number_up_to(now);
+        in.bytes(&entity, sizeof(entity));
+    }
+    check_contents(std::ranges::is_sorted(log.entries_, {}, &RemovalLog::Entry::tick), "removals are out of order");
+}
+
+void SnapshotAccess::write(ByteWriter& out, const EntityTable& table) {
+    out.number(table.first_generation_);
+    out.count(table.slots_.size());
+    for (const EntityTable::Slot& slot : table.slots_) {
+        out.number(slot.generation);
+    }
+    out.count(table.counts_.free);
+    table.for_each_next_index(table.counts_.free, [&](std::uint32_t index) { out.number(index); });
+}
+
+void SnapshotAccess::read(ByteReader& in, EntityTable& table) {
+    table.first_generation_ = in.number_up_to(table.limits_.last_generation);
+    const std::size_t count = in.count(sizeof(std::uint32_t));
+    check_contents(table.first_generation_ != 0 && count <= table.limits_.slots, "its entities are out of range");
+    table.slots_.resize(count);
+    for (EntityTable::Slot& slot : table.slots_) {
+        slot.generation = in.number_up_to(table.limits_.last_generation);
+        slot.location = {not_found, slot.generation != 0 ? unclaimed : not_found};
+    }
+    std::uint32_t* link = &table.counts_.first_free;
+    for (std::size_t left = in.count(sizeof(std::uint32_t)); left > 0; --left) {
+        const auto index = in.number<std::uint32_t>();
+        check_contents(index < count && table.slots_[index].location.row == unclaimed, "a free slot is none");
+        *link = index;
+        link = &table.slots_[index].location.row;
+        *link = not_found;
+        ++table.counts_.free;
+    }
+}
+
+Entity SnapshotAccess::revive(EntityTable& table, std::uint32_t index, Location location) {
+    check_contents(index < table.slots_.size() && table.slots_[index].location.row == unclaimed,
+                   "a row has no entity of its own");
+    table.slots_[index].location = location;
+    ++table.counts_.alive;
+    return table.entity_at(index);
+}
+
+Entity SnapshotAccess::living(const EntityTable& table, std::uint32_t index) {
+    check_contents(index < table.slots_.size() && table.slots_[index].location.archetype != not_found,
+                   "it names an entity that is not alive");
+    return table.entity_at(index);
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,226 @@
+// Reads the format that docs/snapshot-format.md describes, into a world of its own that replaces the caller's at the
+// end. A right checksum is no reason to trust a file, so every count and index is checked.
+
+#include "access.hpp"
+#include "type_matching.hpp"
+#include "values.hpp"
+
+namespace shoal::detail {
+namespace {
+
+/// One reader's unread messages.
+struct LoadedMessages {
+    LoadedMessages(const TypeInfo& type, std::size_t count) : recipients(count), values(type, count) {}
+
+    std::vector<Entity> recipients;
+    ValueArray values;
+};
+
+class Loader {
+public:
+    Loader(ByteReader& in, const Manifest& manifest, Storage& storage)
+        : in_(in), manifest_(manifest), storage_(storage), types_(match_types(storage, manifest)) {
+        for (std::size_t i = 0; i < types_.size(); ++i) {
+            readers_.emplace_back(manifest.info.types[i].layout, manifest.traits[i].encoding, storage.types[types_[i]]);
+        }
+    }
+
+    void load() {
+        const ResourceTable::Moving moving(storage_);
+        storage_.skipped_commands = in_.number<std::uint64_t>();
+        storage_.trims = in_.number<std::uint64_t>();
+        SnapshotAccess::read(in_, storage_.clock);
+        SnapshotAccess::read(in_, storage_.entities);
+        for (std::size_t left = in_.count(1); left > 0; --left) {
+            read_archetype();
+        }
+        for (TypeNumber number = 0; number < types_.size(); ++number) {
+            read_side_tables(number);
+        }
+        for (const SnapshotInfo::System& system : manifest_.info.systems) {
+            read_record(system);
+        }
+        for (const auto& [name, simd] : manifest_.schedules) {
+            storage_.systems.simd[name] = {simd, true};
+        }
+        check_contents(in_.remaining() == 0, "it goes on after its end");
+    }
+
+    void warn_of_lost_fields() const {
+        for (std::size_t i = 0; i < readers_.size(); ++i) {
+            for (const std::string& field : readers_[i].lost_fields()) {
+                storage_.warn("the saved field \"" + field + "\" in " + manifest_.info.types[i].layout.name +
+                              " is not in this program, so its values were dropped");
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] const TypeInfo& type_of(TypeNumber number) const { return storage_.types[types_[number]]; }
+
+    [[nodiscard]] TypeNumber read_type_number() {
+        const auto number = in_.number<TypeNumber>();
+        check_contents(number < types_.size(), "it names a type that it doesn't list");
+        return number;
+    }
+
+    /// A system's own state may be of a type that no row or link could hold.
+    void require_movable(TypeNumber number) const {
+        check_contents(type_of(number).is_trivial || type_of(number).move != nullptr, "a component can't be one");
+    }
+
+    [[nodiscard]] Entity read_living() {
+        return SnapshotAccess::living(storage_.entities, in_.number<std::uint32_t>());
+    }
+
+    void read_archetype() {
+        std::vector<TypeNumber> numbers;
+        std::vector<TypeId> components;
+        for (std::size_t left = in_.count(sizeof(TypeNumber)); left > 0; --left) {
+            const TypeNumber number = read_type_number();
+            check_contents((numbers.empty() || numbers.back() < number) && !type_of(number).is_sparse,
+                           "an archetype's types are wrong");
+            numbers.push_back(number);
+            components.push_back(types_[number]);
+        }
+        std::ranges::sort(components);
+        Archetype* archetype = storage_.archetypes.add_in_order(std::move(components), storage_.types);
+        check_contents(archetype != nullptr, "it has an archetype twice");
+        read_rows(*archetype, numbers, [&](std::uint32_t row) {
+            return SnapshotAccess::revive(storage_.entities, in_.number<std::uint32_t>(), {archetype->index(), row});
+        });
+    }
+
+    void read_rows(Archetype& store, std::span<const TypeNumber> numbers,
+                   const std::invocable<std::uint32_t> auto& read_entity) {
+        std::size_t row_bytes = sizeof(std::uint32_t);
+        for (const TypeNumber number : numbers) {
+            require_movable(number);
+            row_bytes += readers_[number].least_bytes_each();
+        }
+        const std::size_t rows = in_.count(row_bytes);
+        check_contents(rows <= storage_.entities.slot_count(), "it has more rows than entities");
+        store.construct_rows(rows, [&](std::size_t index, std::size_t row) {
+            construct_default(*store.columns()[index].managed, store.cell(store.columns()[index], row));
+        });
+        for (std::uint32_t row = 0; row < rows; ++row) {
+            store.entity(row) = read_entity(row);
+        }
+        for (const TypeNumber number : numbers) {
+            readers_[number].read(in_, rows, cells_of(store, store.first_column(types_[number])));
+            for (const Detect kind : stamp_kinds) {
+                const std::uint32_t column = store.stamp_column(types_[number], kind);
+                for_each_run(cells_of(store, column), 0, column != not_found ? rows : 0,
+                             [this](CellRun run) { in_.bytes(run.first, run.count * sizeof(Stamp)); });
+            }
+        }
+        store.summarise();
+    }
+
+    void read_side_tables(TypeNumber number) {
+        const TypeId type = types_[number];
+        if (in_.flag()) {
+            check_contents(type_of(number).is_sparse, "a type that is not sparse has a set");
+            SparseSet& set = storage_.sparse_set(type);
+            read_rows(set.values(), {&number, 1}, [this](std::uint32_t) { return read_living(); });
+            set.note_rows();
+        }
+        if (in_.flag()) {
+            storage_.resources.reserve(type);
+            storage_.resources.set_holder(type, read_living());
+        }
+        if (in_.flag()) {
+            read_links(number);
+        }
+        if (in_.flag()) {
+            SnapshotAccess::read(in_, storage_.removal_logs.find_or_add(type, storage_.types),
+                                 storage_.clock.now_tick());
+        }
+        for (std::size_t left = in_.count(1); left > 0; --left) {
+            read_messages(number, storage_.systems.channel(type)[read_key(in_)]);
+        }
+    }
+
+    void read_links(TypeNumber number) {
+        require_movable(number);
+        declare_relation(storage_, type_of(number),
+                         {in_.flag(), in_.flag(), in_.number_up_to(OnTargetDeath::despawn_source)});
+        const std::size_t count = in_.count((2 * sizeof(std::uint32_t)) + readers_[number].least_bytes_each());
+        std::vector<Entity> ends(2 * count);
+        std::ranges::generate(ends, [this] { return read_living(); });
+        const ValueArray payloads(type_of(number), count);
+        readers_[number].read(in_, count, cells_of(type_of(number), [&](std::size_t i) { return payloads[i]; }));
+
+        LinkTable& table = storage_.link_table(types_[number]);
+        for (std::size_t i = 0; i < count; ++i) {
+            table.refuse_cycle(ends[i], ends[count + i], [](Entity) { return false; });
+            table.commit(table.relate(ends[i], ends[count + i], payloads[i]));
+        }
+        check_contents(table.size() == count, "it has a link twice");
+    }
+
+    void read_messages(TypeNumber number, MessageQueue& unread) {
+        const std::size_t count = in_.count(sizeof(Entity) + readers_[number].least_bytes_each());
+        if (count == 0) {
+            return;
+        }
+        const auto loaded = std::make_shared<LoadedMessages>(type_of(number), count);
+        in_.bytes(loaded->recipients.data(), count * sizeof(Entity));
+        readers_[number].read(in_, count, cells_of(type_of(number), [&](std::size_t i) { return loaded->values[i]; }));
+        unread.push_back(std::make_shared<MessageBatch>(
+            MessageBatch{{{loaded->recipients.data(), loaded->values[0], count}}, loaded}));
+    }
+
+    void read_record(const SnapshotInfo::System& system) {
+        SystemRecord& record = storage_.systems.claim({system.schedule, system.name}, nullptr);
+        record.steps = system.steps;
+        record.runs = system.runs;
+        record.last_tick = in_.number_up_to(storage_.clock.now_tick());
+        for (std::size_t left = in_.count(sizeof(TypeNumber)); left > 0; --left) {
+            const TypeNumber number = read_type_number();
+            const TypeInfo& type = type_of(number);
+            check_contents(readers_[number].least_bytes_each() <= in_.remaining(), "it ends too early");
+            const auto construct = [&type](void* place) { construct_default(type, place); };
+            const OwnedValue& state = record.own_state.try_emplace(types_[number], type, construct).first->second;
+            readers_[number].read(in_, 1, cells_of(type, [&](std::size_t) { return state.get(); }));
+        }
+    }
+
+    ByteReader& in_;
+    const Manifest& manifest_;
+    Storage& storage_;
+    /// Both are by the type's number.
+    std::vector<TypeId> types_;
+    std::vector<ValueReader> readers_;
+};
+
+} // namespace
+
+SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types) {
+    const Storage& old = storage_of(world);
+    old.refuse_if_frozen("load a snapshot");
+    SnapshotInfo info;
+    std::shared_ptr<Storage> loaded;
+    naming_file("load", path, [&] {
+        if (old.unfinished_changes != 0) {
+            throw Error("a step is running: load between steps");
+        }
+        const Storage::Freeze freeze(old);
+        ByteReader in(path);
+        Manifest manifest = read_manifest(in);
+        loaded = std::make_shared<Storage>(manifest.info.seed, old);
+        for (const TypeInfo* type : types) {
+            loaded->add_type(*type);
+        }
+        Loader loader(in, manifest, *loaded);
+        loader.load();
+        validate(*loaded);
+        loaded->listeners.forget_all_but([&](Entity entity) { return loaded->entities.find(entity) != nullptr; });
+        loader.warn_of_lost_fields();
+        info = std::move(manifest.info);
+    });
+    world = SnapshotAccess::adopt(std::move(loaded));
+    return info;
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,159 @@
+#include "scenarios/views.hpp"
+
+#include "scenarios/fleet.hpp"
+#include "scenarios/particles.hpp"
+#include "scenarios/predators.hpp"
+#include "scenarios/station.hpp"
+#include "scenarios/swarm.hpp"
+#include "scenarios/torus.hpp"
+
+namespace shoal::scenarios {
+namespace {
+
+constexpr double full_turn = 2 * std::numbers::pi;
+
+/// Around the colour wheel, from red.
+Colour hue(double turns) {
+    const auto part = [turns](double third) {
+        return static_cast<float>(0.6 + (0.4 * std::cos(full_turn * (turns - (third / 3)))));
+    };
+    return {part(0), part(1), part(2)};
+}
+
+/// From blue at 0 to orange at 1.
+Colour warmth(double share) { return hue(0.6 + (0.48 * std::clamp(share, 0.0, 1.0))); }
+
+double length_of(const auto& v) { return std::hypot(v.x, v.y, v.z); }
+
+double mean(double sum, std::size_t count) { return count != 0 ? sum / static_cast<double>(count) : 0; }
+
+std::array<double, 3> open_space(const World& /*world*/) { return {}; }
+
+std::array<double, 3> torus_box(const World& world) {
+    const double side = world.resource<torus::Torus>().side;
+    return {side, side, 0};
+}
+
+void swarm_bodies(const World& world, const BodyVisitor& visit) {
+    world.each([&](Entity entity, const swarm::Position& p, const swarm::Velocity& v) {
+        visit({entity, "Body", {p.x, p.y, p.z}, warmth(length_of(v) / swarm::top_speed)});
+    });
+}
+
+Statistics swarm_statistics(const World& world, const Settings& /*settings*/) {
+    double speed = 0;
+    double heat = 0;
+    world.each([&](const swarm::Velocity& v, const swarm::Heat& h) {
+        speed += length_of(v);
+        heat += h.heat;
+    });
+    return {{"mean_speed", mean(speed, world.count())}, {"mean_heat", mean(heat, world.count())}};
+}
+
+std::array<double, 3> particles_box(const World& world) { return world.resource<particles::Box>().sides; }
+
+void particles_bodies(const World& world, const BodyVisitor& visit) {
+    world.each([&](Entity entity, const particles::Position& p, const particles::Velocity& v) {
+        visit({entity, "Ar", {p.x, p.y, p.z}, warmth(length_of(v) / 3)});
+    });
+}
+
+Statistics particles_statistics(const World& world, const Settings& settings) {
+    World copy = world;
+    const particles::Measurements measured = particles::measure(copy, settings);
+    const double kinetic = measured.temperature * 1.5 * (static_cast<double>(world.count()) - 1);
+    return {{"temperature", measured.temperature},
+            {"pair_energy", measured.pair_energy},
+            {"total_energy", measured.pair_energy + kinetic},
+            {"virial", measured.virial}};
+}
+
+void flock_bodies(const World& world, const BodyVisitor& visit) {
+    world.each([&](Entity entity, const torus::Position& p, const torus::Velocity& v) {
+        visit({entity, "Boid", {p.x, p.y, 0}, hue(std::atan2(v.y, v.x) / full_turn)});
+    });
+}
+
+Statistics flock_statistics(const World& world, const Settings& /*settings*/) {
+    std::array<double, 2> velocity{};
+    double speed = 0;
+    world.each([&](const torus::Velocity& v) {
+        velocity = {velocity[0] + v.x, velocity[1] + v.y};
+        speed += std::hypot(v.x, v.y);
+    });
+    return {{"polarisation", speed > 0 ? std::hypot(velocity[0], velocity[1]) / speed : 0}};
+}
+
+void predators_bodies(const World& world, const BodyVisitor& visit) {
+    world.each([&](Entity entity, const torus::Position& p, const predators::Hunter* hunter) {
+        visit(hunter != nullptr ? Body{entity, "Hunter", {p.x, p.y, 0}, {1, 0.35F, 0.2F}, 1.3F}
+                                : Body{entity, "Prey", {p.x, p.y, 0}, {0.3F, 0.8F, 0.6F}});
+    });
+}
+
+Statistics predators_statistics(const World& world, const Settings& /*settings*/) {
+    return {{"prey", static_cast<double>(world.count<predators::Prey>())},
+            {"hunters", static_cast<double>(world.count<predators::Hunter>())},
+            {"kills", world.resource<predators::Kills>().prey}};
+}
+
+void station_bodies(const World& world, const BodyVisitor& visit) {
+    using namespace station;
+    world.each([&](Entity entity, const Transform& local, TargetsOf<ChildOf> parents,
+                   Lookup<const Transform> transforms, const Player* player, const Light* light) {
+        Transform::Point at = local.translation();
+        for (Entity above = parents.first(); above; above = parents.of(above).first()) {
+            at = transforms.get(above).apply(at);
+        }
+        Body body{entity, parents.empty() ? "Grid" : "Item", {at[0], at[1], 0}, {0.3F, 0.4F, 0.7F}};
+        if (player != nullptr || light != nullptr) {
+            body.species = player != nullptr ? "Player" : "Light";
+            body.colour = player != nullptr ? Colour{1, 1, 1} : Colour{1, 0.8F, 0.2F};
+            body.size = 2;
+        }
+        visit(body);
+    });
+}
+
+Statistics station_statistics(const World& world, const Settings& /*settings*/) {
+    double seen = 0;
+    world.each([&](const InterestSet& lights) { seen += static_cast<double>(lights.members().size()); });
+    return {{"dropped_bags", static_cast<double>(world.count<station::Dropped>())},
+            {"mean_lights_seen", mean(seen, world.count<InterestSet>())}};
+}
+
+/// The fleet has no space of its own. Planets lie on a sunflower's spiral, with their ships around them.
+void fleet_bodies(const World& world, const BodyVisitor& visit) {
+    const auto around = [](std::array<double, 3> centre, double radius, Entity entity) -> std::array<double, 3> {
+        const double angle = full_turn * std::numbers::phi * entity.index;
+        return {centre[0] + (radius * std::cos(angle)), centre[1] + (radius * std::sin(angle)), 0};
+    };
+    const auto place_of = [&](Entity planet) { return around({}, std::sqrt(planet.index), planet); };
+    const auto colour_of = [](Entity faction) {
+        return hue(static_cast<double>(faction.index) / fleet::faction_count);
+    };
+    world.each([&](Entity planet, With<fleet::Planet>, TargetsOf<fleet::RuledBy> ruler) {
+        visit({planet, "Planet", place_of(planet), colour_of(ruler.first()), 2.5F});
+    });
+    world.each(
+        [&](Entity ship, With<fleet::Ship>, TargetsOf<fleet::DockedTo> planet, TargetsOf<fleet::BelongsTo> faction) {
+            visit({ship, "Ship", around(place_of(planet.first()), 0.6, ship), colour_of(faction.first()), 0.7F});
+        });
+}
+
+Statistics fleet_statistics(const World& world, const Settings& /*settings*/) {
+    double gold = 0;
+    world.each([&](const fleet::Treasury& treasury) { gold += treasury.gold; });
+    return {{"gold", gold}};
+}
+
+} // namespace
+
+const View swarm_view{open_space, swarm_bodies, swarm_statistics};
+const View particles_view{particles_box, particles_bodies, particles_statistics};
+const View flock_view{torus_box, flock_bodies, flock_statistics};
+const View predators_view{torus_box, predators_bodies, predators_statistics};
+const View station_view{open_space, station_bodies, station_statistics};
+const View fleet_view{open_space, fleet_bodies, fleet_statistics};
+
+} // namespace shoal::scenarios

@@ -1,0 +1,123 @@
+#include "quoting.hpp"
+#include "recorder.hpp"
+
+#include <array>
+
+namespace shoal {
+namespace detail {
+namespace {
+
+double in_seconds(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
+
+/// By way of integers, so that no locale has a say.
+std::string in_microseconds(Clock::duration time) {
+    const std::int64_t nanoseconds = std::chrono::nanoseconds(time).count();
+    return std::to_string(nanoseconds / 1000) + '.' + std::to_string(1000 + (nanoseconds % 1000)).substr(1);
+}
+
+} // namespace
+
+Profile::System& Recorder::system(const std::string& schedule, const std::string& name) {
+    std::map<std::string, std::size_t>& places = places_[schedule];
+    if (!places.contains(name)) {
+        systems.push_back({schedule, name});
+        places.emplace(name, systems.size() - 1);
+    }
+    return systems[places[name]];
+}
+
+void Recorder::add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length) {
+    steps += work == Work::step ? 1 : 0;
+    step_time += work == Work::step ? length : Clock::duration{};
+    command_time += work == Work::commands ? length : Clock::duration{};
+    // Most systems have nothing to do before or after their rows.
+    if ((work == Work::begin || work == Work::end) && length < std::chrono::microseconds(2)) {
+        return;
+    }
+    is_trace_whole = spans_.size() < most_spans_;
+    if (is_trace_whole) {
+        const auto thread =
+            threads_.try_emplace(std::this_thread::get_id(), static_cast<std::uint32_t>(threads_.size()));
+        spans_.push_back({&*names_.insert(name).first, start, length, thread.first->second, work});
+    }
+}
+
+std::string Recorder::trace() const {
+    constexpr std::array<const char*, 6> categories{"step", "begin", "rows", "end", "loop", "commands"};
+    constexpr std::array<const char*, 6> endings{" (step)", " (begin)", "", " (end)", "", ""};
+    std::string json = R"({"displayTimeUnit":"ns","traceEvents":[)"
+                       "\n"
+                       R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"Shoal"}})";
+    const auto open_event = [&json](const char* phase, std::size_t thread) {
+        json.append(",\n{\"ph\":\"").append(phase).append(R"(","pid":1,"tid":)").append(std::to_string(thread + 1));
+    };
+    for (std::size_t thread = 0; thread < threads_.size(); ++thread) {
+        open_event("M", thread);
+        json.append(R"(,"name":"thread_name","args":{"name":"thread )")
+            .append(std::to_string(thread + 1))
+            .append("\"}}");
+    }
+    for (const Span& span : spans_) {
+        const auto work = static_cast<std::size_t>(span.work);
+        open_event("X", span.thread);
+        json.append(R"(,"cat":")").append(categories[work]);
+        json.append(R"(","name":)").append(json_string(*span.name + endings[work]));
+        json.append(R"(,"ts":)").append(in_microseconds(span.start - origin_));
+        json.append(R"(,"dur":)").append(in_microseconds(span.length)).append("}");
+    }
+    return json + "\n]}\n";
+}
+
+Clock::duration Recording::span(Work work, const std::string& name, FunctionRef<void()> task) const {
+    const Clock::time_point start = Clock::now();
+    task();
+    const Clock::duration length = Clock::now() - start;
+    const std::scoped_lock lock(recorder_.mutex);
+    recorder_.add_span(work, name, start, length);
+    return length;
+}
+
+void Recording::add_time(const std::string& system, Clock::duration time, bool ends_run) const {
+    const std::scoped_lock lock(recorder_.mutex);
+    Profile::System& totals = recorder_.system(schedule_, system);
+    totals.seconds += in_seconds(time);
+    totals.runs += ends_run ? 1 : 0;
+}
+
+} // namespace detail
+
+Profile::Profile(std::size_t most_spans) : recorder_(std::make_unique<detail::Recorder>(most_spans)) {}
+
+Profile::~Profile() = default;
+
+std::uint64_t Profile::steps() const {
+    const std::scoped_lock lock(recorder_->mutex);
+    return recorder_->steps;
+}
+
+double Profile::seconds() const {
+    const std::scoped_lock lock(recorder_->mutex);
+    return detail::in_seconds(recorder_->step_time);
+}
+
+double Profile::command_seconds() const {
+    const std::scoped_lock lock(recorder_->mutex);
+    return detail::in_seconds(recorder_->command_time);
+}
+
+std::vector<Profile::System> Profile::systems() const {
+    const std::scoped_lock lock(recorder_->mutex);
+    return recorder_->systems;
+}
+
+std::string Profile::trace() const {
+    const std::scoped_lock lock(recorder_->mutex);
+    return recorder_->trace();
+}
+
+bool Profile::is_trace_whole() const {
+    const std::scoped_lock lock(recorder_->mutex);
+    return recorder_->is_trace_whole;
+}
+
+} // namespace shoal

@@ -1,0 +1,78 @@
+#pragma once
+
+// What a `Profile` holds, and how a step adds to it.
+
+#include <shoal/kernel/detail/function_ref.hpp>
+#include <shoal/scheduler/profile.hpp>
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+
+namespace shoal::detail {
+
+using Clock = std::chrono::steady_clock;
+
+/// What a thread can spend time on. A system's `begin` holds its conditions and its parameters' upkeep.
+enum class Work : std::uint8_t { step, begin, rows, end, loop, commands };
+
+/// Any thread may use it while it holds the mutex.
+class Recorder {
+public:
+    explicit Recorder(std::size_t most_spans) : most_spans_(most_spans) {}
+
+    Profile::System& system(const std::string& schedule, const std::string& name);
+    void add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length);
+    [[nodiscard]] std::string trace() const;
+
+    std::mutex mutex;
+    std::vector<Profile::System> systems;
+    std::uint64_t steps = 0;
+    Clock::duration step_time{};
+    Clock::duration command_time{};
+    bool is_trace_whole = true;
+
+private:
+    struct Span {
+        const std::string* name;
+        Clock::time_point start;
+        Clock::duration length;
+        std::uint32_t thread;
+        Work work;
+    };
+
+    std::size_t most_spans_;
+    Clock::time_point origin_ = Clock::now();
+    std::vector<Span> spans_;
+    std::set<std::string> names_;
+    /// The first is the one that made the profile.
+    std::map<std::thread::id, std::uint32_t> threads_{{std::this_thread::get_id(), 0}};
+    /// Into `systems`, by schedule and name.
+    std::map<std::string, std::map<std::string, std::size_t>> places_;
+};
+
+/// One step of one schedule. It stands in `slot` for as long as it lives.
+class Recording {
+public:
+    Recording(Recorder& recorder, const std::string& schedule, const Recording*& slot) noexcept
+        : recorder_(recorder), schedule_(schedule), slot_(slot) {
+        slot_ = this;
+    }
+    Recording(const Recording&) = delete;
+    Recording& operator=(const Recording&) = delete;
+    ~Recording() { slot_ = nullptr; }
+
+    /// Runs `task`, puts it in the trace, and returns how long it took.
+    Clock::duration span(Work work, const std::string& name,
+                         FunctionRef<void()> task) const; // NOLINT(modernize-use-nodiscard)
+    void add_time(const std::string& system, Clock::duration time, bool ends_run = false) const;
+
+private:
+    Recorder& recorder_;
+    const std::string& schedule_;
+    const Recording*& slot_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,232 @@
+// An index in a snapshot. The order of its results follows from its history, so it can't be built afresh. Nor are its
+// tables saved, since every lookup trusts them. What they were built from is, and loading builds them again.
+
+#include <shoal/kernel/error.hpp>
+#include <shoal/spatial/detail/index_core.hpp>
+
+namespace shoal::detail {
+namespace {
+
+void check_index(bool holds) {
+    if (!holds) {
+        throw Error("the index's parts don't fit together, so the file is damaged");
+    }
+}
+
+/// The bounds of what a survey can find.
+bool is_surveyed(const Bounds& core, const Triple& largest_extent, double cell_size) noexcept {
+    constexpr double limit = 0x1p1002;
+    bool fits = cell_size >= 0 && std::isfinite(cell_size);
+    for (std::size_t axis = 0; axis < largest_extent.size(); ++axis) {
+        fits = fits && -limit <= core.low[axis] && core.low[axis] <= core.high[axis] && core.high[axis] <= limit &&
+               largest_extent[axis] >= 0 && largest_extent[axis] <= limit;
+    }
+    return fits;
+}
+
+} // namespace
+
+std::vector<NodeId> PrunedTree::serialize(Archive& archive, std::span<const Entity> members) {
+    std::vector<NodeId> order;
+    for (NodeId node = 0; node < id_limit(); ++node) {
+        if (entities_[node] && parents_[node] == not_found) {
+            order.push_back(node);
+        }
+    }
+    std::ranges::sort(order, {}, [this](NodeId node) { return entities_[node]; });
+    std::vector<Entity> entities;
+    std::vector<std::uint8_t> are_members;
+    std::vector<NodeId> parents(order.size(), not_found);
+    for (NodeId place = 0; place < order.size(); ++place) {
+        const Node& node = nodes_[order[place]];
+        entities.push_back(entities_[order[place]]);
+        are_members.push_back(node.is_member ? 1 : 0);
+        order.insert(order.end(), node.children.begin(), node.children.end());
+        parents.resize(order.size(), place);
+    }
+    std::uint64_t lists_rebuilt = lists_rebuilt_;
+    archive(entities, are_members, parents, lists_rebuilt);
+    if (!archive.is_loading()) {
+        return order;
+    }
+
+    check_index(are_members.size() == entities.size() && parents.size() == entities.size());
+    for (NodeId node = 0; node < entities.size(); ++node) {
+        check_index(entities[node] && places_.get(entities[node].index).node == not_found &&
+                    (parents[node] < node || parents[node] == not_found) &&
+                    (are_members[node] == 0 || std::ranges::binary_search(members, entities[node])));
+        order.push_back(add_node(entities[node], are_members[node] != 0));
+        if (parents[node] != not_found) {
+            attach(node, parents[node]);
+        }
+    }
+    rebuild_lists();
+    lists_rebuilt_ = lists_rebuilt;
+    return order;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::serialize(Archive& archive, std::span<const Entity> members) {
+    const std::vector<NodeId> order = tree_.serialize(archive, members);
+    std::vector<Real> numbers;
+    for (std::size_t i = 0; !archive.is_loading() && i < order.size(); ++i) {
+        visit_fields<Transform>(frames_[order[i]].local.transform,
+                                [&](Real field, std::size_t) { numbers.push_back(field); });
+    }
+    archive(numbers);
+    if (archive.is_loading()) {
+        check_index(numbers.size() == order.size() * FieldsOf<Transform>::count);
+        std::vector<Transform> locals(order.size());
+        auto next = numbers.begin();
+        for (Transform& local : locals) {
+            visit_fields<Transform>(local, [&](Real& field, std::size_t) { field = *next++; });
+        }
+        place_all(locals);
+    }
+}
+
+template <std::floating_point Real>
+std::vector<Entity> RowMirror<Real>::members() const {
+    std::vector<Entity> entities;
+    for (const Rows& rows : archetypes_) {
+        std::ranges::copy_if(rows.entities, std::back_inserter(entities), &Entity::operator bool);
+    }
+    std::ranges::sort(entities);
+    return entities;
+}
+
+// By rank, which a loaded world's archetypes have as their numbers.
+template <std::floating_point Real>
+void RowMirror<Real>::serialize(Archive& archive, std::size_t column_count) {
+    std::vector<std::pair<std::vector<Entity>, std::vector<Buffer<Real>>>> by_rank;
+    for (const Rows& rows : archetypes_) {
+        if (!rows.entities.empty()) {
+            by_rank.resize(std::max(by_rank.size(), rows.rank + 1));
+            by_rank[rows.rank] = {rows.entities, rows.columns};
+        }
+    }
+    archive(by_rank);
+    for (std::size_t rank = 0; archive.is_loading() && rank < by_rank.size(); ++rank) {
+        const Rows& rows =
+            archetypes_.emplace_back(Rows{std::move(by_rank[rank].first), std::move(by_rank[rank].second), rank});
+        check_index(rows.columns.size() == (rows.entities.empty() ? 0 : column_count) &&
+                    std::ranges::all_of(rows.columns, [&](const Buffer<Real>& column) {
+                        return column.size() == rows.entities.size();
+                    }));
+    }
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Follower<Real, Dim>::serialize(Archive& archive) {
+    archive(is_intact_, trims_, members_placed_);
+    if (is_intact_) {
+        mirror_.serialize(archive, rules_.position->fields.size() + width_of(extent_kind(), Dim));
+        hierarchy_.serialize(archive,
+                             archive.is_loading() && rules_.is_nested ? mirror_.members() : std::vector<Entity>());
+        check_index(rules_.is_nested || hierarchy_.tree().size() == 0);
+    }
+}
+
+/// In the order in which they were given to the table. A shape that has moved has stayed in its bucket.
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+struct IndexCore<Real, Dim>::SavedLayer {
+    /// Null for one that has been erased.
+    std::vector<Entity> entities;
+    /// NaN for one that was left out.
+    std::vector<Real> centres;
+    std::vector<Real> extents;
+};
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+auto IndexCore<Real, Dim>::saved_layer(std::size_t layer) const -> SavedLayer {
+    const bool is_built = layer == 0 || !table_.marks().empty();
+    const std::size_t count = is_built ? table_.layers()[layer].buckets.order().size() : 0;
+    const std::size_t width = width_of(follower_.extent_kind(), Dim);
+    SavedLayer saved{std::vector<Entity>(count), std::vector(count * Dim, std::numeric_limits<Real>::quiet_NaN()),
+                     std::vector<Real>(count * width)};
+    const std::span<const std::uint32_t> indices = table_.indices(layer);
+    const std::size_t first_slot = table_.layers()[layer].first_slot;
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+        const Shape<Real, Dim> shape = table_.shape(first_slot + i);
+        saved.entities[indices[i]] = entities_[first_slot + i];
+        std::ranges::copy(shape.centre, &saved.centres[indices[i] * Dim]);
+        std::copy_n(shape.half_sizes.begin(), width, saved.extents.data() + (indices[i] * width));
+    }
+    for (const auto& [slot, x] : table_.erasures(layer)) {
+        saved.centres[indices[slot - first_slot] * Dim] = x;
+    }
+    return saved;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void IndexCore<Real, Dim>::restore_layer(std::size_t layer, const SavedLayer& saved,
+                                         FunctionRef<void(const Shapes<Real, Dim>&)> build) {
+    const std::size_t count = saved.entities.size();
+    check_index(saved.centres.size() == count * Dim &&
+                saved.extents.size() == count * width_of(follower_.extent_kind(), Dim));
+    const Shapes<Real, Dim> shapes = resize_input(count);
+    std::ranges::copy(saved.extents, input_extents_.begin());
+    for (std::size_t i = 0; i < count; ++i) {
+        std::copy_n(&saved.centres[i * Dim], Dim, input_centres_[i].begin());
+    }
+    build(shapes);
+    for (const std::uint32_t index : table_.indices(layer)) {
+        entities_.push_back(saved.entities[index]);
+        if (!entities_.back()) {
+            erase(static_cast<std::uint32_t>(entities_.size() - 1));
+        }
+    }
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void IndexCore<Real, Dim>::serialize(Archive& archive) {
+    SpatialOptions options = table_.options();
+    serialize_options(archive, options);
+    if (archive.is_hashing()) {
+        return;
+    }
+    if (archive.is_loading()) {
+        table_ = PointTable<Real, Dim>(options);
+    }
+    archive(rebuilds_, patches_);
+    follower_.serialize(archive);
+    if (!follower_.is_intact()) {
+        return;
+    }
+    typename PointTable<Real, Dim>::Fit fit = table_.fit();
+    std::vector<std::uint8_t> marks = table_.marks().bytes();
+    std::array layers{saved_layer(0), saved_layer(1)};
+    archive(wear_, fit.core.low, fit.core.high, fit.largest_extent, fit.cell_size, marks);
+    for (SavedLayer& layer : layers) {
+        archive(layer.entities, layer.centres, layer.extents);
+    }
+    if (!archive.is_loading()) {
+        return;
+    }
+
+    check_index(is_surveyed(fit.core, fit.largest_extent, fit.cell_size));
+    restore_layer(0, layers[0], [&](const Shapes<Real, Dim>& shapes) { table_.rebuild(shapes, fit, LoopRunner{}); });
+    if (!marks.empty()) {
+        restore_layer(1, layers[1], [&](const Shapes<Real, Dim>& shapes) { table_.set_recent(shapes); });
+        table_.marks().add_marks(marks);
+    }
+    const std::vector<Entity> members = follower_.mirror().members();
+    std::vector<Entity> held;
+    std::ranges::copy_if(entities_, std::back_inserter(held), &Entity::operator bool);
+    std::ranges::sort(held);
+    check_index(std::ranges::adjacent_find(held) == held.end() && std::ranges::includes(members, held));
+    member_count_ = members.size();
+}
+
+template void IndexCore<float, 2>::serialize(Archive&);
+template void IndexCore<float, 3>::serialize(Archive&);
+template void IndexCore<double, 2>::serialize(Archive&);
+template void IndexCore<double, 3>::serialize(Archive&);
+
+} // namespace shoal::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <csignal>
+
+namespace shoal::command {
+
+/// For as long as it lives, Ctrl-C and SIGTERM only ask for a stop. Another, a second or more later, ends the process.
+class Interruption {
+public:
+    Interruption() noexcept;
+    Interruption(const Interruption&) = delete;
+    Interruption& operator=(const Interruption&) = delete;
+    ~Interruption();
+
+    /// The first that has come, or 0.
+    [[nodiscard]] static int signal() noexcept;
+
+private:
+    static constexpr std::array signals{SIGINT, SIGTERM};
+
+    std::array<struct sigaction, signals.size()> before_{};
+};
+
+} // namespace shoal::command

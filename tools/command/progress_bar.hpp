@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <iosfwd>
+
+namespace shoal::command {
+
+/// One line of a terminal, which it rewrites a few times a second and wipes at its end.
+class ProgressBar {
+public:
+    /// With a null `terminal` it does nothing.
+    ProgressBar(std::ostream* terminal, std::uint64_t steps) : terminal_(terminal), steps_(steps) {}
+    ProgressBar(const ProgressBar&) = delete;
+    ProgressBar& operator=(const ProgressBar&) = delete;
+    ~ProgressBar() { clear(); }
+
+    void show(std::uint64_t done);
+    void clear();
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    std::ostream* terminal_;
+    std::uint64_t steps_;
+    Clock::time_point start_ = Clock::now();
+    Clock::time_point next_ = start_;
+    bool is_shown_ = false;
+};
+
+} // namespace shoal::command

@@ -1,0 +1,98 @@
+#include "command/simulation.hpp"
+
+#include "readers/text.hpp"
+#include "readers/xyz.hpp"
+#include "versions/imports.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <ostream>
+
+#include <unistd.h>
+
+namespace shoal::command {
+namespace {
+
+namespace particles = scenarios::particles;
+
+/// Linux grants memory that it doesn't have and later kills the process, which would explain nothing.
+void refuse_beyond_memory(std::uint64_t entities) {
+    constexpr double fewest_bytes_per_entity = 72;
+    const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+    const double needed = static_cast<double>(entities) * fewest_bytes_per_entity;
+    if (memory > 0 && needed > memory) {
+        throw Error(fmt::format("--entities {} needs at least {:.0f} GiB of memory, and this machine has {:.0f}",
+                                entities, needed / 0x1p30, memory / 0x1p30));
+    }
+}
+
+particles::Configuration read_configuration(const std::string& path, std::ostream& notes) {
+    XyzFile file = parse_xyz(read_text_file(path), path);
+    for (const std::string& note : file.notes) {
+        notes << "shoal: " << path << ": " << note << '\n';
+    }
+    return std::move(file.configuration);
+}
+
+void populate(Simulation& simulation, const StartOptions& options, std::ostream& notes) {
+    const scenarios::Scenario& scenario = *simulation.scenario;
+    const std::uint64_t entities = options.entities.value_or(scenario.default_entities);
+    refuse_beyond_memory(entities);
+    if (scenario.name == "particles") {
+        const particles::Parameters defaults;
+        versions::populate_particles.on(simulation.simd)(
+            simulation.world,
+            options.input ? read_configuration(*options.input, notes)
+                          : versions::fcc_lattice.on(simulation.simd)(entities, options.seed),
+            {.cutoff = options.cutoff.value_or(defaults.cutoff), .dt = options.dt.value_or(defaults.dt)});
+    } else if (options.input || options.cutoff || options.dt) {
+        throw Error(fmt::format("--input, --cutoff and --dt are for particles, not for {}", scenario.name));
+    } else {
+        scenario.populate(simulation.world, entities);
+    }
+}
+
+/// Takes the count of steps from the snapshot, and unless one is pinned its instruction set.
+void prepare_to_resume(Simulation& simulation, const StartOptions& options, const std::string& path) {
+    SnapshotInfo info = inspect_snapshot(path);
+    const std::optional<std::uint64_t> steps = parse_count(info.notes["steps"]);
+    if (!steps || !info.notes.contains("scenario")) {
+        throw Error(path + " was not saved by `shoal run`: load it in the program that saved it");
+    }
+    if (info.notes["scenario"] != options.scenario) {
+        throw Error(fmt::format("{} holds the scenario {}, not {}", path, excerpt(info.notes["scenario"]),
+                                excerpt(options.scenario)));
+    }
+    simulation.steps = *steps;
+    const char* pinned = std::getenv("SHOAL_SIMD"); // NOLINT(concurrency-mt-unsafe): only against setenv.
+    if (!options.simd && (pinned == nullptr || *pinned == 0) && info.simd && can_run(*info.simd)) {
+        simulation.simd = *info.simd;
+    }
+}
+
+} // namespace
+
+Simulation::Simulation(const StartOptions& options, std::ostream& notes)
+    : limit(options.settings.threads), simd(options.simd.value_or(best_simd())), world(options.seed),
+      schedule(options.settings) {
+    if (options.resume) {
+        prepare_to_resume(*this, options, *options.resume);
+    }
+    scenario = &versions::scenario_named.on(simd)(options.scenario);
+    world.set_warning_handler([&notes](std::string_view warning) { notes << "shoal: " << warning << '\n'; });
+    scenario->add_systems(schedule);
+    if (options.resume) {
+        schedule.attach(world);
+        scenario->load(world, *options.resume);
+    } else {
+        populate(*this, options, notes);
+    }
+    schedule.attach(world);
+}
+
+void Simulation::save(const std::string& path) const {
+    save_snapshot(world, path, {{"scenario", std::string(scenario->name)}, {"steps", std::to_string(steps)}});
+}
+
+} // namespace shoal::command

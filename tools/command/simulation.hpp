@@ -1,0 +1,40 @@
+#pragma once
+
+#include "command/thread_limit.hpp"
+#include "scenarios/scenario.hpp"
+
+#include <iosfwd>
+
+namespace shoal::command {
+
+/// The flags that `run` and `tune` share.
+struct StartOptions {
+    std::string scenario;
+    std::optional<std::uint64_t> entities;
+    std::uint64_t seed = 1;
+    Settings settings;
+    std::optional<Simd> simd;
+    std::optional<std::string> resume;
+    // For `particles` only.
+    std::optional<std::string> input;
+    std::optional<double> cutoff;
+    std::optional<double> dt;
+};
+
+/// A scenario that is ready for its next step.
+struct Simulation {
+    /// Notes on the input go to `notes`.
+    Simulation(const StartOptions& options, std::ostream& notes);
+
+    void save(const std::string& path) const;
+
+    ThreadLimit limit;
+    Simd simd;
+    const scenarios::Scenario* scenario = nullptr;
+    World world;
+    Schedule schedule;
+    /// Those before it was resumed too.
+    std::uint64_t steps = 0;
+};
+
+} // namespace shoal::command
