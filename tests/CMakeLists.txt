@@ -1,6 +1,7 @@
 find_package(Catch2 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(PNG REQUIRED)
 find_package(SQLite3 REQUIRED)
 
 # clang-tidy looks for its settings beside the unity files.
@@ -12,7 +13,23 @@ target_include_directories(shoal_test_plugin PRIVATE .)
 target_link_libraries(shoal_test_plugin PRIVATE shoal::kernel)
 shoal_own_code(shoal_test_plugin)
 
+# As a library, its flag comes after those of shoal::native.
+add_library(shoal_lightly_optimised INTERFACE)
+target_compile_options(shoal_lightly_optimised INTERFACE $<$<CONFIG:Release>:-O1>)
+
+add_library(shoal_test_models STATIC fuzz/targets.cpp support/colony.cpp support/files.cpp)
+target_include_directories(shoal_test_models PUBLIC .)
+target_include_directories(shoal_test_models SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}")
+shoal_program_settings(shoal_test_models)
+target_link_libraries(shoal_test_models PRIVATE shoal_readers shoal_lightly_optimised)
+set_target_properties(shoal_test_models PROPERTIES UNITY_BUILD_MODE BATCH)
+
+# Only the preset `fuzz` has the flags to link it.
+add_executable(shoal-fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
+target_link_libraries(shoal-fuzzer PRIVATE shoal_test_models -fsanitize=fuzzer)
+
 set(test_files
+    fuzz/mutation_test
     kernel/commands_test
     kernel/entity_table_test
     kernel/events_test
@@ -21,9 +38,11 @@ set(test_files
     kernel/hash_test
     kernel/memory_test
     kernel/model_test
+    kernel/out_of_memory_test
     kernel/random_test
     kernel/relations_test
     kernel/resources_test
+    kernel/simd_test
     kernel/sparse_test
     kernel/ticks_test
     kernel/types_test
@@ -40,8 +59,12 @@ set(test_files
     scheduler/plan_test
     scheduler/random_changes_test
     scheduler/random_schedule_test
+    scheduler/seeing_test
     scheduler/sums_and_random_test
     scheduler/threads_test
+    snapshot/changed_types_test
+    snapshot/file_test
+    snapshot/resume_test
     spatial/following_test
     spatial/hierarchy_test
     spatial/index_test
@@ -51,18 +74,16 @@ set(test_files
     tools/pairs_test
     tools/query_test
     tools/reference_data_test
+    tools/run_files_test
     tools/xyz_test)
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 
-# As a library, its flag comes after those of shoal::native.
-add_library(shoal_lightly_optimised INTERFACE)
-target_compile_options(shoal_lightly_optimised INTERFACE -O1)
-
 function(shoal_test_settings target)
     target_include_directories(${target} PRIVATE .)
-    target_link_libraries(${target} PRIVATE shoal_command shoal_scenarios shoal_test_plugin Catch2::Catch2 fmt::fmt
-                                            nlohmann_json::nlohmann_json SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
-    target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
+    target_link_libraries(${target} PRIVATE shoal_command shoal_scenarios shoal_test_models shoal_test_plugin Catch2::Catch2
+                          fmt::fmt nlohmann_json::nlohmann_json PNG::PNG SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
+    target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\""
+                                                 "SHOAL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
     shoal_program_settings(${target})
     shoal_precompile(${target} PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
 endfunction()
@@ -99,6 +120,19 @@ foreach(file IN LISTS test_files)
     add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags "[#${tag}]")
     set_tests_properties(${file} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endforeach()
+set_tests_properties(kernel/out_of_memory_test PROPERTIES ENVIRONMENT SHOAL_ALLOCATOR=system)
+if(NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME tools/signals_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/signals_test.sh" $<TARGET_FILE:shoal-cli>)
+endif()
+# The library's own loops, in the versions that this processor would pass over.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    foreach(simd IN ITEMS sse2 avx2)
+        add_test(NAME simd/${simd} COMMAND shoal-tests --filenames-as-tags
+                 "[#spatial_hash_test],[#index_test],[#ticks_test],[#search_test]")
+        set_tests_properties(simd/${simd} PROPERTIES ENVIRONMENT SHOAL_SIMD=${simd}
+                                                     SKIP_REGULAR_EXPRESSION "this processor can't run")
+    endforeach()
+endif()
 # The longest start first.
 set_tests_properties(perf/scenarios_test query/oracle_test spatial/following_test spatial/lookups_test PROPERTIES COST 10)
 
@@ -114,10 +148,5 @@ if(SHOAL_BUILD_COMPILE_TESTS)
         add_examples_of("${page}")
     endforeach()
 
-    set(first_program "${CMAKE_CURRENT_BINARY_DIR}/examples/example-README-1")
-    add_test(NAME package COMMAND "${CMAKE_COMMAND}" "-DBUILD=${PROJECT_BINARY_DIR}"
-             "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/package" "-DGENERATOR=${CMAKE_GENERATOR}"
-             "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DPREFIX_PATH=${CMAKE_PREFIX_PATH}"
-             "-DPROGRAM=${first_program}.cpp" "-DEXPECTED=${first_program}.txt"
-             -P "${CMAKE_CURRENT_SOURCE_DIR}/package/check_package.cmake")
+    add_subdirectory(package)
 endif()

@@ -22,9 +22,10 @@ Archetype& ArchetypeTable::find_or_add(std::vector<TypeId> components, const Typ
     const auto index = static_cast<std::uint32_t>(nodes_.size());
     reserve_more(nodes_, 1);
     storage_order_.reserve(nodes_.capacity());
-    auto archetype = std::make_unique<Archetype>(index, components, types);
+    Node node;
+    node.archetype = std::make_unique<Archetype>(index, components, types);
     by_components_.emplace(std::move(components), index);
-    nodes_.emplace_back().archetype = std::move(archetype);
+    nodes_.push_back(std::move(node));
     return (*this)[index];
 }
 

@@ -1,6 +1,7 @@
 // Random operations of every kind, typed and by id, direct and queued, against the model.
 
 #include "kernel/model_checker.hpp"
+#include "support/files.hpp"
 
 #include <random>
 
@@ -234,7 +235,7 @@ private:
             world_.trim();
         } else if (choice < 19) {
             const std::uint64_t hash = world_.hash();
-            world_ = World(world_);
+            choice == 17 ? static_cast<void>(world_ = World(world_)) : reload(world_);
             REQUIRE(world_.hash() == hash);
         } else if (below(3) == 0) {
             world_.clear();

@@ -1,9 +1,20 @@
-# An outside project, which the package test builds against an installed Shoal.
-cmake_minimum_required(VERSION 3.25)
-project(outside LANGUAGES CXX)
+# The manual's page on instruction sets holds a whole project, a block for each file.
+set(dispatch "${CMAKE_CURRENT_BINARY_DIR}/dispatch")
+file(READ "${PROJECT_SOURCE_DIR}/docs/instruction-sets.md" text)
+foreach(file IN ITEMS model.hpp model.cpp main.cpp)
+    take_block(c++)
+    write_if_changed("${dispatch}/${file}" "${block}")
+endforeach()
+take_block(cmake)
+write_if_changed("${dispatch}/CMakeLists.txt" "${block}")
+take_block(text)
+write_if_changed("${dispatch}/expected.txt" "${block}")
 
-find_package(shoal 0.1 REQUIRED)
-foreach(target IN ITEMS shoal native)
-    add_executable(with_${target} "${PROGRAM}")
-    target_link_libraries(with_${target} PRIVATE shoal::${target})
+foreach(way IN ITEMS installed packaged fetched dispatch)
+    add_test(NAME package/${way} COMMAND "${CMAKE_COMMAND}" -DWAY=${way} "-DSOURCE=${PROJECT_SOURCE_DIR}"
+             "-DBUILD=${PROJECT_BINARY_DIR}" "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/${way}-work" "-DDISPATCH=${dispatch}"
+             "-DGENERATOR=${CMAKE_GENERATOR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DPREFIX_PATH=${CMAKE_PREFIX_PATH}"
+             "-DLINKER_FLAGS=${CMAKE_EXE_LINKER_FLAGS}" "-DFIRST_PROGRAM=${PROJECT_BINARY_DIR}/tests/examples/example-README-1"
+             -P "${CMAKE_CURRENT_SOURCE_DIR}/check_package.cmake")
+    set_tests_properties(package/${way} PROPERTIES COST 20 SKIP_REGULAR_EXPRESSION "Skipped, since")
 endforeach()

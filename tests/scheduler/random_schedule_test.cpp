@@ -3,6 +3,7 @@
 
 #include "support/catch.hpp"
 #include "support/components.hpp"
+#include "support/files.hpp"
 #include "support/settings.hpp"
 
 #include <shoal/scheduler.hpp>
@@ -313,7 +314,7 @@ TEST_CASE("a random schedule gives the result of running its systems one at a ti
         Schedule schedule = build(steps, settings);
         for (std::uint64_t step = 0; step < step_count; ++step) {
             if (step == settings.grain) {
-                world = World(world);
+                settings.fusion ? static_cast<void>(world = World(world)) : reload(world);
                 schedule = build(steps, settings);
             }
             schedule.run(world);

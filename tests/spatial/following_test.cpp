@@ -3,6 +3,7 @@
 #include "spatial/finder.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
+#include "support/files.hpp"
 
 #include <shoal/spatial.hpp>
 
@@ -226,7 +227,7 @@ private:
         } else if (kind == 3) {
             world.trim();
         } else if (kind == 4) {
-            world = World(world);
+            below(2) == 0 ? static_cast<void>(world = World(world)) : reload(world);
         } else {
             below(2) == 0 ? world.enable_change_detection<Position>() : world.enable_change_detection<Pose>();
         }

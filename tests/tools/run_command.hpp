@@ -19,10 +19,10 @@ struct CommandResult {
     std::string errors;
 };
 
-inline CommandResult run_command(std::vector<std::string> arguments) {
+inline CommandResult run_command(std::vector<std::string> arguments, bool on_terminal = false) {
     std::ostringstream out;
     std::ostringstream errors;
-    const int status = shoal::command::execute(std::move(arguments), out, errors);
+    const int status = shoal::command::execute(std::move(arguments), out, errors, on_terminal);
     return {status, out.str(), errors.str()};
 }
 

@@ -41,7 +41,8 @@ Window window_on(const scenarios::View& view, const World& world) {
     return window;
 }
 
-/// Each pixel has the mean colour of the discs on it, and is the brighter the more of them there are.
+/// Each pixel has the mean colour of the discs on it, and is the brighter the more of them there are. Large discs weigh
+/// far more in the mean, or the many small ones around them would drown them.
 class Canvas {
 public:
     void add_disc(double x, double y, double radius, const scenarios::Colour& colour) {
@@ -52,6 +53,7 @@ public:
         const auto last = [radius](double centre) {
             return std::min(picture_side - 1, static_cast<int>(centre + radius + 0.5));
         };
+        const auto weight = static_cast<float>(std::pow(radius, 4));
         for (int row = first(y); row <= last(y); ++row) {
             for (int column = first(x); column <= last(x); ++column) {
                 const double across = column + 0.5 - x;
@@ -60,8 +62,9 @@ public:
                     std::clamp(radius + 0.5 - std::sqrt((across * across) + (down * down)), 0.0, 1.0));
                 Pixel& pixel = pixels_[(row * picture_side) + column];
                 pixel.cover += cover;
+                pixel.weight += cover * weight;
                 std::ranges::transform(pixel.sum, colour, pixel.sum.begin(),
-                                       [cover](float sum, float part) { return sum + (cover * part); });
+                                       [=](float sum, float part) { return sum + (cover * weight * part); });
             }
         }
     }
@@ -78,7 +81,7 @@ public:
         for (const Pixel& pixel : pixels_) {
             const double opacity = 1 - std::exp(-exposure * pixel.cover);
             for (std::size_t part = 0; part < background.size(); ++part) {
-                const double mean = pixel.cover > 0 ? pixel.sum[part] / pixel.cover : 0;
+                const double mean = pixel.weight > 0 ? pixel.sum[part] / pixel.weight : 0;
                 bytes.push_back(static_cast<png_byte>(
                     255 * std::clamp(std::lerp(double{background[part]}, mean, opacity), 0.0, 1.0)));
             }
@@ -90,6 +93,7 @@ private:
     struct Pixel {
         scenarios::Colour sum;
         float cover;
+        float weight;
     };
 
     std::vector<Pixel> pixels_ = std::vector<Pixel>(std::size_t{picture_side} * picture_side);

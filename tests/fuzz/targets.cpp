@@ -1,0 +1,100 @@
+#include "fuzz/targets.hpp"
+
+#include "readers/id_table.hpp"
+#include "readers/point_file.hpp"
+#include "readers/xyz.hpp"
+#include "support/colony.hpp"
+#include "support/files.hpp"
+
+#include <shoal/query.hpp>
+
+namespace test::fuzz {
+namespace {
+
+using namespace shoal;
+
+bool is_accepted(const std::function<void()>& work) {
+    try {
+        work();
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+World small_colony(std::size_t ants, int steps) {
+    World world = colony::populated(ants, 2);
+    Schedule schedule = colony::schedule({.threads = 1});
+    for (int step = 0; step < steps; ++step) {
+        schedule.run(world);
+    }
+    return world;
+}
+
+/// The checksum is put right, or nothing would get past it. What loads must then step, stay valid and save again.
+bool feed_snapshot(std::string_view input) {
+    static const Scratch scratch;
+    static Schedule schedule = colony::schedule({.threads = 1});
+    write_file(scratch / "input", resealed(std::string(input)));
+    World world;
+    world.set_warning_handler([](std::string_view) {});
+    schedule.attach(world);
+    if (!is_accepted([&] { colony::load(world, scratch / "input"); })) {
+        return false;
+    }
+    is_accepted([&] {
+        schedule.run(world);
+        schedule.run(world);
+    });
+    world.validate();
+    is_accepted([&] { save_snapshot(world, scratch / "output"); });
+    return true;
+}
+
+bool feed_query(std::string_view input) {
+    static const World world = small_colony(2, 0);
+    return is_accepted([&] {
+        const Query<> query = QueryTerms::parse(input, QueryNames(world).add_index<colony::Ants>("Near")).query();
+        // All the tuples of many free sources are too many to list.
+        if (query.sources().size() <= 5) {
+            static_cast<void>(query.on(world).explain());
+        }
+    });
+}
+
+} // namespace
+
+bool feed(std::string_view target, std::string_view input) {
+    if (target == "xyz") {
+        is_accepted([&] { static_cast<void>(command::parse_xyz(input, "input")); });
+        return is_accepted([&] { static_cast<void>(command::parse_points(input, "input.xyz", {})); });
+    }
+    if (target == "csv") {
+        for (const std::size_t width : {1, 2}) {
+            is_accepted([&] { static_cast<void>(command::parse_id_table(input, "input", width)); });
+        }
+        return is_accepted([&] { static_cast<void>(command::parse_points(input, "input.csv", {})); });
+    }
+    return target == "query" ? feed_query(input) : feed_snapshot(input);
+}
+
+std::vector<std::string> seeds(std::string_view target) {
+    if (target == "xyz") {
+        return {"2\ncell: 9 9 9 90 90 90\nAr 1 1 1\nAr 2 1.5D0 -1e-3\n",
+                "1\r\nLattice=\"6 0 0 0 6 0 0 0 6\" pbc=\"T T F\" Properties=species:S:1:pos:R:3:velo:R:3\r\nAr 0 0 0 "
+                "3 0 0\r\n1\r\n"};
+    }
+    if (target == "csv") {
+        return {"A title\n\nsource,target,x,y\n1,2,\"3\",4.5\n# note\n2,3,-1,1e3\nTotal,5,2,1\n",
+                "\"\";\"id\";\"X\";\"Y\";\"z\"\r\n1;7;0,5;\"1\";2\r\n", "# x y\n1 2\n3\t4\n"};
+    }
+    if (target == "query") {
+        return {"Position($a), ChildOf+($a, $b), !{ Likes($b, $c), $c != $a }, ?Name($b) // note",
+                "[in] Number($a).value >= 1.5e0 || Marked($a), (ChildOf, *), \"Caste\"($b).rank < Number($a).value, "
+                "OnOrOff($b)"};
+    }
+    return {snapshot_bytes(small_colony(3, 0)), snapshot_bytes(small_colony(10, 2)),
+            snapshot_bytes(small_colony(40, 9))};
+}
+
+} // namespace test::fuzz

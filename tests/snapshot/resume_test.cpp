@@ -1,0 +1,141 @@
+#include "support/catch.hpp"
+#include "support/colony.hpp"
+#include "support/files.hpp"
+#include "support/settings.hpp"
+
+#include <shoal/kernel.hpp>
+#include <shoal/scheduler.hpp>
+
+using namespace shoal;
+using namespace test;
+
+namespace {
+
+void step_colony(World& world, const Settings& settings, int steps) {
+    Schedule schedule = colony::schedule(settings);
+    for (int step = 0; step < steps; ++step) {
+        schedule.run(world);
+    }
+}
+
+/// Into a world that shares nothing with the saved one.
+World loaded_colony(const std::string& path) {
+    World world;
+    colony::schedule({.threads = 1}).attach(world);
+    colony::load(world, path);
+    return world;
+}
+
+} // namespace
+
+TEST_CASE("a run that is saved and resumed after every step, under other settings, ends as the unbroken one") {
+    const unsigned seed = GENERATE(range(0U, 3U));
+    constexpr int steps = 20;
+    const Scratch scratch;
+    World unbroken = colony::populated(2400, seed);
+    World broken = unbroken;
+    Schedule schedule = colony::schedule({.threads = 1});
+    const std::vector<Settings> settings = varied_settings();
+    for (int step = 0; step < steps; ++step) {
+        CAPTURE(seed, step);
+        schedule.run(unbroken);
+        step_colony(broken, settings[step % settings.size()], 1);
+        if (step == 9) {
+            unbroken.trim();
+            broken.trim();
+        }
+        save_snapshot(broken, scratch / "colony");
+        broken = loaded_colony(scratch / "colony");
+        REQUIRE(broken.hash() == unbroken.hash());
+    }
+    CHECK(unbroken.resource<colony::Ants>().upkeep().patches > 5);
+    CHECK(unbroken.resource<colony::Ants>().upkeep().rebuilds > 2);
+    CHECK((snapshot_bytes(broken) == snapshot_bytes(unbroken)));
+}
+
+TEST_CASE("a rollback, to a file or to a copy, leaves no trace of what was undone") {
+    struct Stranger {
+        int value;
+    };
+    const auto carry_on = [](World& world) {
+        const Entity direct = world.spawn(Stranger{2});
+        world.each([&](Commands& commands) { commands.spawn(Stranger{3}, Link{direct, 1}); });
+        step_colony(world, {}, 5);
+        return snapshot_bytes(world);
+    };
+    const Scratch scratch;
+    World world = colony::populated(300, 1);
+    step_colony(world, {}, 5);
+    const World copy = world;
+    save_snapshot(world, scratch / "five");
+    World faithful = colony::populated(300, 1);
+    step_colony(faithful, {}, 5);
+    const std::string expected = carry_on(faithful);
+
+    for (const bool from_file : {true, false}) {
+        world.spawn(Stranger{1}, Marked{});
+        step_colony(world, {}, 2);
+        from_file ? static_cast<void>(load_snapshot(world, scratch / "five")) : static_cast<void>(world = copy);
+        CHECK((carry_on(world) == expected));
+    }
+}
+
+TEST_CASE("loading keeps the world's listeners, and those of the entities that it brings back") {
+    const Scratch scratch;
+    std::string heard;
+    World world;
+    const Entity kept = world.spawn();
+    save_snapshot(world, scratch / "world");
+    const Entity later = world.spawn();
+    world.set_hook([&](OnEmit<Marked>) { heard += 'h'; });
+    world.observe(kept, [&](OnEmit<Marked>) { heard += 'k'; });
+    world.observe(later, [&](OnEmit<Marked>) { heard += 'l'; });
+
+    load_snapshot(world, scratch / "world");
+    REQUIRE(world.spawn() == later);
+    world.emit(kept, Marked{});
+    world.emit(later, Marked{});
+    CHECK(heard == "hkh");
+}
+
+TEST_CASE("a snapshot records the instruction set, and a schedule on another warns once") {
+    const Scratch scratch;
+    World world;
+    Schedule schedule;
+    schedule.add("count", [](Number& number) { ++number.value; });
+    schedule.run(world);
+    save_snapshot(world, scratch / "same");
+    CHECK(inspect_snapshot(scratch / "same").simd == compiled_simd);
+    detail::storage_of(world).systems.simd["main"].simd = Simd::generic;
+    save_snapshot(world, scratch / "other");
+
+    std::vector<std::string> warnings;
+    world.set_warning_handler([&](std::string_view warning) { warnings.emplace_back(warning); });
+    for (const char* name : {"same", "other"}) {
+        load_snapshot(world, scratch / name);
+        schedule.run(world);
+        world = World(world);
+        schedule.run(world);
+    }
+    REQUIRE(warnings.size() == 1);
+    CHECK(warnings[0].find("ran on generic") != std::string::npos);
+}
+
+TEST_CASE("the sample of format version 1 opens whole, and runs on") {
+    const std::string path = SHOAL_TESTS_DIR "/snapshot/samples/v1-colony.shoal";
+    World world = loaded_colony(path);
+    const SnapshotInfo info = inspect_snapshot(path);
+    CHECK(info.format_version == 1);
+    CHECK(info.notes == SnapshotNotes{{"made by", "colony::populated(120, 5), and 14 steps"}});
+    CHECK(world.seed() == 5);
+    CHECK(world.count() == info.entities);
+    CHECK(world.hash() == 0);
+    CHECK(world.resource<colony::Ants>().upkeep().patches == 0);
+
+    const Scratch scratch;
+    save_snapshot(world, scratch / "again", info.notes);
+    CHECK((read_file(scratch / "again") == read_file(path)));
+    world.set_warning_handler([](std::string_view) {});
+    step_colony(world, {}, 5);
+    world.validate();
+}

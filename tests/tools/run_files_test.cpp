@@ -1,0 +1,171 @@
+// The files that `shoal run` writes and resumes from, `shoal inspect` and `shoal tune`.
+
+#include "readers/csv.hpp"
+#include "readers/xyz.hpp"
+#include "support/files.hpp"
+#include "tools/run_command.hpp"
+
+#include <shoal/kernel/untyped.hpp>
+
+#include <png.h>
+
+using namespace shoal;
+using namespace test;
+
+namespace {
+
+constexpr std::array scenario_names{"swarm", "particles", "flock", "predators", "station", "fleet"};
+
+std::string hash_after(const std::vector<std::string>& arguments) { return run_for_json(arguments).at("hash"); }
+
+std::vector<std::vector<std::string>> csv_rows(const std::string& path) {
+    const std::string text = read_file(path);
+    command::CsvReader reader(text, ',');
+    std::vector<std::vector<std::string>> rows;
+    for (std::vector<std::string> row; reader.next(row);) {
+        rows.push_back(row);
+    }
+    return rows;
+}
+
+std::vector<png_byte> grey_pixels(const std::string& path) {
+    png_image image{};
+    image.version = PNG_IMAGE_VERSION;
+    REQUIRE(png_image_begin_read_from_file(&image, path.c_str()) != 0);
+    image.format = PNG_FORMAT_GRAY;
+    std::vector<png_byte> pixels(std::size_t{image.width} * image.height);
+    REQUIRE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr) != 0);
+    REQUIRE(pixels.size() == 800UL * 800);
+    return pixels;
+}
+
+} // namespace
+
+TEST_CASE("each scenario resumes to the unbroken run's hash, on each instruction set and whatever it writes") {
+    const std::string name = GENERATE(from_range(scenario_names));
+    const Scratch scratch;
+    const std::string file = scratch / "run.shoal";
+    for (const Simd simd : {Simd::neon, Simd::sse2, Simd::avx2, Simd::avx512}) {
+        const std::string pin(to_string(simd));
+        CAPTURE(name, pin);
+        if (!can_run(simd)) {
+            check_fails({"run", name, "--simd", pin}, "this processor can't run " + pin);
+            continue;
+        }
+        const std::string expected = hash_after({"run", name, "--entities", "900", "--steps", "23", "--simd", pin});
+        run_for_json({"run", name, "--entities", "900", "--steps", "9", "--simd", pin, "--threads", "1", "--save", file,
+                      "--stats", scratch / "stats.csv", "--trajectory", scratch / "frames.xyz", "--profile"});
+        const nlohmann::json resumed =
+            run_for_json({"run", name, "--resume", file, "--steps", "14", "--threads", "3", "--save", file});
+        CHECK(resumed.at("hash").get<std::string>() == expected);
+        CHECK(resumed.at("simd").get<std::string>() == pin);
+        CHECK(resumed.at("total_steps").get<int>() == 23);
+        CHECK(hash_after({"run", name, "--resume", file, "--steps", "0"}) == expected);
+        CHECK(run_for_json({"inspect", file}).at("simd").get<std::string>() == pin);
+    }
+}
+
+TEST_CASE("each scenario's sample of format version 1 opens whole, and runs on") {
+    const std::string name = GENERATE(from_range(scenario_names));
+    const std::string samples = SHOAL_TESTS_DIR "/snapshot/samples/";
+    const std::string path = samples + "v1-" + name + ".shoal";
+    const std::string hash = hash_after({"run", name, "--resume", path, "--steps", "0"});
+    CHECK(read_file(samples + "hashes.txt").find(name + ' ' + hash) != std::string::npos);
+    CHECK(hash_after({"run", name, "--resume", path, "--steps", "3"}) != hash);
+}
+
+TEST_CASE("statistics and frames hold the run's values, and a resumed run adds to them") {
+    const Scratch scratch;
+    write_file(scratch / "two.xyz", "2\nLattice=\"8 0 0 0 8 0 0 0 8\" Properties=species:S:1:pos:R:3:velo:R:3\n"
+                                    "Ar -1 2 4 0 0 0\nAr 3 6 4 4 0 0\n");
+    const auto run_with = [&](std::vector<std::string> flags) {
+        flags.insert(flags.begin(), {"run", "particles", "--steps", "2", "--save", scratch / "two.shoal", "--stats",
+                                     scratch / "two.csv", "--trajectory", scratch / "frames.xyz", "--trajectory-every",
+                                     "2", "--picture", scratch / "two.png"});
+        run_for_json(flags);
+    };
+    run_with({"--input", scratch / "two.xyz", "--dt", "0.125"});
+    run_with({"--resume", scratch / "two.shoal"});
+
+    const auto rows = csv_rows(scratch / "two.csv");
+    REQUIRE(rows.size() == 6);
+    CHECK(rows[0] == std::vector<std::string>{"step", "seconds", "entities", "temperature", "pair_energy",
+                                              "total_energy", "virial"});
+    CHECK((rows[5][0] == "4" && rows[5][2] == "2"));
+    CHECK(std::stod(rows[5][5]) == Approx(8));
+
+    const std::string frames = read_file(scratch / "frames.xyz");
+    CHECK(std::ranges::count(frames, '\n') == 3 * 4);
+    CHECK(frames.find("Ar 5 6 4 1\n", frames.find("Step=4")) != std::string::npos);
+    const command::XyzFile first = command::parse_xyz(frames, "frames");
+    CHECK(first.configuration.box == std::array<double, 3>{8, 8, 8});
+    CHECK(std::ranges::count(first.configuration.atoms, 7, [](const auto& atom) { return atom.position.x; }) == 1);
+
+    const std::vector<png_byte> pixels = grey_pixels(scratch / "two.png");
+    const auto is_lit = [&](std::size_t x, std::size_t y) {
+        return pixels[((800 - (100 * y)) * 800) + (100 * x)] > 60;
+    };
+    CHECK((is_lit(7, 2) && is_lit(5, 6) && !is_lit(3, 6) && !is_lit(7, 6)));
+}
+
+TEST_CASE("each scenario has a picture, a profile, a plan, a graph and a trace") {
+    const std::string name = GENERATE(from_range(scenario_names));
+    const Scratch scratch;
+    const nlohmann::json result =
+        run_for_json({"run", name, "--entities", "900", "--steps", "2", "--profile", "--explain", "--picture",
+                      scratch / "a.png", "--dot", scratch / "a.dot", "--trace", scratch / "a.json"});
+    CHECK(std::ranges::count_if(grey_pixels(scratch / "a.png"), [](png_byte grey) { return grey > 60; }) > 2000);
+    const std::string system = result.at("systems").at(0).at("name");
+    CHECK(result.at("groups").at(0).at(0).get<std::string>() == system);
+    CHECK(result.at("plan").get<std::string>().find("group 1: " + system) != std::string::npos);
+    CHECK(read_file(scratch / "a.dot").find("0 [label=\"" + system) != std::string::npos);
+    CHECK(nlohmann::json::parse(read_file(scratch / "a.json")).at("traceEvents").size() > 4);
+}
+
+TEST_CASE("inspect lists any program's snapshot, and its names stay text") {
+    const Scratch scratch;
+    World world(7);
+    const ComponentType odd({.name = "odd\"\x1B[2J\xFF", .size = 1, .fields = {{"f", FieldType::u8, 0}}});
+    Untyped(world).insert(world.spawn(), UntypedValue(odd));
+    save_snapshot(world, scratch / "odd");
+    const nlohmann::json info = run_for_json({"inspect", scratch / "odd"});
+    CHECK(info.at("entities").get<int>() == 1);
+    CHECK(info.at("types").at(0).at("name").get<std::string>() == "odd\"\x1B[2J\uFFFD");
+    CHECK(run_command({"inspect", scratch / "odd"}).out.find("1 row           odd\"?[2J\xFF (u8 f)") !=
+          std::string::npos);
+    check_fails({"run", "swarm", "--resume", scratch / "odd"}, "not saved by `shoal run`");
+}
+
+TEST_CASE("flags that would lose a file or a run are refused before the first step") {
+    const Scratch scratch;
+    const std::string file = scratch / "run.shoal";
+    run_for_json({"run", "swarm", "--entities", "9", "--save", file});
+    const std::string forever = "1000000000000";
+    check_fails({"run", "flock", "--resume", file}, "holds the scenario \"swarm\"");
+    check_fails({"run", "swarm", "--resume", file, "--seed", "2"}, "--seed");
+    check_fails({"run", "swarm", "--resume", file, "--stats", scratch / "./run.shoal"}, "both name");
+    check_fails({"run", "swarm", "--dot", scratch / "a", "--trace", scratch / "./a"}, "both name");
+    check_fails({"run", "swarm", "--save-every", "2"}, "--save");
+    check_fails({"run", "swarm", "--steps", forever, "--save", scratch / "absent/a"}, "No such file");
+    check_fails({"run", "swarm", "--steps", forever, "--entities", "9", "--picture", scratch / "absent/a"},
+                "No such file");
+    check_fails({"run", "swarm", "--simd", "avx3"}, "avx512");
+    check_fails({"inspect", scratch / "absent"}, "No such file");
+    CHECK(inspect_snapshot(file).entities == 9);
+}
+
+TEST_CASE("progress shows on a terminal alone, and is wiped") {
+    const std::vector<std::string> arguments{"run", "swarm", "--entities", "9", "--steps", "4"};
+    CHECK(run_command(arguments).errors.empty());
+    const std::string shown = run_command(arguments, true).errors;
+    CHECK(shown.find("[######                  ] step 1 of 4") != std::string::npos);
+    CHECK(shown.ends_with("\r\x1B[K"));
+}
+
+TEST_CASE("tune gives the best settings beside the default") {
+    const nlohmann::json result = run_for_json({"tune", "swarm", "--entities", "900", "--steps", "1"});
+    CHECK(result.at("default").at("partitioner").get<std::string>() == "auto");
+    CHECK(std::ranges::count(result.at("trials"), result.at("best")) == 1);
+    CHECK(run_command({"tune", "swarm", "--entities", "900"}).out.find("ms a step with --threads") !=
+          std::string::npos);
+}
