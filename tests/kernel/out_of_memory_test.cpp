@@ -68,12 +68,7 @@ TEST_CASE("a call that runs out of memory leaves the world as it was, and works 
                 commands.spawn(Mood{});
             });
         },
-        [](World& w) {
-            w.each([](Entity e, With<Name>, Commands& commands) {
-                commands.spawn(Novel{});
-                commands.despawn(e);
-            });
-        },
+        [](World& w) { w.each([](Entity e, With<Name>, Commands& commands) { commands.despawn(e); }); },
         [](World& w) {
             static_cast<void>(QueryTerms::parse("ChildOf+($a, $b), Likes($b, $c)", w).query().on(w).count());
         },

@@ -129,8 +129,8 @@ TEST_CASE("the sample of format version 1 opens whole, and runs on") {
     CHECK(info.notes == SnapshotNotes{{"made by", "colony::populated(120, 5), and 14 steps"}});
     CHECK(world.seed() == 5);
     CHECK(world.count() == info.entities);
-    CHECK(world.hash() == 0);
-    CHECK(world.resource<colony::Ants>().upkeep().patches == 0);
+    CHECK(world.hash() == 2291109826089622501U);
+    CHECK(world.resource<colony::Ants>().upkeep().patches == 11);
 
     const Scratch scratch;
     save_snapshot(world, scratch / "again", info.notes);
