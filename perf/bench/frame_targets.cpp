@@ -42,7 +42,7 @@ struct SwarmFrame {
 struct SparksFrame {
     using Loops = PlainLoops<sparks::Place, sparks::Motion, sparks::Spin, sparks::Glow, sparks::Fuse>;
 
-    static scenarios::Scenario scenario() { return {"sparks", {}, 0, sparks::populate, sparks::add_systems}; }
+    static scenarios::Scenario scenario() { return {"sparks", {}, 0, sparks::populate, sparks::add_systems, nullptr}; }
     static void step(Loops& loops) {
         loops.step(sparks::fall, sparks::swirl, sparks::drag, sparks::fly, sparks::rebound, sparks::tumble,
                    sparks::burn);

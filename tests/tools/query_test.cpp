@@ -32,6 +32,7 @@ TEST_CASE("an edge list reads the same however it was saved") {
                  "id,u,v,paid,valid\n9,1,2,0,0\n8,2,18446744073709551615,0,0\n",
                  "From Node\tTo Node\tlabel\n1\t2\tbest friend, ever\n2\t18446744073709551615\tfoe\n",
                  "1.000e+00 2.0 {}\n2 18446744073709551615 {'a': 3, 'b': 4}\n",
+                 "sep=,\nRoads,\n,\nsource,target\n1,2\n2,18446744073709551615\n",
                  "Export 2024\nto;weight;from\n2;0.5;1\n;;\n18446744073709551615;1;2\n");
     const TemporaryFile file(text, ".txt");
     const CommandResult result =

@@ -106,6 +106,15 @@ private:
                                    [](std::string_view word) { return parse_real(word).has_value(); });
     }
 
+    /// A spreadsheet pads a title with empty fields.
+    static bool is_as_wide(std::string_view line, std::string_view next) {
+        const auto separators_in = [](std::string_view row) { return std::ranges::count(row, separator_of(row)); };
+        const auto is_padded = [](std::string_view row) {
+            return std::string_view(",;|\t").find(row.back()) != std::string_view::npos;
+        };
+        return separators_in(line) == separators_in(next) && !is_padded(line);
+    }
+
     /// The header is a line of words, with numbers or as many fields under it. Any lines above it are a title.
     void skip_to_data() {
         LineReader ahead = lines_;
@@ -117,8 +126,7 @@ private:
             }
             LineReader below = ahead;
             const std::optional<std::string_view> next = next_line(below);
-            const auto width_of = [](std::string_view row) { return std::ranges::count(row, separator_of(row)); };
-            if (!has_number(*line) && (!next || has_number(*next) || width_of(*next) == width_of(*line))) {
+            if (!has_number(*line) && (!next || has_number(*next) || is_as_wide(*line, *next))) {
                 lines_ = ahead;
                 header_ = fields_of(*line);
                 is_quoted_header_ = line->starts_with('"');
