@@ -5,7 +5,7 @@ namespace shoal::detail {
 
 void throw_not_serializable(const std::type_info& type) {
     throw Error(
-        "can't read the value of " + name_of(type) +
+        "can't hash or save a value of " + name_of(type) +
         ", which may hold padding or addresses: list its members with SHOAL_FIELDS if all are numbers, or define "
         "`void shoal_serialize(shoal::Archive&, T&)` beside it");
 }

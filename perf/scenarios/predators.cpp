@@ -7,10 +7,8 @@
 #include <algorithm>
 
 namespace shoal::scenarios::predators {
-namespace {
 
-using namespace torus;
-using PreyIndex = SpatialIndex<Position, With<Prey>>;
+// Snapshots know these by their full names.
 
 struct Pasture {
     float capacity;
@@ -20,6 +18,11 @@ struct Claim {
     float distance_squared;
 };
 struct Meal {};
+
+namespace {
+
+using namespace torus;
+using PreyIndex = SpatialIndex<Position, With<Prey>>;
 
 constexpr float sight = 1;
 constexpr float reach = 0.25F;

@@ -3,15 +3,18 @@
 #include <shoal/spatial.hpp>
 
 namespace shoal::scenarios::station {
-namespace {
 
-using DroppedBags = SpatialIndex<Transform, With<Dropped>>;
+// Snapshots know these by their full names.
 
 /// Per step.
 struct Drift {
     float x, y, turn;
 };
 SHOAL_FIELDS(Drift, x, y, turn);
+
+namespace {
+
+using DroppedBags = SpatialIndex<Transform, With<Dropped>>;
 
 constexpr std::size_t players_per_grid = 100;
 constexpr std::size_t bags_per_player = 5;

@@ -12,10 +12,25 @@ void make_types_known(Storage& storage, const Uses& uses) {
     for (const Use& use : uses.list) {
         storage.types.add(*use.type);
     }
-    for (const auto* types : {&uses.filter.required, &uses.filter.excluded}) {
+    for (const auto* types : {&uses.filter.required, &uses.filter.excluded, &uses.relations}) {
         for (const TypeInfo* type : *types) {
             storage.types.add(*type);
         }
+    }
+}
+
+/// A renamed system starts afresh, while messages and removals pile up for its old name.
+void warn_of_lost_systems(Storage& storage, const std::string& schedule) {
+    std::string lost;
+    for (const auto& [key, record] : storage.systems.records()) {
+        if (key.schedule == schedule && record.claimant.expired()) {
+            lost += (lost.empty() ? "\"" : ", \"") + key.system + '"';
+        }
+    }
+    if (!lost.empty()) {
+        storage.warn("the snapshot keeps state for " + lost + " of schedule \"" + schedule +
+                     "\", which now has no such system that keeps any: restore the name, or drop the state by "
+                     "detaching a schedule that has only that name");
     }
 }
 
@@ -94,6 +109,10 @@ void ScheduleCore::attach(World& world) {
     storage_ = nullptr;
     static_cast<void>(plan());
     attach_systems(world);
+    if (const auto known = storage.systems.simd.find(name_);
+        known != storage.systems.simd.end() && known->second.is_saved) {
+        warn_of_lost_systems(storage, name_);
+    }
     note_simd(storage);
     for (Stage& stage : stages_) {
         stage.forget_world();

@@ -196,7 +196,7 @@ TEST_CASE("a change that could misread a value is refused by name") {
     CHECK_REFUSED(upgraded(world_with(Plain{})), "Plain had 4 bytes and now has 8");
     CHECK_REFUSED(upgraded(world_with(Swapped{})), "Swapped", "add new ones last");
     CHECK_REFUSED(upgraded(world_with(Rare{})), "Rare was not SHOAL_SPARSE");
-    CHECK_REFUSED(upgraded(world_with(Number{}, Marked{})), "load_snapshot<test::Marked, test::Number>");
+    CHECK_REFUSED(upgraded(world_with(Number{}, Marked{})), "add test::Marked, test::Number to");
 }
 
 TEST_CASE("what could not be loaded is not saved, and the old file stays") {

@@ -121,6 +121,37 @@ TEST_CASE("a snapshot records the instruction set, and a schedule on another war
     CHECK(warnings[0].find("ran on generic") != std::string::npos);
 }
 
+TEST_CASE("a schedule makes its relations known, and warns once of saved systems that it has lost") {
+    const Scratch scratch;
+    const auto counter = [](SystemState<Number> count, TargetsOf<Marked>) { ++count->value; };
+    World saved;
+    saved.relate<Marked>(saved.spawn(), saved.spawn());
+    Schedule before;
+    before.add("old", counter);
+    before.add("kept", counter);
+    before.run(saved);
+    save_snapshot(saved, scratch / "world");
+
+    World world;
+    std::vector<std::string> warnings;
+    world.set_warning_handler([&](std::string_view warning) { warnings.emplace_back(warning); });
+    Schedule after;
+    after.add("new", counter);
+    after.add("kept", counter);
+    after.attach(world);
+    load_snapshot(world, scratch / "world");
+    after.run(world);
+    after.run(world);
+    REQUIRE(warnings.size() == 1);
+    CHECK(warnings[0].find("for \"old\" of") != std::string::npos);
+
+    Schedule gone;
+    gone.add("old", [] {});
+    gone.detach(world);
+    save_snapshot(world, scratch / "world");
+    CHECK(inspect_snapshot(scratch / "world").systems.size() == 2);
+}
+
 TEST_CASE("the sample of format version 1 opens whole, and runs on") {
     const std::string path = SHOAL_TESTS_DIR "/snapshot/samples/v1-colony.shoal";
     World world = loaded_colony(path);

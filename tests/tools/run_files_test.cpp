@@ -96,7 +96,8 @@ TEST_CASE("statistics and frames hold the run's values, and a resumed run adds t
 
     const std::string frames = read_file(scratch / "frames.xyz");
     CHECK(std::ranges::count(frames, '\n') == 3 * 4);
-    CHECK(frames.find("Ar 5 6 4 1\n", frames.find("Step=4")) != std::string::npos);
+    const std::string moving_id = frames.substr(frames.find("Ar 3 6 4 ") + 9, 2);
+    CHECK(frames.find("Ar 5 6 4 " + moving_id, frames.find("Step=4")) != std::string::npos);
     const command::XyzFile first = command::parse_xyz(frames, "frames");
     CHECK(first.configuration.box == std::array<double, 3>{8, 8, 8});
     CHECK(std::ranges::count(first.configuration.atoms, 7, [](const auto& atom) { return atom.position.x; }) == 1);
@@ -152,6 +153,35 @@ TEST_CASE("flags that would lose a file or a run are refused before the first st
     check_fails({"run", "swarm", "--simd", "avx3"}, "avx512");
     check_fails({"inspect", scratch / "absent"}, "No such file");
     CHECK(inspect_snapshot(file).entities == 9);
+}
+
+TEST_CASE("a run that is refused changes no file") {
+    const Scratch scratch;
+    const std::string old = "step,other\n1,2\n";
+    write_file(scratch / "old", old);
+    for (const char* flag : {"--stats", "--trajectory", "--trace", "--picture", "--dot"}) {
+        for (const char* bad_flag : {"--stats", "--trajectory", "--trace", "--picture", "--dot"}) {
+            for (const char* name : {"old", "new"}) {
+                if (std::string_view(flag) != bad_flag) {
+                    check_fails(
+                        {"run", "swarm", "--entities", "9", flag, scratch / name, bad_flag, scratch / "absent/a"},
+                        "No such file");
+                }
+            }
+        }
+    }
+    const std::string saved = scratch / "saved";
+    run_for_json({"run", "swarm", "--entities", "9", "--save", saved, "--stats", scratch / "torn"});
+    write_file(scratch / "torn", read_file(scratch / "torn") + "101,0.");
+    check_fails({"run", "swarm", "--resume", saved, "--stats", scratch / "torn"}, "middle of a line");
+    check_fails({"run", "swarm", "--resume", saved, "--stats", scratch / "old"}, "this scenario's statistics");
+    check_fails({"run", "swarm", "--resume", saved, "--trajectory", scratch / "old"}, "doesn't hold a trajectory");
+    CHECK(read_file(scratch / "old") == old);
+    CHECK(!std::filesystem::exists(scratch / "new"));
+
+    std::filesystem::create_symlink("new", scratch / "link");
+    check_fails({"run", "swarm", "--entities", "9", "--save", scratch / "new", "--stats", scratch / "link"},
+                "both name");
 }
 
 TEST_CASE("progress shows on a terminal alone, and is wiped") {

@@ -36,6 +36,11 @@ errors=$(ulimit -f 100 && "$shoal" run swarm --entities 50000 --steps 2 --save k
 [[ $errors == *"the run goes on from step 1"* ]] || fail "a failed checkpoint gave: $errors"
 cmp stopped.shoal kept.shoal
 
+errors=$(ulimit -f 100 && "$shoal" run swarm --entities 200 "${forever[@]}" --save cut.shoal --trajectory cut.xyz 2>&1) && fail "it fitted"
+[[ $errors == *"and saved cut.shoal"* ]] || fail "a trajectory that outgrew its room gave: $errors"
+(($(wc -l <cut.xyz) % 202 == 0)) || fail "the trajectory ends in a part of a frame"
+"$shoal" run swarm --resume cut.shoal --trajectory cut.xyz >/dev/null
+
 errors=$(SHOAL_SIMD=avx3 "$shoal" run swarm 2>&1) && fail "a wrong SHOAL_SIMD was passed over"
 [[ $errors == *SHOAL_SIMD*avx3* ]] || fail "a wrong SHOAL_SIMD gave: $errors"
 

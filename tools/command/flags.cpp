@@ -32,9 +32,14 @@ CLI::Option* add_positive(CLI::App& app, const std::string& flag, std::optional<
 
 CLI::Option* add_path(CLI::App& app, const std::string& flag, std::optional<std::string>& target,
                       const std::string& help) {
-    return app.add_option_function<std::string>(
-                  flag, [&target](const std::string& path) { target = path; }, help)
-        ->type_name("FILE");
+    const auto store = [&target, flag](const std::string& path) {
+        if (path.empty() || path == "-") {
+            throw CLI::ValidationError(flag,
+                                       path.empty() ? "the file's name is empty" : "name a file, such as /dev/stdout");
+        }
+        target = path;
+    };
+    return app.add_option_function<std::string>(flag, store, help)->type_name("FILE");
 }
 
 } // namespace shoal::command

@@ -49,18 +49,19 @@ std::string uses_of(const SnapshotInfo::Type& type) {
             uses.push_back(fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"));
         }
     }
-    return uses.empty() ? "-" : fmt::format("{}", fmt::join(uses, ", "));
+    return uses.empty() ? "no rows" : fmt::format("{}", fmt::join(uses, ", "));
 }
 
 void print_info(const SnapshotInfo& info, std::ostream& out) {
     const auto row = [&out](std::string_view label, std::string_view value) {
         out << printable(fmt::format("  {:<15} {}", label, value)) << '\n';
     };
-    out << "snapshot, with a right checksum\n";
+    out << "snapshot, undamaged\n";
     row("format", std::to_string(info.format_version));
     row("simd", info.simd ? to_string(*info.simd) : "none");
     row("seed", std::to_string(info.seed));
     row("entities", std::to_string(info.entities));
+    out << (info.notes.empty() ? "" : "notes\n");
     for (const auto& [name, note] : info.notes) {
         row(name, note);
     }

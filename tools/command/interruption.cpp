@@ -29,7 +29,11 @@ Interruption::Interruption() noexcept {
     action.sa_handler = note_signal;
     action.sa_flags = SA_RESTART;
     for (std::size_t i = 0; i < signals.size(); ++i) {
-        sigaction(signals[i], &action, &before_[i]);
+        sigaction(signals[i], nullptr, &before_[i]);
+        // Under nohup the run must go on.
+        if (signals[i] != SIGHUP || before_[i].sa_handler != SIG_IGN) {
+            sigaction(signals[i], &action, nullptr);
+        }
     }
 }
 

@@ -5,7 +5,8 @@
 
 namespace shoal::command {
 
-/// For as long as it lives, Ctrl-C and SIGTERM only ask for a stop. Another, a second or more later, ends the process.
+/// For as long as it lives, Ctrl-C, SIGTERM and SIGHUP only ask for a stop. Another, a second or more later, ends the
+/// process.
 class Interruption {
 public:
     Interruption() noexcept;
@@ -17,7 +18,7 @@ public:
     [[nodiscard]] static int signal() noexcept;
 
 private:
-    static constexpr std::array signals{SIGINT, SIGTERM};
+    static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
 
     std::array<struct sigaction, signals.size()> before_{};
 };

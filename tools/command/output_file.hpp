@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
+#include <filesystem>
 #include <fstream>
 #include <string>
 
@@ -13,30 +15,40 @@ namespace shoal::command {
 /// Each function throws, naming the file and the cause, if it can't write.
 class OutputFile {
 public:
-    explicit OutputFile(std::string path, bool appends = false);
+    /// It leaves what the file holds, and adds to that.
+    explicit OutputFile(const std::string& path);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    /// Takes back what came after the last `commit`, and a new file that never had one.
+    ~OutputFile();
+
+    void make_empty();
+    /// True for a pipe or a device too.
+    [[nodiscard]] bool is_empty() const noexcept { return committed_size_ == 0; }
 
     template <class... Args>
     void print(fmt::format_string<Args...> format, Args&&... args) {
         fmt::format_to(std::back_inserter(pending_), format, std::forward<Args>(args)...);
         if (pending_.size() >= most_pending) {
-            flush();
+            write_pending();
         }
     }
 
-    /// What is not flushed is never written.
-    void flush();
-    /// It had contents before it was opened.
-    [[nodiscard]] bool is_continued() const noexcept { return is_continued_; }
+    void commit();
 
 private:
     static constexpr std::size_t most_pending = 65'536;
 
+    void write_pending();
     void check() const;
+    /// 0 for a pipe or a device.
+    [[nodiscard]] std::uintmax_t size() const noexcept;
 
-    std::string path_;
+    std::filesystem::path path_;
+    bool is_new_;
     std::ofstream file_;
     fmt::memory_buffer pending_;
-    bool is_continued_ = false;
+    std::uintmax_t committed_size_ = 0;
 };
 
 } // namespace shoal::command

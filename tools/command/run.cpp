@@ -42,6 +42,20 @@ void try_to_save(const Simulation& simulation, const std::string& path, Progress
     }
 }
 
+/// A run that can't be recorded stops, and can be resumed when there is room.
+void record_step(const RunOptions& options, const Simulation& simulation, RunOutputs& outputs, double seconds) {
+    try {
+        outputs.add_step(seconds);
+    } catch (const Error& error) {
+        if (!options.save) {
+            throw;
+        }
+        simulation.save(*options.save);
+        throw Error(
+            fmt::format("{}; stopped after step {}, and saved {}", error.what(), simulation.steps, *options.save));
+    }
+}
+
 } // namespace
 
 int run(const RunOptions& options, std::ostream& out, std::ostream& notes) {
@@ -56,7 +70,7 @@ int run(const RunOptions& options, std::ostream& out, std::ostream& notes) {
         while (outcome.steps < options.steps && Interruption::signal() == 0) {
             const double seconds = take_step(simulation, options.profiles || options.trace ? &profile : nullptr);
             outcome.seconds += seconds;
-            outputs.add_step(seconds);
+            record_step(options, simulation, outputs, seconds);
             progress.show(++outcome.steps);
             if (options.save && options.save_every != 0 && simulation.steps % options.save_every == 0 &&
                 outcome.steps < options.steps) {

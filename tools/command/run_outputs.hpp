@@ -8,7 +8,7 @@ namespace shoal::command {
 /// Throws if two flags name one file, or if there is no place for the snapshot.
 void check_paths(const RunOptions& options);
 
-/// The files of a run, but for its snapshot. All are opened before the first step, so a bad path costs no work.
+/// The files of a run, but for its snapshot. All are opened before any is changed, so a bad path costs nothing.
 class RunOutputs {
 public:
     RunOutputs(const RunOptions& options, const Simulation& simulation);
@@ -17,7 +17,9 @@ public:
     void finish(const Profile& profile, std::ostream& notes);
 
 private:
-    void add_statistics(OutputFile& file, double seconds, bool with_header) const;
+    [[nodiscard]] scenarios::Statistics statistics() const;
+    [[nodiscard]] std::string statistics_header() const;
+    void add_statistics(OutputFile& file, double seconds) const;
     void add_frame(OutputFile& file) const;
 
     const Simulation& simulation_;

@@ -142,7 +142,10 @@ private:
     void add_group(FunctionRef<void()> add_parts) override {
         expect(Mark::group, "a pair or a type with a serialiser");
         nesting_.enter(add_parts);
-        expect(Mark::end, "nothing more");
+        if (in_.number<Mark>() != Mark::end) {
+            throw Error(
+                "more parts were saved than its serialiser reads: use the program that saved them, or a later one");
+        }
     }
 
     bool has_more() override { return nesting_.is_outermost() || !is_at_end(); }

@@ -30,7 +30,8 @@ std::vector<TypeId> match_types(Storage& storage, const Manifest& manifest) {
         ids.push_back(id);
     }
     if (!missing.empty()) {
-        throw Error("it holds types that this world has not met: name them, as in load_snapshot<" + missing + ">");
+        throw Error("it holds types that this world has not met: add " + missing +
+                    " to the types of load_snapshot<...>");
     }
     return ids;
 }

@@ -92,6 +92,10 @@ private:
 template <class Links, Value R>
 class LinksParameter : public EntityParameter<row_form> {
 public:
+    static void declare(SystemAccess access) {
+        EntityParameter::declare(access);
+        access.detail_uses().relations.push_back(&component_info<R>());
+    }
     void begin(SystemContext context) {
         storage_ = context.detail_state().storage;
         table_ = storage_->relations.find(storage_->types.find(component_info<R>()));

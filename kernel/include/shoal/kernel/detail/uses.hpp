@@ -57,6 +57,8 @@ struct Uses {
     std::vector<RowWrite> row_writes;
     /// The ticks that must be kept for it.
     std::vector<TickUse> detected;
+    /// Those whose links it reads, which conflicts with nothing.
+    std::vector<const TypeInfo*> relations;
     /// Keeps the descriptions of run-time types alive.
     std::vector<ComponentType> kept_types;
     /// What its loop is compiled for.
