@@ -2,6 +2,7 @@
 
 #include <shoal/kernel/detail/isa.hpp>
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/simd.hpp>
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-// What the fuzzers have found, and a short blind search of its own. Under the sanitizers this catches far more.
+// Inputs kept from fuzzing or made to be awkward, and a short blind search. Under the sanitizers this catches far more.
 
 #include "fuzz/targets.hpp"
 #include "support/catch.hpp"
@@ -9,7 +9,7 @@
 
 using namespace test;
 
-TEST_CASE("inputs that once broke a parser are read or refused") {
+TEST_CASE("the kept inputs are read or refused") {
     std::size_t inputs = 0;
     for (const auto& file : std::filesystem::directory_iterator(SHOAL_TESTS_DIR "/fuzz/found")) {
         const std::string name = file.path().filename();
