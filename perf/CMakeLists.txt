@@ -23,9 +23,13 @@ if(SHOAL_BUILD_BENCHMARKS)
         bench/join_targets.cpp
         bench/lookup_targets.cpp
         bench/main.cpp
+        bench/melt_targets.cpp
+        bench/probe.cpp
         bench/report.cpp
         bench/resource_targets.cpp
+        bench/scaling_targets.cpp
         bench/scheduler_targets.cpp
+        bench/structure_targets.cpp
         bench/tick_targets.cpp
         bench/upkeep_targets.cpp)
     target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
@@ -45,4 +49,6 @@ if(SHOAL_BUILD_BENCHMARKS)
         target_link_libraries(shoal-bench PRIVATE nanoflann::nanoflann)
         target_compile_definitions(shoal-bench PRIVATE SHOAL_HAS_NANOFLANN)
     endif()
+    find_program(SHOAL_LAMMPS NAMES lmp lmp_serial HINTS "${PROJECT_SOURCE_DIR}/build/peers/bin")
+    target_compile_definitions(shoal-bench PRIVATE "SHOAL_LAMMPS=\"${SHOAL_LAMMPS}\"")
 endif()

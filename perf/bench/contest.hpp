@@ -14,6 +14,8 @@ struct Side {
     std::function<void()> step;
     /// If set, it comes before each step and is not timed.
     std::function<void()> prepare{}; // NOLINT(readability-redundant-member-init): most sides leave it out.
+    /// In place of `step`, for another program, which says how many seconds its work took.
+    std::function<double()> self_timed_step{}; // NOLINT(readability-redundant-member-init)
 };
 
 /// The ratio is the fastest of `above` over the fastest of `below`, or with none above the slowest of `below` over its
@@ -28,6 +30,12 @@ struct Contest {
     std::vector<Side> controls{}; // NOLINT(readability-redundant-member-init): most contests leave it out.
 };
 
+/// A figure that is no ratio of two sides' times.
+struct Reading {
+    double value = 0;
+    std::string details;
+};
+
 enum class Goal : std::uint8_t { at_most, at_least };
 
 struct Target {
@@ -35,8 +43,9 @@ struct Target {
     std::string ratio;
     Goal goal;
     double bound;
-    /// Null if its peer is not installed, or its data is absent.
+    /// It has one of these, or neither if its peer is not installed or its data is absent.
     Contest (*make)();
+    Reading (*read)() = nullptr;
 };
 
 /// Throws, naming the contest, unless `results_agree`.
@@ -49,10 +58,13 @@ void require_agreement(bool results_agree, const std::string& sides);
 [[nodiscard]] std::vector<Target> frame_targets();
 [[nodiscard]] std::vector<Target> scheduler_targets();
 [[nodiscard]] std::vector<Target> tick_targets();
+[[nodiscard]] std::vector<Target> structure_targets();
 [[nodiscard]] std::vector<Target> resource_targets();
 [[nodiscard]] std::vector<Target> lookup_targets();
 [[nodiscard]] std::vector<Target> upkeep_targets();
 [[nodiscard]] std::vector<Target> hierarchy_targets();
 [[nodiscard]] std::vector<Target> join_targets();
+[[nodiscard]] std::vector<Target> melt_targets();
+[[nodiscard]] std::vector<Target> scaling_targets();
 
 } // namespace shoal::bench

@@ -1,3 +1,4 @@
+#include "bench/probe.hpp"
 #include "bench/report.hpp"
 
 #include <CLI/CLI.hpp>
@@ -6,13 +7,20 @@
 #include <algorithm>
 #include <iostream>
 
+#include <malloc.h>
+
 namespace {
 
 int run(int argc, char** argv) {
     using namespace shoal::bench;
+#ifdef __GLIBC__
+    // Shoal's allocator keeps freed memory. So must the peers', or they alone would pay for page faults.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20); // NOLINT(concurrency-mt-unsafe)
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);  // NOLINT(concurrency-mt-unsafe)
+#endif
     std::vector<Target> targets;
-    for (const auto family : {frame_targets, scheduler_targets, tick_targets, resource_targets, lookup_targets,
-                              upkeep_targets, hierarchy_targets, join_targets}) {
+    for (const auto family : {frame_targets, scheduler_targets, tick_targets, structure_targets, resource_targets, lookup_targets,
+                              upkeep_targets, melt_targets, hierarchy_targets, join_targets, scaling_targets}) {
         std::ranges::copy(family(), std::back_inserter(targets));
     }
     std::vector<std::string> names;
@@ -26,23 +34,34 @@ int run(int argc, char** argv) {
     CLI::Option* report = app.add_flag("--report", wants_report, "Print each speed target beside its measured ratio");
     app.add_flag("--json", as_json, "Print the ratios as one JSON object")->needs(report);
     app.add_option("--only", only, "Measure only this target")->check(CLI::IsMember(names));
+    std::string probed;
+    std::size_t entities = 1'000'000;
+    CLI::Option* probing =
+        app.add_option("--probe", probed, "Print a scenario's seconds per step on one thread, and its resident bytes");
+    app.add_option("--entities", entities, "How many to probe")->check(CLI::PositiveNumber)->needs(probing);
 
     const bool wants_help = std::any_of(argv, argv + argc, [](std::string_view flag) { return flag == "--help"; });
     if (!wants_help) {
         benchmark::Initialize(&argc, argv); // It takes its own flags out, and would answer --help itself.
     }
     CLI11_PARSE(app, argc, argv);
+    if (!probed.empty()) {
+        const Cost cost = probe(probed, entities);
+        std::cout << cost.seconds_per_step << ' ' << cost.bytes << '\n';
+        return 0;
+    }
 
     std::erase_if(targets,
                   [&](const Target& target) { return !only.empty() && std::ranges::count(only, target.name) == 0; });
+    const auto is_left_out = [](const Target& target) { return target.make == nullptr && target.read == nullptr; };
     for (const Target& target : targets) {
-        if (target.make == nullptr) {
+        if (is_left_out(target)) {
             std::cerr << target.name
                       << " is left out, since its peer was not installed when this was built, or its data is not in "
                          "SHOAL_DATA_DIR\n";
         }
     }
-    std::erase_if(targets, [](const Target& target) { return target.make == nullptr; });
+    std::erase_if(targets, is_left_out);
     if (wants_report) {
         shoal::bench::report(targets, as_json);
     } else {

@@ -1,6 +1,5 @@
 #include "bench/report.hpp"
 
-#include <shoal/kernel/detail/isa.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/simd.hpp>
 
@@ -34,14 +33,23 @@ public:
     Times times;
 };
 
+double time_one_step(const Side& side) {
+    if (side.self_timed_step) {
+        return side.self_timed_step();
+    }
+    side.prepare();
+    const auto start = std::chrono::steady_clock::now();
+    side.step();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+bool is_timed_singly(const Side& side) { return side.prepare || side.self_timed_step; }
+
 auto* register_side(const std::string& name, const Side& side) {
-    if (side.prepare) {
+    if (is_timed_singly(side)) {
         const auto measure_steps_alone = [side](benchmark::State& state) {
             for ([[maybe_unused]] const auto iteration : state) {
-                side.prepare();
-                const auto start = std::chrono::steady_clock::now();
-                side.step();
-                state.SetIterationTime(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+                state.SetIterationTime(time_one_step(side));
             }
         };
         return benchmark::RegisterBenchmark(name.c_str(), measure_steps_alone)->UseManualTime();
@@ -65,7 +73,7 @@ std::vector<Side> sides_of(const Contest& contest) {
 Times time_in_alternation(const Contest& contest) {
     for (std::size_t round = 0; round < round_count; ++round) {
         for (const Side& side : sides_of(contest)) {
-            register_side(side.name, side)->MinTime(seconds_per_turn);
+            register_side(side.name, side)->MinTime(is_timed_singly(side) ? seconds_per_turn / 4 : seconds_per_turn);
         }
     }
     TimeCollector collector;
@@ -107,15 +115,21 @@ double median_ratio(const Contest& contest, const Times& times) {
     return median(ratios);
 }
 
-void print_row(const Target& target, const Contest& contest, const Times& times, double ratio) {
-    const bool is_upper_bound = target.goal == Goal::at_most;
-    const bool is_met = is_upper_bound ? ratio <= target.bound : ratio >= target.bound;
-    std::string details;
+Reading hold(const Contest& contest) {
+    const Times times = time_in_alternation(contest);
+    Reading reading{contest.above.empty() ? spread(contest.below, times) : median_ratio(contest, times), {}};
     for (const Side& side : sides_of(contest)) {
-        details += fmt::format("{} {:.2f}, ", side.name, median(times.at(side.name)) * 1e9 / contest.units);
+        reading.details += fmt::format("{} {:.2f}, ", side.name, median(times.at(side.name)) * 1e9 / contest.units);
     }
-    fmt::print("{:<19} {:<44} {} {:<5} {:>8.2f} {:<7} {}ns per {}\n", target.name, target.ratio,
-               is_upper_bound ? "<=" : ">=", target.bound, ratio, is_met ? "met" : "MISSED", details, contest.unit);
+    reading.details += "ns per " + contest.unit;
+    return reading;
+}
+
+void print_row(const Target& target, const Reading& reading) {
+    const bool is_upper_bound = target.goal == Goal::at_most;
+    const bool is_met = is_upper_bound ? reading.value <= target.bound : reading.value >= target.bound;
+    fmt::print("{:<19} {:<44} {} {:<5} {:>8.2f} {:<7} {}\n", target.name, target.ratio, is_upper_bound ? "<=" : ">=",
+               target.bound, reading.value, is_met ? "met" : "MISSED", reading.details);
     std::fflush(stdout);
 }
 
@@ -136,6 +150,9 @@ void require_agreement(bool results_agree, const std::string& sides) {
 }
 
 void register_sides(const Target& target) {
+    if (target.make == nullptr) {
+        return;
+    }
     for (const Side& side : sides_of(target.make())) {
         register_side(target.name + '/' + side.name, side);
     }
@@ -148,12 +165,10 @@ void report(std::span<const Target> targets, bool as_json) {
     }
     nlohmann::ordered_json ratios = nlohmann::ordered_json::object();
     for (const Target& target : targets) {
-        const Contest contest = target.make();
-        const Times times = time_in_alternation(contest);
-        const double ratio = contest.above.empty() ? spread(contest.below, times) : median_ratio(contest, times);
-        ratios[target.name] = ratio;
+        const Reading reading = target.make != nullptr ? hold(target.make()) : target.read();
+        ratios[target.name] = reading.value;
         if (!as_json) {
-            print_row(target, contest, times, ratio);
+            print_row(target, reading);
         }
     }
     if (as_json) {

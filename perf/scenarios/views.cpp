@@ -7,6 +7,8 @@
 #include "scenarios/swarm.hpp"
 #include "scenarios/torus.hpp"
 
+#include <shoal/spatial.hpp>
+
 namespace shoal::scenarios {
 namespace {
 

@@ -120,16 +120,27 @@ Executor::~Executor() = default;
 std::size_t Executor::threads() const noexcept { return arena_->threads(); }
 
 void Executor::run(std::size_t count, detail::FunctionRef<void(std::size_t)> task) const {
-    const auto run_range = [task, recording = arena_->recording](std::size_t first, std::size_t last) {
+    detail::RangeLoop loop(*arena_, 1, Partitioner::automatic);
+    const detail::Recording* recording = arena_->recording;
+    if (recording == nullptr) {
+        loop.run(count, [task](std::size_t first, std::size_t last) {
+            for (; first < last; ++first) {
+                task(first);
+            }
+        });
+        return;
+    }
+    loop.run(count, [&, number = recording->number_loop()](std::size_t first, std::size_t last) {
+        detail::Share share{number};
         const auto run_tasks = [&] {
-            for (std::size_t i = first; i < last; ++i) {
-                task(i);
+            for (auto start = detail::Clock::now(); first < last; ++first) {
+                task(first);
+                const auto now = detail::Clock::now();
+                share.add_task(now - std::exchange(start, now));
             }
         };
-        recording != nullptr ? static_cast<void>(recording->span(detail::Work::loop, "parallel loop", run_tasks))
-                             : run_tasks();
-    };
-    detail::RangeLoop(*arena_, 1, Partitioner::automatic).run(count, run_range);
+        recording->span(detail::Work::loop, "parallel loop", run_tasks, share);
+    });
 }
 
 } // namespace shoal

@@ -164,15 +164,21 @@ void Group::run_parallel(WorkMeter* meter) {
     finish();
 }
 
-void Group::record_blocks(std::size_t first_block, std::size_t last_block) const {
+void Group::record_blocks(std::size_t first_block, std::size_t last_block, std::uint32_t loop) const {
     std::vector<Clock::duration> times(systems_.size());
-    arena_.recording->span(Work::rows, name_, [&] {
+    Share share{loop};
+    const auto run_and_time = [&] {
         Clock::time_point last = Clock::now();
-        run_blocks(first_block, last_block, [&](const Turn& turn) {
-            const Clock::time_point now = Clock::now();
-            times[turn.index] += now - std::exchange(last, now);
-        });
-    });
+        for (std::size_t block = first_block; block < last_block; ++block) {
+            const Clock::time_point start = last;
+            run_blocks(block, block + 1, [&](const Turn& turn) {
+                const Clock::time_point now = Clock::now();
+                times[turn.index] += now - std::exchange(last, now);
+            });
+            share.add_task(last - start);
+        }
+    };
+    arena_.recording->span(Work::rows, name_, run_and_time, share);
     for (std::size_t index = 0; index < systems_.size(); ++index) {
         arena_.recording->add_time(systems_[index]->name, times[index]);
     }
@@ -189,8 +195,8 @@ void Group::run_recorded(bool is_parallel, WorkMeter* meter) {
     for (System* system : systems_) {
         record(*system, Work::begin, [&] { system->start(ChangeTick{tick++}); });
     }
-    const auto run_range = [&](std::size_t first, std::size_t last) {
-        WorkMeter::measure(meter, [&] { record_blocks(first, last); });
+    const auto run_range = [&, loop = arena_.recording->number_loop()](std::size_t first, std::size_t last) {
+        WorkMeter::measure(meter, [&] { record_blocks(first, last, loop); });
     };
     if (!is_row_parallel_ && systems_.front()->is_running) {
         record(*systems_.front(), Work::rows, [&] { systems_.front()->routine->run_serially(); });

@@ -65,7 +65,7 @@ private:
     static void run_block(const Segment& segment, std::size_t block,
                           const std::invocable<const Turn&> auto& after_turn);
     void run_recorded(bool is_parallel, WorkMeter* meter);
-    void record_blocks(std::size_t first_block, std::size_t last_block) const;
+    void record_blocks(std::size_t first_block, std::size_t last_block, std::uint32_t loop) const;
     void finish() const;
 
     std::vector<System*> systems_;

@@ -26,7 +26,7 @@ Profile::System& Recorder::system(const std::string& schedule, const std::string
     return systems[places[name]];
 }
 
-void Recorder::add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length) {
+void Recorder::add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length, const Share& share) {
     steps += work == Work::step ? 1 : 0;
     step_time += work == Work::step ? length : Clock::duration{};
     command_time += work == Work::commands ? length : Clock::duration{};
@@ -38,7 +38,7 @@ void Recorder::add_span(Work work, const std::string& name, Clock::time_point st
     if (is_trace_whole) {
         const auto thread =
             threads_.try_emplace(std::this_thread::get_id(), static_cast<std::uint32_t>(threads_.size()));
-        spans_.push_back({&*names_.insert(name).first, start, length, thread.first->second, work});
+        spans_.push_back({&*names_.insert(name).first, start, length, thread.first->second, work, share});
     }
 }
 
@@ -63,18 +63,29 @@ std::string Recorder::trace() const {
         json.append(R"(,"cat":")").append(categories[work]);
         json.append(R"(","name":)").append(json_string(*span.name + endings[work]));
         json.append(R"(,"ts":)").append(in_microseconds(span.start - origin_));
-        json.append(R"(,"dur":)").append(in_microseconds(span.length)).append("}");
+        json.append(R"(,"dur":)").append(in_microseconds(span.length));
+        if (span.share.loop != 0) {
+            json.append(R"(,"args":{"loop":)").append(std::to_string(span.share.loop));
+            json.append(R"(,"tasks":)").append(std::to_string(span.share.tasks));
+            json.append(R"(,"longest task":)").append(in_microseconds(span.share.longest_task)).append("}");
+        }
+        json.append("}");
     }
     return json + "\n]}\n";
 }
 
-Clock::duration Recording::span(Work work, const std::string& name, FunctionRef<void()> task) const {
+Clock::duration Recording::span(Work work, const std::string& name, FunctionRef<void()> task, const Share& share) const {
     const Clock::time_point start = Clock::now();
     task();
     const Clock::duration length = Clock::now() - start;
     const std::scoped_lock lock(recorder_.mutex);
-    recorder_.add_span(work, name, start, length);
+    recorder_.add_span(work, name, start, length, share);
     return length;
+}
+
+std::uint32_t Recording::number_loop() const {
+    const std::scoped_lock lock(recorder_.mutex);
+    return ++recorder_.loops;
 }
 
 void Recording::add_time(const std::string& system, Clock::duration time, bool ends_run) const {

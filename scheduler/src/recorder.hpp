@@ -18,13 +18,26 @@ using Clock = std::chrono::steady_clock;
 /// What a thread can spend time on. A system's `begin` holds its conditions and its parameters' upkeep.
 enum class Work : std::uint8_t { step, begin, rows, end, loop, commands };
 
+/// What one thread does of a parallel loop in one go.
+struct Share {
+    /// The loop's number in the profile, or 0 for other work.
+    std::uint32_t loop = 0;
+    std::uint32_t tasks = 0;
+    Clock::duration longest_task{};
+
+    void add_task(Clock::duration length) noexcept {
+        ++tasks;
+        longest_task = std::max(longest_task, length);
+    }
+};
+
 /// Any thread may use it while it holds the mutex.
 class Recorder {
 public:
     explicit Recorder(std::size_t most_spans) : most_spans_(most_spans) {}
 
     Profile::System& system(const std::string& schedule, const std::string& name);
-    void add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length);
+    void add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length, const Share& share);
     [[nodiscard]] std::string trace() const;
 
     std::mutex mutex;
@@ -32,6 +45,7 @@ public:
     std::uint64_t steps = 0;
     Clock::duration step_time{};
     Clock::duration command_time{};
+    std::uint32_t loops = 0;
     bool is_trace_whole = true;
 
 private:
@@ -41,6 +55,7 @@ private:
         Clock::duration length;
         std::uint32_t thread;
         Work work;
+        Share share;
     };
 
     std::size_t most_spans_;
@@ -64,9 +79,10 @@ public:
     Recording& operator=(const Recording&) = delete;
     ~Recording() { slot_ = nullptr; }
 
-    /// Runs `task`, puts it in the trace, and returns how long it took.
-    Clock::duration span(Work work, const std::string& name,
-                         FunctionRef<void()> task) const; // NOLINT(modernize-use-nodiscard)
+    /// Runs `task`, which may fill in `share`, puts it in the trace, and returns how long it took.
+    // NOLINTNEXTLINE(modernize-use-nodiscard)
+    Clock::duration span(Work work, const std::string& name, FunctionRef<void()> task, const Share& share = {}) const;
+    [[nodiscard]] std::uint32_t number_loop() const;
     void add_time(const std::string& system, Clock::duration time, bool ends_run = false) const;
 
 private:

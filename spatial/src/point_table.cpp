@@ -173,7 +173,7 @@ void PointTable<Real, Dim>::fill(Layer& layer, const Shapes<Real, Dim>& shapes, 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::make_room(std::size_t kept, std::size_t slots) {
-    const std::size_t padded = divide_up(slots, tile_slots) * tile_slots;
+    const std::size_t padded = ((slots / tile_slots) + spare_tiles) * tile_slots;
     const auto resize = [&](Buffer<Real>& numbers, std::size_t count) {
         kept == 0 ? resize_for_overwrite(numbers, count) : numbers.resize(count);
     };

@@ -6,6 +6,9 @@
 #include <new>
 
 #include <malloc.h>
+#if __has_include(<mm_malloc.h>)
+#include <mm_malloc.h> // clang's declares posix_memalign in a way that can't follow the definition below.
+#endif
 
 namespace {
 

@@ -95,7 +95,7 @@ TEST_CASE("statistics and frames hold the run's values, and a resumed run adds t
     CHECK(std::stod(rows[5][5]) == Approx(8));
 
     const std::string frames = read_file(scratch / "frames.xyz");
-    CHECK(std::ranges::count(frames, '\n') == 3 * 4);
+    CHECK(std::ranges::count(frames, '\n') == 12); // Three frames of four lines.
     const std::string moving_id = frames.substr(frames.find("Ar 3 6 4 ") + 9, 2);
     CHECK(frames.find("Ar 5 6 4 " + moving_id, frames.find("Step=4")) != std::string::npos);
     const command::XyzFile first = command::parse_xyz(frames, "frames");

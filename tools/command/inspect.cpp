@@ -68,6 +68,7 @@ void print_info(const SnapshotInfo& info, std::ostream& out) {
     out << "types\n";
     for (const SnapshotInfo::Type& type : info.types) {
         std::vector<std::string> fields;
+        fields.reserve(type.layout.fields.size());
         for (const FieldLayout& field : type.layout.fields) {
             fields.push_back(fmt::format("{} {}", to_string(field.type), field.name));
         }

@@ -46,12 +46,12 @@ Window window_on(const scenarios::View& view, const World& world) {
 class Canvas {
 public:
     void add_disc(double x, double y, double radius, const scenarios::Colour& colour) {
-        if (!(std::abs(x) < 2 * picture_side && std::abs(y) < 2 * picture_side)) {
+        if (std::isnan(x + y) || std::max(std::abs(x), std::abs(y)) >= 2 * picture_side) {
             return;
         }
         const auto first = [radius](double centre) { return std::max(0, static_cast<int>(centre - radius - 0.5)); };
         const auto last = [radius](double centre) {
-            return std::min(picture_side - 1, static_cast<int>(centre + radius + 0.5));
+            return std::min(picture_side - 1, static_cast<int>(std::lround(centre + radius)));
         };
         const auto weight = static_cast<float>(std::pow(radius, 4));
         for (int row = first(y); row <= last(y); ++row) {

@@ -25,7 +25,7 @@ public:
         double seconds = 0;
     };
 
-    /// The trace ends after `most_spans` pieces of work, of 40 bytes each. The totals go on.
+    /// The trace ends after `most_spans` pieces of work, of 48 bytes each. The totals go on.
     explicit Profile(std::size_t most_spans = 1'000'000);
     Profile(const Profile&) = delete;
     Profile& operator=(const Profile&) = delete;

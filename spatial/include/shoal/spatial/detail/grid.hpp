@@ -102,8 +102,12 @@ struct Grid {
                 axes[axis].place(region.box.high[axis] + reach(region, axis))};
     }
 
-    /// As `folded_ranges`, but on all axes at once if no cell folds.
     [[nodiscard, gnu::always_inline]] BucketRanges ranges(const Region& region) const noexcept {
+        BucketRanges found;
+        return find_plain_ranges(region, found) ? found : folded_ranges(Region(region));
+    }
+    /// On all axes at once. False if a cell folds; otherwise no range wraps.
+    [[nodiscard, gnu::always_inline]] bool find_plain_ranges(const Region& region, BucketRanges& found) const noexcept {
         using Four = double __attribute__((vector_size(32)));
         using FourCells = std::int32_t __attribute__((vector_size(16)));
         const auto& [low, high] = region.box;
@@ -123,14 +127,15 @@ struct Grid {
         end = (end < last ? end : last) - skipped;
         const auto folds = (first < 0) | (end >= __builtin_bit_cast(Four, side_by_side.buckets));
         if ((folds[0] | folds[1] | folds[2]) != 0) [[unlikely]] {
-            return folded_ranges(Region(region));
+            return false;
         }
         const FourCells from = __builtin_convertvector(first, FourCells);
         const FourCells length = __builtin_convertvector(end, FourCells) - from + 1;
         const auto on = [&](int axis) {
             return BucketRange{static_cast<std::uint32_t>(from[axis]), static_cast<std::uint32_t>(length[axis])};
         };
-        return {on(0), on(1), on(2)};
+        found = {on(0), on(1), on(2)};
+        return true;
     }
     [[nodiscard]] BucketRanges folded_ranges(const Region& region) const noexcept;
 

@@ -3,7 +3,7 @@
 // A lookup is a few contiguous runs of slots, each tested a tile at a time. Hits are packed into a small list
 // without branching and visited afterwards, since a branch per candidate would be mispredicted about every third time.
 
-#include <shoal/spatial/detail/slot_tests.hpp>
+#include <shoal/spatial/detail/short_runs.hpp>
 #include <shoal/spatial/detail/tile_list.hpp>
 
 #include <bit>
@@ -77,7 +77,20 @@ public:
     // NOLINTBEGIN(modernize-use-nodiscard): only a caller with more to scan needs the answer.
     /// Calls `visit(slot)` for each that passes, until it returns false. Says whether it never did.
     bool visit_passing(const SlotTest auto& test, const std::predicate<std::uint32_t> auto& visit) const {
-        return run(test, test.region(), [&](Slots slots) { return visit_all(slots, visit); });
+        ShortRuns settled;
+        ShortRuns recent;
+        if (first_slot_ != 0 || !test_short_runs(test, settled, recent)) {
+            return run(test, test.region(), [&](Slots slots) { return visit_all(slots, visit); });
+        }
+        do {
+            while (!settled.empty()) {
+                if (!visit(settled.pop())) {
+                    return false;
+                }
+            }
+            settled = std::exchange(recent, {});
+        } while (!settled.empty());
+        return true;
     }
 
     /// Calls `take(slots)` on those that pass, some at a time, until it returns false. Says whether it never did.
@@ -143,22 +156,32 @@ private:
         return {first_slot_ != 0 ? std::clamp(first_slot_, run.first, run.end) : run.first, run.end};
     }
 
-    bool list_at_once(const Region& region, TileList& list) const noexcept {
+    /// `marked` is from the buckets that the lookup touches in the first layer.
+    [[nodiscard]] bool needs_second_layer(std::uint64_t marked, const Region& region) const noexcept {
         const auto& [first, second] = table_.layers();
-        const BucketMarks& marks = table_.marks();
+        const std::uint32_t strays = first.grid.stray_bucket();
+        return second.slot_count != 0 &&
+               (marked != 0 || first.slot_count == 0 ||
+                (table_.marks().marks_in({strays, strays + 1}) != 0 && first.template reaches_strays<Dim>(region)));
+    }
+    [[nodiscard]] auto marks_into(std::uint64_t& marked) const noexcept {
+        return [&marked, &marks = table_.marks()](BucketRun run) { marked |= marks.empty() ? 0 : marks.marks_in(run); };
+    }
+
+    bool test_short_runs(const SlotTest auto& test, ShortRuns& settled, ShortRuns& recent) const noexcept {
+        const auto& [first, second] = table_.layers();
         std::uint64_t marked = 0;
-        const auto note_marks = [&](BucketRun run) { marked |= marks.empty() ? 0 : marks.marks_in(run); };
-        if (first.slot_count != 0 && !list_layer(first, region, list, note_marks)) {
+        return first.slot_count != 0 && settled.test_layer<Dim>(first, test, marks_into(marked)) &&
+               (!needs_second_layer(marked, test.region()) || recent.test_layer<Dim>(second, test, [](BucketRun) {}));
+    }
+
+    bool list_at_once(const Region& region, TileList& list) const noexcept {
+        const Layer& first = table_.layers()[0];
+        std::uint64_t marked = 0;
+        if (first.slot_count != 0 && !list_layer(first, region, list, marks_into(marked))) {
             return false;
         }
-        if (second.slot_count == 0) {
-            return true;
-        }
-        const std::uint32_t strays = first.grid.stray_bucket();
-        const bool needs_second =
-            marked != 0 || first.slot_count == 0 ||
-            (marks.marks_in({strays, strays + 1}) != 0 && first.template reaches_strays<Dim>(region));
-        if (!needs_second) [[likely]] {
+        if (!needs_second_layer(marked, region)) [[likely]] {
             return true;
         }
         // Copies go to the call, so that the originals can stay in registers.

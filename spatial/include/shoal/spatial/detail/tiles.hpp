@@ -12,6 +12,8 @@
 namespace shoal::detail {
 
 inline constexpr std::uint32_t tile_slots = 8;
+/// This many tiles can be read from that of any slot on, and from that of the slot past the last.
+inline constexpr std::uint32_t spare_tiles = 3;
 
 /// A view of such coordinates. `Number` may be const.
 template <class Number, std::size_t Dim>

@@ -1,0 +1,136 @@
+// What happens with more entities, and with more cores.
+
+#include "bench/contest.hpp"
+#include "bench/probe.hpp"
+#include "scenarios/scenario.hpp"
+
+#include <shoal/scheduler.hpp>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+#include <oneapi/tbb/task_arena.h>
+
+#include <map>
+
+namespace shoal::bench {
+namespace scaling {
+namespace {
+
+/// What a step of each touches is then at least 64 MB.
+std::size_t size_beyond_cache(std::string_view scenario) {
+    if (scenario == "particles") {
+        return 250'000;
+    }
+    return scenario == "swarm" || scenario == "fleet" ? 3'000'000 : 1'000'000;
+}
+
+Reading growth() {
+    Reading worst;
+    for (const scenarios::Scenario& scenario : scenarios::all()) {
+        const std::string name(scenario.name);
+        const Cost before = run_probe(name, size_beyond_cache(name));
+        const Cost large = run_probe(name, 10 * size_beyond_cache(name));
+        const Cost after = run_probe(name, size_beyond_cache(name));
+        const double time = large.seconds_per_step / 5 / (before.seconds_per_step + after.seconds_per_step);
+        const double memory = large.bytes / 10 / before.bytes;
+        worst.value = std::max({worst.value, time, memory});
+        worst.details += fmt::format("{} {:.2f} and {:.2f}, ", name, time, memory);
+    }
+    worst.details += "in time and memory";
+    return worst;
+}
+
+/// The steps in a trace of one thread, as parallel loops and the serial work between them. Systems that could run at
+/// once count as running in turn, and a loop inside another counts as part of one task.
+class Path {
+public:
+    explicit Path(const std::string& trace) {
+        const nlohmann::json events = nlohmann::json::parse(trace).at("traceEvents");
+        std::multimap<double, const nlohmann::json*> shares_by_start;
+        for (const nlohmann::json& event : events) {
+            if (event.value("cat", "") == "step") {
+                work_ += event.at("dur").get<double>();
+            } else if (event.contains("dur") && event.contains("args")) {
+                shares_by_start.emplace(event.at("ts"), &event);
+            }
+        }
+        std::map<std::size_t, Loop> loops;
+        double end = 0;
+        for (const auto& [start, share] : shares_by_start) {
+            const nlohmann::json& args = share->at("args");
+            if (start >= end) {
+                Loop& loop = loops[args.at("loop")];
+                loop.work += share->at("dur").get<double>();
+                loop.tasks += args.at("tasks").get<std::size_t>();
+                loop.longest_task = std::max(loop.longest_task, args.at("longest task").get<double>());
+                end = start + share->at("dur").get<double>();
+            }
+        }
+        serial_ = work_;
+        for (const auto& [number, loop] : loops) {
+            serial_ -= loop.tasks > 1 ? loop.work : 0;
+            longest_tasks_ += loop.tasks > 1 ? loop.longest_task : 0;
+        }
+    }
+
+    [[nodiscard]] double serial_share() const noexcept { return serial_ / work_; }
+    [[nodiscard]] double longest_path_share() const noexcept { return (serial_ + longest_tasks_) / work_; }
+    /// Graham's bound for a greedy scheduler. It knows nothing of memory bandwidth.
+    [[nodiscard]] double speedup_on(double cores) const noexcept {
+        return 1 / (longest_path_share() + ((1 - longest_path_share()) / cores));
+    }
+
+private:
+    struct Loop {
+        double work = 0;
+        std::size_t tasks = 0;
+        double longest_task = 0;
+    };
+
+    double work_ = 0;
+    double serial_ = 0;
+    double longest_tasks_ = 0;
+};
+
+template <std::size_t Index>
+Reading serial_share() {
+    const scenarios::Scenario& scenario = scenarios::all()[Index];
+    World world(1);
+    // Both places are kept for callers, so one thread does the work that is cut up for two.
+    tbb::task_arena arena(2, 2);
+    Schedule schedule(Settings{.arena = &arena});
+    scenario.populate(world, 1'000'000);
+    scenario.add_systems(schedule);
+    // `predators` has its first births only after some steps, and sorts its rows every 50th.
+    const int steps = scenario.name == "predators" ? 50 : 20;
+    for (int step = 0; step < (scenario.name == "particles" ? 2 : steps); ++step) {
+        schedule.run(world);
+    }
+    Profile profile;
+    for (int step = 0; step < steps; ++step) {
+        schedule.run(world, profile);
+    }
+    const Path path(profile.trace());
+    return {100 * path.serial_share(),
+            fmt::format("a step {:.1f} ms, longest path {:.2f}%, predicted speed-up {:.1f} on 16 cores and {:.1f} on 64",
+                        1000 * profile.seconds() / steps, 100 * path.longest_path_share(), path.speedup_on(16),
+                        path.speedup_on(64))};
+}
+
+template <std::size_t... Index>
+std::vector<Target> serial_share_targets(std::index_sequence<Index...> /*scenarios*/) {
+    return {{"serial-" + std::string(scenarios::all()[Index].name), "percent of a step that is serial", Goal::at_most,
+             2, nullptr, serial_share<Index>}...};
+}
+
+} // namespace
+} // namespace scaling
+
+std::vector<Target> scaling_targets() {
+    constexpr std::size_t count = std::tuple_size_v<std::remove_cvref_t<decltype(scenarios::all())>>;
+    std::vector<Target> targets = scaling::serial_share_targets(std::make_index_sequence<count>{});
+    targets.push_back({"growth", "worst cost per entity at ten times the size", Goal::at_most, 1.3, nullptr, scaling::growth});
+    return targets;
+}
+
+} // namespace shoal::bench
