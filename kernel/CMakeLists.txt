@@ -27,6 +27,7 @@ shoal_library(kernel
     move_rows.cpp
     numbers.cpp
     placeholders.cpp
+    quiet_changes.cpp
     random.cpp
     removal_log.cpp
     resource_table.cpp
@@ -51,6 +52,7 @@ shoal_library(kernel
     storage.cpp
     structure.cpp
     system_records.cpp
+    turnover.cpp
     type_registry.cpp
     untyped.cpp
     untyped_cells.cpp

@@ -45,6 +45,7 @@ set(test_files
     kernel/simd_test
     kernel/sparse_test
     kernel/ticks_test
+    kernel/turnover_test
     kernel/types_test
     kernel/untyped_test
     kernel/world_test

@@ -1,7 +1,9 @@
 // The one way in which queued changes, and all changes that anything listens to, reach a world.
 
 #include "change_set.hpp"
+#include "lookahead.hpp"
 #include "placeholders.hpp"
+#include "turnover.hpp"
 
 #include <shoal/kernel/detail/structure.hpp>
 #include <shoal/kernel/error.hpp>
@@ -17,31 +19,18 @@ class Resolver {
 public:
     Resolver(Storage& storage, ChangeSet& changes) : storage_(storage), changes_(changes) {}
 
-    void resolve(const CommandBuffer& buffer) {
-        placeholders_.enter(buffer);
-        for (std::span<const Command> rest = buffer.commands(); !rest.empty(); rest = rest.subspan(1)) {
-            fetch_ahead(rest);
-            resolve(rest.front());
+    void resolve(std::span<CommandBuffer* const> buffers) {
+        Lookahead lookahead(storage_, buffers);
+        for (const CommandBuffer* buffer : buffers) {
+            placeholders_.enter(*buffer);
+            for (const Command& command : buffer->commands()) {
+                lookahead.step();
+                resolve(command);
+            }
         }
     }
 
 private:
-    /// Commands name entities from all over the world, and each would otherwise wait for its cache misses in turn.
-    void fetch_ahead(std::span<const Command> rest) const {
-        constexpr std::size_t lead = 4;
-        constexpr unsigned levels = 3;
-        if (rest.size() <= levels * lead) {
-            return;
-        }
-        storage_.entities.prefetch(rest[levels * lead].target);
-        const LinkTable* table = rest.front().kind == CommandKind::relate
-                                     ? storage_.relations.find(storage_.types.find(*rest.front().bundle->types.front()))
-                                     : nullptr;
-        for (unsigned level = 0; table != nullptr && level < levels; ++level) {
-            table->prefetch(rest[(levels - level) * lead].target, level);
-        }
-    }
-
     void resolve(const Command& command) {
         if (command.values != nullptr) {
             placeholders_.rewrite_fields(command);
@@ -121,16 +110,16 @@ private:
 
 void apply_batch(Storage& storage, std::span<CommandBuffer* const> buffers, Dispatcher& dispatcher,
                  const LoopRunner& runner) {
-    ChangeSet changes(storage);
     std::size_t command_count = 0;
     for (const CommandBuffer* buffer : buffers) {
         command_count += buffer->commands().size();
     }
-    changes.reserve(command_count);
-    Resolver resolver(storage, changes);
-    for (const CommandBuffer* buffer : buffers) {
-        resolver.resolve(*buffer);
+    if (apply_turnover(storage, buffers, command_count, runner)) {
+        return;
     }
+    ChangeSet changes(storage);
+    changes.reserve(command_count);
+    Resolver(storage, changes).resolve(buffers);
     changes.carry_out(dispatcher, runner);
 }
 

@@ -10,8 +10,9 @@
 namespace shoal::detail {
 
 Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types)
-    : first_columns_(components.empty() ? 0 : components.back() + 1, not_found), components_(std::move(components)),
-      index_(index), keeps_versions_(types.watches_any()) {
+    : first_columns_(components.empty() ? 0 : components.back() + 1, not_found),
+      first_offsets_(first_columns_.size(), no_offset), type_limit_(static_cast<TypeId>(first_columns_.size())),
+      components_(std::move(components)), index_(index), keeps_versions_(types.watches_any()) {
     for (const TypeId component : components_) {
         add_columns(component, types);
     }
@@ -98,7 +99,8 @@ void Archetype::destroy_row(std::size_t row) const noexcept {
     }
 }
 
-void Archetype::move_row(std::size_t row, const Archetype& target, std::size_t target_row) const noexcept {
+[[gnu::noinline]] void Archetype::move_row(std::size_t row, const Archetype& target,
+                                           std::size_t target_row) const noexcept {
     target.entity(target_row) = entity(row);
     target.touch(target_row / block_rows);
     for (const Column& column : columns_) {
@@ -112,6 +114,20 @@ void Archetype::move_row(std::size_t row, const Archetype& target, std::size_t t
         } else if (column.managed != nullptr) {
             column.managed->destroy(cell(column, row));
         }
+    }
+}
+
+void Archetype::move_row(std::size_t row, std::size_t target_row) const noexcept {
+    if (!is_plain()) {
+        move_row(row, *this, target_row);
+        return;
+    }
+    entity(target_row) = entity(row);
+    touch(target_row / block_rows);
+    const RowPlace from(*this, row);
+    const RowPlace to(*this, target_row);
+    for (const Column& column : columns_) {
+        to.copy(column.offset, from, column.offset, column.size);
     }
 }
 

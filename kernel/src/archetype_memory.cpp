@@ -13,8 +13,9 @@ constexpr std::size_t largest_chunk = 8 * huge_page;
 } // namespace
 
 Archetype::Archetype(const Archetype& shape, std::size_t rows)
-    : first_columns_(shape.first_columns_), columns_(shape.columns_), stamp_columns_(shape.stamp_columns_),
-      block_alignment_(shape.block_alignment_), index_(shape.index_), is_trivial_(shape.is_trivial_) {
+    : first_columns_(shape.first_columns_), first_offsets_(shape.first_offsets_), type_limit_(shape.type_limit_),
+      columns_(shape.columns_), stamp_columns_(shape.stamp_columns_), block_alignment_(shape.block_alignment_),
+      index_(shape.index_), is_trivial_(shape.is_trivial_) {
     // A lone block starts small: most archetypes, and every resource's, hold a few rows.
     const std::size_t rows_per_block = rows < block_rows ? std::bit_ceil(rows) : block_rows;
     lay_out(rows_per_block);
@@ -30,6 +31,9 @@ void Archetype::lay_out(std::size_t rows_per_block) noexcept {
     for (Column& column : columns_) {
         column.offset = round_up(end, column.alignment);
         end = column.offset + (rows_per_block * column.size);
+        if (column.field == 0) {
+            first_offsets_[column.component] = column.offset;
+        }
     }
     block_bytes_ = round_up(end, block_alignment_);
 }
@@ -40,7 +44,8 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
     const std::size_t wanted = memory_.blocks.size() + count;
     while (memory_.blocks.size() < wanted) {
         std::size_t bytes = std::min((wanted - memory_.blocks.size()) * unit, std::max(unit, largest_chunk));
-        if (bytes >= huge_page && rows_per_block == block_rows) {
+        // An archetype that is made at its full size may never need the rest of its last huge page.
+        if (bytes >= huge_page && (size_ != 0 || bytes > largest_chunk - unit) && rows_per_block == block_rows) {
             bytes = round_up(bytes, huge_page);
         }
         const std::size_t blocks = bytes / unit;
@@ -59,7 +64,7 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
     }
 }
 
-void Archetype::grow(std::size_t more) {
+[[gnu::noinline]] void Archetype::grow(std::size_t more) {
     if (memory_.capacity < block_rows) {
         move_to_new_memory(size_ + more);
         return;
@@ -81,6 +86,7 @@ void Archetype::take_memory(Archetype& other) noexcept {
     ++memory_version_;
     std::swap(memory_, other.memory_);
     std::swap(columns_, other.columns_);
+    std::swap(first_offsets_, other.first_offsets_);
     std::swap(block_bytes_, other.block_bytes_);
 }
 

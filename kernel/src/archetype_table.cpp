@@ -6,9 +6,9 @@
 namespace shoal::detail {
 
 ArchetypeTable::ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types) {
-    for (const Node& node : other.nodes_) {
-        const std::span<const TypeId> components = node.archetype->components();
-        find_or_add({components.begin(), components.end()}, types).copy_rows(*node.archetype);
+    for (const auto& archetype : other.archetypes_) {
+        const std::span<const TypeId> components = archetype->components();
+        find_or_add({components.begin(), components.end()}, types).copy_rows(*archetype);
     }
     for (const Archetype* archetype : other.storage_order_) {
         enter_storage_order((*this)[archetype->index()]);
@@ -21,11 +21,13 @@ Archetype& ArchetypeTable::find_or_add(std::vector<TypeId> components, const Typ
     }
     const auto index = static_cast<std::uint32_t>(nodes_.size());
     reserve_more(nodes_, 1);
+    archetypes_.reserve(nodes_.capacity());
     storage_order_.reserve(nodes_.capacity());
     Node node;
-    node.archetype = std::make_unique<Archetype>(index, components, types);
+    auto archetype = std::make_unique<Archetype>(index, components, types);
     by_components_.emplace(std::move(components), index);
     nodes_.push_back(std::move(node));
+    archetypes_.push_back(std::move(archetype));
     return (*this)[index];
 }
 
@@ -38,7 +40,7 @@ Archetype* ArchetypeTable::add_in_order(std::vector<TypeId> components, const Ty
     return &archetype;
 }
 
-void ArchetypeTable::enter_storage_order(Archetype& archetype) noexcept {
+[[gnu::noinline]] void ArchetypeTable::enter_storage_order(Archetype& archetype) noexcept {
     if (!std::exchange(nodes_[archetype.index()].in_storage_order, true)) {
         storage_order_.push_back(&archetype);
     }
@@ -58,23 +60,29 @@ const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle,
     return homes_.back();
 }
 
-Archetype& ArchetypeTable::follow(const Archetype& source, Edge edge, const Bundle& bundle, TypeRegistry& types) {
-    const auto known_edges = [&]() -> AddressIndex& {
-        return nodes_[source.index()].edges[static_cast<std::size_t>(edge)];
-    };
-    if (const std::uint32_t known = known_edges().find(&bundle); known != not_found) {
-        return (*this)[known];
+[[gnu::noinline]] void Route::find_hops() const {
+    hops_.clear();
+    for (const Column& column : source_->columns()) {
+        const std::uint32_t first = target_->first_column(column.component);
+        hops_.push_back({column.offset, first != not_found ? target_->columns()[first + column.field].offset : dropped,
+                         column.size});
     }
-    const std::span<const TypeId> named = home_of(bundle, types).archetype->components();
+    memory_versions_ = source_->memory_version() + target_->memory_version();
+}
+
+[[gnu::noinline]] const Route& ArchetypeTable::add_route(std::uint32_t source, Edge edge, const Bundle& bundle,
+                                                         TypeRegistry& types) {
+    const BundleHome& home = home_of(bundle, types);
+    Archetype& from = (*this)[source];
     std::vector<TypeId> components;
     if (edge == Edge::with) {
-        std::ranges::set_union(source.components(), named, std::back_inserter(components));
+        std::ranges::set_union(from.components(), home.archetype->components(), std::back_inserter(components));
     } else {
-        std::ranges::set_difference(source.components(), named, std::back_inserter(components));
+        std::ranges::set_difference(from.components(), home.archetype->components(), std::back_inserter(components));
     }
-    Archetype& target = find_or_add(std::move(components), types);
-    known_edges().insert(&bundle, target.index());
-    return target;
+    routes_.push_back(std::make_unique<const Route>(from, find_or_add(std::move(components), types), home.components));
+    nodes_[source].routes[static_cast<std::size_t>(edge)].insert(&bundle, routes_.back().get());
+    return *routes_.back();
 }
 
 void ArchetypeTable::drop_empty() {
@@ -87,11 +95,11 @@ void ArchetypeTable::drop_empty() {
         }
     }
     kept.nodes_.resize(kept.storage_order_.size());
+    kept.archetypes_.resize(kept.storage_order_.size());
     for (std::uint32_t index = 0; index < kept.nodes_.size(); ++index) {
-        Node& node = kept.nodes_[index];
-        node.archetype = std::move(nodes_[kept.storage_order_[index]->index()].archetype);
-        node.archetype->renumber(index);
-        node.in_storage_order = true;
+        kept.archetypes_[index] = std::move(archetypes_[kept.storage_order_[index]->index()]);
+        kept.archetypes_[index]->renumber(index);
+        kept.nodes_[index].in_storage_order = true;
     }
     *this = std::move(kept);
 }

@@ -7,8 +7,8 @@ namespace shoal::detail {
 namespace {
 
 constexpr std::size_t items_per_bin = 4096;
-constexpr std::size_t smallest_piece = 32'768;
-constexpr std::size_t most_pieces = 256;
+constexpr std::size_t smallest_piece = 8192;
+constexpr std::size_t most_pieces = 128;
 
 struct NoCargo {
     struct Nothing {};

@@ -7,16 +7,38 @@
 
 namespace shoal::detail {
 
-/// Nearly every cell is 4 or 8 bytes, for which a call of memcpy would cost more than the copy.
+/// Nearly every cell is a few words, for which a call of memcpy would cost more than the copy.
 inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) noexcept {
     if (size == 4) {
         std::memcpy(to, from, 4);
-    } else if (size == 8) {
+    } else if (size >= 8 && size <= 16) {
         std::memcpy(to, from, 8);
+        std::memcpy(to + size - 8, from + size - 8, 8);
     } else {
         std::memcpy(to, from, size);
     }
 }
+
+/// A row whose block has been found, once for all its cells.
+class RowPlace {
+public:
+    RowPlace(const Archetype& archetype, std::size_t row) noexcept
+        : block_(archetype.block(row / block_rows)), row_(row % block_rows), word_(block_ + (4 * row_)) {}
+
+    /// Into the cell of the column at `offset`.
+    void copy(std::size_t offset, const RowPlace& from, std::size_t from_offset, std::size_t size) const noexcept {
+        if (size == 4) [[likely]] {
+            std::memcpy(word_ + offset, from.word_ + from_offset, 4);
+        } else {
+            copy_bytes(block_ + offset + (row_ * size), from.block_ + from_offset + (from.row_ * size), size);
+        }
+    }
+
+private:
+    std::byte* block_;
+    std::size_t row_;
+    std::byte* word_;
+};
 
 /// Leaves `from` raw.
 inline void relocate_cell(const Column& column, std::byte* to, std::byte* from) noexcept {

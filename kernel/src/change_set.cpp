@@ -71,12 +71,11 @@ void ChangeSet::spawn_resource(const Command& command, TypeId component) {
 void ChangeSet::insert(Entity entity, const Command& command) {
     RowChange& change = change_of(entity);
     const Bundle& bundle = *command.bundle;
-    ArchetypeTable& table = storage_.archetypes;
-    change.to.archetype =
-        table.follow(table[change.to.archetype], ArchetypeTable::Edge::with, bundle, storage_.types).index();
-    const std::span<const TypeId> components = table.home_of(bundle, storage_.types).components;
-    for (std::size_t i = 0; i < components.size(); ++i) {
-        set_value(change, components[i], command.values + bundle.offsets[i]);
+    const Route& route =
+        storage_.archetypes.follow(change.to.archetype, ArchetypeTable::Edge::with, bundle, storage_.types);
+    change.to.archetype = route.target().index();
+    for (std::size_t i = 0; i < route.components().size(); ++i) {
+        set_value(change, route.components()[i], command.values + bundle.offsets[i]);
     }
 }
 
@@ -87,9 +86,9 @@ void ChangeSet::remove(Entity entity, const Bundle& bundle) {
         return;
     }
     RowChange& change = change_of(entity);
-    change.to.archetype =
-        table.follow(table[change.to.archetype], ArchetypeTable::Edge::without, bundle, storage_.types).index();
-    for (const TypeId component : table.home_of(bundle, storage_.types).components) {
+    const Route& route = table.follow(change.to.archetype, ArchetypeTable::Edge::without, bundle, storage_.types);
+    change.to.archetype = route.target().index();
+    for (const TypeId component : route.components()) {
         set_value(change, component, nullptr);
     }
 }

@@ -77,6 +77,7 @@ void ChangeSet::bury(const LoopRunner& runner) {
         rows_.changes.push_back({entity, *storage_.entities.find(entity), {not_found, not_found}});
     }
     reserve_removals(storage_, dying_.size());
+    storage_.entities.reserve_deaths(dying_.size());
     storage_.note_structural_change();
     const auto end_lives = [this] {
         for (const Entity entity : dying_) {

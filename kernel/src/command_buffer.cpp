@@ -16,7 +16,7 @@ constexpr std::size_t always_kept = 64;
 void CommandBuffer::open(std::uint64_t number) noexcept {
     placeholder_generation_ = first_placeholder_generation | static_cast<std::uint32_t>(number);
     // One burst must not hold its memory for the rest of the run.
-    if (commands_.capacity() > std::max(always_kept, 8 * std::exchange(last_size_, 0))) {
+    if (commands_.empty() && commands_.capacity() > std::max(always_kept, 8 * std::exchange(last_size_, 0))) {
         commands_ = Buffer<Command>();
         pages_.clear();
         page_size_ = 0;

@@ -12,24 +12,12 @@ void EntityTable::grow(std::size_t count) {
         throw Error("the world is out of entity handles: it has " + std::to_string(limits_.slots) +
                     " slots, and a slot is retired after " + std::to_string(limits_.last_generation) + " entities");
     }
-    reserve_more(slots_, count);
-}
-
-void EntityTable::push_free(std::uint32_t index) noexcept {
-    slots_[index].location = {not_found, counts_.first_free};
-    counts_.first_free = index;
-    ++counts_.free;
-}
-
-void EntityTable::destroy(Entity entity) noexcept {
-    --counts_.alive;
-    Slot& slot = slots_[entity.index];
-    if (slot.generation == limits_.last_generation) {
-        slot = {0, {not_found, not_found}};
-        return;
-    }
-    ++slot.generation;
-    push_free(entity.index);
+    Buffer<Slot> grown;
+    grown.reserve(slots_.size() + std::max(count, slots_.size()));
+    grown.resize(slots_.size());
+    std::ranges::copy(slots_, grown.begin());
+    slots_.swap(grown);
+    discard_pages(grown.data(), grown.size() * sizeof(Slot));
 }
 
 void EntityTable::trim() {
@@ -38,17 +26,17 @@ void EntityTable::trim() {
         return slot.location.archetype == not_found && slot.generation != 0 &&
                slot.generation <= limits_.last_generation / 2;
     };
-    while (!slots_.empty() && can_drop(slots_.back())) {
-        first_generation_ = std::max(first_generation_, slots_.back().generation);
-        slots_.pop_back();
-    }
-    counts_.first_free = not_found;
     counts_.free = 0;
     for (auto index = static_cast<std::uint32_t>(slots_.size()); index-- > 0;) {
-        if (slots_[index].location.archetype == not_found && slots_[index].generation != 0) {
-            push_free(index);
+        if (index + 1 == slots_.size() && can_drop(slots_.back())) {
+            first_generation_ = std::max(first_generation_, slots_.back().generation);
+            slots_.pop_back();
+        } else if (slots_[index].location.archetype == not_found && slots_[index].generation != 0) {
+            free_[counts_.free++] = index;
         }
     }
+    free_.resize(counts_.free);
+    free_.shrink_to_fit();
     slots_.shrink_to_fit();
 }
 
@@ -61,13 +49,12 @@ void EntityTable::validate() const {
     }
     check_invariant(alive == counts_.alive, "the count of live entities is right");
     check_invariant(alive + retired + counts_.free == slots_.size(), "each slot is alive, free or retired");
-    std::uint32_t index = counts_.first_free;
-    for (std::size_t i = 0; i < counts_.free; ++i) {
-        check_invariant(index < slots_.size() && slots_[index].location.archetype == not_found,
-                        "the free list holds only free slots");
-        index = slots_[index].location.row;
-    }
-    check_invariant(index == not_found, "the free list ends");
+    std::vector<bool> is_listed(slots_.size());
+    for_each_next_index(counts_.free, [&](std::uint32_t index) {
+        check_invariant(index < slots_.size() && slots_[index].location.archetype == not_found && !is_listed[index],
+                        "the free list holds only free slots, each once");
+        is_listed[index] = true;
+    });
 }
 
 EntityTable::Transaction::~Transaction() {
@@ -84,7 +71,7 @@ EntityTable::Transaction::~Transaction() {
 Entity EntityTable::Transaction::create(Location location) {
     table_.reserve(1);
     if (table_.counts_.free != 0) {
-        save(table_.counts_.first_free);
+        save(table_.free_[table_.counts_.free - 1]);
     }
     return table_.create(location);
 }

@@ -64,7 +64,7 @@ LinkId LinkTable::find(Entity source, Entity target) const noexcept {
     return link;
 }
 
-void LinkTable::prefetch(Entity source, unsigned level) const noexcept {
+void LinkTable::prefetch(Entity source, Entity target, unsigned level) const noexcept {
     const auto fetch_link = [this](LinkId link) {
         if (link != not_found) {
             fetch_soon(&links_[link].ends);
@@ -73,10 +73,15 @@ void LinkTable::prefetch(Entity source, unsigned level) const noexcept {
     };
     if (level == 0) {
         lists_[as_source].prefetch(source.index);
-        lists_[as_target].prefetch(source.index);
+        lists_[as_target].prefetch(target.index);
+        if (rules_.acyclic) {
+            lists_[as_target].prefetch(source.index);
+        }
     } else if (const LinkId link = list_of(source, as_source).last; level == 1) {
         fetch_link(link);
+        fetch_link(list_of(target, as_target).last);
     } else if (link != not_found) {
+        lists_[as_target].prefetch(links_[link].ends[as_target].index);
         fetch_link(links_[link].previous[as_target]);
         fetch_link(links_[link].next[as_target]);
     }

@@ -81,6 +81,13 @@ std::byte* allocate(std::size_t bytes, std::size_t alignment) {
     return static_cast<std::byte*>(memory);
 }
 
+void discard_pages(void* memory, std::size_t bytes) noexcept {
+    constexpr std::size_t largest_small_page = 65'536;
+    if (std::align(largest_small_page, largest_small_page, memory, bytes) != nullptr) {
+        madvise(memory, bytes - (bytes % largest_small_page), MADV_DONTNEED);
+    }
+}
+
 // NOLINTBEGIN(bugprone-exception-escape): the world that calls these has already loaded the allocator.
 void deallocate(void* memory) noexcept { allocator().free(memory); }
 

@@ -1,24 +1,17 @@
 // Carries out a batch of row changes in two parallel passes. First each entity moves to a row past its new archetype's
 // end, or dies. Then rows from each archetype's end fill the gaps. Within a pass no two moves touch the same row.
 
+#include "gap_filler.hpp"
 #include "row_changes.hpp"
 
 namespace shoal::detail {
 namespace {
-
-constexpr std::size_t moves_per_task = 1024;
 
 /// What one archetype gains and loses.
 struct Traffic {
     Archetype* archetype = nullptr;
     std::uint32_t arrivals = 0;
     std::vector<std::uint32_t> gaps;
-};
-
-struct GapFill {
-    const Archetype* archetype;
-    std::uint32_t from;
-    std::uint32_t to;
 };
 
 class RowMover {
@@ -45,7 +38,7 @@ public:
         }
         for (const Traffic& traffic : traffic_) {
             traffic.archetype->reserve(traffic.arrivals);
-            plan_gap_fills(traffic);
+            filler_.plan(*traffic.archetype, traffic.archetype->size() + traffic.arrivals, traffic.gaps);
             moves_in_parallel_ = moves_in_parallel_ && traffic.archetype->is_trivial();
         }
     }
@@ -59,12 +52,7 @@ public:
                 carry_out(batch_.changes[i]);
             }
         });
-        run_in_pieces(runner, fills_.size(), moves_per_task, [&](std::size_t first, std::size_t last) {
-            for (const GapFill& fill : std::span(fills_).subspan(first, last - first)) {
-                fill.archetype->move_row(fill.from, *fill.archetype, fill.to);
-                storage_.entities.move(fill.archetype->entity(fill.to), {fill.archetype->index(), fill.to});
-            }
-        });
+        filler_.fill(storage_.entities, runner);
         for (const Traffic& traffic : traffic_) {
             storage_.archetypes.append_rows(*traffic.archetype, traffic.arrivals);
             traffic.archetype->set_size(traffic.archetype->size() - traffic.gaps.size());
@@ -78,25 +66,6 @@ private:
             traffic_.emplace_back().archetype = &storage_.archetypes[archetype];
         }
         return traffic_[traffic_indices_[archetype]];
-    }
-
-    void plan_gap_fills(const Traffic& traffic) {
-        const std::size_t final_size = traffic.archetype->size() + traffic.arrivals - traffic.gaps.size();
-        std::vector<bool> tail_is_gap(traffic.gaps.size());
-        for (const std::uint32_t gap : traffic.gaps) {
-            if (gap >= final_size) {
-                tail_is_gap[gap - final_size] = true;
-            }
-        }
-        std::size_t tail = 0;
-        for (const std::uint32_t gap : traffic.gaps) {
-            if (gap < final_size) {
-                while (tail_is_gap[tail]) {
-                    ++tail;
-                }
-                fills_.push_back({traffic.archetype, static_cast<std::uint32_t>(final_size + tail++), gap});
-            }
-        }
     }
 
     void carry_out(const RowChange& change) const {
@@ -140,7 +109,7 @@ private:
     RowChanges& batch_;
     std::vector<std::uint32_t> traffic_indices_;
     std::vector<Traffic> traffic_;
-    Buffer<GapFill> fills_;
+    GapFiller filler_;
     bool moves_in_parallel_ = true;
 };
 

@@ -35,11 +35,10 @@ void Routine::find_rows() {
     selects_or_marks_ = selector_.is_needed() || marker_.is_needed();
 }
 
-void Routine::open_buffers() {
+void Routine::number_buffers() {
     buffers_.resize(SystemContext(state_).block_count());
-    for (CommandBuffer& buffer : buffers_) {
-        buffer.open(state_.storage->buffers_opened++);
-    }
+    first_buffer_number_ =
+        std::exchange(state_.storage->buffers_opened, state_.storage->buffers_opened + buffers_.size());
 }
 
 void Routine::run_serially() {

@@ -12,6 +12,18 @@ inline void reserve_removals(Storage& storage, std::size_t deaths) {
     }
 }
 
+/// True only if `leave_side_tables` would do nothing.
+inline bool leaves_nothing_behind(const Storage& storage, Entity entity) noexcept {
+    const auto is_held = [&](TypeId component) { return static_cast<bool>(storage.find(entity, component)); };
+    const auto is_linked = [&](TypeId relation) {
+        return storage.relations[relation].list_of(entity, as_source).size != 0 ||
+               storage.relations[relation].list_of(entity, as_target).size != 0;
+    };
+    return !storage.listeners.any() && std::ranges::none_of(storage.removal_logs.types(), is_held) &&
+           std::ranges::none_of(storage.sparse_sets.types(), is_held) &&
+           std::ranges::none_of(storage.relations.types(), is_linked);
+}
+
 /// Comes after `reserve_removals`, while the entity is still alive.
 inline void leave_side_tables(Storage& storage, Entity entity) noexcept {
     for (const TypeId component : storage.removal_logs.types()) {

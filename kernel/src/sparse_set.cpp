@@ -17,18 +17,10 @@ void SparseSet::put(Entity entity, const TypeInfo& type, void* value, Stamp stam
 }
 
 void SparseSet::erase(Entity entity) noexcept {
-    const std::uint32_t row = row_of(entity);
-    if (row == not_found) {
-        return;
+    if (const std::uint32_t row = row_of(entity); row != not_found) {
+        values_.destroy_row(row);
+        erase(entity, [this](std::uint32_t last, std::uint32_t gap) { values_.move_row(last, gap); });
     }
-    places_[entity.index] = {};
-    values_.destroy_row(row);
-    const std::size_t last = values_.size() - 1;
-    if (row != last) {
-        values_.move_row(last, values_, row);
-        places_[values_.entity(row).index].row = row;
-    }
-    values_.set_size(last);
 }
 
 void SparseSet::note_rows() {

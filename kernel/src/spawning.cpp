@@ -23,11 +23,17 @@ void reserve_sparse_spawns(Storage& storage, const BundleHome& home, std::size_t
 void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, std::span<Entity> ids) noexcept {
     Archetype& archetype = *home.archetype;
     const std::size_t first = archetype.size();
-    for (std::size_t row = first; row < first + count; ++row) {
-        archetype.entity(row) = storage.entities.create({archetype.index(), static_cast<std::uint32_t>(row)});
-    }
-    for (std::size_t i = 0; i < ids.size(); ++i) {
-        ids[i] = archetype.entity(first + i);
+    const EntityTable::Intake intake(storage.entities, count);
+    for (std::size_t nth = 0; nth < count;) {
+        const std::span<Entity> handles(&archetype.entity(first + nth),
+                                        std::min(count - nth, block_rows - ((first + nth) % block_rows)));
+        for (const std::uint32_t index = archetype.index(); Entity & handle : handles) {
+            handle = intake.create(nth, {index, static_cast<std::uint32_t>(first + nth)});
+            ++nth;
+        }
+        if (!ids.empty()) {
+            std::ranges::copy(handles, &ids[nth - handles.size()]);
+        }
     }
     archetype.mark_born(first, count, storage.clock.now());
     storage.archetypes.append_rows(archetype, count);

@@ -1,6 +1,8 @@
+#include "migration.hpp"
 #include "side_tables.hpp"
 
 #include <shoal/kernel/detail/command_buffer.hpp>
+#include <shoal/kernel/detail/quiet_changes.hpp>
 #include <shoal/kernel/detail/structure.hpp>
 #include <shoal/kernel/error.hpp>
 
@@ -8,31 +10,6 @@
 
 namespace shoal::detail {
 namespace {
-
-/// Fills a raw row with the archetype's last one.
-void close_gap(Storage& storage, Archetype& archetype, std::uint32_t gap) noexcept {
-    const std::size_t last = archetype.size() - 1;
-    if (gap != last) {
-        archetype.move_row(last, archetype, gap);
-        storage.entities.move(archetype.entity(gap), {archetype.index(), gap});
-    }
-    archetype.set_size(last);
-}
-
-/// Returns the entity's row in `target`, where the components it gains are still raw.
-std::uint32_t migrate(Storage& storage, Entity entity, Location from, Archetype& target) {
-    Archetype& source = storage.archetypes[from.archetype];
-    if (&source == &target) {
-        return from.row;
-    }
-    target.reserve(1);
-    const auto row = static_cast<std::uint32_t>(target.size());
-    source.move_row(from.row, target, row);
-    storage.archetypes.append_rows(target, 1);
-    storage.entities.move(entity, {target.index(), row});
-    close_gap(storage, source, from.row);
-    return row;
-}
 
 /// Whether an entity's death fires an event or kills another.
 bool death_has_consequences(const Storage& storage, Entity entity) noexcept {
@@ -78,15 +55,16 @@ void insert(Storage& storage, Entity entity, const Bundle& bundle, std::span<voi
         return;
     }
     const Archetype& source = storage.archetypes[from.archetype];
-    Archetype& target = storage.archetypes.follow(source, ArchetypeTable::Edge::with, bundle, storage.types);
-    const std::span<const TypeId> components = storage.archetypes.home_of(bundle, storage.types).components;
+    const Route& route = storage.archetypes.follow(from.archetype, ArchetypeTable::Edge::with, bundle, storage.types);
+    const Archetype& target = route.target();
+    const std::span<const TypeId> components = route.components();
 
     const Storage::Freeze freeze(storage, !target.is_trivial() || !bundle.is_trivial);
     const ResourceTable::Moving moving(storage, &source != &target && storage.holds_resources(source));
     if ((bundle.has_sparse && reserve_sparse_values(storage, entity, components)) || &source != &target) {
         storage.note_structural_change();
     }
-    const std::uint32_t row = migrate(storage, entity, from, target);
+    const std::uint32_t row = migrate(storage, entity, from.row, route);
     for (std::size_t i = 0; i < components.size(); ++i) {
         const TypeId component = components[i];
         if (bundle.types[i]->is_sparse) {
@@ -108,13 +86,13 @@ void remove(Storage& storage, Entity entity, const Bundle& bundle) {
         apply_command(storage, {CommandKind::remove, entity, {}, &bundle, nullptr});
         return;
     }
-    Archetype& target = storage.archetypes.follow(source, ArchetypeTable::Edge::without, bundle, storage.types);
-    const std::span<const TypeId> components = storage.archetypes.home_of(bundle, storage.types).components;
+    const Route& route =
+        storage.archetypes.follow(from.archetype, ArchetypeTable::Edge::without, bundle, storage.types);
     reserve_removals(storage, 1);
 
     const Storage::Freeze freeze(storage, !source.is_trivial() || !bundle.is_trivial);
-    migrate(storage, entity, from, target);
-    for (const TypeId component : components) {
+    migrate(storage, entity, from.row, route);
+    for (const TypeId component : route.components()) {
         RemovalLog* log = storage.removal_logs.find(component);
         if (log != nullptr && (source.has(component) || storage.find_sparse(entity, component))) {
             log->add(entity, storage.clock.now_tick());
@@ -126,6 +104,9 @@ void remove(Storage& storage, Entity entity, const Bundle& bundle) {
 }
 
 void despawn(Storage& storage, Entity entity) {
+    if (despawn_quietly(storage, entity)) {
+        return;
+    }
     storage.begin_structural_change("despawn");
     const Location location = locate(storage, entity, "despawn");
     Archetype& archetype = storage.archetypes[location.archetype];
@@ -134,6 +115,7 @@ void despawn(Storage& storage, Entity entity) {
         return;
     }
     reserve_removals(storage, 1);
+    storage.entities.reserve_deaths(1);
     const Storage::Freeze freeze(storage, !archetype.is_trivial() || !storage.sparse_sets.empty() ||
                                               !storage.relations.empty() || storage.listeners.any());
     leave_side_tables(storage, entity);

@@ -19,8 +19,9 @@ int run(int argc, char** argv) {
     mallopt(M_TRIM_THRESHOLD, 1 << 30);  // NOLINT(concurrency-mt-unsafe)
 #endif
     std::vector<Target> targets;
-    for (const auto family : {frame_targets, scheduler_targets, tick_targets, structure_targets, resource_targets, lookup_targets,
-                              upkeep_targets, melt_targets, hierarchy_targets, join_targets, scaling_targets}) {
+    for (const auto family :
+         {frame_targets, scheduler_targets, tick_targets, structure_targets, resource_targets, lookup_targets,
+          upkeep_targets, melt_targets, hierarchy_targets, join_targets, scaling_targets}) {
         std::ranges::copy(family(), std::back_inserter(targets));
     }
     std::vector<std::string> names;

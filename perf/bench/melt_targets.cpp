@@ -104,8 +104,10 @@ Contest against_lammps() {
     ours->run();
     const double energy =
         measure(ours->world, {.threads = 1}).pair_energy / static_cast<double>(ours->start.atoms.size());
-    Contest contest{{}, {{"shoal", [ours] { ours->run(); }, [ours] { ours->prepare(); }}},
-                    static_cast<double>(ours->start.atoms.size() * step_count), "atom and step"};
+    Contest contest{{},
+                    {{"shoal", [ours] { ours->run(); }, [ours] { ours->prepare(); }}},
+                    static_cast<double>(ours->start.atoms.size() * step_count),
+                    "atom and step"};
     const auto lammps = std::make_shared<Lammps>(ours->start);
     for (const double skin : {0.4, 0.55}) {
         require_agreement(std::abs(lammps->run(skin).pair_energy - energy) < 1e-7, "LAMMPS and Shoal");

@@ -46,8 +46,8 @@ double resident_bytes() {
 Cost run_probe(const std::string& name, std::size_t entities) {
     const std::string program = shell_word(std::filesystem::read_symlink("/proc/self/exe"));
     Cost cost;
-    std::istringstream(output_of(fmt::format("{} --probe {} --entities {}", program, name, entities))) >> cost.seconds_per_step >>
-        cost.bytes;
+    std::istringstream(output_of(fmt::format("{} --probe {} --entities {}", program, name, entities))) >>
+        cost.seconds_per_step >> cost.bytes;
     return cost;
 }
 

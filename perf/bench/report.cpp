@@ -128,8 +128,8 @@ Reading hold(const Contest& contest) {
 void print_row(const Target& target, const Reading& reading) {
     const bool is_upper_bound = target.goal == Goal::at_most;
     const bool is_met = is_upper_bound ? reading.value <= target.bound : reading.value >= target.bound;
-    fmt::print("{:<19} {:<44} {} {:<5} {:>8.2f} {:<7} {}\n", target.name, target.ratio, is_upper_bound ? "<=" : ">=",
-               target.bound, reading.value, is_met ? "met" : "MISSED", reading.details);
+    fmt::print("{:<19} {:<44} {} {:<5} {:>8.2f} {:<7} {}\n", target.name, target.ratio,
+               is_upper_bound ? "<=" : ">=", target.bound, reading.value, is_met ? "met" : "MISSED", reading.details);
     std::fflush(stdout);
 }
 

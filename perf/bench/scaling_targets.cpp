@@ -60,7 +60,8 @@ public:
             const nlohmann::json& args = share->at("args");
             if (start >= end) {
                 Loop& loop = loops[args.at("loop")];
-                loop.work += share->at("dur").get<double>();
+                // What lies between a loop's shares is the cost of recording them.
+                loop.work += share->at("dur").get<double>() + (loop.tasks != 0 ? start - end : 0);
                 loop.tasks += args.at("tasks").get<std::size_t>();
                 loop.longest_task = std::max(loop.longest_task, args.at("longest task").get<double>());
                 end = start + share->at("dur").get<double>();
@@ -111,10 +112,11 @@ Reading serial_share() {
         schedule.run(world, profile);
     }
     const Path path(profile.trace());
-    return {100 * path.serial_share(),
-            fmt::format("a step {:.1f} ms, longest path {:.2f}%, predicted speed-up {:.1f} on 16 cores and {:.1f} on 64",
-                        1000 * profile.seconds() / steps, 100 * path.longest_path_share(), path.speedup_on(16),
-                        path.speedup_on(64))};
+    return {
+        100 * path.serial_share(),
+        fmt::format("a step {:.1f} ms, longest path {:.2f}%, predicted speed-up {:.1f} on 16 cores and {:.1f} on 64",
+                    1000 * profile.seconds() / steps, 100 * path.longest_path_share(), path.speedup_on(16),
+                    path.speedup_on(64))};
 }
 
 template <std::size_t... Index>
@@ -129,7 +131,8 @@ std::vector<Target> serial_share_targets(std::index_sequence<Index...> /*scenari
 std::vector<Target> scaling_targets() {
     constexpr std::size_t count = std::tuple_size_v<std::remove_cvref_t<decltype(scenarios::all())>>;
     std::vector<Target> targets = scaling::serial_share_targets(std::make_index_sequence<count>{});
-    targets.push_back({"growth", "worst cost per entity at ten times the size", Goal::at_most, 1.3, nullptr, scaling::growth});
+    targets.push_back(
+        {"growth", "worst cost per entity at ten times the size", Goal::at_most, 1.3, nullptr, scaling::growth});
     return targets;
 }
 

@@ -44,7 +44,16 @@ Component numbered(std::size_t i) {
 /// What `numbered` put into a component.
 std::uint64_t number_in(const auto& component) {
     const auto& [number, second, third] = component;
-    return static_cast<std::uint64_t>(number);
+    return static_cast<std::uint32_t>(number);
+}
+
+template <class Id>
+std::uint64_t sum_over(const std::vector<Id>& ids, const std::invocable<Id> auto& get) {
+    std::uint64_t sum = 0;
+    for (const Id id : ids) {
+        sum += number_in(get(id));
+    }
+    return sum;
 }
 
 /// Entities with a Position and a `Second`. `Theirs` has the same functions.
@@ -69,10 +78,13 @@ public:
     }
     [[nodiscard]] std::uint64_t get_all() const {
         std::uint64_t sum = 0;
-        for (const Entity entity : ids_) {
-            sum += number_in(world_.get<Second>(entity));
-        }
+        world_.each([&](Lookup<const Second> seconds) {
+            sum = sum_over(ids_, [&](Entity entity) { return seconds.get(entity); });
+        });
         return sum;
+    }
+    [[nodiscard]] std::uint64_t get_all_directly() const {
+        return sum_over(ids_, [this](Entity entity) { return world_.get<Second>(entity); });
     }
     template <class Added>
     void add_to_all() {
@@ -88,6 +100,7 @@ public:
     }
 
     void shuffle_ids() { std::ranges::shuffle(ids_, std::mt19937(1)); } // NOLINT(cert-msc51-cpp)
+    [[nodiscard]] bool is_empty() const { return world_.count() == 0; }
     void start_again() { world_ = World(); }
     template <class Component>
     [[nodiscard]] std::uint64_t checksum() const {
@@ -130,11 +143,10 @@ public:
     }
     [[nodiscard]] std::uint64_t get_all() const {
         const auto& seconds = registry_->storage<Second>();
-        std::uint64_t sum = 0;
-        for (const entt::entity entity : ids_) {
-            sum += number_in(seconds.get(entity));
-        }
-        return sum;
+        return sum_over(ids_, [&](entt::entity entity) { return seconds.get(entity); });
+    }
+    [[nodiscard]] std::uint64_t get_all_directly() const {
+        return sum_over(ids_, [this](entt::entity entity) { return registry_->get<Second>(entity); });
     }
     template <class Added>
     void add_to_all() {
@@ -152,6 +164,7 @@ public:
     }
 
     void shuffle_ids() { std::ranges::shuffle(ids_, std::mt19937(1)); } // NOLINT(cert-msc51-cpp)
+    [[nodiscard]] bool is_empty() const { return registry_->storage<Second>().empty(); }
     void start_again() { registry_ = std::make_unique<entt::registry>(); }
     template <class Component>
     [[nodiscard]] std::uint64_t checksum() const {
@@ -220,15 +233,15 @@ Contest despawn() {
     return against_entt<Velocity>(shuffled, [](auto& model) { model.despawn_all(); }, contents);
 }
 
+template <bool Directly>
 Contest get() {
     const auto once = [](auto& model) {
-        if (model.template checksum<Health>() == 1) {
+        if (model.is_empty()) {
             shuffled(model);
         }
     };
-    return against_entt<Health>(
-        once, [](const auto& model) { benchmark::DoNotOptimize(model.get_all()); },
-        [](const auto& model) { return model.get_all(); });
+    const auto sum = [](const auto& model) { return Directly ? model.get_all_directly() : model.get_all(); };
+    return against_entt<Health>(once, [sum](const auto& model) { benchmark::DoNotOptimize(sum(model)); }, sum);
 }
 
 /// Each side has done it once before the timing, and so has its memory.
@@ -252,6 +265,7 @@ Contest add_and_remove() {
 constexpr Contest (*spawn)() = nullptr;
 constexpr Contest (*spawn_many)() = nullptr;
 constexpr Contest (*despawn)() = nullptr;
+template <bool Directly>
 constexpr Contest (*get)() = nullptr;
 template <class Added>
 constexpr Contest (*add_and_remove)() = nullptr;
@@ -271,6 +285,7 @@ Reading entity_bytes() {
 
 Cost probe_spawning(bool in_bulk) {
     structure::Ours<structure::Velocity> model;
+    World().spawn(); // The allocator's own memory is no cost per entity.
     const double before = resident_bytes();
     in_bulk ? model.spawn_many() : model.spawn();
     return {.bytes = resident_bytes() - before};
@@ -283,7 +298,8 @@ std::vector<Target> structure_targets() {
         {"spawn", over_peer, Goal::at_least, 1, spawn},
         {"spawn-many", over_peer, Goal::at_least, 3, spawn_many},
         {"despawn", over_peer, Goal::at_least, 1.5, despawn},
-        {"get", over_peer, Goal::at_least, 1, get},
+        {"get", over_peer, Goal::at_least, 1, get<false>},
+        {"get-direct", "registry.get / world.get", Goal::at_least, 1, get<true>},
         {"add-remove", over_peer, Goal::at_least, 0.3, add_and_remove<Health>},
         {"add-remove-sparse", over_peer, Goal::at_least, 1, add_and_remove<Stunned>},
         {"entity-bytes", "resident bytes beyond the components", Goal::at_most, 22, nullptr, entity_bytes},

@@ -26,7 +26,8 @@ Profile::System& Recorder::system(const std::string& schedule, const std::string
     return systems[places[name]];
 }
 
-void Recorder::add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length, const Share& share) {
+void Recorder::add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length,
+                        const Share& share) {
     steps += work == Work::step ? 1 : 0;
     step_time += work == Work::step ? length : Clock::duration{};
     command_time += work == Work::commands ? length : Clock::duration{};
@@ -74,7 +75,8 @@ std::string Recorder::trace() const {
     return json + "\n]}\n";
 }
 
-Clock::duration Recording::span(Work work, const std::string& name, FunctionRef<void()> task, const Share& share) const {
+Clock::duration Recording::span(Work work, const std::string& name, FunctionRef<void()> task,
+                                const Share& share) const {
     const Clock::time_point start = Clock::now();
     task();
     const Clock::duration length = Clock::now() - start;

@@ -37,7 +37,8 @@ public:
     explicit Recorder(std::size_t most_spans) : most_spans_(most_spans) {}
 
     Profile::System& system(const std::string& schedule, const std::string& name);
-    void add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length, const Share& share);
+    void add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length,
+                  const Share& share);
     [[nodiscard]] std::string trace() const;
 
     std::mutex mutex;

@@ -56,16 +56,18 @@ bool find_usual_keys(const Grid& grid, const std::array<Real, Dim> half_box,
 }
 
 /// Any crowd covers one of the slots that this looks at.
-std::vector<SlotRun> find_crowds(std::span<const std::uint32_t> starts, std::uint32_t slots) {
-    std::vector<SlotRun> crowds;
-    for (std::size_t slot = 0; slot < slots; slot += CrowdTrees::most_plain_slots) {
-        const auto end = std::ranges::upper_bound(starts, slot);
-        if (const SlotRun run{end[-1], end[0]}; run.size() > CrowdTrees::most_plain_slots) {
-            crowds.push_back(run);
-            slot = run.end - 1;
+std::vector<SlotRun> find_crowds(std::span<const std::uint32_t> starts, std::uint32_t slots, const LoopRunner& runner) {
+    constexpr std::size_t probes_per_task = 128;
+    std::vector<SlotRun> runs(divide_up(slots, CrowdTrees::most_plain_slots));
+    run_in_pieces(runner, runs.size(), probes_per_task, [&](std::size_t first, std::size_t last) {
+        for (std::size_t probe = first; probe < last; ++probe) {
+            const auto end = std::ranges::upper_bound(starts, probe * CrowdTrees::most_plain_slots);
+            runs[probe] = {end[-1], end[0]};
         }
-    }
-    return crowds;
+    });
+    std::erase_if(runs, [](SlotRun run) { return run.size() <= CrowdTrees::most_plain_slots; });
+    runs.erase(std::ranges::unique(runs, {}, &SlotRun::first).begin(), runs.end());
+    return runs;
 }
 
 template <class Real, std::size_t Dim>
@@ -161,7 +163,7 @@ void PointTable<Real, Dim>::fill(Layer& layer, const Shapes<Real, Dim>& shapes, 
     layer.buckets.sort(keys_, std::size_t{layer.grid.stray_bucket()} + 2, runner, cargo);
 
     const SlotRun strays = layer.slots_of(layer.grid.stray_bucket());
-    layer.crowds.build(find_crowds(layer.buckets.starts(), strays.end),
+    layer.crowds.build(find_crowds(layer.buckets.starts(), strays.end, runner),
                        LayerSlots<Real, Dim>{layer.buckets.mutable_order(), cargo.tiles, layer.first_slot}, shapes,
                        runner);
     copy_extents(layer, shapes, runner);

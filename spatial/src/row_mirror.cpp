@@ -70,19 +70,21 @@ void RowMirror<Real>::update(const Storage& storage, const MemberRows& members, 
         });
     }
     resize_for_overwrite(displaced_, blocks_.size() * block_rows);
+    std::atomic<std::size_t> changes = dropped_.size();
     run_in_pieces(members.runner(), blocks_.size(), blocks_per_task, [&](std::size_t first, std::size_t last) {
-        on_best_simd([&] {
+        changes += on_best_simd([&] {
+            std::size_t count = 0;
             for (; first < last; ++first) {
                 compare(storage, selections[first], fields, first);
+                RowMask either = blocks_[first].changed;
+                std::ranges::transform(either.words, blocks_[first].displaced.words, either.words.begin(),
+                                       std::bit_or{});
+                count += either.count();
             }
+            return count;
         });
     });
-    change_count_ = dropped_.size();
-    for (const Block& block : blocks_) {
-        RowMask either = block.changed;
-        std::ranges::transform(either.words, block.displaced.words, either.words.begin(), std::bit_or{});
-        change_count_ += either.count();
-    }
+    change_count_ = changes;
 }
 
 template <std::floating_point Real>

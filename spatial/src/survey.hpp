@@ -2,6 +2,7 @@
 
 // What a sample says of the bulk of the points. The few that differ become strays, instead of stretching the grid.
 
+#include <shoal/kernel/detail/memory.hpp>
 #include <shoal/spatial/detail/shapes.hpp>
 
 #include <vector>
@@ -40,12 +41,14 @@ template <class Real, std::size_t Dim>
 Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half_box, bool finds_neighbor_distance) {
     const std::size_t population = shapes.centres.size();
     const std::size_t count = std::min(population, std::clamp<std::size_t>(population / 64, 128, 1024));
+    // Scattered, since an even stride can fall in step with a lattice.
+    const auto pick = [&](std::size_t i) { return count == population ? i : scramble(i) % population; };
     std::vector<Shape<Real, Dim>> sample;
     sample.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
-        // Scattered, since an even stride can fall in step with a lattice.
-        if (const Shape<Real, Dim> shape = shapes[count == population ? i : scramble(i) % population];
-            shape.is_valid()) {
+        constexpr std::size_t lead = 16;
+        fetch_soon(&shapes.centres[pick(std::min(i + lead, count - 1))]);
+        if (const Shape<Real, Dim> shape = shapes[pick(i)]; shape.is_valid()) {
             sample.push_back({wrap_into(shape.centre, half_box), shape.half_sizes});
         }
     }

@@ -70,6 +70,13 @@ TEST_CASE("a call that runs out of memory leaves the world as it was, and works 
         },
         [](World& w) { w.each([](Entity e, With<Name>, Commands& commands) { commands.despawn(e); }); },
         [](World& w) {
+            w.each([](Commands& commands) {
+                for (std::uint32_t i = 0; i < 300; ++i) {
+                    commands.spawn(Number{i}, Novel{});
+                }
+            });
+        },
+        [](World& w) {
             static_cast<void>(QueryTerms::parse("ChildOf+($a, $b), Likes($b, $c)", w).query().on(w).count());
         },
         [](World& w) { w.clear(); },

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <list>
 #include <random>
 
 using namespace shoal;
@@ -144,15 +145,21 @@ TEST_CASE("sorting rows equals a stable sort, and keeps handles") {
         return rows;
     };
 
+    const auto sort_expected_by = [&expected](const auto& key) {
+        std::list rows(expected.begin(), expected.end()); // Its sort is stable.
+        rows.sort([&](const auto& a, const auto& b) { return key(a) < key(b); });
+        expected.assign(rows.begin(), rows.end());
+    };
+
     world.sort_rows<Position>([](const Position& p) { return p.x; });
-    std::ranges::stable_sort(expected, {}, [](const auto& row) { return row.first; });
+    sort_expected_by([](const auto& row) { return row.first; });
     CHECK((order() == expected));
 
     const auto signed_key = [](std::uint32_t index) {
         return (static_cast<std::int64_t>(index % 11) - 5) * 1'000'000'007;
     };
     world.sort_rows<Number>([&](const Number& index) { return signed_key(index.value); });
-    std::ranges::stable_sort(expected, {}, [&](const auto& row) { return signed_key(row.second); });
+    sort_expected_by([&](const auto& row) { return signed_key(row.second); });
     CHECK((order() == expected));
     CHECK(world.hash() == hash);
     world.validate();

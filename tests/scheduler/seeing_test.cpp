@@ -70,6 +70,18 @@ TEST_CASE("time in a fused group goes to the system that spent it, and a full tr
     }
     CHECK(profile.systems()[1].seconds >= 9 * 0.002); // A sleep never ends early, however loaded the machine.
     CHECK_FALSE(profile.is_trace_whole());
+
+    Profile whole;
+    schedule.run(world, whole);
+    int blocks = 0;
+    const nlohmann::json events = nlohmann::json::parse(whole.trace()).at("traceEvents");
+    for (const nlohmann::json& event : events) {
+        if (event.value("cat", "") == "rows") {
+            blocks += event.at("args").at("tasks").get<int>();
+            CHECK(event.at("args").at("longest task").get<double>() >= 2000);
+        }
+    }
+    CHECK(blocks == 3);
     CHECK(nlohmann::json::parse(profile.trace()).at("traceEvents").size() <= 2 + 1 + schedule.threads());
 }
 

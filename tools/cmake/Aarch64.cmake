@@ -8,4 +8,5 @@ set(CMAKE_FIND_ROOT_PATH "${packages}")
 foreach(kind IN ITEMS LIBRARY INCLUDE PACKAGE)
     set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
 endforeach()
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu
+                                  -E "LD_LIBRARY_PATH=${packages}/usr/lib/aarch64-linux-gnu")

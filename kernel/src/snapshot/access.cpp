@@ -1,5 +1,7 @@
 #include "access.hpp"
 
+#include <ranges>
+
 namespace shoal::detail {
 namespace {
 
@@ -79,15 +81,13 @@ void SnapshotAccess::read(ByteReader& in, EntityTable& table) {
         slot.generation = in.number_up_to(table.limits_.last_generation);
         slot.location = {not_found, slot.generation != 0 ? unclaimed : not_found};
     }
-    std::uint32_t* link = &table.counts_.first_free;
-    for (std::size_t left = in.count(sizeof(std::uint32_t)); left > 0; --left) {
-        const auto index = in.number<std::uint32_t>();
+    table.free_.resize(in.count(sizeof(std::uint32_t)));
+    for (std::uint32_t& index : std::views::reverse(table.free_)) {
+        index = in.number<std::uint32_t>();
         check_contents(index < count && table.slots_[index].location.row == unclaimed, "a free slot is none");
-        *link = index;
-        link = &table.slots_[index].location.row;
-        *link = not_found;
-        ++table.counts_.free;
+        table.slots_[index].location.row = not_found;
     }
+    table.counts_.free = table.free_.size();
 }
 
 Entity SnapshotAccess::revive(EntityTable& table, std::uint32_t index, Location location) {

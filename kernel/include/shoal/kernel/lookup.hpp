@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/detail/column_finder.hpp>
 #include <shoal/kernel/parameter.hpp>
 
 #include <concepts>
@@ -21,7 +22,11 @@ public:
 
     /// Throws if the entity is dead or has no T.
     [[nodiscard]] detail::ReadOnly<Component> get(Entity entity) const {
-        return detail::load<Component>(require(entity));
+        if constexpr (detail::Sparse<Component>) {
+            return detail::load<Component>(require(entity));
+        } else {
+            return columns_.load<Component>(*storage_, entity);
+        }
     }
 
     template <detail::Changer<Component> Change>
@@ -41,6 +46,7 @@ private:
 
     const detail::Storage* storage_ = nullptr;
     detail::TypeId component_ = detail::not_found;
+    detail::ColumnFinder::View columns_;
 };
 
 template <class T>
@@ -55,14 +61,17 @@ struct Parameter<Lookup<T>> : ParameterBase {
             access.read<std::remove_const_t<T>>();
         }
     }
+    void attach(SystemContext /*context*/) noexcept { finder_.forget(); }
     void begin(SystemContext context) {
         lookup_.storage_ = context.detail_state().storage;
         lookup_.component_ = lookup_.storage_->types.find(detail::component_info<std::remove_const_t<T>>());
+        lookup_.columns_ = finder_.view(*lookup_.storage_, lookup_.component_);
     }
     [[nodiscard]] Lookup<T> fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept { return lookup_; }
 
 private:
     Lookup<T> lookup_;
+    detail::ColumnFinder finder_;
 };
 
 } // namespace shoal

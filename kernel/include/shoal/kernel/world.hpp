@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/linking.hpp>
+#include <shoal/kernel/detail/quiet_changes.hpp>
 #include <shoal/kernel/detail/sort_key.hpp>
 #include <shoal/kernel/detail/spawning.hpp>
 #include <shoal/kernel/detail/typed_routine.hpp>
@@ -77,6 +78,9 @@ public:
     void insert(Entity entity, First first, Rest... rest) {
         detail::refuse_placeholder_fields(first);
         (detail::refuse_placeholder_fields(rest), ...);
+        if (sizeof...(Rest) == 0 && detail::insert_quietly(storage(), entity, first)) {
+            return;
+        }
         const std::array<void*, 1 + sizeof...(Rest)> values{std::addressof(first), std::addressof(rest)...};
         detail::insert(storage(), entity, detail::BundleOf<First, Rest...>::bundle, values);
     }
@@ -84,7 +88,9 @@ public:
     /// Removes those of the components that the entity has.
     template <detail::Value First, detail::Value... Rest>
     void remove(Entity entity) {
-        detail::remove(storage(), entity, detail::BundleOf<First, Rest...>::bundle);
+        if (sizeof...(Rest) != 0 || !detail::remove_quietly<First>(storage(), entity)) {
+            detail::remove(storage(), entity, detail::BundleOf<First, Rest...>::bundle);
+        }
     }
 
     /// False for a dead entity too.
@@ -98,7 +104,7 @@ public:
     /// A value for a type with SHOAL_FIELDS; otherwise a reference that holds until the next structural change.
     template <detail::Value T>
     [[nodiscard]] detail::ReadOnly<T> get(Entity entity) const {
-        return detail::load<T>(storage().require(entity, id_of<T>(), detail::type_info_of<T>));
+        return detail::load<T>(storage(), entity, id_of<T>());
     }
 
     /// `change` takes a `T&`, or a `Mut<T>` to mark the value as changed only if it writes it.

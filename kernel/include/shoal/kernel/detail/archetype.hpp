@@ -40,10 +40,17 @@ struct Column {
     Detect stamps = Detect::nothing;
 };
 
+inline constexpr std::size_t no_offset = SIZE_MAX;
 inline constexpr std::array stamp_kinds{Detect::added, Detect::changed};
 
 class Archetype {
 public:
+    struct Block {
+        std::byte* columns;
+        Entity* entities;
+        mutable std::uint64_t version = 0;
+    };
+
     /// `components` is sorted.
     Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types);
     Archetype(const Archetype&) = delete;
@@ -56,10 +63,16 @@ public:
     [[nodiscard]] std::span<const Column> columns() const noexcept { return columns_; }
     /// No user code runs when its rows move or die.
     [[nodiscard]] bool is_trivial() const noexcept { return is_trivial_; }
+    /// Moving a row is nothing but copying its cells.
+    [[nodiscard]] bool is_plain() const noexcept { return is_trivial_ && !has_stamps(); }
 
     /// The index of a component's first column, or `not_found`. Of no use for a tag beyond that test.
     [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept {
-        return component < first_columns_.size() ? first_columns_[component] : not_found;
+        return component < type_limit_ ? first_columns_[component] : not_found;
+    }
+    /// The offset of that column, or `no_offset`: two loads fewer, for reads of scattered entities.
+    [[nodiscard]] std::size_t first_offset(TypeId component) const noexcept {
+        return component < type_limit_ ? first_offsets_[component] : no_offset;
     }
     [[nodiscard]] bool has(TypeId component) const noexcept { return first_column(component) != not_found; }
 
@@ -69,6 +82,7 @@ public:
     [[nodiscard]] std::size_t rows_in(std::size_t block) const noexcept {
         return std::min(block_rows, size_ - (block * block_rows));
     }
+    [[nodiscard]] const Block* blocks() const noexcept { return memory_.blocks.data(); }
     [[nodiscard]] std::byte* block(std::size_t block) const noexcept { return memory_.blocks[block].columns; }
     [[nodiscard]] std::span<const Entity> entities_in(std::size_t block) const noexcept {
         return {memory_.blocks[block].entities, rows_in(block)};
@@ -148,6 +162,8 @@ public:
     void destroy_row(std::size_t row) const noexcept;
     /// Moves the handle and the components that `target` has into its raw `target_row`, and destroys the rest.
     void move_row(std::size_t row, const Archetype& target, std::size_t target_row) const noexcept;
+    /// The same within this archetype.
+    void move_row(std::size_t row, std::size_t target_row) const noexcept;
 
     /// Row i becomes what row `order[i]` was.
     void permute(std::span<const std::uint32_t> order, const LoopRunner& runner);
@@ -158,12 +174,6 @@ public:
     void shrink_to_fit();
 
 private:
-    struct Block {
-        std::byte* columns;
-        Entity* entities;
-        mutable std::uint64_t version = 0;
-    };
-
     struct Memory {
         std::vector<Allocation> chunks;
         std::vector<Block> blocks;
@@ -186,6 +196,9 @@ private:
     void take_memory(Archetype& other) noexcept;
 
     std::vector<std::uint32_t> first_columns_;
+    std::vector<std::size_t> first_offsets_;
+    /// The size of those two.
+    TypeId type_limit_;
     std::vector<Column> columns_;
     std::vector<std::array<std::uint32_t, stamp_kinds.size()>> stamp_columns_;
     Memory memory_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/address_map.hpp>
-#include <shoal/kernel/detail/archetype.hpp>
+#include <shoal/kernel/detail/route.hpp>
 
 #include <map>
 #include <memory>
@@ -23,7 +23,7 @@ public:
     ArchetypeTable() = default;
     ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types);
 
-    [[nodiscard]] Archetype& operator[](std::uint32_t index) const noexcept { return *nodes_[index].archetype; }
+    [[nodiscard]] Archetype& operator[](std::uint32_t index) const noexcept { return *archetypes_[index]; }
     [[nodiscard]] std::size_t size() const noexcept { return nodes_.size(); }
 
     /// Storage order: the archetypes that have held a row, by when they first did. One that a failed call or a chain
@@ -45,7 +45,10 @@ public:
         return known != not_found ? homes_[known] : add_home(bundle, types);
     }
     enum class Edge : std::uint8_t { with, without };
-    Archetype& follow(const Archetype& source, Edge edge, const Bundle& bundle, TypeRegistry& types);
+    const Route& follow(std::uint32_t source, Edge edge, const Bundle& bundle, TypeRegistry& types) {
+        const Route* known = nodes_[source].routes[static_cast<std::size_t>(edge)].find(&bundle);
+        return known != nullptr ? *known : add_route(source, edge, bundle, types);
+    }
 
     /// Puts a new archetype at the end of storage order. Null if there is one of these sorted components.
     Archetype* add_in_order(std::vector<TypeId> components, const TypeRegistry& types);
@@ -54,21 +57,24 @@ public:
 
 private:
     struct Node {
-        std::unique_ptr<Archetype> archetype;
         /// By `Edge`.
-        std::array<AddressIndex, 2> edges;
+        std::array<AddressMap<const Route*, nullptr>, 2> routes;
         bool in_storage_order = false;
     };
 
     Archetype& find_or_add(std::vector<TypeId> components, const TypeRegistry& types);
     const BundleHome& add_home(const Bundle& bundle, TypeRegistry& types);
+    const Route& add_route(std::uint32_t source, Edge edge, const Bundle& bundle, TypeRegistry& types);
     void enter_storage_order(Archetype& archetype) noexcept;
 
+    std::vector<std::unique_ptr<Archetype>> archetypes_;
+    /// By the same index.
     std::vector<Node> nodes_;
     std::vector<Archetype*> storage_order_;
     std::map<std::vector<TypeId>, std::uint32_t> by_components_;
     std::vector<BundleHome> homes_;
     AddressIndex home_indices_;
+    std::vector<std::unique_ptr<const Route>> routes_;
 };
 
 } // namespace shoal::detail

@@ -57,6 +57,7 @@ public:
     [[nodiscard]] std::span<const Command> commands() const noexcept { return commands_; }
     [[nodiscard]] std::uint32_t placeholder_generation() const noexcept { return placeholder_generation_; }
 
+    [[nodiscard]] bool needs_destructors() const noexcept { return needs_destructors_; }
     /// Destroys the values. Keeps the newest page for the next step.
     void clear() noexcept;
 

@@ -17,18 +17,43 @@ concept Whole = !Split<T> && !Tag<T>;
 template <Value T>
 using ReadOnly = std::conditional_t<Whole<T>, const T&, const T>;
 
+/// `cell(std::type_identity<Cell>, index)` is the cell in the component's column of that index.
 template <Value T>
-ReadOnly<T> load(ComponentRef ref) noexcept {
+ReadOnly<T> load_cells([[maybe_unused]] const auto& cell) noexcept {
     if constexpr (Whole<T>) {
-        return *ref.archetype->cell_as<T>(ref.column, ref.row);
+        return cell(std::type_identity<T>{}, 0);
     } else {
         T value = blank<T>();
         if constexpr (Split<T>) {
             visit_fields<T>(value, [&]<class Field>(Field& field, std::size_t index) {
-                field = *ref.archetype->cell_as<Field>(ref.column + index, ref.row);
+                field = cell(std::type_identity<Field>{}, index);
             });
         }
         return value;
+    }
+}
+
+template <Value T>
+ReadOnly<T> load(ComponentRef ref) noexcept {
+    return load_cells<T>([ref]<class Cell>(std::type_identity<Cell>, std::size_t index) -> const Cell& {
+        return *ref.archetype->cell_as<Cell>(ref.column + index, ref.row);
+    });
+}
+
+/// Throws if the entity is dead or has no T.
+template <Value T>
+ReadOnly<T> load(const Storage& storage, Entity entity, TypeId component) {
+    if constexpr (Whole<T> && !Sparse<T>) {
+        const Location* location = storage.entities.find(entity);
+        const Archetype* archetype = location != nullptr ? &storage.archetypes[location->archetype] : nullptr;
+        const std::size_t offset = location != nullptr ? archetype->first_offset(component) : no_offset;
+        if (offset == no_offset) [[unlikely]] {
+            storage.throw_missing(entity, type_info_of<T>);
+        }
+        return reinterpret_cast<const T*>(archetype->block(location->row / block_rows) +
+                                          offset)[location->row % block_rows];
+    } else {
+        return load<T>(storage.require(entity, component, type_info_of<T>));
     }
 }
 

@@ -4,9 +4,10 @@
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/entity.hpp>
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
-#include <utility>
+#include <span>
 #include <vector>
 
 namespace shoal::detail {
@@ -16,8 +17,7 @@ struct Location {
     std::uint32_t row;
 };
 
-/// Gives out handles, and knows where each live entity's row is. Free slots form a stack that is threaded through
-/// their `row`, so destroying never allocates.
+/// Gives out handles, and knows where each live entity's row is. The free slots' indices form a stack.
 class EntityTable {
     struct Slot {
         /// Of the entity here, or of the next one if the slot is free; 0 once the slot is retired.
@@ -26,7 +26,6 @@ class EntityTable {
     };
 
     struct Counts {
-        std::uint32_t first_free = not_found;
         std::size_t free = 0;
         std::size_t alive = 0;
     };
@@ -37,6 +36,22 @@ public:
         std::uint32_t last_generation = first_placeholder_generation - 1;
     };
 
+    /// It holds until a slot is added.
+    class View {
+    public:
+        /// As `find`, but for a handle that a free slot is yet to give out, the archetype is `not_found`.
+        [[nodiscard]] const Location* find_unless_free(Entity entity) const noexcept {
+            return entity.index < slots_.size() && slots_[entity.index].generation == entity.generation
+                       ? &slots_[entity.index].location
+                       : nullptr;
+        }
+
+    private:
+        friend EntityTable;
+        std::span<const Slot> slots_;
+    };
+
+    class Intake;
     class Transaction;
 
     EntityTable() = default;
@@ -49,6 +64,12 @@ public:
         }
         const Slot& slot = slots_[entity.index];
         return slot.generation == entity.generation && slot.location.archetype != not_found ? &slot.location : nullptr;
+    }
+
+    [[nodiscard]] View view() const noexcept {
+        View view;
+        view.slots_ = slots_;
+        return view;
     }
 
     // For the index of a live entity.
@@ -70,9 +91,8 @@ public:
 
     /// Visits the indices that the next `count` calls of `create` will give out.
     void for_each_next_index(std::size_t count, const std::invocable<std::uint32_t> auto& visit) const {
-        std::uint32_t free = counts_.first_free;
         for (std::size_t i = 0; i < count; ++i) {
-            visit(i < counts_.free ? std::exchange(free, slots_[free].location.row)
+            visit(i < counts_.free ? free_[counts_.free - 1 - i]
                                    : static_cast<std::uint32_t>(slots_.size() + i - counts_.free));
         }
     }
@@ -83,15 +103,39 @@ public:
             slots_.push_back({first_generation_, location});
             return {static_cast<std::uint32_t>(slots_.size() - 1), first_generation_};
         }
-        const std::uint32_t index = counts_.first_free;
-        Slot& slot = slots_[index];
-        counts_.first_free = slot.location.row;
-        --counts_.free;
-        slot.location = location;
-        return {index, slot.generation};
+        constexpr std::size_t lead = 8;
+        const std::uint32_t index = free_[--counts_.free];
+        fetch_soon(&slots_[free_[counts_.free - std::min(counts_.free, lead)]]);
+        slots_[index].location = location;
+        return {index, slots_[index].generation};
     }
 
-    void destroy(Entity entity) noexcept;
+    /// After this, `count` calls of `destroy` can't fail.
+    void reserve_deaths(std::size_t count) {
+        if (count > free_.size() - counts_.free) [[unlikely]] {
+            free_.resize(std::max(2 * free_.size(), counts_.free + count));
+        }
+    }
+    void destroy(Entity entity) noexcept {
+        vacate(entity);
+        recycle(entity);
+    }
+    /// The half of `destroy` that threads may do for different entities at once.
+    void vacate(Entity entity) noexcept {
+        slots_[entity.index] = {is_last(entity) ? 0 : entity.generation + 1, {not_found, not_found}};
+    }
+    /// The other half, whose order decides later ids.
+    void recycle(Entity entity) noexcept {
+        --counts_.alive;
+        if (!is_last(entity)) {
+            free_[counts_.free++] = entity.index;
+        }
+    }
+    /// Whether `create` could yet give out this handle of an entity that is not alive.
+    [[nodiscard]] bool may_come(Entity entity) const noexcept {
+        return entity.index >= slots_.size() || slots_[entity.index].generation == entity.generation;
+    }
+
     void move(Entity entity, Location location) noexcept { slots_[entity.index].location = location; }
 
     [[nodiscard]] std::size_t alive_count() const noexcept { return counts_.alive; }
@@ -111,12 +155,44 @@ private:
         }
     }
     void grow(std::size_t count);
-    void push_free(std::uint32_t index) noexcept;
+    [[nodiscard]] bool is_last(Entity entity) const noexcept { return entity.generation == limits_.last_generation; }
 
     Buffer<Slot> slots_;
+    /// The first `counts_.free` count.
+    Buffer<std::uint32_t> free_;
     Counts counts_;
     std::uint32_t first_generation_ = 1;
     Limits limits_;
+};
+
+/// Some calls of `create` in a row, after `reserve`. Each must be made, in any order and on any thread.
+class EntityTable::Intake {
+public:
+    Intake(EntityTable& table, std::size_t count) noexcept
+        : free_(std::span(table.free_).first(table.counts_.free)), first_new_(table.slots_.size()),
+          generation_(table.first_generation_) {
+        const std::size_t reused = std::min(count, free_.size());
+        table.slots_.resize(first_new_ + count - reused);
+        table.counts_ = {free_.size() - reused, table.counts_.alive + count};
+        slots_ = table.slots_.data();
+    }
+
+    [[nodiscard]] Entity create(std::size_t nth, Location location) const noexcept {
+        if (nth < free_.size()) {
+            const std::uint32_t index = free_[free_.size() - 1 - nth];
+            slots_[index].location = location;
+            return {index, slots_[index].generation};
+        }
+        const std::size_t index = first_new_ + nth - free_.size();
+        slots_[index] = {generation_, location};
+        return {static_cast<std::uint32_t>(index), generation_};
+    }
+
+private:
+    Slot* slots_ = nullptr;
+    std::span<const std::uint32_t> free_;
+    std::size_t first_new_;
+    std::uint32_t generation_;
 };
 
 /// Changes to the table that are undone unless committed.

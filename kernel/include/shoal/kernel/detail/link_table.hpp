@@ -87,8 +87,8 @@ public:
     /// `not_found` if there is no such link, as with a dead entity.
     [[nodiscard]] LinkId find(Entity source, Entity target) const noexcept;
 
-    /// What a `relate` from this source reads lies behind three loads in turn. Each level needs the one before it.
-    void prefetch(Entity source, unsigned level) const noexcept;
+    /// What a `relate` reads lies behind three loads in turn. Each level needs the one before it.
+    void prefetch(Entity source, Entity target, unsigned level) const noexcept;
 
     /// Throws if the relation is acyclic and this link would close a loop. No loop leads through the dying.
     void refuse_cycle(Entity source, Entity target, FunctionRef<bool(Entity)> is_dying) const;

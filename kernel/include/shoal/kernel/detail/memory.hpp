@@ -26,6 +26,10 @@ inline void fetch_soon(const void* address) noexcept {
 [[nodiscard]] std::byte* allocate(std::size_t bytes, std::size_t alignment = cache_line);
 void deallocate(void* memory) noexcept;
 
+/// Gives the pages of a large allocation that is about to be freed back to the operating system. The allocator would
+/// keep them for a request of that size, which never comes if the allocation was outgrown.
+void discard_pages(void* memory, std::size_t bytes) noexcept;
+
 /// What is freed during its life, and before, goes back to the operating system.
 class MemoryRelease {
 public:

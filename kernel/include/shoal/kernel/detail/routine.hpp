@@ -31,7 +31,7 @@ public:
             find_rows();
         }
         if (uses_.takes_commands) {
-            open_buffers();
+            number_buffers();
         }
     }
     void begin(ChangeTick tick) {
@@ -98,7 +98,11 @@ protected:
         return state;
     }
     [[nodiscard]] CommandBuffer* buffer_of(std::size_t ordinal) noexcept {
-        return uses_.takes_commands ? &buffers_[ordinal] : nullptr;
+        if (!uses_.takes_commands) {
+            return nullptr;
+        }
+        buffers_[ordinal].open(first_buffer_number_ + ordinal);
+        return &buffers_[ordinal];
     }
 
 private:
@@ -111,7 +115,7 @@ private:
     virtual void finish_parameters(bool succeeded) noexcept = 0;
 
     void find_rows();
-    void open_buffers();
+    void number_buffers();
     void find_written_types();
     void begin_shared_state() noexcept;
     void select_and_mark(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch);
@@ -134,6 +138,7 @@ private:
     std::size_t known_types_ = 0;
     RunState state_;
     std::vector<CommandBuffer> buffers_;
+    std::uint64_t first_buffer_number_ = 0;
     Uses uses_;
     Match match_;
     RowSelector selector_;

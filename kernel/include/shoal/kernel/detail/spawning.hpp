@@ -37,16 +37,44 @@ inline const BundleHome& reserve_spawns(Storage& storage, const Bundle& bundle, 
     return home;
 }
 
-/// Fills the `nth` row past the end.
+/// Builds values of T in consecutive rows past the end, from the `first` on, as far as their block goes.
+template <Value T>
+class SpawnWriter {
+public:
+    SpawnWriter(const Storage& storage, const BundleHome& home, std::size_t place, std::size_t first) noexcept {
+        const TypeId component = home.components[place];
+        const Archetype& store = Sparse<T> ? storage.sparse_sets[component].values() : *home.archetype;
+        const std::size_t row = store.size() + first;
+        room_ = block_rows - (row % block_rows);
+        for (std::size_t field = 0; field < cells_.size(); ++field) {
+            cells_[field] = store.cell(store.columns()[store.first_column(component) + field], row);
+        }
+    }
+
+    [[nodiscard]] std::size_t room() const noexcept { return room_; }
+
+    void construct([[maybe_unused]] std::size_t step, [[maybe_unused]] T& value) const noexcept {
+        if constexpr (Whole<T>) {
+            ::new (static_cast<void*>(reinterpret_cast<T*>(cells_.front()) + step)) T(std::move(value));
+        } else if constexpr (Split<T>) {
+            visit_fields<T>(value, [&]<class Field>(const Field& field, std::size_t index) {
+                reinterpret_cast<Field*>(cells_[index])[step] = field;
+            });
+        }
+    }
+
+private:
+    std::array<std::byte*, Whole<T> ? 1 : type_info_of<T>.fields.size()> cells_{};
+    std::size_t room_;
+};
+
+/// Calls `write` with a `SpawnWriter` for each component.
 template <Value... Components>
-void construct_spawn([[maybe_unused]] const Storage& storage, const BundleHome& home, [[maybe_unused]] std::size_t nth,
-                     Components&... values) noexcept {
-    [[maybe_unused]] const auto place = [&](const Archetype& store, TypeId component) -> ComponentRef {
-        return {&store, store.first_column(component), static_cast<std::uint32_t>(store.size() + nth)};
-    };
-    [[maybe_unused]] const TypeId* id = home.components.data();
-    ((construct(place(Sparse<Components> ? storage.sparse_sets[*id].values() : *home.archetype, *id), values), ++id),
-     ...);
+void with_spawn_writers([[maybe_unused]] const Storage& storage, [[maybe_unused]] const BundleHome& home,
+                        [[maybe_unused]] std::size_t first, const auto& write) {
+    [&]<std::size_t... Place>(std::index_sequence<Place...>) {
+        write(SpawnWriter<Components>(storage, home, Place, first)...);
+    }(std::index_sequence_for<Components...>{});
 }
 
 template <Value... Components>
@@ -56,7 +84,8 @@ Entity spawn(Storage& storage, Components&... values) {
     const BundleHome& home = reserve_spawns(storage, bundle, 1);
     {
         const Storage::Freeze freeze(storage, !bundle.is_trivial);
-        construct_spawn(storage, home, 0, values...);
+        with_spawn_writers<Components...>(
+            storage, home, 0, [&](const SpawnWriter<Components>&... writers) { (writers.construct(0, values), ...); });
     }
     Entity entity;
     if (bundle.has_sparse || home.archetype->has_stamps()) {
@@ -80,13 +109,19 @@ void spawn_many(Storage& storage, std::size_t count, Make& make, std::span<Entit
     {
         const Storage::Freeze freeze(storage);
         std::size_t made = 0;
-        const auto place = [&](Components&&... values) {
-            (refuse_placeholder_fields(values), ...);
-            construct_spawn(storage, home, made, values...);
+        const auto fill_block = [&](const SpawnWriter<Components>... writers) {
+            const std::size_t rows = std::min({count - made, writers.room()...});
+            for (std::size_t step = 0; step < rows; ++step, ++made) {
+                const auto place = [&](Components&&... values) {
+                    (refuse_placeholder_fields(values), ...);
+                    (writers.construct(step, values), ...);
+                };
+                std::apply(place, make(made));
+            }
         };
         try {
-            for (; made < count; ++made) {
-                std::apply(place, make(made));
+            while (made < count) {
+                with_spawn_writers<Components...>(storage, home, made, fill_block);
             }
         } catch (...) {
             abandon_spawns(storage, home, made);

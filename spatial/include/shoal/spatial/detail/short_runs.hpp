@@ -1,7 +1,7 @@
 #pragma once
 
-// A small lookup in a plane or a slab touches one or two short runs. Its time would go to mispredicting how many rows and
-// tiles there are, so this tests a fixed number of tiles, and leaves the hits as the bits of one word.
+// A small lookup in a plane or a slab touches one or two short runs. Its time would go to mispredicting how many rows
+// and tiles there are, so this tests a fixed number of tiles, and leaves the hits as the bits of one word.
 
 #include <shoal/spatial/detail/slot_tests.hpp>
 

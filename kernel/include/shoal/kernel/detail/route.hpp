@@ -1,0 +1,45 @@
+#pragma once
+
+#include <shoal/kernel/detail/archetype.hpp>
+
+namespace shoal::detail {
+
+/// Where a row goes when it gains or loses one bundle.
+class Route {
+public:
+    /// One of the source's columns, by its offsets in the two archetypes' blocks.
+    struct Hop {
+        std::size_t from;
+        /// `dropped` if the target lacks it.
+        std::size_t to;
+        std::size_t size;
+    };
+    static constexpr std::size_t dropped = SIZE_MAX;
+
+    Route(Archetype& source, Archetype& target, std::vector<TypeId> components) noexcept
+        : source_(&source), target_(&target), components_(std::move(components)) {}
+
+    [[nodiscard]] Archetype& source() const noexcept { return *source_; }
+    [[nodiscard]] Archetype& target() const noexcept { return *target_; }
+    /// The bundle's, in its order.
+    [[nodiscard]] std::span<const TypeId> components() const noexcept { return components_; }
+
+    /// Both archetypes must have memory.
+    [[nodiscard]] std::span<const Hop> hops() const {
+        if (memory_versions_ != source_->memory_version() + target_->memory_version()) [[unlikely]] {
+            find_hops();
+        }
+        return hops_;
+    }
+
+private:
+    void find_hops() const;
+
+    Archetype* source_;
+    Archetype* target_;
+    std::vector<TypeId> components_;
+    mutable std::vector<Hop> hops_;
+    mutable std::uint64_t memory_versions_ = UINT64_MAX;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,136 @@
+// Large batches of spawns and despawns take a parallel way. A twin world is kept off it by one more command.
+
+#include "support/catch.hpp"
+#include "support/components.hpp"
+
+#include <shoal/scheduler.hpp>
+
+#include <map>
+#include <random>
+
+using namespace shoal;
+using namespace test;
+
+namespace turnover {
+
+struct Unheard {};
+
+/// Each entity's number, and whether it was added since `since`, in storage order.
+std::vector<std::tuple<Entity, std::uint32_t, bool>> rows_of(const World& world, ChangeTick since) {
+    std::vector<std::tuple<Entity, std::uint32_t, bool>> rows;
+    world.each([&](Entity entity, const Number& number) {
+        rows.emplace_back(entity, number.value, world.ticks<Number>(entity, since).is_added());
+    });
+    return rows;
+}
+
+void spawn_some_kind(Commands& commands, std::uint32_t number, Entity known) {
+    if (number % 4 == 0) {
+        commands.spawn(Number{number}, Total{number});
+    } else if (number % 4 == 1) {
+        commands.spawn(Total{number}, Number{number});
+    } else if (number % 4 == 2) {
+        commands.spawn(Number{number}, Link{known, 1}, Marked{});
+    } else {
+        commands.spawn(Number{number});
+    }
+}
+
+/// Something that a despawn of the entity must not overlook.
+void entangle(World& world, Entity entity, Entity other, std::uint32_t way) {
+    if (way == 0) {
+        world.insert(entity, Mood{1});
+    } else if (way == 1) {
+        world.relate<Unheard>(entity, other);
+    } else if (way == 2) {
+        world.insert(entity, Name{std::string(40, 'n')});
+    }
+}
+
+} // namespace turnover
+
+TEST_CASE("a large batch of births and deaths gives the ids, rows and ticks that one command at a time would") {
+    using namespace turnover;
+    const std::uint32_t seed = GENERATE(1, 2, 3, 4);
+    std::mt19937 random(seed);
+    World world;
+    detail::storage_of(world).entities = detail::EntityTable({.last_generation = 3});
+    world.enable_change_detection<Number>();
+    World twin = world;
+
+    std::map<Entity, std::uint32_t> living;
+    std::vector<Entity> known{Entity{0, 1}};
+    std::uint32_t next_number = 0;
+    std::uint64_t skipped = 0;
+    for (int round = 0; round < 14; ++round) {
+        CAPTURE(seed, round);
+        // A null handle stands for a birth. Deaths come twice, or for the long dead, quite often.
+        std::vector<Entity> script(100 + (random() % 4000));
+        const auto births_in_eight = round == 0 ? 8 : random() % 9;
+        std::ranges::generate(
+            script, [&] { return random() % 8 < births_in_eight ? Entity{} : known[random() % known.size()]; });
+        const auto step = [&](World& stepped, bool goes_one_by_one) {
+            Schedule schedule(Settings{.threads = seed});
+            schedule.add("turn over", [&](Commands& commands) {
+                std::uint32_t number = next_number;
+                for (const Entity entity : script) {
+                    entity ? commands.despawn(entity) : spawn_some_kind(commands, number++, known.back());
+                }
+                if (goes_one_by_one) {
+                    commands.emit(Entity{}, Unheard{});
+                }
+            });
+            const ChangeTick since = stepped.advance_tick();
+            schedule.run(stepped);
+            stepped.validate();
+            return rows_of(stepped, since);
+        };
+        const auto rows = step(world, false);
+        REQUIRE(rows == step(twin, true));
+        REQUIRE(world.hash() == twin.hash());
+
+        const std::uint32_t first_number = next_number;
+        for (const Entity entity : script) {
+            entity ? void(skipped += 1 - living.erase(entity)) : void(++next_number);
+        }
+        REQUIRE(world.skipped_commands() == skipped);
+        REQUIRE(rows.size() == living.size() + next_number - first_number);
+        for (const auto& [entity, number, is_added] : rows) {
+            REQUIRE((is_added == (number >= first_number) && living.emplace(entity, number).second == is_added));
+            REQUIRE(living[entity] == number);
+            if (is_added) {
+                known.push_back(entity);
+            }
+        }
+        const auto way = static_cast<std::uint32_t>(round > 8 && !rows.empty() ? seed - 1 : 3);
+        for (std::size_t i = 0; i < rows.size(); i += 50) {
+            entangle(world, std::get<0>(rows[i]), std::get<0>(rows.back()), way);
+            entangle(twin, std::get<0>(rows[i]), std::get<0>(rows.back()), way);
+        }
+    }
+}
+
+TEST_CASE("placeholders, hooks and resources work in a large batch of births and deaths") {
+    World world;
+    world.insert_resource(Total{7});
+    const auto in_a_large_batch = [&world](const std::function<void(Commands&)>& queue) {
+        world.each([&](Commands& commands) {
+            for (std::uint32_t i = 0; i < 200; ++i) {
+                commands.spawn(Marked{});
+            }
+            queue(commands);
+        });
+        world.validate();
+    };
+    in_a_large_batch([](Commands& commands) { commands.spawn(Link{commands.spawn(Number{5}), 0}); });
+    world.each([&](const Link& link) { CHECK(world.get<Number>(link.to).value == 5); });
+    in_a_large_batch([](Commands& commands) { commands.despawn(commands.spawn(Number{6})); });
+    CHECK(world.count<Number>() == 1);
+    in_a_large_batch([holder = world.resource_entity<Total>()](Commands& commands) { commands.despawn(holder); });
+    CHECK_FALSE(world.has_resource<Total>());
+
+    int added = 0;
+    world.set_hook([&added](OnAdd<Marked>) { ++added; });
+    in_a_large_batch([](Commands&) {});
+    CHECK(added == 200);
+}
