@@ -1,3 +1,5 @@
+#include "cells.hpp"
+
 #include <shoal/kernel/detail/archetype_table.hpp>
 
 #include <algorithm>
@@ -61,11 +63,12 @@ const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle,
 }
 
 [[gnu::noinline]] void Route::find_hops() const {
-    hops_.clear();
+    hops_ = {};
     for (const Column& column : source_->columns()) {
         const std::uint32_t first = target_->first_column(column.component);
-        hops_.push_back({column.offset, first != not_found ? target_->columns()[first + column.field].offset : dropped,
-                         column.size});
+        const std::size_t to = first != not_found ? target_->columns()[first + column.field].offset : dropped;
+        (to != dropped && column.size == word_size ? hops_.kept_words : hops_.others)
+            .push_back({column.offset, to, column.size});
     }
     memory_versions_ = source_->memory_version() + target_->memory_version();
 }

@@ -19,16 +19,22 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
     }
 }
 
+/// That of most cells.
+inline constexpr std::size_t word_size = 4;
+
 /// A row whose block has been found, once for all its cells.
 class RowPlace {
 public:
     RowPlace(const Archetype& archetype, std::size_t row) noexcept
-        : block_(archetype.block(row / block_rows)), row_(row % block_rows), word_(block_ + (4 * row_)) {}
+        : block_(archetype.block(row / block_rows)), row_(row % block_rows), word_(block_ + (word_size * row_)) {}
+
+    /// The cell in a column of words.
+    [[nodiscard]] std::byte* word(std::size_t offset) const noexcept { return word_ + offset; }
 
     /// Into the cell of the column at `offset`.
     void copy(std::size_t offset, const RowPlace& from, std::size_t from_offset, std::size_t size) const noexcept {
-        if (size == 4) [[likely]] {
-            std::memcpy(word_ + offset, from.word_ + from_offset, 4);
+        if (size == word_size) [[likely]] {
+            std::memcpy(word(offset), from.word(from_offset), word_size);
         } else {
             copy_bytes(block_ + offset + (row_ * size), from.block_ + from_offset + (from.row_ * size), size);
         }

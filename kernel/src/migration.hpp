@@ -26,23 +26,28 @@ inline void fetch_row(const Archetype& archetype, std::size_t row) noexcept {
 
 /// Moves a row between plain archetypes and fills its gap, in one pass over the columns.
 inline void move_plainly(const Route& route, std::uint32_t row, std::uint32_t last, std::uint32_t target_row) {
-    const std::span<const Route::Hop> hops = route.hops();
+    const Route::Hops& hops = route.hops();
     const Archetype& source = route.source();
     const Archetype& target = route.target();
     const RowPlace gap(source, row);
     const RowPlace filler(source, last);
     const RowPlace arrival(target, target_row);
     target.entity(target_row) = std::exchange(source.entity(row), source.entity(last));
-    for (const auto [from, to, size] : hops) {
-        if (to != Route::dropped) {
-            arrival.copy(to, gap, from, size);
+    for (const Route::Hop& hop : hops.kept_words) {
+        std::byte* const cell = gap.word(hop.from);
+        std::memcpy(arrival.word(hop.to), cell, word_size);
+        std::memmove(cell, filler.word(hop.from), word_size);
+    }
+    for (const Route::Hop& hop : hops.others) {
+        if (hop.to != Route::dropped) {
+            arrival.copy(hop.to, gap, hop.from, hop.size);
         }
         if (row != last) {
-            gap.copy(from, filler, from, size);
+            gap.copy(hop.from, filler, hop.from, hop.size);
         }
     }
     // Rows come and go at the archetypes' ends, in more streams than the hardware follows.
-    constexpr std::uint32_t line_rows = cache_line / 4;
+    constexpr std::uint32_t line_rows = cache_line / word_size;
     if (last % line_rows == 0 && last > 2 * line_rows) {
         fetch_row(source, last - (2 * line_rows));
         fetch_row(source, std::min(last, row + (2 * line_rows)));

@@ -14,6 +14,11 @@ public:
         std::size_t to;
         std::size_t size;
     };
+    struct Hops {
+        /// Columns of four-byte cells that both archetypes have.
+        std::vector<Hop> kept_words;
+        std::vector<Hop> others;
+    };
     static constexpr std::size_t dropped = SIZE_MAX;
 
     Route(Archetype& source, Archetype& target, std::vector<TypeId> components) noexcept
@@ -25,7 +30,7 @@ public:
     [[nodiscard]] std::span<const TypeId> components() const noexcept { return components_; }
 
     /// Both archetypes must have memory.
-    [[nodiscard]] std::span<const Hop> hops() const {
+    [[nodiscard]] const Hops& hops() const {
         if (memory_versions_ != source_->memory_version() + target_->memory_version()) [[unlikely]] {
             find_hops();
         }
@@ -38,7 +43,7 @@ private:
     Archetype* source_;
     Archetype* target_;
     std::vector<TypeId> components_;
-    mutable std::vector<Hop> hops_;
+    mutable Hops hops_;
     mutable std::uint64_t memory_versions_ = UINT64_MAX;
 };
 
