@@ -1,6 +1,7 @@
 #include <shoal/kernel/detail/command_buffer.hpp>
 
 #include <algorithm>
+#include <atomic>
 
 namespace shoal::detail {
 namespace {
@@ -79,6 +80,23 @@ void CommandBuffer::clear() noexcept {
     page_used_ = 0;
     spawn_count_ = 0;
     needs_destructors_ = false;
+}
+
+void clear_buffers(std::span<CommandBuffer* const> buffers, const LoopRunner& runner) {
+    constexpr std::size_t buffers_per_task = 256;
+    std::atomic<bool> are_any_left = buffers.size() <= buffers_per_task;
+    if (!are_any_left) {
+        run_in_pieces(runner, buffers.size(), buffers_per_task, [&](std::size_t first, std::size_t last) {
+            for (CommandBuffer* buffer : buffers.subspan(first, last - first)) {
+                buffer->needs_destructors() ? are_any_left.store(true, std::memory_order_relaxed) : buffer->clear();
+            }
+        });
+    }
+    for (CommandBuffer* buffer : buffers.first(are_any_left ? buffers.size() : 0)) {
+        if (!buffer->commands().empty()) {
+            buffer->clear();
+        }
+    }
 }
 
 } // namespace shoal::detail

@@ -232,15 +232,7 @@ void ScheduleCore::apply_queued_commands(Storage& storage) {
     const auto apply = [&] { apply_commands(storage, queued_, *executor_); };
     const Recording* recording = queued_.empty() ? nullptr : Arena::of(*executor_).recording;
     recording != nullptr ? static_cast<void>(recording->span(Work::commands, "apply commands", apply)) : apply();
-    // Users' destructors need not be thread-safe.
-    constexpr std::size_t buffers_per_task = 512;
-    const LoopRunner serial;
-    const bool is_parallel =
-        queued_.size() > buffers_per_task && std::ranges::none_of(queued_, &CommandBuffer::needs_destructors);
-    run_in_pieces(is_parallel ? *executor_ : serial, queued_.size(), buffers_per_task,
-                  [this](std::size_t first, std::size_t last) {
-                      std::ranges::for_each(std::span(queued_).subspan(first, last - first), &CommandBuffer::clear);
-                  });
+    clear_buffers(queued_, *executor_);
     queued_.clear();
 }
 

@@ -115,7 +115,7 @@ PointTable<Real, Dim>::PointTable(const SpatialOptions& options) : options_(opti
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::rebuild(const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
-    const Survey bulk = survey(shapes, half_box_, options_.cell_size != 0);
+    const Survey bulk = survey(shapes, half_box_, options_.cell_size != 0, runner);
     // In smaller cells, any lookup that finds something would cross many that are empty.
     const double cell_size = options_.cell_size != 0 ? std::max(options_.cell_size, bulk.neighbor_distance) : 0;
     rebuild(shapes, {bulk.core, bulk.largest_extent, cell_size}, runner);

@@ -3,6 +3,7 @@
 // What a sample says of the bulk of the points. The few that differ become strays, instead of stretching the grid.
 
 #include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/loop_runner.hpp>
 #include <shoal/spatial/detail/shapes.hpp>
 
 #include <vector>
@@ -22,9 +23,10 @@ struct Survey {
 
 /// The median, over a few, of the distance to the nearest other.
 template <class Real, std::size_t Dim>
-double usual_neighbor_distance(std::span<const Shape<Real, Dim>> sample, const std::array<Real, Dim>& half_box) {
+double usual_neighbor_distance(std::span<const Shape<Real, Dim>> sample, const std::array<Real, Dim>& half_box,
+                               const LoopRunner& runner) {
     std::array<double, 9> nearest{};
-    for (std::size_t probe = 0; probe < nearest.size() && sample.size() > 2 * nearest.size(); ++probe) {
+    runner.run(sample.size() > 2 * nearest.size() ? nearest.size() : 0, [&](std::size_t probe) {
         const Shape<Real, Dim>& from = sample[probe * sample.size() / nearest.size()];
         Real least = std::numeric_limits<Real>::max();
         for (const Shape<Real, Dim>& to : sample) {
@@ -32,15 +34,17 @@ double usual_neighbor_distance(std::span<const Shape<Real, Dim>> sample, const s
                                  : least;
         }
         nearest[probe] = std::sqrt(least);
-    }
+    });
     std::ranges::sort(nearest);
     return nearest[nearest.size() / 2];
 }
 
 template <class Real, std::size_t Dim>
-Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half_box, bool finds_neighbor_distance) {
+Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half_box, bool finds_neighbor_distance,
+              const LoopRunner& runner) {
+    constexpr std::size_t largest_sample = 1024;
     const std::size_t population = shapes.centres.size();
-    const std::size_t count = std::min(population, std::clamp<std::size_t>(population / 64, 128, 1024));
+    const std::size_t count = std::min(population, std::clamp<std::size_t>(population / 64, 128, largest_sample));
     // Scattered, since an even stride can fall in step with a lattice.
     const auto pick = [&](std::size_t i) { return count == population ? i : scramble(i) % population; };
     std::vector<Shape<Real, Dim>> sample;
@@ -55,7 +59,10 @@ Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half
     Survey found;
     const double share = static_cast<double>(count) / static_cast<double>(std::max<std::size_t>(1, population));
     if (finds_neighbor_distance) {
-        found.neighbor_distance = usual_neighbor_distance<Real, Dim>(sample, half_box) * std::pow(share, 1.0 / Dim);
+        const LoopRunner serial;
+        found.neighbor_distance =
+            usual_neighbor_distance<Real, Dim>(sample, half_box, count == largest_sample ? runner : serial) *
+            std::pow(share, 1.0 / Dim);
     }
     std::vector<double> values(sample.size());
     for (std::size_t axis = 0; axis < Dim && !sample.empty(); ++axis) {

@@ -81,6 +81,9 @@ private:
 /// caller clears the buffers either way.
 void apply_commands(Storage& storage, std::span<CommandBuffer* const> buffers, const LoopRunner& runner);
 
+/// In parallel, but for those whose values have destructors, which need not be thread-safe.
+void clear_buffers(std::span<CommandBuffer* const> buffers, const LoopRunner& runner);
+
 /// A batch of one, for a direct call that has hooks or other consequences. It moves from `values`, one per type.
 void apply_command(Storage& storage, const Command& command, std::span<void* const> values = {});
 
