@@ -26,7 +26,8 @@ void reserve_sparse_spawns(Storage& storage, const BundleHome& home, std::size_t
 void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, std::span<Entity> ids) noexcept;
 void abandon_spawns(Storage& storage, const BundleHome& home, std::size_t count) noexcept;
 
-inline const BundleHome& reserve_spawns(Storage& storage, const Bundle& bundle, std::size_t count) {
+[[gnu::always_inline]] inline const BundleHome& reserve_spawns(Storage& storage, const Bundle& bundle,
+                                                               std::size_t count) {
     storage.begin_structural_change("spawn");
     const BundleHome& home = storage.archetypes.home_of(bundle, storage.types);
     storage.entities.reserve(count);
@@ -46,8 +47,12 @@ public:
         const Archetype& store = Sparse<T> ? storage.sparse_sets[component].values() : *home.archetype;
         const std::size_t row = store.size() + first;
         room_ = block_rows - (row % block_rows);
+        [[maybe_unused]] const Column* columns = store.columns().data() + store.first_column(component);
         for (std::size_t field = 0; field < cells_.size(); ++field) {
-            cells_[field] = store.cell(store.columns()[store.first_column(component) + field], row);
+            const std::size_t size = Whole<T> ? sizeof(T) : type_info_of<T>.fields[field].size;
+            cells_[field] = store.block(row / block_rows) + columns[field].offset + ((row % block_rows) * size);
+            // A row's columns are more streams than the hardware follows.
+            __builtin_prefetch(cells_[field] + (2 * cache_line), 1);
         }
     }
 
