@@ -15,7 +15,7 @@ public:
     /// Comes before each command. It gains its lead over the first ones.
     void step() {
         take_next();
-        if (taken_ < 2 * levels * lead) {
+        if (taken_ < lead * levels * 2) {
             take_next();
         }
     }

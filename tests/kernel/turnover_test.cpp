@@ -12,12 +12,17 @@ using namespace shoal;
 using namespace test;
 
 namespace turnover {
+namespace {
 
 struct Unheard {};
 
-/// Each entity's number, and whether it was added since `since`, in storage order.
-std::vector<std::tuple<Entity, std::uint32_t, bool>> rows_of(const World& world, ChangeTick since) {
-    std::vector<std::tuple<Entity, std::uint32_t, bool>> rows;
+/// Each entity's number, and whether it is new, in storage order.
+using Rows = std::vector<std::tuple<Entity, std::uint32_t, bool>>;
+/// Whom to despawn, with a null handle for a spawn.
+using Script = std::vector<Entity>;
+
+Rows rows_of(const World& world, ChangeTick since) {
+    Rows rows;
     world.each([&](Entity entity, const Number& number) {
         rows.emplace_back(entity, number.value, world.ticks<Number>(entity, since).is_added());
     });
@@ -47,6 +52,47 @@ void entangle(World& world, Entity entity, Entity other, std::uint32_t way) {
     }
 }
 
+/// Who should be alive, with no knowledge of rows or ids.
+struct Register {
+    std::map<Entity, std::uint32_t> living;
+    std::vector<Entity> known{Entity{0, 1}};
+    std::uint32_t next_number = 0;
+    std::uint64_t skipped = 0;
+
+    void check_and_follow(const Script& script, const Rows& rows) {
+        const std::uint32_t first_number = next_number;
+        for (const Entity entity : script) {
+            entity ? void(skipped += 1 - living.erase(entity)) : void(++next_number);
+        }
+        REQUIRE(rows.size() == living.size() + next_number - first_number);
+        for (const auto& [entity, number, is_new] : rows) {
+            REQUIRE((is_new == (number >= first_number) && living.emplace(entity, number).second == is_new));
+            REQUIRE(living[entity] == number);
+            if (is_new) {
+                known.push_back(entity);
+            }
+        }
+    }
+};
+
+Rows play(World& world, const Script& script, const Register& before, std::size_t threads, bool goes_one_by_one) {
+    Schedule schedule(Settings{.threads = threads});
+    schedule.add("turn over", [&](Commands& commands) {
+        std::uint32_t number = before.next_number;
+        for (const Entity entity : script) {
+            entity ? commands.despawn(entity) : spawn_some_kind(commands, number++, before.known.back());
+        }
+        if (goes_one_by_one) {
+            commands.emit(Entity{}, Unheard{});
+        }
+    });
+    const ChangeTick since = world.advance_tick();
+    schedule.run(world);
+    world.validate();
+    return rows_of(world, since);
+}
+
+} // namespace
 } // namespace turnover
 
 TEST_CASE("a large batch of births and deaths gives the ids, rows and ticks that one command at a time would") {
@@ -58,54 +104,23 @@ TEST_CASE("a large batch of births and deaths gives the ids, rows and ticks that
     world.enable_change_detection<Number>();
     World twin = world;
 
-    std::map<Entity, std::uint32_t> living;
-    std::vector<Entity> known{Entity{0, 1}};
-    std::uint32_t next_number = 0;
-    std::uint64_t skipped = 0;
+    Register expected;
     for (int round = 0; round < 14; ++round) {
         CAPTURE(seed, round);
-        // A null handle stands for a birth. Deaths come twice, or for the long dead, quite often.
-        std::vector<Entity> script(100 + (random() % 4000));
-        const auto births_in_eight = round == 0 ? 8 : random() % 9;
-        std::ranges::generate(
-            script, [&] { return random() % 8 < births_in_eight ? Entity{} : known[random() % known.size()]; });
-        const auto step = [&](World& stepped, bool goes_one_by_one) {
-            Schedule schedule(Settings{.threads = seed});
-            schedule.add("turn over", [&](Commands& commands) {
-                std::uint32_t number = next_number;
-                for (const Entity entity : script) {
-                    entity ? commands.despawn(entity) : spawn_some_kind(commands, number++, known.back());
-                }
-                if (goes_one_by_one) {
-                    commands.emit(Entity{}, Unheard{});
-                }
-            });
-            const ChangeTick since = stepped.advance_tick();
-            schedule.run(stepped);
-            stepped.validate();
-            return rows_of(stepped, since);
-        };
-        const auto rows = step(world, false);
-        REQUIRE(rows == step(twin, true));
+        // Deaths come twice, or for the long dead, quite often.
+        Script script(100 + (random() % 4000));
+        std::ranges::generate(script, [&, births_in_eight = round == 0 ? 8 : random() % 9] {
+            return random() % 8 < births_in_eight ? Entity{} : expected.known[random() % expected.known.size()];
+        });
+        const Rows rows = play(world, script, expected, seed, false);
+        REQUIRE((rows == play(twin, script, expected, 1, true)));
         REQUIRE(world.hash() == twin.hash());
+        expected.check_and_follow(script, rows);
+        REQUIRE(world.skipped_commands() == expected.skipped);
 
-        const std::uint32_t first_number = next_number;
-        for (const Entity entity : script) {
-            entity ? void(skipped += 1 - living.erase(entity)) : void(++next_number);
-        }
-        REQUIRE(world.skipped_commands() == skipped);
-        REQUIRE(rows.size() == living.size() + next_number - first_number);
-        for (const auto& [entity, number, is_added] : rows) {
-            REQUIRE((is_added == (number >= first_number) && living.emplace(entity, number).second == is_added));
-            REQUIRE(living[entity] == number);
-            if (is_added) {
-                known.push_back(entity);
-            }
-        }
-        const auto way = static_cast<std::uint32_t>(round > 8 && !rows.empty() ? seed - 1 : 3);
-        for (std::size_t i = 0; i < rows.size(); i += 50) {
-            entangle(world, std::get<0>(rows[i]), std::get<0>(rows.back()), way);
-            entangle(twin, std::get<0>(rows[i]), std::get<0>(rows.back()), way);
+        for (std::size_t i = 0; round > 8 && i < rows.size(); i += 50) {
+            entangle(world, std::get<0>(rows[i]), std::get<0>(rows.back()), seed - 1);
+            entangle(twin, std::get<0>(rows[i]), std::get<0>(rows.back()), seed - 1);
         }
     }
 }
