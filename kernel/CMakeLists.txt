@@ -29,8 +29,10 @@ shoal_library(kernel
     placeholders.cpp
     quiet_changes.cpp
     random.cpp
+    relinking.cpp
     removal_log.cpp
     resource_table.cpp
+    rewiring.cpp
     routine.cpp
     row_marker.cpp
     row_selector.cpp

@@ -23,6 +23,7 @@ shoal_library(query
     request.cpp
     scopes.cpp
     search.cpp
+    sharded_visit.cpp
     source_rows.cpp)
 shoal_precompile(shoal_query PRIVATE <shoal/kernel/world.hpp> <shoal/query/detail/nearness.hpp>)
 target_link_libraries(shoal_query PUBLIC shoal::spatial)

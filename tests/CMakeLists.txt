@@ -41,6 +41,7 @@ set(test_files
     kernel/out_of_memory_test
     kernel/random_test
     kernel/relations_test
+    kernel/relinking_test
     kernel/resources_test
     kernel/simd_test
     kernel/sparse_test
@@ -54,6 +55,7 @@ set(test_files
     query/oracle_test
     query/search_test
     query/text_test
+    query/update_test
     scheduler/changes_test
     scheduler/errors_test
     scheduler/messages_test

@@ -3,6 +3,7 @@
 #include "change_set.hpp"
 #include "lookahead.hpp"
 #include "placeholders.hpp"
+#include "relinking.hpp"
 #include "turnover.hpp"
 
 #include <shoal/kernel/detail/structure.hpp>
@@ -17,7 +18,9 @@ constexpr std::size_t most_hook_batches = 1'000'000;
 /// Checks each command's entities, and hands it to the change set.
 class Resolver {
 public:
-    Resolver(Storage& storage, ChangeSet& changes) : storage_(storage), changes_(changes) {}
+    /// It leaves out what `relinking` takes, unless that is null.
+    Resolver(Storage& storage, ChangeSet& changes, const Relinking* relinking)
+        : storage_(storage), changes_(changes), relinking_(relinking) {}
 
     void resolve(std::span<CommandBuffer* const> buffers) {
         Lookahead lookahead(storage_, buffers);
@@ -25,7 +28,9 @@ public:
             placeholders_.enter(*buffer);
             for (const Command& command : buffer->commands()) {
                 lookahead.step();
-                resolve(command);
+                if (relinking_ == nullptr || !relinking_->takes(command)) {
+                    resolve(command);
+                }
             }
         }
     }
@@ -105,6 +110,7 @@ private:
 
     Storage& storage_;
     ChangeSet& changes_;
+    const Relinking* relinking_;
     Placeholders placeholders_;
 };
 
@@ -117,10 +123,14 @@ void apply_batch(Storage& storage, std::span<CommandBuffer* const> buffers, Disp
     if (apply_turnover(storage, buffers, command_count, runner)) {
         return;
     }
+    const std::unique_ptr<Relinking> relinking = Relinking::plan(storage, buffers, command_count, runner);
     ChangeSet changes(storage);
-    changes.reserve(command_count);
-    Resolver(storage, changes).resolve(buffers);
+    changes.reserve(relinking ? 0 : command_count);
+    Resolver(storage, changes, relinking.get()).resolve(relinking ? relinking->other_buffers() : buffers);
     changes.carry_out(dispatcher, runner);
+    if (relinking) {
+        relinking->carry_out(runner);
+    }
 }
 
 /// Applies what hooks and observers queued, batch after batch, and then passes on the first exception of any.

@@ -65,12 +65,6 @@ LinkId LinkTable::find(Entity source, Entity target) const noexcept {
 }
 
 void LinkTable::prefetch(Entity source, Entity target, unsigned level) const noexcept {
-    const auto fetch_link = [this](LinkId link) {
-        if (link != not_found) {
-            fetch_soon(&links_[link].ends);
-            fetch_soon(&links_[link].is_attached);
-        }
-    };
     if (level == 0) {
         lists_[as_source].prefetch(source.index);
         lists_[as_target].prefetch(target.index);
@@ -78,12 +72,12 @@ void LinkTable::prefetch(Entity source, Entity target, unsigned level) const noe
             lists_[as_target].prefetch(source.index);
         }
     } else if (const LinkId link = list_of(source, as_source).last; level == 1) {
-        fetch_link(link);
-        fetch_link(list_of(target, as_target).last);
+        prefetch_link(link);
+        prefetch_link(list_of(target, as_target).last);
     } else if (link != not_found) {
         lists_[as_target].prefetch(links_[link].ends[as_target].index);
-        fetch_link(links_[link].previous[as_target]);
-        fetch_link(links_[link].next[as_target]);
+        prefetch_link(links_[link].previous[as_target]);
+        prefetch_link(links_[link].next[as_target]);
     }
 }
 
@@ -94,9 +88,12 @@ void LinkTable::make_room(Entity source, Entity target) {
         buckets_ = std::vector<LinkId>(std::max<std::size_t>(16, 2 * buckets_.size()), not_found);
         for_each([this](LinkId link) { chain(link); });
     }
-    if (first_free_ != not_found) {
-        return;
+    if (first_free_ == not_found) {
+        add_free_link();
     }
+}
+
+void LinkTable::add_free_link() {
     if (links_.size() == not_found) {
         throw Error("relation " + name_of(*type_) +
                     " has four billion links, which is its limit: use a second relation");
@@ -104,7 +101,7 @@ void LinkTable::make_room(Entity source, Entity target) {
     if (payloads_.empty() || (!type_->is_tag && links_.size() == payloads_.size() * payloads_per_page)) {
         payloads_.push_back(Allocation(allocate(payloads_per_page * type_->size, type_->alignment)));
     }
-    links_.push_back({.ends = {}, .next = {}, .previous = {}, .next_in_chain = not_found, .is_attached = false});
+    links_.push_back({.ends = {}, .next = {}, .previous = {}, .next_in_chain = first_free_, .is_attached = false});
     first_free_ = static_cast<LinkId>(links_.size() - 1);
 }
 
@@ -124,9 +121,8 @@ LinkEdit LinkTable::relate(Entity source, Entity target, void* payload_value) {
     if (same != not_found) {
         link = links_[same]; // A new payload keeps the link's place in both lists.
     } else {
-        link.ends = {source, target};
-        link.next = {not_found, not_found};
-        link.previous = {list_of(source, as_source).last, list_of(target, as_target).last};
+        place_last(edit.added, as_source, source);
+        place_last(edit.added, as_target, target);
     }
     attach(edit.added);
     return edit;
@@ -172,13 +168,33 @@ void LinkTable::chain(LinkId link) noexcept {
                              : std::exchange(buckets_[bucket_of(node.ends[as_source], node.ends[as_target])], link);
 }
 
+void LinkTable::place_last(LinkId link, LinkEnd end, Entity entity) noexcept {
+    Link& node = links_[link];
+    node.ends[end] = entity;
+    node.next[end] = not_found;
+    node.previous[end] = lists_[end][entity.index].last;
+}
+
+bool LinkTable::enlist(LinkId link, LinkEnd end) noexcept {
+    const Link& node = links_[link];
+    List& list = lists_[end][node.ends[end].index];
+    (node.previous[end] == not_found ? list.first : links_[node.previous[end]].next[end]) = link;
+    (node.next[end] == not_found ? list.last : links_[node.next[end]].previous[end]) = link;
+    return list.size++ == 0;
+}
+
+bool LinkTable::delist(LinkId link, LinkEnd end) noexcept {
+    const Link& node = links_[link];
+    List& list = lists_[end][node.ends[end].index];
+    (node.previous[end] == not_found ? list.first : links_[node.previous[end]].next[end]) = node.next[end];
+    (node.next[end] == not_found ? list.last : links_[node.next[end]].previous[end]) = node.previous[end];
+    return --list.size == 0;
+}
+
 void LinkTable::attach(LinkId link) noexcept {
     Link& node = links_[link];
     for (const LinkEnd end : both_ends) {
-        List& list = lists_[end][node.ends[end].index];
-        (node.previous[end] == not_found ? list.first : links_[node.previous[end]].next[end]) = link;
-        (node.next[end] == not_found ? list.last : links_[node.next[end]].previous[end]) = link;
-        linked_counts_[end] += list.size++ == 0 ? 1 : 0;
+        linked_counts_[end] += enlist(link, end) ? 1 : 0;
         sorted_[end].note(node.ends[end].index, node.ends[opposite(end)].index, true);
     }
     chain(link);
@@ -189,10 +205,7 @@ void LinkTable::attach(LinkId link) noexcept {
 void LinkTable::detach(LinkId link) noexcept {
     Link& node = links_[link];
     for (const LinkEnd end : both_ends) {
-        List& list = lists_[end][node.ends[end].index];
-        (node.previous[end] == not_found ? list.first : links_[node.previous[end]].next[end]) = node.next[end];
-        (node.next[end] == not_found ? list.last : links_[node.next[end]].previous[end]) = node.previous[end];
-        linked_counts_[end] -= --list.size == 0 ? 1 : 0;
+        linked_counts_[end] -= delist(link, end) ? 1 : 0;
         sorted_[end].note(node.ends[end].index, node.ends[opposite(end)].index, false);
     }
     if (!buckets_.empty()) {

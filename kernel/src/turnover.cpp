@@ -3,6 +3,7 @@
 
 #include "turnover.hpp"
 
+#include "command_pieces.hpp"
 #include "gap_filler.hpp"
 #include "side_tables.hpp"
 
@@ -12,10 +13,6 @@
 
 namespace shoal::detail {
 namespace {
-
-constexpr std::size_t fewest_commands = 64;
-/// Finding repeated deaths takes a bit for each slot of the world.
-constexpr std::size_t most_slots_per_command = 1024;
 
 struct Death {
     Entity entity;
@@ -35,7 +32,7 @@ struct Brood {
 
 /// Consecutive commands, for one task.
 struct alignas(cache_line) Piece {
-    std::vector<std::span<const Command>> runs;
+    std::vector<CommandRun> runs;
     std::vector<Brood> broods;
     /// By archetype.
     std::map<std::uint32_t, std::uint32_t> next_rows;
@@ -65,21 +62,8 @@ bool holds_placeholder(const Command& spawn) noexcept {
 
 class Turnover {
 public:
-    Turnover(Storage& storage, std::span<CommandBuffer* const> buffers) : storage_(storage) {
-        std::size_t room = 0;
-        for (const CommandBuffer* buffer : buffers) {
-            for (std::span<const Command> rest = buffer->commands(); !rest.empty();) {
-                if (room == 0) {
-                    pieces_.emplace_back();
-                    room = moves_per_task;
-                }
-                const std::size_t taken = std::min(room, rest.size());
-                pieces_.back().runs.push_back(rest.first(taken));
-                rest = rest.subspan(taken);
-                room -= taken;
-            }
-        }
-    }
+    Turnover(Storage& storage, std::span<CommandBuffer* const> buffers)
+        : storage_(storage), pieces_(cut_into_pieces<Piece>(buffers, moves_per_task)) {}
 
     /// Takes all the memory that is needed. False if the batch is not plain after all.
     bool plan(const LoopRunner& runner) {
@@ -125,8 +109,8 @@ private:
     };
 
     void survey(Piece& piece) const {
-        for (const std::span<const Command> run : piece.runs) {
-            for (const Command& command : run) {
+        for (const CommandRun& run : piece.runs) {
+            for (const Command& command : run.commands) {
                 if (command.kind == CommandKind::spawn && !holds_placeholder(command)) {
                     ++piece.brood_of(command.bundle).count;
                 } else if (command.kind != CommandKind::despawn || !survey_death(command.target, piece)) {
@@ -203,8 +187,8 @@ private:
 
     void give_birth(Piece& piece, const EntityTable::Intake& intake) const noexcept {
         std::size_t nth = piece.first_birth;
-        for (const std::span<const Command> run : piece.runs) {
-            for (const Command& command : run) {
+        for (const CommandRun& run : piece.runs) {
+            for (const Command& command : run.commands) {
                 if (command.kind != CommandKind::spawn) {
                     continue;
                 }
@@ -240,8 +224,8 @@ bool starts_plainly(const CommandBuffer* buffer) noexcept {
 
 bool apply_turnover(Storage& storage, std::span<CommandBuffer* const> buffers, std::size_t command_count,
                     const LoopRunner& runner) {
-    if (command_count < std::max(fewest_commands, storage.entities.slot_count() / most_slots_per_command) ||
-        !starts_plainly(buffers.front()) || !starts_plainly(buffers.back())) {
+    if (!is_large_batch(command_count, storage.entities.slot_count()) || !starts_plainly(buffers.front()) ||
+        !starts_plainly(buffers.back())) {
         return false;
     }
     Turnover turnover(storage, buffers);

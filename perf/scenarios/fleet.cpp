@@ -17,9 +17,9 @@ Query<const Cargo&, Treasury&> tolls_due() {
     return docked_with_allies().query().select<const Cargo&>("ship").select<Treasury&>("planet");
 }
 
-/// Many ships share a planet, so they are visited one at a time, and always in the same order.
+/// Many ships share a planet. Those pay one at a time, and always in the same order.
 constexpr auto pay_tolls = [](const MatchesOf<tolls_due>& due) {
-    due.each([](const Cargo& cargo, Treasury& treasury) { treasury.gold += toll * cargo.worth; });
+    due.update([](const Cargo& cargo, Treasury& treasury) { treasury.gold += toll * cargo.worth; });
 };
 
 constexpr auto sail = [](Entity self, With<Ship>, Res<Galaxy> galaxy, Random random, Commands& commands) {

@@ -3,6 +3,7 @@
 #include "driver.hpp"
 #include "explain.hpp"
 #include "gatherers.hpp"
+#include "sharded_visit.hpp"
 
 #include <shoal/kernel/detail/detection.hpp>
 #include <shoal/kernel/error.hpp>
@@ -80,6 +81,42 @@ std::uint64_t writes_to_tested(const CompiledQuery& query, const Storage& storag
     return writes;
 }
 
+void refuse_tested_writes(const CompiledQuery& query, const Storage& storage, std::uint64_t writes_before) {
+    if (writes_to_tested(query, storage) != writes_before) {
+        throw Error("a query's visitor wrote a component that the query tests, so its tuples would depend on how far "
+                    "the search had got: test the value in the visitor, or make the change afterwards");
+    }
+}
+
+void note_writes(const CompiledQuery& query, Storage& storage) {
+    for (const ComponentType& type : query.written) {
+        storage.note_write(storage.types.find(type.detail_info()));
+    }
+}
+
+SlotSet result_columns(const CompiledQuery& query) noexcept {
+    SlotSet columns = 0;
+    for (const ResultSlots slots : query.results) {
+        columns |= slot_bit(slots.first) | slot_bit(slots.second);
+    }
+    return columns;
+}
+
+/// Throws unless the written components are selected on one source alone.
+SourceSlot updated_source(const CompiledQuery& query) {
+    const auto writer = std::ranges::find_if(query.selections, &Selection::writes);
+    const SourceSlot source = query.results[static_cast<std::size_t>(writer - query.selections.begin())].first;
+    for (std::size_t i = 0; i < query.selections.size(); ++i) {
+        const std::optional<ComponentType>& type = query.selections[i].type;
+        if (type && query.results[i].first != source && std::ranges::count(query.written, *type) != 0) {
+            throw Error("`update` shares out the entities of " + query.pattern.name_of(source) +
+                        " among threads, which would race on the " + type->name() + " of " +
+                        query.pattern.name_of(query.results[i].first) + ": use `each`");
+        }
+    }
+    return source;
+}
+
 /// Each selection is a copy that is put back, so one of two writes would be lost.
 void refuse_overlap(const CompiledQuery& query, Tuples tuples) {
     for (const auto& [slots, type] : query.overlaps) {
@@ -128,21 +165,14 @@ void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit) {
     const std::uint64_t writes = writes_to_tested(query, storage);
     const auto visit_safely = [&](Tuples tuples) {
         refuse_overlap(query, tuples);
-        for (const ComponentType& type : query.written) {
-            storage.note_write(storage.types.find(type.detail_info()));
-        }
+        note_writes(query, storage);
         const bool goes_on = visit(tuples);
-        if (goes_on && writes_to_tested(query, storage) != writes) {
-            throw Error(
-                "a query's visitor wrote a component that the query tests, so its tuples would depend on how far "
-                "the search had got: test the value in the visitor, or make the change afterwards");
+        if (goes_on) {
+            refuse_tested_writes(query, storage, writes);
         }
         return goes_on;
     };
-    SlotSet columns = 0;
-    for (const ResultSlots slots : query.results) {
-        columns |= slot_bit(slots.first) | slot_bit(slots.second);
-    }
+    const SlotSet columns = result_columns(query);
     const auto make = [&](bool is_in_turn) -> std::unique_ptr<Gatherer> {
         if (is_in_turn) {
             return std::make_unique<DirectVisitor>(visit_safely);
@@ -150,6 +180,23 @@ void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit) {
         return std::make_unique<DelayedVisitor>(visit_safely, columns);
     };
     search.run(Goal::tuples, {make, true});
+}
+
+void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit) {
+    const CompiledQuery& query = *request.query;
+    Storage& storage = storage_of(*request.world);
+    const SourceSlot source = updated_source(query);
+    if (request.block != nullptr) {
+        refuse_parallel_loop(*request.block, "a query that writes");
+    }
+    const InParallelLoop loop(request.block);
+    const OpenSearch search(request);
+    const std::uint64_t writes = writes_to_tested(query, storage);
+    note_writes(query, storage);
+    ShardedVisit sharded(source, result_columns(query), *request.runner, visit);
+    search.run(Goal::tuples, {[&](bool) { return sharded.make_gatherer(); }, true});
+    sharded.flush();
+    refuse_tested_writes(query, storage, writes);
 }
 
 void gather_tuples(const Request& request, FunctionRef<std::unique_ptr<Gatherer>()> make_gatherer) {

@@ -10,6 +10,10 @@
 using namespace shoal;
 using namespace test;
 
+namespace test {
+struct Guards {};
+} // namespace test
+
 namespace {
 
 World settled_colony() {
@@ -48,6 +52,9 @@ TEST_CASE("a call that runs out of memory leaves the world as it was, and works 
     start.each(
         [&](Entity entity, With<Name>, SourcesOf<ChildOf> children) { root = children.empty() ? root : entity; });
 
+    start.declare_relation<Guards>({.exclusive = true});
+    start.spawn_many(100, [](std::size_t) { return std::tuple{Serial{}}; });
+
     const std::vector<std::function<void(World&)>> calls{
         [](World& w) { w.spawn(Novel{}, Name{std::string(40, 'n')}, Mood{}); },
         [](World& w) {
@@ -75,6 +82,9 @@ TEST_CASE("a call that runs out of memory leaves the world as it was, and works 
                     commands.spawn(Number{i}, Novel{});
                 }
             });
+        },
+        [&](World& w) {
+            w.each([&](Entity e, With<Serial>, Commands& commands) { commands.relate<Guards>(e, root); });
         },
         [](World& w) {
             static_cast<void>(QueryTerms::parse("ChildOf+($a, $b), Likes($b, $c)", w).query().on(w).count());

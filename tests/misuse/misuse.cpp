@@ -105,6 +105,10 @@ namespace {
     world.set_hook([](Position&) {});
 #elif defined(WRITING_IN_A_SUM)      // says: threads would race
     static_cast<void>(QueryTerms().query().select<Mass&>("a").on(world).sum([](Mass& mass) { return mass.value; }));
+#elif defined(UPDATE_THAT_READS)     // says: is for a query that writes
+    QueryTerms().query().select<const Mass&>("a").on(world).update([](const Mass&) {});
+#elif defined(UPDATE_THAT_STOPS)     // says: can.*t stop early
+    QueryTerms().query().select<Mass&>("a").on(world).update([](Mass&) { return false; });
 #elif defined(WRITING_A_PAYLOAD)     // says: change it with `relate`
     static_cast<void>(QueryTerms().query().select<Mass&>("a", "b"));
 #else

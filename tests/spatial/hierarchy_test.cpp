@@ -84,6 +84,19 @@ TEST_CASE("an index does work only for its own members, and rebuilds only the li
     CHECK(work_to_catch_up(world) == Work{0, 0});
 }
 
+TEST_CASE("an index follows a large batch of new parents") {
+    World world = lit_world();
+    const std::array grids{world.spawn(Offset{100, 0}), world.spawn(Offset{200, 0})};
+    for (int i = 0; i < 300; ++i) {
+        add_child(world, grids[0], {}, Lamp{});
+    }
+    const std::vector<Entity> lamps = lamps_at(world, {100, 0});
+    world.each([&](Entity lamp, With<Lamp>, Commands& commands) { commands.relate<ChildOf>(lamp, grids[1]); });
+    CHECK(std::ranges::is_permutation(lamps_at(world, {200, 0}), lamps));
+    world.each([&](Entity lamp, With<Lamp>, Commands& commands) { commands.unrelate<ChildOf>(lamp, grids[1]); });
+    CHECK(lamps_at(world, {0, 0}).size() == 300);
+}
+
 TEST_CASE("a new child in a dead one's slot is placed under a parent that doesn't move") {
     World world = lit_world();
     const Entity parent = world.spawn(Offset{10, 0, std::numbers::pi / 2});

@@ -40,12 +40,27 @@ public:
         detail::visit_tuples(request_, [&](detail::Tuples tuples) { return reader.visit(tuples, visit); });
     }
 
+    /// As `each` for a query that writes to one source, but on several threads. The tuples that share that source's
+    /// entity come in the same order and one at a time, so the world ends the same.
+    template <class Visit, class = detail::Isa>
+        requires detail::TupleVisitor<const Visit&, Results>
+    void update(const Visit& visit) const {
+        static_assert(detail_writes, "`update` is for a query that writes: select a `T&`, or use `each` or `sum`");
+        static_assert(std::is_void_v<decltype(detail::returned_by<const Visit&>(typename Results::Arguments{}))>,
+                      "`update` can't stop early, so its visitor returns nothing: use `each`");
+        const detail::ResultReader<Selected...> reader = make_reader();
+        detail::update_tuples(request_, [&](detail::Tuples tuples) {
+            reader.prefetch(tuples);
+            static_cast<void>(reader.visit(tuples, visit));
+        });
+    }
+
     /// The sum of `term` over all tuples. It is called from several threads, and the bits don't depend on how many.
     template <class Term, class = detail::Isa>
         requires detail::TupleVisitor<const Term&, Results>
     [[nodiscard]] auto sum(const Term& term) const {
         static_assert(!detail_writes, "threads would race on a source that several tuples share: select `const T&` "
-                                      "for a sum, or write in `each`, which visits one tuple at a time");
+                                      "for a sum, or write in `each` or `update`");
         using Sum = std::remove_cvref_t<decltype(detail::returned_by<const Term&>(typename Results::Arguments{}))>;
         static_assert(
             !std::same_as<Sum, bool> && requires(Sum sum) { sum += sum; },

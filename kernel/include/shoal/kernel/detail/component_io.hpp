@@ -40,6 +40,15 @@ ReadOnly<T> load(ComponentRef ref) noexcept {
     });
 }
 
+template <Value T>
+void fetch_cells([[maybe_unused]] ComponentRef ref) noexcept {
+    static_cast<void>(load_cells<T>([ref]<class Cell>(std::type_identity<Cell>, std::size_t index) -> const Cell& {
+        const Cell* cell = ref.archetype->cell_as<Cell>(ref.column + index, ref.row);
+        fetch_soon(cell);
+        return *cell;
+    }));
+}
+
 /// Throws if the entity is dead or has no T.
 template <Value T>
 ReadOnly<T> load(const Storage& storage, Entity entity, TypeId component) {

@@ -49,6 +49,8 @@ public:
         friend bool operator==(const List&, const List&) = default;
     };
 
+    class Rewiring;
+
     LinkTable(const TypeInfo& type, const RelationRules& rules) : type_(&type), rules_(rules) {}
     LinkTable(const LinkTable& other);
     LinkTable& operator=(const LinkTable&) = delete;
@@ -89,6 +91,14 @@ public:
 
     /// What a `relate` reads lies behind three loads in turn. Each level needs the one before it.
     void prefetch(Entity source, Entity target, unsigned level) const noexcept;
+    void prefetch_list(Entity entity, LinkEnd end) const noexcept { lists_[end].prefetch(entity.index); }
+    /// It may be `not_found`.
+    void prefetch_link(LinkId link) const noexcept {
+        if (link != not_found) {
+            fetch_soon(&links_[link].ends);
+            fetch_soon(&links_[link].is_attached);
+        }
+    }
 
     /// Throws if the relation is acyclic and this link would close a loop. No loop leads through the dying.
     void refuse_cycle(Entity source, Entity target, FunctionRef<bool(Entity)> is_dying) const;
@@ -118,7 +128,14 @@ private:
 
     [[nodiscard]] std::size_t bucket_of(Entity source, Entity target) const noexcept;
     void make_room(Entity source, Entity target);
+    void add_free_link();
     void chain(LinkId link) noexcept;
+    /// Points a detached link at the end of an entity's list.
+    void place_last(LinkId link, LinkEnd end, Entity entity) noexcept;
+    /// Puts a link between the neighbours that it points at. True if the list was empty.
+    [[nodiscard]] bool enlist(LinkId link, LinkEnd end) noexcept;
+    /// True if the list is now empty.
+    [[nodiscard]] bool delist(LinkId link, LinkEnd end) noexcept;
     void attach(LinkId link) noexcept;
     void detach(LinkId link) noexcept;
     void release(LinkId link) noexcept;

@@ -12,13 +12,15 @@ namespace shoal::detail {
 template <class Cell>
 class PagedArray {
 public:
+    [[nodiscard]] bool is_reserved(std::uint32_t index) const noexcept {
+        return index / page_size < pages_.size() && !pages_[index / page_size].empty();
+    }
     [[nodiscard]] Cell get(std::uint32_t index) const noexcept {
-        const std::size_t page = index / page_size;
-        return page < pages_.size() && !pages_[page].empty() ? pages_[page][index % page_size] : Cell{};
+        return is_reserved(index) ? pages_[index / page_size][index % page_size] : Cell{};
     }
     void prefetch(std::uint32_t index) const noexcept {
-        if (const std::size_t page = index / page_size; page < pages_.size() && !pages_[page].empty()) {
-            fetch_soon(&pages_[page][index % page_size]);
+        if (is_reserved(index)) {
+            fetch_soon(&pages_[index / page_size][index % page_size]);
         }
     }
     /// It must have been reserved.
@@ -27,9 +29,8 @@ public:
     }
 
     void reserve(std::uint32_t index) {
-        const std::size_t page = index / page_size;
-        if (page >= pages_.size() || pages_[page].empty()) [[unlikely]] {
-            add_page(page);
+        if (!is_reserved(index)) [[unlikely]] {
+            add_page(index / page_size);
         }
     }
 

@@ -67,6 +67,15 @@ public:
     /// Those in which some entity has a link, ascending.
     [[nodiscard]] Indices groups() const noexcept { return groups_; }
 
+    [[nodiscard]] bool is_current() const noexcept { return is_current_.load(std::memory_order_relaxed); }
+    /// If not, notes are of no use to it.
+    [[nodiscard]] bool is_followed() const noexcept { return is_followed_; }
+    /// In place of two notes, while it is current: an entity's only link now leads elsewhere. Threads may call it for
+    /// different entities.
+    void retarget(std::uint32_t near, std::uint32_t far) noexcept {
+        starts_[near - first_] = far;
+        signatures_[near - first_] = 1U << (far % 32);
+    }
     void note(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
         if (is_followed_) [[unlikely]] {
             is_current_.store(false, std::memory_order_relaxed);

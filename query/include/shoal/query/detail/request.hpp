@@ -78,6 +78,8 @@ void set_since(Request& request, ChangeTick since);
 
 /// Calls `visit` on this thread and in order, until it returns false.
 void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit);
+/// Calls `visit` from several threads, but for one written entity in order and from one at a time.
+void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit);
 /// The pieces are the same on any number of threads.
 void gather_tuples(const Request& request, FunctionRef<std::unique_ptr<Gatherer>()> make_gatherer);
 [[nodiscard]] std::uint64_t count_tuples(const Request& request);

@@ -75,6 +75,18 @@ struct ComponentResult : ValueResult<Taken, T> {
         }
     }
 
+    /// Two passes, since each waits for memory.
+    void prefetch(const Storage& storage, Indices entities) const noexcept {
+        for (const std::uint32_t index : entities) {
+            storage.entities.prefetch({index, 0});
+        }
+        for (const std::uint32_t index : entities) {
+            if (const ComponentRef ref = storage.find(entity_or_null(storage, index), component)) {
+                fetch_cells<T>(ref);
+            }
+        }
+    }
+
     [[nodiscard]] bool pass_value(const Storage& storage, ComponentRef ref, const auto& next) const {
         if constexpr (Writes) {
             bool goes_on = true;
@@ -157,6 +169,17 @@ public:
             }
         }
         return true;
+    }
+
+    /// For tuples from all over the world.
+    void prefetch(Tuples tuples) const noexcept {
+        const auto fetch = [&](const auto& result, ResultSlots slots) {
+            if constexpr (requires { result.prefetch(storage_, Indices{}); }) {
+                result.prefetch(storage_, {tuples.column(slots.first), tuples.size});
+            }
+        };
+        const ResultSlots* slots = slots_.data();
+        std::apply([&](const auto&... results) { (fetch(results, *slots++), ...); }, results_);
     }
 
 private:

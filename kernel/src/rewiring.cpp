@@ -1,0 +1,157 @@
+#include "rewiring.hpp"
+
+#include <bit>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t edits_per_lane = 256;
+constexpr std::size_t most_lanes = 256;
+/// Neighbouring targets' lists share cache lines.
+constexpr std::uint32_t targets_per_stripe = 16;
+
+} // namespace
+
+LinkTable::Rewiring::Rewiring(LinkTable& table, std::size_t edit_count)
+    : table_(table), edits_(edit_count), buckets_(2 * edit_count),
+      lanes_(static_cast<std::uint32_t>(
+          std::bit_floor(std::clamp<std::size_t>(edit_count / edits_per_lane, 1, most_lanes)))) {}
+
+/// One last bucket takes the edits that have no part in a phase.
+std::uint32_t LinkTable::Rewiring::bucket_of(Phase phase, std::uint32_t target) const noexcept {
+    return target != not_found ? (phase * lanes_) + ((target / targets_per_stripe) & (lanes_ - 1)) : 2 * lanes_;
+}
+
+void LinkTable::Rewiring::set_nothing(std::uint32_t nth) noexcept {
+    edits_[nth] = {{}, {}, not_found, not_found};
+    buckets_[nth] = buckets_[edits_.size() + nth] = bucket_of(leaving, not_found);
+}
+
+void LinkTable::Rewiring::set_relate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars) {
+    const LinkId link = table_.list_of(source, as_source).first;
+    const std::uint32_t old_target = link != not_found ? table_.entity(link, as_target).index : not_found;
+    old_target == target.index ? set_nothing(nth) : set(nth, {source, target, link, old_target}, irregulars);
+}
+
+void LinkTable::Rewiring::set_unrelate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars) {
+    const LinkId link = table_.find(source, target);
+    link == not_found ? set_nothing(nth) : set(nth, {source, {}, link, target.index}, irregulars);
+}
+
+void LinkTable::Rewiring::set(std::uint32_t nth, const Edit& edit, Irregulars& irregulars) {
+    edits_[nth] = edit;
+    buckets_[nth] = bucket_of(leaving, edit.old_target);
+    buckets_[edits_.size() + nth] = bucket_of(joining, edit.target ? edit.target.index : not_found);
+    if (edit.link == not_found || !edit.target || !table_.lists_[as_target].is_reserved(edit.target.index)) {
+        irregulars.push_back(nth);
+    }
+}
+
+void LinkTable::Rewiring::reserve(Irregulars irregulars, const LoopRunner& runner) {
+    irregulars_ = std::move(irregulars);
+    std::size_t needed = table_.size_;
+    for (const std::uint32_t nth : irregulars_) {
+        if (const Edit& edit = edits_[nth]; edit.target) {
+            table_.lists_[as_source].reserve(edit.source.index);
+            table_.lists_[as_target].reserve(edit.target.index);
+            needed += edit.link == not_found ? 1 : 0;
+        }
+    }
+    while (table_.links_.size() < needed) {
+        table_.add_free_link();
+    }
+    sort_.sort(buckets_, (2 * std::size_t{lanes_}) + 1, runner);
+}
+
+void LinkTable::Rewiring::carry_out(const LoopRunner& runner) {
+    retargets_sorted_ = irregulars_.empty() && table_.sorted_[as_source].is_current();
+    tell_sorted_links(as_target);
+    if (!retargets_sorted_) {
+        tell_sorted_links(as_source);
+    }
+    table_.linked_counts_[as_target] -= run_phase<leaving>(runner);
+    begin_and_end_links();
+    table_.linked_counts_[as_target] += run_phase<joining>(runner);
+}
+
+template <LinkTable::Rewiring::Phase Which>
+std::size_t LinkTable::Rewiring::run_phase(const LoopRunner& runner) {
+    constexpr std::size_t lead = 8;
+    std::atomic<std::size_t> total = 0;
+    runner.run(lanes_, [&](std::size_t lane) {
+        const Indices starts = sort_.starts().subspan((Which * lanes_) + lane, 2);
+        const Indices order = sort_.order().subspan(starts[0], starts[1] - starts[0]);
+        const auto edit_at = [&](std::size_t i) -> const Edit& { return edits_[order[i] - (Which * edits_.size())]; };
+        std::size_t lists = 0;
+        for (std::size_t i = 0; i < order.size(); ++i) {
+            prefetch(Which, edit_at(std::min(i + (2 * lead), order.size() - 1)), 0);
+            prefetch(Which, edit_at(std::min(i + lead, order.size() - 1)), 1);
+            const Edit& edit = edit_at(i);
+            lists += (Which == leaving ? table_.delist(edit.link, as_target) : join(edit)) ? 1 : 0;
+        }
+        total.fetch_add(lists, std::memory_order_relaxed);
+    });
+    return total;
+}
+
+/// It reads only what belongs to the edit's own lane.
+void LinkTable::Rewiring::prefetch(Phase phase, const Edit& edit, unsigned level) const noexcept {
+    if (level == 0) {
+        table_.prefetch_link(edit.link);
+        table_.lists_[as_target].prefetch(phase == leaving ? edit.old_target : edit.target.index);
+    } else if (phase == leaving) {
+        table_.prefetch_link(table_.previous(edit.link, as_target));
+        table_.prefetch_link(table_.next(edit.link, as_target));
+    } else {
+        table_.prefetch_link(table_.list_of(edit.target, as_target).last);
+        if (retargets_sorted_) {
+            table_.sorted_[as_source].view().prefetch_only(edit.source.index);
+        }
+    }
+}
+
+bool LinkTable::Rewiring::join(const Edit& edit) noexcept {
+    if (retargets_sorted_) {
+        table_.sorted_[as_source].retarget(edit.source.index, edit.target.index);
+    }
+    table_.place_last(edit.link, as_target, edit.target);
+    return table_.enlist(edit.link, as_target);
+}
+
+/// Their sources' end. The phases do the targets'.
+void LinkTable::Rewiring::begin_and_end_links() noexcept {
+    for (const std::uint32_t nth : irregulars_) {
+        Edit& edit = edits_[nth];
+        if (edit.link == not_found) {
+            edit.link = table_.first_free_;
+            table_.first_free_ = std::exchange(table_.links_[edit.link].next_in_chain, not_found);
+            table_.place_last(edit.link, as_source, edit.source);
+            table_.linked_counts_[as_source] += table_.enlist(edit.link, as_source) ? 1 : 0;
+            table_.links_[edit.link].is_attached = true;
+            ++table_.size_;
+        } else if (!edit.target) {
+            table_.linked_counts_[as_source] -= table_.delist(edit.link, as_source) ? 1 : 0;
+            table_.links_[edit.link].is_attached = false;
+            --table_.size_;
+            table_.release(edit.link);
+        }
+    }
+}
+
+void LinkTable::Rewiring::tell_sorted_links(LinkEnd end) noexcept {
+    SortedLinks& sorted = table_.sorted_[end];
+    const auto note = [&](std::uint32_t source, std::uint32_t target, bool is_attached) {
+        sorted.note(end == as_source ? source : target, end == as_source ? target : source, is_attached);
+    };
+    for (std::size_t nth = 0; nth < edits_.size() && sorted.is_followed(); ++nth) {
+        const Edit& edit = edits_[nth];
+        if (edit.old_target != not_found) {
+            note(edit.source.index, edit.old_target, false);
+        }
+        if (edit.target) {
+            note(edit.source.index, edit.target.index, true);
+        }
+    }
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,96 @@
+#include "sharded_visit.hpp"
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t tuples_per_wave = 262'144;
+constexpr std::size_t tuples_per_shard = 512;
+constexpr std::size_t most_shards = 256;
+/// Neighbouring entities' values tend to share cache lines.
+constexpr std::uint32_t entities_per_stripe = 16;
+
+} // namespace
+
+class ShardedVisit::Collector final : public Gatherer {
+public:
+    explicit Collector(ShardedVisit& visit) noexcept : visit_(visit) {}
+
+    bool take(Tuples tuples) override {
+        const std::size_t width = visit_.width();
+        std::size_t first = cells_.size();
+        cells_.resize(first + (tuples.size * width));
+        for_each_slot(visit_.columns_, [&](SourceSlot slot) {
+            for (std::size_t row = 0; row < tuples.size; ++row) {
+                cells_[first + (row * width)] = tuples.column(slot)[row];
+            }
+            ++first;
+        });
+        return true;
+    }
+    bool hand_in() override {
+        visit_.add(std::move(cells_));
+        return true;
+    }
+
+private:
+    ShardedVisit& visit_;
+    Buffer<std::uint32_t> cells_;
+};
+
+std::unique_ptr<Gatherer> ShardedVisit::make_gatherer() { return std::make_unique<Collector>(*this); }
+
+void ShardedVisit::add(Buffer<std::uint32_t> cells) {
+    if (cells.empty()) {
+        return;
+    }
+    const std::size_t first = std::exchange(size_, size_ + (cells.size() / width()));
+    pieces_.push_back({std::move(cells), first});
+    if (size_ >= tuples_per_wave) {
+        flush();
+    }
+}
+
+void ShardedVisit::flush() {
+    if (size_ == 0) {
+        return;
+    }
+    const std::size_t shards = std::bit_floor(std::clamp<std::size_t>(size_ / tuples_per_shard, 1, most_shards));
+    sort_into(static_cast<std::uint32_t>(shards));
+    pieces_.clear();
+    size_ = 0;
+    runner_.run(shards, [this](std::size_t shard) { visit_shard(shard); });
+}
+
+void ShardedVisit::sort_into(std::uint32_t shards) {
+    const std::size_t width = this->width();
+    const auto key_column = static_cast<std::size_t>(std::popcount(columns_ & (slot_bit(key_) - 1)));
+    resize_for_overwrite(cells_, size_ * width);
+    resize_for_overwrite(shard_of_, size_);
+    runner_.run(pieces_.size(), [&](std::size_t index) {
+        const Buffer<std::uint32_t> cells = std::move(pieces_[index].cells);
+        const std::size_t first = pieces_[index].first;
+        std::ranges::copy(cells, &cells_[first * width]);
+        for (std::size_t row = 0, count = cells.size() / width; row < count; ++row) {
+            shard_of_[first + row] = (cells[(row * width) + key_column] / entities_per_stripe) & (shards - 1);
+        }
+    });
+    sort_.sort(shard_of_, shards, runner_);
+}
+
+void ShardedVisit::visit_shard(std::size_t shard) const {
+    const std::size_t width = this->width();
+    Buffer<std::uint32_t> batch(static_cast<std::size_t>(std::bit_width(columns_)) * column_stride);
+    const std::size_t end = sort_.starts()[shard + 1];
+    for (std::size_t first = sort_.starts()[shard]; first < end; first += batch_rows) {
+        const Indices rows = sort_.order().subspan(first, std::min(batch_rows, end - first));
+        const std::uint32_t* cells = cells_.data();
+        for_each_slot(columns_, [&](SourceSlot slot) {
+            std::ranges::transform(rows, &batch[slot * column_stride],
+                                   [cells, width](std::size_t row) { return cells[row * width]; });
+            ++cells;
+        });
+        visit_({batch.data(), rows.size()});
+    }
+}
+
+} // namespace shoal::detail
