@@ -91,9 +91,9 @@ void Grid::fit(const Bounds& core, std::size_t population, double wanted_cell, s
         axis.unfolded = {static_cast<double>(axis.skipped), buckets[index]};
         side_by_side.origin[index] = axis.origin;
         side_by_side.cells_per_unit[index] = axis.cells_per_unit;
-        side_by_side.last[index] = axis.last;
-        side_by_side.skipped[index] = axis.unfolded[0];
-        side_by_side.buckets[index] = axis.unfolded[1];
+        side_by_side.last[index] = std::min(axis.last, AxisLanes::highest_cell);
+        side_by_side.skipped[index] = static_cast<std::uint32_t>(axis.skipped);
+        side_by_side.buckets[index] = axis.unfolded[0] + buckets[index] <= AxisLanes::highest_cell ? axis.buckets : 0;
         side_by_side.slack[index] = axis.slack;
     }
 }

@@ -183,6 +183,8 @@ void Hierarchy<Real, Dim>::place_subtrees(std::vector<NodeId> tops, const LoopRu
         if (tasks.empty() || placed_count - tasks.back().first_placed >= members_per_task) {
             tasks.push_back({i, placed_count});
         }
+        constexpr std::size_t lead = 16;
+        fetch_soon(&tree_[tops[std::min(i + lead, tops.size() - 1)]]);
         const PrunedTree::Node& top = tree_[tops[i]];
         placed_count += (top.is_member ? 1 : 0) + top.members_below.size();
         if (top.is_wide) {

@@ -52,13 +52,20 @@ struct GridAxis {
 
 /// The axes' numbers again, laid out for vectors. A spare lane has one cell, which holds everything.
 struct AxisLanes {
+    static constexpr double highest_cell = 0x1p31 - 1;
+
     using Numbers = std::array<double, 4>;
+    using Cells = std::array<std::uint32_t, 4>;
 
     Numbers origin{};
     Numbers cells_per_unit{1, 1, 1, 1};
+    /// Always 0. With a constant, g++ would compare and mask where one instruction takes the larger.
+    Numbers first{};
+    /// At most `highest_cell`.
     Numbers last{};
-    Numbers skipped{};
-    Numbers buckets{1, 1, 1, 1};
+    Cells skipped{};
+    /// 0 on an axis whose table reaches `highest_cell`, so that it is taken to fold.
+    Cells buckets{1, 1, 1, 1};
     Numbers slack{};
 };
 
@@ -109,7 +116,9 @@ struct Grid {
     /// On all axes at once. False if a cell folds; otherwise no range wraps.
     [[nodiscard, gnu::always_inline]] bool find_plain_ranges(const Region& region, BucketRanges& found) const noexcept {
         using Four = double __attribute__((vector_size(32)));
-        using FourCells = std::int32_t __attribute__((vector_size(16)));
+        using FourInts = std::int32_t __attribute__((vector_size(16)));
+        using FourCells = std::uint32_t __attribute__((vector_size(16)));
+        using TwoHalves = std::uint64_t __attribute__((vector_size(16)));
         const auto& [low, high] = region.box;
         Four beyond = region.radius + __builtin_bit_cast(Four, side_by_side.slack);
         if (region.meets_extents) {
@@ -117,23 +126,23 @@ struct Grid {
         }
         const auto origin = __builtin_bit_cast(Four, side_by_side.origin);
         const auto scale = __builtin_bit_cast(Four, side_by_side.cells_per_unit);
-        const auto last = __builtin_bit_cast(Four, side_by_side.last);
-        const auto skipped = __builtin_bit_cast(Four, side_by_side.skipped);
-        Four first = (Four{low[0], low[1], low[2]} - beyond - origin) * scale;
-        Four end = (Four{high[0], high[1], high[2]} + beyond - origin) * scale;
-        first = first > 0 ? first : 0;
-        end = end > 0 ? end : 0;
-        first = (first < last ? first : last) - skipped;
-        end = (end < last ? end : last) - skipped;
-        const auto folds = (first < 0) | (end >= __builtin_bit_cast(Four, side_by_side.buckets));
-        if ((folds[0] | folds[1] | folds[2]) != 0) [[unlikely]] {
+        const auto cells_at = [&](const Four& x) {
+            const auto first = __builtin_bit_cast(Four, side_by_side.first);
+            const auto last = __builtin_bit_cast(Four, side_by_side.last);
+            Four at = (x - origin) * scale;
+            at = at > first ? at : first;
+            return __builtin_bit_cast(FourCells, __builtin_convertvector(at < last ? at : last, FourInts)) -
+                   __builtin_bit_cast(FourCells, side_by_side.skipped);
+        };
+        const FourCells from = cells_at(Four{low[0], low[1], low[2]} - beyond);
+        const FourCells to = cells_at(Four{high[0], high[1], high[2]} + beyond);
+        const auto folds = __builtin_bit_cast(TwoHalves, (from > to ? from : to) >=
+                                                             __builtin_bit_cast(FourCells, side_by_side.buckets));
+        if ((folds[0] | folds[1]) != 0) [[unlikely]] {
             return false;
         }
-        const FourCells from = __builtin_convertvector(first, FourCells);
-        const FourCells length = __builtin_convertvector(end, FourCells) - from + 1;
-        const auto on = [&](int axis) {
-            return BucketRange{static_cast<std::uint32_t>(from[axis]), static_cast<std::uint32_t>(length[axis])};
-        };
+        const FourCells length = to - from + 1;
+        const auto on = [&](int axis) { return BucketRange{from[axis], length[axis]}; };
         found = {on(0), on(1), on(2)};
         return true;
     }

@@ -17,8 +17,7 @@ class PrunedTree {
 public:
     static constexpr std::size_t longest_list = 128;
 
-    struct Node {
-
+    struct alignas(cache_line) Node {
         /// Among its parent's children.
         std::uint32_t place = 0;
         bool is_member = false;

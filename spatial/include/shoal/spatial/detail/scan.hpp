@@ -171,8 +171,13 @@ private:
     bool test_short_runs(const SlotTest auto& test, ShortRuns& settled, ShortRuns& recent) const noexcept {
         const auto& [first, second] = table_.layers();
         std::uint64_t marked = 0;
-        return first.slot_count != 0 && settled.test_layer<Dim>(first, test, marks_into(marked)) &&
-               (!needs_second_layer(marked, test.region()) || recent.test_layer<Dim>(second, test, [](BucketRun) {}));
+        const auto fetch = [this](BucketRun /*buckets*/, std::uint32_t slot) { fetch_occupant(slot); };
+        const auto note = [&](BucketRun buckets, std::uint32_t slot) {
+            marks_into(marked)(buckets);
+            fetch(buckets, slot);
+        };
+        return first.slot_count != 0 && settled.test_layer<Dim>(first, test, note) &&
+               (!needs_second_layer(marked, test.region()) || recent.test_layer<Dim>(second, test, fetch));
     }
 
     bool list_at_once(const Region& region, TileList& list) const noexcept {
@@ -237,9 +242,10 @@ private:
         }
         // Hits lie around the middle.
         for (const std::uint32_t slot : {run.first + (run.size() / 4), run.end - (run.size() / 4)}) {
-            fetch_soon(occupants_ + (slot * occupant_size_));
+            fetch_occupant(slot);
         }
     }
+    void fetch_occupant(std::size_t slot) const noexcept { fetch_soon(occupants_ + (slot * occupant_size_)); }
 
     const PointTable<Real, Dim>& table_;
     std::uint32_t first_slot_;

@@ -12,10 +12,10 @@ inline namespace SHOAL_DETAIL_ISA {
 
 class ShortRuns {
 public:
-    /// False if the lookup needs more of the layer than that. It gives `note` the buckets of each run.
+    /// False if the lookup needs more of the layer than that. It gives `note` each run's buckets and first slot.
     template <std::size_t Dim>
     [[nodiscard]] bool test_layer(const Layer& layer, const SlotTest auto& test,
-                                  const std::invocable<BucketRun> auto& note) noexcept {
+                                  const std::invocable<BucketRun, std::uint32_t> auto& note) noexcept {
         BucketRanges ranges;
         if (!layer.grid.find_plain_ranges(test.region(), ranges)) {
             return false;
@@ -31,8 +31,8 @@ public:
         const std::uint32_t second = first + ((more_y + (more_z * height)) * width);
         const BucketRun low{first, first + ranges[0].length};
         const BucketRun high{second, second + (ranges[0].length * (more_y + more_z))};
-        note(low);
-        note(high);
+        note(low, layer.first_slot + layer.slots_of(low).first);
+        note(high, layer.first_slot + layer.slots_of(high).first);
         return test_run(layer, low, test, 0) && test_run(layer, high, test, 1);
     }
 
@@ -49,7 +49,7 @@ private:
 
     bool test_run(const Layer& layer, BucketRun buckets, const SlotTest auto& test, std::uint32_t index) noexcept {
         const SlotRun in_layer = layer.slots_of(buckets);
-        const std::uint32_t tile = (layer.first_slot + in_layer.first) / tile_slots;
+        const std::size_t tile = (layer.first_slot + in_layer.first) / tile_slots;
         const std::uint32_t skipped = (layer.first_slot + in_layer.first) % tile_slots;
         if (skipped + in_layer.size() > spare_tiles * tile_slots) [[unlikely]] {
             return false;

@@ -16,7 +16,7 @@ using TileVector = std::conditional_t<xsimd::batch<Real>::size <= tile_slots, xs
 
 /// One such vector's slots.
 struct TilePart {
-    std::uint32_t tile;
+    std::size_t tile;
     std::uint32_t lane;
 };
 
@@ -27,7 +27,7 @@ concept SlotTest = requires(const Test& test, TilePart part) {
 };
 
 template <SlotTest Test>
-unsigned test_tile(const Test& test, std::uint32_t tile) noexcept {
+unsigned test_tile(const Test& test, std::size_t tile) noexcept {
     unsigned passed = 0;
 #pragma GCC unroll 4
     for (std::uint32_t lane = 0; lane < tile_slots; lane += Test::Vector::size) {
@@ -43,7 +43,7 @@ TileVector<Real> load_axis(Tiles<const Real, Dim> tiles, TilePart part, std::siz
 
 template <class Real>
 TileVector<Real> load_column(const Real* column, TilePart part) noexcept {
-    return TileVector<Real>::load_unaligned(column + (std::size_t{part.tile} * tile_slots) + part.lane);
+    return TileVector<Real>::load_unaligned(column + (part.tile * tile_slots) + part.lane);
 }
 
 /// Every radius test sums in this one way, so that they agree on a point at the very edge.
@@ -201,11 +201,11 @@ public:
             }
             return inside;
         }
-        auto inside = above(0) & below(0);
-        for (std::size_t axis = 1; axis < Dim; ++axis) {
-            inside = inside & above(axis) & below(axis);
+        std::array<Vector, Dim> values;
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            values[axis] = load_axis(tiles_, part, axis);
         }
-        return lane_bits(inside);
+        return lanes_between(values, low_, high_);
     }
 
 private:
