@@ -12,6 +12,7 @@ Machine::Frame::Frame(Machine& machine) : batch{nullptr}, machine_(machine) {
 
 bool Machine::start(const Chain& plan, const Pins& pins, std::vector<Piece>& rest) {
     rest_ = &rest;
+    budget_ = work_at_start;
     Frame frame(*this);
     frame.batch.live = pins.slots;
     frame.batch.size = 1;
@@ -99,7 +100,7 @@ Machine::Flow Machine::finish(const Batch& batch) {
 
 void Machine::defer_rows(const Step& step, const Batch& batch, std::size_t first, std::size_t done) {
     if (first < batch.size) {
-        add_in_parts(piece_of(&step, batch, first, batch.size), done, *rest_);
+        add_in_parts(piece_of(&step, batch, first, batch.size), per_piece(done), *rest_);
     }
 }
 
@@ -116,7 +117,7 @@ void Machine::defer_list(const Step& step, const Batch& batch, std::size_t row, 
             std::make_shared<Buffer<std::uint32_t>>(list.begin() + static_cast<std::ptrdiff_t>(done), list.end());
         piece.list = *piece.list_memory;
     }
-    add_in_parts(piece, done, *rest_);
+    add_in_parts(piece, per_piece(done), *rest_);
 }
 
 Machine::Flow Machine::tally_in_slices(const Step& step, Batch& batch, std::size_t longest_slice,
@@ -132,7 +133,7 @@ Machine::Flow Machine::tally_in_slices(const Step& step, Batch& batch, std::size
     // The batch is about to be changed, but what later steps leave undone comes first.
     std::vector<Piece> later;
     if (done < batch.size) {
-        add_in_parts(piece_of(&step, batch, done, batch.size), done, later);
+        add_in_parts(piece_of(&step, batch, done, batch.size), per_piece(done), later);
     }
     batch.size = done;
     if (step.weighs) {

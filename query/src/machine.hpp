@@ -53,7 +53,9 @@ private:
 
     class Expansion;
 
-    [[nodiscard]] bool is_spent() const noexcept { return nested_ == nullptr && work_ >= work_per_piece; }
+    [[nodiscard]] bool is_spent() const noexcept { return nested_ == nullptr && work_ >= budget_; }
+    /// From how many this one's budget sufficed for, to how many a piece's will.
+    [[nodiscard]] std::size_t per_piece(std::size_t done) const noexcept { return done * (work_per_piece / budget_); }
 
     Flow enter(const Step& step, Batch& batch);
     /// Hands on what a step made.
@@ -106,6 +108,8 @@ private:
 
     /// About 100 microseconds, since one unit is one row in one step.
     static constexpr std::size_t work_per_piece = 100'000;
+    /// The other threads wait for the start.
+    static constexpr std::size_t work_at_start = work_per_piece / 8;
 
     const Search& search_;
     ExtraSlots slots_;
@@ -115,6 +119,7 @@ private:
     const Piece* piece_ = nullptr;
     const Nested* nested_ = nullptr;
     std::size_t work_ = 0;
+    std::size_t budget_ = work_per_piece;
     std::vector<Allocation> frames_;
     std::size_t frames_in_use_ = 0;
     Intersector intersector_;
