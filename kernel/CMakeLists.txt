@@ -24,6 +24,7 @@ shoal_library(kernel
     loop_runner.cpp
     match.cpp
     memory.cpp
+    migration.cpp
     move_rows.cpp
     numbers.cpp
     placeholders.cpp

@@ -64,7 +64,10 @@ const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle,
 
 [[gnu::noinline]] void Route::find_hops() const {
     hops_ = {};
-    for (const Column& column : source_->columns()) {
+    hops_.are_plain = source_ != target_ && source_->is_plain() && target_->is_plain();
+    hops_.component = components_.front();
+    hops_.column = target_->first_column(hops_.component);
+    for (const Column& column : hops_.are_plain ? source_->columns() : std::span<const Column>()) {
         const std::uint32_t first = target_->first_column(column.component);
         const std::size_t to = first != not_found ? target_->columns()[first + column.field].offset : dropped;
         (to != dropped && column.size == word_size ? hops_.kept_words : hops_.others)

@@ -16,38 +16,42 @@ const Location* locate_plain(const Storage& storage, Entity entity) noexcept {
     return archetype.is_trivial() && !storage.holds_resources(archetype) ? location : nullptr;
 }
 
+/// Null unless the entity's row may move along that edge now, with no user code and no new memory.
+const Route* find_plain_route(Storage& storage, const Location* from, ArchetypeTable::Edge edge, const Bundle& bundle) {
+    if (from == nullptr || storage.is_frozen()) {
+        return nullptr;
+    }
+    const Route& route = storage.archetypes.follow(from->archetype, edge, bundle, storage.types);
+    const Route::Hops& hops = route.hops();
+    return hops.are_plain && route.target().size() < route.target().capacity() &&
+                   !storage.holds_resources(route.source()) &&
+                   !(storage.listeners.any() && storage.listeners.watches(hops.component))
+               ? &route
+               : nullptr;
+}
+
 } // namespace
 
 SHOAL_DETAIL_FLATTEN ComponentRef add_quietly(Storage& storage, Entity entity, const Bundle& bundle) {
-    const Location* from = locate_plain(storage, entity);
-    if (from == nullptr) {
+    const Location* from = storage.entities.find(entity);
+    const Route* route = find_plain_route(storage, from, ArchetypeTable::Edge::with, bundle);
+    if (route == nullptr) {
         return {};
     }
-    const Route& route = storage.archetypes.follow(from->archetype, ArchetypeTable::Edge::with, bundle, storage.types);
-    const TypeId component = route.components().front();
-    if (route.target().index() == from->archetype || route.target().has_stamps() ||
-        storage.listeners.watches(component)) {
-        return {};
-    }
+    const Route::Hops& hops = route->hops();
     storage.note_structural_change();
-    const std::uint32_t row = migrate(storage, entity, from->row, route);
-    storage.note_write(component);
-    return {&route.target(), route.target().first_column(component), row};
+    storage.note_write(hops.component);
+    return {&route->target(), hops.column, move_plainly(storage, from->row, *route, hops)};
 }
 
 SHOAL_DETAIL_FLATTEN bool remove_quietly(Storage& storage, Entity entity, const Bundle& bundle) {
-    const Location* from = locate_plain(storage, entity);
-    if (from == nullptr) {
-        return false;
-    }
-    const Route& route =
-        storage.archetypes.follow(from->archetype, ArchetypeTable::Edge::without, bundle, storage.types);
-    const TypeId component = route.components().front();
-    if (storage.listeners.watches(component) || storage.removal_logs.find(component) != nullptr) {
+    const Location* from = storage.entities.find(entity);
+    const Route* route = find_plain_route(storage, from, ArchetypeTable::Edge::without, bundle);
+    if (route == nullptr || storage.removal_logs.find(route->hops().component) != nullptr) {
         return false;
     }
     storage.note_structural_change();
-    migrate(storage, entity, from->row, route);
+    move_plainly(storage, from->row, *route, route->hops());
     return true;
 }
 

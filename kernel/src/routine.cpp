@@ -154,8 +154,9 @@ void run_each(World& world, Routine&& routine, ChangeTick since) {
 void throw_used_in_parallel_loop(const char* parameter) {
     throw Error(
         std::string(parameter) +
-        " can't be used inside a ParallelFor loop or a query's sum, which run in no fixed order: write each index's "
-        "result to its own place and use it after the loop, call ParallelFor::sum, or visit the query with `each`");
+        " can't be used inside a ParallelFor loop or a query's sum or update, which run in no fixed order: write each "
+        "index's result to its own place and use it after the loop, call ParallelFor::sum, or visit the query with "
+        "`each`");
 }
 
 } // namespace shoal::detail

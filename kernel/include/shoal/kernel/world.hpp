@@ -78,11 +78,9 @@ public:
     void insert(Entity entity, First first, Rest... rest) {
         detail::refuse_placeholder_fields(first);
         (detail::refuse_placeholder_fields(rest), ...);
-        if (sizeof...(Rest) == 0 && detail::insert_quietly(storage(), entity, first)) {
-            return;
+        if (sizeof...(Rest) != 0 || !detail::insert_quietly(storage(), entity, first)) {
+            detail::insert_values(storage(), entity, std::move(first), std::move(rest)...);
         }
-        const std::array<void*, 1 + sizeof...(Rest)> values{std::addressof(first), std::addressof(rest)...};
-        detail::insert(storage(), entity, detail::BundleOf<First, Rest...>::bundle, values);
     }
 
     /// Removes those of the components that the entity has.

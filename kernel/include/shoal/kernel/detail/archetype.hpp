@@ -134,6 +134,12 @@ public:
             std::atomic_ref(memory_.blocks[block].version).fetch_add(1, std::memory_order_relaxed);
         }
     }
+    /// The same outside a step, where no index looks meanwhile: a lost increment is harmless, and no lock is needed.
+    void touch_between_steps(std::size_t block) const noexcept {
+        if (keeps_versions_) {
+            std::atomic_ref(memory_.blocks[block].version).store(version_of(block) + 1, std::memory_order_relaxed);
+        }
+    }
     void touch_rows(std::size_t first_row, std::size_t count) const noexcept {
         for (std::size_t block = first_row / block_rows; keeps_versions_ && block * block_rows < first_row + count;
              ++block) {

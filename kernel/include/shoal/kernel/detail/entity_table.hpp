@@ -59,7 +59,7 @@ public:
 
     /// Null unless the entity is alive.
     [[nodiscard]] const Location* find(Entity entity) const noexcept {
-        if (entity.index >= slots_.size()) {
+        if (!has_slot(entity.index)) {
             return nullptr;
         }
         const Slot& slot = slots_[entity.index];
@@ -77,7 +77,7 @@ public:
     [[nodiscard]] Location location_at(std::uint32_t index) const noexcept { return slots_[index].location; }
 
     void prefetch(Entity entity) const noexcept {
-        if (entity.index < slots_.size()) {
+        if (has_slot(entity.index)) {
             fetch_soon(&slots_[entity.index]);
         }
     }
@@ -149,6 +149,10 @@ public:
 private:
     friend struct SnapshotAccess;
 
+    /// In bytes, which spares a division.
+    [[nodiscard]] bool has_slot(std::size_t index) const noexcept {
+        return index * sizeof(Slot) < slots_.size() * sizeof(Slot);
+    }
     void reserve_new_slots(std::size_t count) {
         if (count > slots_.capacity() - slots_.size() || count > limits_.slots - slots_.size()) {
             grow(count);

@@ -2,8 +2,11 @@
 
 #include <shoal/kernel/detail/memory.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace shoal::detail {
@@ -12,21 +15,30 @@ namespace shoal::detail {
 template <class Cell>
 class PagedArray {
 public:
+    PagedArray() = default;
+    PagedArray(const PagedArray& other) : pages_(other.pages_.size()) {
+        std::ranges::transform(other.pages_, pages_.begin(), [](const std::unique_ptr<Page>& page) {
+            return page ? std::make_unique<Page>(*page) : nullptr;
+        });
+    }
+    PagedArray(PagedArray&&) noexcept = default;
+    PagedArray& operator=(PagedArray other) noexcept {
+        pages_.swap(other.pages_);
+        return *this;
+    }
+    ~PagedArray() = default;
+
     [[nodiscard]] bool is_reserved(std::uint32_t index) const noexcept {
-        return index / page_size < pages_.size() && !pages_[index / page_size].empty();
+        return index / page_size < pages_.size() && pages_[index / page_size];
     }
-    [[nodiscard]] Cell get(std::uint32_t index) const noexcept {
-        return is_reserved(index) ? pages_[index / page_size][index % page_size] : Cell{};
-    }
+    [[nodiscard]] Cell get(std::uint32_t index) const noexcept { return is_reserved(index) ? cell(index) : Cell{}; }
     void prefetch(std::uint32_t index) const noexcept {
         if (is_reserved(index)) {
-            fetch_soon(&pages_[index / page_size][index % page_size]);
+            fetch_soon(&cell(index));
         }
     }
     /// It must have been reserved.
-    [[nodiscard]] Cell& operator[](std::uint32_t index) noexcept {
-        return pages_[index / page_size][index % page_size];
-    }
+    [[nodiscard]] Cell& operator[](std::uint32_t index) noexcept { return cell(index); }
 
     void reserve(std::uint32_t index) {
         if (!is_reserved(index)) [[unlikely]] {
@@ -36,28 +48,28 @@ public:
 
     /// Frees the pages that hold only `Cell{}`.
     void trim() noexcept {
-        for (std::vector<Cell>& page : pages_) {
-            bool is_blank = true;
-            for (const Cell& cell : page) {
-                is_blank = is_blank && cell == Cell{};
-            }
-            if (is_blank) {
-                page = std::vector<Cell>();
+        for (std::unique_ptr<Page>& page : pages_) {
+            if (page && std::ranges::all_of(*page, [](const Cell& cell) { return cell == Cell{}; })) {
+                page.reset();
             }
         }
     }
 
 private:
     static constexpr std::size_t page_size = 1024;
+    using Page = std::array<Cell, page_size>;
 
+    [[nodiscard]] Cell& cell(std::uint32_t index) const noexcept {
+        return (*pages_[index / page_size])[index % page_size];
+    }
     [[gnu::noinline]] void add_page(std::size_t page) {
         if (page >= pages_.size()) {
             pages_.resize(page + 1);
         }
-        pages_[page].resize(page_size);
+        pages_[page] = std::make_unique<Page>();
     }
 
-    std::vector<std::vector<Cell>> pages_;
+    std::vector<std::unique_ptr<Page>> pages_;
 };
 
 } // namespace shoal::detail

@@ -4,6 +4,7 @@
 // Each leaves the world as the long way in structure.hpp would, or declines and does nothing. Errors go the long way.
 
 #include <shoal/kernel/detail/component_io.hpp>
+#include <shoal/kernel/detail/structure.hpp>
 
 namespace shoal::detail {
 
@@ -43,6 +44,13 @@ template <Value T>
         }
         return static_cast<bool>(raw);
     }
+}
+
+/// The long way. It takes copies, so that the shortcut's value can stay in registers.
+template <Value... Components>
+[[gnu::noinline]] void insert_values(Storage& storage, Entity entity, Components... values) {
+    const std::array<void*, sizeof...(Components)> addresses{std::addressof(values)...};
+    insert(storage, entity, BundleOf<Components...>::bundle, addresses);
 }
 
 template <Value T>

@@ -18,6 +18,11 @@ public:
         /// Columns of four-byte cells that both archetypes have.
         std::vector<Hop> kept_words;
         std::vector<Hop> others;
+        /// The archetypes differ, and moving a row between them is nothing but copying its cells.
+        bool are_plain = false;
+        /// The bundle's first component, and its first column in the target if it has one.
+        TypeId component = not_found;
+        std::uint32_t column = not_found;
     };
     static constexpr std::size_t dropped = SIZE_MAX;
 
@@ -29,7 +34,7 @@ public:
     /// The bundle's, in its order.
     [[nodiscard]] std::span<const TypeId> components() const noexcept { return components_; }
 
-    /// Both archetypes must have memory.
+    /// The offsets hold until either archetype makes room.
     [[nodiscard]] const Hops& hops() const {
         if (memory_versions_ != source_->memory_version() + target_->memory_version()) [[unlikely]] {
             find_hops();

@@ -4,6 +4,7 @@
 // those rows.
 
 #include <shoal/kernel/detail/component_io.hpp>
+#include <shoal/kernel/detail/isa.hpp>
 #include <shoal/kernel/detail/structure.hpp>
 
 #include <tuple>
@@ -83,7 +84,7 @@ void with_spawn_writers([[maybe_unused]] const Storage& storage, [[maybe_unused]
 }
 
 template <Value... Components>
-Entity spawn(Storage& storage, Components&... values) {
+SHOAL_DETAIL_FLATTEN Entity spawn(Storage& storage, Components&... values) {
     constexpr const Bundle& bundle = BundleOf<Components...>::bundle;
     (refuse_placeholder_fields(values), ...);
     const BundleHome& home = reserve_spawns(storage, bundle, 1);

@@ -116,7 +116,8 @@ public:
     /// For a write through a handle, marked or not.
     void touch(ComponentRef ref, TypeId component) const noexcept {
         if (types.is_watched(component)) [[unlikely]] {
-            ref.archetype->touch(ref.row / block_rows);
+            const std::size_t block = ref.row / block_rows;
+            unfinished_changes != 0 ? ref.archetype->touch(block) : ref.archetype->touch_between_steps(block);
         }
     }
     /// The entity in this row gains or loses a target.
