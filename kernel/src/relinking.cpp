@@ -58,7 +58,7 @@ bool Relinking::survey(const LoopRunner& runner) {
         other_buffers_.insert(other_buffers_.end(), piece.other_buffers.begin(), piece.other_buffers.end());
         skipped_ += piece.skipped;
     }
-    other_buffers_.erase(std::unique(other_buffers_.begin(), other_buffers_.end()), other_buffers_.end());
+    other_buffers_.erase(std::ranges::unique(other_buffers_).begin(), other_buffers_.end());
     rewiring_.reserve(std::move(irregulars), runner);
     return true;
 }

@@ -79,7 +79,7 @@ std::size_t LinkTable::Rewiring::run_phase(const LoopRunner& runner) {
     constexpr std::size_t lead = 8;
     std::atomic<std::size_t> total = 0;
     runner.run(lanes_, [&](std::size_t lane) {
-        const Indices starts = sort_.starts().subspan((Which * lanes_) + lane, 2);
+        const Indices starts = sort_.starts().subspan((std::size_t{Which} * lanes_) + lane, 2);
         const Indices order = sort_.order().subspan(starts[0], starts[1] - starts[0]);
         const auto edit_at = [&](std::size_t i) -> const Edit& { return edits_[order[i] - (Which * edits_.size())]; };
         std::size_t lists = 0;
@@ -87,7 +87,8 @@ std::size_t LinkTable::Rewiring::run_phase(const LoopRunner& runner) {
             prefetch(Which, edit_at(std::min(i + (2 * lead), order.size() - 1)), 0);
             prefetch(Which, edit_at(std::min(i + lead, order.size() - 1)), 1);
             const Edit& edit = edit_at(i);
-            lists += (Which == leaving ? table_.delist(edit.link, as_target) : join(edit)) ? 1 : 0;
+            const bool is_only_link = Which == leaving ? table_.delist(edit.link, as_target) : join(edit);
+            lists += is_only_link ? 1 : 0;
         }
         total.fetch_add(lists, std::memory_order_relaxed);
     });

@@ -61,6 +61,24 @@ void check_sorted_links(World& world, std::span<const Entity> entities, Moorings
     }
 }
 
+/// In a regular batch, links only change their targets.
+std::vector<Order> any_orders(std::mt19937& random, std::span<const Entity> sources, std::span<const Entity> targets,
+                              Entity dead, Moorings& moorings, bool is_regular) {
+    std::vector<Order> orders;
+    for (const Entity source : sources) {
+        const Entity target = targets[random() % targets.size()];
+        const Entity old = moorings.targets[source];
+        const std::array choices{Order{source, target, true}, Order{source, old ? old : target, true},
+                                 Order{source, dead, true}, Order{source, target, false},
+                                 Order{source, old ? old : target, false}};
+        const std::size_t allowed = is_regular ? 3 : choices.size();
+        if (old || !is_regular) {
+            orders.push_back(choices[random() % 2 == 0 ? 0 : random() % allowed]);
+        }
+    }
+    return orders;
+}
+
 void queue(const Order& order, Commands& commands) {
     order.relates ? commands.relate<MooredAt>(order.source, order.target)
                   : commands.unrelate<MooredAt>(order.source, order.target);
@@ -121,20 +139,10 @@ TEST_CASE("a large batch of links gives the lists that one command at a time wou
     std::vector<Entity> sources = entities;
     for (std::size_t round = 0; round < 16; ++round) {
         CAPTURE(seed, round);
-        // In the odd rounds, links only change their targets.
-        const bool is_regular = round % 2 == 1;
         std::ranges::shuffle(sources, random);
-        std::vector<Order> orders;
-        for (const Entity source : std::span(sources).first(round == 0 ? sources.size() : 150 + (random() % 1500))) {
-            const Entity target = entities[random() % (round < 6 ? 200 : entities.size())];
-            const Entity old = expected.targets[source];
-            const std::array choices{Order{source, target, true}, Order{source, old ? old : target, true},
-                                     Order{source, dead, true}, Order{source, target, false},
-                                     Order{source, old ? old : target, false}};
-            if (old || !is_regular) {
-                orders.push_back(choices[random() % 2 == 0 ? 0 : random() % (is_regular ? 3 : choices.size())]);
-            }
-        }
+        const auto moved = std::span(sources).first(round == 0 ? sources.size() : 150 + (random() % 1500));
+        const auto targets = std::span(entities).first(round < 6 ? 200 : entities.size());
+        std::vector<Order> orders = any_orders(random, moved, targets, dead, expected, round % 2 == 1);
         if (round == 14) {
             orders.push_back({orders.front().source, entities.back(), true});
         }

@@ -268,3 +268,27 @@ TEST_CASE("interest sets give who entered and who left") {
     }
     CHECK(departures > 20);
 }
+
+TEST_CASE("interest sets of every size are sorted, and tell an entity from the last in its slot") {
+    Random random(7, "sizes");
+    World world;
+    world.insert_resource(Unmarked());
+    InterestSet seen;
+    std::set<Entity> alive;
+    std::set<Entity> before;
+    for (std::size_t size = 0; size < 200; ++size) {
+        std::erase_if(alive, [&](Entity entity) { return random.below(4) == 0 && (world.despawn(entity), true); });
+        while (alive.size() < size) {
+            alive.insert(world.spawn(any_offset(random, 64), Number{}));
+        }
+        world.each([&](const Unmarked& index) { seen.update(index, {0, 0, 0}, 10); });
+        const auto only_in = [](std::set<Entity> one, const std::set<Entity>& other) {
+            std::erase_if(one, [&](Entity entity) { return other.contains(entity); });
+            return one;
+        };
+        REQUIRE(std::ranges::equal(seen.members(), alive));
+        REQUIRE(std::ranges::equal(seen.entered(), only_in(alive, before)));
+        REQUIRE(std::ranges::equal(seen.left(), only_in(before, alive)));
+        before = alive;
+    }
+}
