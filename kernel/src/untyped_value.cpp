@@ -52,10 +52,16 @@ UntypedValue::UntypedValue(UntypedValue&& other) noexcept
     : type_(other.type_), value_(std::exchange(other.value_, nullptr)), memory_(std::move(other.memory_)) {
 } // NOLINT(performance-move-constructor-init): it keeps its type.
 
-UntypedValue& UntypedValue::operator=(UntypedValue other) noexcept {
-    std::swap(type_, other.type_);
-    std::swap(value_, other.value_);
-    std::swap(memory_, other.memory_);
+UntypedValue& UntypedValue::operator=(const UntypedValue& other) {
+    *this = UntypedValue(other);
+    return *this;
+}
+
+UntypedValue& UntypedValue::operator=(UntypedValue&& other) noexcept {
+    UntypedValue taken(std::move(other));
+    std::swap(type_, taken.type_);
+    std::swap(value_, taken.value_);
+    std::swap(memory_, taken.memory_);
     return *this;
 }
 

@@ -80,6 +80,14 @@ TEST_CASE("a field takes only a value that it can hold") {
     CHECK_REFUSED(UntypedValue(ComponentType::of<Name>()), "more than its bytes");
 }
 
+TEST_CASE("assigning a value that can't be copied throws, from inside an aggregate too") {
+    const UntypedValue fuel{ComponentType(fuel_layout())};
+    const std::array only{UntypedValue::of(std::make_unique<int>(1))};
+    std::array copies{fuel};
+    CHECK_REFUSED(copies = only, "can't be copied");
+    CHECK(copies[0] == fuel);
+}
+
 TEST_CASE("a layout that can't be stored is refused") {
     const auto with = [](const std::function<void(ComponentLayout&)>& change) {
         ComponentLayout layout = fuel_layout();

@@ -29,7 +29,8 @@ public:
     /// Throws if the type can't be copied.
     UntypedValue(const UntypedValue& other);
     UntypedValue(UntypedValue&& other) noexcept;
-    UntypedValue& operator=(UntypedValue other) noexcept;
+    UntypedValue& operator=(const UntypedValue& other);
+    UntypedValue& operator=(UntypedValue&& other) noexcept;
     ~UntypedValue();
 
     [[nodiscard]] const ComponentType& type() const noexcept { return type_; }

@@ -22,10 +22,12 @@ public:
         });
     }
     PagedArray(PagedArray&&) noexcept = default;
-    PagedArray& operator=(PagedArray other) noexcept {
-        pages_.swap(other.pages_);
+    /// Not by value and noexcept: g++ would then take the assignment of an array of these for noexcept too.
+    PagedArray& operator=(const PagedArray& other) {
+        pages_ = PagedArray(other).pages_;
         return *this;
     }
+    PagedArray& operator=(PagedArray&&) noexcept = default;
     ~PagedArray() = default;
 
     [[nodiscard]] bool is_reserved(std::uint32_t index) const noexcept {
