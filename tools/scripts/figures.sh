@@ -37,6 +37,7 @@ plot_scaling() {
 set terminal svg size 760,440 font "sans,13" background "white"
 set output "$root/docs/scaling.svg"
 set logscale xy
+set xrange [1e3:1e8]
 set grid
 set key outside right
 set xtics ("1,000" 1e3, "10,000" 1e4, "100,000" 1e5, "1M" 1e6, "10M" 1e7, "100M" 1e8)
