@@ -66,16 +66,16 @@ LinkId LinkTable::find(Entity source, Entity target) const noexcept {
 
 void LinkTable::prefetch(Entity source, Entity target, unsigned level) const noexcept {
     if (level == 0) {
-        lists_[as_source].prefetch(source.index);
-        lists_[as_target].prefetch(target.index);
+        prefetch_list(source, as_source);
+        prefetch_list(target, as_target);
         if (rules_.acyclic) {
-            lists_[as_target].prefetch(source.index);
+            prefetch_list(source, as_target);
         }
     } else if (const LinkId link = list_of(source, as_source).last; level == 1) {
         prefetch_link(link);
         prefetch_link(list_of(target, as_target).last);
     } else if (link != not_found) {
-        lists_[as_target].prefetch(links_[link].ends[as_target].index);
+        prefetch_list(links_[link].ends[as_target], as_target);
         prefetch_link(links_[link].previous[as_target]);
         prefetch_link(links_[link].next[as_target]);
     }

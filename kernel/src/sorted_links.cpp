@@ -24,7 +24,7 @@ std::uint32_t signature_of(Indices list) noexcept {
     constexpr std::size_t longest = 64;
     std::uint32_t signature = list.size() > longest ? ~0U : 0;
     for (const std::uint32_t far : list.first(list.size() > longest ? 0 : list.size())) {
-        signature |= 1U << (far % 32);
+        signature |= signature_bit(far);
     }
     return signature;
 }

@@ -17,9 +17,6 @@ Field field_at(const std::byte* cell) noexcept {
     return value;
 }
 
-/// Entities go by their index first, as in a comparison of two sources.
-long double number_of(Entity entity) noexcept { return (std::uint64_t{entity.index} << 32U) | entity.generation; }
-
 long double number_at(const std::byte* cell, FieldType type) noexcept {
     switch (type) {
     case FieldType::boolean:
@@ -46,7 +43,7 @@ long double number_at(const std::byte* cell, FieldType type) noexcept {
     case FieldType::entity:
         break;
     }
-    return number_of(field_at<Entity>(cell));
+    return order_of(field_at<Entity>(cell));
 }
 
 std::optional<FieldType> type_of(const Operand& operand) {
@@ -80,7 +77,7 @@ public:
         }
         const Entity entity = storage_.entities.entity_at(columns_[0][row]);
         if (info_ == nullptr) {
-            return number_of(entity);
+            return order_of(entity);
         }
         const FieldInfo& field = info_->fields[operand_.field];
         if (columns_.size() == 2) {

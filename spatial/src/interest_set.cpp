@@ -1,5 +1,6 @@
 // The lists are short and in no useful order, so that every comparison that branched would be a coin's toss.
 
+#include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/wide_loop.hpp>
 #include <shoal/spatial/interest_set.hpp>
 
@@ -31,8 +32,6 @@ void sort_by_rank(std::span<Entity> entities) noexcept {
     }
 }
 
-std::uint64_t order_of(Entity entity) noexcept { return (std::uint64_t{entity.index} << 32U) | entity.generation; }
-
 } // namespace
 
 void InterestSet::take_found() {
@@ -42,7 +41,7 @@ void InterestSet::take_found() {
     }
     left_.reserve(members_.size());
     for (const std::vector<Entity>* list : {&members_, &entered_, &left_}) {
-        __builtin_prefetch(list->data());
+        detail::fetch_soon(list->data());
     }
     if (found_.size() <= most_ranked) {
         detail::on_best_simd([this] { sort_by_rank(found_); });
@@ -57,8 +56,8 @@ void InterestSet::take_found() {
     auto entered = entered_.begin();
     auto left = left_.begin();
     while (now != found_.end() && before != members_.end()) {
-        const std::uint64_t new_order = order_of(*entered = *now);
-        const std::uint64_t old_order = order_of(*left = *before);
+        const std::uint64_t new_order = detail::order_of(*entered = *now);
+        const std::uint64_t old_order = detail::order_of(*left = *before);
         entered += new_order < old_order ? 1 : 0;
         left += old_order < new_order ? 1 : 0;
         now += new_order <= old_order ? 1 : 0;

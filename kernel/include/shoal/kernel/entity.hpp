@@ -30,6 +30,11 @@ constexpr std::uint64_t bits_of(Entity entity) noexcept {
     return (std::uint64_t{entity.generation} << 32U) | entity.index;
 }
 
+/// These numbers compare as their handles do.
+constexpr std::uint64_t order_of(Entity entity) noexcept {
+    return (std::uint64_t{entity.index} << 32U) | entity.generation;
+}
+
 [[noreturn]] void throw_misplaced_placeholder();
 
 inline void refuse_placeholder(Entity entity) {

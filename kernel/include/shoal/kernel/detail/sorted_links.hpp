@@ -20,6 +20,9 @@ enum LinkEnd : std::uint8_t;
 
 using Indices = std::span<const std::uint32_t>;
 
+/// What a far end adds to its list's signature.
+constexpr std::uint32_t signature_bit(std::uint32_t far) noexcept { return 1U << (far % 32); }
+
 class SortedLinks {
 public:
     /// This many indices can be read past the end of any list.
@@ -39,7 +42,7 @@ public:
         void prefetch_only(std::uint32_t index) const noexcept { fetch_soon(starts_ + place_of(index)); }
         /// False for most that are not in a short list, without reading it.
         [[nodiscard]] bool may_link(std::uint32_t index, std::uint32_t far) const noexcept {
-            return ((signatures_[place_of(index)] >> (far % 32)) & 1U) != 0;
+            return (signatures_[place_of(index)] & signature_bit(far)) != 0;
         }
 
     private:
@@ -74,7 +77,7 @@ public:
     /// different entities.
     void retarget(std::uint32_t near, std::uint32_t far) noexcept {
         starts_[near - first_] = far;
-        signatures_[near - first_] = 1U << (far % 32);
+        signatures_[near - first_] = signature_bit(far);
     }
     void note(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
         if (is_followed_) [[unlikely]] {
