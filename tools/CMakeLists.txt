@@ -5,6 +5,7 @@ find_package(PNG REQUIRED)
 
 add_library(shoal_readers STATIC
     readers/csv.cpp
+    readers/csv_points.cpp
     readers/id_columns.cpp
     readers/id_table.cpp
     readers/point_file.cpp

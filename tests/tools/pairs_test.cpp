@@ -2,6 +2,8 @@
 #include "readers/text.hpp"
 #include "tools/run_command.hpp"
 
+#include <numeric>
+
 using namespace test;
 using shoal::command::parse_points;
 
@@ -15,6 +17,30 @@ TEST_CASE("one table of points reads the same however it is spelled") {
     const auto file = parse_points(text, "test.csv", {});
     CHECK(file.axes == 2);
     CHECK(file.points == std::vector<std::array<double, 3>>{{1.5, 2, 0}, {-3, 40, 0}});
+}
+
+TEST_CASE("a row that is commented out is no point") {
+    const std::string text =
+        GENERATE(as<std::string>{}, "id,x,y\n1,0,0\n# 2,0,0.5\n3,9,9\n", "id x y\n1 0 0\n# 0 0.5\n3 9 9\n",
+                 "id;x;y\n1;0;0\n  #\t2;1,234;oops\n3;9;9\n", "id,x,y\n1,0,0\n\"# a, b\",,\n3,9,9\n",
+                 "id,x,y\n1,0,0\n3,9,9\nTotal,9,9\n# the end\n#really\n");
+    CAPTURE(text);
+    CHECK(parse_points(text, "test.csv", {}).points == std::vector<std::array<double, 3>>{{0, 0, 0}, {9, 9, 0}});
+}
+
+TEST_CASE("a note tells of each doubtful reading") {
+    const auto notes = [](const char* text, const std::vector<std::string>& columns = {}) {
+        const auto file = parse_points(text, "test.csv", columns);
+        CHECK(file.points.size() == 2);
+        return std::accumulate(file.notes.begin(), file.notes.end(), std::string());
+    };
+    CHECK(notes("id,x,y\n#a,0,0\n#b,1,1\n").starts_with("line 2 starts with # and is read as a point"));
+    CHECK(notes("id,x,y\na,0,0\n# b,1,1\n# c,1,1\nd,2,2\n").starts_with("line 3 is left out as a comment"));
+    CHECK(notes("id,x,y\n\"#a\",0,0\n# moved, twice, today\n\"# b\",1,1\n").empty());
+    CHECK(notes("x,y,Z (m)\n0,0,0\n0,0,9\n").starts_with("the points are in 2D, without the column \"z (m)\""));
+    CHECK(notes("x,y,pos_z\n0,0,0\n0,0,9\n").starts_with("the points are in 2D"));
+    CHECK(notes("x,y,z (m)\n0,0,0\n0,0,9\n", {"x", "y"}).empty());
+    CHECK(notes("x,y,zip,size\n0,0,0,1\n0,0,9,1\n").empty());
 }
 
 TEST_CASE("an unreadable row is named by its line") {

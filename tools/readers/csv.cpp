@@ -10,6 +10,8 @@ namespace shoal::command {
 bool CsvReader::next(std::vector<std::string>& fields) {
     while (!rest_.empty()) {
         record_line_ = line_;
+        skip_padding();
+        record_ = rest_;
         fields.clear();
         fields.push_back(take_field());
         while (!take_line_end()) {

@@ -17,6 +17,8 @@ public:
     bool next(std::vector<std::string>& fields);
     /// Where the last record began, from 1.
     [[nodiscard]] std::size_t line_number() const noexcept { return record_line_; }
+    /// Whether the last record begins so as it is written, quotes and all.
+    [[nodiscard]] bool record_starts_with(std::string_view text) const noexcept { return record_.starts_with(text); }
 
 private:
     void skip_padding();
@@ -26,6 +28,7 @@ private:
     bool take_line_end();
 
     std::string_view rest_;
+    std::string_view record_;
     char separator_;
     std::size_t line_;
     std::size_t record_line_;
