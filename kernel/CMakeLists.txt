@@ -9,6 +9,7 @@ shoal_library(kernel
     change_clock.cpp
     change_set.cpp
     change_set_commit.cpp
+    column_finder.cpp
     command_buffer.cpp
     component_type.cpp
     detection.cpp
@@ -27,13 +28,16 @@ shoal_library(kernel
     migration.cpp
     move_rows.cpp
     numbers.cpp
+    paged_array.cpp
     placeholders.cpp
     quiet_changes.cpp
     random.cpp
     relinking.cpp
     removal_log.cpp
+    removal_reader.cpp
     resource_table.cpp
     rewiring.cpp
+    route.cpp
     routine.cpp
     row_marker.cpp
     row_selector.cpp

@@ -7,6 +7,7 @@ shoal_library(spatial
     hierarchy.cpp
     index_core.cpp
     interest_set.cpp
+    layer.cpp
     member_rows.cpp
     option_checks.cpp
     point_table.cpp
@@ -14,6 +15,7 @@ shoal_library(spatial
     row_mirror.cpp
     run_walker.cpp
     scan.cpp
+    seen_blocks.cpp
     segment.cpp
     snapshot/saved_index.cpp
     survey.cpp)

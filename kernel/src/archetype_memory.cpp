@@ -45,11 +45,13 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
     while (memory_.blocks.size() < wanted) {
         std::size_t bytes = std::min((wanted - memory_.blocks.size()) * unit, std::max(unit, largest_chunk));
         // An archetype that is made at its full size may never need the rest of its last huge page.
-        if (bytes >= huge_page && (size_ != 0 || bytes > largest_chunk - unit) && rows_per_block == block_rows) {
+        if (bytes >= huge_page / 2 && (size_ != 0 || bytes > largest_chunk - unit) && rows_per_block == block_rows) {
             bytes = round_up(bytes, huge_page);
         }
         const std::size_t blocks = bytes / unit;
         reserve_more(memory_.blocks, blocks);
+        reserve_more(memory_.handles, blocks);
+        memory_.versions.resize(memory_.blocks.size() + blocks);
         memory_.summaries.resize(has_stamps() ? columns_.size() : 0);
         for (std::size_t column = 0; column < memory_.summaries.size(); ++column) {
             memory_.summaries[column].resize(columns_[column].stamps != Detect::nothing ? memory_.blocks.size() + blocks
@@ -58,7 +60,8 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
         std::byte* columns = memory_.chunks.emplace_back(Allocation(allocate(bytes, block_alignment_))).get();
         auto* entities = reinterpret_cast<Entity*>(columns + (blocks * block_bytes_));
         for (std::size_t block = 0; block < blocks; ++block) {
-            memory_.blocks.push_back({columns + (block * block_bytes_), entities + (block * rows_per_block)});
+            memory_.blocks.push_back(columns + (block * block_bytes_));
+            memory_.handles.push_back(entities + (block * rows_per_block));
         }
         memory_.capacity += blocks * rows_per_block;
     }

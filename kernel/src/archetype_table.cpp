@@ -1,5 +1,3 @@
-#include "cells.hpp"
-
 #include <shoal/kernel/detail/archetype_table.hpp>
 
 #include <algorithm>
@@ -26,7 +24,7 @@ Archetype& ArchetypeTable::find_or_add(std::vector<TypeId> components, const Typ
     archetypes_.reserve(nodes_.capacity());
     storage_order_.reserve(nodes_.capacity());
     Node node;
-    auto archetype = std::make_unique<Archetype>(index, components, types);
+    auto archetype = make_owned<Archetype>(index, components, types);
     by_components_.emplace(std::move(components), index);
     nodes_.push_back(std::move(node));
     archetypes_.push_back(std::move(archetype));
@@ -62,20 +60,6 @@ const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle,
     return homes_.back();
 }
 
-[[gnu::noinline]] void Route::find_hops() const {
-    hops_ = {};
-    hops_.are_plain = source_ != target_ && source_->is_plain() && target_->is_plain();
-    hops_.component = components_.front();
-    hops_.column = target_->first_column(hops_.component);
-    for (const Column& column : hops_.are_plain ? source_->columns() : std::span<const Column>()) {
-        const std::uint32_t first = target_->first_column(column.component);
-        const std::size_t to = first != not_found ? target_->columns()[first + column.field].offset : dropped;
-        (to != dropped && column.size == word_size ? hops_.kept_words : hops_.others)
-            .push_back({column.offset, to, column.size});
-    }
-    memory_versions_ = source_->memory_version() + target_->memory_version();
-}
-
 [[gnu::noinline]] const Route& ArchetypeTable::add_route(std::uint32_t source, Edge edge, const Bundle& bundle,
                                                          TypeRegistry& types) {
     const BundleHome& home = home_of(bundle, types);
@@ -86,7 +70,8 @@ const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle,
     } else {
         std::ranges::set_difference(from.components(), home.archetype->components(), std::back_inserter(components));
     }
-    routes_.push_back(std::make_unique<const Route>(from, find_or_add(std::move(components), types), home.components));
+    routes_.push_back(make_owned<Route>(from, find_or_add(std::move(components), types), home.components,
+                                        from.has(types.find(type_info_of<IsResource>))));
     nodes_[source].routes[static_cast<std::size_t>(edge)].insert(&bundle, routes_.back().get());
     return *routes_.back();
 }

@@ -21,6 +21,8 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
 
 /// That of most cells.
 inline constexpr std::size_t word_size = 4;
+/// In a full block.
+inline constexpr std::size_t word_column_bytes = word_size * block_rows;
 
 /// A row whose block has been found, once for all its cells.
 class RowPlace {

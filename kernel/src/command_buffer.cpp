@@ -14,6 +14,8 @@ constexpr std::size_t always_kept = 64;
 
 } // namespace
 
+CommandBuffer::~CommandBuffer() { clear(); }
+
 void CommandBuffer::open(std::uint64_t number) noexcept {
     placeholder_generation_ = first_placeholder_generation | static_cast<std::uint32_t>(number);
     // One burst must not hold its memory for the rest of the run.

@@ -13,12 +13,14 @@ void EntityTable::grow(std::size_t count) {
                     " slots, and a slot is retired after " + std::to_string(limits_.last_generation) + " entities");
     }
     Buffer<Slot> grown;
-    grown.reserve(slots_.size() + std::max(count, slots_.size()));
+    grown.reserve(std::min<std::size_t>(limits_.slots, slots_.size() + std::max(count, slots_.size())));
     grown.resize(slots_.size());
     std::ranges::copy(slots_, grown.begin());
     slots_.swap(grown);
     discard_pages(grown.data(), grown.size() * sizeof(Slot));
 }
+
+void EntityTable::grow_free_list(std::size_t count) { free_.resize(std::max(2 * free_.size(), counts_.free + count)); }
 
 void EntityTable::trim() {
     // A worn slot stays: dropping it would leave every later slot as few generations as it has.
@@ -57,6 +59,18 @@ void EntityTable::validate() const {
     });
 }
 
+EntityTable::Intake::Intake(EntityTable& table, std::size_t count) noexcept
+    : free_(std::span(table.free_).first(table.counts_.free)), first_new_(table.slots_.size()),
+      generation_(table.first_generation_) {
+    const std::size_t reused = std::min(count, free_.size());
+    table.slots_.resize(first_new_ + count - reused);
+    table.counts_ = {free_.size() - reused, table.counts_.alive + count};
+    slots_ = table.slots_.data();
+}
+
+EntityTable::Transaction::Transaction(EntityTable& table) noexcept
+    : table_(table), counts_(table.counts_), slot_count_(table.slots_.size()) {}
+
 EntityTable::Transaction::~Transaction() {
     if (committed_) {
         return;
@@ -67,6 +81,8 @@ EntityTable::Transaction::~Transaction() {
     table_.slots_.resize(slot_count_);
     table_.counts_ = counts_;
 }
+
+void EntityTable::Transaction::save(std::uint32_t index) { saved_.push_back({index, table_.slots_[index]}); }
 
 Entity EntityTable::Transaction::create(Location location) {
     table_.reserve(1);

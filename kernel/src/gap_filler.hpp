@@ -4,7 +4,7 @@
 
 namespace shoal::detail {
 
-inline constexpr std::size_t moves_per_task = 1024;
+inline constexpr std::size_t fills_per_task = 128;
 
 /// Fills the rows that a batch leaves raw with those from their archetypes' ends. No two moves touch the same row.
 class GapFiller {
@@ -29,7 +29,7 @@ public:
     }
 
     void fill(EntityTable& entities, const LoopRunner& runner) const {
-        run_in_pieces(runner, fills_.size(), moves_per_task, [&](std::size_t first, std::size_t last) {
+        run_in_pieces(runner, fills_.size(), fills_per_task, [&](std::size_t first, std::size_t last) {
             for (const auto& [archetype, from, to] : std::span(fills_).subspan(first, last - first)) {
                 entities.move(archetype->entity(from), {archetype->index(), to});
                 archetype->move_row(from, to);

@@ -45,6 +45,16 @@ private:
 
 /// Searches from both ends in turn, so that the smaller side bounds the cost: a deep chain grows in linear time.
 bool closes_loop(const LinkTable& table, Entity source, Entity target, FunctionRef<bool(Entity)> is_dying) {
+    // Most forests are shallow, and there the way up is all that needs reading.
+    constexpr int short_climb = 4;
+    Entity above = target;
+    for (int step = 0; table.rules().exclusive && step < short_climb && above != source; ++step) {
+        const LinkId link = table.list_of(above, as_source).first;
+        if (link == not_found) {
+            return false;
+        }
+        above = table.entity(link, as_target);
+    }
     LinkSearch up(table, as_source, target, source);
     LinkSearch down(table, as_target, source, target);
     while (!up.is_exhausted() && !down.is_exhausted()) {
@@ -56,6 +66,16 @@ bool closes_loop(const LinkTable& table, Entity source, Entity target, FunctionR
 }
 
 } // namespace
+
+void LinkTable::prefetch_climb(Entity target, unsigned level) const noexcept {
+    if (level == 0) {
+        prefetch_list(target, as_source);
+    } else if (const LinkId link = list_of(target, as_source).first; level == 1) {
+        prefetch_link(link);
+    } else if (link != not_found) {
+        prefetch_list(entity(link, as_target), as_source);
+    }
+}
 
 void LinkTable::refuse_cycle(Entity source, Entity target, FunctionRef<bool(Entity)> is_dying) const {
     if (rules_.acyclic && closes_loop(*this, source, target, is_dying)) {

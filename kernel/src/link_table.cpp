@@ -13,6 +13,8 @@ constexpr std::array both_ends{as_source, as_target};
 } // namespace
 
 // Delegating makes the destructor run if a payload's copy throws, and only finished links are attached by then.
+LinkTable::LinkTable(const TypeInfo& type, const RelationRules& rules) : type_(&type), rules_(rules) {}
+
 LinkTable::LinkTable(const LinkTable& other) : LinkTable(*other.type_, other.rules_) {
     lists_ = other.lists_;
     buckets_ = other.buckets_;
@@ -68,9 +70,6 @@ void LinkTable::prefetch(Entity source, Entity target, unsigned level) const noe
     if (level == 0) {
         prefetch_list(source, as_source);
         prefetch_list(target, as_target);
-        if (rules_.acyclic) {
-            prefetch_list(source, as_target);
-        }
     } else if (const LinkId link = list_of(source, as_source).last; level == 1) {
         prefetch_link(link);
         prefetch_link(list_of(target, as_target).last);
@@ -78,6 +77,9 @@ void LinkTable::prefetch(Entity source, Entity target, unsigned level) const noe
         prefetch_list(links_[link].ends[as_target], as_target);
         prefetch_link(links_[link].previous[as_target]);
         prefetch_link(links_[link].next[as_target]);
+    }
+    if (rules_.acyclic) {
+        prefetch_climb(target, level);
     }
 }
 
@@ -114,6 +116,7 @@ LinkEdit LinkTable::relate(Entity source, Entity target, void* payload_value) {
     const LinkEdit edit{first_free_, rules_.exclusive ? list_of(source, as_source).first : same};
     Link& link = links_[edit.added];
     first_free_ = link.next_in_chain;
+    prefetch_link(first_free_);
     move_value(*type_, payload(edit.added), payload_value);
     if (edit.removed != not_found) {
         detach(edit.removed);
@@ -234,7 +237,7 @@ void LinkTable::for_each(FunctionRef<void(LinkId)> visit) const {
     }
 }
 
-void LinkTable::trim() noexcept {
+void LinkTable::trim() {
     for (const LinkEnd end : both_ends) {
         lists_[end].trim();
         sorted_[end].drop();

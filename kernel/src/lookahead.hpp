@@ -21,7 +21,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t lead = 8;
+    static constexpr std::size_t lead = 16;
     static constexpr unsigned levels = 3;
 
     struct Upcoming {

@@ -7,6 +7,9 @@
 namespace shoal::detail {
 namespace {
 
+/// Each misses the cache in every column of two rows.
+constexpr std::size_t changes_per_task = 64;
+
 /// What one archetype gains and loses.
 struct Traffic {
     Archetype* archetype = nullptr;
@@ -47,7 +50,7 @@ public:
         // Users' constructors and destructors need not be thread-safe, and run in command order.
         const LoopRunner serial;
         const LoopRunner& runner = moves_in_parallel_ ? parallel : serial;
-        run_in_pieces(runner, batch_.changes.size(), moves_per_task, [&](std::size_t first, std::size_t last) {
+        run_in_pieces(runner, batch_.changes.size(), changes_per_task, [&](std::size_t first, std::size_t last) {
             for (std::size_t i = first; i < last; ++i) {
                 carry_out(batch_.changes[i]);
             }

@@ -16,43 +16,36 @@ const Location* locate_plain(const Storage& storage, Entity entity) noexcept {
     return archetype.is_trivial() && !storage.holds_resources(archetype) ? location : nullptr;
 }
 
-/// Null unless the entity's row may move along that edge now, with no user code and no new memory.
-const Route* find_plain_route(Storage& storage, const Location* from, ArchetypeTable::Edge edge, const Bundle& bundle) {
-    if (from == nullptr || storage.is_frozen()) {
-        return nullptr;
+/// Returns the entity's row at the edge's end, where the bundle's component is raw or absent. It declines with a null
+/// archetype if that would take user code or new memory.
+template <ArchetypeTable::Edge Edge>
+ComponentRef move_quietly(Storage& storage, Entity entity, const Bundle& bundle) {
+    const Location* from = storage.entities.find(entity);
+    if (from == nullptr || storage.is_frozen()) [[unlikely]] {
+        return {};
     }
-    const Route& route = storage.archetypes.follow(from->archetype, edge, bundle, storage.types);
+    const Route& route = storage.archetypes.follow(from->archetype, Edge, bundle, storage.types);
     const Route::Hops& hops = route.hops();
-    return hops.are_plain && route.target().size() < route.target().capacity() &&
-                   !storage.holds_resources(route.source()) &&
-                   !(storage.listeners.any() && storage.listeners.watches(hops.component))
-               ? &route
-               : nullptr;
+    if (!hops.are_plain || route.target().size() == route.target().capacity() ||
+        (storage.listeners.any() && storage.listeners.watches(hops.component)) ||
+        (Edge == ArchetypeTable::Edge::without && is_logged(storage, hops.component))) [[unlikely]] {
+        return {};
+    }
+    storage.note_structural_change();
+    if (Edge == ArchetypeTable::Edge::with) {
+        storage.note_write(hops.component);
+    }
+    return {&route.target(), hops.column, move_plainly(storage, entity, from->row, route, hops)};
 }
 
 } // namespace
 
 SHOAL_DETAIL_FLATTEN ComponentRef add_quietly(Storage& storage, Entity entity, const Bundle& bundle) {
-    const Location* from = storage.entities.find(entity);
-    const Route* route = find_plain_route(storage, from, ArchetypeTable::Edge::with, bundle);
-    if (route == nullptr) {
-        return {};
-    }
-    const Route::Hops& hops = route->hops();
-    storage.note_structural_change();
-    storage.note_write(hops.component);
-    return {&route->target(), hops.column, move_plainly(storage, from->row, *route, hops)};
+    return move_quietly<ArchetypeTable::Edge::with>(storage, entity, bundle);
 }
 
 SHOAL_DETAIL_FLATTEN bool remove_quietly(Storage& storage, Entity entity, const Bundle& bundle) {
-    const Location* from = storage.entities.find(entity);
-    const Route* route = find_plain_route(storage, from, ArchetypeTable::Edge::without, bundle);
-    if (route == nullptr || storage.removal_logs.find(route->hops().component) != nullptr) {
-        return false;
-    }
-    storage.note_structural_change();
-    move_plainly(storage, from->row, *route, route->hops());
-    return true;
+    return move_quietly<ArchetypeTable::Edge::without>(storage, entity, bundle).archetype != nullptr;
 }
 
 SHOAL_DETAIL_FLATTEN bool despawn_quietly(Storage& storage, Entity entity) {

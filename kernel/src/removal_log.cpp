@@ -4,6 +4,18 @@
 
 namespace shoal::detail {
 
+void RemovalLog::add_reader(const SystemKey& reader, ChangeTick start) { read_until_.try_emplace(reader, start); }
+
+bool RemovalLog::has_reader(const SystemKey& reader) const noexcept { return read_until_.contains(reader); }
+
+void RemovalLog::reserve(std::size_t count) { reserve_more(entries_, read_until_.empty() ? 0 : count); }
+
+void RemovalLog::add(Entity entity, ChangeTick tick) noexcept {
+    if (!read_until_.empty()) {
+        entries_.push_back({tick, entity});
+    }
+}
+
 void RemovalLog::drop_reader(const SystemKey& reader) noexcept {
     read_until_.erase(reader);
     drop_read_entries();

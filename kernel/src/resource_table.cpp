@@ -2,6 +2,12 @@
 
 namespace shoal::detail {
 
+ResourceTable::ResourceTable(const ResourceTable& other) : holders_(other.holders_) {}
+
+void ResourceTable::reserve(TypeId component) {
+    holders_.resize(std::max<std::size_t>(holders_.size(), component + 1));
+}
+
 void ResourceTable::find_addresses(const Storage& storage) {
     std::size_t field_count = 0;
     for (TypeId component = 0; component < holders_.size(); ++component) {

@@ -5,6 +5,10 @@
 
 namespace shoal::detail {
 
+Routine::Routine(bool has_phases) noexcept : has_phases_(has_phases) {}
+
+Routine::~Routine() = default;
+
 void Routine::enable_detection(Storage& storage, std::string_view system) const {
     for (const auto& [type, kinds] : uses_.detected) {
         enable_for_reader(storage, *type, kinds, system);

@@ -2,6 +2,7 @@
 #include <shoal/kernel/detail/link_table.hpp>
 
 #include <algorithm>
+#include <mutex>
 #include <tuple>
 
 namespace shoal::detail {
@@ -31,6 +32,22 @@ std::uint32_t signature_of(Indices list) noexcept {
 
 } // namespace
 
+struct SortedLinks::Lock {
+    std::mutex mutex;
+};
+
+SortedLinks::SortedLinks() : lock_(make_owned<Lock>()) {}
+
+SortedLinks::~SortedLinks() = default;
+
+void SortedLinks::note_edit(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
+    is_current_.store(false, std::memory_order_relaxed);
+    is_followed_ = edits_.size() < edits_.capacity();
+    if (is_followed_) {
+        edits_.push_back({near, far, static_cast<std::uint32_t>(edits_.size()), is_attached});
+    }
+}
+
 SortedLinks::View SortedLinks::view() const noexcept {
     View view;
     view.starts_ = starts_.data();
@@ -52,7 +69,7 @@ void SortedLinks::drop() noexcept {
 }
 
 void SortedLinks::catch_up_alone(const LinkTable& table, LinkEnd end, const LoopRunner& runner) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(lock_->mutex);
     if (is_current_.load(std::memory_order_relaxed)) {
         return;
     }

@@ -2,10 +2,14 @@
 
 namespace shoal::detail {
 
+SparseSet::SparseSet(TypeId component, const TypeRegistry& types) : values_(not_found, {component}, types) {}
+
 SparseSet::SparseSet(const SparseSet& other, const TypeRegistry& types) : SparseSet(other.component(), types) {
     places_ = other.places_;
     values_.copy_rows(other.values_);
 }
+
+void SparseSet::add_places(std::uint32_t index) { places_.reserve(index); }
 
 void SparseSet::put(Entity entity, const TypeInfo& type, void* value, Stamp stamp, bool is_new) noexcept {
     const std::uint32_t old_row = row_of(entity);

@@ -10,14 +10,38 @@ void check_id_count(std::size_t count, std::size_t ids) {
     }
 }
 
-void reserve_sparse_spawns(Storage& storage, const BundleHome& home, std::size_t count) {
+const BundleHome& reserve_spawns(Storage& storage, const Bundle& bundle, std::size_t count) {
+    storage.begin_structural_change("spawn");
+    const BundleHome& home = storage.archetypes.home_of(bundle, storage.types);
+    storage.entities.reserve(count);
+    home.archetype->reserve(count);
     for (const TypeId component : home.components) {
-        if (storage.types[component].is_sparse) {
+        if (bundle.has_sparse && storage.types[component].is_sparse) {
             SparseSet& set = storage.sparse_set(component);
             set.values().reserve(count);
             storage.entities.for_each_next_index(count, [&](std::uint32_t index) { set.reserve_place(index); });
         }
     }
+    return home;
+}
+
+Entity spawn(Storage& storage, const Bundle& bundle, std::span<void* const> values) {
+    const BundleHome& home = reserve_spawns(storage, bundle, 1);
+    {
+        const Storage::Freeze freeze(storage, !bundle.is_trivial);
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            const TypeId component = home.components[i];
+            const Archetype& store =
+                bundle.types[i]->is_sparse ? storage.sparse_sets[component].values() : *home.archetype;
+            store.write(component, *bundle.types[i], store.size(), values[i], false);
+        }
+    }
+    Entity entity;
+    commit_spawns(storage, home, 1, {&entity, 1});
+    if (is_watched(storage, bundle)) {
+        announce_spawns(storage, bundle, 1);
+    }
+    return entity;
 }
 
 void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, std::span<Entity> ids) noexcept {

@@ -59,6 +59,8 @@ bool Storage::watch(TypeId type) {
     return types.is_watched(type);
 }
 
+SparseSet& Storage::sparse_set(TypeId component) { return sparse_sets.find_or_add(component, types, component, types); }
+
 LinkTable& Storage::link_table(TypeId relation) {
     LinkTable* table = relations.find(relation);
     return table != nullptr ? *table
@@ -74,7 +76,8 @@ void Storage::warn(const std::string& message) const {
     }
 }
 
-void Storage::throw_missing(Entity entity, const TypeInfo& type) const {
+void Storage::throw_missing(std::uint32_t index, std::uint32_t generation, const TypeInfo& type) const {
+    const Entity entity{index, generation};
     if (entities.find(entity) == nullptr) {
         throw_dead(entity, "reach " + name_of(type) + " on");
     }

@@ -39,6 +39,11 @@ bool reserve_sparse_values(Storage& storage, Entity entity, std::span<const Type
 
 } // namespace
 
+bool watches_any_type(Storage& storage, const Bundle& bundle) {
+    return std::ranges::any_of(storage.archetypes.home_of(bundle, storage.types).components,
+                               [&](TypeId component) { return storage.listeners.watches(component); });
+}
+
 Location locate(const Storage& storage, Entity entity, const char* attempt, const TypeInfo* type) {
     const Location* location = storage.entities.find(entity);
     if (location == nullptr) [[unlikely]] {

@@ -52,4 +52,6 @@ bool SystemRecords::erase(const SystemKey& key, const std::shared_ptr<const void
     return true;
 }
 
+Channel& SystemRecords::channel(TypeId message) { return channels_[message]; }
+
 } // namespace shoal::detail

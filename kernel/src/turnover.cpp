@@ -14,6 +14,8 @@
 namespace shoal::detail {
 namespace {
 
+constexpr std::size_t turnover_per_task = 1024;
+
 struct Death {
     Entity entity;
     Location location;
@@ -63,7 +65,7 @@ bool holds_placeholder(const Command& spawn) noexcept {
 class Turnover {
 public:
     Turnover(Storage& storage, std::span<CommandBuffer* const> buffers)
-        : storage_(storage), pieces_(cut_into_pieces<Piece>(buffers, moves_per_task)) {}
+        : storage_(storage), pieces_(cut_into_pieces<Piece>(buffers, turnover_per_task)) {}
 
     /// Takes all the memory that is needed. False if the batch is not plain after all.
     bool plan(const LoopRunner& runner) {

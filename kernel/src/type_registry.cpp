@@ -123,4 +123,9 @@ TypeId TypeRegistry::add_address(const TypeInfo& type) {
     return id;
 }
 
+void TypeRegistry::set_watched(TypeId id) {
+    watched_.resize(size());
+    watched_[id] = true;
+}
+
 } // namespace shoal::detail

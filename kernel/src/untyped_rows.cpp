@@ -130,8 +130,8 @@ private:
     bool is_scattered_ = false;
 };
 
-std::unique_ptr<Routine> make_untyped_routine(UntypedAccess access, UntypedBody body) {
-    return std::make_unique<UntypedRoutine>(std::move(access), std::move(body));
+OwnedRoutine make_untyped_routine(UntypedAccess access, UntypedBody body) {
+    return OwnedRoutine(new UntypedRoutine(std::move(access), std::move(body)));
 }
 
 } // namespace detail

@@ -66,7 +66,7 @@ UntypedValue& UntypedValue::operator=(UntypedValue&& other) noexcept {
 }
 
 UntypedValue::~UntypedValue() {
-    if (memory_ != nullptr) {
+    if (memory_) {
         type_.detail_info().destroy(value_);
     }
 }

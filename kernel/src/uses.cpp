@@ -48,6 +48,8 @@ const char* remedy_for(const Use& a, const Use& b) {
 
 } // namespace
 
+void Uses::add(const Use& use) { list.push_back(use); }
+
 void Uses::add_row(const TypeInfo& type, RowUse use, bool required) {
     list.push_back({&type, Scope::row, use != RowUse::read});
     if (use != RowUse::read) {

@@ -80,6 +80,15 @@ public:
         });
         return sum;
     }
+    [[nodiscard]] std::uint64_t get_all_together() const {
+        std::uint64_t total = 0;
+        world_.each([&](Lookup<const Second> seconds) {
+            std::uint64_t sum = 0;
+            seconds.get_each(ids_, [&](const Second& second) { sum += number_in(second); });
+            total = sum;
+        });
+        return total;
+    }
     [[nodiscard]] std::uint64_t get_all_directly() const {
         return sum_over(ids_, [this](Entity entity) { return world_.get<Second>(entity); });
     }
@@ -142,6 +151,7 @@ public:
         const auto& seconds = registry_->storage<Second>();
         return sum_over(ids_, [&](entt::entity entity) { return seconds.get(entity); });
     }
+    [[nodiscard]] std::uint64_t get_all_together() const { return get_all(); }
     [[nodiscard]] std::uint64_t get_all_directly() const {
         return sum_over(ids_, [this](entt::entity entity) { return registry_->get<Second>(entity); });
     }

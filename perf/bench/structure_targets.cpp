@@ -53,15 +53,56 @@ Contest despawn() {
     return against_entt<Velocity>(shuffled, [](auto& model) { model.despawn_all(); }, contents);
 }
 
-template <bool Directly>
-Contest get() {
+Contest reading(const auto& sum) {
     const auto once = [](auto& model) {
         if (model.is_empty()) {
             shuffled(model);
         }
     };
-    const auto sum = [](const auto& model) { return Directly ? model.get_all_directly() : model.get_all(); };
     return against_entt<Health>(once, [sum](const auto& model) { benchmark::DoNotOptimize(sum(model)); }, sum);
+}
+
+/// The least that a checked read can do: test the generation in a slot of eight bytes, and read one flat array.
+Side checked_arrays() {
+    struct Slot {
+        std::uint32_t generation;
+        std::uint32_t row;
+    };
+    struct Arrays {
+        std::vector<Entity> ids;
+        detail::Buffer<Slot> slots;
+        detail::Buffer<Health> values;
+    };
+    const auto arrays = std::make_shared<Arrays>();
+    for (std::uint32_t i = 0; i < population; ++i) {
+        arrays->ids.push_back({i, 1});
+        arrays->slots.push_back({1, i});
+        arrays->values.push_back(numbered<Health>(i));
+    }
+    std::ranges::shuffle(arrays->ids, std::mt19937(1)); // NOLINT(cert-msc51-cpp)
+    std::optional<std::uint64_t> expected = population * (population - 1) / 2;
+    return checked_side("checked-arrays", expected, [arrays] {
+        return sum_over(arrays->ids, [slots = std::span(arrays->slots), values = arrays->values.data()](Entity entity) {
+            if (entity.index >= slots.size() || slots[entity.index].generation != entity.generation) {
+                throw Error("the entity is dead");
+            }
+            return values[slots[entity.index].row];
+        });
+    });
+}
+
+Contest get() {
+    Contest contest = reading([](const auto& model) { return model.get_all(); });
+    contest.controls = {checked_arrays()};
+    return contest;
+}
+
+Contest get_each() {
+    return reading([](const auto& model) { return model.get_all_together(); });
+}
+
+Contest get_direct() {
+    return reading([](const auto& model) { return model.get_all_directly(); });
 }
 
 /// Each side has done it once before the timing, and so has its memory.
@@ -85,8 +126,9 @@ Contest add_and_remove() {
 constexpr Contest (*spawn)() = nullptr;
 constexpr Contest (*spawn_many)() = nullptr;
 constexpr Contest (*despawn)() = nullptr;
-template <bool Directly>
 constexpr Contest (*get)() = nullptr;
+constexpr Contest (*get_each)() = nullptr;
+constexpr Contest (*get_direct)() = nullptr;
 template <class Added>
 constexpr Contest (*add_and_remove)() = nullptr;
 #endif
@@ -118,8 +160,9 @@ std::vector<Target> structure_targets() {
         {"spawn", over_peer, Goal::at_least, 1, spawn},
         {"spawn-many", over_peer, Goal::at_least, 3, spawn_many},
         {"despawn", over_peer, Goal::at_least, 1.5, despawn},
-        {"get", over_peer, Goal::at_least, 1, get<false>},
-        {"get-direct", "registry.get / world.get", Goal::at_least, 1, get<true>},
+        {"get", over_peer, Goal::at_least, 1, get},
+        {"get-each", "storage.get / Lookup::get_each", Goal::at_least, 1, get_each},
+        {"get-direct", "registry.get / world.get", Goal::at_least, 1, get_direct},
         {"add-remove", over_peer, Goal::at_least, 0.3, add_and_remove<Health>},
         {"add-remove-sparse", over_peer, Goal::at_least, 1, add_and_remove<Stunned>},
         {"entity-bytes", "resident bytes beyond the components", Goal::at_most, 22, nullptr, entity_bytes},

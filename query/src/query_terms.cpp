@@ -101,4 +101,6 @@ QueryTerms& QueryTerms::add_test(detail::Term test, const std::vector<std::strin
     return add(std::move(test));
 }
 
+Query<> QueryTerms::query() const { return Query<>(detail::compile(terms_, {})); }
+
 } // namespace shoal

@@ -72,6 +72,8 @@ void Delivery::route(MessageQueue& unread, std::size_t message_size, const RunSt
     by_block_.sort(blocks_, std::size_t{undeliverable} + 1, *run.runner);
 }
 
+void Delivery::release() noexcept { batches_.clear(); }
+
 Delivery::BlockMail Delivery::open(std::size_t block_ordinal) noexcept {
     BlockMail mail{};
     if (letters_.empty()) {

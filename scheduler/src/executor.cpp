@@ -113,7 +113,7 @@ void RangeLoop::run(std::size_t count, FunctionRef<void(std::size_t, std::size_t
 
 } // namespace detail
 
-Executor::Executor(const Settings& settings) : arena_(std::make_unique<detail::Arena>(settings)) {}
+Executor::Executor(const Settings& settings) : arena_(detail::make_owned<detail::Arena>(settings)) {}
 
 Executor::~Executor() = default;
 

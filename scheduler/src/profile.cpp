@@ -99,7 +99,7 @@ void Recording::add_time(const std::string& system, Clock::duration time, bool e
 
 } // namespace detail
 
-Profile::Profile(std::size_t most_spans) : recorder_(std::make_unique<detail::Recorder>(most_spans)) {}
+Profile::Profile(std::size_t most_spans) : recorder_(detail::make_owned<detail::Recorder>(most_spans)) {}
 
 Profile::~Profile() = default;
 

@@ -29,27 +29,27 @@ SystemOptions& SystemOptions::every(std::uint64_t steps) {
 
 bool* SystemOptions::verdict() const noexcept { return &system_->verdict; }
 
-SystemOptions& SystemOptions::add_condition(std::unique_ptr<detail::Routine> condition) {
+SystemOptions& SystemOptions::add_condition(detail::OwnedRoutine condition) {
     schedule_->begin_edit();
     system_->conditions.push_back(std::move(condition));
     return *this;
 }
 
 Schedule::Schedule(std::string name, const Settings& settings)
-    : core_(std::make_unique<detail::ScheduleCore>(std::move(name), settings)) {}
+    : core_(detail::make_owned<detail::ScheduleCore>(std::move(name), settings)) {}
 
 Schedule::Schedule(Schedule&& other) noexcept = default;
 Schedule& Schedule::operator=(Schedule&& other) noexcept = default;
 Schedule::~Schedule() = default;
 
 detail::ScheduleCore& Schedule::core() const {
-    if (core_ == nullptr) {
+    if (!core_) {
         throw Error("this Schedule was moved from: assign it a schedule before using it");
     }
     return *core_;
 }
 
-SystemOptions Schedule::add_routine(std::string name, std::unique_ptr<detail::Routine> routine) {
+SystemOptions Schedule::add_routine(std::string name, detail::OwnedRoutine routine) {
     return {core(), core().add(std::move(name), std::move(routine))};
 }
 
@@ -57,7 +57,7 @@ SystemOptions Schedule::add(std::string name, UntypedAccess access, UntypedBody 
     return add_routine(std::move(name), detail::make_untyped_routine(std::move(access), std::move(body)));
 }
 
-void Schedule::sync() { core().add({}, nullptr); }
+void Schedule::sync() { core().add({}, {}); }
 
 void Schedule::run(World& world) { core().run(world); }
 

@@ -60,9 +60,9 @@ void ScheduleCore::begin_edit() {
     storage_ = nullptr;
 }
 
-System& ScheduleCore::add(std::string name, std::unique_ptr<Routine> routine) {
+System& ScheduleCore::add(std::string name, OwnedRoutine routine) {
     begin_edit();
-    if (routine != nullptr) {
+    if (routine) {
         if (name.empty()) {
             throw Error("a system has an empty name: give it one, since it keys the system's state and random numbers");
         }

@@ -16,7 +16,7 @@ class ScheduleCore {
 public:
     ScheduleCore(std::string name, const Settings& settings);
 
-    System& add(std::string name, std::unique_ptr<Routine> routine);
+    System& add(std::string name, OwnedRoutine routine);
     /// Comes before any change to the systems or their options.
     void begin_edit();
 

@@ -5,12 +5,12 @@
 namespace shoal::detail {
 
 bool System::keeps_state() const noexcept {
-    const auto needs_record = [](const std::unique_ptr<Routine>& part) { return part->uses().keeps_state; };
+    const auto needs_record = [](const OwnedRoutine& part) { return part->uses().keeps_state; };
     return period != 1 || needs_record(routine) || std::ranges::any_of(conditions, needs_record);
 }
 
 bool System::runs_alone() const noexcept {
-    const auto takes_world = [](const std::unique_ptr<Routine>& part) { return part->uses().takes_world; };
+    const auto takes_world = [](const OwnedRoutine& part) { return part->uses().takes_world; };
     return takes_world(routine) || std::ranges::any_of(conditions, takes_world);
 }
 
@@ -18,7 +18,7 @@ bool System::is_due() const {
     if (period != 1 && record->steps % period != 0) {
         return false;
     }
-    return std::ranges::all_of(conditions, [this](const std::unique_ptr<Routine>& condition) {
+    return std::ranges::all_of(conditions, [this](const OwnedRoutine& condition) {
         condition->begin(tick);
         condition->run_serially();
         condition->end();

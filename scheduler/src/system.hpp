@@ -11,8 +11,8 @@ namespace shoal::detail {
 /// One entry of a schedule: a system, or with no routine a `sync`.
 struct System {
     // What every step touches comes first, to share a cache line.
-    std::unique_ptr<Routine> routine;
-    std::vector<std::unique_ptr<Routine>> conditions;
+    OwnedRoutine routine;
+    std::vector<OwnedRoutine> conditions;
     std::uint64_t period = 1;
     /// In the attached world; null unless the system keeps state.
     SystemRecord* record = nullptr;
@@ -27,7 +27,7 @@ struct System {
     std::vector<std::string> after;
     std::vector<std::string> before;
 
-    [[nodiscard]] bool is_sync() const noexcept { return routine == nullptr; }
+    [[nodiscard]] bool is_sync() const noexcept { return !routine; }
     [[nodiscard]] bool keeps_state() const noexcept;
     [[nodiscard]] bool runs_alone() const noexcept;
     [[nodiscard]] bool is_row_parallel() const noexcept {

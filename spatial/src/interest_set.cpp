@@ -68,4 +68,6 @@ void InterestSet::take_found() {
     members_.assign(found_.begin(), found_.end());
 }
 
+void InterestSet::serialize(Archive& archive) { archive(members_, entered_, left_); }
+
 } // namespace shoal

@@ -52,6 +52,30 @@ TEST_CASE("each reader gets once what was sent since it last ran") {
     CHECK(world.get<Name>(entity).text == "0123");
 }
 
+TEST_CASE("a sender that passes over a block repeats nothing, and overwrites nothing that is still unread") {
+    World world;
+    const Entity counter = world.spawn(Total{0});
+    std::vector<Entity> senders(1000);
+    world.spawn_many(senders.size(), numbered, senders);
+    Schedule schedule;
+    schedule.add("send", [counter](const Number& number, Changed<Number>, Outbox<std::uint32_t> outbox) {
+        outbox.send(counter, number.value);
+    });
+    const auto add_up = [](Total& total, Inbox<std::uint32_t> inbox) {
+        total.value = std::accumulate(inbox.begin(), inbox.end(), total.value);
+    };
+    world.enable_change_detection<Number>();
+    schedule.add("add up", add_up).every(GENERATE(1U, 3U));
+    schedule.run(world);
+    std::uint64_t expected = 999 * 1000 / 2;
+    for (std::uint32_t step = 1; step <= 9; ++step) {
+        world.insert(senders[step * 300 % senders.size()], Number{step});
+        expected += step;
+        schedule.run(world);
+    }
+    CHECK(world.get<Total>(counter).value == expected);
+}
+
 TEST_CASE("a message for a dead entity is dropped, even if its slot is taken again") {
     World world;
     const Entity dead = world.spawn(Name{});

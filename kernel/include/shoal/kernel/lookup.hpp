@@ -1,9 +1,11 @@
 #pragma once
 
 #include <shoal/kernel/detail/column_finder.hpp>
+#include <shoal/kernel/detail/read_ahead.hpp>
 #include <shoal/kernel/parameter.hpp>
 
 #include <concepts>
+#include <span>
 #include <type_traits>
 
 namespace shoal {
@@ -27,6 +29,18 @@ public:
         } else {
             return columns_.load<Component>(*storage_, entity);
         }
+    }
+
+    /// Calls `visit(get(entity))` for each in turn. It reads ahead, so that scattered entities wait for memory
+    /// together.
+    template <std::invocable<detail::ReadOnly<Component>> Visit>
+    void get_each(std::span<const Entity> entities, Visit&& visit) const {
+        constexpr std::size_t lead = 32;
+        const Lookup self = *this; // In registers, whatever the visitor writes.
+        detail::run_staggered(
+            entities.size(), lead, [&](std::size_t i) { self.columns_.prefetch_slot(entities[i]); },
+            [&](std::size_t i) { self.columns_.template prefetch_cells<Component>(entities[i]); },
+            [&](std::size_t i) { visit(self.get(entities[i])); });
     }
 
     template <detail::Changer<Component> Change>

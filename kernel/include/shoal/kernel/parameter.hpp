@@ -51,7 +51,7 @@ public:
 private:
     template <detail::Value T>
     void use(detail::Scope scope, bool writes) {
-        uses_->list.push_back({&detail::type_info_of<T>, scope, writes});
+        uses_->add({&detail::type_info_of<T>, scope, writes});
     }
 
     detail::Uses* uses_;

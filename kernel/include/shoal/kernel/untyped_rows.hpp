@@ -103,7 +103,7 @@ using UntypedBody = std::function<void(const UntypedRows&)>;
 
 namespace detail {
 
-[[nodiscard]] std::unique_ptr<Routine> make_untyped_routine(UntypedAccess access, UntypedBody body);
+[[nodiscard]] OwnedRoutine make_untyped_routine(UntypedAccess access, UntypedBody body);
 
 } // namespace detail
 } // namespace shoal

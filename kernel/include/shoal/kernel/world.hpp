@@ -52,7 +52,9 @@ public:
 
     template <detail::Value... Components>
     Entity spawn(Components... values) {
-        return detail::spawn(storage(), values...);
+        (detail::refuse_placeholder_fields(values), ...);
+        const Entity entity = detail::spawn_quietly(storage(), values...);
+        return entity ? entity : detail::spawn_values(storage(), std::move(values)...);
     }
 
     /// Spawns `count` entities, the i-th with the std::tuple of components that `make(i)` returns. If `ids` is given,

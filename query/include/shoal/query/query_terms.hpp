@@ -93,7 +93,7 @@ public:
     QueryTerms& any_of(const std::vector<QueryTerms>& alternatives);
 
     /// A query whose results are all its sources. Throws if the terms can't be answered.
-    [[nodiscard]] Query<> query() const { return Query<>(detail::compile(terms_, {})); }
+    [[nodiscard]] Query<> query() const;
 
 private:
     template <detail::Value... Types>

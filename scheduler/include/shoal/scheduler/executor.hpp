@@ -1,10 +1,10 @@
 #pragma once
 
+#include <shoal/kernel/detail/owning_pointer.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 #include <shoal/scheduler/settings.hpp>
 
 #include <cstddef>
-#include <memory>
 
 namespace shoal {
 
@@ -21,7 +21,7 @@ public:
 private:
     friend detail::Arena;
 
-    std::unique_ptr<detail::Arena> arena_;
+    detail::OwningPointer<detail::Arena> arena_;
 };
 
 } // namespace shoal

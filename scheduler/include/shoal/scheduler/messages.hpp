@@ -22,6 +22,19 @@ struct alignas(cache_line) SentMessages {
 
     std::vector<Entity> recipients;
     std::vector<Slot> messages;
+    /// The last run that had this block. What an earlier one left was not sent again.
+    std::uint64_t run = 0;
+
+    void begin_run(std::uint64_t number) noexcept {
+        // One burst must not hold its memory for good.
+        constexpr std::size_t always_kept = 64;
+        if (messages.capacity() > std::max(always_kept, 8 * messages.size())) {
+            *this = {};
+        }
+        recipients.clear();
+        messages.clear();
+        run = number;
+    }
 };
 
 } // namespace detail
@@ -95,18 +108,28 @@ struct Parameter<Outbox<M>> : ParameterBase {
     static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
 
     static void declare(SystemAccess access) {
-        access.detail_uses().list.push_back({&detail::type_info_of<M>, detail::Scope::message, true});
+        access.detail_uses().add({&detail::type_info_of<M>, detail::Scope::message, true});
     }
     void attach(SystemContext context) { sender_.attach(context.detail_state(), detail::type_info_of<M>); }
-    void begin(SystemContext context) { sent_ = std::make_shared<std::vector<Sent>>(context.block_count()); }
+    void begin(SystemContext context) {
+        // Once every reader is done with the last run's memory, using it again spares one thread freeing it all.
+        sent_ = kept_.use_count() == 1 ? kept_ : std::make_shared<std::vector<Sent>>();
+        sent_->resize(context.block_count());
+        if constexpr (std::is_trivially_destructible_v<M>) {
+            kept_ = sent_;
+        }
+        ++run_;
+    }
     [[nodiscard]] Outbox<M> open(BlockContext block) const noexcept {
-        return {(*sent_)[block.ordinal()], block.detail_state()};
+        Sent& sent = (*sent_)[block.ordinal()];
+        sent.begin_run(run_);
+        return {sent, block.detail_state()};
     }
     static Outbox<M> fetch(Outbox<M> outbox, RowRange /*rows*/) noexcept { return outbox; }
     void end(SystemContext /*context*/) {
         const auto batch = std::make_shared<detail::MessageBatch>();
         for (const Sent& sent : *sent_) {
-            if (!sent.messages.empty()) {
+            if (sent.run == run_ && !sent.messages.empty()) {
                 const auto* messages = reinterpret_cast<const std::byte*>(sent.messages.data());
                 batch->runs.push_back({sent.recipients.data(), messages, sent.messages.size()});
             }
@@ -124,6 +147,8 @@ private:
 
     detail::Sender sender_;
     std::shared_ptr<std::vector<Sent>> sent_;
+    std::shared_ptr<std::vector<Sent>> kept_;
+    std::uint64_t run_ = 0;
 };
 
 template <detail::Value M>
@@ -133,7 +158,7 @@ struct Parameter<Inbox<M>> : detail::StatefulParameter {
 
     static void declare(SystemAccess access) {
         StatefulParameter::declare(access);
-        access.detail_uses().list.push_back({&detail::type_info_of<M>, detail::Scope::message, false});
+        access.detail_uses().add({&detail::type_info_of<M>, detail::Scope::message, false});
     }
     void attach(SystemContext context) {
         const detail::RunState& run = context.detail_state();

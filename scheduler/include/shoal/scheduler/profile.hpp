@@ -1,8 +1,9 @@
 #pragma once
 
+#include <shoal/kernel/detail/owning_pointer.hpp>
+
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -46,7 +47,7 @@ public:
 
 private:
     friend Schedule;
-    std::unique_ptr<detail::Recorder> recorder_;
+    detail::OwningPointer<detail::Recorder> recorder_;
 };
 
 } // namespace shoal

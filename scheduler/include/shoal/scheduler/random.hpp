@@ -27,7 +27,7 @@ public:
     static void declare(SystemAccess access) {
         StatefulParameter::declare(access);
         // A second one would draw the same numbers, and is refused as an alias.
-        access.detail_uses().list.push_back({&type_info_of<Random>, Scope::own_state, true});
+        access.detail_uses().add({&type_info_of<Random>, Scope::own_state, true});
     }
     void attach(SystemContext context) noexcept {
         const RunState& run = context.detail_state();

@@ -10,7 +10,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -37,7 +36,7 @@ public:
     SystemOptions& run_if(Condition condition) {
         using Body = detail::ConditionBody<Condition>;
         using Routine = detail::TypedRoutine<Body, detail::Caller::schedule>;
-        return add_condition(std::make_unique<Routine>(Body{std::move(condition), verdict()}));
+        return add_condition(detail::OwnedRoutine(new Routine(Body{std::move(condition), verdict()})));
     }
 
 private:
@@ -47,7 +46,7 @@ private:
         : schedule_(&schedule), system_(&system) {}
 
     [[nodiscard]] bool* verdict() const noexcept;
-    SystemOptions& add_condition(std::unique_ptr<detail::Routine> condition);
+    SystemOptions& add_condition(detail::OwnedRoutine condition);
 
     detail::ScheduleCore* schedule_;
     detail::System* system_;
@@ -69,7 +68,7 @@ public:
     SystemOptions add(std::string name, Body body) {
         using Routine = detail::TypedRoutine<Body, detail::Caller::schedule>;
         static_assert(Routine::returns_nothing, "a system's result would be ignored: make it return void");
-        return add_routine(std::move(name), std::make_unique<Routine>(std::move(body)));
+        return add_routine(std::move(name), detail::OwnedRoutine(new Routine(std::move(body))));
     }
 
     /// A system that is put together at run time.
@@ -102,10 +101,10 @@ public:
     [[nodiscard]] std::string dot() const;
 
 private:
-    SystemOptions add_routine(std::string name, std::unique_ptr<detail::Routine> routine);
+    SystemOptions add_routine(std::string name, detail::OwnedRoutine routine);
     [[nodiscard]] detail::ScheduleCore& core() const;
 
-    std::unique_ptr<detail::ScheduleCore> core_;
+    detail::OwningPointer<detail::ScheduleCore> core_;
 };
 
 } // namespace shoal

@@ -29,7 +29,7 @@ struct Parameter<SystemState<T>> : detail::StatefulParameter {
     static void declare(SystemAccess access) {
         StatefulParameter::declare(access);
         access.detail_uses().is_serial = true;
-        access.detail_uses().list.push_back({&detail::type_info_of<T>, detail::Scope::own_state, true});
+        access.detail_uses().add({&detail::type_info_of<T>, detail::Scope::own_state, true});
     }
     void attach(SystemContext context) {
         const detail::RunState& run = context.detail_state();

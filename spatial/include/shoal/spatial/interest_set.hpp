@@ -29,15 +29,16 @@ public:
         update(index, centre, radius, [](const typename Index::Neighbor&) { return true; });
     }
 
-    [[nodiscard]] std::span<const Entity> members() const noexcept { return members_; }
-    [[nodiscard]] std::span<const Entity> entered() const noexcept { return entered_; }
+    [[nodiscard]] std::span<const Entity> members() const noexcept { return {members_.data(), members_.size()}; }
+    [[nodiscard]] std::span<const Entity> entered() const noexcept { return {entered_.data(), entered_.size()}; }
     /// Those that have died or left the index are among them.
-    [[nodiscard]] std::span<const Entity> left() const noexcept { return left_; }
+    [[nodiscard]] std::span<const Entity> left() const noexcept { return {left_.data(), left_.size()}; }
 
-    friend void shoal_serialize(Archive& archive, InterestSet& set) { archive(set.members_, set.entered_, set.left_); }
+    friend void shoal_serialize(Archive& archive, InterestSet& set) { set.serialize(archive); }
 
 private:
     void take_found();
+    void serialize(Archive& archive);
 
     std::vector<Entity> members_;
     std::vector<Entity> entered_;

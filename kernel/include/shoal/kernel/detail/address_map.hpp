@@ -14,7 +14,13 @@ inline constexpr std::uint32_t not_found = UINT32_MAX;
 template <class Mapped, Mapped Missing>
 class AddressMap {
 public:
-    [[nodiscard]] Mapped find(const void* key) const noexcept { return entries_[position_of(key)].value; }
+    [[nodiscard]] Mapped find(const void* key) const noexcept {
+        const Entry& first = entries_[first_position_of(key)];
+        if (first.key == key) [[likely]] {
+            return first.value;
+        }
+        return entries_[position_of(key)].value;
+    }
 
     /// After this, one `insert` can't fail.
     [[gnu::noinline]] void reserve_one() {
@@ -51,8 +57,11 @@ private:
         Mapped value = Missing;
     };
 
+    [[nodiscard]] std::size_t first_position_of(const void* key) const noexcept {
+        return ((reinterpret_cast<std::uintptr_t>(key) * 0x9E37'79B9'7F4A'7C15ULL) >> 40U) & mask_;
+    }
     [[nodiscard]] std::size_t position_of(const void* key) const noexcept {
-        std::size_t position = ((reinterpret_cast<std::uintptr_t>(key) * 0x9E37'79B9'7F4A'7C15ULL) >> 40U) & mask_;
+        std::size_t position = first_position_of(key);
         while (entries_[position].key != key && entries_[position].key != nullptr) [[unlikely]] {
             position = (position + 1) & mask_;
         }

@@ -45,12 +45,6 @@ inline constexpr std::array stamp_kinds{Detect::added, Detect::changed};
 
 class Archetype {
 public:
-    struct Block {
-        std::byte* columns;
-        Entity* entities;
-        mutable std::uint64_t version = 0;
-    };
-
     /// `components` is sorted.
     Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types);
     Archetype(const Archetype&) = delete;
@@ -59,8 +53,10 @@ public:
 
     [[nodiscard]] std::uint32_t index() const noexcept { return index_; }
     void renumber(std::uint32_t index) noexcept { index_ = index; }
-    [[nodiscard]] std::span<const TypeId> components() const noexcept { return components_; }
-    [[nodiscard]] std::span<const Column> columns() const noexcept { return columns_; }
+    [[nodiscard]] std::span<const TypeId> components() const noexcept {
+        return {components_.data(), components_.size()};
+    }
+    [[nodiscard]] std::span<const Column> columns() const noexcept { return {columns_.data(), columns_.size()}; }
     /// No user code runs when its rows move or die.
     [[nodiscard]] bool is_trivial() const noexcept { return is_trivial_; }
     /// Moving a row is nothing but copying its cells.
@@ -78,14 +74,16 @@ public:
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     [[nodiscard]] std::size_t capacity() const noexcept { return memory_.capacity; }
+    /// Only a lone block may be shorter than `block_rows`.
+    [[nodiscard]] bool has_full_blocks() const noexcept { return memory_.capacity >= block_rows; }
     [[nodiscard]] std::size_t block_count() const noexcept { return divide_up(size_, block_rows); }
     [[nodiscard]] std::size_t rows_in(std::size_t block) const noexcept {
         return std::min(block_rows, size_ - (block * block_rows));
     }
-    [[nodiscard]] const Block* blocks() const noexcept { return memory_.blocks.data(); }
-    [[nodiscard]] std::byte* block(std::size_t block) const noexcept { return memory_.blocks[block].columns; }
+    [[nodiscard]] std::byte* const* blocks() const noexcept { return memory_.blocks.data(); }
+    [[nodiscard]] std::byte* block(std::size_t block) const noexcept { return memory_.blocks[block]; }
     [[nodiscard]] std::span<const Entity> entities_in(std::size_t block) const noexcept {
-        return {memory_.blocks[block].entities, rows_in(block)};
+        return {memory_.handles[block], rows_in(block)};
     }
 
     [[nodiscard]] std::byte* cell(const Column& column, std::size_t row) const noexcept {
@@ -96,7 +94,7 @@ public:
         return reinterpret_cast<Cell*>(block(row / block_rows) + columns_[column].offset) + (row % block_rows);
     }
     [[nodiscard]] Entity& entity(std::size_t row) const noexcept {
-        return memory_.blocks[row / block_rows].entities[row % block_rows];
+        return memory_.handles[row / block_rows][row % block_rows];
     }
 
     [[nodiscard]] bool has_stamps() const noexcept { return !stamp_columns_.empty(); }
@@ -131,13 +129,13 @@ public:
     void touch(std::size_t block) const noexcept {
         if (keeps_versions_) [[unlikely]] {
             // Systems that write different components may meet here.
-            std::atomic_ref(memory_.blocks[block].version).fetch_add(1, std::memory_order_relaxed);
+            std::atomic_ref(memory_.versions[block]).fetch_add(1, std::memory_order_relaxed);
         }
     }
     /// The same outside a step, where no index looks meanwhile: a lost increment is harmless, and no lock is needed.
     void touch_between_steps(std::size_t block) const noexcept {
         if (keeps_versions_) {
-            std::atomic_ref(memory_.blocks[block].version).store(version_of(block) + 1, std::memory_order_relaxed);
+            std::atomic_ref(memory_.versions[block]).store(version_of(block) + 1, std::memory_order_relaxed);
         }
     }
     void touch_rows(std::size_t first_row, std::size_t count) const noexcept {
@@ -147,7 +145,7 @@ public:
         }
     }
     [[nodiscard]] std::uint64_t version_of(std::size_t block) const noexcept {
-        return std::atomic_ref(memory_.blocks[block].version).load(std::memory_order_relaxed);
+        return std::atomic_ref(memory_.versions[block]).load(std::memory_order_relaxed);
     }
     /// When this changes, the blocks' versions start again.
     [[nodiscard]] std::uint64_t memory_version() const noexcept { return memory_version_; }
@@ -182,7 +180,10 @@ public:
 private:
     struct Memory {
         std::vector<Allocation> chunks;
-        std::vector<Block> blocks;
+        // By block.
+        std::vector<std::byte*> blocks;
+        std::vector<Entity*> handles;
+        mutable std::vector<std::uint64_t> versions;
         /// By column; empty without stamps.
         mutable std::vector<std::vector<Stamp>> summaries;
         std::size_t capacity = 0;

@@ -4,7 +4,6 @@
 #include <shoal/kernel/detail/route.hpp>
 
 #include <map>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -28,7 +27,9 @@ public:
 
     /// Storage order: the archetypes that have held a row, by when they first did. One that a failed call or a chain
     /// of commands merely passed through has no place in it.
-    [[nodiscard]] std::span<Archetype* const> in_storage_order() const noexcept { return storage_order_; }
+    [[nodiscard]] std::span<Archetype* const> in_storage_order() const noexcept {
+        return {storage_order_.data(), storage_order_.size()};
+    }
 
     /// Takes in `count` rows that were constructed past the archetype's end.
     void append_rows(Archetype& archetype, std::size_t count) noexcept {
@@ -37,6 +38,15 @@ public:
         }
         archetype.touch_rows(archetype.size(), count);
         archetype.set_size(archetype.size() + count);
+    }
+
+    void append_row(Archetype& archetype) noexcept {
+        const std::size_t row = archetype.size();
+        if (row == 0) [[unlikely]] {
+            enter_storage_order(archetype);
+        }
+        archetype.touch(row / block_rows);
+        archetype.set_size(row + 1);
     }
 
     /// Valid until the next call.
@@ -67,14 +77,14 @@ private:
     const Route& add_route(std::uint32_t source, Edge edge, const Bundle& bundle, TypeRegistry& types);
     void enter_storage_order(Archetype& archetype) noexcept;
 
-    std::vector<std::unique_ptr<Archetype>> archetypes_;
+    std::vector<OwningPointer<Archetype>> archetypes_;
     /// By the same index.
     std::vector<Node> nodes_;
     std::vector<Archetype*> storage_order_;
     std::map<std::vector<TypeId>, std::uint32_t> by_components_;
     std::vector<BundleHome> homes_;
     AddressIndex home_indices_;
-    std::vector<std::unique_ptr<const Route>> routes_;
+    std::vector<OwningPointer<Route>> routes_;
 };
 
 } // namespace shoal::detail

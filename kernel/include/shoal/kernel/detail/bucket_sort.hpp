@@ -35,11 +35,11 @@ public:
     }
 
     /// The index in `keys` of each item, by key and then by index.
-    [[nodiscard]] std::span<const std::uint32_t> order() const noexcept { return order_; }
+    [[nodiscard]] std::span<const std::uint32_t> order() const noexcept { return {order_.data(), order_.size()}; }
     /// For a caller that orders a bucket's items further.
-    [[nodiscard]] std::span<std::uint32_t> mutable_order() noexcept { return order_; }
+    [[nodiscard]] std::span<std::uint32_t> mutable_order() noexcept { return {order_.data(), order_.size()}; }
     /// Bucket b holds the positions from `starts()[b]` up to `starts()[b + 1]` of `order()`.
-    [[nodiscard]] std::span<const std::uint32_t> starts() const noexcept { return starts_; }
+    [[nodiscard]] std::span<const std::uint32_t> starts() const noexcept { return {starts_.data(), starts_.size()}; }
 
 private:
     static constexpr std::size_t most_bins = 256;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <concepts>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -20,9 +19,9 @@ public:
     ByType(const ByType& other, const TypeRegistry& registry) : parts_(other.parts_.size()), types_(other.types_) {
         for (const TypeId type : types_) {
             if constexpr (std::copy_constructible<Part>) {
-                parts_[type] = std::make_unique<Part>(other[type]);
+                parts_[type] = make_owned<Part>(other[type]);
             } else {
-                parts_[type] = std::make_unique<Part>(other[type], registry);
+                parts_[type] = make_owned<Part>(other[type], registry);
             }
         }
     }
@@ -34,7 +33,7 @@ public:
     [[nodiscard]] Part* find(TypeId type) const noexcept { return type < parts_.size() ? parts_[type].get() : nullptr; }
     [[nodiscard]] Part& operator[](TypeId type) const noexcept { return *parts_[type]; }
     /// Those that have a part, by name: no result may depend on the order in which types were first used.
-    [[nodiscard]] std::span<const TypeId> types() const noexcept { return types_; }
+    [[nodiscard]] std::span<const TypeId> types() const noexcept { return {types_.data(), types_.size()}; }
     [[nodiscard]] bool empty() const noexcept { return types_.empty(); }
 
     template <class... Args>
@@ -47,13 +46,13 @@ public:
         reserve_more(types_, 1);
         const auto place = std::ranges::upper_bound(types_, name(type), {}, name);
         parts_.resize(std::max<std::size_t>(parts_.size(), type + 1));
-        parts_[type] = std::make_unique<Part>(std::forward<Args>(args)...);
+        parts_[type] = make_owned<Part>(std::forward<Args>(args)...);
         types_.insert(place, type);
         return *parts_[type];
     }
 
 private:
-    std::vector<std::unique_ptr<Part>> parts_;
+    std::vector<OwningPointer<Part>> parts_;
     std::vector<TypeId> types_;
 };
 

@@ -41,7 +41,7 @@ public:
     CommandBuffer() = default;
     CommandBuffer(CommandBuffer&&) noexcept = default;
     CommandBuffer& operator=(CommandBuffer&&) = delete;
-    ~CommandBuffer() { clear(); }
+    ~CommandBuffer();
 
     /// `number` tells this buffer's placeholders from those of others, and from stale ones.
     void open(std::uint64_t number) noexcept;
@@ -54,7 +54,7 @@ public:
     /// Keeps a bundle that was made at run time alive until `clear`.
     const Bundle& keep(std::shared_ptr<const Bundle> bundle);
 
-    [[nodiscard]] std::span<const Command> commands() const noexcept { return commands_; }
+    [[nodiscard]] std::span<const Command> commands() const noexcept { return {commands_.data(), commands_.size()}; }
     [[nodiscard]] std::uint32_t placeholder_generation() const noexcept { return placeholder_generation_; }
 
     [[nodiscard]] bool needs_destructors() const noexcept { return needs_destructors_; }

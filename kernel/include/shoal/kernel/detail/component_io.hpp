@@ -33,20 +33,36 @@ ReadOnly<T> load_cells([[maybe_unused]] const auto& cell) noexcept {
     }
 }
 
+/// `cell` is as for `load_cells`.
 template <Value T>
-ReadOnly<T> load(ComponentRef ref) noexcept {
-    return load_cells<T>([ref]<class Cell>(std::type_identity<Cell>, std::size_t index) -> const Cell& {
+void fetch_cells(const auto& cell) noexcept {
+    static_cast<void>(load_cells<T>([&]<class Cell>(std::type_identity<Cell> type, std::size_t index) -> const Cell& {
+        fetch_soon(std::addressof(cell(type, index)));
+        return cell(type, index);
+    }));
+}
+
+inline auto cells_at(ComponentRef ref) noexcept {
+    return [ref]<class Cell>(std::type_identity<Cell>, std::size_t index) -> Cell& {
         return *ref.archetype->cell_as<Cell>(ref.column + index, ref.row);
-    });
+    };
+}
+
+/// The same for T's columns in a full block, which follow the first at distances that the compiler knows.
+template <Value T>
+auto cells_in_full_block(std::byte* first_column, std::size_t row) noexcept {
+    return [=]<class Cell>(std::type_identity<Cell>, std::size_t index) -> Cell& {
+        std::size_t bytes_before = 0;
+        for (std::size_t field = 0; Split<T> && field < index; ++field) {
+            bytes_before += type_info_of<T>.fields[field].size;
+        }
+        return reinterpret_cast<Cell*>(first_column + (bytes_before * block_rows))[row % block_rows];
+    };
 }
 
 template <Value T>
-void fetch_cells([[maybe_unused]] ComponentRef ref) noexcept {
-    static_cast<void>(load_cells<T>([ref]<class Cell>(std::type_identity<Cell>, std::size_t index) -> const Cell& {
-        const Cell* cell = ref.archetype->cell_as<Cell>(ref.column + index, ref.row);
-        fetch_soon(cell);
-        return *cell;
-    }));
+ReadOnly<T> load(ComponentRef ref) noexcept {
+    return load_cells<T>(cells_at(ref));
 }
 
 /// Throws if the entity is dead or has no T.
@@ -68,14 +84,19 @@ ReadOnly<T> load(const Storage& storage, Entity entity, TypeId component) {
 
 /// Moves `value` into cells that hold no live object.
 template <Value T>
-void construct(ComponentRef ref, T& value) noexcept {
+void construct_cells([[maybe_unused]] const auto& cell, [[maybe_unused]] T& value) noexcept {
     if constexpr (Whole<T>) {
-        ::new (static_cast<void*>(ref.archetype->cell_as<T>(ref.column, ref.row))) T(std::move(value));
+        ::new (static_cast<void*>(std::addressof(cell(std::type_identity<T>{}, 0)))) T(std::move(value));
     } else if constexpr (Split<T>) {
         visit_fields<T>(value, [&]<class Field>(const Field& field, std::size_t index) {
-            *ref.archetype->cell_as<Field>(ref.column + index, ref.row) = field;
+            cell(std::type_identity<Field>{}, index) = field;
         });
     }
+}
+
+template <Value T>
+void construct(ComponentRef ref, T& value) noexcept {
+    construct_cells(cells_at(ref), value);
 }
 
 template <Value T>

@@ -39,16 +39,25 @@ public:
     /// It holds until a slot is added.
     class View {
     public:
-        /// As `find`, but for a handle that a free slot is yet to give out, the archetype is `not_found`.
-        [[nodiscard]] const Location* find_unless_free(Entity entity) const noexcept {
-            return entity.index < slots_.size() && slots_[entity.index].generation == entity.generation
-                       ? &slots_[entity.index].location
-                       : nullptr;
+        /// Whether it is alive, or is the handle that a free slot is yet to give out.
+        [[nodiscard]] bool matches(Entity entity) const noexcept {
+            return entity.index < count_ && slots_[entity.index].generation == entity.generation;
+        }
+        /// The archetype of a free slot is `not_found`.
+        [[nodiscard]] const Location& location_at(std::uint32_t index) const noexcept { return slots_[index].location; }
+        /// For any index.
+        void prefetch(std::uint32_t index) const noexcept {
+            if (index < count_) {
+                fetch_soon(&slots_[index].generation);
+                fetch_soon(&slots_[index].location.row); // A slot may straddle two cache lines.
+            }
         }
 
     private:
         friend EntityTable;
-        std::span<const Slot> slots_;
+
+        const Slot* slots_ = nullptr;
+        std::size_t count_ = 0;
     };
 
     class Intake;
@@ -68,7 +77,8 @@ public:
 
     [[nodiscard]] View view() const noexcept {
         View view;
-        view.slots_ = slots_;
+        view.slots_ = slots_.data();
+        view.count_ = slots_.size();
         return view;
     }
 
@@ -82,6 +92,8 @@ public:
         }
     }
 
+    /// Whether one `create` needs no `reserve`.
+    [[nodiscard]] bool has_room() const noexcept { return counts_.free != 0 || slots_.size() != slots_.capacity(); }
     /// After this, `count` calls of `create` can't fail.
     void reserve(std::size_t count) {
         if (count > counts_.free) {
@@ -113,7 +125,7 @@ public:
     /// After this, `count` calls of `destroy` can't fail.
     void reserve_deaths(std::size_t count) {
         if (count > free_.size() - counts_.free) [[unlikely]] {
-            free_.resize(std::max(2 * free_.size(), counts_.free + count));
+            grow_free_list(count);
         }
     }
     void destroy(Entity entity) noexcept {
@@ -154,13 +166,15 @@ private:
         return index * sizeof(Slot) < slots_.size() * sizeof(Slot);
     }
     void reserve_new_slots(std::size_t count) {
-        if (count > slots_.capacity() - slots_.size() || count > limits_.slots - slots_.size()) {
+        if (count > slots_.capacity() - slots_.size()) {
             grow(count);
         }
     }
     void grow(std::size_t count);
+    void grow_free_list(std::size_t count);
     [[nodiscard]] bool is_last(Entity entity) const noexcept { return entity.generation == limits_.last_generation; }
 
+    /// Its capacity is within the limit.
     Buffer<Slot> slots_;
     /// The first `counts_.free` count.
     Buffer<std::uint32_t> free_;
@@ -172,14 +186,7 @@ private:
 /// Some calls of `create` in a row, after `reserve`. Each must be made, in any order and on any thread.
 class EntityTable::Intake {
 public:
-    Intake(EntityTable& table, std::size_t count) noexcept
-        : free_(std::span(table.free_).first(table.counts_.free)), first_new_(table.slots_.size()),
-          generation_(table.first_generation_) {
-        const std::size_t reused = std::min(count, free_.size());
-        table.slots_.resize(first_new_ + count - reused);
-        table.counts_ = {free_.size() - reused, table.counts_.alive + count};
-        slots_ = table.slots_.data();
-    }
+    Intake(EntityTable& table, std::size_t count) noexcept;
 
     [[nodiscard]] Entity create(std::size_t nth, Location location) const noexcept {
         if (nth < free_.size()) {
@@ -202,8 +209,7 @@ private:
 /// Changes to the table that are undone unless committed.
 class EntityTable::Transaction {
 public:
-    explicit Transaction(EntityTable& table)
-        : table_(table), counts_(table.counts_), slot_count_(table.slots_.size()) {}
+    explicit Transaction(EntityTable& table) noexcept;
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
     ~Transaction();
@@ -218,7 +224,7 @@ private:
         Slot slot;
     };
 
-    void save(std::uint32_t index) { saved_.push_back({index, table_.slots_[index]}); }
+    void save(std::uint32_t index);
 
     EntityTable& table_;
     Counts counts_;

@@ -51,7 +51,7 @@ public:
 
     class Rewiring;
 
-    LinkTable(const TypeInfo& type, const RelationRules& rules) : type_(&type), rules_(rules) {}
+    LinkTable(const TypeInfo& type, const RelationRules& rules);
     LinkTable(const LinkTable& other);
     LinkTable& operator=(const LinkTable&) = delete;
     ~LinkTable();
@@ -111,7 +111,7 @@ public:
 
     /// Visits every link, in no order that a result may depend on.
     void for_each(FunctionRef<void(LinkId)> visit) const;
-    void trim() noexcept;
+    void trim();
     void validate() const;
 
 private:
@@ -127,6 +127,8 @@ private:
     static constexpr std::size_t payloads_per_page = 256;
 
     [[nodiscard]] std::size_t bucket_of(Entity source, Entity target) const noexcept;
+    /// What the search for a cycle reads first, by the levels of `prefetch`.
+    void prefetch_climb(Entity target, unsigned level) const noexcept;
     void make_room(Entity source, Entity target);
     void add_free_link();
     void chain(LinkId link) noexcept;

@@ -77,7 +77,9 @@ public:
     }
 
     /// Those that have rows.
-    [[nodiscard]] std::span<const MatchedArchetype> archetypes() const noexcept { return matched_; }
+    [[nodiscard]] std::span<const MatchedArchetype> archetypes() const noexcept {
+        return {matched_.data(), matched_.size()};
+    }
     [[nodiscard]] std::size_t block_count() const noexcept { return block_count_; }
     [[nodiscard]] std::size_t row_count() const noexcept { return row_count_; }
 

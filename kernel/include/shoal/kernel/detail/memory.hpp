@@ -2,6 +2,8 @@
 
 // Bulk memory comes from mimalloc, on huge pages when it is large enough.
 
+#include <shoal/kernel/detail/owning_pointer.hpp>
+
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -45,7 +47,7 @@ private:
 struct Deallocate {
     void operator()(std::byte* memory) const noexcept { deallocate(memory); }
 };
-using Allocation = std::unique_ptr<std::byte, Deallocate>;
+using Allocation = OwningPointer<std::byte, Deallocate>;
 
 /// Leaves new elements uninitialised, so that growing a buffer is not a serial pass over it.
 template <class T>

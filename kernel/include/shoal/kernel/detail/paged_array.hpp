@@ -3,7 +3,6 @@
 #include <shoal/kernel/detail/memory.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,15 +10,31 @@
 
 namespace shoal::detail {
 
+/// Pages of one size, carved from slabs that double up to a few huge pages. Scattered reads of pages that came from the
+/// allocator one by one would each miss the address cache too.
+class PageTable {
+public:
+    [[nodiscard]] std::size_t size() const noexcept { return pages_.size(); }
+    /// Null if it was never added.
+    [[nodiscard]] std::byte* operator[](std::size_t page) const noexcept { return pages_[page]; }
+    /// Its bytes are raw.
+    std::byte* add(std::size_t page, std::size_t page_bytes);
+
+private:
+    std::vector<std::byte*> pages_;
+    std::vector<Allocation> slabs_;
+    // Of the newest slab.
+    std::size_t slab_bytes_ = 0;
+    std::size_t used_bytes_ = 0;
+};
+
 /// One cell per entity index, in pages that exist only where they were reserved. A cell starts as `Cell{}`.
 template <class Cell>
 class PagedArray {
 public:
     PagedArray() = default;
-    PagedArray(const PagedArray& other) : pages_(other.pages_.size()) {
-        std::ranges::transform(other.pages_, pages_.begin(), [](const std::unique_ptr<Page>& page) {
-            return page ? std::make_unique<Page>(*page) : nullptr;
-        });
+    PagedArray(const PagedArray& other) {
+        copy_pages(other, [](const Cell* /*page*/) { return true; });
     }
     PagedArray(PagedArray&&) noexcept = default;
     /// Not by value and noexcept: g++ would then take the assignment of an array of these for noexcept too.
@@ -31,7 +46,7 @@ public:
     ~PagedArray() = default;
 
     [[nodiscard]] bool is_reserved(std::uint32_t index) const noexcept {
-        return index / page_size < pages_.size() && pages_[index / page_size];
+        return index / page_size < pages_.size() && pages_[index / page_size] != nullptr;
     }
     [[nodiscard]] Cell get(std::uint32_t index) const noexcept { return is_reserved(index) ? cell(index) : Cell{}; }
     void prefetch(std::uint32_t index) const noexcept {
@@ -44,34 +59,37 @@ public:
 
     void reserve(std::uint32_t index) {
         if (!is_reserved(index)) [[unlikely]] {
-            add_page(index / page_size);
+            std::uninitialized_fill_n(add_page(index / page_size), page_size, Cell{});
         }
     }
 
     /// Frees the pages that hold only `Cell{}`.
-    void trim() noexcept {
-        for (std::unique_ptr<Page>& page : pages_) {
-            if (page && std::ranges::all_of(*page, [](const Cell& cell) { return cell == Cell{}; })) {
-                page.reset();
-            }
-        }
+    void trim() {
+        PagedArray trimmed;
+        trimmed.copy_pages(*this, [](const Cell* page) {
+            return std::any_of(page, page + page_size, [](const Cell& cell) { return cell != Cell{}; });
+        });
+        *this = std::move(trimmed);
     }
 
 private:
     static constexpr std::size_t page_size = 1024;
-    using Page = std::array<Cell, page_size>;
 
     [[nodiscard]] Cell& cell(std::uint32_t index) const noexcept {
-        return (*pages_[index / page_size])[index % page_size];
+        return reinterpret_cast<Cell*>(pages_[index / page_size])[index % page_size];
     }
-    [[gnu::noinline]] void add_page(std::size_t page) {
-        if (page >= pages_.size()) {
-            pages_.resize(page + 1);
+    Cell* add_page(std::size_t page) { return reinterpret_cast<Cell*>(pages_.add(page, page_size * sizeof(Cell))); }
+
+    void copy_pages(const PagedArray& other, const std::predicate<const Cell*> auto& is_kept) {
+        for (std::size_t page = 0; page < other.pages_.size(); ++page) {
+            const auto* cells = reinterpret_cast<const Cell*>(other.pages_[page]);
+            if (cells != nullptr && is_kept(cells)) {
+                std::uninitialized_copy_n(cells, page_size, add_page(page));
+            }
         }
-        pages_[page] = std::make_unique<Page>();
     }
 
-    std::vector<std::unique_ptr<Page>> pages_;
+    PageTable pages_;
 };
 
 } // namespace shoal::detail

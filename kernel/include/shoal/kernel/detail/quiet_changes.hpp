@@ -1,9 +1,10 @@
 #pragma once
 
-// Shortcuts for the usual immediate changes: those of one trivial component that nothing stamps, logs or listens to.
+// Shortcuts for the usual immediate changes: those that need no new memory, and that nothing logs or listens to.
 // Each leaves the world as the long way in structure.hpp would, or declines and does nothing. Errors go the long way.
 
 #include <shoal/kernel/detail/component_io.hpp>
+#include <shoal/kernel/detail/isa.hpp>
 #include <shoal/kernel/detail/structure.hpp>
 
 namespace shoal::detail {
@@ -13,12 +14,69 @@ namespace shoal::detail {
 [[nodiscard]] bool remove_quietly(Storage& storage, Entity entity, const Bundle& bundle);
 [[nodiscard]] bool despawn_quietly(Storage& storage, Entity entity);
 
+template <Value T>
+void construct_in_full_block(const Archetype& archetype, TypeId component, std::size_t row, T& value) noexcept {
+    if constexpr (!Tag<T>) {
+        const auto cell =
+            cells_in_full_block<T>(archetype.block(row / block_rows) + archetype.first_offset(component), row);
+        const auto cell_fetching_ahead = [&]<class Cell>(std::type_identity<Cell> type, std::size_t index) -> Cell& {
+            // A row's columns are more streams than the hardware follows.
+            __builtin_prefetch(reinterpret_cast<std::byte*>(std::addressof(cell(type, index))) + (2 * cache_line), 1);
+            return cell(type, index);
+        };
+        construct_cells(cell_fetching_ahead, value);
+    }
+}
+
+/// Null if it declines, as it does for the first row of each block.
+template <Value... Components>
+[[nodiscard]] SHOAL_DETAIL_FLATTEN Entity spawn_quietly(Storage& storage, [[maybe_unused]] Components&... values) {
+    constexpr const Bundle& bundle = BundleOf<Components...>::bundle;
+    if constexpr (bundle.has_sparse) {
+        return {};
+    } else {
+        if (storage.is_frozen() || is_watched(storage, bundle)) [[unlikely]] {
+            return {};
+        }
+        const ArchetypeTable::BundleHome& home = storage.archetypes.home_of(bundle, storage.types);
+        Archetype& archetype = *home.archetype;
+        const auto row = static_cast<std::uint32_t>(archetype.size());
+        if (row % block_rows == 0 || !archetype.has_full_blocks() || !storage.entities.has_room()) [[unlikely]] {
+            return {};
+        }
+        [[maybe_unused]] const TypeId* component = home.components.data();
+        {
+            const Storage::Freeze freeze(storage, !bundle.is_trivial);
+            (construct_in_full_block(archetype, *component++, row, values), ...);
+        }
+        const Entity entity = storage.entities.create({archetype.index(), row});
+        archetype.entity(row) = entity;
+        archetype.set_size(row + 1);
+        archetype.mark_born(row, 1, storage.clock.now());
+        archetype.touch(row / block_rows);
+        storage.note_structural_change();
+        return entity;
+    }
+}
+
+/// The set has full blocks.
+template <Value T>
+auto sparse_cells(const SparseSet& set, std::size_t row) noexcept {
+    return cells_in_full_block<T>(set.values().block(row / block_rows), row);
+}
+
 /// Null unless the entity may gain or lose a value there in silence.
 inline SparseSet* quiet_set(const Storage& storage, Entity entity, TypeId component) noexcept {
-    return storage.is_frozen() || storage.entities.find(entity) == nullptr ||
-                   (storage.listeners.any() && storage.listeners.watches(component))
-               ? nullptr
-               : storage.sparse_sets.find(component);
+    if (storage.is_frozen() || storage.entities.find(entity) == nullptr ||
+        (storage.listeners.any() && storage.listeners.watches(component))) [[unlikely]] {
+        return nullptr;
+    }
+    SparseSet* set = storage.sparse_sets.find(component);
+    return set != nullptr && set->values().has_full_blocks() ? set : nullptr;
+}
+
+inline bool is_logged(const Storage& storage, TypeId component) noexcept {
+    return !storage.removal_logs.empty() && storage.removal_logs.find(component) != nullptr;
 }
 
 template <Value T>
@@ -28,12 +86,11 @@ template <Value T>
     } else if constexpr (Sparse<T>) {
         const TypeId component = storage.types.find(component_info<T>());
         SparseSet* set = quiet_set(storage, entity, component);
-        if (set == nullptr || set->contains(entity)) {
+        if (set == nullptr || !set->has_room_for(entity)) {
             return false;
         }
-        set->reserve_place(entity.index);
-        set->values().reserve(1);
-        construct({&set->values(), 0, set->append(entity, storage.clock.now())}, value);
+        construct_cells(sparse_cells<T>(*set, set->values().size()), value);
+        set->append(entity, storage.clock.now());
         storage.note_structural_change();
         storage.note_write(component);
         return true;
@@ -60,14 +117,14 @@ template <Value T>
     } else if constexpr (Sparse<T>) {
         const TypeId component = storage.types.find(component_info<T>());
         SparseSet* set = quiet_set(storage, entity, component);
-        if (set == nullptr || set->values().has_stamps() || storage.removal_logs.find(component) != nullptr ||
+        if (set == nullptr || set->values().has_stamps() || is_logged(storage, component) ||
             storage.resources.last_holder(component) == entity) {
             return false;
         }
-        set->erase(entity, [&values = set->values()](std::uint32_t last, std::uint32_t gap) {
-            T moved = load<T>({&values, 0, last});
-            construct({&values, 0, gap}, moved);
-            values.entity(gap) = values.entity(last);
+        set->erase(entity, [set](std::uint32_t last, std::uint32_t gap) {
+            T moved = load_cells<T>(sparse_cells<T>(*set, last));
+            construct_cells(sparse_cells<T>(*set, gap), moved);
+            set->values().entity(gap) = set->values().entity(last);
         });
         storage.note_structural_change();
         return true;

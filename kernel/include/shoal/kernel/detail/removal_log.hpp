@@ -15,17 +15,13 @@ public:
     static SystemKey world_reader() { return {}; }
 
     /// A new reader gets what is logged after `start`. A known one carries on.
-    void add_reader(const SystemKey& reader, ChangeTick start) { read_until_.try_emplace(reader, start); }
+    void add_reader(const SystemKey& reader, ChangeTick start);
     void drop_reader(const SystemKey& reader) noexcept;
-    [[nodiscard]] bool has_reader(const SystemKey& reader) const noexcept { return read_until_.contains(reader); }
+    [[nodiscard]] bool has_reader(const SystemKey& reader) const noexcept;
 
     /// After this, `count` calls of `add` can't fail.
-    void reserve(std::size_t count) { reserve_more(entries_, read_until_.empty() ? 0 : count); }
-    void add(Entity entity, ChangeTick tick) noexcept {
-        if (!read_until_.empty()) {
-            entries_.push_back({tick, entity});
-        }
-    }
+    void reserve(std::size_t count);
+    void add(Entity entity, ChangeTick tick) noexcept;
 
     /// What the reader has not seen, oldest first.
     [[nodiscard]] std::vector<Entity> unread(const SystemKey& reader) const;

@@ -17,7 +17,7 @@ public:
 
     ResourceTable() = default;
     /// The copy knows no addresses yet.
-    ResourceTable(const ResourceTable& other) : holders_(other.holders_) {}
+    ResourceTable(const ResourceTable& other);
     ResourceTable& operator=(const ResourceTable&) = delete;
     ~ResourceTable() = default;
 
@@ -25,7 +25,7 @@ public:
     [[nodiscard]] Entity last_holder(TypeId component) const noexcept {
         return component < holders_.size() ? holders_[component] : Entity{};
     }
-    void reserve(TypeId component) { holders_.resize(std::max<std::size_t>(holders_.size(), component + 1)); }
+    void reserve(TypeId component);
     void set_holder(TypeId component, Entity entity) noexcept { holders_[component] = entity; }
 
     /// A shortcut past the entity and its archetype: the address of a whole value, or that of an array with the

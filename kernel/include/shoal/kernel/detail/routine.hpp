@@ -15,7 +15,7 @@ class Routine {
 public:
     Routine(const Routine&) = delete;
     Routine& operator=(const Routine&) = delete;
-    virtual ~Routine() = default;
+    virtual ~Routine();
 
     [[nodiscard]] const Uses& uses() const noexcept { return uses_; }
     [[nodiscard]] const Match& match() const noexcept { return match_; }
@@ -78,7 +78,7 @@ public:
 
 protected:
     /// `has_phases`: some parameter has a `begin`, an `end` or a `finish_step` of its own.
-    explicit Routine(bool has_phases) noexcept : has_phases_(has_phases) {}
+    explicit Routine(bool has_phases) noexcept;
 
     [[nodiscard]] Uses& mutable_uses() noexcept { return uses_; }
 
@@ -145,6 +145,8 @@ private:
     RowMarker marker_;
     std::vector<TypeId> written_anywhere_;
 };
+
+using OwnedRoutine = OwningPointer<Routine>;
 
 /// The whole of `World::each`. Changes count as new if they are later than `since`.
 void run_each(World& world, Routine&& routine, ChangeTick since);

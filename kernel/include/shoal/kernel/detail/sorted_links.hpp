@@ -10,7 +10,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <span>
 
 namespace shoal::detail {
@@ -40,6 +39,8 @@ public:
         /// For an entity with at most one link. `not_found` if it has none.
         [[nodiscard]] std::uint32_t only(std::uint32_t index) const noexcept { return starts_[place_of(index)]; }
         void prefetch_only(std::uint32_t index) const noexcept { fetch_soon(starts_ + place_of(index)); }
+        /// Too large for a core's own cache.
+        [[nodiscard]] bool is_large() const noexcept { return count_ > (1U << 17U); }
         /// False for most that are not in a short list, without reading it.
         [[nodiscard]] bool may_link(std::uint32_t index, std::uint32_t far) const noexcept {
             return (signatures_[place_of(index)] & signature_bit(far)) != 0;
@@ -60,6 +61,11 @@ public:
         std::uint32_t count_ = 0;
     };
 
+    SortedLinks();
+    SortedLinks(const SortedLinks&) = delete;
+    SortedLinks& operator=(const SortedLinks&) = delete;
+    ~SortedLinks();
+
     /// Any number of threads may call it at once, while no link changes.
     void catch_up(const LinkTable& table, LinkEnd end, const LoopRunner& runner) {
         if (!is_current_.load(std::memory_order_acquire)) [[unlikely]] {
@@ -68,7 +74,7 @@ public:
     }
     [[nodiscard]] View view() const noexcept;
     /// Those in which some entity has a link, ascending.
-    [[nodiscard]] Indices groups() const noexcept { return groups_; }
+    [[nodiscard]] Indices groups() const noexcept { return {groups_.data(), groups_.size()}; }
 
     [[nodiscard]] bool is_current() const noexcept { return is_current_.load(std::memory_order_relaxed); }
     /// If not, notes are of no use to it.
@@ -81,16 +87,15 @@ public:
     }
     void note(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
         if (is_followed_) [[unlikely]] {
-            is_current_.store(false, std::memory_order_relaxed);
-            is_followed_ = edits_.size() < edits_.capacity();
-            if (is_followed_) {
-                edits_.push_back({near, far, static_cast<std::uint32_t>(edits_.size()), is_attached});
-            }
+            note_edit(near, far, is_attached);
         }
     }
     void drop() noexcept;
 
 private:
+    /// Defined apart, so that programs need not parse <mutex>.
+    struct Lock;
+
     struct Edit {
         std::uint32_t near;
         std::uint32_t far;
@@ -100,6 +105,7 @@ private:
 
     static constexpr std::array<std::uint32_t, 2 + slack> no_links{not_found};
 
+    void note_edit(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept;
     void catch_up_alone(const LinkTable& table, LinkEnd end, const LoopRunner& runner);
     void rebuild(const LinkTable& table, LinkEnd end, const LoopRunner& runner);
     /// False if a rebuild is needed after all.
@@ -125,7 +131,7 @@ private:
     /// The edits are all that has happened since it was current.
     bool is_followed_ = false;
     std::atomic<bool> is_current_ = false;
-    std::mutex mutex_;
+    OwningPointer<Lock> lock_;
 };
 
 } // namespace shoal::detail

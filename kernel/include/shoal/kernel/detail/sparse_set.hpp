@@ -10,7 +10,7 @@ namespace shoal::detail {
 
 class SparseSet {
 public:
-    SparseSet(TypeId component, const TypeRegistry& types) : values_(not_found, {component}, types) {}
+    SparseSet(TypeId component, const TypeRegistry& types);
     SparseSet(const SparseSet& other, const TypeRegistry& types);
 
     /// `not_found` if it has no value. The entity must be alive.
@@ -19,8 +19,16 @@ public:
     [[nodiscard]] Archetype& values() noexcept { return values_; }
     [[nodiscard]] const Archetype& values() const noexcept { return values_; }
 
+    /// Whether `append` can take the entity as things are.
+    [[nodiscard]] bool has_room_for(Entity entity) const noexcept {
+        return values_.size() < values_.capacity() && places_.is_reserved(entity.index) && !contains(entity);
+    }
     /// With room in `values()`, this lets `append` take the entity of that index.
-    void reserve_place(std::uint32_t index) { places_.reserve(index); }
+    void reserve_place(std::uint32_t index) {
+        if (!places_.is_reserved(index)) [[unlikely]] {
+            add_places(index);
+        }
+    }
     /// Gives the entity the row just past the end, whose value the caller constructs. Returns that row.
     std::uint32_t append(Entity entity, Stamp stamp) noexcept {
         const auto row = static_cast<std::uint32_t>(values_.size());
@@ -59,6 +67,7 @@ private:
         friend bool operator==(Place, Place) = default;
     };
 
+    void add_places(std::uint32_t index);
     [[nodiscard]] TypeId component() const noexcept { return values_.components().front(); }
 
     PagedArray<Place> places_;

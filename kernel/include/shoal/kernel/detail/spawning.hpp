@@ -4,7 +4,6 @@
 // those rows.
 
 #include <shoal/kernel/detail/component_io.hpp>
-#include <shoal/kernel/detail/isa.hpp>
 #include <shoal/kernel/detail/structure.hpp>
 
 #include <tuple>
@@ -21,23 +20,14 @@ inline constexpr bool is_tuple<std::tuple<Parts...>> = true;
 template <class Make>
 concept BundleMaker = std::invocable<Make&, std::size_t> && is_tuple<std::invoke_result_t<Make&, std::size_t>>;
 
+/// Moves from `values`, one per type of the bundle.
+Entity spawn(Storage& storage, const Bundle& bundle, std::span<void* const> values);
+
 void check_id_count(std::size_t count, std::size_t ids);
-void reserve_sparse_spawns(Storage& storage, const BundleHome& home, std::size_t count);
+const BundleHome& reserve_spawns(Storage& storage, const Bundle& bundle, std::size_t count);
 /// `ids` is empty or receives the handles.
 void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, std::span<Entity> ids) noexcept;
 void abandon_spawns(Storage& storage, const BundleHome& home, std::size_t count) noexcept;
-
-[[gnu::always_inline]] inline const BundleHome& reserve_spawns(Storage& storage, const Bundle& bundle,
-                                                               std::size_t count) {
-    storage.begin_structural_change("spawn");
-    const BundleHome& home = storage.archetypes.home_of(bundle, storage.types);
-    storage.entities.reserve(count);
-    home.archetype->reserve(count);
-    if (bundle.has_sparse) {
-        reserve_sparse_spawns(storage, home, count);
-    }
-    return home;
-}
 
 /// Builds values of T in consecutive rows past the end, from the `first` on, as far as their block goes.
 template <Value T>
@@ -52,8 +42,6 @@ public:
         for (std::size_t field = 0; field < cells_.size(); ++field) {
             const std::size_t size = Whole<T> ? sizeof(T) : type_info_of<T>.fields[field].size;
             cells_[field] = store.block(row / block_rows) + columns[field].offset + ((row % block_rows) * size);
-            // A row's columns are more streams than the hardware follows.
-            __builtin_prefetch(cells_[field] + (2 * cache_line), 1);
         }
     }
 
@@ -83,28 +71,11 @@ void with_spawn_writers([[maybe_unused]] const Storage& storage, [[maybe_unused]
     }(std::index_sequence_for<Components...>{});
 }
 
+/// The long way. It takes copies, so that the shortcut's values can stay in registers.
 template <Value... Components>
-SHOAL_DETAIL_FLATTEN Entity spawn(Storage& storage, Components&... values) {
-    constexpr const Bundle& bundle = BundleOf<Components...>::bundle;
-    (refuse_placeholder_fields(values), ...);
-    const BundleHome& home = reserve_spawns(storage, bundle, 1);
-    {
-        const Storage::Freeze freeze(storage, !bundle.is_trivial);
-        with_spawn_writers<Components...>(
-            storage, home, 0, [&](const SpawnWriter<Components>&... writers) { (writers.construct(0, values), ...); });
-    }
-    Entity entity;
-    if (bundle.has_sparse || home.archetype->has_stamps()) {
-        commit_spawns(storage, home, 1, {&entity, 1});
-    } else {
-        const auto row = static_cast<std::uint32_t>(home.archetype->size());
-        entity = home.archetype->entity(row) = storage.entities.create({home.archetype->index(), row});
-        storage.archetypes.append_rows(*home.archetype, 1);
-    }
-    if (is_watched(storage, bundle)) {
-        announce_spawns(storage, bundle, 1);
-    }
-    return entity;
+[[gnu::noinline]] Entity spawn_values(Storage& storage, Components... values) {
+    const std::array<void*, sizeof...(Components)> addresses{std::addressof(values)...};
+    return spawn(storage, BundleOf<Components...>::bundle, addresses);
 }
 
 template <BundleMaker Make, Value... Components>

@@ -75,7 +75,7 @@ public:
     }
 
     /// Adds the set if the world has none for this sparse type yet.
-    SparseSet& sparse_set(TypeId component) { return sparse_sets.find_or_add(component, types, component, types); }
+    SparseSet& sparse_set(TypeId component);
     /// Adds the table if the world has none for this relation yet.
     LinkTable& link_table(TypeId relation);
 
@@ -143,7 +143,10 @@ public:
     }
 
     void warn(const std::string& message) const;
-    [[noreturn]] void throw_missing(Entity entity, const TypeInfo& type) const;
+    /// In two halves, or g++ would keep the handle in a vector register throughout the caller's loop.
+    [[noreturn, gnu::always_inline]] void throw_missing(Entity entity, const TypeInfo& type) const {
+        throw_missing(entity.index, entity.generation, type);
+    }
 
     TypeRegistry types;
     EntityTable entities;
@@ -177,6 +180,7 @@ private:
         Stamp writer{};
     };
 
+    [[noreturn]] void throw_missing(std::uint32_t index, std::uint32_t generation, const TypeInfo& type) const;
     [[noreturn]] static void throw_frozen(const char* operation);
 
     std::vector<Writes> writes_;

@@ -10,11 +10,10 @@
 
 namespace shoal::detail {
 
+[[nodiscard]] bool watches_any_type(Storage& storage, const Bundle& bundle);
 /// Whether a hook or an observer listens to any of the bundle's types.
 inline bool is_watched(Storage& storage, const Bundle& bundle) {
-    return storage.listeners.any() &&
-           std::ranges::any_of(storage.archetypes.home_of(bundle, storage.types).components,
-                               [&](TypeId component) { return storage.listeners.watches(component); });
+    return storage.listeners.any() && watches_any_type(storage, bundle);
 }
 
 /// Fires the add events of the last `count` rows of the bundle's archetype.

@@ -82,7 +82,7 @@ public:
     SystemRecord& claim(const SystemKey& key, const std::shared_ptr<const void>& claimant);
     /// Forgets the system's record and unread messages. False if it has none, or another live system holds them.
     bool erase(const SystemKey& key, const std::shared_ptr<const void>& claimant);
-    Channel& channel(TypeId message) { return channels_[message]; }
+    Channel& channel(TypeId message);
 
     [[nodiscard]] const std::map<SystemKey, SystemRecord>& records() const noexcept { return records_; }
     [[nodiscard]] const std::map<TypeId, Channel>& channels() const noexcept { return channels_; }

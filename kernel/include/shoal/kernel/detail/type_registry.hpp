@@ -39,10 +39,7 @@ public:
     /// Whether writes to the type move the versions of their blocks.
     [[nodiscard]] bool is_watched(TypeId id) const noexcept { return id < watched_.size() && watched_[id]; }
     [[nodiscard]] bool watches_any() const noexcept { return !watched_.empty(); }
-    void set_watched(TypeId id) {
-        watched_.resize(size());
-        watched_[id] = true;
-    }
+    void set_watched(TypeId id);
 
 private:
     [[nodiscard]] TypeId find_by_name(const TypeInfo& type) const;

@@ -44,6 +44,8 @@ public:
     }
 
 private:
+    using Places = std::index_sequence_for<Args...>;
+
     static constexpr bool is_const_callable = std::is_invocable_v<const Body&, Args&...>;
     static constexpr bool has_optional = (std::is_pointer_v<std::remove_cvref_t<Args>> || ...);
 
@@ -57,7 +59,7 @@ private:
             using ColumnTypes = typename Traits::ColumnTypes;
             enter_loop(state, prefetch, ColumnTypes{}, std::make_index_sequence<ColumnTypes::size>{});
         } else if constexpr (SpelledOut<Body>) {
-            visit_rows(body_, state, prefetch, nullptr, std::index_sequence_for<Args...>{});
+            visit_rows(body_, state, prefetch, nullptr, Places{});
         }
     }
 
@@ -91,15 +93,15 @@ private:
         const std::array<void*, sizeof...(Cell)> columns{const_cast<std::remove_const_t<Cell>*>(cells)...};
         if constexpr (is_const_callable && CheapToCopy<Body>) {
             const Body body = body_;
-            visit_rows(body, state, prefetch, columns.data(), std::index_sequence_for<Args...>{});
+            visit_rows(body, state, prefetch, columns.data(), Places{});
         } else {
-            visit_rows(body_, state, prefetch, columns.data(), std::index_sequence_for<Args...>{});
+            visit_rows(body_, state, prefetch, columns.data(), Places{});
         }
     }
 
     template <std::size_t Count>
     SHOAL_DETAIL_ONE_COPY void plain_loop(BlockState& state, std::array<void*, Count> columns) {
-        visit_rows(body_, state, {}, columns.data(), std::index_sequence_for<Args...>{});
+        visit_rows(body_, state, {}, columns.data(), Places{});
     }
 
     template <std::size_t... Index>
@@ -118,17 +120,22 @@ private:
         with_cursors(std::get<Index>(parameters_).open(BlockContext(state))...);
     }
 
+    // Not std::apply, which is slow to compile.
+    template <std::size_t... Index>
+    void for_each_parameter(std::index_sequence<Index...> /*parameters*/, [[maybe_unused]] const auto& visit) {
+        (visit(std::get<Index>(parameters_)), ...);
+    }
     void attach_parameters(SystemContext context) override {
-        std::apply([&](auto&... parameter) { (parameter.attach(context), ...); }, parameters_);
+        for_each_parameter(Places{}, [&](auto& parameter) { parameter.attach(context); });
     }
     void begin_parameters(SystemContext context) override {
-        std::apply([&](auto&... parameter) { (parameter.begin(context), ...); }, parameters_);
+        for_each_parameter(Places{}, [&](auto& parameter) { parameter.begin(context); });
     }
     void end_parameters(SystemContext context) override {
-        std::apply([&](auto&... parameter) { (parameter.end(context), ...); }, parameters_);
+        for_each_parameter(Places{}, [&](auto& parameter) { parameter.end(context); });
     }
     void finish_parameters(bool succeeded) noexcept override {
-        std::apply([&](auto&... parameter) { (parameter.finish_step(succeeded), ...); }, parameters_);
+        for_each_parameter(Places{}, [&](auto& parameter) { parameter.finish_step(succeeded); });
     }
 
     Body body_;

@@ -72,6 +72,7 @@ struct Uses {
     /// It takes a `Random` that its body can advance.
     bool advances_random = false;
 
+    void add(const Use& use);
     void add_row(const TypeInfo& type, RowUse use, bool required);
     void add_resource(const TypeInfo& type, bool writes);
     /// `kinds` are turned on. In the scope of the row, they also make the type required.

@@ -82,7 +82,7 @@ struct ComponentResult : ValueResult<Taken, T> {
         }
         for (const std::uint32_t index : entities) {
             if (const ComponentRef ref = storage.find(entity_or_null(storage, index), component)) {
-                fetch_cells<T>(ref);
+                fetch_cells<T>(cells_at(ref));
             }
         }
     }

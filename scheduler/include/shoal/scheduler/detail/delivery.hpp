@@ -21,7 +21,7 @@ public:
     /// Empties the queue. Messages whose recipient is dead or not among the reader's rows are dropped.
     void route(MessageQueue& unread, std::size_t message_size, const RunState& run);
     [[nodiscard]] BlockMail open(std::size_t block_ordinal) noexcept;
-    void release() noexcept { batches_.clear(); }
+    void release() noexcept;
 
 private:
     struct Letter {

@@ -102,10 +102,10 @@ struct Layer {
 /// skip the second layer.
 class BucketMarks {
 public:
-    void clear() noexcept { bytes_.clear(); }
+    void clear() noexcept;
     [[nodiscard]] bool empty() const noexcept { return bytes_.empty(); }
     /// Keeps the marks that there are.
-    void cover(std::size_t buckets) { bytes_.resize((buckets / 8) + sizeof(std::uint64_t)); }
+    void cover(std::size_t buckets);
     void mark(std::uint32_t bucket) noexcept { bytes_[bucket / 8] |= static_cast<std::uint8_t>(1U << (bucket % 8)); }
 
     /// Not 0 if any is marked, and always for a long run.
@@ -119,9 +119,7 @@ public:
     }
 
     [[nodiscard]] const std::vector<std::uint8_t>& bytes() const noexcept { return bytes_; }
-    void add_marks(std::span<const std::uint8_t> bytes) noexcept {
-        std::ranges::transform(bytes_, bytes, bytes_.begin(), std::bit_or<std::uint8_t>{});
-    }
+    void add_marks(std::span<const std::uint8_t> bytes) noexcept;
 
 private:
     std::vector<std::uint8_t> bytes_;

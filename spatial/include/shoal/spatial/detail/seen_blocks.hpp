@@ -18,36 +18,27 @@ struct Freshness {
 /// the values that it finds there, since versions depend on what else runs at the time.
 class SeenBlocks {
 public:
-    void forget() noexcept { archetypes_.clear(); }
+    void forget() noexcept;
 
     /// Calls `visit(block)` for each that may have changed since the last call.
     void take_new(const Storage& storage, const Archetype& archetype, const std::invocable<std::size_t> auto& visit) {
-        if (std::exchange(trims_, storage.trims) != storage.trims) {
-            forget();
-        }
-        archetypes_.resize(storage.archetypes.size());
-        Seen& seen = archetypes_[archetype.index()];
-        // A resource is written in ways that move no version.
-        if (std::exchange(seen.memory_version, archetype.memory_version()) != archetype.memory_version() ||
-            storage.holds_resources(archetype)) {
-            seen.versions.clear();
-        }
-        seen.versions.resize(archetype.block_count(), never);
-        for (std::size_t block = 0; block < seen.versions.size(); ++block) {
+        const std::span<std::uint64_t> seen = versions_of(storage, archetype);
+        for (std::size_t block = 0; block < seen.size(); ++block) {
             if (const std::uint64_t version = archetype.version_of(block);
-                std::exchange(seen.versions[block], version) != version) {
+                std::exchange(seen[block], version) != version) {
                 visit(block);
             }
         }
     }
 
 private:
-    static constexpr std::uint64_t never = UINT64_MAX;
-
     struct Seen {
         std::uint64_t memory_version = 0;
         std::vector<std::uint64_t> versions;
     };
+
+    /// One for each block, and one that no block has where it can't be relied on.
+    [[nodiscard]] std::span<std::uint64_t> versions_of(const Storage& storage, const Archetype& archetype);
 
     std::vector<Seen> archetypes_;
     std::uint64_t trims_ = 0;

@@ -1,0 +1,23 @@
+#include <shoal/spatial/detail/seen_blocks.hpp>
+
+namespace shoal::detail {
+
+void SeenBlocks::forget() noexcept { archetypes_.clear(); }
+
+std::span<std::uint64_t> SeenBlocks::versions_of(const Storage& storage, const Archetype& archetype) {
+    constexpr std::uint64_t never = UINT64_MAX;
+    if (std::exchange(trims_, storage.trims) != storage.trims) {
+        forget();
+    }
+    archetypes_.resize(storage.archetypes.size());
+    Seen& seen = archetypes_[archetype.index()];
+    // A resource is written in ways that move no version.
+    if (std::exchange(seen.memory_version, archetype.memory_version()) != archetype.memory_version() ||
+        storage.holds_resources(archetype)) {
+        seen.versions.clear();
+    }
+    seen.versions.resize(archetype.block_count(), never);
+    return seen.versions;
+}
+
+} // namespace shoal::detail
