@@ -1,11 +1,17 @@
 #include <shoal/kernel/detail/isa.hpp>
+#include <shoal/kernel/detail/read_ahead.hpp>
 #include <shoal/spatial/detail/hierarchy.hpp>
+
+#include <numeric>
 
 namespace shoal::detail {
 namespace {
 
 constexpr std::size_t blocks_per_inspection = 8;
-constexpr std::size_t members_per_task = 1024;
+constexpr std::size_t climbs_per_task = 1024;
+constexpr std::size_t tops_per_task = 256;
+constexpr std::size_t members_per_task = 8192;
+constexpr std::size_t longest_climb = 16;
 
 template <class Real>
 PreparedTransform<Real, 2> prepare(const LocalTransform<Real, 2>& transform) noexcept {
@@ -54,9 +60,9 @@ void Hierarchy<Real, Dim>::update(const Storage& storage, const RowMirror<Real>&
     const Inspection inspection{storage, mirror, storage.types.find(type_info_of<Transform>), may_be_relinked};
     Findings findings = inspect(inspection, seen, runner);
     if (may_be_relinked) {
-        restructure(inspection, findings);
+        restructure(inspection, findings, runner);
     }
-    place_subtrees(topmost(findings.moved), runner);
+    place_subtrees(topmost(findings.moved, runner), runner);
 }
 
 template <class Real, std::size_t Dim>
@@ -87,6 +93,12 @@ auto Hierarchy<Real, Dim>::inspect(const Inspection& inspection, SeenBlocks& see
         pieces[first / blocks_per_inspection] = std::move(findings);
     });
     Findings all;
+    const auto count = [&](const auto member) {
+        return std::transform_reduce(pieces.begin(), pieces.end(), std::size_t{0}, std::plus{},
+                                     [member](const Findings& piece) { return (piece.*member).size(); });
+    };
+    all.edits.reserve(count(&Findings::edits));
+    all.moved.reserve(count(&Findings::moved) + (2 * all.edits.capacity()));
     for (const Findings& piece : pieces) {
         all.moved.insert(all.moved.end(), piece.moved.begin(), piece.moved.end());
         all.edits.insert(all.edits.end(), piece.edits.begin(), piece.edits.end());
@@ -106,6 +118,7 @@ void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Arc
             const auto local = local_transform<Transform>({&archetype, column, first_row + row});
             if (!same_value(local, frames_[nodes[row]].local.transform)) {
                 frames_[nodes[row]].local = prepare(local);
+                motions_[nodes[row]] = Motion::moved;
                 findings.moved.push_back(nodes[row]);
             }
         }
@@ -118,41 +131,86 @@ void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Arc
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& findings) {
+void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner) {
     const Storage& storage = inspection.storage;
     const auto is_member = [&](Entity entity) { return inspection.mirror.is_member(storage, entity); };
     const std::vector<NodeId> added =
-        tree_.update(storage, inspection.mirror.departed(storage), findings.edits, is_member);
+        tree_.update(storage, inspection.mirror.departed(storage), findings.edits, is_member, runner);
     frames_.resize(tree_.id_limit());
     motions_.resize(tree_.id_limit());
-    for (const NodeId node : added) {
-        frames_[node].local =
-            prepare(local_transform<Transform>(storage.find(tree_.entity(node), inspection.transform)));
-        findings.moved.push_back(node);
-    }
+    const auto note_move = [&](NodeId node) {
+        if (std::exchange(motions_[node], Motion::moved) != Motion::moved) {
+            findings.moved.push_back(node);
+        }
+    };
+    const auto local_of = [&](std::size_t i) { return storage.find(tree_.entity(added[i]), inspection.transform); };
+    const auto fetch_local = [&](std::size_t i) {
+        if (const ComponentRef ref = local_of(i)) {
+            fetch_cells<Transform>(cells_at(ref));
+        }
+    };
+    constexpr std::size_t lead = 8;
+    run_staggered(
+        added.size(), lead, [&](std::size_t i) { storage.entities.prefetch(tree_.entity(added[i])); }, fetch_local,
+        [&](std::size_t i) {
+            frames_[added[i]].local = prepare(local_transform<Transform>(local_of(i)));
+            note_move(added[i]);
+        });
     for (const PrunedTree::Edit& edit : findings.edits) {
-        findings.moved.push_back(edit.node);
+        note_move(edit.node);
         if (edit.is_member && !tree_.entity(edit.node)) {
             placed_.push_back(edit.entity); // It has left its parent, and needs no node any more.
         }
     }
-    std::erase_if(findings.moved, [this](NodeId node) { return !tree_.entity(node); });
 }
 
-/// Those that no other carries, each once. Remembering each climb's answer along its way keeps this linear.
+/// Those that still have a node, and that no other carries. It leaves all motions unknown.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-std::vector<NodeId> Hierarchy<Real, Dim>::topmost(std::span<const NodeId> moved) {
+std::vector<NodeId> Hierarchy<Real, Dim>::topmost(std::span<const NodeId> moved, const LoopRunner& runner) {
+    struct Climbs {
+        std::vector<NodeId> tops;
+        std::vector<NodeId> unfinished;
+    };
+    std::vector<Climbs> pieces(divide_up(moved.size(), climbs_per_task));
+    run_in_pieces(runner, moved.size(), climbs_per_task, [&](std::size_t first, std::size_t last) {
+        Climbs climbs;
+        for (const NodeId node : moved.subspan(first, last - first)) {
+            NodeId above = tree_.parent(node);
+            std::size_t steps = 0;
+            for (; above != not_found && motions_[above] != Motion::moved && steps < longest_climb; ++steps) {
+                above = tree_.parent(above);
+            }
+            if (steps == longest_climb) {
+                climbs.unfinished.push_back(node);
+            } else if (above == not_found && tree_.entity(node)) {
+                climbs.tops.push_back(node);
+            }
+        }
+        pieces[first / climbs_per_task] = std::move(climbs);
+    });
+    Climbs all;
+    for (const Climbs& piece : pieces) {
+        all.tops.insert(all.tops.end(), piece.tops.begin(), piece.tops.end());
+        all.unfinished.insert(all.unfinished.end(), piece.unfinished.begin(), piece.unfinished.end());
+    }
+    add_deep_tops(all.unfinished, all.tops);
+    if (moved.size() > motions_.size() / cache_line) {
+        std::ranges::fill(motions_, Motion::unknown);
+    } else {
+        std::ranges::for_each(moved, [this](NodeId node) { motions_[node] = Motion::unknown; });
+    }
+    return std::move(all.tops);
+}
+
+/// Remembering each climb's answer along its way keeps this linear.
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::add_deep_tops(std::span<const NodeId> moved, std::vector<NodeId>& tops) {
     std::vector<NodeId> known;
     for (const NodeId node : moved) {
-        if (std::exchange(motions_[node], Motion::moved) == Motion::unknown) {
-            known.push_back(node);
-        }
-    }
-    std::vector<NodeId> tops;
-    for (std::size_t i = 0, distinct = known.size(); i < distinct; ++i) {
         const std::size_t first_climbed = known.size();
-        NodeId above = tree_.parent(known[i]);
+        NodeId above = tree_.parent(node);
         for (; above != not_found && motions_[above] == Motion::unknown; above = tree_.parent(above)) {
             known.push_back(above);
         }
@@ -161,56 +219,69 @@ std::vector<NodeId> Hierarchy<Real, Dim>::topmost(std::span<const NodeId> moved)
             motions_[climbed] = is_top ? Motion::still : Motion::carried;
         }
         if (is_top) {
-            tops.push_back(known[i]);
+            tops.push_back(node);
         }
     }
     for (const NodeId node : known) {
         motions_[node] = Motion::unknown;
     }
-    return tops;
+}
+
+/// In waves: the children of one's wide nodes are the tops of the next.
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::place_subtrees(std::span<const NodeId> first_tops, const LoopRunner& runner) {
+    tops_.assign(first_tops.begin(), first_tops.end());
+    while (!tops_.empty()) {
+        // A few tops may carry a great deal each.
+        const std::size_t per_task = std::clamp<std::size_t>(tops_.size() / 16, 8, tops_per_task);
+        const std::size_t tasks = divide_up(tops_.size(), per_task);
+        placings_.resize(std::max(placings_.size(), tasks));
+        run_in_pieces(runner, tops_.size(), per_task, [&](std::size_t first, std::size_t last) {
+            place_tops(std::span(tops_).subspan(first, last - first), placings_[first / per_task]);
+        });
+        std::size_t count = placed_.size();
+        std::size_t next_count = 0;
+        for (Placing& placing : std::span(placings_).first(tasks)) {
+            placing.first_member = std::exchange(count, count + placing.members.size());
+            placing.first_next = std::exchange(next_count, next_count + placing.next.size());
+        }
+        const bool are_many = count - placed_.size() + next_count > members_per_task;
+        resize_for_overwrite(tops_, next_count);
+        placed_.resize(count);
+        const LoopRunner serial;
+        (are_many ? runner : serial).run(tasks, [&](std::size_t task) {
+            const Placing& placing = placings_[task];
+            std::ranges::copy(placing.members, placed_.data() + placing.first_member);
+            std::ranges::copy(placing.next, tops_.data() + placing.first_next);
+        });
+    }
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::place_subtrees(std::vector<NodeId> tops, const LoopRunner& runner) {
-    struct Task {
-        std::size_t first_top;
-        std::size_t first_placed;
-    };
-    std::vector<Task> tasks;
-    std::size_t placed_count = placed_.size();
-    for (std::size_t i = 0; i < tops.size(); ++i) {
-        if (tasks.empty() || placed_count - tasks.back().first_placed >= members_per_task) {
-            tasks.push_back({i, placed_count});
-        }
-        constexpr std::size_t lead = 16;
-        fetch_soon(&tree_[tops[std::min(i + lead, tops.size() - 1)]]);
+void Hierarchy<Real, Dim>::place_tops(std::span<const NodeId> tops, Placing& placing) {
+    placing.members.clear();
+    placing.next.clear();
+    std::vector<NodeId> path;
+    const auto place_top = [&](std::size_t i) {
         const PrunedTree::Node& top = tree_[tops[i]];
-        placed_count += (top.is_member ? 1 : 0) + top.members_below.size();
+        place(tops[i]);
+        if (top.is_member) {
+            placing.members.push_back(tree_.entity(tops[i]));
+        }
+        for (const NodeId member : top.members_below) {
+            place_below_placed(member, path);
+            placing.members.push_back(tree_.entity(member));
+        }
         if (top.is_wide) {
-            place(tops[i]);
-            tops.insert(tops.end(), top.children.begin(), top.children.end());
+            placing.next.insert(placing.next.end(), top.children.begin(), top.children.end());
         }
-    }
-    placed_.resize(placed_count);
-    runner.run(tasks.size(), [&](std::size_t task) {
-        const std::size_t end = task + 1 < tasks.size() ? tasks[task + 1].first_top : tops.size();
-        std::size_t next = tasks[task].first_placed;
-        std::vector<NodeId> path;
-        for (std::size_t i = tasks[task].first_top; i < end; ++i) {
-            const PrunedTree::Node& top = tree_[tops[i]];
-            if (!top.is_wide) {
-                place(tops[i]);
-            }
-            if (top.is_member) {
-                placed_[next++] = tree_.entity(tops[i]);
-            }
-            for (const NodeId member : top.members_below) {
-                place_below_placed(member, path);
-                placed_[next++] = tree_.entity(member);
-            }
-        }
-    });
+    };
+    constexpr std::size_t lead = 8;
+    run_staggered(
+        tops.size(), lead, [&](std::size_t i) { fetch_soon(&tree_[tops[i]]); },
+        [&](std::size_t i) { fetch_soon(tree_[tops[i]].members_below.data()); }, place_top);
 }
 
 template <class Real, std::size_t Dim>

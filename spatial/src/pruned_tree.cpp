@@ -1,7 +1,11 @@
+#include <shoal/kernel/detail/read_ahead.hpp>
 #include <shoal/spatial/detail/pruned_tree.hpp>
 
 namespace shoal::detail {
 namespace {
+
+constexpr std::size_t edit_lead = 8;
+constexpr std::size_t lists_per_task = 16;
 
 LinkId link_to_parent(const LinkTable* links, Entity entity) noexcept {
     return links != nullptr ? links->list_of(entity, as_source).first : not_found;
@@ -35,16 +39,61 @@ void PrunedTree::find_edits(const Storage& storage, std::span<const Entity> enti
     });
 }
 
+void PrunedTree::prefetch(NodeId node) const noexcept {
+    if (node != not_found) {
+        fetch_soon(&nodes_[node]);
+        fetch_soon(&parents_[node]);
+        fetch_soon(&entities_[node]);
+    }
+}
+
+/// What `detach` reads lies behind three loads in turn, after the node itself.
+void PrunedTree::prefetch_siblings(NodeId node, unsigned level) const noexcept {
+    const NodeId parent = node != not_found ? parents_[node] : not_found;
+    if (parent == not_found || level == 0) {
+        prefetch(parent);
+    } else if (level == 1) {
+        fetch_soon(&nodes_[parent].children[nodes_[node].place]);
+        fetch_soon(&nodes_[parent].children.back());
+    } else {
+        fetch_soon(&nodes_[nodes_[parent].children.back()]);
+    }
+}
+
+/// Calls `edit(i)` for each, with all fetched that detaching `node_of(i)` would read.
+void PrunedTree::edit_each(std::size_t count, const std::invocable<std::size_t> auto& node_of,
+                           const std::invocable<std::size_t> auto& edit) {
+    const auto fetch = [&](unsigned level) {
+        return [&, level](std::size_t i) { prefetch_siblings(node_of(i), level); };
+    };
+    run_staggered(count, edit_lead, [&](std::size_t i) { prefetch(node_of(i)); }, fetch(0), fetch(1), fetch(2), edit);
+}
+
 std::vector<NodeId> PrunedTree::update(const Storage& storage, std::span<const Entity> departed, std::span<Edit> edits,
-                                       FunctionRef<bool(Entity)> is_member) {
-    for (const Entity entity : departed) {
-        if (const NodeId node = find(entity); node != not_found) {
+                                       FunctionRef<bool(Entity)> is_member, const LoopRunner& runner) {
+    const auto depart = [&](std::size_t i) {
+        if (const NodeId node = find(departed[i]); node != not_found) {
             set_member(node, false);
         }
-    }
+    };
+    run_staggered(
+        departed.size(), edit_lead, [&](std::size_t i) { places_.prefetch(departed[i].index); },
+        [&](std::size_t i) { prefetch(places_.get(departed[i].index).node); }, depart);
     // All old links go before any new one comes, since the two together may form a loop.
     std::vector<NodeId> added;
-    for (Edit& edit : edits) {
+    detach_all(edits, added);
+    attach_all(storage, edits, is_member, added);
+    while (!doubtful_.empty()) {
+        const std::vector<NodeId> nodes = std::exchange(doubtful_, {});
+        edit_each(nodes.size(), [&](std::size_t i) { return nodes[i]; }, [&](std::size_t i) { prune(nodes[i]); });
+    }
+    rebuild_lists(runner);
+    return added;
+}
+
+void PrunedTree::detach_all(std::span<Edit> edits, std::vector<NodeId>& added) {
+    const auto leave = [&](std::size_t i) {
+        Edit& edit = edits[i];
         if (edit.node == not_found) {
             edit.node = added.emplace_back(add_node(edit.entity, edit.is_member));
         }
@@ -52,27 +101,35 @@ std::vector<NodeId> PrunedTree::update(const Storage& storage, std::span<const E
         if (parent_of(edit.node) != edit.parent) {
             detach(edit.node);
         }
-    }
+    };
+    edit_each(edits.size(), [&](std::size_t i) { return edits[i].node; }, leave);
+}
+
+void PrunedTree::attach_all(const Storage& storage, std::span<const Edit> edits, FunctionRef<bool(Entity)> is_member,
+                            std::vector<NodeId>& added) {
     const LinkTable* links = storage.relations.find(storage.child_of);
-    for (const Edit& edit : edits) {
-        NodeId node = edit.node;
-        for (Entity above = edit.parent; above && parents_[node] == not_found;) {
+    const auto likely_parent = [&](std::size_t i) { return places_.get(edits[i].parent.index).node; };
+    const auto fetch_siblings = [&](std::size_t i) {
+        if (const NodeId parent = likely_parent(i); parent != not_found) {
+            fetch_soon(nodes_[parent].children.data() + nodes_[parent].children.size());
+            prefetch(parents_[parent]);
+        }
+    };
+    const auto join = [&](std::size_t i) {
+        NodeId node = edits[i].node;
+        for (Entity above = edits[i].parent; above && parents_[node] == not_found;) {
             const NodeId known = find(above);
             const NodeId parent = known != not_found ? known : added.emplace_back(add_node(above, is_member(above)));
             attach(std::exchange(node, parent), parent);
             above = known != not_found ? Entity{} : target_of(links, link_to_parent(links, above));
         }
-        if (!edit.parent) {
-            doubtful_.push_back(edit.node);
+        if (!edits[i].parent) {
+            doubtful_.push_back(edits[i].node);
         }
-    }
-    while (!doubtful_.empty()) {
-        const NodeId node = doubtful_.back();
-        doubtful_.pop_back();
-        prune(node);
-    }
-    rebuild_lists();
-    return added;
+    };
+    run_staggered(
+        edits.size(), edit_lead, [&](std::size_t i) { places_.prefetch(edits[i].parent.index); },
+        [&](std::size_t i) { prefetch(likely_parent(i)); }, fetch_siblings, join);
 }
 
 void PrunedTree::find_all(std::span<const Entity> entities, std::vector<NodeId>& nodes) const {
@@ -96,6 +153,7 @@ NodeId PrunedTree::add_node(Entity entity, bool is_member) {
     }
     const NodeId node = free_.back();
     free_.pop_back();
+    prefetch(free_.empty() ? not_found : free_.back());
     places_.reserve(entity.index);
     places_[entity.index] = {node};
     entities_[node] = entity;
@@ -155,19 +213,27 @@ void PrunedTree::prune(NodeId id) {
     free_.push_back(id);
 }
 
-void PrunedTree::rebuild_lists() {
+/// In waves from the bottom up: each has the nodes whose children's lists are all done.
+void PrunedTree::rebuild_lists(const LoopRunner& runner) {
     std::erase_if(stale_, [this](NodeId node) { return !entities_[node]; });
     for (const NodeId node : stale_) {
         if (const NodeId parent = parents_[node]; parent != not_found) {
             ++nodes_[parent].stale_children;
         }
     }
-    for (const NodeId start : stale_) {
-        for (NodeId id = start; id != not_found && nodes_[id].is_stale && nodes_[id].stale_children == 0;) {
-            rebuild_list(nodes_[id]);
-            id = parents_[id];
-            if (id != not_found) {
-                --nodes_[id].stale_children;
+    lists_rebuilt_ += stale_.size();
+    std::erase_if(stale_, [this](NodeId node) { return nodes_[node].stale_children != 0; });
+    for (std::size_t first = 0; first < stale_.size();) {
+        const std::size_t end = stale_.size();
+        run_in_pieces(runner, end - first, lists_per_task, [&](std::size_t from, std::size_t to) {
+            for (const NodeId node : std::span(stale_).subspan(first + from, to - from)) {
+                rebuild_list(nodes_[node]);
+            }
+        });
+        for (; first < end; ++first) {
+            if (const NodeId parent = parents_[stale_[first]];
+                parent != not_found && --nodes_[parent].stale_children == 0) {
+                stale_.push_back(parent);
             }
         }
     }
@@ -175,7 +241,6 @@ void PrunedTree::rebuild_lists() {
 }
 
 void PrunedTree::rebuild_list(Node& node) {
-    ++lists_rebuilt_;
     node.is_stale = false;
     node.is_wide = false;
     std::size_t count = 0;

@@ -160,6 +160,40 @@ TEST_CASE("a chain 100,000 deep follows its root, and dies with it") {
     world.each([&](const Offsets& offsets) { CHECK_REFUSED(offsets.of(chain[5]), "not alive"); });
 }
 
+TEST_CASE("moves at any depths of long branches place each member below them once") {
+    constexpr std::uint32_t count = 3000;
+    World world = lit_world();
+    Random random(2, "branches");
+    std::vector all{world.spawn(Offset{})};
+    std::vector<std::uint32_t> parents{0};
+    for (std::uint32_t i = 1; i < count; ++i) {
+        parents.push_back(random.chance(0.03) ? random.below(i) : i - 1);
+        all.push_back(add_child(world, all[parents.back()], {}));
+    }
+    world.each([](const Offsets&) {});
+    for (int round = 0; round < 30; ++round) {
+        std::vector<bool> is_carried(count);
+        for (int move = 0; move <= round; ++move) {
+            const std::uint32_t moved = random.below(count);
+            world.modify<Offset>(all[moved], [](Offset& offset) { offset.x += 1; });
+            is_carried[moved] = true;
+        }
+        const std::uint64_t placed_before = world.resource<Offsets>().upkeep().members_placed;
+        std::vector<double> expected(count);
+        std::vector<double> found;
+        world.each([&](const Offsets& offsets) {
+            for (std::uint32_t i = 0; i < count; ++i) {
+                expected[i] = expected[parents[i]] + world.get<Offset>(all[i]).x;
+                is_carried[i] = is_carried[i] || is_carried[parents[i]];
+                found.push_back(offsets.of(all[i]).x);
+            }
+        });
+        CHECK(found == expected);
+        CHECK(std::cmp_equal(world.resource<Offsets>().upkeep().members_placed - placed_before,
+                             std::count(is_carried.begin(), is_carried.end(), true)));
+    }
+}
+
 TEST_CASE("world transforms have the same bits under any settings, and only changed subtrees are placed") {
     World start = lit_world();
     std::vector<Entity> all{start.spawn(Offset{}, Number{0})};

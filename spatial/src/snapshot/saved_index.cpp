@@ -60,7 +60,7 @@ std::vector<NodeId> PrunedTree::serialize(Archive& archive, std::span<const Enti
             attach(node, parents[node]);
         }
     }
-    rebuild_lists();
+    rebuild_lists(LoopRunner{});
     lists_rebuilt_ = lists_rebuilt;
     return order;
 }

@@ -40,7 +40,7 @@ public:
     /// Overwrites the positions of those of a block's entities that have a node.
     void place_nested(const Archetype& archetype, std::size_t block, std::array<Real, Dim>* positions) const;
     /// The members that the last update placed anew.
-    [[nodiscard]] std::span<const Entity> placed() const noexcept { return placed_; }
+    [[nodiscard]] std::span<const Entity> placed() const noexcept { return {placed_.data(), placed_.size()}; }
     [[nodiscard]] const PrunedTree& tree() const noexcept { return tree_; }
 
     /// `members` are sorted, and what is loaded may have no others.
@@ -56,6 +56,14 @@ private:
 
     /// What is known of a node in one round.
     enum class Motion : std::uint8_t { unknown, moved, carried, still };
+
+    /// What one task has placed, and the children of the wide nodes among them.
+    struct alignas(cache_line) Placing {
+        std::vector<Entity> members;
+        std::vector<NodeId> next;
+        std::size_t first_member = 0;
+        std::size_t first_next = 0;
+    };
 
     struct Findings {
         std::vector<NodeId> moved;
@@ -73,9 +81,11 @@ private:
     [[nodiscard]] std::span<const NodeId> nodes_in(const Archetype& archetype, std::size_t block) const;
     [[nodiscard]] Findings inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner);
     void inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block, Findings& findings);
-    void restructure(const Inspection& inspection, Findings& findings);
-    [[nodiscard]] std::vector<NodeId> topmost(std::span<const NodeId> moved);
-    void place_subtrees(std::vector<NodeId> tops, const LoopRunner& runner);
+    void restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner);
+    [[nodiscard]] std::vector<NodeId> topmost(std::span<const NodeId> moved, const LoopRunner& runner);
+    void add_deep_tops(std::span<const NodeId> moved, std::vector<NodeId>& tops);
+    void place_tops(std::span<const NodeId> tops, Placing& placing);
+    void place_subtrees(std::span<const NodeId> first_tops, const LoopRunner& runner);
     /// For a tree whose nodes are numbered from the top down.
     void place_all(std::span<const Transform> locals);
     void place(NodeId node) noexcept;
@@ -88,6 +98,9 @@ private:
     /// All `unknown` between rounds.
     std::vector<Motion> motions_;
     Buffer<Entity> placed_;
+    // Kept for their memory.
+    Buffer<NodeId> tops_;
+    std::vector<Placing> placings_;
     std::uint64_t round_ = 0;
 };
 

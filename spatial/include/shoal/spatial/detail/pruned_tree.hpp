@@ -68,7 +68,7 @@ public:
                     const RowMask& members, std::vector<Edit>& edits) const;
     /// `departed` were members. Each edit is given its node, which may then have been freed. Returns the new nodes.
     std::vector<NodeId> update(const Storage& storage, std::span<const Entity> departed, std::span<Edit> edits,
-                               FunctionRef<bool(Entity)> is_member);
+                               FunctionRef<bool(Entity)> is_member, const LoopRunner& runner);
 
     /// Returns the nodes in the order in which they are saved, from the top down. What is loaded into is new, and may
     /// have no members but the sorted `members`.
@@ -80,18 +80,26 @@ private:
     };
 
     NodeId add_node(Entity entity, bool is_member);
+    void detach_all(std::span<Edit> edits, std::vector<NodeId>& added);
+    void attach_all(const Storage& storage, std::span<const Edit> edits, FunctionRef<bool(Entity)> is_member,
+                    std::vector<NodeId>& added);
+    /// It may be `not_found`.
+    void prefetch(NodeId node) const noexcept;
+    void prefetch_siblings(NodeId node, unsigned level) const noexcept;
+    void edit_each(std::size_t count, const std::invocable<std::size_t> auto& node_of,
+                   const std::invocable<std::size_t> auto& edit);
     void set_member(NodeId node, bool is_member);
     void attach(NodeId node, NodeId parent);
     void detach(NodeId node);
     void mark_stale(NodeId node);
     void prune(NodeId id);
-    void rebuild_lists();
+    void rebuild_lists(const LoopRunner& runner);
     void rebuild_list(Node& node);
 
     // Moving a subtree reads little but these two, so they lie apart.
     std::vector<Entity> entities_;
     std::vector<NodeId> parents_;
-    std::vector<Node> nodes_;
+    Buffer<Node> nodes_;
     std::vector<NodeId> free_;
     PagedArray<Place> places_;
     std::vector<NodeId> stale_;
