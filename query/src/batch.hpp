@@ -23,6 +23,11 @@ struct Batch {
     [[nodiscard]] std::uint32_t* column(std::size_t slot) const noexcept { return cells + (slot * column_stride); }
     [[nodiscard]] bool has(std::size_t slot) const noexcept { return (live & slot_bit(slot)) != 0; }
 
+    /// A guess. Those that come from a scan mostly ascend in small steps.
+    [[nodiscard]] bool is_scattered(std::size_t slot) const noexcept {
+        return size != 0 && column(slot)[size - 1] - column(slot)[0] > 4 * batch_rows;
+    }
+
     [[nodiscard]] std::uint64_t weight(const ExtraSlots& slots, std::size_t row) const noexcept {
         return has(slots.weight) ? column(slots.weight)[row] | (std::uint64_t{column(slots.weight + 1)[row]} << 32U)
                                  : 1;

@@ -72,7 +72,8 @@ private:
     /// Of one load from a table by a source's index.
     [[nodiscard]] double reach(SourceSlot slot) const noexcept {
         const double values = (progress_.scanned & slot_bit(slot)) != 0 ? 0 : progress_.distinct[slot];
-        return 0.6 + (values > 0x1p14 ? 0.6 : 0) + (values > 0x1p17 ? 3 : 0);
+        // Past a core's own cache, ever less of the table stays in the shared one.
+        return 0.6 + (values > 0x1p14 ? 0.6 : 0) + (values > 0x1p17 ? 3 + (std::ilogb(values) - 18) : 0);
     }
 
     [[nodiscard]] double per_listed() const noexcept {

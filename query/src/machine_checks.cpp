@@ -5,6 +5,11 @@
 #include <numeric>
 
 namespace shoal::detail {
+namespace {
+
+constexpr std::size_t most_cached_slots = 65'536;
+
+} // namespace
 
 Machine::Flow Machine::check(const Step& step, Batch& batch) {
     if (step.action >= Action::check_none) {
@@ -20,6 +25,11 @@ Machine::Flow Machine::check(const Step& step, Batch& batch) {
     const SortedLinks::View links = step.sides.empty() ? SortedLinks::View() : search_.links(step.sides[0]);
     switch (step.action) {
     case Action::check_filter:
+        if (const EntityTable& entities = search_.storage().entities;
+            entities.slot_count() > most_cached_slots && batch.is_scattered(clause.slots.front())) {
+            std::for_each_n(near, batch.size,
+                            [slots = entities.view()](std::uint32_t index) { slots.prefetch(index); });
+        }
         keep_if(batch, [near, &rows = search_.rows(step.clause), &entities = search_.storage().entities](
                            std::size_t row) { return rows.has(entities.location_at(near[row])); });
         break;

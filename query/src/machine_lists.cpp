@@ -150,9 +150,13 @@ Machine::Flow Machine::follow(const Step& step, Batch& batch) {
     const std::uint32_t* sources = batch.column(step.sides[0].from);
     std::uint32_t* targets = batch.column(step.slot);
     constexpr std::size_t per_line = cache_line / sizeof(std::uint32_t);
-    // Scanned sources mostly ascend, so this is where the next batch will read.
-    for (std::size_t row = 0; row < batch.size; row += per_line) {
-        links.prefetch_only(sources[row] + batch_rows);
+    if (!batch.is_scattered(step.sides[0].from)) {
+        // Scanned sources mostly ascend, so this is where the next batch will read.
+        for (std::size_t row = 0; row < batch.size; row += per_line) {
+            links.prefetch_only(sources[row] + batch_rows);
+        }
+    } else if (links.is_large()) {
+        std::for_each_n(sources, batch.size, [&](std::uint32_t source) { links.prefetch_only(source); });
     }
     std::uint32_t highest = 0;
 #pragma GCC unroll 4
