@@ -9,6 +9,7 @@ shoal_library(spatial
     interest_set.cpp
     layer.cpp
     member_rows.cpp
+    moved_nodes.cpp
     option_checks.cpp
     point_table.cpp
     pruned_tree.cpp

@@ -8,10 +8,10 @@ namespace shoal::detail {
 namespace {
 
 constexpr std::size_t blocks_per_inspection = 8;
-constexpr std::size_t climbs_per_task = 1024;
 constexpr std::size_t tops_per_task = 256;
 constexpr std::size_t members_per_task = 8192;
-constexpr std::size_t longest_climb = 16;
+/// A guess, which spares a list its first growths.
+constexpr std::size_t members_per_top = 4;
 
 template <class Real>
 PreparedTransform<Real, 2> prepare(const LocalTransform<Real, 2>& transform) noexcept {
@@ -62,7 +62,7 @@ void Hierarchy<Real, Dim>::update(const Storage& storage, const RowMirror<Real>&
     if (may_be_relinked) {
         restructure(inspection, findings, runner);
     }
-    place_subtrees(topmost(findings.moved, runner), runner);
+    place_subtrees(moved_.take_topmost(tree_, findings.moved, runner), runner);
 }
 
 template <class Real, std::size_t Dim>
@@ -118,7 +118,7 @@ void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Arc
             const auto local = local_transform<Transform>({&archetype, column, first_row + row});
             if (!same_value(local, frames_[nodes[row]].local.transform)) {
                 frames_[nodes[row]].local = prepare(local);
-                motions_[nodes[row]] = Motion::moved;
+                moved_.mark(nodes[row]);
                 findings.moved.push_back(nodes[row]);
             }
         }
@@ -137,9 +137,9 @@ void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& f
     const std::vector<NodeId> added =
         tree_.update(storage, inspection.mirror.departed(storage), findings.edits, is_member, runner);
     frames_.resize(tree_.id_limit());
-    motions_.resize(tree_.id_limit());
+    moved_.cover(tree_.id_limit());
     const auto note_move = [&](NodeId node) {
-        if (std::exchange(motions_[node], Motion::moved) != Motion::moved) {
+        if (moved_.mark(node)) {
             findings.moved.push_back(node);
         }
     };
@@ -164,96 +164,33 @@ void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& f
     }
 }
 
-/// Those that still have a node, and that no other carries. It leaves all motions unknown.
-template <class Real, std::size_t Dim>
-    requires Space<Real, Dim>
-std::vector<NodeId> Hierarchy<Real, Dim>::topmost(std::span<const NodeId> moved, const LoopRunner& runner) {
-    struct Climbs {
-        std::vector<NodeId> tops;
-        std::vector<NodeId> unfinished;
-    };
-    std::vector<Climbs> pieces(divide_up(moved.size(), climbs_per_task));
-    run_in_pieces(runner, moved.size(), climbs_per_task, [&](std::size_t first, std::size_t last) {
-        Climbs climbs;
-        for (const NodeId node : moved.subspan(first, last - first)) {
-            NodeId above = tree_.parent(node);
-            std::size_t steps = 0;
-            for (; above != not_found && motions_[above] != Motion::moved && steps < longest_climb; ++steps) {
-                above = tree_.parent(above);
-            }
-            if (steps == longest_climb) {
-                climbs.unfinished.push_back(node);
-            } else if (above == not_found && tree_.entity(node)) {
-                climbs.tops.push_back(node);
-            }
-        }
-        pieces[first / climbs_per_task] = std::move(climbs);
-    });
-    Climbs all;
-    for (const Climbs& piece : pieces) {
-        all.tops.insert(all.tops.end(), piece.tops.begin(), piece.tops.end());
-        all.unfinished.insert(all.unfinished.end(), piece.unfinished.begin(), piece.unfinished.end());
-    }
-    add_deep_tops(all.unfinished, all.tops);
-    if (moved.size() > motions_.size() / cache_line) {
-        std::ranges::fill(motions_, Motion::unknown);
-    } else {
-        std::ranges::for_each(moved, [this](NodeId node) { motions_[node] = Motion::unknown; });
-    }
-    return std::move(all.tops);
-}
-
-/// Remembering each climb's answer along its way keeps this linear.
-template <class Real, std::size_t Dim>
-    requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::add_deep_tops(std::span<const NodeId> moved, std::vector<NodeId>& tops) {
-    std::vector<NodeId> known;
-    for (const NodeId node : moved) {
-        const std::size_t first_climbed = known.size();
-        NodeId above = tree_.parent(node);
-        for (; above != not_found && motions_[above] == Motion::unknown; above = tree_.parent(above)) {
-            known.push_back(above);
-        }
-        const bool is_top = above == not_found || motions_[above] == Motion::still;
-        for (const NodeId climbed : std::span(known).subspan(first_climbed)) {
-            motions_[climbed] = is_top ? Motion::still : Motion::carried;
-        }
-        if (is_top) {
-            tops.push_back(node);
-        }
-    }
-    for (const NodeId node : known) {
-        motions_[node] = Motion::unknown;
-    }
-}
-
 /// In waves: the children of one's wide nodes are the tops of the next.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::place_subtrees(std::span<const NodeId> first_tops, const LoopRunner& runner) {
-    tops_.assign(first_tops.begin(), first_tops.end());
-    while (!tops_.empty()) {
+    Buffer<NodeId> tops(first_tops.begin(), first_tops.end());
+    while (!tops.empty()) {
         // A few tops may carry a great deal each.
-        const std::size_t per_task = std::clamp<std::size_t>(tops_.size() / 16, 8, tops_per_task);
-        const std::size_t tasks = divide_up(tops_.size(), per_task);
-        placings_.resize(std::max(placings_.size(), tasks));
-        run_in_pieces(runner, tops_.size(), per_task, [&](std::size_t first, std::size_t last) {
-            place_tops(std::span(tops_).subspan(first, last - first), placings_[first / per_task]);
+        const std::size_t per_task = std::clamp<std::size_t>(tops.size() / 16, 8, tops_per_task);
+        const std::size_t tasks = divide_up(tops.size(), per_task);
+        std::vector<Placing> placings(tasks);
+        run_in_pieces(runner, tops.size(), per_task, [&](std::size_t first, std::size_t last) {
+            place_tops(std::span(tops).subspan(first, last - first), placings[first / per_task]);
         });
         std::size_t count = placed_.size();
         std::size_t next_count = 0;
-        for (Placing& placing : std::span(placings_).first(tasks)) {
+        for (Placing& placing : placings) {
             placing.first_member = std::exchange(count, count + placing.members.size());
             placing.first_next = std::exchange(next_count, next_count + placing.next.size());
         }
         const bool are_many = count - placed_.size() + next_count > members_per_task;
-        resize_for_overwrite(tops_, next_count);
+        resize_for_overwrite(tops, next_count);
         placed_.resize(count);
         const LoopRunner serial;
         (are_many ? runner : serial).run(tasks, [&](std::size_t task) {
-            const Placing& placing = placings_[task];
+            const Placing& placing = placings[task];
             std::ranges::copy(placing.members, placed_.data() + placing.first_member);
-            std::ranges::copy(placing.next, tops_.data() + placing.first_next);
+            std::ranges::copy(placing.next, tops.data() + placing.first_next);
         });
     }
 }
@@ -261,8 +198,7 @@ void Hierarchy<Real, Dim>::place_subtrees(std::span<const NodeId> first_tops, co
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::place_tops(std::span<const NodeId> tops, Placing& placing) {
-    placing.members.clear();
-    placing.next.clear();
+    placing.members.reserve(members_per_top * tops.size());
     std::vector<NodeId> path;
     const auto place_top = [&](std::size_t i) {
         const PrunedTree::Node& top = tree_[tops[i]];
@@ -300,7 +236,7 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::place_all(std::span<const Transform> locals) {
     frames_.resize(locals.size());
-    motions_.resize(locals.size());
+    moved_.cover(locals.size());
     for (NodeId node = 0; node < locals.size(); ++node) {
         frames_[node].local = prepare(locals[node]);
         place(node);

@@ -26,18 +26,6 @@ World loaded_colony(const std::string& path) {
     return world;
 }
 
-/// The file but for the `sizeof` that it notes of Shoal's own classes, which is the build's, and so for its checksum.
-std::string stored_contents(const std::string& path) {
-    constexpr std::size_t from_name_to_size = 6;
-    std::string bytes = read_file(path);
-    for (const SnapshotInfo::Type& type : inspect_snapshot(path).types) {
-        if (const std::string& name = type.layout.name; name.starts_with("shoal::") && type.is_resource) {
-            bytes.replace(bytes.find(name) + name.size() + from_name_to_size, sizeof(std::uint64_t), "");
-        }
-    }
-    return bytes.substr(0, bytes.size() - sizeof(std::uint64_t));
-}
-
 } // namespace
 
 TEST_CASE("a run that is saved and resumed after every step, under other settings, ends as the unbroken one") {
@@ -177,7 +165,7 @@ TEST_CASE("the sample of format version 1 opens whole, and runs on") {
 
     const Scratch scratch;
     save_snapshot(world, scratch / "again", info.notes);
-    CHECK((stored_contents(scratch / "again") == stored_contents(path)));
+    CHECK((read_file(scratch / "again") == read_file(path)));
     world.set_warning_handler([](std::string_view) {});
     step_colony(world, {}, 5);
     world.validate();

@@ -3,7 +3,7 @@
 // The world transforms of a pruned tree's nodes. Each is its parent's times its own local one, whatever had changed, so
 // its bits depend on the present transforms alone.
 
-#include <shoal/spatial/detail/pruned_tree.hpp>
+#include <shoal/spatial/detail/moved_nodes.hpp>
 #include <shoal/spatial/detail/row_mirror.hpp>
 #include <shoal/spatial/transform.hpp>
 
@@ -54,9 +54,6 @@ private:
         std::uint64_t placed_in = 0;
     };
 
-    /// What is known of a node in one round.
-    enum class Motion : std::uint8_t { unknown, moved, carried, still };
-
     /// What one task has placed, and the children of the wide nodes among them.
     struct alignas(cache_line) Placing {
         std::vector<Entity> members;
@@ -82,8 +79,6 @@ private:
     [[nodiscard]] Findings inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner);
     void inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block, Findings& findings);
     void restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner);
-    [[nodiscard]] std::vector<NodeId> topmost(std::span<const NodeId> moved, const LoopRunner& runner);
-    void add_deep_tops(std::span<const NodeId> moved, std::vector<NodeId>& tops);
     void place_tops(std::span<const NodeId> tops, Placing& placing);
     void place_subtrees(std::span<const NodeId> first_tops, const LoopRunner& runner);
     /// For a tree whose nodes are numbered from the top down.
@@ -95,12 +90,8 @@ private:
     std::vector<Frame> frames_;
     /// For `find_all`, by archetype and block.
     mutable std::vector<std::vector<std::vector<NodeId>>> block_nodes_;
-    /// All `unknown` between rounds.
-    std::vector<Motion> motions_;
+    MovedNodes moved_;
     Buffer<Entity> placed_;
-    // Kept for their memory.
-    Buffer<NodeId> tops_;
-    std::vector<Placing> placings_;
     std::uint64_t round_ = 0;
 };
 

@@ -1,0 +1,69 @@
+#include <shoal/spatial/detail/moved_nodes.hpp>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t climbs_per_task = 1024;
+constexpr std::size_t longest_climb = 16;
+
+} // namespace
+
+std::vector<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, std::span<const NodeId> moved, const LoopRunner& runner) {
+    struct Climbs {
+        std::vector<NodeId> tops;
+        std::vector<NodeId> unfinished;
+    };
+    std::vector<Climbs> pieces(divide_up(moved.size(), climbs_per_task));
+    run_in_pieces(runner, moved.size(), climbs_per_task, [&](std::size_t first, std::size_t last) {
+        Climbs climbs;
+        for (const NodeId node : moved.subspan(first, last - first)) {
+            NodeId above = tree.parent(node);
+            std::size_t steps = 0;
+            for (; above != not_found && motions_[above] != Motion::moved && steps < longest_climb; ++steps) {
+                above = tree.parent(above);
+            }
+            if (steps == longest_climb) {
+                climbs.unfinished.push_back(node);
+            } else if (above == not_found && tree.entity(node)) {
+                climbs.tops.push_back(node);
+            }
+        }
+        pieces[first / climbs_per_task] = std::move(climbs);
+    });
+    Climbs all;
+    for (const Climbs& piece : pieces) {
+        all.tops.insert(all.tops.end(), piece.tops.begin(), piece.tops.end());
+        all.unfinished.insert(all.unfinished.end(), piece.unfinished.begin(), piece.unfinished.end());
+    }
+    add_deep_tops(tree, all.unfinished, all.tops);
+    if (moved.size() > motions_.size() / cache_line) {
+        std::ranges::fill(motions_, Motion::unknown);
+    } else {
+        std::ranges::for_each(moved, [this](NodeId node) { motions_[node] = Motion::unknown; });
+    }
+    return std::move(all.tops);
+}
+
+/// Remembering each climb's answer along its way keeps this linear.
+void MovedNodes::add_deep_tops(const PrunedTree& tree, std::span<const NodeId> moved, std::vector<NodeId>& tops) {
+    std::vector<NodeId> known;
+    for (const NodeId node : moved) {
+        const std::size_t first_climbed = known.size();
+        NodeId above = tree.parent(node);
+        for (; above != not_found && motions_[above] == Motion::unknown; above = tree.parent(above)) {
+            known.push_back(above);
+        }
+        const bool is_top = above == not_found || motions_[above] == Motion::still;
+        for (const NodeId climbed : std::span(known).subspan(first_climbed)) {
+            motions_[climbed] = is_top ? Motion::still : Motion::carried;
+        }
+        if (is_top) {
+            tops.push_back(node);
+        }
+    }
+    for (const NodeId node : known) {
+        motions_[node] = Motion::unknown;
+    }
+}
+
+} // namespace shoal::detail
