@@ -91,13 +91,12 @@ void Group::finish() const {
 }
 
 void Group::run_block(const Segment& segment, std::size_t block, const std::invocable<const Turn&> auto& after_turn) {
-    const bool is_last = block + 1 == segment.archetype->block_count();
-    Prefetch prefetch = is_last ? Prefetch{} : segment.prefetch.first_share(segment.archetype->block(block + 1));
+    Prefetch prefetch = segment.prefetch.first_share(*segment.archetype, block);
     for (const Turn& turn : segment.turns) {
         if (turn.system->is_running) {
             Routine& routine = *turn.system->routine;
             routine.run_block(*turn.matched, block, prefetch);
-            prefetch.lines += routine.selects_rows() ? 0 : strips_per_block * prefetch.lines_per_strip;
+            prefetch.pairs += routine.selects_rows() ? 0 : strips_per_block * prefetch.pairs_per_strip;
             after_turn(turn);
         }
     }

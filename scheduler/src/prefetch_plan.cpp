@@ -12,14 +12,17 @@ constexpr std::size_t widest_prefetched_cell = 64;
 /// one. A run per column is more than it can follow, and is slower than none.
 constexpr std::size_t interleaved_runs = 3;
 
+/// Unless two blocks fit, bringing in the next would push out the present one.
+constexpr std::size_t first_level_cache = std::size_t{32} << 10U;
+
 } // namespace
 
 void PrefetchPlan::add_column(const Column& column) {
     if (column.offset > UINT32_MAX / 2 || column.size > widest_prefetched_cell) {
         return;
     }
-    for (std::size_t line = column.offset; line < column.offset + (column.size * block_rows); line += cache_line) {
-        lines_.push_back(static_cast<std::uint32_t>(line));
+    for (std::size_t bytes = 0; bytes < column.size * block_rows; bytes += prefetched_pair) {
+        pairs_.push_back(static_cast<std::uint32_t>(column.offset + bytes));
     }
 }
 
@@ -37,19 +40,21 @@ void PrefetchPlan::add_turn(const Uses& uses, const Archetype& archetype, const 
 }
 
 std::size_t PrefetchPlan::share_out() {
-    std::vector<std::uint32_t> touched = std::move(lines_);
+    std::vector<std::uint32_t> touched = std::move(pairs_);
     std::ranges::sort(touched);
     touched.erase(std::ranges::unique(touched).begin(), touched.end());
 
-    lines_per_strip_ = divide_up(touched.size(), turns_ * strips_per_block);
-    lines_.assign(lines_per_strip_ * turns_ * strips_per_block, 0);
+    pairs_per_strip_ = divide_up(touched.size(), turns_ * strips_per_block);
+    pairs_.assign(pairs_per_strip_ * turns_ * strips_per_block, 0);
     const std::size_t run_length = divide_up(touched.size(), interleaved_runs);
-    for (std::size_t i = 0; i < lines_.size(); ++i) {
-        // Slots left over by the rounding repeat the last line.
+    for (std::size_t i = 0; i < pairs_.size(); ++i) {
+        // Slots left over by the rounding repeat the last pair.
         const std::size_t step = std::min(i / interleaved_runs, run_length - 1);
-        lines_[i] = touched[std::min(((i % interleaved_runs) * run_length) + step, touched.size() - 1)];
+        pairs_[i] = touched[std::min(((i % interleaved_runs) * run_length) + step, touched.size() - 1)];
     }
-    return touched.size() * cache_line;
+    const std::size_t bytes = touched.size() * prefetched_pair;
+    near_lead_ = 2 * bytes <= first_level_cache ? 1 : 0;
+    return bytes;
 }
 
 } // namespace shoal::detail

@@ -3,6 +3,7 @@
 #include <shoal/kernel/detail/prefetch.hpp>
 #include <shoal/kernel/detail/uses.hpp>
 
+#include <algorithm>
 #include <vector>
 
 namespace shoal::detail {
@@ -14,17 +15,26 @@ public:
     /// Comes after the last turn. Returns how many bytes of a block are touched.
     std::size_t share_out();
 
-    /// Each later share follows straight on in `lines`.
-    [[nodiscard]] Prefetch first_share(const std::byte* next_block) const noexcept {
-        return {next_block, lines_.data(), lines_per_strip_};
+    /// For the first turn on `block`. Each later share follows straight on in `pairs`.
+    [[nodiscard]] Prefetch first_share(const Archetype& archetype, std::size_t block) const noexcept {
+        const std::size_t last = archetype.block_count() - 1;
+        if (pairs_per_strip_ == 0 || block == last) {
+            return {};
+        }
+        return {archetype.block(std::min(block + far_lead, last)), archetype.block(block + near_lead_), pairs_.data(),
+                pairs_per_strip_};
     }
 
 private:
+    /// In blocks. With a lead of one, the lines that are fetched last are wanted before they come.
+    static constexpr std::size_t far_lead = 3;
+
     void add_column(const Column& column);
 
-    std::vector<std::uint32_t> lines_;
+    std::vector<std::uint32_t> pairs_;
     std::size_t turns_ = 0;
-    std::size_t lines_per_strip_ = 0;
+    std::size_t pairs_per_strip_ = 0;
+    std::size_t near_lead_ = 1;
 };
 
 } // namespace shoal::detail

@@ -11,18 +11,28 @@ namespace shoal::detail {
 inline constexpr std::size_t strip_rows = 32;
 inline constexpr std::size_t strips_per_block = block_rows / strip_rows;
 
-/// One loop's share of fetching the next block, a few cache lines before each strip, so that memory is busy while the
+/// Cache lines are prefetched in pairs, which halves the work of finding them.
+inline constexpr std::size_t prefetched_pair = 2 * cache_line;
+
+/// One loop's share of fetching later blocks, a few cache lines before each strip, so that memory is busy while the
 /// core computes. Fetching a whole share between two loops overruns the core's miss buffers and is a third slower.
+/// A line comes in two hops, since the second-level cache can have more misses in flight than the first: on Zen 4,
+/// either hop alone is slower by a third or more.
 struct Prefetch {
-    const std::byte* next_block = nullptr;
-    /// Offsets into it.
-    const std::uint32_t* lines = nullptr;
-    std::size_t lines_per_strip = 0;
+    /// From memory into the second-level cache.
+    const std::byte* far_block = nullptr;
+    /// From there into the first.
+    const std::byte* near_block = nullptr;
+    /// Offsets into both.
+    const std::uint32_t* pairs = nullptr;
+    std::size_t pairs_per_strip = 0;
 
     void issue(std::size_t strips) noexcept {
-        for (const std::uint32_t* end = lines + (strips * lines_per_strip); lines != end; ++lines) {
-            // Into the second-level cache, which can have more misses in flight: a third faster on Zen 4.
-            __builtin_prefetch(next_block + *lines, 0, 2);
+        for (const std::uint32_t* end = pairs + (strips * pairs_per_strip); pairs != end; ++pairs) {
+            __builtin_prefetch(far_block + *pairs, 0, 2);
+            __builtin_prefetch(near_block + *pairs, 0, 3);
+            __builtin_prefetch(far_block + *pairs + cache_line, 0, 2);
+            __builtin_prefetch(near_block + *pairs + cache_line, 0, 3);
         }
     }
 };
