@@ -18,9 +18,9 @@ constexpr std::size_t round_up(std::size_t size, std::size_t power_of_two) noexc
     return (size + power_of_two - 1) & ~(power_of_two - 1);
 }
 
-/// Starts to bring an address into the cache.
+/// Starts to bring an address into the second-level cache, which can have more misses in flight than the first.
 inline void fetch_soon(const void* address) noexcept {
-    __builtin_prefetch(address);
+    __builtin_prefetch(address, 0, 2);
     __asm__ volatile(""); // Or g++ drops a function that does nothing else.
 }
 
