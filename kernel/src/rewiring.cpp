@@ -1,5 +1,7 @@
 #include "rewiring.hpp"
 
+#include <shoal/kernel/detail/read_ahead.hpp>
+
 #include <bit>
 
 namespace shoal::detail {
@@ -76,20 +78,22 @@ void LinkTable::Rewiring::carry_out(const LoopRunner& runner) {
 
 template <LinkTable::Rewiring::Phase Which>
 std::size_t LinkTable::Rewiring::run_phase(const LoopRunner& runner) {
-    constexpr std::size_t lead = 8;
+    constexpr std::size_t lead = 16;
     std::atomic<std::size_t> total = 0;
     runner.run(lanes_, [&](std::size_t lane) {
         const Indices starts = sort_.starts().subspan((std::size_t{Which} * lanes_) + lane, 2);
         const Indices order = sort_.order().subspan(starts[0], starts[1] - starts[0]);
         const auto edit_at = [&](std::size_t i) -> const Edit& { return edits_[order[i] - (Which * edits_.size())]; };
         std::size_t lists = 0;
-        for (std::size_t i = 0; i < order.size(); ++i) {
-            prefetch(Which, edit_at(std::min(i + (2 * lead), order.size() - 1)), 0);
-            prefetch(Which, edit_at(std::min(i + lead, order.size() - 1)), 1);
-            const Edit& edit = edit_at(i);
-            const bool is_only_link = Which == leaving ? table_.delist(edit.link, as_target) : join(edit);
-            lists += is_only_link ? 1 : 0;
-        }
+        run_staggered(
+            order.size(), lead, [&](std::size_t i) { fetch_whole(edit_at(i)); },
+            [&](std::size_t i) { prefetch(Which, edit_at(i), 0); },
+            [&](std::size_t i) { prefetch(Which, edit_at(i), 1); },
+            [&](std::size_t i) {
+                const Edit& edit = edit_at(i);
+                const bool is_only_link = Which == leaving ? table_.delist(edit.link, as_target) : join(edit);
+                lists += is_only_link ? 1 : 0;
+            });
         total.fetch_add(lists, std::memory_order_relaxed);
     });
     return total;
@@ -106,7 +110,7 @@ void LinkTable::Rewiring::prefetch(Phase phase, const Edit& edit, unsigned level
     } else {
         table_.prefetch_link(table_.list_of(edit.target, as_target).last);
         if (retargets_sorted_) {
-            table_.sorted_[as_source].view().prefetch_only(edit.source.index);
+            table_.sorted_[as_source].prefetch_for_retarget(edit.source.index);
         }
     }
 }

@@ -8,7 +8,8 @@ constexpr std::size_t longest_climb = 16;
 
 } // namespace
 
-std::vector<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, std::span<const NodeId> moved, const LoopRunner& runner) {
+std::vector<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, std::span<const NodeId> moved,
+                                             const LoopRunner& runner) {
     struct Climbs {
         std::vector<NodeId> tops;
         std::vector<NodeId> unfinished;

@@ -117,6 +117,12 @@ void PrunedTree::attach_all(const Storage& storage, std::span<const Edit> edits,
     };
     const auto join = [&](std::size_t i) {
         NodeId node = edits[i].node;
+        if (!edits[i].is_member && nodes_[node].children.empty()) {
+            // Its new ancestors would get nodes only to lose them. Should a later edit need it, that makes another.
+            places_[edits[i].entity.index] = {};
+            doubtful_.push_back(node);
+            return;
+        }
         for (Entity above = edits[i].parent; above && parents_[node] == not_found;) {
             const NodeId known = find(above);
             const NodeId parent = known != not_found ? known : added.emplace_back(add_node(above, is_member(above)));

@@ -97,6 +97,22 @@ TEST_CASE("an index follows a large batch of new parents") {
     CHECK(lamps_at(world, {0, 0}).size() == 300);
 }
 
+TEST_CASE("an entity that leaves an index and its parent still carries a member that it takes up at once") {
+    World world = lit_world();
+    const Entity floor = world.spawn(Offset{100, 0});
+    const Entity player = add_child(world, world.spawn(Offset{200, 0}), {10, 0});
+    // Which of the two the index meets first goes by their archetypes.
+    const bool is_bag_first = GENERATE(false, true);
+    const Entity bag = add_child(world, floor, {1, 0}, Lamp{});
+    const Entity torch = add_child(world, floor, {1, 0}, Lamp{});
+    world.insert(is_bag_first ? torch : bag, Marked{});
+    CHECK(lamps_at(world, {101, 0}).size() == 2);
+    world.remove<Lamp>(bag);
+    world.relate<ChildOf>(bag, player);
+    world.relate<ChildOf>(torch, bag);
+    CHECK(lamps_at(world, {212, 0}) == std::vector{torch});
+}
+
 TEST_CASE("a new child in a dead one's slot is placed under a parent that doesn't move") {
     World world = lit_world();
     const Entity parent = world.spawn(Offset{10, 0, std::numbers::pi / 2});

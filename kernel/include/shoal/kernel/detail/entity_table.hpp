@@ -48,8 +48,7 @@ public:
         /// For any index.
         void prefetch(std::uint32_t index) const noexcept {
             if (index < count_) {
-                fetch_soon(&slots_[index].generation);
-                fetch_soon(&slots_[index].location.row); // A slot may straddle two cache lines.
+                fetch_whole(slots_[index]);
             }
         }
 
@@ -88,7 +87,7 @@ public:
 
     void prefetch(Entity entity) const noexcept {
         if (has_slot(entity.index)) {
-            fetch_soon(&slots_[entity.index]);
+            fetch_whole(slots_[entity.index]);
         }
     }
 

@@ -95,8 +95,7 @@ public:
     /// It may be `not_found`.
     void prefetch_link(LinkId link) const noexcept {
         if (link != not_found) {
-            fetch_soon(&links_[link].ends);
-            fetch_soon(&links_[link].is_attached);
+            fetch_whole(links_[link]);
         }
     }
 

@@ -24,6 +24,16 @@ inline void fetch_soon(const void* address) noexcept {
     __asm__ volatile(""); // Or g++ drops a function that does nothing else.
 }
 
+/// For a value that may straddle two cache lines.
+template <class T>
+    requires(sizeof(T) <= cache_line)
+void fetch_whole(const T& value) noexcept {
+    fetch_soon(&value);
+    if constexpr (sizeof(T) > alignof(T)) {
+        fetch_soon(reinterpret_cast<const std::byte*>(&value) + sizeof(T) - 1);
+    }
+}
+
 /// Aligned to at least a cache line. Throws std::bad_alloc.
 [[nodiscard]] std::byte* allocate(std::size_t bytes, std::size_t alignment = cache_line);
 void deallocate(void* memory) noexcept;

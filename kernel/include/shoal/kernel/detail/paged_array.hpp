@@ -51,7 +51,7 @@ public:
     [[nodiscard]] Cell get(std::uint32_t index) const noexcept { return is_reserved(index) ? cell(index) : Cell{}; }
     void prefetch(std::uint32_t index) const noexcept {
         if (is_reserved(index)) {
-            fetch_soon(&cell(index));
+            fetch_whole(cell(index));
         }
     }
     /// It must have been reserved.

@@ -85,6 +85,10 @@ public:
         starts_[near - first_] = far;
         signatures_[near - first_] = signature_bit(far);
     }
+    void prefetch_for_retarget(std::uint32_t near) const noexcept {
+        fetch_soon(&starts_[near - first_]);
+        fetch_soon(&signatures_[near - first_]);
+    }
     void note(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
         if (is_followed_) [[unlikely]] {
             note_edit(near, far, is_attached);
