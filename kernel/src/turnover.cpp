@@ -113,6 +113,9 @@ private:
     void survey(Piece& piece) const {
         for (const CommandRun& run : piece.runs) {
             for (const Command& command : run.commands) {
+                storage_.entities.prefetch(command.kind == CommandKind::despawn ? command.target : Entity{});
+            }
+            for (const Command& command : run.commands) {
                 if (command.kind == CommandKind::spawn && !holds_placeholder(command)) {
                     ++piece.brood_of(command.bundle).count;
                 } else if (command.kind != CommandKind::despawn || !survey_death(command.target, piece)) {

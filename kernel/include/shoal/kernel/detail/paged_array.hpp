@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <vector>
+#include <span>
 
 namespace shoal::detail {
 
@@ -14,6 +14,11 @@ namespace shoal::detail {
 /// allocator one by one would each miss the address cache too.
 class PageTable {
 public:
+    PageTable() noexcept;
+    PageTable(PageTable&& other) noexcept;
+    PageTable& operator=(PageTable&& other) noexcept;
+    ~PageTable();
+
     [[nodiscard]] std::size_t size() const noexcept { return pages_.size(); }
     /// Null if it was never added.
     [[nodiscard]] std::byte* operator[](std::size_t page) const noexcept { return pages_[page]; }
@@ -21,11 +26,11 @@ public:
     std::byte* add(std::size_t page, std::size_t page_bytes);
 
 private:
-    std::vector<std::byte*> pages_;
-    std::vector<Allocation> slabs_;
-    // Of the newest slab.
-    std::size_t slab_bytes_ = 0;
-    std::size_t used_bytes_ = 0;
+    struct Memory;
+
+    /// Into `memory_`.
+    std::span<std::byte* const> pages_;
+    OwningPointer<Memory> memory_;
 };
 
 /// One cell per entity index, in pages that exist only where they were reserved. A cell starts as `Cell{}`.
