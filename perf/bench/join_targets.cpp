@@ -174,7 +174,27 @@ public:
         return sum;
     }
 
+    /// With a byte for each node, in place of merging.
+    [[nodiscard]] std::uint64_t visit_triangles_by_marks() const {
+        std::vector<std::uint8_t> is_marked(starts_.size());
+        std::uint64_t sum = 0;
+        for (std::uint32_t a = 0; a + 1 < starts_.size(); ++a) {
+            std::ranges::for_each(targets_of(a), [&](std::uint32_t b) { is_marked[b] = 1; });
+            for (const std::uint32_t b : targets_of(a)) {
+                for (const std::uint32_t c : targets_of(b)) {
+                    sum += is_marked[c] != 0 ? mixed(a, b, c) : 0;
+                }
+            }
+            std::ranges::for_each(targets_of(a), [&](std::uint32_t b) { is_marked[b] = 0; });
+        }
+        return sum;
+    }
+
 private:
+    [[nodiscard]] std::span<const std::uint32_t> targets_of(std::uint32_t node) const noexcept {
+        return std::span(targets_).subspan(starts_[node], starts_[node + 1] - starts_[node]);
+    }
+
     std::vector<std::uint32_t> starts_;
     std::vector<std::uint32_t> targets_;
 };
@@ -190,12 +210,13 @@ Contest triangles() {
         edges.push_back({from, to});
     }
     std::optional<std::uint64_t> sum;
-    return {{checked_side("merge", sum,
-                          [lists = std::make_shared<SortedLists>(edges)] { return lists->visit_triangles(); })},
+    const auto lists = std::make_shared<SortedLists>(edges);
+    return {{checked_side("merge", sum, [lists] { return lists->visit_triangles(); })},
             {checked_side("shoal", sum,
                           [network = std::make_shared<Network>(edges)] { return network->visit_triangles({}); })},
             static_cast<double>(edges.size()),
-            "edge"};
+            "edge",
+            {checked_side("marks", sum, [lists] { return lists->visit_triangles_by_marks(); })}};
 }
 
 /// Degrees follow a power law, and the lowest numbers are the hubs: the first 256 nodes start most of the work.

@@ -5,19 +5,34 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <iostream>
 
 #include <malloc.h>
+#include <unistd.h>
 
 namespace {
 
+/// Shoal's allocator asks for huge pages and keeps freed memory. So must the peers', or they alone would pay for page
+/// walks and page faults. glibc reads its setting for huge pages only as a program starts.
+void give_peers_like_memory([[maybe_unused]] char** argv) {
+#ifdef __GLIBC__
+    // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread as yet.
+    if (std::getenv("GLIBC_TUNABLES") == nullptr) {
+        setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 0);
+        execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), argv);
+        throw std::system_error(errno, std::generic_category(), "could not start again with huge pages");
+    }
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+    // NOLINTEND(concurrency-mt-unsafe)
+#endif
+}
+
 int run(int argc, char** argv) {
     using namespace shoal::bench;
-#ifdef __GLIBC__
-    // Shoal's allocator keeps freed memory. So must the peers', or they alone would pay for page faults.
-    mallopt(M_MMAP_THRESHOLD, 32 << 20); // NOLINT(concurrency-mt-unsafe)
-    mallopt(M_TRIM_THRESHOLD, 1 << 30);  // NOLINT(concurrency-mt-unsafe)
-#endif
+    give_peers_like_memory(argv);
     std::vector<Target> targets;
     for (const auto family :
          {frame_targets, scheduler_targets, tick_targets, structure_targets, resource_targets, lookup_targets,

@@ -73,6 +73,13 @@ public:
             world_.despawn(entity);
         }
     }
+    void despawn_many() {
+        world_.each([this](Commands& commands) {
+            for (const Entity entity : ids_) {
+                commands.despawn(entity);
+            }
+        });
+    }
     [[nodiscard]] std::uint64_t get_all() const {
         std::uint64_t sum = 0;
         world_.each([&](Lookup<const Second> seconds) {
@@ -143,10 +150,21 @@ public:
         insert_numbered<Second>();
     }
     void despawn_all() {
+        auto& entities = registry_->storage<entt::entity>();
+        auto& positions = registry_->storage<Position>();
+        auto& seconds = registry_->storage<Second>();
+        for (const entt::entity entity : ids_) {
+            positions.erase(entity);
+            seconds.erase(entity);
+            entities.erase(entity);
+        }
+    }
+    void despawn_by_registry() {
         for (const entt::entity entity : ids_) {
             registry_->destroy(entity);
         }
     }
+    void despawn_many() { registry_->destroy(ids_.begin(), ids_.end()); }
     [[nodiscard]] std::uint64_t get_all() const {
         const auto& seconds = registry_->storage<Second>();
         return sum_over(ids_, [&](entt::entity entity) { return seconds.get(entity); });

@@ -50,7 +50,18 @@ Contest spawn_many() {
 }
 
 Contest despawn() {
-    return against_entt<Velocity>(shuffled, [](auto& model) { model.despawn_all(); }, contents);
+    Contest contest = against_entt<Velocity>(shuffled, [](auto& model) { model.despawn_all(); }, contents);
+    const auto theirs = std::make_shared<Theirs<Velocity>>();
+    const Side& side = contest.above.emplace_back(
+        Side{"entt-registry", [theirs] { theirs->despawn_by_registry(); }, [theirs] { shuffled(*theirs); }});
+    side.prepare();
+    side.step();
+    require_agreement(contents(*theirs) == 1, "EnTT's registry and an empty world");
+    return contest;
+}
+
+Contest despawn_many() {
+    return against_entt<Velocity>(shuffled, [](auto& model) { model.despawn_many(); }, contents);
 }
 
 Contest reading(const auto& sum) {
@@ -126,6 +137,7 @@ Contest add_and_remove() {
 constexpr Contest (*spawn)() = nullptr;
 constexpr Contest (*spawn_many)() = nullptr;
 constexpr Contest (*despawn)() = nullptr;
+constexpr Contest (*despawn_many)() = nullptr;
 constexpr Contest (*get)() = nullptr;
 constexpr Contest (*get_each)() = nullptr;
 constexpr Contest (*get_direct)() = nullptr;
@@ -160,6 +172,7 @@ std::vector<Target> structure_targets() {
         {"spawn", over_peer, Goal::at_least, 1, spawn},
         {"spawn-many", over_peer, Goal::at_least, 3, spawn_many},
         {"despawn", over_peer, Goal::at_least, 1.5, despawn},
+        {"despawn-many", over_peer, Goal::at_least, 1, despawn_many},
         {"get", over_peer, Goal::at_least, 1, get},
         {"get-each", "storage.get / Lookup::get_each", Goal::at_least, 1, get_each},
         {"get-direct", "registry.get / world.get", Goal::at_least, 1, get_direct},
