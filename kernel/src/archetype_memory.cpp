@@ -57,7 +57,7 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
             memory_.summaries[column].resize(columns_[column].stamps != Detect::nothing ? memory_.blocks.size() + blocks
                                                                                         : 0);
         }
-        std::byte* columns = memory_.chunks.emplace_back(Allocation(allocate(bytes, block_alignment_))).get();
+        std::byte* columns = memory_.chunks.emplace_back(allocate_owned(bytes, block_alignment_)).get();
         auto* entities = reinterpret_cast<Entity*>(columns + (blocks * block_bytes_));
         for (std::size_t block = 0; block < blocks; ++block) {
             memory_.blocks.push_back(columns + (block * block_bytes_));

@@ -36,7 +36,7 @@ std::byte* CommandBuffer::allocate_values(const Bundle& bundle) {
         }
     }
     const std::size_t size = std::max(bundle.size, std::clamp(2 * page_size_, smallest_page, largest_doubled_page));
-    pages_.push_back(Allocation(allocate(size, bundle.alignment)));
+    pages_.push_back(allocate_owned(size, bundle.alignment));
     page_size_ = size;
     page_used_ = bundle.size;
     return pages_.back().get();

@@ -30,7 +30,7 @@ void Dispatcher::fire(Occurrence event) {
             event.value = ref.archetype->cell(ref.archetype->columns()[ref.column], ref.row);
         } else {
             if (type.size > small.size() || type.alignment > cache_line) {
-                large = Allocation(allocate(type.size, type.alignment));
+                large = allocate_owned(type.size, type.alignment);
             }
             std::byte* whole = large ? large.get() : small.data();
             ref.archetype->take(event.type, type, ref.row, whole);

@@ -22,7 +22,7 @@ LinkTable::LinkTable(const LinkTable& other) : LinkTable(*other.type_, other.rul
     linked_counts_ = other.linked_counts_;
     links_.reserve(other.links_.size());
     while (payloads_.size() < other.payloads_.size()) {
-        payloads_.push_back(Allocation(allocate(payloads_per_page * type_->size, type_->alignment)));
+        payloads_.push_back(allocate_owned(payloads_per_page * type_->size, type_->alignment));
     }
     for (LinkId id = 0; id < other.links_.size(); ++id) {
         Link link = other.links_[id];
@@ -101,7 +101,7 @@ void LinkTable::add_free_link() {
                     " has four billion links, which is its limit: use a second relation");
     }
     if (payloads_.empty() || (!type_->is_tag && links_.size() == payloads_.size() * payloads_per_page)) {
-        payloads_.push_back(Allocation(allocate(payloads_per_page * type_->size, type_->alignment)));
+        payloads_.push_back(allocate_owned(payloads_per_page * type_->size, type_->alignment));
     }
     links_.push_back({.ends = {}, .next = {}, .previous = {}, .next_in_chain = first_free_, .is_attached = false});
     first_free_ = static_cast<LinkId>(links_.size() - 1);

@@ -34,7 +34,7 @@ std::byte* PageTable::add(std::size_t page, std::size_t page_bytes) {
         const std::size_t doubled = slabs.empty() ? page_bytes : 2 * slab_bytes;
         const std::size_t bytes =
             doubled < huge_page / 2 ? doubled : std::min(round_up(doubled, huge_page), 8 * huge_page);
-        slabs.push_back(Allocation(allocate(bytes)));
+        slabs.push_back(allocate_owned(bytes));
         slab_bytes = bytes;
         used_bytes = 0;
     }

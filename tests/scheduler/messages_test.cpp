@@ -69,7 +69,7 @@ TEST_CASE("a sender that passes over a block repeats nothing, and overwrites not
     schedule.run(world);
     std::uint64_t expected = 999 * 1000 / 2;
     for (std::uint32_t step = 1; step <= 9; ++step) {
-        world.insert(senders[step * 300 % senders.size()], Number{step});
+        world.insert(senders[std::size_t{step} * 300 % senders.size()], Number{step});
         expected += step;
         schedule.run(world);
     }

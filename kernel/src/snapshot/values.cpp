@@ -32,7 +32,7 @@ void construct_default(const TypeInfo& type, void* place) {
 
 // Delegating makes the destructor run if a value's constructor throws.
 ValueArray::ValueArray(const TypeInfo& type, std::size_t count)
-    : ValueArray(type, Allocation(allocate((count * type.size) + 1, type.alignment))) {
+    : ValueArray(type, allocate_owned((count * type.size) + 1, type.alignment)) {
     for (; size_ < count; ++size_) {
         construct_default(type, (*this)[size_]);
     }

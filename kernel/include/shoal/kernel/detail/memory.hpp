@@ -59,6 +59,10 @@ struct Deallocate {
 };
 using Allocation = OwningPointer<std::byte, Deallocate>;
 
+[[nodiscard]] inline Allocation allocate_owned(std::size_t bytes, std::size_t alignment = cache_line) {
+    return Allocation(allocate(bytes, alignment));
+}
+
 /// Leaves new elements uninitialised, so that growing a buffer is not a serial pass over it.
 template <class T>
 struct BufferAllocator {
