@@ -129,12 +129,13 @@ private:
 
 #ifdef SHOAL_HAS_ENTT
 /// It takes each storage from the registry once, which spares EnTT a hash lookup per call, and reserves its room.
+/// Its loops are flattened, or its speed would hang on what else the compiler had chosen to inline.
 template <class Second>
 class Theirs {
 public:
     static constexpr const char* name = "entt";
 
-    void spawn() {
+    [[gnu::flatten]] void spawn() {
         auto& entities = reserved<entt::entity>();
         auto& positions = reserved<Position>();
         auto& seconds = reserved<Second>();
@@ -144,12 +145,12 @@ public:
             seconds.emplace(ids_[i], numbered<Second>(i));
         }
     }
-    void spawn_many() {
+    [[gnu::flatten]] void spawn_many() {
         reserved<entt::entity>().generate(ids_.begin(), ids_.end());
         insert_numbered<Position>();
         insert_numbered<Second>();
     }
-    void despawn_all() {
+    [[gnu::flatten]] void despawn_all() {
         auto& entities = registry_->storage<entt::entity>();
         auto& positions = registry_->storage<Position>();
         auto& seconds = registry_->storage<Second>();
@@ -159,29 +160,29 @@ public:
             entities.erase(entity);
         }
     }
-    void despawn_by_registry() {
+    [[gnu::flatten]] void despawn_by_registry() {
         for (const entt::entity entity : ids_) {
             registry_->destroy(entity);
         }
     }
-    void despawn_many() { registry_->destroy(ids_.begin(), ids_.end()); }
-    [[nodiscard]] std::uint64_t get_all() const {
+    [[gnu::flatten]] void despawn_many() { registry_->destroy(ids_.begin(), ids_.end()); }
+    [[nodiscard, gnu::flatten]] std::uint64_t get_all() const {
         const auto& seconds = registry_->storage<Second>();
         return sum_over(ids_, [&](entt::entity entity) { return seconds.get(entity); });
     }
     [[nodiscard]] std::uint64_t get_all_together() const { return get_all(); }
-    [[nodiscard]] std::uint64_t get_all_directly() const {
+    [[nodiscard, gnu::flatten]] std::uint64_t get_all_directly() const {
         return sum_over(ids_, [this](entt::entity entity) { return registry_->get<Second>(entity); });
     }
     template <class Added>
-    void add_to_all() {
+    [[gnu::flatten]] void add_to_all() {
         auto& added = registry_->storage<Added>();
         for (std::size_t i = 0; i < population; ++i) {
             added.emplace(ids_[i], numbered<Added>(i));
         }
     }
     template <class Added>
-    void remove_from_all() {
+    [[gnu::flatten]] void remove_from_all() {
         auto& added = registry_->storage<Added>();
         for (const entt::entity entity : ids_) {
             added.erase(entity);
