@@ -44,6 +44,7 @@ set(test_files
     kernel/relations_test
     kernel/relinking_test
     kernel/resources_test
+    kernel/shortcuts_test
     kernel/simd_test
     kernel/sparse_test
     kernel/ticks_test

@@ -149,6 +149,7 @@ void refuse_future_tick(const Storage& storage, ChangeTick since) {
 
 RemovalLog& add_removal_reader(Storage& storage, const TypeInfo& type, const SystemKey& reader) {
     storage.refuse_if_frozen("start a log of removals");
+    storage.shortcuts.close();
     RemovalLog& log = storage.removal_logs.find_or_add(storage.types.add(type), storage.types);
     if (!log.has_reader(reader)) {
         log.add_reader(reader, advance_tick(storage, 1));

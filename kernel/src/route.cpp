@@ -14,19 +14,26 @@ Route::Route(Archetype& source, Archetype& target, std::vector<TypeId> component
     hops_.column = target_->first_column(hops_.component);
     for (const Column& column : hops_.are_plain ? source_->columns() : std::span<const Column>()) {
         const std::uint32_t first = target_->first_column(column.component);
-        const std::size_t to = first != not_found ? target_->columns()[first + column.field].offset : dropped;
-        const auto is_followed = [&](const Hop& run) {
-            return column.offset == run.from + (run.columns * word_column_bytes) &&
-                   to == run.to + (run.columns * word_column_bytes);
-        };
-        if (to == dropped || column.size != word_size) {
+        if (first == not_found) {
+            hops_.dropped.push_back({column.offset, no_offset, column.size});
+            continue;
+        }
+        const std::size_t to = target_->columns()[first + column.field].offset;
+        if (column.size != word_size) {
             hops_.others.push_back({column.offset, to, column.size});
-        } else if (!hops_.kept_words.empty() && is_followed(hops_.kept_words.back())) {
-            ++hops_.kept_words.back().columns;
+            continue;
+        }
+        Words& run = hops_.more_words.empty() ? hops_.first_words : hops_.more_words.back();
+        if (run.columns == 0) {
+            run = {column.offset, to, 1};
+        } else if (run.columns < longest_run && column.offset == run.from + (run.columns * word_column_bytes) &&
+                   to == run.to + (run.columns * word_column_bytes)) {
+            ++run.columns;
         } else {
-            hops_.kept_words.push_back({column.offset, to, column.size});
+            hops_.more_words.push_back({column.offset, to, 1});
         }
     }
+    hops_.has_others = !hops_.more_words.empty() || !hops_.others.empty();
     memory_versions_ = source_->memory_version() + target_->memory_version();
 }
 

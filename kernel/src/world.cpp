@@ -47,11 +47,13 @@ World detail::borrow_world(Storage& storage) noexcept {
 
 void detail::set_hook(Storage& storage, Subscription hook) {
     storage.refuse_if_frozen("set a hook");
+    storage.shortcuts.close();
     storage.listeners.set_hook(storage.types, storage.types.add(hook.type), hook.kind, std::move(hook.listener));
 }
 
 ObserverId detail::observe(Storage& storage, std::optional<Entity> entity, Subscription observer) {
     storage.refuse_if_frozen("add an observer");
+    storage.shortcuts.close();
     if (entity) {
         locate(storage, *entity, "observe", &observer.type);
     }

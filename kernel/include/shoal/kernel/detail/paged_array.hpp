@@ -30,6 +30,7 @@ private:
 
     /// Into `memory_`.
     std::span<std::byte* const> pages_;
+    /// Behind a pointer, since snapshots note the size of an index, which holds such tables.
     OwningPointer<Memory> memory_;
 };
 

@@ -14,6 +14,9 @@ namespace shoal::detail {
 [[nodiscard]] bool remove_quietly(Storage& storage, Entity entity, const Bundle& bundle);
 [[nodiscard]] bool despawn_quietly(Storage& storage, Entity entity);
 
+[[nodiscard]] std::optional<SpawnShortcut> open_spawn_shortcut(Storage& storage, const Bundle& bundle);
+[[nodiscard]] std::optional<SparseShortcut> open_sparse_shortcut(const Storage& storage, const TypeInfo& type);
+
 template <Value T>
 void construct_in_full_block(const Archetype& archetype, TypeId component, std::size_t row, T& value) noexcept {
     if constexpr (!Tag<T>) {
@@ -35,16 +38,20 @@ template <Value... Components>
     if constexpr (bundle.has_sparse) {
         return {};
     } else {
-        if (storage.is_frozen() || is_watched(storage, bundle)) [[unlikely]] {
+        if (storage.is_frozen()) [[unlikely]] {
             return {};
         }
-        const ArchetypeTable::BundleHome& home = storage.archetypes.home_of(bundle, storage.types);
-        Archetype& archetype = *home.archetype;
+        const SpawnShortcut* shortcut = storage.shortcuts.spawns.find(
+            {&bundle, storage.shortcuts.epoch}, [&] { return open_spawn_shortcut(storage, bundle); });
+        if (shortcut == nullptr) [[unlikely]] {
+            return {};
+        }
+        Archetype& archetype = *shortcut->archetype;
         const auto row = static_cast<std::uint32_t>(archetype.size());
-        if (row % block_rows == 0 || !archetype.has_full_blocks() || !storage.entities.has_room()) [[unlikely]] {
+        if (row % block_rows == 0 || !storage.entities.has_room()) [[unlikely]] {
             return {};
         }
-        [[maybe_unused]] const TypeId* component = home.components.data();
+        [[maybe_unused]] const TypeId* component = shortcut->components;
         {
             const Storage::Freeze freeze(storage, !bundle.is_trivial);
             (construct_in_full_block(archetype, *component++, row, values), ...);
@@ -54,7 +61,7 @@ template <Value... Components>
         archetype.set_size(row + 1);
         archetype.mark_born(row, 1, storage.clock.now());
         archetype.touch(row / block_rows);
-        storage.note_structural_change();
+        storage.note_quiet_change();
         return entity;
     }
 }
@@ -65,18 +72,14 @@ auto sparse_cells(const SparseSet& set, std::size_t row) noexcept {
     return cells_in_full_block<T>(set.values().block(row / block_rows), row);
 }
 
-/// Null unless the entity may gain or lose a value there in silence.
-inline SparseSet* quiet_set(const Storage& storage, Entity entity, TypeId component) noexcept {
-    if (storage.is_frozen() || storage.entities.find(entity) == nullptr ||
-        (storage.listeners.any() && storage.listeners.watches(component))) [[unlikely]] {
+/// Null unless the entity may gain a T in silence.
+template <Value T>
+const SparseShortcut* sparse_shortcut(Storage& storage, Entity entity) {
+    if (storage.is_frozen() || storage.entities.find(entity) == nullptr) [[unlikely]] {
         return nullptr;
     }
-    SparseSet* set = storage.sparse_sets.find(component);
-    return set != nullptr && set->values().has_full_blocks() ? set : nullptr;
-}
-
-inline bool is_logged(const Storage& storage, TypeId component) noexcept {
-    return !storage.removal_logs.empty() && storage.removal_logs.find(component) != nullptr;
+    return storage.shortcuts.sparse_sets.find({&BundleOf<T>::bundle, storage.shortcuts.epoch},
+                                              [&] { return open_sparse_shortcut(storage, component_info<T>()); });
 }
 
 template <Value T>
@@ -84,15 +87,14 @@ template <Value T>
     if constexpr (!std::is_trivially_copyable_v<T>) {
         return false;
     } else if constexpr (Sparse<T>) {
-        const TypeId component = storage.types.find(component_info<T>());
-        SparseSet* set = quiet_set(storage, entity, component);
-        if (set == nullptr || !set->has_room_for(entity)) {
+        const SparseShortcut* shortcut = sparse_shortcut<T>(storage, entity);
+        if (shortcut == nullptr || !shortcut->set->has_room_for(entity)) [[unlikely]] {
             return false;
         }
-        construct_cells(sparse_cells<T>(*set, set->values().size()), value);
-        set->append(entity, storage.clock.now());
-        storage.note_structural_change();
-        storage.note_write(component);
+        SparseSet& set = *shortcut->set;
+        construct_cells(sparse_cells<T>(set, set.append(entity, storage.clock.now())), value);
+        storage.note_quiet_change();
+        storage.note_write(shortcut->component);
         return true;
     } else {
         const ComponentRef raw = add_quietly(storage, entity, BundleOf<T>::bundle);
@@ -115,18 +117,17 @@ template <Value T>
     if constexpr (!std::is_trivially_copyable_v<T>) {
         return false;
     } else if constexpr (Sparse<T>) {
-        const TypeId component = storage.types.find(component_info<T>());
-        SparseSet* set = quiet_set(storage, entity, component);
-        if (set == nullptr || set->values().has_stamps() || is_logged(storage, component) ||
-            storage.resources.last_holder(component) == entity) {
+        const SparseShortcut* shortcut = sparse_shortcut<T>(storage, entity);
+        if (shortcut == nullptr || !shortcut->removes_quietly) [[unlikely]] {
             return false;
         }
+        SparseSet* set = shortcut->set;
         set->erase(entity, [set](std::uint32_t last, std::uint32_t gap) {
             T moved = load_cells<T>(sparse_cells<T>(*set, last));
             construct_cells(sparse_cells<T>(*set, gap), moved);
             set->values().entity(gap) = set->values().entity(last);
         });
-        storage.note_structural_change();
+        storage.note_quiet_change();
         return true;
     } else {
         return remove_quietly(storage, entity, BundleOf<T>::bundle);

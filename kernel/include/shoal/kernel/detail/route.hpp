@@ -7,26 +7,34 @@ namespace shoal::detail {
 /// Where a row goes when it gains or loses one bundle.
 class Route {
 public:
-    /// Neighbouring columns of the source with cells of one size, by their offsets in the two archetypes' blocks.
+    /// One column of the source, by its offsets in the two archetypes' blocks.
     struct Hop {
         std::size_t from;
-        /// `dropped` if the target lacks them.
         std::size_t to;
         std::size_t size;
-        /// More than one only in full blocks, and of words.
-        std::size_t columns = 1;
+    };
+    /// Neighbouring columns of four-byte cells in full blocks, which both archetypes have.
+    struct Words {
+        std::size_t from = 0;
+        std::size_t to = 0;
+        std::size_t columns = 0;
     };
     struct Hops {
-        /// Columns of four-byte cells that both archetypes have.
-        std::vector<Hop> kept_words;
+        /// Most routes have one run, which is read with no further wait.
+        Words first_words;
+        std::vector<Words> more_words;
         std::vector<Hop> others;
+        /// Those that the target lacks.
+        std::vector<Hop> dropped;
+        /// Whether there are `more_words` or `others`.
+        bool has_others = false;
         /// The archetypes differ and hold no resources, and moving a row between them is nothing but copying its cells.
         bool are_plain = false;
         /// The bundle's first component, and its first column in the target if it has one.
         TypeId component = not_found;
         std::uint32_t column = not_found;
     };
-    static constexpr std::size_t dropped = SIZE_MAX;
+    static constexpr std::size_t longest_run = 8;
 
     Route(Archetype& source, Archetype& target, std::vector<TypeId> components, bool moves_resources) noexcept;
 
@@ -44,6 +52,8 @@ public:
         }
         return hops_;
     }
+    /// For a caller who knows that they still hold.
+    [[nodiscard]] const Hops& last_hops() const noexcept { return hops_; }
 
 private:
     void find_hops() const;

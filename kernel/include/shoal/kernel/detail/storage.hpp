@@ -8,6 +8,7 @@
 #include <shoal/kernel/detail/listeners.hpp>
 #include <shoal/kernel/detail/removal_log.hpp>
 #include <shoal/kernel/detail/resource_table.hpp>
+#include <shoal/kernel/detail/shortcuts.hpp>
 #include <shoal/kernel/detail/sparse_set.hpp>
 #include <shoal/kernel/detail/system_records.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
@@ -94,7 +95,12 @@ public:
         refuse_if_frozen(operation);
         note_structural_change();
     }
-    void note_structural_change() noexcept { ++structure_version_; }
+    void note_structural_change() noexcept {
+        note_quiet_change();
+        shortcuts.close();
+    }
+    /// For one that leaves every archetype's memory where it is.
+    void note_quiet_change() noexcept { ++structure_version_; }
     /// While this stays the same, so do all rows and their addresses.
     [[nodiscard]] std::uint64_t structure_version() const noexcept { return structure_version_; }
 
@@ -158,6 +164,8 @@ public:
     Listeners listeners;
     SystemRecords systems;
     ChangeClock clock;
+    /// Whatever adds a listener or a log closes them.
+    Shortcuts shortcuts;
     /// Empty for the default, which writes to standard error.
     std::function<void(std::string_view)> warning_handler;
     /// The types whose late change detection has been warned of.
