@@ -167,8 +167,7 @@ void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& f
 /// In waves: the children of one's wide nodes are the tops of the next.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::place_subtrees(std::span<const NodeId> first_tops, const LoopRunner& runner) {
-    Buffer<NodeId> tops(first_tops.begin(), first_tops.end());
+void Hierarchy<Real, Dim>::place_subtrees(Buffer<NodeId> tops, const LoopRunner& runner) {
     while (!tops.empty()) {
         // A few tops may carry a great deal each.
         const std::size_t per_task = std::clamp<std::size_t>(tops.size() / 16, 8, tops_per_task);

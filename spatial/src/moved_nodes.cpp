@@ -8,10 +8,10 @@ constexpr std::size_t longest_climb = 16;
 
 } // namespace
 
-std::vector<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, std::span<const NodeId> moved,
-                                             const LoopRunner& runner) {
+Buffer<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, std::span<const NodeId> moved,
+                                        const LoopRunner& runner) {
     struct Climbs {
-        std::vector<NodeId> tops;
+        Buffer<NodeId> tops;
         std::vector<NodeId> unfinished;
     };
     std::vector<Climbs> pieces(divide_up(moved.size(), climbs_per_task));
@@ -46,7 +46,7 @@ std::vector<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, std::span<c
 }
 
 /// Remembering each climb's answer along its way keeps this linear.
-void MovedNodes::add_deep_tops(const PrunedTree& tree, std::span<const NodeId> moved, std::vector<NodeId>& tops) {
+void MovedNodes::add_deep_tops(const PrunedTree& tree, std::span<const NodeId> moved, Buffer<NodeId>& tops) {
     std::vector<NodeId> known;
     for (const NodeId node : moved) {
         const std::size_t first_climbed = known.size();

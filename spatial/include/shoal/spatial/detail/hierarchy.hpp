@@ -80,7 +80,7 @@ private:
     void inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block, Findings& findings);
     void restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner);
     void place_tops(std::span<const NodeId> tops, Placing& placing);
-    void place_subtrees(std::span<const NodeId> first_tops, const LoopRunner& runner);
+    void place_subtrees(Buffer<NodeId> tops, const LoopRunner& runner);
     /// For a tree whose nodes are numbered from the top down.
     void place_all(std::span<const Transform> locals);
     void place(NodeId node) noexcept;

@@ -14,13 +14,13 @@ public:
 
     /// Of `moved`, which are all the marked ones, those that are not free and have no marked ancestor. It clears the
     /// marks.
-    [[nodiscard]] std::vector<NodeId> take_topmost(const PrunedTree& tree, std::span<const NodeId> moved,
-                                                   const LoopRunner& runner);
+    [[nodiscard]] Buffer<NodeId> take_topmost(const PrunedTree& tree, std::span<const NodeId> moved,
+                                              const LoopRunner& runner);
 
 private:
     enum class Motion : std::uint8_t { unknown, moved, carried, still };
 
-    void add_deep_tops(const PrunedTree& tree, std::span<const NodeId> moved, std::vector<NodeId>& tops);
+    void add_deep_tops(const PrunedTree& tree, std::span<const NodeId> moved, Buffer<NodeId>& tops);
 
     std::vector<Motion> motions_;
 };
