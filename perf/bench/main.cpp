@@ -19,8 +19,10 @@ namespace {
 void give_peers_like_memory([[maybe_unused]] char** argv) {
 #ifdef __GLIBC__
     // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread as yet.
-    if (std::getenv("GLIBC_TUNABLES") == nullptr) {
-        setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 0);
+    const char* const set_by_user = std::getenv("GLIBC_TUNABLES");
+    const std::string tunables = set_by_user != nullptr ? set_by_user : "";
+    if (tunables.find("glibc.malloc.hugetlb") == std::string::npos) {
+        setenv("GLIBC_TUNABLES", (tunables + (tunables.empty() ? "" : ":") + "glibc.malloc.hugetlb=1").c_str(), 1);
         execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), argv);
         throw std::system_error(errno, std::generic_category(), "could not start again with huge pages");
     }
@@ -32,7 +34,12 @@ void give_peers_like_memory([[maybe_unused]] char** argv) {
 
 int run(int argc, char** argv) {
     using namespace shoal::bench;
-    give_peers_like_memory(argv);
+    const auto has_flag = [&](std::string_view name) {
+        return std::any_of(argv, argv + argc, [name](std::string_view flag) { return flag.starts_with(name); });
+    };
+    if (!has_flag("--probe")) { // A probe has no peer, and counts the memory that a user's program would take.
+        give_peers_like_memory(argv);
+    }
     std::vector<Target> targets;
     for (const auto family :
          {frame_targets, scheduler_targets, tick_targets, structure_targets, resource_targets, lookup_targets,
@@ -56,8 +63,7 @@ int run(int argc, char** argv) {
         app.add_option("--probe", probed, "Print a scenario's seconds per step on one thread, and its resident bytes");
     app.add_option("--entities", entities, "How many to probe")->check(CLI::PositiveNumber)->needs(probing);
 
-    const bool wants_help = std::any_of(argv, argv + argc, [](std::string_view flag) { return flag == "--help"; });
-    if (!wants_help) {
+    if (!has_flag("--help")) {
         benchmark::Initialize(&argc, argv); // It takes its own flags out, and would answer --help itself.
     }
     CLI11_PARSE(app, argc, argv);

@@ -57,8 +57,6 @@ std::uint64_t sum_over(const std::vector<Id>& ids, const std::invocable<Id> auto
 template <class Second>
 class Ours {
 public:
-    static constexpr const char* name = "shoal";
-
     void spawn() {
         for (std::size_t i = 0; i < population; ++i) {
             ids_[i] = world_.spawn(numbered<Position>(i), numbered<Second>(i));
@@ -133,8 +131,6 @@ private:
 template <class Second>
 class Theirs {
 public:
-    static constexpr const char* name = "entt";
-
     [[gnu::flatten]] void spawn() {
         auto& entities = reserved<entt::entity>();
         auto& positions = reserved<Position>();

@@ -46,7 +46,7 @@ double resident_bytes() {
 Cost run_probe(const std::string& name, std::size_t entities) {
     const std::string program = shell_word(std::filesystem::read_symlink("/proc/self/exe"));
     Cost cost;
-    // A probe has no peer, and counts the memory that a user's program would take.
+    // It must not inherit the huge pages that this program has taken for the peers.
     std::istringstream(
         output_of(fmt::format("GLIBC_TUNABLES= {} --probe {} --entities {}", program, name, entities))) >>
         cost.seconds_per_step >> cost.bytes;

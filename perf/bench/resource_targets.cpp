@@ -21,8 +21,9 @@ struct Setting {
 };
 
 /// Reads each of four resources in turn. The barrier makes every read start from the world's address.
+/// It is flattened, or each side's speed would hang on what else the compiler had chosen to inline.
 template <class Read>
-int read_settings(const Read& read) {
+[[gnu::flatten]] int read_settings(const Read& read) {
     int sum = 0;
     const auto add = [&](auto setting) {
         sum += read(setting);

@@ -10,20 +10,26 @@ namespace structure {
 namespace {
 
 #ifdef SHOAL_HAS_ENTT
-/// `prepare` is not timed. `check` gives a checksum after one `step`.
+/// `prepare` is not timed. `check` gives a checksum after one `step`, which must be that of the sides before it.
+template <class Model>
+Side side_of(const char* name, std::optional<std::uint64_t>& expected, const auto& prepare, const auto& step,
+             const auto& check) {
+    const auto model = std::make_shared<Model>();
+    prepare(*model);
+    step(*model);
+    const std::uint64_t checksum = check(*model);
+    require_agreement(checksum == expected.value_or(checksum), "EnTT and Shoal");
+    expected = checksum;
+    return {name, [=] { step(*model); }, [=] { prepare(*model); }};
+}
+
+/// `by_registry` is a second step for EnTT's side, if there is one. The faster counts.
 template <class Second>
-Contest against_entt(const auto& prepare, const auto& step, const auto& check) {
+Contest against_entt(const auto& prepare, const auto& step, const auto& check, const auto&... by_registry) {
     std::optional<std::uint64_t> expected;
-    const auto side_of = [&]<class Model>(const std::shared_ptr<Model>& model) {
-        prepare(*model);
-        step(*model);
-        const std::uint64_t checksum = check(*model);
-        require_agreement(checksum == expected.value_or(checksum), "EnTT and Shoal");
-        expected = checksum;
-        return Side{Model::name, [=] { step(*model); }, [=] { prepare(*model); }};
-    };
-    return {{side_of(std::make_shared<Theirs<Second>>())},
-            {side_of(std::make_shared<Ours<Second>>())},
+    return {{side_of<Theirs<Second>>("entt", expected, prepare, step, check),
+             side_of<Theirs<Second>>("entt-registry", expected, prepare, by_registry, check)...},
+            {side_of<Ours<Second>>("shoal", expected, prepare, step, check)},
             population,
             "entity"};
 }
@@ -50,14 +56,8 @@ Contest spawn_many() {
 }
 
 Contest despawn() {
-    Contest contest = against_entt<Velocity>(shuffled, [](auto& model) { model.despawn_all(); }, contents);
-    const auto theirs = std::make_shared<Theirs<Velocity>>();
-    const Side& side = contest.above.emplace_back(
-        Side{"entt-registry", [theirs] { theirs->despawn_by_registry(); }, [theirs] { shuffled(*theirs); }});
-    side.prepare();
-    side.step();
-    require_agreement(contents(*theirs) == 1, "EnTT's registry and an empty world");
-    return contest;
+    return against_entt<Velocity>(
+        shuffled, [](auto& model) { model.despawn_all(); }, contents, [](auto& model) { model.despawn_by_registry(); });
 }
 
 Contest despawn_many() {

@@ -30,7 +30,7 @@ plot_scaling() {
         scenario=${limit%:*}
         for entities in {1,3}{000,0000,00000,000000,0000000} 100000000; do
             ((entities > ${limit#*:})) ||
-                echo "$entities $(GLIBC_TUNABLES= "$root/build/release/bin/shoal-bench" --probe "$scenario" --entities "$entities")"
+                echo "$entities $("$root/build/release/bin/shoal-bench" --probe "$scenario" --entities "$entities")"
         done | sort -n >"$work/$scenario"
     done
     gnuplot <<END
