@@ -6,8 +6,10 @@ namespace {
 constexpr std::size_t tuples_per_wave = 262'144;
 constexpr std::size_t tuples_per_shard = 512;
 constexpr std::size_t most_shards = 256;
-/// Neighbouring entities' values tend to share cache lines.
-constexpr std::uint32_t entities_per_stripe = 16;
+/// Shards take turns at stripes of entities. Neighbours' values tend to share cache lines, and in a wide stripe
+/// pages too, which the hardware reads ahead in. Several stripes a shard keep the shards even.
+constexpr std::uint32_t narrowest_stripe = 16;
+constexpr std::uint32_t stripes_per_shard = 4;
 
 } // namespace
 
@@ -25,26 +27,31 @@ public:
             }
             ++first;
         });
+        for (const std::uint32_t key : Indices(tuples.column(visit_.key_), tuples.size)) {
+            keys_.include(key);
+        }
         return true;
     }
     bool hand_in() override {
-        visit_.add(std::move(cells_));
+        visit_.add(std::move(cells_), keys_);
         return true;
     }
 
 private:
     ShardedVisit& visit_;
     Buffer<std::uint32_t> cells_;
+    KeyRange keys_;
 };
 
 std::unique_ptr<Gatherer> ShardedVisit::make_gatherer() { return std::make_unique<Collector>(*this); }
 
-void ShardedVisit::add(Buffer<std::uint32_t> cells) {
+void ShardedVisit::add(Buffer<std::uint32_t> cells, KeyRange keys) {
     if (cells.empty()) {
         return;
     }
     const std::size_t first = std::exchange(size_, size_ + (cells.size() / width()));
     pieces_.push_back({std::move(cells), first});
+    keys_ = {std::min(keys_.lowest, keys.lowest), std::max(keys_.past_highest, keys.past_highest)};
     if (size_ >= tuples_per_wave) {
         flush();
     }
@@ -58,12 +65,15 @@ void ShardedVisit::flush() {
     sort_into(static_cast<std::uint32_t>(shards));
     pieces_.clear();
     size_ = 0;
+    keys_ = {};
     runner_.run(shards, [this](std::size_t shard) { visit_shard(shard); });
 }
 
 void ShardedVisit::sort_into(std::uint32_t shards) {
     const std::size_t width = this->width();
     const auto key_column = static_cast<std::size_t>(std::popcount(columns_ & (slot_bit(key_) - 1)));
+    const int stripe_bits =
+        std::countr_zero(std::bit_floor(std::max(narrowest_stripe, keys_.width() / (shards * stripes_per_shard))));
     resize_for_overwrite(cells_, size_ * width);
     resize_for_overwrite(shard_of_, size_);
     runner_.run(pieces_.size(), [&](std::size_t index) {
@@ -71,7 +81,7 @@ void ShardedVisit::sort_into(std::uint32_t shards) {
         const std::size_t first = pieces_[index].first;
         std::ranges::copy(cells, &cells_[first * width]);
         for (std::size_t row = 0, count = cells.size() / width; row < count; ++row) {
-            shard_of_[first + row] = (cells[(row * width) + key_column] / entities_per_stripe) & (shards - 1);
+            shard_of_[first + row] = (cells[(row * width) + key_column] >> stripe_bits) & (shards - 1);
         }
     });
     sort_.sort(shard_of_, shards, runner_);

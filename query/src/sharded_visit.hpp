@@ -27,8 +27,20 @@ private:
         std::size_t first;
     };
 
+    /// Of the key's indices, less the `not_found` of an optional source.
+    struct KeyRange {
+        std::uint32_t lowest = not_found;
+        std::uint32_t past_highest = 0;
+
+        void include(std::uint32_t key) noexcept {
+            lowest = std::min(lowest, key);
+            past_highest = std::max(past_highest, key + 1);
+        }
+        [[nodiscard]] std::uint32_t width() const noexcept { return past_highest - std::min(lowest, past_highest); }
+    };
+
     [[nodiscard]] std::size_t width() const noexcept { return static_cast<std::size_t>(std::popcount(columns_)); }
-    void add(Buffer<std::uint32_t> cells);
+    void add(Buffer<std::uint32_t> cells, KeyRange keys);
     void sort_into(std::uint32_t shards);
     void visit_shard(std::size_t shard) const;
 
@@ -38,6 +50,7 @@ private:
     FunctionRef<void(Tuples)> visit_;
     std::vector<Rows> pieces_;
     std::size_t size_ = 0;
+    KeyRange keys_;
     Buffer<std::uint32_t> cells_;
     Buffer<std::uint32_t> shard_of_;
     BucketSort sort_;
