@@ -8,6 +8,7 @@ namespace shoal::detail {
 namespace {
 
 constexpr std::size_t blocks_per_inspection = 8;
+constexpr std::size_t nodes_per_reading = 64;
 constexpr std::size_t tops_per_task = 256;
 constexpr std::size_t members_per_task = 8192;
 /// A guess, which spares a list its first growths.
@@ -143,25 +144,33 @@ void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& f
             findings.moved.push_back(node);
         }
     };
-    const auto local_of = [&](std::size_t i) { return storage.find(tree_.entity(added[i]), inspection.transform); };
-    const auto fetch_local = [&](std::size_t i) {
-        if (const ComponentRef ref = local_of(i)) {
-            fetch_cells<Transform>(cells_at(ref));
-        }
-    };
-    constexpr std::size_t lead = 8;
-    run_staggered(
-        added.size(), lead, [&](std::size_t i) { storage.entities.prefetch(tree_.entity(added[i])); }, fetch_local,
-        [&](std::size_t i) {
-            frames_[added[i]].local = prepare(local_transform<Transform>(local_of(i)));
-            note_move(added[i]);
-        });
+    run_in_pieces(runner, added.size(), nodes_per_reading, [&](std::size_t first, std::size_t last) {
+        read_locals(inspection, std::span(added).subspan(first, last - first));
+    });
+    std::ranges::for_each(added, note_move);
     for (const PrunedTree::Edit& edit : findings.edits) {
         note_move(edit.node);
         if (edit.is_member && !tree_.entity(edit.node)) {
             placed_.push_back(edit.entity); // It has left its parent, and needs no node any more.
         }
     }
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::read_locals(const Inspection& inspection, std::span<const NodeId> nodes) noexcept {
+    const Storage& storage = inspection.storage;
+    const auto local_of = [&](std::size_t i) { return storage.find(tree_.entity(nodes[i]), inspection.transform); };
+    const auto fetch_local = [&](std::size_t i) {
+        fetch_soon(&frames_[nodes[i]]);
+        if (const ComponentRef ref = local_of(i)) {
+            fetch_cells<Transform>(cells_at(ref));
+        }
+    };
+    constexpr std::size_t lead = 8;
+    run_staggered(
+        nodes.size(), lead, [&](std::size_t i) { storage.entities.prefetch(tree_.entity(nodes[i])); }, fetch_local,
+        [&](std::size_t i) { frames_[nodes[i]].local = prepare(local_transform<Transform>(local_of(i))); });
 }
 
 /// In waves: the children of one's wide nodes are the tops of the next.
@@ -172,7 +181,7 @@ void Hierarchy<Real, Dim>::place_subtrees(Buffer<NodeId> tops, const LoopRunner&
         // A few tops may carry a great deal each.
         const std::size_t per_task = std::clamp<std::size_t>(tops.size() / 16, 8, tops_per_task);
         const std::size_t tasks = divide_up(tops.size(), per_task);
-        std::vector<Placing> placings(tasks);
+        Buffer<Placing> placings(tasks);
         run_in_pieces(runner, tops.size(), per_task, [&](std::size_t first, std::size_t last) {
             place_tops(std::span(tops).subspan(first, last - first), placings[first / per_task]);
         });

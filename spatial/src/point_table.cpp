@@ -57,7 +57,7 @@ bool find_usual_keys(const Grid& grid, const std::array<Real, Dim> half_box,
 
 /// Any crowd covers one of the slots that this looks at.
 std::vector<SlotRun> find_crowds(std::span<const std::uint32_t> starts, std::uint32_t slots, const LoopRunner& runner) {
-    constexpr std::size_t probes_per_task = 128;
+    constexpr std::size_t probes_per_task = 32;
     std::vector<SlotRun> runs(divide_up(slots, CrowdTrees::most_plain_slots));
     run_in_pieces(runner, runs.size(), probes_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t probe = first; probe < last; ++probe) {

@@ -4,7 +4,7 @@
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t edit_lead = 8;
+constexpr std::size_t edit_lead = 16;
 constexpr std::size_t lists_per_task = 16;
 
 LinkId link_to_parent(const LinkTable* links, Entity entity) noexcept {

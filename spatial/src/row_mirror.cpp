@@ -147,8 +147,9 @@ template <std::floating_point Real>
 std::vector<Entity> RowMirror<Real>::departed(const Storage& storage) const {
     std::vector<Entity> entities = dropped_;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
-        blocks_[index].displaced.for_each(
-            [&](std::size_t row) { entities.push_back(displaced_[(index * block_rows) + row]); });
+        blocks_[index].displaced.for_each([&](std::size_t row) {
+            storage.entities.prefetch(entities.emplace_back(displaced_[(index * block_rows) + row]));
+        });
     }
     std::erase_if(entities, [&](Entity entity) { return is_member(storage, entity); });
     std::ranges::sort(entities);

@@ -6,8 +6,10 @@ namespace {
 /// Leaves room for differences and sums.
 constexpr double largest_coordinate = 0x1p1000;
 
-double nth_lowest(std::span<double> values, std::size_t rank) {
-    std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(rank));
+/// For a small `rank`, where few values get past the heap's first comparison.
+double nth_in_order(std::span<double> values, std::size_t rank,
+                    const std::strict_weak_order<double, double> auto& order) {
+    std::ranges::partial_sort(values, values.begin() + static_cast<std::ptrdiff_t>(rank + 1), order);
     return std::clamp(values[rank], -largest_coordinate, largest_coordinate);
 }
 
@@ -15,8 +17,8 @@ double nth_lowest(std::span<double> values, std::size_t rank) {
 
 std::array<double, 2> bulk_span(std::span<double> coordinates) {
     const std::size_t trimmed = coordinates.size() / 32;
-    const double inner_low = nth_lowest(coordinates, trimmed);
-    const double inner_high = nth_lowest(coordinates, coordinates.size() - 1 - trimmed);
+    const double inner_low = nth_in_order(coordinates, trimmed, std::less{});
+    const double inner_high = nth_in_order(coordinates, trimmed, std::greater{});
     const double near = (inner_high - inner_low) / 2;
     double low = inner_low;
     double high = inner_high;
@@ -30,7 +32,7 @@ std::array<double, 2> bulk_span(std::span<double> coordinates) {
 }
 
 double bulk_extent(std::span<double> extents) {
-    const double usual = nth_lowest(extents, extents.size() * 9 / 10);
+    const double usual = nth_in_order(extents, extents.size() - 1 - (extents.size() * 9 / 10), std::greater{});
     double largest = usual;
     for (const double extent : extents) {
         largest = extent <= 2 * usual ? std::max(largest, extent) : largest;

@@ -46,13 +46,15 @@ Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half
     const std::size_t population = shapes.centres.size();
     const std::size_t count = std::min(population, std::clamp<std::size_t>(population / 64, 128, largest_sample));
     // Scattered, since an even stride can fall in step with a lattice.
-    const auto pick = [&](std::size_t i) { return count == population ? i : scramble(i) % population; };
+    std::array<std::uint32_t, largest_sample> picks;
+    for (std::size_t i = 0; i < count; ++i) {
+        picks[i] = static_cast<std::uint32_t>(count == population ? i : scramble(i) % population);
+        fetch_soon(&shapes.centres[picks[i]]);
+    }
     std::vector<Shape<Real, Dim>> sample;
     sample.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) {
-        constexpr std::size_t lead = 16;
-        fetch_soon(&shapes.centres[pick(std::min(i + lead, count - 1))]);
-        if (const Shape<Real, Dim> shape = shapes[pick(i)]; shape.is_valid()) {
+    for (const std::uint32_t pick : std::span(picks).first(count)) {
+        if (const Shape<Real, Dim> shape = shapes[pick]; shape.is_valid()) {
             sample.push_back({wrap_into(shape.centre, half_box), shape.half_sizes});
         }
     }

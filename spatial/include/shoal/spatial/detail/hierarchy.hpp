@@ -79,6 +79,7 @@ private:
     [[nodiscard]] Findings inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner);
     void inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block, Findings& findings);
     void restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner);
+    void read_locals(const Inspection& inspection, std::span<const NodeId> nodes) noexcept;
     void place_tops(std::span<const NodeId> tops, Placing& placing);
     void place_subtrees(Buffer<NodeId> tops, const LoopRunner& runner);
     /// For a tree whose nodes are numbered from the top down.
