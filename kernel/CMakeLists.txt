@@ -33,6 +33,7 @@ shoal_library(kernel
     quiet_changes.cpp
     random.cpp
     relinking.cpp
+    relinking_overlaps.cpp
     removal_log.cpp
     removal_reader.cpp
     resource_table.cpp

@@ -18,19 +18,19 @@ constexpr std::size_t most_hook_batches = 1'000'000;
 /// Checks each command's entities, and hands it to the change set.
 class Resolver {
 public:
-    /// It leaves out what `relinking` takes, unless that is null.
-    Resolver(Storage& storage, ChangeSet& changes, const Relinking* relinking)
-        : storage_(storage), changes_(changes), relinking_(relinking) {}
+    Resolver(Storage& storage, ChangeSet& changes) : storage_(storage), changes_(changes) {}
 
-    void resolve(std::span<CommandBuffer* const> buffers) {
-        Lookahead lookahead(storage_, buffers);
-        for (const CommandBuffer* buffer : buffers) {
-            placeholders_.enter(*buffer);
-            for (const Command& command : buffer->commands()) {
+    /// The runs of one buffer follow each other.
+    void resolve(std::span<const CommandRun> runs) {
+        Lookahead lookahead(storage_, runs);
+        const CommandBuffer* entered = nullptr;
+        for (const auto& [buffer, commands] : runs) {
+            if (std::exchange(entered, buffer) != buffer) {
+                placeholders_.enter(*buffer);
+            }
+            for (const Command& command : commands) {
                 lookahead.step();
-                if (relinking_ == nullptr || !relinking_->takes(command)) {
-                    resolve(command);
-                }
+                resolve(command);
             }
         }
     }
@@ -110,7 +110,6 @@ private:
 
     Storage& storage_;
     ChangeSet& changes_;
-    const Relinking* relinking_;
     Placeholders placeholders_;
 };
 
@@ -125,8 +124,8 @@ void apply_batch(Storage& storage, std::span<CommandBuffer* const> buffers, Disp
     }
     const std::unique_ptr<Relinking> relinking = Relinking::plan(storage, buffers, command_count, runner);
     ChangeSet changes(storage);
-    changes.reserve(relinking ? 0 : command_count);
-    Resolver(storage, changes, relinking.get()).resolve(relinking ? relinking->other_buffers() : buffers);
+    changes.reserve(relinking ? relinking->other_count() : command_count);
+    Resolver(storage, changes).resolve(relinking ? relinking->other_commands() : whole_runs(buffers));
     changes.carry_out(dispatcher, runner);
     if (relinking) {
         relinking->carry_out(runner);

@@ -19,7 +19,10 @@ public:
     /// Undoes everything, unless the rows have moved.
     ~ChangeSet();
 
-    void reserve(std::size_t command_count) { rows_.changes.reserve(command_count); }
+    void reserve(std::size_t command_count) {
+        rows_.changes.reserve(command_count);
+        rows_.values.reserve(std::min(command_count, most_reserved_values));
+    }
 
     /// Alive, and not despawned earlier in the batch.
     [[nodiscard]] bool lives(Entity entity) const noexcept;
@@ -42,6 +45,9 @@ public:
     void carry_out(Dispatcher& dispatcher, const LoopRunner& runner);
 
 private:
+    /// A large batch may need none, and its few growths are soon repaid.
+    static constexpr std::size_t most_reserved_values = 1024;
+
     struct SparseEdit {
         Entity entity;
         std::uint32_t pending;

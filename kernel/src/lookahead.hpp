@@ -1,6 +1,7 @@
 #pragma once
 
-#include <shoal/kernel/detail/command_buffer.hpp>
+#include "command_pieces.hpp"
+
 #include <shoal/kernel/detail/storage.hpp>
 
 namespace shoal::detail {
@@ -9,8 +10,7 @@ namespace shoal::detail {
 /// their resolution, across buffers, and fetches what each will read: one level of loads after another.
 class Lookahead {
 public:
-    Lookahead(const Storage& storage, std::span<CommandBuffer* const> buffers) noexcept
-        : storage_(storage), buffers_(buffers) {}
+    Lookahead(const Storage& storage, std::span<const CommandRun> runs) noexcept : storage_(storage), runs_(runs) {}
 
     /// Comes before each command. It gains its lead over the first ones.
     void step() {
@@ -32,9 +32,9 @@ private:
     };
 
     void take_next() {
-        for (; rest_.empty() && !buffers_.empty(); buffers_ = buffers_.subspan(1)) {
-            rest_ = buffers_.front()->commands();
-            const std::span<const Command> later = buffers_[std::min(lead, buffers_.size() - 1)]->commands();
+        for (; rest_.empty() && !runs_.empty(); runs_ = runs_.subspan(1)) {
+            rest_ = runs_.front().commands;
+            const std::span<const Command> later = runs_[std::min(lead, runs_.size() - 1)].commands;
             fetch_soon(later.data());
             fetch_soon(later.data() + std::min<std::size_t>(later.size(), 2));
         }
@@ -58,7 +58,7 @@ private:
     }
 
     const Storage& storage_;
-    std::span<CommandBuffer* const> buffers_;
+    std::span<const CommandRun> runs_;
     std::span<const Command> rest_;
     std::array<Upcoming, std::bit_ceil(levels* lead)> recent_{};
     std::size_t taken_ = 0;

@@ -3,7 +3,10 @@
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t relinks_per_task = 256;
+/// Each waits for memory several times, so even a few dozen are worth a task.
+std::size_t commands_per_task(std::size_t command_count) noexcept {
+    return std::clamp<std::size_t>(command_count / 8, 64, 256);
+}
 
 TypeId relation_of(const Storage& storage, const Command& command) {
     return command.kind == CommandKind::relate || command.kind == CommandKind::unrelate
@@ -11,17 +14,27 @@ TypeId relation_of(const Storage& storage, const Command& command) {
                : not_found;
 }
 
+/// Only a guess at what much of the batch does: either way gives the same world.
+TypeId likely_relation(const Storage& storage, std::span<CommandBuffer* const> buffers) {
+    constexpr std::size_t samples = 4;
+    const std::span<const Command> middle = buffers[buffers.size() / 2]->commands();
+    const std::size_t first = (middle.size() - std::min(middle.size(), samples)) / 2;
+    for (const Command& command : middle.subspan(first, std::min(middle.size(), samples))) {
+        if (const TypeId relation = relation_of(storage, command); relation != not_found) {
+            return relation;
+        }
+    }
+    return not_found;
+}
+
 } // namespace
 
 std::unique_ptr<Relinking> Relinking::plan(Storage& storage, std::span<CommandBuffer* const> buffers,
                                            std::size_t command_count, const LoopRunner& runner) {
-    // Only a guess at what most of the batch does: either way gives the same world.
-    const std::span<const Command> middle = buffers[buffers.size() / 2]->commands();
-    if (!is_large_batch(command_count, storage.entities.slot_count()) || command_count > not_found / 2 ||
-        middle.empty()) {
+    if (!is_large_batch(command_count, storage.entities.slot_count()) || command_count > not_found / 2) {
         return nullptr;
     }
-    const TypeId relation = relation_of(storage, middle[middle.size() / 2]);
+    const TypeId relation = likely_relation(storage, buffers);
     const LinkTable* table = storage.relations.find(relation);
     if (table == nullptr || !table->rules().exclusive || !table->type().is_tag || storage.listeners.watches(relation)) {
         return nullptr;
@@ -33,51 +46,56 @@ std::unique_ptr<Relinking> Relinking::plan(Storage& storage, std::span<CommandBu
 Relinking::Relinking(Storage& storage, TypeId relation, std::span<CommandBuffer* const> buffers,
                      std::size_t command_count)
     : storage_(storage), relation_(relation), table_(storage.relations[relation]),
-      rewiring_(storage.relations[relation], command_count), pieces_(cut_into_pieces<Piece>(buffers, relinks_per_task)),
-      sources_(divide_up(storage.entities.slot_count(), 64)) {}
-
-bool Relinking::takes(const Command& command) const { return relation_of(storage_, command) == relation_; }
+      rewiring_(storage.relations[relation], command_count), piece_size_(commands_per_task(command_count)),
+      pieces_(cut_into_pieces<Piece>(buffers, piece_size_)), sources_(divide_up(storage.entities.slot_count(), 64)) {}
 
 bool Relinking::survey(const LoopRunner& runner) {
-    const auto holds_for_all = [&](const auto& test) {
-        runner.run(pieces_.size(), [&](std::size_t index) { pieces_[index].is_open = test(pieces_[index], index); });
-        return std::ranges::all_of(pieces_, &Piece::is_open);
-    };
-    const auto is_plain = [this](Piece& piece, std::size_t index) {
-        return sort_out(piece) && set_edits(piece, static_cast<std::uint32_t>(index * relinks_per_task));
-    };
-    const auto closes_no_loop = [this](const Piece& piece, std::size_t /*index*/) {
-        return std::ranges::all_of(piece.taken, [this](const Command* command) { return is_rooted_apart(command); });
-    };
-    if (!holds_for_all(is_plain) || (table_.rules().acyclic && !holds_for_all(closes_no_loop))) {
+    constexpr std::size_t words_per_task = 4096;
+    run_in_pieces(runner, sources_.size(), words_per_task,
+                  [this](std::size_t first, std::size_t last) { std::fill_n(&sources_[first], last - first, 0); });
+    runner.run(pieces_.size(), [this](std::size_t index) {
+        Piece& piece = pieces_[index];
+        piece.is_open = sort_out(piece, static_cast<std::uint32_t>(index * piece_size_)) && drop_skipped(piece);
+        if (piece.is_open) {
+            set_edits(piece);
+        }
+    });
+    LinkTable::Rewiring::Irregulars irregulars = gathered(&Piece::irregulars);
+    if (!std::ranges::all_of(pieces_, &Piece::is_open) || !settle_overlaps(irregulars, runner)) {
         return false;
     }
-    LinkTable::Rewiring::Irregulars irregulars;
     for (const Piece& piece : pieces_) {
-        irregulars.insert(irregulars.end(), piece.irregulars.begin(), piece.irregulars.end());
-        other_buffers_.insert(other_buffers_.end(), piece.other_buffers.begin(), piece.other_buffers.end());
+        other_count_ += piece.other_count;
         skipped_ += piece.skipped;
     }
-    other_buffers_.erase(std::ranges::unique(other_buffers_).begin(), other_buffers_.end());
     rewiring_.reserve(std::move(irregulars), runner);
     return true;
 }
 
-bool Relinking::sort_out(Piece& piece) const {
-    piece.taken.reserve(relinks_per_task);
+bool Relinking::sort_out(Piece& piece, std::uint32_t first) {
+    piece.taken.reserve(piece_size_);
     for (const CommandRun& run : piece.runs) {
         fetch_soon(run.commands.data());
     }
-    for (const auto& [buffer, commands] : piece.runs) {
+    for (std::uint32_t nth = first; const auto& [buffer, commands] : piece.runs) {
         for (const Command& command : commands) {
-            if (piece.taken.emplace_back(takes(command) ? &command : nullptr) != nullptr) {
+            if (relation_of(storage_, command) == relation_) {
+                piece.taken.push_back({&command, nth++});
                 storage_.entities.prefetch(command.target);
                 storage_.entities.prefetch(command.other);
                 table_.prefetch_list(command.target, as_source);
-            } else if (!may_go_first(command)) {
+                continue;
+            }
+            if (!may_go_first(command)) {
                 return false;
-            } else if (piece.other_buffers.empty() || piece.other_buffers.back() != buffer) {
-                piece.other_buffers.push_back(buffer);
+            }
+            rewiring_.set_nothing(nth++);
+            ++piece.other_count;
+            CommandRun* last = piece.others.empty() ? nullptr : &piece.others.back();
+            if (last != nullptr && last->buffer == buffer && std::to_address(last->commands.end()) == &command) {
+                last->commands = {last->commands.data(), last->commands.size() + 1};
+            } else {
+                piece.others.push_back({buffer, {&command, 1}});
             }
         }
     }
@@ -96,72 +114,51 @@ bool Relinking::may_go_first(const Command& command) const noexcept {
            command.kind != CommandKind::remove_resource && command.kind != CommandKind::clear;
 }
 
-bool Relinking::set_edits(Piece& piece, std::uint32_t first) {
-    for (const Command* command : piece.taken) {
-        if (command != nullptr) {
-            table_.prefetch_link(table_.list_of(command->target, as_source).first);
-        }
-    }
-    for (std::uint32_t nth = first; const Command* command : piece.taken) {
-        if (command == nullptr) {
-            rewiring_.set_nothing(nth++);
-        } else if (!set_edit(*command, nth++, piece)) {
+/// False if an end that doesn't live may be born in this batch.
+bool Relinking::drop_skipped(Piece& piece) {
+    const auto lives = [this](Entity entity) { return storage_.entities.find(entity) != nullptr; };
+    const auto is_settled = [&](Entity entity) {
+        return lives(entity) || (!is_placeholder(entity) && !storage_.entities.may_come(entity));
+    };
+    bool are_settled = true;
+    piece.skipped = std::erase_if(piece.taken, [&](const Placed& placed) {
+        const Command& command = *placed.command;
+        if (lives(command.target) && lives(command.other)) {
+            table_.prefetch_link(table_.list_of(command.target, as_source).first);
             return false;
+        }
+        rewiring_.set_nothing(placed.nth);
+        are_settled = are_settled && is_settled(command.target) && is_settled(command.other);
+        return true;
+    });
+    return are_settled;
+}
+
+void Relinking::set_edits(Piece& piece) {
+    for (const auto& [command, nth] : piece.taken) {
+        const Entity source = command->target;
+        command->kind == CommandKind::relate ? rewiring_.set_relate(nth, source, command->other, piece.irregulars)
+                                             : rewiring_.set_unrelate(nth, source, command->other, piece.irregulars);
+        const std::uint64_t bit = std::uint64_t{1} << (source.index % 64);
+        if ((std::atomic_ref(sources_[source.index / 64]).fetch_or(bit, std::memory_order_relaxed) & bit) != 0) {
+            piece.repeated.push_back(source);
         }
     }
     if (storage_.types.is_watched(relation_)) {
         touch_sources(piece);
     }
-    return true;
 }
 
 /// It comes early, while their slots are in the cache. Should the batch fail, an index only looks in vain.
 void Relinking::touch_sources(const Piece& piece) const noexcept {
     std::pair<std::uint32_t, std::size_t> last_block{not_found, 0};
-    for (const Command* command : piece.taken) {
-        if (const Location* location = command != nullptr ? storage_.entities.find(command->target) : nullptr) {
-            const std::pair block{location->archetype, location->row / block_rows};
-            if (std::exchange(last_block, block) != block) {
-                storage_.archetypes[block.first].touch(block.second);
-            }
+    for (const Placed& placed : piece.taken) {
+        const Location location = storage_.entities.location_at(placed.command->target.index);
+        const std::pair block{location.archetype, location.row / block_rows};
+        if (std::exchange(last_block, block) != block) {
+            storage_.archetypes[block.first].touch(block.second);
         }
     }
-}
-
-bool Relinking::set_edit(const Command& command, std::uint32_t nth, Piece& piece) {
-    const Entity source = command.target;
-    const Entity target = command.other;
-    const auto lives = [this](Entity entity) { return storage_.entities.find(entity) != nullptr; };
-    if (!lives(source) || !lives(target)) {
-        const auto is_settled = [&](Entity entity) {
-            return lives(entity) || (!is_placeholder(entity) && !storage_.entities.may_come(entity));
-        };
-        ++piece.skipped;
-        rewiring_.set_nothing(nth);
-        return is_settled(source) && is_settled(target);
-    }
-    command.kind == CommandKind::relate ? rewiring_.set_relate(nth, source, target, piece.irregulars)
-                                        : rewiring_.set_unrelate(nth, source, target, piece.irregulars);
-    const std::uint64_t bit = std::uint64_t{1} << (source.index % 64);
-    return (std::atomic_ref(sources_[source.index / 64]).fetch_or(bit, std::memory_order_relaxed) & bit) == 0;
-}
-
-/// No source of the batch is the new target or above it. If that holds for all, no edit can close a loop in any order.
-bool Relinking::is_rooted_apart(const Command* command) const noexcept {
-    constexpr int deepest = 32;
-    if (command == nullptr || command->kind != CommandKind::relate ||
-        storage_.entities.find(command->other) == nullptr) {
-        return true;
-    }
-    Entity entity = command->other;
-    for (int depth = 0; depth < deepest && ((sources_[entity.index / 64] >> (entity.index % 64)) & 1U) == 0; ++depth) {
-        const LinkId link = table_.list_of(entity, as_source).first;
-        if (link == not_found) {
-            return true;
-        }
-        entity = table_.entity(link, as_target);
-    }
-    return false;
 }
 
 void Relinking::carry_out(const LoopRunner& runner) {

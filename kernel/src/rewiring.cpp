@@ -7,17 +7,19 @@
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t edits_per_lane = 256;
-constexpr std::size_t most_lanes = 256;
 /// Neighbouring targets' lists share cache lines.
 constexpr std::uint32_t targets_per_stripe = 16;
+
+/// A few short lanes for a small batch, and then longer ones.
+std::uint32_t lanes_for(std::size_t edit_count) noexcept {
+    const std::size_t lanes = std::max(std::min<std::size_t>(edit_count / 64, 8), edit_count / 256);
+    return static_cast<std::uint32_t>(std::bit_floor(std::clamp<std::size_t>(lanes, 1, 256)));
+}
 
 } // namespace
 
 LinkTable::Rewiring::Rewiring(LinkTable& table, std::size_t edit_count)
-    : table_(table), edits_(edit_count), buckets_(2 * edit_count),
-      lanes_(static_cast<std::uint32_t>(
-          std::bit_floor(std::clamp<std::size_t>(edit_count / edits_per_lane, 1, most_lanes)))) {}
+    : table_(table), edits_(edit_count), buckets_(2 * edit_count), lanes_(lanes_for(edit_count)) {}
 
 /// One last bucket takes the edits that have no part in a phase.
 std::uint32_t LinkTable::Rewiring::bucket_of(Phase phase, std::uint32_t target) const noexcept {
@@ -30,17 +32,21 @@ void LinkTable::Rewiring::set_nothing(std::uint32_t nth) noexcept {
 }
 
 void LinkTable::Rewiring::set_relate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars) {
-    const LinkId link = table_.list_of(source, as_source).first;
-    const std::uint32_t old_target = link != not_found ? table_.entity(link, as_target).index : not_found;
-    old_target == target.index ? set_nothing(nth) : set(nth, {source, target, link, old_target}, irregulars);
+    table_.find(source, target) != not_found ? set_nothing(nth) : set_move(nth, source, target, irregulars);
 }
 
 void LinkTable::Rewiring::set_unrelate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars) {
-    const LinkId link = table_.find(source, target);
-    link == not_found ? set_nothing(nth) : set(nth, {source, {}, link, target.index}, irregulars);
+    table_.find(source, target) == not_found ? set_nothing(nth) : set_move(nth, source, {}, irregulars);
 }
 
-void LinkTable::Rewiring::set(std::uint32_t nth, const Edit& edit, Irregulars& irregulars) {
+void LinkTable::Rewiring::set_move(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars) {
+    const LinkId link = table_.list_of(source, as_source).first;
+    const std::uint32_t old_target = link != not_found ? table_.entity(link, as_target).index : not_found;
+    if (link == not_found && !target) {
+        set_nothing(nth);
+        return;
+    }
+    const Edit edit{source, target, link, old_target};
     edits_[nth] = edit;
     buckets_[nth] = bucket_of(leaving, edit.old_target);
     buckets_[edits_.size() + nth] = bucket_of(joining, edit.target ? edit.target.index : not_found);

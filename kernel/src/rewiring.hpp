@@ -14,10 +14,12 @@ public:
     /// What a task leaves for `reserve`: the edits that make or end a link, or reach an entity that has no list yet.
     using Irregulars = std::vector<std::uint32_t>;
 
-    // Each edit is set once, from any thread, and no two have the same source.
+    // Each edit is set before `reserve`, from any thread. In the end no two may have the same source.
     void set_nothing(std::uint32_t nth) noexcept;
     void set_relate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars);
     void set_unrelate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars);
+    /// The link ends if `target` is null, and otherwise goes last in its list, even if it was there already.
+    void set_move(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars);
 
     /// Takes all the memory that is needed, and changes no link.
     void reserve(Irregulars irregulars, const LoopRunner& runner);
@@ -34,7 +36,6 @@ private:
     };
     enum Phase : std::uint8_t { leaving, joining };
 
-    void set(std::uint32_t nth, const Edit& edit, Irregulars& irregulars);
     [[nodiscard]] std::uint32_t bucket_of(Phase phase, std::uint32_t target) const noexcept;
     /// Returns how many lists became empty, or stopped being so.
     template <Phase Which>

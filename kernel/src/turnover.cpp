@@ -211,7 +211,7 @@ private:
     }
 
     Storage& storage_;
-    std::vector<Piece> pieces_;
+    Buffer<Piece> pieces_;
     std::vector<std::uint32_t> change_indices_;
     std::vector<Change> changes_;
     Buffer<Entity> dying_;

@@ -124,6 +124,18 @@ TEST_CASE("a run of direct changes carries on after rows have moved to other mem
     crowd.check();
 }
 
+TEST_CASE("a run of direct changes carries on after a trim has shortened the blocks") {
+    World world;
+    const Entities all = spawn_all(world, 600, numbered);
+    std::ranges::for_each(all, [&](Entity entity) { world.insert(entity, Position{1, 2, 3}); });
+    std::ranges::for_each(std::span(all).subspan(10), [&](Entity entity) { world.despawn(entity); });
+    world.spawn(Number{}, Position{4, 5, 6});
+    world.trim();
+    const Entity born = world.spawn(Number{7}, Position{7, 8, 9});
+    CHECK(world.get<Position>(born) == Position{7, 8, 9});
+    world.validate();
+}
+
 TEST_CASE("removing a sparse resource amid a run of direct changes despawns its entity") {
     shortcuts::Crowd crowd;
     crowd.world.insert_resource(Mood{7});

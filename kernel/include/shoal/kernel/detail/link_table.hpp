@@ -91,6 +91,8 @@ public:
 
     /// What a `relate` reads lies behind three loads in turn. Each level needs the one before it.
     void prefetch(Entity source, Entity target, unsigned level) const noexcept;
+    /// What the search for a cycle reads first, by the levels of `prefetch`.
+    void prefetch_climb(Entity target, unsigned level) const noexcept;
     void prefetch_list(Entity entity, LinkEnd end) const noexcept { lists_[end].prefetch(entity.index); }
     /// It may be `not_found`.
     void prefetch_link(LinkId link) const noexcept {
@@ -126,8 +128,6 @@ private:
     static constexpr std::size_t payloads_per_page = 256;
 
     [[nodiscard]] std::size_t bucket_of(Entity source, Entity target) const noexcept;
-    /// What the search for a cycle reads first, by the levels of `prefetch`.
-    void prefetch_climb(Entity target, unsigned level) const noexcept;
     void make_room(Entity source, Entity target);
     void add_free_link();
     void chain(LinkId link) noexcept;
