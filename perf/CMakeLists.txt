@@ -31,6 +31,7 @@ if(SHOAL_BUILD_BENCHMARKS)
         bench/scheduler_targets.cpp
         bench/structure_targets.cpp
         bench/tick_targets.cpp
+        bench/trace_path.cpp
         bench/upkeep_targets.cpp)
     target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
                                               nlohmann_json::nlohmann_json TBB::tbb)

@@ -15,7 +15,8 @@ shoal_library(scheduler
     stage.cpp
     system.cpp
     task_graph.cpp
-    tune.cpp)
+    tune.cpp
+    upkeep.cpp)
 shoal_precompile(shoal_scheduler PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_scheduler PUBLIC shoal::kernel PRIVATE TBB::tbb)
 

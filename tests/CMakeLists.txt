@@ -42,6 +42,7 @@ set(test_files
     kernel/out_of_memory_test
     kernel/random_test
     kernel/relations_test
+    kernel/relinking_overlaps_test
     kernel/relinking_test
     kernel/resources_test
     kernel/shortcuts_test
@@ -67,6 +68,7 @@ set(test_files
     scheduler/seeing_test
     scheduler/sums_and_random_test
     scheduler/threads_test
+    scheduler/upkeep_test
     snapshot/changed_types_test
     snapshot/file_test
     snapshot/resume_test

@@ -15,7 +15,7 @@ bool meet_only_on_resource(const Use& a, const Use& b) {
 }
 
 bool aliases(const Use& a, const Use& b, bool rows_skip_resources) {
-    if (!same_type(*a.type, *b.type) || (a.only_refreshes && b.only_refreshes) ||
+    if (!same_type(*a.type, *b.type) || (a.refresh != nullptr && b.refresh != nullptr) ||
         (rows_skip_resources && meet_only_on_resource(a, b))) {
         return false;
     }

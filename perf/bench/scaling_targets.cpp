@@ -2,15 +2,13 @@
 
 #include "bench/contest.hpp"
 #include "bench/probe.hpp"
+#include "bench/trace_path.hpp"
 #include "scenarios/scenario.hpp"
 
 #include <shoal/scheduler.hpp>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 #include <oneapi/tbb/task_arena.h>
-
-#include <map>
 
 namespace shoal::bench {
 namespace scaling {
@@ -40,59 +38,6 @@ Reading growth() {
     return worst;
 }
 
-/// The steps in a trace of one thread, as parallel loops and the serial work between them. Systems that could run at
-/// once count as running in turn, and a loop inside another counts as part of one task.
-class Path {
-public:
-    explicit Path(const std::string& trace) {
-        const nlohmann::json events = nlohmann::json::parse(trace).at("traceEvents");
-        std::multimap<double, const nlohmann::json*> shares_by_start;
-        for (const nlohmann::json& event : events) {
-            if (event.value("cat", "") == "step") {
-                work_ += event.at("dur").get<double>();
-            } else if (event.contains("dur") && event.contains("args")) {
-                shares_by_start.emplace(event.at("ts"), &event);
-            }
-        }
-        std::map<std::size_t, Loop> loops;
-        double end = 0;
-        for (const auto& [start, share] : shares_by_start) {
-            const nlohmann::json& args = share->at("args");
-            if (start >= end) {
-                Loop& loop = loops[args.at("loop")];
-                // What lies between a loop's shares is the cost of recording them.
-                loop.work += share->at("dur").get<double>() + (loop.tasks != 0 ? start - end : 0);
-                loop.tasks += args.at("tasks").get<std::size_t>();
-                loop.longest_task = std::max(loop.longest_task, args.at("longest task").get<double>());
-                end = start + share->at("dur").get<double>();
-            }
-        }
-        serial_ = work_;
-        for (const auto& [number, loop] : loops) {
-            serial_ -= loop.tasks > 1 ? loop.work : 0;
-            longest_tasks_ += loop.tasks > 1 ? loop.longest_task : 0;
-        }
-    }
-
-    [[nodiscard]] double serial_share() const noexcept { return serial_ / work_; }
-    [[nodiscard]] double longest_path_share() const noexcept { return (serial_ + longest_tasks_) / work_; }
-    /// Graham's bound for a greedy scheduler. It knows nothing of memory bandwidth.
-    [[nodiscard]] double speedup_on(double cores) const noexcept {
-        return 1 / (longest_path_share() + ((1 - longest_path_share()) / cores));
-    }
-
-private:
-    struct Loop {
-        double work = 0;
-        std::size_t tasks = 0;
-        double longest_task = 0;
-    };
-
-    double work_ = 0;
-    double serial_ = 0;
-    double longest_tasks_ = 0;
-};
-
 template <std::size_t Index>
 Reading serial_share() {
     const scenarios::Scenario& scenario = scenarios::all()[Index];
@@ -111,12 +56,13 @@ Reading serial_share() {
     for (int step = 0; step < steps; ++step) {
         schedule.run(world, profile);
     }
-    const Path path(profile.trace());
-    return {
-        100 * path.serial_share(),
-        fmt::format("a step {:.1f} ms, longest path {:.2f}%, predicted speed-up {:.1f} on 16 cores and {:.1f} on 64",
-                    1000 * profile.seconds() / steps, 100 * path.longest_path_share(), path.speedup_on(16),
-                    path.speedup_on(64))};
+    const TracePath path(profile.trace());
+    return {100 * path.serial_share(),
+            fmt::format(
+                "{:.2f}% with indices in turn, a step {:.1f} ms, longest path {:.2f}%, predicted speed-up {:.1f} on 16 "
+                "cores and {:.1f} on 64",
+                100 * path.serial_share_in_turn(), 1000 * profile.seconds() / steps, 100 * path.longest_path_share(),
+                path.speedup_on(16), path.speedup_on(64))};
 }
 
 template <std::size_t... Index>

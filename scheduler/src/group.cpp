@@ -15,7 +15,8 @@ Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& s
     : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()),
       takes_commands_(
           std::ranges::any_of(systems_, [](const System* system) { return system->routine->uses().takes_commands; })),
-      arena_(arena), loop_(arena, settings.grain, settings.partitioner), name_(joined_names(systems_, " + ")) {}
+      arena_(arena), upkeep_(systems_, arena), loop_(arena, settings.grain, settings.partitioner),
+      name_(joined_names(systems_, " + ")) {}
 
 void Group::prepare_systems(const Storage& storage) {
     const bool rows_changed = structure_version_ != storage.structure_version();
@@ -134,6 +135,7 @@ void Group::run_inline() {
         run_recorded(false, nullptr);
         return;
     }
+    upkeep_.run(false, nullptr);
     if (start()) {
         if (is_row_parallel_) {
             run_blocks(0, block_count_, [](const Turn&) {});
@@ -153,6 +155,7 @@ void Group::run_parallel(WorkMeter* meter) {
         run_recorded(true, meter);
         return;
     }
+    upkeep_.run(true, meter);
     bool any_runs = false;
     WorkMeter::measure(meter, [&] { any_runs = start(); });
     if (any_runs) {
@@ -190,6 +193,7 @@ void Group::run_recorded(bool is_parallel, WorkMeter* meter) {
                                        work == Work::end && system.is_running);
         });
     };
+    upkeep_.run(is_parallel, meter);
     std::uint64_t tick = first_tick_;
     for (System* system : systems_) {
         record(*system, Work::begin, [&] { system->start(ChangeTick{tick++}); });

@@ -3,6 +3,7 @@
 #include "prefetch_plan.hpp"
 #include "system.hpp"
 #include "threads.hpp"
+#include "upkeep.hpp"
 #include "work_meter.hpp"
 
 #include <cstdint>
@@ -72,6 +73,7 @@ private:
     bool is_row_parallel_;
     bool takes_commands_;
     const Arena& arena_;
+    Upkeep upkeep_;
     RangeLoop loop_;
     std::uint64_t structure_version_ = 0;
     std::uint64_t first_tick_ = 0;

@@ -19,11 +19,12 @@ std::string in_microseconds(Clock::duration time) {
 
 Profile::System& Recorder::system(const std::string& schedule, const std::string& name) {
     std::map<std::string, std::size_t>& places = places_[schedule];
-    if (!places.contains(name)) {
+    auto place = places.find(name);
+    if (place == places.end()) {
         systems.push_back({schedule, name});
-        places.emplace(name, systems.size() - 1);
+        place = places.emplace(name, systems.size() - 1).first;
     }
-    return systems[places[name]];
+    return systems[place->second];
 }
 
 void Recorder::add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length,
@@ -44,8 +45,8 @@ void Recorder::add_span(Work work, const std::string& name, Clock::time_point st
 }
 
 std::string Recorder::trace() const {
-    constexpr std::array<const char*, 6> categories{"step", "begin", "rows", "end", "loop", "commands"};
-    constexpr std::array<const char*, 6> endings{" (step)", " (begin)", "", " (end)", "", ""};
+    constexpr std::array<const char*, 7> categories{"step", "begin", "rows", "end", "loop", "commands", "upkeep"};
+    constexpr std::array<const char*, 7> endings{" (step)", " (begin)", "", " (end)", "", "", " (upkeep)"};
     std::string json = R"({"displayTimeUnit":"ns","traceEvents":[)"
                        "\n"
                        R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"Shoal"}})";

@@ -15,8 +15,9 @@ namespace shoal::detail {
 
 using Clock = std::chrono::steady_clock;
 
-/// What a thread can spend time on. A system's `begin` holds its conditions and its parameters' upkeep.
-enum class Work : std::uint8_t { step, begin, rows, end, loop, commands };
+/// What a thread can spend time on. A system's `begin` holds its conditions and its parameters' upkeep,
+/// less that of indices which were brought up to date side by side.
+enum class Work : std::uint8_t { step, begin, rows, end, loop, commands, upkeep };
 
 /// What one thread does of a parallel loop in one go.
 struct Share {

@@ -34,6 +34,8 @@ public:
             number_buffers();
         }
     }
+    /// For one of its uses that has a `refresh`. It may come before `begin`.
+    void refresh(const Use& use) const { use.refresh(SystemContext(state_)); }
     void begin(ChangeTick tick) {
         state_.stamp = state_.storage->clock.stamp_of(tick);
         if (known_types_ != state_.storage->types.size()) [[unlikely]] {

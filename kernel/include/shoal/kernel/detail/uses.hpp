@@ -9,6 +9,10 @@
 #include <string_view>
 #include <vector>
 
+namespace shoal {
+class SystemContext;
+} // namespace shoal
+
 namespace shoal::detail {
 
 enum class Scope : std::uint8_t {
@@ -32,8 +36,8 @@ struct Use {
     bool only_ticks = false;
     /// Of all entities, it reaches only the resource's.
     bool only_resource = false;
-    /// It writes only to bring a cache up to date, which may be done twice.
-    bool only_refreshes = false;
+    /// Set if it writes only to bring a cache up to date. That may be done twice, and this does it ahead of the run.
+    void (*refresh)(SystemContext context) = nullptr;
 };
 
 /// How a parameter uses a component of the visited row.

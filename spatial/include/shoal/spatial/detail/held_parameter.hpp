@@ -25,7 +25,9 @@ public:
 
     static void declare(SystemAccess access) {
         access.write_outside_rows<Resource>();
-        access.detail_uses().list.back().only_refreshes = true;
+        access.detail_uses().list.back().refresh = [](SystemContext context) {
+            CoreAccess::core_of(hold(context)).release();
+        };
         (access.read_outside_rows<Reads>(), ...);
     }
 
@@ -38,11 +40,7 @@ public:
         }
     }
 
-    void begin(SystemContext context) {
-        auto& resource = whole_resource<Resource>(require_resource<Resource>(context));
-        CoreAccess::core_of(resource).hold(*context.detail_state().storage, context.runner());
-        held_ = &resource;
-    }
+    void begin(SystemContext context) { held_ = &hold(context); }
     [[nodiscard]] const Resource& fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept { return *held_; }
     void end(SystemContext /*context*/) noexcept { finish_step(true); }
     void finish_step(bool /*succeeded*/) noexcept {
@@ -52,6 +50,12 @@ public:
     }
 
 private:
+    static Resource& hold(SystemContext context) {
+        auto& resource = whole_resource<Resource>(require_resource<Resource>(context));
+        CoreAccess::core_of(resource).hold(*context.detail_state().storage, context.runner());
+        return resource;
+    }
+
     Resource* held_ = nullptr;
 };
 

@@ -1,0 +1,98 @@
+#include "bench/trace_path.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+namespace shoal::bench {
+namespace {
+
+struct TracedLoop {
+    double start = 0;
+    double work = 0;
+    std::size_t tasks = 0;
+    double longest_task = 0;
+};
+
+struct Stretch {
+    double serial = 0;
+    double longest_path = 0;
+};
+
+/// Those of several tasks that lie in no other.
+std::vector<TracedLoop> outer_loops(const std::multimap<double, const nlohmann::json*>& shares_by_start) {
+    std::map<std::size_t, TracedLoop> by_number;
+    double end = 0;
+    for (const auto& [start, share] : shares_by_start) {
+        const nlohmann::json& args = share->at("args");
+        if (start >= end) {
+            TracedLoop& loop = by_number.try_emplace(args.at("loop"), TracedLoop{start}).first->second;
+            // What lies between a loop's shares is the cost of recording them.
+            loop.work += share->at("dur").get<double>() + (loop.tasks != 0 ? start - end : 0);
+            loop.tasks += args.at("tasks").get<std::size_t>();
+            loop.longest_task = std::max(loop.longest_task, args.at("longest task").get<double>());
+            end = start + share->at("dur").get<double>();
+        }
+    }
+    std::vector<TracedLoop> loops;
+    for (const auto& [number, loop] : by_number) {
+        if (loop.tasks > 1) {
+            loops.push_back(loop);
+        }
+    }
+    return loops;
+}
+
+Stretch stretch_of(const nlohmann::json& span, const std::vector<TracedLoop>& loops) {
+    const double start = span.at("ts");
+    const double length = span.at("dur");
+    Stretch stretch{length, length};
+    for (const TracedLoop& loop : loops) {
+        if (loop.start >= start && loop.start < start + length) {
+            stretch.serial -= loop.work;
+            stretch.longest_path -= loop.work - loop.longest_task;
+        }
+    }
+    return stretch;
+}
+
+} // namespace
+
+TracePath::TracePath(const std::string& trace) {
+    const nlohmann::json events = nlohmann::json::parse(trace).at("traceEvents");
+    std::vector<const nlohmann::json*> steps;
+    std::map<std::size_t, std::vector<const nlohmann::json*>> side_by_side;
+    std::multimap<double, const nlohmann::json*> shares_by_start;
+    for (const nlohmann::json& event : events) {
+        if (const std::string category = event.value("cat", ""); category == "step") {
+            steps.push_back(&event);
+        } else if (category == "upkeep") {
+            side_by_side[event.at("args").at("loop")].push_back(&event);
+        } else if (event.contains("dur") && event.contains("args")) {
+            shares_by_start.emplace(event.at("ts"), &event);
+        }
+    }
+    const std::vector<TracedLoop> loops = outer_loops(shares_by_start);
+    for (const nlohmann::json* step : steps) {
+        const Stretch stretch = stretch_of(*step, loops);
+        work_ += step->at("dur").get<double>();
+        serial_ += stretch.serial;
+        longest_path_ += stretch.longest_path;
+    }
+    serial_in_turn_ = serial_;
+    for (const auto& [number, upkeeps] : side_by_side) {
+        Stretch slowest;
+        for (const nlohmann::json* upkeep : upkeeps) {
+            const Stretch stretch = stretch_of(*upkeep, loops);
+            serial_ -= stretch.serial;
+            longest_path_ -= stretch.longest_path;
+            slowest = {std::max(slowest.serial, stretch.serial), std::max(slowest.longest_path, stretch.longest_path)};
+        }
+        serial_ += slowest.serial;
+        longest_path_ += slowest.longest_path;
+    }
+}
+
+} // namespace shoal::bench
