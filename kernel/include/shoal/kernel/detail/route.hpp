@@ -13,7 +13,7 @@ public:
         std::size_t to;
         std::size_t size;
     };
-    /// Neighbouring columns of four-byte cells in full blocks, which both archetypes have.
+    /// Neighbouring columns of four-byte cells, which both archetypes have. Only full blocks give more than one.
     struct Words {
         std::size_t from = 0;
         std::size_t to = 0;
