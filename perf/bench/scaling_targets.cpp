@@ -56,6 +56,9 @@ Reading serial_share() {
     for (int step = 0; step < steps; ++step) {
         schedule.run(world, profile);
     }
+    if (!profile.is_trace_whole()) {
+        throw Error(fmt::format("the trace of {} is cut short, so its serial share means nothing", scenario.name));
+    }
     const TracePath path(profile.trace());
     return {100 * path.serial_share(),
             fmt::format(

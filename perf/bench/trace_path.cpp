@@ -12,6 +12,8 @@ namespace {
 struct TracedLoop {
     double start = 0;
     double work = 0;
+    /// What lies between its shares, which is the cost of recording them.
+    double gaps = 0;
     std::size_t tasks = 0;
     double longest_task = 0;
 };
@@ -19,6 +21,7 @@ struct TracedLoop {
 struct Stretch {
     double serial = 0;
     double longest_path = 0;
+    double work = 0;
 };
 
 /// Those of several tasks that lie in no other.
@@ -29,8 +32,8 @@ std::vector<TracedLoop> outer_loops(const std::multimap<double, const nlohmann::
         const nlohmann::json& args = share->at("args");
         if (start >= end) {
             TracedLoop& loop = by_number.try_emplace(args.at("loop"), TracedLoop{start}).first->second;
-            // What lies between a loop's shares is the cost of recording them.
-            loop.work += share->at("dur").get<double>() + (loop.tasks != 0 ? start - end : 0);
+            loop.work += share->at("dur").get<double>();
+            loop.gaps += loop.tasks != 0 ? start - end : 0;
             loop.tasks += args.at("tasks").get<std::size_t>();
             loop.longest_task = std::max(loop.longest_task, args.at("longest task").get<double>());
             end = start + share->at("dur").get<double>();
@@ -48,11 +51,12 @@ std::vector<TracedLoop> outer_loops(const std::multimap<double, const nlohmann::
 Stretch stretch_of(const nlohmann::json& span, const std::vector<TracedLoop>& loops) {
     const double start = span.at("ts");
     const double length = span.at("dur");
-    Stretch stretch{length, length};
+    Stretch stretch{length, length, length};
     for (const TracedLoop& loop : loops) {
         if (loop.start >= start && loop.start < start + length) {
-            stretch.serial -= loop.work;
-            stretch.longest_path -= loop.work - loop.longest_task;
+            stretch.serial -= loop.gaps + loop.work;
+            stretch.longest_path -= loop.gaps + loop.work - loop.longest_task;
+            stretch.work -= loop.gaps;
         }
     }
     return stretch;
@@ -77,7 +81,7 @@ TracePath::TracePath(const std::string& trace) {
     const std::vector<TracedLoop> loops = outer_loops(shares_by_start);
     for (const nlohmann::json* step : steps) {
         const Stretch stretch = stretch_of(*step, loops);
-        work_ += step->at("dur").get<double>();
+        work_ += stretch.work;
         serial_ += stretch.serial;
         longest_path_ += stretch.longest_path;
     }
