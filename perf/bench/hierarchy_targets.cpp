@@ -70,6 +70,8 @@ struct Station {
         }
         if (walks) {
             world.each([](Entity light, With<Light>, Commands& commands) { commands.insert(light, Glow{}); });
+            world.remove_resource<Lights>();
+            world.remove_resource<DroppedBags>();
             world.insert_resource(WalkedLights());
             schedule.add("walk",
                          [](const Transform& player, With<Player>, TargetsOf<ChildOf> grid, SourcesOf<ChildOf> children,

@@ -24,14 +24,14 @@ public:
     [[nodiscard]] std::span<const std::uint32_t> order() const noexcept { return tree_.vAcc_; }
 
     template <std::invocable<std::size_t> Visit>
-    void within(const Point& centre, float radius, Visit visit) const {
+    [[gnu::flatten]] void within(const Point& centre, float radius, Visit visit) const {
         // Its radius is exclusive.
         Results<Visit> results{std::nextafter(radius * radius, INFINITY), visit};
         tree_.findNeighbors(results, centre.data(), {0, false});
     }
 
     template <std::size_t Count>
-    [[nodiscard]] std::array<float, Count> nearest_distances(const Point& centre) const {
+    [[nodiscard, gnu::flatten]] std::array<float, Count> nearest_distances(const Point& centre) const {
         std::array<std::uint32_t, Count> indices{};
         std::array<float, Count> distances{};
         tree_.knnSearch(centre.data(), Count, indices.data(), distances.data());

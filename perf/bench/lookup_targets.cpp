@@ -98,6 +98,15 @@ std::vector<Side> peer_sides(std::optional<std::uint64_t>& expected, const std::
     return sides;
 }
 
+/// The peer reads its points where they lie, and this is its best order for them.
+std::shared_ptr<Points> in_leaf_order(const Points& scattered) {
+    const auto points = std::make_shared<Points>();
+    for (const KdTreePeer tree(scattered, 10); const std::uint32_t index : tree.order()) {
+        points->push_back(scattered[index]);
+    }
+    return points;
+}
+
 std::shared_ptr<Hash> hash_of(const Points& points) {
     const auto hash = std::make_shared<Hash>(SpatialOptions{.cell_size = radius});
     hash->rebuild(points);
@@ -114,10 +123,14 @@ Contest rebuild() {
     return {peer_sides(sum, points, peer), {rebuilding_side("shoal", sum, points, 1)}, population, "point"};
 }
 
-/// Enough centres that what they touch is not left in the cache from the step before.
+/// Enough that what they touch is not left in the cache from the step before.
+Points random_centres(const Points& scattered) { return {scattered.begin(), scattered.begin() + (5 * lookup_count)}; }
+
+template <bool IsSorted>
 Contest around_random_points() {
-    const auto points = uniform_points();
-    const auto centres = std::span(*points).first(5 * lookup_count);
+    const auto scattered = uniform_points();
+    const auto points = IsSorted ? in_leaf_order(*scattered) : scattered;
+    const Points centres = random_centres(*scattered);
     std::optional<std::uint64_t> sum;
     return {peer_sides(sum, points, [centres](const KdTreePeer& tree) { return visit_around(tree, centres, radius); }),
             {checked_side("shoal", sum,
@@ -126,13 +139,8 @@ Contest around_random_points() {
             "lookup"};
 }
 
-/// The points are given in the order of the peer's leaves, which is its best.
 Contest around_every_point() {
-    const auto scattered = uniform_points();
-    const auto points = std::make_shared<Points>();
-    for (const KdTreePeer tree(*scattered, 10); const std::uint32_t index : tree.order()) {
-        points->push_back((*scattered)[index]);
-    }
+    const auto points = in_leaf_order(*uniform_points());
     const auto shoal = [hash = hash_of(*points)] {
         std::uint64_t sum = population * (population + 1) / 2; // The peer also finds each point itself.
         hash->all_neighbors(radius, [&](std::size_t, std::size_t other) { sum += other + 1; });
@@ -146,8 +154,9 @@ Contest around_every_point() {
 }
 
 Contest nearest_eight() {
-    const auto points = uniform_points();
-    const auto centres = std::span(*points).first(5 * lookup_count);
+    const auto scattered = uniform_points();
+    const auto points = in_leaf_order(*scattered);
+    const Points centres = random_centres(*scattered);
     const auto peer = [centres](const KdTreePeer& tree) {
         std::uint64_t sum = 0;
         for (const Hash::Point& centre : centres) {
@@ -198,6 +207,7 @@ Contest clustered() {
 }
 #else
 constexpr Contest (*rebuild)() = nullptr;
+template <bool IsSorted>
 constexpr Contest (*around_random_points)() = nullptr;
 constexpr Contest (*around_every_point)() = nullptr;
 constexpr Contest (*nearest_eight)() = nullptr;
@@ -213,7 +223,8 @@ std::vector<Target> lookup_targets() {
     return {
         {"rebuild", over_peer, Goal::at_least, 12, rebuild},
         {"rebuild-threads", "one thread / two", Goal::at_least, 1.5, rebuild_on_threads},
-        {"radius", over_peer, Goal::at_least, 10, around_random_points},
+        {"radius", over_peer, Goal::at_least, 10, around_random_points<false>},
+        {"radius-sorted", over_peer, Goal::at_least, 1, around_random_points<true>},
         {"neighbors", over_peer, Goal::at_least, 10, around_every_point},
         {"nearest", over_peer, Goal::at_least, 1, nearest_eight},
         {"clustered", over_peer, Goal::at_least, 1, clustered},

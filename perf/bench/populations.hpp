@@ -32,6 +32,7 @@ struct Stunned {
     float left, total, strength;
 };
 SHOAL_SPARSE(Stunned);
+struct Marked {};
 
 template <class Component>
 Component numbered(std::size_t i) {
@@ -110,6 +111,7 @@ public:
         }
     }
 
+    void mark(std::size_t nth) { world_.insert(ids_[nth], Marked{}); }
     void shuffle_ids() { std::ranges::shuffle(ids_, std::mt19937(1)); } // NOLINT(cert-msc51-cpp)
     [[nodiscard]] bool is_empty() const { return world_.count() == 0; }
     void start_again() { world_ = World(); }
@@ -185,6 +187,7 @@ public:
         }
     }
 
+    void mark(std::size_t nth) { registry_->emplace<Marked>(ids_[nth]); }
     void shuffle_ids() { std::ranges::shuffle(ids_, std::mt19937(1)); } // NOLINT(cert-msc51-cpp)
     [[nodiscard]] bool is_empty() const { return registry_->storage<Second>().empty(); }
     void start_again() { registry_ = std::make_unique<entt::registry>(); }

@@ -116,8 +116,8 @@ Contest get_direct() {
     return reading([](const auto& model) { return model.get_all_directly(); });
 }
 
-/// Each side has done it once before the timing, and so has its memory.
-template <class Added>
+/// Each side has done it once before the timing, and so has its memory. If mixed, two archetypes take turns.
+template <class Added, bool IsMixed = false>
 Contest add_and_remove() {
     const auto step = [](auto& model) {
         model.template add_to_all<Added>();
@@ -125,6 +125,9 @@ Contest add_and_remove() {
     };
     const auto prepare = [step](auto& model) {
         full(model);
+        for (std::size_t i = 0; IsMixed && i < population; i += 2) {
+            model.mark(i);
+        }
         step(model);
     };
     return against_entt<Velocity>(prepare, step, [](auto& model) {
@@ -141,7 +144,7 @@ constexpr Contest (*despawn_many)() = nullptr;
 constexpr Contest (*get)() = nullptr;
 constexpr Contest (*get_each)() = nullptr;
 constexpr Contest (*get_direct)() = nullptr;
-template <class Added>
+template <class Added, bool IsMixed = false>
 constexpr Contest (*add_and_remove)() = nullptr;
 #endif
 
@@ -177,6 +180,7 @@ std::vector<Target> structure_targets() {
         {"get-each", "storage.get / Lookup::get_each", Goal::at_least, 1, get_each},
         {"get-direct", "registry.get / world.get", Goal::at_least, 1, get_direct},
         {"add-remove", over_peer, Goal::at_least, 0.3, add_and_remove<Health>},
+        {"add-remove-mixed", over_peer, Goal::at_least, 0.3, add_and_remove<Health, true>},
         {"add-remove-sparse", over_peer, Goal::at_least, 1, add_and_remove<Stunned>},
         {"entity-bytes", "resident bytes beyond the components", Goal::at_most, 22, nullptr, entity_bytes},
     };

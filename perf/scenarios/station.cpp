@@ -14,8 +14,6 @@ SHOAL_FIELDS(Drift, x, y, turn);
 
 namespace {
 
-using DroppedBags = SpatialIndex<Transform, With<Dropped>>;
-
 constexpr std::size_t players_per_grid = 100;
 constexpr std::size_t bags_per_player = 5;
 constexpr std::size_t items_per_bag = 13;

@@ -22,6 +22,7 @@ struct Grids {
 };
 
 using Lights = SpatialIndex<Transform, With<Light>>;
+using DroppedBags = SpatialIndex<Transform, With<Dropped>>;
 
 inline constexpr float sight = 8;
 
