@@ -118,17 +118,7 @@ void Archetype::destroy_row(std::size_t row) const noexcept {
 }
 
 void Archetype::move_row(std::size_t row, std::size_t target_row) const noexcept {
-    if (!is_plain()) {
-        move_row(row, *this, target_row);
-        return;
-    }
-    entity(target_row) = entity(row);
-    touch(target_row / block_rows);
-    const RowPlace from(*this, row);
-    const RowPlace to(*this, target_row);
-    for (const Column& column : columns_) {
-        to.copy(column.offset, from, column.offset, column.size);
-    }
+    is_plain() ? copy_row(*this, row, target_row) : move_row(row, *this, target_row);
 }
 
 void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& runner) {

@@ -19,6 +19,18 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
     }
 }
 
+/// Stores that miss the cache overlap less than loads do.
+inline void fetch_for_store(const void* address) noexcept {
+    __builtin_prefetch(address, 1);
+    __asm__ volatile(""); // Or g++ drops a function that does nothing else.
+}
+
+inline void fetch_all_for_store(std::span<const std::byte> bytes) noexcept {
+    for (std::size_t line = 0; line < bytes.size(); line += cache_line) {
+        fetch_for_store(&bytes[line]);
+    }
+}
+
 /// That of most cells.
 inline constexpr std::size_t word_size = 4;
 /// In a full block.
@@ -47,6 +59,20 @@ private:
     std::size_t row_;
     std::byte* word_;
 };
+
+/// Within a plain archetype. The fewer instructions it takes, the more of a run of such moves wait for memory at once.
+inline void copy_row(const Archetype& archetype, std::size_t row, std::size_t target_row) noexcept {
+    archetype.entity(target_row) = archetype.entity(row);
+    archetype.touch(target_row / block_rows);
+    const RowPlace from(archetype, row);
+    const RowPlace to(archetype, target_row);
+    for (const Column& column : archetype.columns()) {
+        if (column.size == word_size) [[likely]] {
+            fetch_for_store(to.word(column.offset));
+        }
+        to.copy(column.offset, from, column.offset, column.size);
+    }
+}
 
 /// Leaves `from` raw.
 inline void relocate_cell(const Column& column, std::byte* to, std::byte* from) noexcept {

@@ -1,3 +1,5 @@
+#include "cells.hpp"
+
 #include <shoal/kernel/detail/row_marker.hpp>
 
 #include <cwchar>
@@ -83,6 +85,9 @@ void RowMarker::mark(const MatchedArchetype& matched, std::size_t block, const R
                                archetype.rows_in(block));
         if (column.use == RowUse::write) {
             stamp_rows(stamps, selection, now);
+        } else if (selection == nullptr && block + 1 < archetype.block_count()) {
+            // A `Mut` stores to stamps that nothing has read.
+            fetch_all_for_store({archetype.block(block + 1) + column.offset, block_rows * sizeof(Stamp)});
         }
         if (column.use == RowUse::write || holds_stamp(stamps, now)) {
             column.summaries[block] = now;

@@ -109,9 +109,6 @@ void remove(Storage& storage, Entity entity, const Bundle& bundle) {
 }
 
 void despawn(Storage& storage, Entity entity) {
-    if (despawn_quietly(storage, entity)) {
-        return;
-    }
     storage.begin_structural_change("despawn");
     const Location location = locate(storage, entity, "despawn");
     Archetype& archetype = storage.archetypes[location.archetype];

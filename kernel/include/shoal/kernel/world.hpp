@@ -66,7 +66,11 @@ public:
                            std::type_identity<std::invoke_result_t<Make&, std::size_t>>{});
     }
 
-    void despawn(Entity entity) { detail::despawn(storage(), entity); }
+    void despawn(Entity entity) {
+        if (!detail::despawn_quietly(storage(), entity)) {
+            detail::despawn(storage(), entity);
+        }
+    }
     /// Despawns every entity but the resources'.
     void clear() { detail::clear(storage()); }
 
