@@ -51,15 +51,25 @@ public:
     [[nodiscard]] const Shortcut* find(const Key& key, const std::invocable auto& open) {
         // By the bundle alone, which the caller knows long before the entity's archetype.
         const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(key.bundle) * 0x9E37'79B9'7F4A'7C15ULL;
-        Entry& entry = entries_[hash >> (64U - place_bits)];
-        if (entry.key != key) [[unlikely]] {
+        const std::size_t place = hash >> (64U - place_bits);
+        Entry* entry = &entries_[place];
+        if constexpr (std::same_as<Shortcut, MoveShortcut>) {
+            if (entry->key == key) [[likely]] {
+                return &entry->shortcut;
+            }
+            if (entry->key.bundle == key.bundle && entry->key.epoch == key.epoch) {
+                // Archetypes that take turns would keep throwing each other out.
+                entry = &entries_[(place + 1 + key.source) % entries_.size()];
+            }
+        }
+        if (entry->key != key) [[unlikely]] {
             const std::optional<Shortcut> opened = open();
             if (!opened) {
                 return nullptr;
             }
-            entry = {key, *opened};
+            *entry = {key, *opened};
         }
-        return &entry.shortcut;
+        return &entry->shortcut;
     }
 
 private:
@@ -68,7 +78,7 @@ private:
         Shortcut shortcut{};
     };
 
-    static constexpr unsigned place_bits = 4;
+    static constexpr unsigned place_bits = 5;
 
     std::array<Entry, std::size_t{1} << place_bits> entries_{};
 };
