@@ -8,7 +8,8 @@
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t largest_chunk = 8 * huge_page;
+/// With its alignment it stays under 16 MiB, above which mimalloc keeps no freed memory and each page faults anew.
+constexpr std::size_t largest_chunk = 4 * huge_page;
 
 } // namespace
 

@@ -1,3 +1,5 @@
+#include "cells.hpp"
+
 #include <shoal/kernel/detail/spawning.hpp>
 #include <shoal/kernel/error.hpp>
 
@@ -44,13 +46,30 @@ Entity spawn(Storage& storage, const Bundle& bundle, std::span<void* const> valu
     return entity;
 }
 
+void fetch_next_spawns(const BundleHome& home, std::size_t nth, std::size_t count) noexcept {
+    const Archetype& archetype = *home.archetype;
+    if (nth + block_rows + spawn_stretch <= count) {
+        const std::size_t row = (archetype.size() + nth + block_rows) / spawn_stretch * spawn_stretch;
+        for (const Column& column : archetype.columns()) {
+            if (column.size <= cache_line) { // A block of wider cells would leave the cache before its turn.
+                fetch_all_for_store({archetype.cell(column, row), column.size * spawn_stretch});
+            }
+        }
+    }
+}
+
 void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, std::span<Entity> ids) noexcept {
     Archetype& archetype = *home.archetype;
     const std::size_t first = archetype.size();
     const EntityTable::Intake intake(storage.entities, count);
     for (std::size_t nth = 0; nth < count;) {
         const std::span<Entity> handles(&archetype.entity(first + nth),
-                                        std::min(count - nth, block_rows - ((first + nth) % block_rows)));
+                                        std::min(count - nth, spawn_stretch - ((first + nth) % spawn_stretch)));
+        if (const std::size_t ahead = nth + block_rows; ahead + handles.size() <= count) {
+            fetch_all_for_store(std::as_bytes(std::span(&archetype.entity(first + ahead), handles.size())));
+            fetch_all_for_store(intake.new_slots(ahead, handles.size()));
+            fetch_all_for_store(std::as_bytes(ids.empty() ? ids : ids.subspan(ahead, handles.size())));
+        }
         for (const std::uint32_t index = archetype.index(); Entity & handle : handles) {
             handle = intake.create(nth, {index, static_cast<std::uint32_t>(first + nth)});
             ++nth;

@@ -197,6 +197,11 @@ public:
         slots_[index] = {generation_, location};
         return {static_cast<std::uint32_t>(index), generation_};
     }
+    /// The memory that `count` calls from the `nth` on will write, or none if they start among reused slots.
+    [[nodiscard]] std::span<const std::byte> new_slots(std::size_t nth, std::size_t count) const noexcept {
+        return std::as_bytes(nth < free_.size() ? std::span<Slot>()
+                                                : std::span(slots_ + first_new_ + nth - free_.size(), count));
+    }
 
 private:
     Slot* slots_ = nullptr;

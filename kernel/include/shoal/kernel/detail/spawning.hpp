@@ -25,11 +25,15 @@ Entity spawn(Storage& storage, const Bundle& bundle, std::span<void* const> valu
 
 void check_id_count(std::size_t count, std::size_t ids);
 const BundleHome& reserve_spawns(Storage& storage, const Bundle& bundle, std::size_t count);
+/// Bulk spawning writes a stretch of this many rows while the stretch one block on is fetched.
+inline constexpr std::size_t spawn_stretch = 32;
+/// Fetches for the stretch that starts at the `nth` of `count` new rows.
+void fetch_next_spawns(const BundleHome& home, std::size_t nth, std::size_t count) noexcept;
 /// `ids` is empty or receives the handles.
 void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, std::span<Entity> ids) noexcept;
 void abandon_spawns(Storage& storage, const BundleHome& home, std::size_t count) noexcept;
 
-/// Builds values of T in consecutive rows past the end, from the `first` on, as far as their block goes.
+/// Builds values of T in consecutive rows past the end, from the `first` on, as far as their stretch goes.
 template <Value T>
 class SpawnWriter {
 public:
@@ -37,7 +41,7 @@ public:
         const TypeId component = home.components[place];
         const Archetype& store = Sparse<T> ? storage.sparse_sets[component].values() : *home.archetype;
         const std::size_t row = store.size() + first;
-        room_ = block_rows - (row % block_rows);
+        room_ = spawn_stretch - (row % spawn_stretch);
         [[maybe_unused]] const Column* columns = store.columns().data() + store.first_column(component);
         for (std::size_t field = 0; field < cells_.size(); ++field) {
             const std::size_t size = Whole<T> ? sizeof(T) : type_info_of<T>.fields[field].size;
@@ -86,7 +90,7 @@ void spawn_many(Storage& storage, std::size_t count, Make& make, std::span<Entit
     {
         const Storage::Freeze freeze(storage);
         std::size_t made = 0;
-        const auto fill_block = [&](const SpawnWriter<Components>... writers) {
+        const auto fill_stretch = [&](const SpawnWriter<Components>... writers) {
             const std::size_t rows = std::min({count - made, writers.room()...});
             for (std::size_t step = 0; step < rows; ++step, ++made) {
                 const auto place = [&](Components&&... values) {
@@ -98,7 +102,8 @@ void spawn_many(Storage& storage, std::size_t count, Make& make, std::span<Entit
         };
         try {
             while (made < count) {
-                with_spawn_writers<Components...>(storage, home, made, fill_block);
+                fetch_next_spawns(home, made, count);
+                with_spawn_writers<Components...>(storage, home, made, fill_stretch);
             }
         } catch (...) {
             abandon_spawns(storage, home, made);
