@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <memory>
 #include <numeric>
 
@@ -144,6 +145,7 @@ class SortedLists {
 public:
     explicit SortedLists(Edges edges) {
         std::ranges::sort(edges);
+        edges.erase(std::ranges::unique(edges).begin(), edges.end());
         starts_.resize(std::ranges::max(edges, {}, [](const auto& edge) { return edge[1]; })[1] + 2);
         for (const auto [from, to] : edges) {
             ++starts_[from + 1];
@@ -174,11 +176,11 @@ public:
         return sum;
     }
 
-    /// With a byte for each node, in place of merging.
-    [[nodiscard]] std::uint64_t visit_triangles_by_marks() const {
+    /// With a byte for each node, in place of merging. It takes every `stride`th node.
+    [[nodiscard]] std::uint64_t visit_triangles_by_marks(std::uint32_t first = 0, std::uint32_t stride = 1) const {
         std::vector<std::uint8_t> is_marked(starts_.size());
         std::uint64_t sum = 0;
-        for (std::uint32_t a = 0; a + 1 < starts_.size(); ++a) {
+        for (std::uint32_t a = first; a + 1 < starts_.size(); a += stride) {
             std::ranges::for_each(targets_of(a), [&](std::uint32_t b) { is_marked[b] = 1; });
             for (const std::uint32_t b : targets_of(a)) {
                 for (const std::uint32_t c : targets_of(b)) {
@@ -232,6 +234,18 @@ Edges skewed_edges() {
     return edges;
 }
 
+/// Two threads that never meet: what the machine gives to any that read the same lists.
+std::vector<Side> marks_on_threads(std::optional<std::uint64_t>& sum) {
+    const auto lists = std::make_shared<SortedLists>(skewed_edges());
+    const auto in_halves = [lists] {
+        auto odd = std::async(std::launch::async, [&] { return lists->visit_triangles_by_marks(1, 2); });
+        const std::uint64_t even = lists->visit_triangles_by_marks(0, 2);
+        return even + odd.get();
+    };
+    return {checked_side("marks-1-thread", sum, [lists] { return lists->visit_triangles_by_marks(); }),
+            checked_side("marks-2-threads", sum, in_halves)};
+}
+
 template <bool InOrder>
 Contest triangles_on_threads() {
     const auto network = std::make_shared<Network>(skewed_edges());
@@ -242,7 +256,11 @@ Contest triangles_on_threads() {
             return InOrder ? network->visit_triangles(*executor) : network->triangles(*executor).sum(term);
         });
     };
-    return {{side_on("1-thread", 1)}, {side_on("2-threads", 2)}, 1, "query"};
+    Contest contest{{side_on("1-thread", 1)}, {side_on("2-threads", 2)}, 1, "query"};
+    if (!InOrder) {
+        contest.controls = marks_on_threads(sum);
+    }
+    return contest;
 }
 
 } // namespace
