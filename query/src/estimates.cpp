@@ -1,5 +1,7 @@
 #include "estimates.hpp"
 
+#include <ranges>
+
 namespace shoal::detail {
 namespace {
 
@@ -98,6 +100,20 @@ private:
         spend(per_list + (rows * per_listed() * (step_.action == Action::scan_block ? 1 : 3)), rows);
     }
 
+    /// Whether the side's entities were reached along links from these very lists. One then comes up as often as its
+    /// list is long, so the hubs that no average shows get most of the work.
+    [[nodiscard]] bool favours_hubs(LinkSide side) const noexcept {
+        const auto led_there = [&](ClauseId id) {
+            const Clause& link = pattern_.clauses[id];
+            return link.kind == ClauseKind::link && !progress_.remaining[id] &&
+                   includes_all(progress_.bound, link.uses) && link.slots[side.end] == side.from &&
+                   link.term->types == pattern_.clauses[side.clause].term->types;
+        };
+        return (progress_.scanned & slot_bit(side.from)) == 0 && progress_.distinct[side.from] > 1 &&
+               std::ranges::any_of(std::views::iota(ClauseId{0}, static_cast<ClauseId>(pattern_.clauses.size())),
+                                   led_there);
+    }
+
     void traverse() noexcept {
         double cost = step_.action == Action::follow ? 0 : per_list;
         double rows = 1;
@@ -105,6 +121,7 @@ private:
         for (const LinkSide side : step_.sides) {
             cost += reach(side.from);
             const double length = pairs(side.clause) * narrow(side.from, linked(side));
+            cost += step_.sides.size() > 1 && favours_hubs(side) ? per_list + length : 0;
             shortest = std::min(shortest, length);
             rows *= length * narrow(step_.slot, counts_.clauses[side.clause].linked[opposite(side.end)]);
         }

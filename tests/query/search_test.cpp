@@ -6,6 +6,7 @@
 #include <shoal/scheduler/executor.hpp>
 
 #include <atomic>
+#include <cmath>
 
 namespace searches {
 namespace {
@@ -159,6 +160,25 @@ TEST_CASE("the plan starts from what is rare, follows the counts, and intersects
     const std::string triangles =
         QueryTerms::parse("Knows($a, $b), Knows($b, $c), Knows($a, $c)", world).query().on(world).explain();
     CHECK(triangles.find("intersect") != std::string::npos);
+}
+
+TEST_CASE("a plan for triangles doesn't read a hub's list anew for each link in it") {
+    for (const bool hubs_are_sources : {true, false}) {
+        World world;
+        std::vector<Entity> nodes(6000);
+        std::ranges::generate(nodes, [&] { return world.spawn(); });
+        Random random(1, "hubs");
+        const auto any_node = [&] { return static_cast<std::size_t>(6000 * std::pow(random.uniform(0.0, 1.0), 3)); };
+        for (int link = 0; link < 60'000; ++link) {
+            const auto [low, high] = std::minmax({any_node(), any_node()});
+            world.relate<Knows>(nodes[hubs_are_sources ? low : high], nodes[hubs_are_sources ? high : low]);
+        }
+        // Only the middle source is reached by one end of a link and left by the other.
+        const std::string plan =
+            QueryTerms::parse("Knows($a, $b), Knows($b, $c), Knows($a, $c)", world).query().on(world).explain();
+        INFO(plan);
+        CHECK(plan.find("follow $b") != std::string::npos);
+    }
 }
 
 TEST_CASE("the largest queries are planned and run") {
