@@ -43,6 +43,14 @@
 #define SHOAL_DETAIL_FLATTEN [[gnu::flatten]]
 #endif
 
+// On Intel's cores g++ keeps to half of AVX-512's width, since the first of them slowed their clock for all of it.
+// Those with VBMI2 hardly do.
+#if defined(__AVX512VBMI2__) && !defined(__clang__)
+#define SHOAL_DETAIL_FULL_WIDTH [[gnu::target("prefer-vector-width=512")]]
+#else
+#define SHOAL_DETAIL_FULL_WIDTH
+#endif
+
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
 struct Isa {};

@@ -88,8 +88,8 @@ private:
 
     // Compilers honour `restrict` reliably only on a function's parameters, so each column is one.
     template <class... Cell>
-    SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void unaliased_loop(BlockState& state, const Prefetch& prefetch,
-                                                                   Cell* __restrict... cells) {
+    SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN SHOAL_DETAIL_FULL_WIDTH void
+    unaliased_loop(BlockState& state, const Prefetch& prefetch, Cell* __restrict... cells) {
         const std::array<void*, sizeof...(Cell)> columns{const_cast<std::remove_const_t<Cell>*>(cells)...};
         if constexpr (is_const_callable && CheapToCopy<Body>) {
             const Body body = body_;
