@@ -68,7 +68,7 @@ private:
     std::tuple<HugePageVector<Components>...> arrays_;
 };
 
-/// The least that any frame can cost: each byte is read and written once.
+/// About the least that any frame can cost: each byte is read and written once.
 class StreamingPass {
 public:
     explicit StreamingPass(std::size_t bytes) : values_(bytes / sizeof(float), 1.0F) {}
