@@ -1,5 +1,6 @@
 #include "estimates.hpp"
 
+#include <cmath>
 #include <ranges>
 
 namespace shoal::detail {

@@ -58,6 +58,22 @@ public:
         }
     }
 
+    /// The sparse set's end lies elsewhere in its block than the archetype's.
+    void spawn_many() {
+        Entities born(draw() % 700);
+        const std::size_t first = members_.size();
+        const auto make = [this](std::size_t /*nth*/) {
+            const std::tuple values{any_ragged(), any_position(), Fleeting{7, draw()}};
+            const auto& [ragged, position, fleeting] = values;
+            members_.push_back({{}, {ragged, position, {}, fleeting, {}}});
+            return values;
+        };
+        world_.spawn_many(born.size(), make, born);
+        for (std::size_t nth = 0; nth < born.size(); ++nth) {
+            members_[first + nth].entity = born[nth];
+        }
+    }
+
     void check() {
         world_.validate();
         check_all<Ragged>();
@@ -133,6 +149,17 @@ TEST_CASE("direct changes to thousands of entities agree with a plain list") {
         herd.change();
         if (std::has_single_bit(changes) || changes % 10'000 == 0) {
             herd.check();
+        }
+    }
+}
+
+TEST_CASE("bulk spawns between direct changes agree with a plain list") {
+    direct::Herd herd(GENERATE(3U, 4U));
+    for (int round = 0; round < 20; ++round) {
+        herd.spawn_many();
+        herd.check();
+        for (int changes = 0; changes < 200; ++changes) {
+            herd.change();
         }
     }
 }
