@@ -60,6 +60,7 @@ shoal_library(kernel
     storage.cpp
     structure.cpp
     system_records.cpp
+    target_codes.cpp
     turnover.cpp
     type_registry.cpp
     untyped.cpp

@@ -117,10 +117,6 @@ void Archetype::destroy_row(std::size_t row) const noexcept {
     }
 }
 
-void Archetype::move_row(std::size_t row, std::size_t target_row) const noexcept {
-    is_plain() ? copy_row(*this, row, target_row) : move_row(row, *this, target_row);
-}
-
 void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& runner) {
     Archetype sorted(*this, size_);
     const auto fill_block = [&](std::size_t block) {

@@ -19,18 +19,6 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t size) n
     }
 }
 
-/// Stores that miss the cache overlap less than loads do.
-inline void fetch_for_store(const void* address) noexcept {
-    __builtin_prefetch(address, 1);
-    __asm__ volatile(""); // Or g++ drops a function that does nothing else.
-}
-
-inline void fetch_all_for_store(std::span<const std::byte> bytes) noexcept {
-    for (std::size_t line = 0; line < bytes.size(); line += cache_line) {
-        fetch_for_store(&bytes[line]);
-    }
-}
-
 /// That of most cells.
 inline constexpr std::size_t word_size = 4;
 /// In a full block.
@@ -72,6 +60,11 @@ inline void copy_row(const Archetype& archetype, std::size_t row, std::size_t ta
         }
         to.copy(column.offset, from, column.offset, column.size);
     }
+}
+
+/// As `Archetype::move_row`, within one archetype.
+inline void move_within(const Archetype& archetype, std::size_t row, std::size_t target_row) noexcept {
+    archetype.is_plain() ? copy_row(archetype, row, target_row) : archetype.move_row(row, archetype, target_row);
 }
 
 /// Leaves `from` raw.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "cells.hpp"
+
 #include <shoal/kernel/detail/storage.hpp>
 
 namespace shoal::detail {
@@ -32,7 +34,7 @@ public:
         run_in_pieces(runner, fills_.size(), fills_per_task, [&](std::size_t first, std::size_t last) {
             for (const auto& [archetype, from, to] : std::span(fills_).subspan(first, last - first)) {
                 entities.move(archetype->entity(from), {archetype->index(), to});
-                archetype->move_row(from, to);
+                move_within(*archetype, from, to);
             }
         });
     }

@@ -13,7 +13,7 @@ inline void close_gap(Storage& storage, Archetype& archetype, std::uint32_t gap)
     const std::size_t last = archetype.size() - 1;
     if (gap != last) {
         storage.entities.move(archetype.entity(last), {archetype.index(), gap});
-        archetype.is_plain() ? copy_row(archetype, last, gap) : archetype.move_row(last, gap);
+        move_within(archetype, last, gap);
     }
     archetype.set_size(last);
 }

@@ -1,5 +1,3 @@
-#include "cells.hpp"
-
 #include <shoal/kernel/detail/row_marker.hpp>
 
 #include <cwchar>

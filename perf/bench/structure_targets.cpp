@@ -73,8 +73,10 @@ Contest reading(const auto& sum) {
     return against_entt<Health>(once, [sum](const auto& model) { benchmark::DoNotOptimize(sum(model)); }, sum);
 }
 
-/// The least that a checked read can do: test the generation in a slot of eight bytes, and read one flat array.
-Side checked_arrays() {
+/// The least that a checked read can do: test the generation in a slot of eight bytes, and read one flat array. With
+/// `InBlocks` it also finds the row's block in one table, which is the least that a store of archetypes can add.
+template <bool InBlocks>
+Side checked_reads(const std::string& name) {
     struct Slot {
         std::uint32_t generation;
         std::uint32_t row;
@@ -83,6 +85,7 @@ Side checked_arrays() {
         std::vector<Entity> ids;
         detail::Buffer<Slot> slots;
         detail::Buffer<Health> values;
+        std::vector<const Health*> blocks;
     };
     const auto arrays = std::make_shared<Arrays>();
     for (std::uint32_t i = 0; i < population; ++i) {
@@ -90,21 +93,30 @@ Side checked_arrays() {
         arrays->slots.push_back({1, i});
         arrays->values.push_back(numbered<Health>(i));
     }
+    for (std::size_t row = 0; row < population; row += detail::block_rows) {
+        arrays->blocks.push_back(&arrays->values[row]);
+    }
     std::ranges::shuffle(arrays->ids, std::mt19937(1)); // NOLINT(cert-msc51-cpp)
     std::optional<std::uint64_t> expected = population * (population - 1) / 2;
-    return checked_side("checked-arrays", expected, [arrays] {
-        return sum_over(arrays->ids, [slots = std::span(arrays->slots), values = arrays->values.data()](Entity entity) {
+    return checked_side(name, expected, [arrays] {
+        const auto read = [slots = std::span(arrays->slots), values = arrays->values.data(),
+                           blocks = arrays->blocks.data()](Entity entity) {
             if (entity.index >= slots.size() || slots[entity.index].generation != entity.generation) {
                 throw Error("the entity is dead");
             }
-            return values[slots[entity.index].row];
-        });
+            const std::uint32_t row = slots[entity.index].row;
+            if (InBlocks && blocks[row / detail::block_rows] == nullptr) {
+                throw Error("the entity has no such component");
+            }
+            return InBlocks ? blocks[row / detail::block_rows][row % detail::block_rows] : values[row];
+        };
+        return sum_over(arrays->ids, read);
     });
 }
 
 Contest get() {
     Contest contest = reading([](const auto& model) { return model.get_all(); });
-    contest.controls = {checked_arrays()};
+    contest.controls = {checked_reads<false>("checked-arrays"), checked_reads<true>("checked-blocks")};
     return contest;
 }
 

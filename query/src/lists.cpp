@@ -1,5 +1,7 @@
 #include "lists.hpp"
 
+#include "keep_passing.hpp"
+
 #include <shoal/kernel/detail/wide_loop.hpp>
 
 namespace shoal::detail {
@@ -8,16 +10,16 @@ namespace {
 /// A list this many times longer than the other is searched rather than read through.
 constexpr std::size_t lopsided = 16;
 
+std::size_t keep_of(Indices list, const std::predicate<std::uint32_t> auto& passes, std::uint32_t* kept) noexcept {
+    return keep_passing(list.size(), [list](std::size_t i) { return list[i]; }, passes, kept);
+}
+
 /// `kept` may be where `shorter` lies.
 std::size_t keep_common(Indices shorter, Indices longer, std::uint32_t* kept) noexcept {
-    std::size_t count = 0;
     if (longer.size() <= 8 || longer.size() > shorter.size() * lopsided) {
-        for (const std::uint32_t index : shorter) {
-            kept[count] = index;
-            count += contains(longer, index) ? 1 : 0;
-        }
-        return count;
+        return keep_of(shorter, [longer](std::uint32_t index) { return contains(longer, index); }, kept);
     }
+    std::size_t count = 0;
     for (std::size_t i = 0, j = 0; i < shorter.size() && j < longer.size();) {
         const std::uint32_t a = shorter[i];
         const std::uint32_t b = longer[j];
@@ -76,16 +78,12 @@ bool Intersector::marks_anchor(Indices anchor, std::size_t merge_cost) {
 std::size_t Intersector::keep_marked(Indices list, std::uint32_t* kept) const noexcept {
     const std::uint64_t* const bits = bits_.data();
     const std::uint32_t lowest = marked_.front();
-    const std::uint32_t unmarked = marked_.back() - lowest + 1;
-    std::size_t count = 0;
-
-#pragma GCC unroll 4
-    for (const std::uint32_t index : list) {
-        const std::uint32_t bit = std::min(index - lowest, unmarked);
-        kept[count] = index;
-        count += (bits[bit / 64] >> (bit % 64)) & 1U;
-    }
-    return count;
+    const std::size_t unmarked = marked_.back() - lowest + 1;
+    const auto is_marked = [=](std::uint32_t index) {
+        const std::size_t bit = clamped_offset(index, lowest, unmarked);
+        return ((bits[bit / 64] >> (bit % 64)) & 1U) != 0;
+    };
+    return keep_of(list, is_marked, kept);
 }
 
 bool Walk::has_seen(std::uint32_t index) const noexcept { return ((seen_.get(index / 64) >> (index % 64)) & 1U) != 0; }

@@ -3,10 +3,12 @@
 // Runs one piece. It backtracks a batch at a time: a step hands each full batch to the next, and goes on when that call
 // returns. So each step is a tight loop over columns, and memory is one batch per step whatever the number of tuples.
 
+#include "keep_passing.hpp"
 #include "lists.hpp"
 #include "piece.hpp"
 #include "search.hpp"
 
+#include <functional>
 #include <unordered_map>
 
 namespace shoal::detail {
@@ -83,15 +85,7 @@ private:
 
     void keep_if(Batch& batch, const std::predicate<std::size_t> auto& passes) const {
         std::uint32_t* const kept = batch.column(slots_.spare);
-        const std::size_t size = batch.size;
-        std::size_t count = 0;
-
-#pragma GCC unroll 4
-        for (std::size_t row = 0; row < size; ++row) {
-            kept[count] = static_cast<std::uint32_t>(row);
-            count += passes(row) ? 1 : 0;
-        }
-        if (count != size) {
+        if (const std::size_t count = keep_passing(batch.size, std::identity{}, passes, kept); count != batch.size) {
             batch.keep(kept, count);
         }
     }

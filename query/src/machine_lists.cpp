@@ -146,26 +146,10 @@ Machine::Flow Machine::scan(const Step& step, Batch& batch) {
 }
 
 Machine::Flow Machine::follow(const Step& step, Batch& batch) {
-    const SortedLinks::View links = search_.links(step.sides[0]);
-    const std::uint32_t* sources = batch.column(step.sides[0].from);
+    const LinkSide side = step.sides[0];
     std::uint32_t* targets = batch.column(step.slot);
-    constexpr std::size_t per_line = cache_line / sizeof(std::uint32_t);
-    if (!batch.is_scattered(step.sides[0].from)) {
-        // Scanned sources mostly ascend, so this is where the next batch will read.
-        for (std::size_t row = 0; row < batch.size; row += per_line) {
-            links.prefetch_only(sources[row] + batch_rows);
-        }
-    } else if (links.is_large()) {
-        std::for_each_n(sources, batch.size, [&](std::uint32_t source) { links.prefetch_only(source); });
-    }
-    std::uint32_t highest = 0;
-#pragma GCC unroll 4
-    for (std::size_t row = 0, size = batch.size; row < size; ++row) {
-        targets[row] = links.only(sources[row]);
-        highest = std::max(highest, targets[row]);
-    }
     batch.live |= slot_bit(step.slot);
-    if (highest == not_found) {
+    if (!search_.links(side).follow({batch.column(side.from), batch.size}, batch.is_scattered(side.from), targets)) {
         keep_if(batch, [targets](std::size_t row) { return targets[row] != not_found; });
     }
     return leave(step, batch);

@@ -94,14 +94,11 @@ auto Hierarchy<Real, Dim>::inspect(const Inspection& inspection, SeenBlocks& see
         pieces[first / blocks_per_inspection] = std::move(findings);
     });
     Findings all;
-    const auto count = [&](const auto member) {
-        return std::transform_reduce(pieces.begin(), pieces.end(), std::size_t{0}, std::plus{},
-                                     [member](const Findings& piece) { return (piece.*member).size(); });
-    };
-    all.edits.reserve(count(&Findings::edits));
-    all.moved.reserve(count(&Findings::moved) + (2 * all.edits.capacity()));
-    for (const Findings& piece : pieces) {
-        all.moved.insert(all.moved.end(), piece.moved.begin(), piece.moved.end());
+    all.edits.reserve(std::transform_reduce(pieces.begin(), pieces.end(), std::size_t{0}, std::plus{},
+                                            [](const Findings& piece) { return piece.edits.size(); }));
+    all.moved.reserve(pieces.size() + 1);
+    for (Findings& piece : pieces) {
+        std::ranges::move(piece.moved, std::back_inserter(all.moved));
         all.edits.insert(all.edits.end(), piece.edits.begin(), piece.edits.end());
     }
     return all;
@@ -119,8 +116,7 @@ void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Arc
             const auto local = local_transform<Transform>({&archetype, column, first_row + row});
             if (!same_value(local, frames_[nodes[row]].local.transform)) {
                 frames_[nodes[row]].local = prepare(local);
-                moved_.mark(nodes[row]);
-                findings.moved.push_back(nodes[row]);
+                moved_.add(nodes[row], findings.moved);
             }
         }
     }
@@ -139,11 +135,7 @@ void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& f
         tree_.update(storage, inspection.mirror.departed(storage), findings.edits, is_member, runner);
     frames_.resize(tree_.id_limit());
     moved_.cover(tree_.id_limit());
-    const auto note_move = [&](NodeId node) {
-        if (moved_.mark(node)) {
-            findings.moved.push_back(node);
-        }
-    };
+    const auto note_move = [&](NodeId node) { moved_.add(node, findings.moved); };
     run_in_pieces(runner, added.size(), nodes_per_reading, [&](std::size_t first, std::size_t last) {
         read_locals(inspection, std::span(added).subspan(first, last - first));
     });

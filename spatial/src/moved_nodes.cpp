@@ -1,23 +1,23 @@
 #include <shoal/spatial/detail/moved_nodes.hpp>
 
+#include <numeric>
+
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t climbs_per_task = 1024;
 constexpr std::size_t longest_climb = 16;
 
 } // namespace
 
-Buffer<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, std::span<const NodeId> moved,
-                                        const LoopRunner& runner) {
+Buffer<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, const Lists& moved, const LoopRunner& runner) {
     struct Climbs {
         Buffer<NodeId> tops;
         std::vector<NodeId> unfinished;
     };
-    std::vector<Climbs> pieces(divide_up(moved.size(), climbs_per_task));
-    run_in_pieces(runner, moved.size(), climbs_per_task, [&](std::size_t first, std::size_t last) {
+    std::vector<Climbs> pieces(moved.size());
+    runner.run(moved.size(), [&](std::size_t list) {
         Climbs climbs;
-        for (const NodeId node : moved.subspan(first, last - first)) {
+        for (const NodeId node : moved[list]) {
             NodeId above = tree.parent(node);
             std::size_t steps = 0;
             for (; above != not_found && motions_[above] != Motion::moved && steps < longest_climb; ++steps) {
@@ -29,18 +29,22 @@ Buffer<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, std::span<const 
                 climbs.tops.push_back(node);
             }
         }
-        pieces[first / climbs_per_task] = std::move(climbs);
+        pieces[list] = std::move(climbs);
     });
+    const std::size_t count = std::transform_reduce(moved.begin(), moved.end(), std::size_t{0}, std::plus{},
+                                                    [](const std::vector<NodeId>& list) { return list.size(); });
     Climbs all;
     for (const Climbs& piece : pieces) {
         all.tops.insert(all.tops.end(), piece.tops.begin(), piece.tops.end());
         all.unfinished.insert(all.unfinished.end(), piece.unfinished.begin(), piece.unfinished.end());
     }
     add_deep_tops(tree, all.unfinished, all.tops);
-    if (moved.size() > motions_.size() / cache_line) {
+    if (count > motions_.size() / cache_line) {
         std::ranges::fill(motions_, Motion::unknown);
     } else {
-        std::ranges::for_each(moved, [this](NodeId node) { motions_[node] = Motion::unknown; });
+        for (const std::vector<NodeId>& list : moved) {
+            std::ranges::for_each(list, [this](NodeId node) { motions_[node] = Motion::unknown; });
+        }
     }
     return std::move(all.tops);
 }

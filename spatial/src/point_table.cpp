@@ -27,7 +27,7 @@ template <class Real, std::size_t Dim>
 
 /// The keys of points whose cells don't fold, with no branch, and `not_found` for the rest. Says whether there are any
 /// of those.
-template <class Real, std::size_t Dim>
+template <bool IsPeriodic, class Real, std::size_t Dim>
 bool find_usual_keys(const Grid& grid, const std::array<Real, Dim> half_box,
                      std::span<const std::array<Real, Dim>> points, std::uint32_t* __restrict keys) noexcept {
     const std::array<GridAxis, 3> axes = grid.axes;
@@ -39,14 +39,13 @@ bool find_usual_keys(const Grid& grid, const std::array<Real, Dim> half_box,
         for (std::size_t done = 0; done < Dim; ++done) {
             const std::size_t axis = Dim - 1 - done;
             const Real x = points[i][axis];
-            const Real nearer =
-                std::abs(x) > half_box[axis] ? x - std::copysign(half_box[axis] + half_box[axis], x) : x;
-            const double in_box = axes[axis].place(nearer) - axes[axis].unfolded[0];
+            const auto is_outside = [&](Real at) { return IsPeriodic && std::abs(at) > half_box[axis]; };
+            const Real nearer = is_outside(x) ? x - std::copysign(half_box[axis] + half_box[axis], x) : x;
+            const double in_box = axes[axis].place(nearer) - (IsPeriodic ? axes[axis].unfolded[0] : 0);
             const double from_start = in_box >= 0 ? in_box : axes[axis].unfolded[1];
             const auto cell =
                 static_cast<std::uint32_t>(static_cast<std::int32_t>(std::min(from_start, axes[axis].unfolded[1])));
-            misses |=
-                (cell == axes[axis].buckets ? not_found : 0) | (std::abs(nearer) > half_box[axis] ? not_found : 0);
+            misses |= (cell == axes[axis].buckets ? not_found : 0) | (is_outside(nearer) ? not_found : 0);
             bucket = (bucket * axes[axis].buckets) + cell;
         }
         keys[i] = bucket | misses;
@@ -199,8 +198,10 @@ void PointTable<Real, Dim>::find_keys(const Grid& shared_grid, const Shapes<Real
         const Grid grid = shared_grid;
         const Point half_box = half_box_;
         std::uint32_t* const keys = keys_.data();
-        const bool are_any_left = on_best_simd(
-            [&] { return find_usual_keys(grid, half_box, shapes.centres.subspan(first, last - first), keys + first); });
+        const bool are_any_left = on_best_simd([&, points = shapes.centres.subspan(first, last - first)] {
+            return is_periodic_ ? find_usual_keys<true>(grid, half_box, points, keys + first)
+                                : find_usual_keys<false>(grid, half_box, points, keys + first);
+        });
         const bool has_extents = kind_ != ExtentKind::none;
         for (std::size_t i = first; (are_any_left || has_extents) && i < last; ++i) {
             if (keys[i] == not_found || (has_extents && !has_usual_extent(grid, shapes[i]))) {

@@ -44,11 +44,11 @@ Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half
               const LoopRunner& runner) {
     constexpr std::size_t largest_sample = 1024;
     const std::size_t population = shapes.centres.size();
-    const std::size_t count = std::min(population, std::clamp<std::size_t>(population / 64, 128, largest_sample));
+    const std::size_t count = std::min(population, std::clamp<std::size_t>(population / 128, 128, largest_sample));
     // Scattered, since an even stride can fall in step with a lattice.
     std::array<std::uint32_t, largest_sample> picks;
     for (std::size_t i = 0; i < count; ++i) {
-        picks[i] = static_cast<std::uint32_t>(count == population ? i : scramble(i) % population);
+        picks[i] = static_cast<std::uint32_t>(count == population ? i : ((scramble(i) >> 32U) * population) >> 32U);
         fetch_soon(&shapes.centres[picks[i]]);
     }
     std::vector<Shape<Real, Dim>> sample;

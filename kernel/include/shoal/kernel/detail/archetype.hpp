@@ -166,8 +166,6 @@ public:
     void destroy_row(std::size_t row) const noexcept;
     /// Moves the handle and the components that `target` has into its raw `target_row`, and destroys the rest.
     void move_row(std::size_t row, const Archetype& target, std::size_t target_row) const noexcept;
-    /// The same within this archetype.
-    void move_row(std::size_t row, std::size_t target_row) const noexcept;
 
     /// Row i becomes what row `order[i]` was.
     void permute(std::span<const std::uint32_t> order, const LoopRunner& runner);

@@ -72,14 +72,14 @@ private:
         for (std::size_t index = first; index < last; ++index) {
             Item<Cargo>* const item = binned + cursors[std::uint64_t{keys[index]} >> bins.shift]++;
             // These are more streams than the hardware follows.
-            __builtin_prefetch(reinterpret_cast<std::byte*>(item) + fetch_ahead, 1);
+            fetch_for_store(reinterpret_cast<std::byte*>(item) + fetch_ahead);
             *item = {keys[index], static_cast<std::uint32_t>(index), cargo.get(index)};
         }
     }
 
     template <class Cargo>
     void sort_bin(std::size_t bin, const Bins bins, const Cargo cargo) noexcept {
-        const std::span items(reinterpret_cast<const Item<Cargo>*>(binned_.data()) + bin_starts_[bin],
+        const std::span items(reinterpret_cast<Item<Cargo>*>(binned_.data()) + bin_starts_[bin],
                               bin_starts_[bin + 1] - bin_starts_[bin]);
         std::uint32_t* const starts = starts_.data();
         std::uint32_t* const order = order_.data();
@@ -97,7 +97,10 @@ private:
         }
         // Filling from the back keeps the order of equal keys, and leaves each counter at its bucket's start.
         for (std::size_t i = items.size(); i-- > 0;) {
-            order[--starts[items[i].key]] = static_cast<std::uint32_t>(i);
+            items[i].key = --starts[items[i].key];
+        }
+        for (std::size_t i = 0; i < items.size(); ++i) {
+            order[items[i].key] = static_cast<std::uint32_t>(i);
         }
         // Scattered loads overlap better than scattered stores.
         for (std::uint32_t position = bin_starts_[bin]; position < end; ++position) {

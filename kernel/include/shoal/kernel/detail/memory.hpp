@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <span>
 #include <vector>
 
 namespace shoal::detail {
@@ -31,6 +32,18 @@ void fetch_whole(const T& value) noexcept {
     fetch_soon(&value);
     if constexpr (sizeof(T) > alignof(T)) {
         fetch_soon(reinterpret_cast<const std::byte*>(&value) + sizeof(T) - 1);
+    }
+}
+
+/// Stores that miss the cache overlap less than loads do.
+inline void fetch_for_store(const void* address) noexcept {
+    __builtin_prefetch(address, 1);
+    __asm__ volatile(""); // Or g++ drops a function that does nothing else.
+}
+
+inline void fetch_all_for_store(std::span<const std::byte> bytes) noexcept {
+    for (std::size_t line = 0; line < bytes.size(); line += cache_line) {
+        fetch_for_store(&bytes[line]);
     }
 }
 

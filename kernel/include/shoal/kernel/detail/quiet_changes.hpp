@@ -24,7 +24,7 @@ void construct_in_full_block(const Archetype& archetype, TypeId component, std::
             cells_in_full_block<T>(archetype.block(row / block_rows) + archetype.first_offset(component), row);
         const auto cell_fetching_ahead = [&]<class Cell>(std::type_identity<Cell> type, std::size_t index) -> Cell& {
             // A row's columns are more streams than the hardware follows.
-            __builtin_prefetch(reinterpret_cast<std::byte*>(std::addressof(cell(type, index))) + (2 * cache_line), 1);
+            fetch_for_store(reinterpret_cast<std::byte*>(std::addressof(cell(type, index))) + (2 * cache_line));
             return cell(type, index);
         };
         construct_cells(cell_fetching_ahead, value);

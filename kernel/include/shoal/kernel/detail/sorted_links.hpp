@@ -4,11 +4,11 @@
 // ascending order. It is made when first asked for. From then on it notes each edit, and catches up from those notes
 // unless there are too many. What it gives depends on the links alone, and never on how it caught up.
 
-#include <shoal/kernel/detail/address_map.hpp>
-#include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/detail/target_codes.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
 #include <atomic>
+#include <concepts>
 #include <cstdint>
 #include <span>
 
@@ -21,6 +21,13 @@ using Indices = std::span<const std::uint32_t>;
 
 /// What a far end adds to its list's signature.
 constexpr std::uint32_t signature_bit(std::uint32_t far) noexcept { return 1U << (far % 32); }
+
+/// How far `index` lies above `first`, and `limit` if that is further or it lies below.
+inline std::size_t clamped_offset(std::uint32_t index, std::uint32_t first, std::size_t limit) noexcept {
+    std::size_t offset = index - first;
+    __asm__("" : "+r"(offset)); // Or g++ takes the minimum in a vector register, and moves it there and back.
+    return std::min(offset, limit);
+}
 
 class SortedLinks {
 public:
@@ -36,11 +43,8 @@ public:
             const std::size_t place = place_of(index);
             return {lengths_[place] <= 1 ? starts_ + place : pool_ + starts_[place], lengths_[place]};
         }
-        /// For an entity with at most one link. `not_found` if it has none.
-        [[nodiscard]] std::uint32_t only(std::uint32_t index) const noexcept { return starts_[place_of(index)]; }
-        void prefetch_only(std::uint32_t index) const noexcept { fetch_soon(starts_ + place_of(index)); }
-        /// Too large for a core's own cache.
-        [[nodiscard]] bool is_large() const noexcept { return count_ > (1U << 17U); }
+        /// For entities with at most one link each: writes its far end, or `not_found`. Says whether all have one.
+        bool follow(Indices near, bool are_scattered, std::uint32_t* far) const noexcept;
         /// False for most that are not in a short list, without reading it.
         [[nodiscard]] bool may_link(std::uint32_t index, std::uint32_t far) const noexcept {
             return (signatures_[place_of(index)] & signature_bit(far)) != 0;
@@ -50,9 +54,14 @@ public:
         friend SortedLinks;
 
         [[nodiscard]] std::size_t place_of(std::uint32_t index) const noexcept {
-            return std::min(index - first_, count_);
+            return clamped_offset(index, first_, count_);
         }
 
+        template <std::unsigned_integral Entry>
+        bool follow_in(const Entry* entries, Indices near, bool are_scattered, std::uint32_t* far) const noexcept;
+
+        /// Null unless they are in use.
+        const TargetCodes* codes_ = nullptr;
         const std::uint32_t* starts_ = no_links.data();
         const std::uint32_t* lengths_ = no_links.data() + 1;
         const std::uint32_t* signatures_ = no_links.data() + 1;
@@ -84,10 +93,12 @@ public:
     void retarget(std::uint32_t near, std::uint32_t far) noexcept {
         starts_[near - first_] = far;
         signatures_[near - first_] = signature_bit(far);
+        codes_.set(near - first_, far);
     }
     void prefetch_for_retarget(std::uint32_t near) const noexcept {
         fetch_soon(&starts_[near - first_]);
         fetch_soon(&signatures_[near - first_]);
+        codes_.prefetch(near - first_);
     }
     void note(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
         if (is_followed_) [[unlikely]] {
@@ -124,6 +135,7 @@ private:
     Buffer<std::uint32_t> lengths_;
     /// A bit for each far index, modulo 32.
     Buffer<std::uint32_t> signatures_;
+    TargetCodes codes_;
 
     Buffer<std::uint32_t> pool_;
     std::uint32_t first_ = 0;

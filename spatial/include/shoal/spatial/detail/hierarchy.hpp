@@ -63,7 +63,7 @@ private:
     };
 
     struct Findings {
-        std::vector<NodeId> moved;
+        MovedNodes::Lists moved;
         std::vector<PrunedTree::Edit> edits;
     };
 

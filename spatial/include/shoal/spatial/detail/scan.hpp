@@ -144,10 +144,13 @@ private:
     static constexpr std::uint32_t most_cached_slots = 32'768;
 
     static Slots collect(const SlotTest auto& test, const TileList& list, std::uint32_t* __restrict hits) noexcept {
+        std::array<std::uint16_t, TileList::most_tiles> passed;
+        for (std::size_t i = 0; i < list.size(); ++i) {
+            passed[i] = static_cast<std::uint16_t>(test_tile(test, list.tile(i)) & list.lanes(i));
+        }
         std::size_t count = 0;
         for (std::size_t i = 0; i < list.size(); ++i) {
-            const unsigned passed = test_tile(test, list.tile(i)) & list.lanes(i);
-            count += pack_slots<tile_slots>(passed, list.tile(i) * tile_slots, hits + count);
+            count += pack_slots<tile_slots>(passed[i], list.tile(i) * tile_slots, hits + count);
         }
         return {hits, count};
     }
@@ -169,6 +172,12 @@ private:
     }
 
     bool test_short_runs(const SlotTest auto& test, ShortRuns& settled, ShortRuns& recent) const noexcept {
+        // Its cells would fold anyway, and with both forms of its test the unrolled tiles overflow the registers.
+        if constexpr (requires { test.is_at_edge(); }) {
+            if (test.is_at_edge()) {
+                return false;
+            }
+        }
         const auto& [first, second] = table_.layers();
         std::uint64_t marked = 0;
         const auto fetch = [this](BucketRun /*buckets*/, std::uint32_t slot) { fetch_occupant(slot); };

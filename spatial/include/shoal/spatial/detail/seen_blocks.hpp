@@ -24,8 +24,8 @@ public:
     void take_new(const Storage& storage, const Archetype& archetype, const std::invocable<std::size_t> auto& visit) {
         const std::span<std::uint64_t> seen = versions_of(storage, archetype);
         for (std::size_t block = 0; block < seen.size(); ++block) {
-            if (const std::uint64_t version = archetype.version_of(block);
-                std::exchange(seen[block], version) != version) {
+            if (const std::uint64_t version = archetype.version_of(block); seen[block] != version) [[unlikely]] {
+                seen[block] = version;
                 visit(block);
             }
         }

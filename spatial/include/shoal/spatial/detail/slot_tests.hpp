@@ -116,6 +116,7 @@ struct BallTest : CentredTest<Real, Dim> {
     [[nodiscard]] Region region() const noexcept {
         return {.box = {to_triple(this->centre), to_triple(this->centre)}, .radius = reach_of(radius)};
     }
+    [[nodiscard]] bool is_at_edge() const noexcept { return this->wraps; }
 
     unsigned operator()(TilePart part) const noexcept {
         const Vector sum = sum_of_squares<Dim>([&](std::size_t axis) { return this->gaps(part, axis); });
@@ -190,6 +191,7 @@ public:
     }
 
     [[nodiscard]] Region region() const noexcept { return {.box = bounds_}; }
+    [[nodiscard]] bool is_at_edge() const noexcept { return crosses_edge_; }
 
     unsigned operator()(TilePart part) const noexcept {
         const auto above = [&](std::size_t axis) { return load_axis(tiles_, part, axis) >= Vector(low_[axis]); };
