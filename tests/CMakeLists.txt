@@ -48,6 +48,7 @@ set(test_files
     kernel/shortcuts_test
     kernel/simd_test
     kernel/sparse_test
+    kernel/target_codes_test
     kernel/ticks_test
     kernel/turnover_test
     kernel/types_test

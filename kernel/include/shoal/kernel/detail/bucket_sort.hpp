@@ -47,6 +47,7 @@ private:
 
     template <class Cargo>
     struct Item {
+        /// Replaced by the item's position, once that is known.
         std::uint32_t key;
         std::uint32_t index;
         [[no_unique_address]] decltype(std::declval<const Cargo&>().get(0)) value;
@@ -99,6 +100,7 @@ private:
         for (std::size_t i = items.size(); i-- > 0;) {
             items[i].key = --starts[items[i].key];
         }
+        // In the loop above, each counter would wait for this store on machines where loads don't overtake stores.
         for (std::size_t i = 0; i < items.size(); ++i) {
             order[items[i].key] = static_cast<std::uint32_t>(i);
         }

@@ -62,6 +62,19 @@ std::size_t pack_slots(unsigned lanes, std::uint32_t first_slot, std::uint32_t* 
     return static_cast<std::size_t>(std::popcount(lanes));
 }
 
+/// For each of a list's tiles. Wider than it need be, since a store of bytes could change anything.
+using PassedLanes = std::array<std::uint16_t, TileList::most_tiles>;
+
+/// All are tested before any hit is stored. Some machines keep a load from overtaking a store whose address is not known
+/// yet, and each tile would then wait for the test of the one before.
+PassedLanes test_tiles(const SlotTest auto& test, const TileList& list) noexcept {
+    PassedLanes passed;
+    for (std::size_t i = 0; i < list.size(); ++i) {
+        passed[i] = static_cast<std::uint16_t>(test_tile(test, list.tile(i)) & list.lanes(i));
+    }
+    return passed;
+}
+
 /// One lookup's pass over the slots from `first_slot` on. Callers are flattened, so that its state stays in registers.
 template <class Real, std::size_t Dim>
 class Scan {
@@ -102,8 +115,8 @@ public:
     bool run(const SlotTest auto& test, const Region& region, const std::predicate<Slots> auto& take,
              const std::invocable auto& wanted_radius) const {
         std::array<std::uint32_t, std::size_t{TileList::most_tiles} * tile_slots> hits;
-        const auto test_tiles = [&](const TileList& list) { return take(collect(test, list, hits.data())); };
-        return visit_tiles(region, test_tiles, wanted_radius);
+        const auto take_hits = [&](const TileList& list) { return take(collect(test, list, hits.data())); };
+        return visit_tiles(region, take_hits, wanted_radius);
     }
 
     /// As `run`, but gives `take` the candidates untested.
@@ -144,10 +157,7 @@ private:
     static constexpr std::uint32_t most_cached_slots = 32'768;
 
     static Slots collect(const SlotTest auto& test, const TileList& list, std::uint32_t* __restrict hits) noexcept {
-        std::array<std::uint16_t, TileList::most_tiles> passed;
-        for (std::size_t i = 0; i < list.size(); ++i) {
-            passed[i] = static_cast<std::uint16_t>(test_tile(test, list.tile(i)) & list.lanes(i));
-        }
+        const PassedLanes passed = test_tiles(test, list);
         std::size_t count = 0;
         for (std::size_t i = 0; i < list.size(); ++i) {
             count += pack_slots<tile_slots>(passed[i], list.tile(i) * tile_slots, hits + count);

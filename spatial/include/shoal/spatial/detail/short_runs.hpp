@@ -58,6 +58,7 @@ private:
 #pragma GCC unroll 4
         for (std::uint32_t i = 0; i < spare_tiles; ++i) {
             passed |= test_tile(test, tile + i) << (i * tile_slots);
+            __asm__ volatile("" : "+r"(passed)); // Or g++ loads all the tiles first, and has to spill them.
         }
         starts_[index] = layer.first_slot + in_layer.first;
         hits_ |= std::uint64_t{(passed >> skipped) & ((1U << in_layer.size()) - 1)} << (index * bits_per_run);
