@@ -14,11 +14,16 @@
 namespace shoal::bench {
 namespace {
 
-constexpr std::size_t round_count = 11;
+constexpr std::size_t most_rounds = 11;
+constexpr std::size_t fewest_rounds = 5;
+/// Keeps the report short on a slow machine.
+constexpr std::chrono::seconds time_per_contest{25};
 constexpr double seconds_per_turn = 0.1;
 
 /// Seconds per step in each round, by side.
 using Times = std::map<std::string, std::vector<double>>;
+
+std::size_t round_count(const Times& times) { return times.begin()->second.size(); }
 
 class TimeCollector final : public benchmark::BenchmarkReporter {
 public:
@@ -71,14 +76,19 @@ std::vector<Side> sides_of(const Contest& contest) {
 }
 
 Times time_in_alternation(const Contest& contest) {
-    for (std::size_t round = 0; round < round_count; ++round) {
+    const auto deadline = std::chrono::steady_clock::now() + time_per_contest;
+    // A median needs an odd number.
+    const auto suffice = [&](std::size_t rounds) {
+        return rounds >= fewest_rounds && rounds % 2 == 1 && std::chrono::steady_clock::now() > deadline;
+    };
+    TimeCollector collector;
+    for (std::size_t rounds = 0; rounds < most_rounds && !suffice(rounds); ++rounds) {
         for (const Side& side : sides_of(contest)) {
             register_side(side.name, side)->MinTime(is_timed_singly(side) ? seconds_per_turn / 4 : seconds_per_turn);
         }
+        benchmark::RunSpecifiedBenchmarks(&collector, "all");
+        benchmark::ClearRegisteredBenchmarks();
     }
-    TimeCollector collector;
-    benchmark::RunSpecifiedBenchmarks(&collector, "all");
-    benchmark::ClearRegisteredBenchmarks();
     return collector.times;
 }
 
@@ -90,7 +100,7 @@ double median(std::vector<double> values) {
 /// The slowest over the fastest. Each time is taken relative to its round's median, which removes the machine's drifts.
 double spread(const std::vector<Side>& sides, const Times& times) {
     std::vector<std::vector<double>> shares(sides.size());
-    for (std::size_t round = 0; round < round_count; ++round) {
+    for (std::size_t round = 0; round < round_count(times); ++round) {
         std::vector<double> in_round;
         std::ranges::transform(sides, std::back_inserter(in_round),
                                [&](const Side& side) { return times.at(side.name).at(round); });
@@ -105,7 +115,7 @@ double spread(const std::vector<Side>& sides, const Times& times) {
 /// Each round's sides ran back to back, so their ratio is free of the machine's slower drifts.
 double median_ratio(const Contest& contest, const Times& times) {
     std::vector<double> ratios;
-    for (std::size_t round = 0; round < round_count; ++round) {
+    for (std::size_t round = 0; round < round_count(times); ++round) {
         const auto time_of = [&](const Side& side) { return times.at(side.name).at(round); };
         const auto fastest = [&](const std::vector<Side>& sides) {
             return time_of(*std::ranges::min_element(sides, {}, time_of));
@@ -160,8 +170,8 @@ void register_sides(const Target& target) {
 
 void report(std::span<const Target> targets, bool as_json) {
     if (!as_json) {
-        fmt::print("SIMD: {}. Medians of {} rounds.\n{:<19} {:<44} {:<8} {:>8}\n", to_string(compiled_simd),
-                   round_count, "name", "ratio", "target", "measured");
+        fmt::print("SIMD: {}. Medians of {} to {} rounds.\n{:<19} {:<44} {:<8} {:>8}\n", to_string(compiled_simd),
+                   fewest_rounds, most_rounds, "name", "ratio", "target", "measured");
     }
     nlohmann::ordered_json ratios = nlohmann::ordered_json::object();
     for (const Target& target : targets) {

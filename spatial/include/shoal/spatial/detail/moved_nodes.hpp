@@ -12,7 +12,8 @@ public:
 
     void cover(std::size_t id_limit) { motions_.resize(id_limit); }
 
-    /// Marks it and adds it to `moved`, unless it is marked already. Threads may add different nodes to their own lists.
+    /// Marks it and adds it to `moved`, unless it is marked already. Threads may add different nodes to their own
+    /// lists.
     void add(NodeId node, Lists& moved) {
         if (std::exchange(motions_[node], Motion::moved) != Motion::moved) {
             if (moved.empty() || moved.back().size() == longest_list) [[unlikely]] {

@@ -65,8 +65,8 @@ std::size_t pack_slots(unsigned lanes, std::uint32_t first_slot, std::uint32_t* 
 /// For each of a list's tiles. Wider than it need be, since a store of bytes could change anything.
 using PassedLanes = std::array<std::uint16_t, TileList::most_tiles>;
 
-/// All are tested before any hit is stored. Some machines keep a load from overtaking a store whose address is not known
-/// yet, and each tile would then wait for the test of the one before.
+/// All are tested before any hit is stored. Some machines keep a load from overtaking a store whose address is not
+/// known yet, and each tile would then wait for the test of the one before.
 PassedLanes test_tiles(const SlotTest auto& test, const TileList& list) noexcept {
     PassedLanes passed;
     for (std::size_t i = 0; i < list.size(); ++i) {
