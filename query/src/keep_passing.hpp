@@ -21,7 +21,7 @@ std::size_t keep_passing(std::size_t size, const std::invocable<std::size_t> aut
         std::array<std::size_t, Count> passed;
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < Count; ++i) {
-            values[i] = static_cast<std::uint32_t>(value_of(first++));
+            values[i] = static_cast<std::uint32_t>(value_of(first + i));
             passed[i] = passes(values[i]) ? 1 : 0;
         }
 #pragma GCC unroll 4
@@ -30,10 +30,10 @@ std::size_t keep_passing(std::size_t size, const std::invocable<std::size_t> aut
             count += passed[i];
         }
     };
-    while (first + group <= size) {
+    for (; first + group <= size; first += group) {
         keep_next(std::array<std::uint32_t, group>{});
     }
-    while (first < size) {
+    for (; first < size; ++first) {
         keep_next(std::array<std::uint32_t, 1>{});
     }
     return count;
