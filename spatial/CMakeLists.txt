@@ -4,6 +4,7 @@ shoal_library(spatial
     crowd_trees.cpp
     follower.cpp
     grid.cpp
+    half_lists.cpp
     hierarchy.cpp
     index_core.cpp
     interest_set.cpp

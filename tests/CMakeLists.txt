@@ -74,6 +74,7 @@ set(test_files
     snapshot/file_test
     snapshot/resume_test
     spatial/following_test
+    spatial/force_test
     spatial/hierarchy_test
     spatial/index_test
     spatial/lookups_test

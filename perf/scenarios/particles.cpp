@@ -23,15 +23,18 @@ namespace {
 using Pairs = NeighborList<Position>;
 using Doubles = Batch<double>;
 
-constexpr double skin = 0.4;
+constexpr double skin = 0.3;
 
-constexpr auto find_force = [](Force& force, Neighbors<Pairs> neighbors) {
-    force = neighbors.sum([](const Lanes<Position>& offset, Doubles r2) {
+struct LennardJones {
+    Doubles operator()(Doubles r2) const {
         const Doubles inverse2 = 1.0 / r2;
         const Doubles inverse6 = inverse2 * inverse2 * inverse2;
-        const Doubles pull = inverse2 * inverse6 * (24.0 - (48.0 * inverse6));
-        return Lanes<Force>{{pull * offset.x, pull * offset.y, pull * offset.z}};
-    });
+        return inverse2 * inverse6 * (24.0 - (48.0 * inverse6));
+    }
+};
+
+constexpr auto find_force = [](Force& force, NeighborForce<Pairs, LennardJones> pull) {
+    force = {pull->x, pull->y, pull->z};
 };
 
 constexpr auto half_kick = [](Velocity& v, const Force& f, Res<Parameters> parameters) {

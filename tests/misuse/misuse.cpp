@@ -99,6 +99,8 @@ namespace {
     schedule.add("bad", [](Changed<Res<Mass>>) {});
 #elif defined(EXTENT_OF_OTHER_TYPE)  // says: an index is SizedBy one component
     world.insert_resource(SpatialIndex<Position, SizedBy<Mass>>());
+#elif defined(LAW_OF_OTHER_TYPE)     // says: a law needs
+    world.each([](NeighborForce<NeighborList<Position>, Mass>) {});
 #elif defined(STOPPING_IN_PARALLEL)  // says: would depend on the threads
     SpatialHash<float, 2>().pairs(1, [](std::size_t, std::size_t) { return false; }, LoopRunner{});
 #elif defined(HOOK_WITHOUT_EVENT)    // says: takes one parameter

@@ -2,6 +2,7 @@
 
 #include <shoal/scheduler.hpp>
 #include <shoal/spatial/interest_set.hpp>
+#include <shoal/spatial/neighbor_force.hpp>
 #include <shoal/spatial/neighbor_list.hpp>
 #include <shoal/spatial/neighbors.hpp>
 #include <shoal/spatial/options.hpp>

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <shoal/spatial/detail/cache.hpp>
+#include <shoal/spatial/detail/full_lists.hpp>
+#include <shoal/spatial/detail/half_lists.hpp>
 #include <shoal/spatial/detail/member_rows.hpp>
 #include <shoal/spatial/detail/members.hpp>
-#include <shoal/spatial/detail/scan.hpp>
 #include <shoal/spatial/detail/seen_blocks.hpp>
 #include <shoal/spatial/options.hpp>
 
 #include <atomic>
-#include <vector>
 
 namespace shoal {
 namespace detail {
@@ -23,7 +24,7 @@ struct ListAccess;
 } // namespace detail
 
 /// Verlet lists: for each entity that has a `Position` and passes the filters, those within the cutoff and the skin.
-/// Insert it as a resource and take `Neighbors<List>` in a system. It is rebuilt before any pair could be missed.
+/// Insert it as a resource and take `Neighbors` or `NeighborForce` in a system. No pair is ever missed.
 template <detail::PositionComponent Position, detail::Filter... Filters>
 class NeighborList {
 public:
@@ -44,19 +45,11 @@ private:
     using Real = detail::RealOf<Position>;
     using Point = detail::PointOf<Position>;
 
-    static constexpr std::size_t members_per_piece = 256;
-
-    /// The lists of consecutive members, end to end. Each is built by one task.
-    struct Piece {
-        detail::Buffer<std::uint32_t> others;
-        std::array<std::size_t, members_per_piece + 1> starts{};
+    struct Halves {
+        detail::HalfLists lists;
+        /// Here, so that the systems that take turns at the lists share it.
+        detail::Buffer<Real> partial_sums;
     };
-
-    [[nodiscard]] std::span<const std::uint32_t> list_of(std::size_t member) const noexcept {
-        const Piece& piece = pieces_[member / members_per_piece];
-        const std::size_t* start = &piece.starts[member % members_per_piece];
-        return {piece.others.data() + start[0], start[1] - start[0]};
-    }
 
     void serialize(Archive& archive) {
         archive(options_.cutoff, options_.skin, options_.box);
@@ -71,6 +64,7 @@ private:
             detail::require_length(entities_.size(), built_at_.size());
             table_ = decltype(table_)(detail::hash_options_for(options_));
             table_.rebuild({built_at_}, LoopRunner{});
+            outdate_lists();
         }
     }
 
@@ -90,6 +84,7 @@ private:
             std::ranges::copy(block.entities(), &entities_[block.first_member]);
         });
         if (!lasts) {
+            outdate_lists();
             detail::resize_for_overwrite(built_at_, points_.size());
             detail::run_in_pieces(members.runner(), points_.size(), detail::points_per_task,
                                   [this](std::size_t first, std::size_t last) {
@@ -97,10 +92,6 @@ private:
                                   });
             table_.rebuild({built_at_}, members.runner());
             ++builds_;
-        }
-        // A list that was loaded gets its pieces here, so that they come from the same instructions as before.
-        if (!lasts || pieces_.empty()) {
-            build_pieces<Isa>(members.runner());
         }
         is_built_ = true;
     }
@@ -118,47 +109,21 @@ private:
         return covers;
     }
 
-    template <class Isa>
-    void build_pieces(const LoopRunner& runner) {
-        pieces_.resize(detail::divide_up(points_.size(), members_per_piece));
-        detail::run_in_pieces(runner, points_.size(), members_per_piece,
-                              [this](std::size_t first, std::size_t last) { build_piece<Isa>(first, last); });
+    void outdate_lists() noexcept {
+        full_.outdate();
+        halves_.outdate();
     }
 
+    // The system that first needs the lists builds them, after a load too, so they come from the same instructions.
     template <class Isa>
-    SHOAL_DETAIL_FLATTEN void build_piece(std::size_t first, std::size_t last) {
-        Piece& piece = pieces_[first / members_per_piece];
-        const std::uint32_t* members = table_.indices().data();
-        const auto reach = static_cast<Real>(options_.cutoff + options_.skin);
-        std::size_t end = 0;
-        const auto make_room = [&](std::size_t more) {
-            if (piece.others.size() < end + more) {
-                piece.others.resize(end + more + (end / 2));
-            }
-        };
-        for (std::size_t member = first; member < last; ++member) {
-
-            const auto append = [&](detail::Slots slots) {
-                make_room(slots.size());
-                std::uint32_t* others = piece.others.data();
-                std::size_t count = end;
-                for (const std::uint32_t slot : slots) {
-                    others[count] = members[slot];
-                    count += members[slot] != member ? 1 : 0;
-                }
-                end = count;
-                return true;
-            };
-            if (detail::is_finite(built_at_[member])) {
-                const detail::BallTest test(table_, built_at_[member], reach);
-                detail::Scan(table_, members).run(test, test.region(), append);
-            }
-            piece.starts[member - first + 1] = end;
-        }
-        // The last list's last vector reads on into here.
-        make_room(detail::load_slack);
-        std::fill_n(&piece.others[end], detail::load_slack, 0);
+    const detail::FullLists& full_lists(const LoopRunner& runner) {
+        return full_.get([&](detail::FullLists& lists) { lists.build<Isa>(table_, built_at_, reach(), runner); });
     }
+    template <class Isa>
+    Halves& halves(const LoopRunner& runner) {
+        return halves_.get([&](Halves& stale) { stale.lists.template build<Isa>(table_, reach(), runner); });
+    }
+    [[nodiscard]] Real reach() const noexcept { return static_cast<Real>(options_.cutoff + options_.skin); }
 
     NeighborListOptions options_;
     detail::PointTable<Real, std::tuple_size_v<Point>> table_;
@@ -166,7 +131,10 @@ private:
     /// Wrapped into the box. Whole points, so that reaching a neighbour costs one cache line.
     detail::Buffer<Point> points_;
     detail::Buffer<Point> built_at_;
-    std::vector<Piece> pieces_;
+    detail::Cache<detail::FullLists> full_;
+    detail::Cache<Halves> halves_;
+    /// Snapshots note the size of this class.
+    [[maybe_unused]] void* spare_ = nullptr;
     detail::Freshness freshness_;
     std::uint64_t builds_ = 0;
     bool is_built_ = false;

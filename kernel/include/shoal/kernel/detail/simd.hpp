@@ -20,6 +20,8 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <numeric>
+#include <utility>
 
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
@@ -34,6 +36,21 @@ LaneArray<Scalar> lanes_of(const xsimd::batch<Scalar>& batch) noexcept {
     LaneArray<Scalar> lanes;
     batch.store_unaligned(lanes.data());
     return lanes;
+}
+
+/// Plain loads: gather instructions are no faster on most processors, and far slower on some.
+template <class Scalar>
+xsimd::batch<Scalar> gather_lanes(const std::invocable<std::size_t> auto& value_in) noexcept {
+    return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
+        return xsimd::batch<Scalar>(typename xsimd::batch<Scalar>::register_type{value_in(Lane)...});
+    }(std::make_index_sequence<xsimd::batch<Scalar>::size>{});
+}
+
+/// From the first lane to the last.
+template <class Scalar>
+Scalar add_lanes(const xsimd::batch<Scalar>& batch) noexcept {
+    const LaneArray<Scalar> lanes = lanes_of(batch);
+    return std::accumulate(lanes.begin() + 1, lanes.end(), lanes.front());
 }
 
 /// Bit i is set if lane i is true.

@@ -16,6 +16,17 @@ struct ListAccess {
         }
     }
 
+    template <class Isa, class List>
+    static const FullLists& full_lists(List& list, const LoopRunner& runner) {
+        return list.template full_lists<Isa>(runner);
+    }
+
+    template <class Isa, class Sum, class List, class Law>
+    static void sum_forces(List& list, const Law& law, Buffer<typename Sum::Point>& totals, const LoopRunner& runner) {
+        auto& [lists, partial_sums] = list.template halves<Isa>(runner);
+        Sum{lists, list.table_, list.points_, list.options_.cutoff}.run(law, partial_sums, totals, runner);
+    }
+
     template <class List>
     static const auto& table_of(const List& list) noexcept {
         return list.table_;
@@ -51,14 +62,40 @@ public:
     }
 
 protected:
-    [[nodiscard]] const List& list() const noexcept { return *list_; }
+    [[nodiscard]] List& list() const noexcept { return *list_; }
     [[nodiscard]] const MemberRows& members() const noexcept { return members_; }
 
 private:
     RowFilter filter_ = member_filter(TypeList<Position>{}, TypeList<Filters...>{});
     MemberRows members_;
     TypeId position_ = not_found;
-    const List* list_ = nullptr;
+    List* list_ = nullptr;
+};
+
+template <class Filter>
+inline constexpr bool requires_off = false;
+template <class... Components>
+inline constexpr bool requires_off<With<Components...>> = (std::same_as<Components, SwitchedOff> || ...);
+
+/// Also makes the system visit only the list's members, and numbers them.
+template <PositionComponent Position, Filter... Filters>
+struct MemberParameter : ListParameter<Position, Filters...> {
+    static constexpr bool visits_rows = true;
+    static constexpr bool detail_selects_rows = Sparse<Position> || (Parameter<Filters>::detail_selects_rows || ...);
+    static constexpr unsigned detail_forms = row_form;
+
+    static void declare(SystemAccess access) {
+        ListParameter<Position, Filters...>::declare(access);
+        Parameter<With<Position>>::declare(access);
+        (Parameter<Filters>::declare(access), ...);
+        // An entity that is off is no member, even if the system asks for it.
+        if constexpr (!((std::same_as<Filters, OnOrOff> || requires_off<Filters>) || ...)) {
+            Parameter<Without<SwitchedOff>>::declare(access);
+        }
+    }
+    [[nodiscard]] MemberRows::Numbering open(BlockContext block) const noexcept {
+        return this->members().numbering(*block.detail_state().matched, block.detail_state().block_in_archetype);
+    }
 };
 
 } // namespace SHOAL_DETAIL_ISA

@@ -56,6 +56,14 @@ auto sum_of_squares(const std::invocable<std::size_t> auto& gaps_on) noexcept {
     return sum;
 }
 
+/// As `nearest_offset`, on one axis and to a vector of coordinates.
+template <class Real>
+xsimd::batch<Real> nearest_gaps(Real from, const xsimd::batch<Real>& to, Real half_side) noexcept {
+    const xsimd::batch<Real> own(from);
+    const xsimd::batch<Real> half(half_side);
+    return xsimd::select(xsimd::abs(to - own) > half, xsimd::copysign(across_edge(to, own, half), own), to - own);
+}
+
 /// Whether a region comes to a periodic edge. Only then can a point's nearest image be another than itself.
 template <class Real, std::size_t Dim>
 bool reaches_edge(const PointTable<Real, Dim>& table, const Region& region) noexcept {

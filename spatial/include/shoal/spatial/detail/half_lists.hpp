@@ -1,0 +1,85 @@
+#pragma once
+
+// Lists that hold each pair once, at its lower slot. A pair's term goes to both of its ends, which two tasks must not
+// do to one point. So the slots are cut into pieces of a fixed size, and each piece adds into its own copy of the tiles
+// that it reaches. A tile's copies are then added up in the order of their pieces, whichever thread made them.
+
+#include <shoal/spatial/detail/scan.hpp>
+
+#include <vector>
+
+namespace shoal::detail {
+
+class HalfLists {
+public:
+    /// Larger pieces copy fewer tiles, but leave fewer tasks.
+    static constexpr std::size_t slots_per_piece = 1024;
+    /// A place has room for a point, and is aligned for two of its numbers.
+    static constexpr std::size_t place_step = 4;
+
+    /// Its copies of `tiles` lie end to end, and a place is where a slot's numbers start in them.
+    struct Piece {
+        /// The places near one of the piece's own slots. A vector's worth can be read past their end.
+        [[nodiscard]] Slots near(std::size_t own) const noexcept {
+            return {others.data() + starts[own], starts[own + 1] - starts[own]};
+        }
+
+        /// Its own come first, so its own slots are the first places.
+        Buffer<std::uint32_t> tiles;
+        Buffer<std::uint32_t> others;
+        std::array<std::size_t, slots_per_piece + 1> starts{};
+        std::size_t own_slots = 0;
+        /// Where its copies start among those of all pieces.
+        std::size_t first_copy = 0;
+    };
+
+    template <class Isa, class Real, std::size_t Dim>
+    void build(const PointTable<Real, Dim>& table, Real reach, const LoopRunner& runner) {
+        pieces_.resize(divide_up(table.slot_count(), slots_per_piece));
+        run_in_pieces(runner, table.slot_count(), slots_per_piece, [&](std::size_t first, std::size_t last) {
+            Piece& piece = pieces_[first / slots_per_piece];
+            piece.own_slots = last - first;
+            list_slots<Isa>(table, reach, static_cast<std::uint32_t>(first), piece);
+            number_places(first, piece);
+        });
+        sort_copies(table.slot_count(), runner);
+    }
+
+    [[nodiscard]] std::span<const Piece> pieces() const noexcept { return pieces_; }
+    [[nodiscard]] std::size_t copy_count() const noexcept { return copied_tiles_.size(); }
+    /// In the order of their pieces. There is at least one.
+    [[nodiscard]] std::span<const std::uint32_t> copies_of(std::size_t tile) const noexcept {
+        const std::uint32_t* start = &copies_.starts()[tile];
+        return copies_.order().subspan(start[0], start[1] - start[0]);
+    }
+
+private:
+    template <class Isa, class Real, std::size_t Dim>
+    SHOAL_DETAIL_FLATTEN static void list_slots(const PointTable<Real, Dim>& table, Real reach, std::uint32_t first,
+                                                Piece& piece) {
+        std::size_t end = 0;
+        const auto append = [&](Slots slots) {
+            if (piece.others.size() < end + slots.size()) {
+                piece.others.resize(end + slots.size() + (end / 2));
+            }
+            std::ranges::copy(slots, piece.others.data() + end);
+            end += slots.size();
+            return true;
+        };
+        for (std::uint32_t own = 0; own < piece.own_slots; ++own) {
+            const BallTest test(table, table.point(first + own), reach);
+            Scan(table, first + own + 1).run(test, test.region(), append);
+            piece.starts[own + 1] = end;
+        }
+    }
+
+    /// Finds the piece's tiles, and turns the slots in its lists into places.
+    static void number_places(std::size_t first_slot, Piece& piece);
+    void sort_copies(std::size_t slots, const LoopRunner& runner);
+
+    std::vector<Piece> pieces_;
+    Buffer<std::uint32_t> copied_tiles_;
+    BucketSort copies_;
+};
+
+} // namespace shoal::detail
