@@ -12,11 +12,11 @@ shoal_library(spatial
     member_rows.cpp
     moved_nodes.cpp
     option_checks.cpp
+    packing.cpp
     point_table.cpp
     pruned_tree.cpp
     row_mirror.cpp
     run_walker.cpp
-    scan.cpp
     seen_blocks.cpp
     segment.cpp
     snapshot/saved_index.cpp

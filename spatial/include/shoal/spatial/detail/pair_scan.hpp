@@ -12,19 +12,6 @@ enum class PairEnds : std::uint8_t { both, lower };
 
 inline namespace SHOAL_DETAIL_ISA {
 
-/// Writes a tile's numbers in the set lanes, and some rubbish after them.
-template <class Real>
-void pack_numbers(unsigned lanes, const Real* __restrict numbers, Real* __restrict packed) noexcept {
-    const std::array<std::uint32_t, tile_slots>& positions = set_bit_positions[lanes];
-#ifdef __AVX2__
-    if constexpr (std::same_as<Real, float>) {
-        const __m256i order = _mm256_load_si256(reinterpret_cast<const __m256i*>(positions.data()));
-        return _mm256_storeu_ps(packed, _mm256_permutevar8x32_ps(_mm256_loadu_ps(numbers), order));
-    }
-#endif
-    std::ranges::transform(positions, packed, [numbers](std::uint32_t lane) { return numbers[lane]; });
-}
-
 /// Points that may be within a radius of a box that lies clear of the periodic edges.
 template <class Real, std::size_t Dim>
 struct NearBoxTest {
@@ -88,10 +75,11 @@ private:
     static constexpr std::uint32_t largest_group = 32;
 
     static constexpr std::size_t most_candidates = 1024;
+    static constexpr std::uint32_t step = HitPacker::step;
 
     /// Returns the group's end.
     std::uint32_t grow_group(std::uint32_t first, std::uint32_t last, NearBoxTest<Real, Dim>& box) const noexcept {
-        const Real longest_side = Real{1.75} * radius_;
+        const Real longest_side = Real{1.5} * radius_;
         std::uint32_t slot = first + 1;
         for (; slot < std::min(last, first + largest_group) && !table_.is_erased(slot); ++slot) {
             Point low;
@@ -127,7 +115,7 @@ private:
                                   [] { return unbounded; });
         count = count_;
         for (std::size_t axis = 0; axis < Dim; ++axis) {
-            std::fill_n(&candidates_[axis][count], width, std::numeric_limits<Real>::quiet_NaN());
+            std::fill_n(&candidates_[axis][count], step, std::numeric_limits<Real>::quiet_NaN());
         }
         // The search has found the group again.
         for (std::size_t i = group.size(); fits && i < count; ++i) {
@@ -138,17 +126,18 @@ private:
     }
 
     bool copy_passing(const NearBoxTest<Real, Dim> box, const TileList& list) noexcept {
+        const PassedLanes all_passed = test_tiles(box, list);
         std::size_t count = count_;
         for (std::uint32_t i = 0; i < list.size(); ++i) {
             if (count + tile_slots > most_candidates) [[unlikely]] {
                 return false;
             }
             const std::uint32_t tile = list.tile(i);
-            const unsigned passed = test_tile(box, tile) & list.lanes(i);
+            const unsigned passed = all_passed[i];
             for (std::size_t axis = 0; axis < Dim; ++axis) {
                 pack_numbers(passed, box.tiles.in_tile(tile, axis), &candidates_[axis][count]);
             }
-            count += pack_slots<tile_slots>(passed, tile * tile_slots, &slots_[count]);
+            count += pack_slots(passed, tile * tile_slots, &slots_[count]);
         }
         count_ = static_cast<std::uint32_t>(count);
         return true;
@@ -160,22 +149,24 @@ private:
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             centre[axis] = candidates_[axis][member];
         }
-        const auto test = [&, limit = Vector(radius_ * radius_)](std::uint32_t first) {
+        const auto test = [&, limit = Vector(radius_ * radius_)](std::size_t first) {
             return lane_bits(sum_of_squares<Dim>([&](std::size_t axis) {
                                  return Vector(centre[axis]) - Vector::load_aligned(&candidates_[axis][first]);
                              }) <= limit);
         };
         std::uint64_t skipped = Ends == PairEnds::lower ? (std::uint64_t{2} << member) - 1 : std::uint64_t{1} << member;
-        std::array<std::uint32_t, most_candidates + (2 * load_slack)> hits;
-        std::size_t count = 0;
-        std::uint32_t first = 0;
-        for (; skipped != 0; first += width, skipped >>= width) {
-            count += pack_slots<width>(test(first) & ~static_cast<unsigned>(skipped), first, hits.data() + count);
+        std::array<HitPacker::Hit, most_candidates + step> hits;
+        HitPacker packer(hits.data());
+        for (std::size_t first = 0, end = count_; first < end; first += step, skipped >>= step) {
+            HitPacker::Masks masks{};
+#pragma GCC unroll 16
+            for (std::uint32_t lane = 0; lane < step; lane += width) {
+                const unsigned passed = test(first + lane) & ~static_cast<unsigned>(skipped >> lane);
+                masks[lane / HitPacker::lanes_per_mask] |= passed << (lane % HitPacker::lanes_per_mask);
+            }
+            packer.add(masks);
         }
-        for (const std::uint32_t end = count_; first < end; first += width) {
-            count += pack_slots<width>(test(first), first, hits.data() + count);
-        }
-        return visit_all({hits.data(), count}, [&](std::uint32_t hit) {
+        return visit_all(packer.hits(), [&](std::size_t hit) {
             Point offset;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
                 offset[axis] = candidates_[axis][hit] - centre[axis];
@@ -195,7 +186,7 @@ private:
     const PointTable<Real, Dim>& table_;
     Real radius_;
     std::uint32_t count_ = 0;
-    alignas(cache_line) std::array<std::array<Real, most_candidates + load_slack>, Dim> candidates_;
+    alignas(cache_line) std::array<std::array<Real, most_candidates + step>, Dim> candidates_;
     std::array<std::uint32_t, most_candidates> slots_;
 };
 

@@ -3,17 +3,13 @@
 // A lookup is a few contiguous runs of slots, each tested a tile at a time. Hits are packed into a small list
 // without branching and visited afterwards, since a branch per candidate would be mispredicted about every third time.
 
+#include <shoal/spatial/detail/packing.hpp>
 #include <shoal/spatial/detail/short_runs.hpp>
 #include <shoal/spatial/detail/tile_list.hpp>
 
-#include <bit>
 #include <concepts>
-#include <cstring>
 
 namespace shoal::detail {
-
-/// For each 8-bit mask, the positions of its set bits.
-alignas(cache_line) extern const std::array<std::array<std::uint32_t, 8>, 256> set_bit_positions;
 
 using Slots = std::span<const std::uint32_t>;
 
@@ -29,8 +25,9 @@ bool visit_and_continue(Visitor& visitor, const Args&... args) {
 }
 
 /// As std::ranges::all_of, which would unroll the visitor.
-bool visit_all(Slots slots, const std::predicate<std::uint32_t> auto& visit) {
-    for (const std::uint32_t slot : slots) { // NOLINT(readability-use-anyofallof)
+template <std::unsigned_integral Slot>
+bool visit_all(std::span<const Slot> slots, const std::predicate<Slot> auto& visit) {
+    for (const Slot slot : slots) { // NOLINT(readability-use-anyofallof)
         if (!visit(slot)) {
             return false;
         }
@@ -39,28 +36,6 @@ bool visit_all(Slots slots, const std::predicate<std::uint32_t> auto& visit) {
 }
 
 inline namespace SHOAL_DETAIL_ISA {
-
-/// Writes the slots of the set lanes, and some rubbish after them. Returns how many are set.
-template <std::uint32_t Width>
-std::size_t pack_slots(unsigned lanes, std::uint32_t first_slot, std::uint32_t* __restrict hits) noexcept {
-#ifdef __AVX512F__
-    if constexpr (Width == 16) {
-        const __m512i slots = _mm512_add_epi32(_mm512_set1_epi32(static_cast<int>(first_slot)),
-                                               _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-        // Into a register first: straight to memory is very slow on Zen 4.
-        _mm512_storeu_si512(hits, _mm512_mask_compress_epi32(slots, static_cast<__mmask16>(lanes), slots));
-        return static_cast<std::size_t>(std::popcount(lanes));
-    }
-#endif
-    using Eight = std::uint32_t __attribute__((vector_size(32)));
-    for (std::uint32_t lane = 0; lane < Width; lane += 8) {
-        Eight slots;
-        std::memcpy(&slots, set_bit_positions[Width <= 8 ? lanes : (lanes >> lane) & 255U].data(), sizeof(slots));
-        slots += first_slot + lane;
-        std::memcpy(hits + std::popcount(lanes & ((1U << lane) - 1)), &slots, sizeof(slots));
-    }
-    return static_cast<std::size_t>(std::popcount(lanes));
-}
 
 /// For each of a list's tiles. Wider than it need be, since a store of bytes could change anything.
 using PassedLanes = std::array<std::uint16_t, TileList::most_tiles>;
@@ -160,7 +135,7 @@ private:
         const PassedLanes passed = test_tiles(test, list);
         std::size_t count = 0;
         for (std::size_t i = 0; i < list.size(); ++i) {
-            count += pack_slots<tile_slots>(passed[i], list.tile(i) * tile_slots, hits + count);
+            count += pack_slots(passed[i], list.tile(i) * tile_slots, hits + count);
         }
         return {hits, count};
     }
