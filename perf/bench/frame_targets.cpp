@@ -30,10 +30,12 @@ struct Simulation {
 };
 
 struct SwarmFrame {
-    using Loops = PlainLoops<swarm::Position, swarm::Velocity, swarm::Acceleration, swarm::Heat, swarm::Life>;
+    template <template <class...> class Store>
+    using In = Store<swarm::Position, swarm::Velocity, swarm::Acceleration, swarm::Heat, swarm::Life>;
+    using Loops = In<PlainLoops>;
 
     static scenarios::Scenario scenario() { return scenarios::named("swarm"); }
-    static void step(Loops& loops) {
+    static void step(auto& loops) {
         loops.step(swarm::attract, swarm::accelerate, swarm::limit_speed, swarm::drift, swarm::bounce, swarm::warm,
                    swarm::grow_old);
     }
@@ -43,7 +45,7 @@ struct SparksFrame {
     using Loops = PlainLoops<sparks::Place, sparks::Motion, sparks::Spin, sparks::Glow, sparks::Fuse>;
 
     static scenarios::Scenario scenario() { return {"sparks", {}, 0, sparks::populate, sparks::add_systems, nullptr}; }
-    static void step(Loops& loops) {
+    static void step(auto& loops) {
         loops.step(sparks::fall, sparks::swirl, sparks::drag, sparks::fly, sparks::rebound, sparks::tumble,
                    sparks::burn);
     }
@@ -62,11 +64,39 @@ Contest against_loops() {
 }
 
 template <class Frame, std::size_t Entities>
-Contest against_streaming() {
+Side streaming_side() {
     const auto pass = std::make_shared<StreamingPass>(Entities * Frame::Loops::entity_bytes);
     pass->step();
     require_agreement(pass->holds_only(2), "the streaming pass and its arithmetic");
-    return {against_loops<Frame, Entities>().below, {{"pass", [pass] { pass->step(); }}}, Entities, "entity"};
+    return {"pass", [pass] { pass->step(); }};
+}
+
+template <std::size_t Entities>
+Side one_block_side() {
+    using Block = SwarmFrame::In<OneBlock>;
+    Simulation shoal(SwarmFrame::scenario(), Entities, 1);
+    const auto block = std::make_shared<Block>(shoal.world);
+    shoal.step();
+    SwarmFrame::step(*block);
+    require_agreement(block->agrees_with(shoal.world), "Shoal and the loops over one block");
+    return {"one-block", [block] {
+                for (std::size_t done = 0; done < Entities; done += Block::rows) {
+                    SwarmFrame::step(*block);
+                }
+            }};
+}
+
+template <class Frame, std::size_t Entities>
+Contest against_streaming() {
+    return {against_loops<Frame, Entities>().below, {streaming_side<Frame, Entities>()}, Entities, "entity"};
+}
+
+/// With what memory alone would cost, and arithmetic alone.
+template <std::size_t Entities>
+Contest swarm_against_loops() {
+    Contest contest = against_loops<SwarmFrame, Entities>();
+    contest.controls = {streaming_side<SwarmFrame, Entities>(), one_block_side<Entities>()};
+    return contest;
 }
 
 Contest flock_on_threads() {
@@ -100,8 +130,8 @@ std::vector<Target> frame_targets() {
     constexpr std::size_t cached = 16'384;
     return {
         {"frame-stream", "Shoal / one streaming pass", Goal::at_most, 1.25, against_streaming<SwarmFrame, million>},
-        {"frame-peer", "plain loops / Shoal", Goal::at_least, 2.5, against_loops<SwarmFrame, million>},
-        {"frame-cached", "plain loops / Shoal", Goal::at_least, 1.8, against_loops<SwarmFrame, cached>},
+        {"frame-peer", "plain loops / Shoal", Goal::at_least, 2.5, swarm_against_loops<million>},
+        {"frame-cached", "plain loops / Shoal", Goal::at_least, 1.8, swarm_against_loops<cached>},
         {"sparks-stream", "Shoal / one streaming pass", Goal::at_most, 1.25, against_streaming<SparksFrame, million>},
         {"sparks-peer", "plain loops / Shoal", Goal::at_least, 2.5, against_loops<SparksFrame, million>},
         {"sparks-cached", "plain loops / Shoal", Goal::at_least, 1.8, against_loops<SparksFrame, cached>},

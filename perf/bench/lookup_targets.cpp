@@ -126,6 +126,36 @@ Contest rebuild() {
 /// Enough that what they touch is not left in the cache from the step before.
 Points random_centres(const Points& scattered) { return {scattered.begin(), scattered.begin() + (5 * lookup_count)}; }
 
+/// The least that lookups in this layout can do: read a number from each cache line of their candidates, and one id in
+/// each row of cells. Nothing is tested, and no lookup waits for the one before.
+Side touching_side(const Points& points, const Points& centres) {
+    const auto table = std::make_shared<detail::PointTable<float, 3>>(SpatialOptions{.cell_size = radius});
+    table->rebuild({points}, LoopRunner{});
+    std::optional<std::uint64_t> any_sum;
+    return checked_side("touch-only", any_sum, [table, centres] {
+        // A fixed number of reads costs no branch. Only a longer row goes partly unread.
+        constexpr std::size_t lines = 6;
+        const detail::Layer& layer = table->layers()[0];
+        std::uint64_t sum = 0;
+        const auto touch = [&](detail::BucketRun buckets) {
+            const detail::SlotRun run = layer.slots_of(buckets);
+            const float* first = &table->tiles().at(run.first, 0);
+            const float* last = &table->tiles().at(run.end - (run.size() != 0 ? 1 : 0), 2);
+            for (std::size_t line = 0; line < lines; ++line) {
+                sum +=
+                    std::bit_cast<std::uint32_t>(*std::min(first + (line * detail::cache_line / sizeof(float)), last));
+            }
+            sum += table->indices()[std::min<std::size_t>(std::midpoint(run.first, run.end), table->size() - 1)];
+            return true;
+        };
+        for (const Hash::Point& centre : centres) {
+            const detail::Triple at = detail::to_triple(centre);
+            static_cast<void>(layer.visit_rows<3>(layer.grid.ranges({.box = {at, at}, .radius = radius}), touch));
+        }
+        return sum;
+    });
+}
+
 template <bool IsSorted>
 Contest around_random_points() {
     const auto scattered = uniform_points();
@@ -136,7 +166,8 @@ Contest around_random_points() {
             {checked_side("shoal", sum,
                           [centres, hash = hash_of(*points)] { return visit_around(*hash, centres, radius); })},
             static_cast<double>(centres.size()),
-            "lookup"};
+            "lookup",
+            IsSorted ? std::vector<Side>{} : std::vector{touching_side(*points, centres)}};
 }
 
 Contest around_every_point() {

@@ -12,6 +12,16 @@ namespace shoal::bench {
 template <class T>
 using HugePageVector = detail::Buffer<T>;
 
+/// Within rounding, since the compiler fuses multiplies and adds differently in different loops.
+template <class Component>
+bool is_close(const Component& a, const Component& b) {
+    bool close = true;
+    detail::visit_fields<Component>(a, b, [&close](double x, double y, std::size_t) {
+        close = close && std::abs(x - y) <= 1e-4 * (1 + std::abs(x));
+    });
+    return close;
+}
+
 /// One array of structs per component, and one loop per system.
 template <class... Components>
 class PlainLoops {
@@ -27,7 +37,6 @@ public:
         (run(bodies, detail::arguments_of<Bodies>()), ...);
     }
 
-    /// Within rounding, since the compiler fuses multiplies and adds differently in different loops.
     [[nodiscard]] bool agrees_with(const World& world) {
         std::size_t row = 0;
         bool agrees = true;
@@ -56,16 +65,77 @@ private:
         }
     }
 
-    template <class Component>
-    static bool is_close(const Component& a, const Component& b) {
-        bool close = true;
-        detail::visit_fields<Component>(a, b, [&close](double x, double y, std::size_t) {
-            close = close && std::abs(x - y) <= 1e-4 * (1 + std::abs(x));
+    std::tuple<HugePageVector<Components>...> arrays_;
+};
+
+/// What the bodies' arithmetic costs alone: one loop per system over the columns of a single block, which stays in the
+/// first-level cache. All fields are floats.
+template <class... Components>
+class OneBlock {
+public:
+    static constexpr std::size_t rows = detail::block_rows;
+
+    explicit OneBlock(const World& world) {
+        world.each([this, row = std::size_t{0}](const Components&... values) mutable {
+            if (row < rows) {
+                (columns<Components>().put(row, values), ...);
+            }
+            ++row;
         });
-        return close;
     }
 
-    std::tuple<HugePageVector<Components>...> arrays_;
+    template <class... Bodies>
+    void step(const Bodies&... bodies) {
+        (run(bodies, detail::arguments_of<Bodies>()), ...);
+    }
+
+    [[nodiscard]] bool agrees_with(const World& world) {
+        std::size_t row = 0;
+        bool agrees = true;
+        world.each([&](const Components&... values) {
+            agrees = agrees && (row >= rows || (is_close(values, columns<Components>().get(row)) && ...));
+            ++row;
+        });
+        return agrees;
+    }
+
+private:
+    template <class Component>
+    struct alignas(detail::cache_line) Columns {
+        [[nodiscard]] Component get(std::size_t row) const noexcept {
+            Component value{};
+            detail::visit_fields<Component>(value, [&](float& field, std::size_t i) { field = fields[i][row]; });
+            return value;
+        }
+        void put(std::size_t row, const Component& value) noexcept {
+            detail::visit_fields<Component>(value, [&](float field, std::size_t i) { fields[i][row] = field; });
+        }
+
+        std::array<std::array<float, rows>, detail::FieldsOf<Component>::count> fields{};
+    };
+
+    template <class Component>
+    Columns<Component>& columns() noexcept {
+        return std::get<Columns<Component>>(columns_);
+    }
+
+    template <class Body, class... Args>
+    void run(const Body& body, detail::TypeList<Args...> /*arguments*/) {
+        loop<Body, std::remove_reference_t<Args>...>(body, &columns<std::remove_cvref_t<Args>>()...);
+    }
+
+    template <class Body, class... Component>
+    [[gnu::noinline, gnu::flatten]] SHOAL_DETAIL_FULL_WIDTH static void
+    loop(Body body, Columns<std::remove_const_t<Component>>* __restrict... block) {
+        for (std::size_t row = 0; row < rows; ++row) {
+            [&](Component... values) {
+                body(values...);
+                ((std::is_const_v<Component> ? void() : block->put(row, values)), ...);
+            }(block->get(row)...);
+        }
+    }
+
+    std::tuple<Columns<Components>...> columns_;
 };
 
 /// About the least that any frame can cost: each byte is read and written once.
