@@ -56,7 +56,6 @@ public:
 #else
     using Hit = std::uint16_t;
     static constexpr std::size_t lanes_per_mask = 8;
-    /// Several, since some machines let no later load overtake the stores until it is known where they go.
     using Masks = std::array<unsigned, 4>;
 #endif
     static constexpr std::size_t step = lanes_per_mask * std::tuple_size_v<Masks>;

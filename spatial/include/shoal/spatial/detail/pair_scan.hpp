@@ -154,18 +154,25 @@ private:
                                  return Vector(centre[axis]) - Vector::load_aligned(&candidates_[axis][first]);
                              }) <= limit);
         };
-        std::uint64_t skipped = Ends == PairEnds::lower ? (std::uint64_t{2} << member) - 1 : std::uint64_t{1} << member;
-        std::array<HitPacker::Hit, most_candidates + step> hits;
-        HitPacker packer(hits.data());
-        for (std::size_t first = 0, end = count_; first < end; first += step, skipped >>= step) {
+        const auto test_step = [&](std::size_t first, std::uint64_t skipped) {
             HitPacker::Masks masks{};
 #pragma GCC unroll 16
             for (std::uint32_t lane = 0; lane < step; lane += width) {
                 const unsigned passed = test(first + lane) & ~static_cast<unsigned>(skipped >> lane);
                 masks[lane / HitPacker::lanes_per_mask] |= passed << (lane % HitPacker::lanes_per_mask);
             }
-            packer.add(masks);
+            return masks;
+        };
+        std::uint64_t skipped = Ends == PairEnds::lower ? (std::uint64_t{2} << member) - 1 : std::uint64_t{1} << member;
+        std::array<HitPacker::Hit, most_candidates + step> hits;
+        HitPacker packer(hits.data());
+        // Hits are stored a step late. Some machines let no load overtake a store until it is known where that goes.
+        HitPacker::Masks masks = test_step(0, skipped);
+        for (std::size_t first = step, end = count_; first < end; first += step) {
+            skipped = step < largest_group ? skipped >> step : 0;
+            packer.add(std::exchange(masks, test_step(first, skipped)));
         }
+        packer.add(masks);
         return visit_all(packer.hits(), [&](std::size_t hit) {
             Point offset;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
