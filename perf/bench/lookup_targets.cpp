@@ -136,21 +136,27 @@ Side touching_side(const Points& points, const Points& centres) {
         // A fixed number of reads costs no branch. Only a longer row goes partly unread.
         constexpr std::size_t lines = 6;
         const detail::Layer& layer = table->layers()[0];
+        const detail::Tiles<const float, 3> tiles = table->tiles();
+        const std::span<const std::uint32_t> ids = table->indices();
         std::uint64_t sum = 0;
-        const auto touch = [&](detail::BucketRun buckets) {
-            const detail::SlotRun run = layer.slots_of(buckets);
-            const float* first = &table->tiles().at(run.first, 0);
-            const float* last = &table->tiles().at(run.end - (run.size() != 0 ? 1 : 0), 2);
-            for (std::size_t line = 0; line < lines; ++line) {
-                sum +=
-                    std::bit_cast<std::uint32_t>(*std::min(first + (line * detail::cache_line / sizeof(float)), last));
-            }
-            sum += table->indices()[std::min<std::size_t>(std::midpoint(run.first, run.end), table->size() - 1)];
-            return true;
-        };
         for (const Hash::Point& centre : centres) {
+            std::array<detail::SlotRun, 16> runs{};
+            std::size_t rows = 0;
             const detail::Triple at = detail::to_triple(centre);
-            static_cast<void>(layer.visit_rows<3>(layer.grid.ranges({.box = {at, at}, .radius = radius}), touch));
+            static_cast<void>(layer.visit_rows<3>(layer.grid.ranges({.box = {at, at}, .radius = radius}),
+                                                  [&](detail::BucketRun buckets) {
+                                                      runs[rows++] = layer.slots_of(buckets);
+                                                      return rows < runs.size();
+                                                  }));
+            for (const detail::SlotRun run : std::span(runs).first(rows)) {
+                const float* first = &tiles.at(run.first, 0);
+                const float* last = std::max(first, &tiles.at(std::max(run.end, 1U) - 1, 2));
+                for (std::size_t line = 0; line < lines; ++line) {
+                    sum += std::bit_cast<std::uint32_t>(
+                        *std::min(first + (line * detail::cache_line / sizeof(float)), last));
+                }
+                sum += ids[std::min<std::size_t>((run.first + run.end) / 2, ids.size() - 1)];
+            }
         }
         return sum;
     });
