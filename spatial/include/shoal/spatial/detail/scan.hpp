@@ -205,6 +205,7 @@ private:
             // A row takes too many instructions for the core to see the next one's miss by itself.
             static_cast<void>(layer.visit_rows<Dim>(ranges, [&](BucketRun buckets) {
                 fetch_soon(&layer.buckets.starts()[buckets.first]);
+                fetch_soon(&layer.buckets.starts()[buckets.end]);
                 return true;
             }));
         }
