@@ -43,7 +43,7 @@ const char* remedy_for(const Use& a, const Use& b) {
     if ((a.scope == Scope::row) != (b.scope == Scope::row)) {
         return "read other entities from a second component, send them messages, or split the system in two";
     }
-    return "take it once";
+    return "take it once, or split the system in two";
 }
 
 } // namespace

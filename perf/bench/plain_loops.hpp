@@ -22,6 +22,18 @@ bool is_close(const Component& a, const Component& b) {
     return close;
 }
 
+/// Whether the world has at least `rows` rows, and each is close to `value_in(type, row)`.
+template <class... Components>
+bool starts_with(const World& world, std::size_t rows, const auto& value_in) {
+    std::size_t row = 0;
+    bool agrees = true;
+    world.each([&](const Components&... values) {
+        agrees = agrees && (row >= rows || (is_close(values, value_in(std::type_identity<Components>{}, row)) && ...));
+        ++row;
+    });
+    return agrees && row >= rows;
+}
+
 /// One array of structs per component, and one loop per system.
 template <class... Components>
 class PlainLoops {
@@ -38,13 +50,8 @@ public:
     }
 
     [[nodiscard]] bool agrees_with(const World& world) {
-        std::size_t row = 0;
-        bool agrees = true;
-        world.each([&](const Components&... values) {
-            agrees = agrees && (is_close(values, array<Components>()[row]) && ...);
-            ++row;
-        });
-        return agrees && row == std::get<0>(arrays_).size();
+        const auto value_in = [this]<class T>(std::type_identity<T>, std::size_t row) { return array<T>()[row]; };
+        return starts_with<Components...>(world, std::get<0>(arrays_).size(), value_in);
     }
 
 private:
@@ -90,13 +97,8 @@ public:
     }
 
     [[nodiscard]] bool agrees_with(const World& world) {
-        std::size_t row = 0;
-        bool agrees = true;
-        world.each([&](const Components&... values) {
-            agrees = agrees && (row >= rows || (is_close(values, columns<Components>().get(row)) && ...));
-            ++row;
-        });
-        return agrees;
+        const auto value_in = [this]<class T>(std::type_identity<T>, std::size_t row) { return columns<T>().get(row); };
+        return starts_with<Components...>(world, rows, value_in);
     }
 
 private:

@@ -1,3 +1,5 @@
+#include "option_checks.hpp"
+
 #include <shoal/kernel/detail/address_map.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/half_lists.hpp>
@@ -52,6 +54,11 @@ private:
 };
 
 } // namespace
+
+void HalfLists::throw_too_wide(double reach) {
+    throw_bad_option("the cutoff plus the skin", reach,
+                     "small enough that its square is finite in the position's type, for NeighborForce");
+}
 
 void HalfLists::number_places(std::size_t first_slot, Piece& piece) {
     TileNumbers numbers(piece.tiles);

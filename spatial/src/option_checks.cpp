@@ -7,15 +7,12 @@
 #include <sstream>
 
 namespace shoal::detail {
-namespace {
 
-[[noreturn]] void throw_bad_option(const char* name, double value, const std::string& rule) {
+void throw_bad_option(const char* name, double value, const std::string& rule) {
     std::ostringstream message;
     message << name << " is " << value << ": it must be " << rule;
     throw Error(message.str());
 }
-
-} // namespace
 
 void check_option(bool is_valid, const char* name, double value, const char* rule) {
     if (!is_valid) {

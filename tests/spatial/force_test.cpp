@@ -225,6 +225,10 @@ TEST_CASE("a law sees no distance past the cutoff, may throw, and must be there 
     world.each(store_pull<Pairs, Fussy>);
     CHECK(triple_of(world.get<Pull>(first)) == Triple{3.375, 0, 0});
     CHECK_REFUSED(world.each([](NeighborForce<Pairs, Unit>, Neighbors<Pairs>) {}), "two parameters", "NeighborList");
+
+    world.insert_resource(Spring{0});
+    world.insert_resource(NeighborList<Flat>({.cutoff = 2, .skin = 1e20}));
+    CHECK_REFUSED(world.each(store_pull<NeighborList<Flat>, Spring>), "the cutoff plus the skin is 1e+20");
 }
 
 } // namespace forces

@@ -35,6 +35,10 @@ public:
 
     template <class Isa, class Real, std::size_t Dim>
     void build(const PointTable<Real, Dim>& table, Real reach, const LoopRunner& runner) {
+        // Or an offset could be infinite, and spoil the sums even at a strength of 0.
+        if (std::isinf(reach * reach)) {
+            throw_too_wide(reach);
+        }
         pieces_.resize(divide_up(table.slot_count(), slots_per_piece));
         run_in_pieces(runner, table.slot_count(), slots_per_piece, [&](std::size_t first, std::size_t last) {
             Piece& piece = pieces_[first / slots_per_piece];
@@ -73,6 +77,7 @@ private:
         }
     }
 
+    [[noreturn]] static void throw_too_wide(double reach);
     /// Finds the piece's tiles, and turns the slots in its lists into places.
     static void number_places(std::size_t first_slot, Piece& piece);
     void sort_copies(std::size_t slots, const LoopRunner& runner);
