@@ -199,9 +199,9 @@ void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit) {
     refuse_tested_writes(query, storage, writes);
 }
 
-void gather_tuples(const Request& request, FunctionRef<std::unique_ptr<Gatherer>()> make_gatherer) {
+void gather_tuples(const Request& request, FunctionRef<OwningPointer<Gatherer>()> make_gatherer) {
     const InParallelLoop loop(request.block);
-    OpenSearch(request).run(Goal::tuples, {[&](bool) { return make_gatherer(); }});
+    OpenSearch(request).run(Goal::tuples, {[&](bool) { return std::unique_ptr<Gatherer>(make_gatherer().release()); }});
 }
 
 std::uint64_t count_tuples(const Request& request) { return OpenSearch(request).count(Goal::count); }

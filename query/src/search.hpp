@@ -36,7 +36,7 @@ private:
     const Storage& storage_;
     const LoopRunner& runner_;
     std::vector<SharedRows> rows_;
-    std::vector<std::unique_ptr<const Nearness::Held>> held_;
+    std::vector<OwningPointer<const Nearness::Held>> held_;
     std::vector<Source> sources_;
     std::shared_ptr<PlanCache> plans_;
 };

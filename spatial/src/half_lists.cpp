@@ -60,9 +60,19 @@ void HalfLists::throw_too_wide(double reach) {
                      "small enough that its square is finite in the position's type, for NeighborForce");
 }
 
-void HalfLists::number_places(std::size_t first_slot, Piece& piece) {
+void HalfLists::cut_into_pieces(std::size_t slots) {
+    // Larger pieces copy fewer tiles, but leave fewer tasks.
+    const std::size_t size = std::clamp<std::size_t>(std::bit_floor(slots / 256), 1024, 8192);
+    pieces_.resize(divide_up(slots, size));
+    for (std::size_t first = 0; first < slots; first += size) {
+        pieces_[first / size].first_slot = first;
+        pieces_[first / size].own_slots = std::min(size, slots - first);
+    }
+}
+
+void HalfLists::number_places(Piece& piece) {
     TileNumbers numbers(piece.tiles);
-    for (std::size_t slot = first_slot; slot < first_slot + piece.own_slots; slot += tile_slots) {
+    for (std::size_t slot = piece.first_slot; slot < piece.first_slot + piece.own_slots; slot += tile_slots) {
         numbers.of(static_cast<std::uint32_t>(slot / tile_slots));
     }
     const std::size_t pairs = piece.starts[piece.own_slots];

@@ -9,6 +9,10 @@ constexpr std::size_t longest_climb = 16;
 
 } // namespace
 
+void MovedNodes::cover(std::size_t id_limit) { motions_.resize(id_limit); }
+
+void MovedNodes::start_list(Lists& moved) { moved.emplace_back(); }
+
 Buffer<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, const Lists& moved, const LoopRunner& runner) {
     struct Climbs {
         Buffer<NodeId> tops;

@@ -67,8 +67,8 @@ public:
             "a sum's term returns a number, or a type with `+=`");
         Sum total{};
         const detail::ResultReader<Selected...> reader = make_reader();
-        detail::gather_tuples(request_, [&]() -> std::unique_ptr<detail::Gatherer> {
-            return std::make_unique<PartialSum<Term, Sum, detail::Isa>>(reader, term, total);
+        detail::gather_tuples(request_, [&]() -> detail::OwningPointer<detail::Gatherer> {
+            return detail::make_owned<PartialSum<Term, Sum, detail::Isa>>(reader, term, total);
         });
         return total;
     }

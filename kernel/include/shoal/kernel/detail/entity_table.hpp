@@ -199,8 +199,10 @@ public:
     }
     /// The memory that `count` calls from the `nth` on will write, or none if they start among reused slots.
     [[nodiscard]] std::span<const std::byte> new_slots(std::size_t nth, std::size_t count) const noexcept {
-        return std::as_bytes(nth < free_.size() ? std::span<Slot>()
-                                                : std::span(slots_ + first_new_ + nth - free_.size(), count));
+        if (nth < free_.size()) {
+            return {};
+        }
+        return {reinterpret_cast<const std::byte*>(slots_ + first_new_ + nth - free_.size()), count * sizeof(Slot)};
     }
 
 private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <memory>
 #include <utility>
 
@@ -13,6 +14,8 @@ public:
     OwningPointer() = default;
     explicit OwningPointer(T* pointer) noexcept : pointer_(pointer) {}
     OwningPointer(OwningPointer&& other) noexcept : pointer_(other.release()) {}
+    template <std::derived_from<T> Derived>
+    OwningPointer(OwningPointer<Derived>&& other) noexcept : pointer_(other.release()) {}
     OwningPointer& operator=(OwningPointer&& other) noexcept {
         const OwningPointer old(std::exchange(pointer_, other.release()));
         return *this;
@@ -27,14 +30,13 @@ public:
     [[nodiscard]] T& operator*() const noexcept { return *pointer_; }
     [[nodiscard]] T* operator->() const noexcept { return pointer_; }
     explicit operator bool() const noexcept { return pointer_ != nullptr; }
-
-private:
     [[nodiscard]] T* release() noexcept {
         T* const released = pointer_;
         pointer_ = nullptr;
         return released;
     }
 
+private:
     T* pointer_ = nullptr;
 };
 

@@ -31,7 +31,7 @@ public:
 
     virtual void declare(SystemAccess access) const = 0;
     virtual void attach(SystemContext context) const = 0;
-    [[nodiscard]] virtual std::unique_ptr<const Held> hold(SystemContext context) const = 0;
+    [[nodiscard]] virtual OwningPointer<const Held> hold(SystemContext context) const = 0;
 
     ComponentType index;
     ComponentType position;
@@ -53,8 +53,8 @@ public:
 
     void declare(SystemAccess access) const override { IndexParameter::declare(access); }
     void attach(SystemContext context) const override { IndexParameter::attach(context); }
-    [[nodiscard]] std::unique_ptr<const Held> hold(SystemContext context) const override {
-        return std::make_unique<HeldIndex>(context);
+    [[nodiscard]] OwningPointer<const Held> hold(SystemContext context) const override {
+        return make_owned<HeldIndex>(context);
     }
 
 private:

@@ -81,7 +81,7 @@ void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit);
 /// Calls `visit` from several threads, but for one written entity in order and from one at a time.
 void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit);
 /// The pieces are the same on any number of threads.
-void gather_tuples(const Request& request, FunctionRef<std::unique_ptr<Gatherer>()> make_gatherer);
+void gather_tuples(const Request& request, FunctionRef<OwningPointer<Gatherer>()> make_gatherer);
 [[nodiscard]] std::uint64_t count_tuples(const Request& request);
 [[nodiscard]] bool any_tuple(const Request& request);
 [[nodiscard]] std::string explain(const Request& request, bool for_counting);

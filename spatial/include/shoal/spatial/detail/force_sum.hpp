@@ -15,8 +15,8 @@ struct ForceSum {
              const LoopRunner& runner) const {
         resize_for_overwrite(sums, lists.copy_count() * numbers_per_tile);
         resize_for_overwrite(totals, points.size());
-        runner.run(lists.pieces().size(), [&](std::size_t index) {
-            const HalfLists::Piece& piece = lists.pieces()[index];
+        runner.run(lists.piece_count(), [&](std::size_t index) {
+            const HalfLists::Piece& piece = lists.piece(index);
             sum_piece(law, piece, &sums[piece.first_copy * numbers_per_tile]);
         });
         // A point that is not finite has no slot.

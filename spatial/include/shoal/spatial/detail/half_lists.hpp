@@ -1,8 +1,8 @@
 #pragma once
 
 // Lists that hold each pair once, at its lower slot. A pair's term goes to both of its ends, which two tasks must not
-// do to one point. So the slots are cut into pieces of a fixed size, and each piece adds into its own copy of the tiles
-// that it reaches. A tile's copies are then added up in the order of their pieces, whichever thread made them.
+// do to one point. So the slots are cut into pieces by their number alone, and each piece adds into its own copy of the
+// tiles that it reaches. A tile's copies are then added up in the order of their pieces, whichever thread made them.
 
 #include <shoal/spatial/detail/scan.hpp>
 
@@ -12,8 +12,6 @@ namespace shoal::detail {
 
 class HalfLists {
 public:
-    /// Larger pieces copy fewer tiles, but leave fewer tasks.
-    static constexpr std::size_t slots_per_piece = 1024;
     /// A place has room for a point, and is aligned for two of its numbers.
     static constexpr std::size_t place_step = 4;
 
@@ -27,7 +25,9 @@ public:
         /// Its own come first, so its own slots are the first places.
         Buffer<std::uint32_t> tiles;
         Buffer<std::uint32_t> others;
-        std::array<std::size_t, slots_per_piece + 1> starts{};
+        /// Where each own slot's list starts in `others`, and where the last ends.
+        Buffer<std::size_t> starts;
+        std::size_t first_slot = 0;
         std::size_t own_slots = 0;
         /// Where its copies start among those of all pieces.
         std::size_t first_copy = 0;
@@ -39,17 +39,16 @@ public:
         if (std::isinf(reach * reach)) {
             throw_too_wide(reach);
         }
-        pieces_.resize(divide_up(table.slot_count(), slots_per_piece));
-        run_in_pieces(runner, table.slot_count(), slots_per_piece, [&](std::size_t first, std::size_t last) {
-            Piece& piece = pieces_[first / slots_per_piece];
-            piece.own_slots = last - first;
-            list_slots<Isa>(table, reach, static_cast<std::uint32_t>(first), piece);
-            number_places(first, piece);
+        cut_into_pieces(table.slot_count());
+        runner.run(pieces_.size(), [&](std::size_t index) {
+            list_slots<Isa>(table, reach, pieces_[index]);
+            number_places(pieces_[index]);
         });
         sort_copies(table.slot_count(), runner);
     }
 
-    [[nodiscard]] std::span<const Piece> pieces() const noexcept { return pieces_; }
+    [[nodiscard]] std::size_t piece_count() const noexcept { return pieces_.size(); }
+    [[nodiscard]] const Piece& piece(std::size_t index) const noexcept { return pieces_[index]; }
     [[nodiscard]] std::size_t copy_count() const noexcept { return copied_tiles_.size(); }
     /// In the order of their pieces. There is at least one.
     [[nodiscard]] std::span<const std::uint32_t> copies_of(std::size_t tile) const noexcept {
@@ -59,8 +58,10 @@ public:
 
 private:
     template <class Isa, class Real, std::size_t Dim>
-    SHOAL_DETAIL_FLATTEN static void list_slots(const PointTable<Real, Dim>& table, Real reach, std::uint32_t first,
-                                                Piece& piece) {
+    SHOAL_DETAIL_FLATTEN static void list_slots(const PointTable<Real, Dim>& table, Real reach, Piece& piece) {
+        const auto first = static_cast<std::uint32_t>(piece.first_slot);
+        resize_for_overwrite(piece.starts, piece.own_slots + 1);
+        piece.starts[0] = 0;
         std::size_t end = 0;
         const auto append = [&](Slots slots) {
             if (piece.others.size() < end + slots.size()) {
@@ -78,8 +79,9 @@ private:
     }
 
     [[noreturn]] static void throw_too_wide(double reach);
+    void cut_into_pieces(std::size_t slots);
     /// Finds the piece's tiles, and turns the slots in its lists into places.
-    static void number_places(std::size_t first_slot, Piece& piece);
+    static void number_places(Piece& piece);
     void sort_copies(std::size_t slots, const LoopRunner& runner);
 
     std::vector<Piece> pieces_;

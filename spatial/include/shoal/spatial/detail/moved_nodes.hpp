@@ -10,14 +10,14 @@ public:
     /// Each list is one task's work.
     using Lists = std::vector<std::vector<NodeId>>;
 
-    void cover(std::size_t id_limit) { motions_.resize(id_limit); }
+    void cover(std::size_t id_limit);
 
     /// Marks it and adds it to `moved`, unless it is marked already. Threads may add different nodes to their own
     /// lists.
     void add(NodeId node, Lists& moved) {
         if (std::exchange(motions_[node], Motion::moved) != Motion::moved) {
             if (moved.empty() || moved.back().size() == longest_list) [[unlikely]] {
-                moved.emplace_back();
+                start_list(moved);
             }
             moved.back().push_back(node);
         }
@@ -32,6 +32,7 @@ private:
 
     enum class Motion : std::uint8_t { unknown, moved, carried, still };
 
+    static void start_list(Lists& moved);
     void add_deep_tops(const PrunedTree& tree, std::span<const NodeId> moved, Buffer<NodeId>& tops);
 
     std::vector<Motion> motions_;
