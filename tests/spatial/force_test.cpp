@@ -106,6 +106,7 @@ void check_against_scan(const NeighborListOptions& options, std::size_t count, s
     World world;
     world.insert_resource(List(options));
     std::vector<Entity> all;
+    all.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
         all.push_back(world.spawn(position_at<Position>(shaken({}, random, spread)), Pull{7, 7, 7}));
     }
@@ -179,6 +180,20 @@ TEST_CASE("a crowd in which all reach all is pulled to its middle") {
         right += triple_of(*force) == expected ? 1 : 0;
     });
     CHECK(right == count);
+}
+
+TEST_CASE("a chain long enough for larger pieces is pulled only at its ends") {
+    constexpr std::size_t count = 530'000;
+    World world;
+    world.insert_resource(Pairs({.cutoff = 1.5}));
+    world.spawn_many(count, [](std::size_t i) { return std::tuple{Precise{0, 0, static_cast<double>(i)}}; });
+    std::map<double, Triple> pulled;
+    world.each([&](const Precise& at, NeighborForce<Pairs, Unit> force) {
+        if (triple_of(*force) != Triple{}) {
+            pulled[at.z] = triple_of(*force);
+        }
+    });
+    CHECK((pulled == std::map<double, Triple>{{0, {0, 0, 1}}, {count - 1, {0, 0, -1}}}));
 }
 
 TEST_CASE("forces have the same bits under any settings, after a reload, and from a copy of the list") {
