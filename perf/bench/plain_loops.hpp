@@ -50,7 +50,9 @@ public:
     }
 
     [[nodiscard]] bool agrees_with(const World& world) {
-        const auto value_in = [this]<class T>(std::type_identity<T>, std::size_t row) { return array<T>()[row]; };
+        const auto value_in = [this]<class T>(std::type_identity<T>, std::size_t row) {
+            return this->template array<T>()[row];
+        };
         return starts_with<Components...>(world, std::get<0>(arrays_).size(), value_in);
     }
 
@@ -97,7 +99,9 @@ public:
     }
 
     [[nodiscard]] bool agrees_with(const World& world) {
-        const auto value_in = [this]<class T>(std::type_identity<T>, std::size_t row) { return columns<T>().get(row); };
+        const auto value_in = [this]<class T>(std::type_identity<T>, std::size_t row) {
+            return this->template columns<T>().get(row);
+        };
         return starts_with<Components...>(world, rows, value_in);
     }
 
