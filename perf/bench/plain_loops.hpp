@@ -53,7 +53,8 @@ public:
         const auto value_in = [this]<class T>(std::type_identity<T>, std::size_t row) {
             return this->template array<T>()[row];
         };
-        return starts_with<Components...>(world, std::get<0>(arrays_).size(), value_in);
+        const std::size_t rows = std::get<0>(arrays_).size();
+        return world.count<Components...>() == rows && starts_with<Components...>(world, rows, value_in);
     }
 
 private:
