@@ -47,9 +47,6 @@ ComponentRef move_quietly(Storage& storage, Entity entity, const Bundle& bundle)
     }
     const Route::Hops& hops = shortcut->route->last_hops();
     storage.note_quiet_change();
-    if (Edge == ArchetypeTable::Edge::with) {
-        storage.note_write(hops.component);
-    }
     return {shortcut->target, hops.column, move_plainly(storage, entity, from->row, *shortcut)};
 }
 
@@ -72,7 +69,7 @@ std::optional<SparseShortcut> open_sparse_shortcut(const Storage& storage, const
     if (set == nullptr || !set->values().has_full_blocks() || storage.listeners.watches(component)) {
         return std::nullopt;
     }
-    return SparseShortcut{set, component,
+    return SparseShortcut{set,
                           !set->values().has_stamps() && !is_logged(storage, component) &&
                               !storage.resource_entity(component)};
 }

@@ -21,7 +21,6 @@ struct SpawnShortcut {
 struct SparseShortcut {
     /// It has full blocks.
     SparseSet* set = nullptr;
-    TypeId component = not_found;
     bool removes_quietly = false;
 };
 
@@ -33,16 +32,20 @@ struct MoveShortcut {
     Archetype* target = nullptr;
 };
 
-/// A few recent shortcuts of one kind. A new one takes the place of any other that lies there.
-template <std::copyable Shortcut>
+struct AnySource {
+    friend bool operator==(AnySource, AnySource) = default;
+};
+
+/// A few recent shortcuts of one kind. A new one takes the place of any other that lies there. `Source` is the number
+/// of the entity's archetype, if they depend on that.
+template <std::copyable Shortcut, std::regular Source = AnySource>
 class RecentShortcuts {
 public:
     struct Key {
         const Bundle* bundle = nullptr;
         /// Those of an earlier epoch are closed.
         std::uint64_t epoch = 0;
-        /// For shortcuts that depend on the entity's archetype.
-        std::uint32_t source = 0;
+        [[no_unique_address]] Source source{};
 
         friend bool operator==(const Key&, const Key&) = default;
     };
@@ -53,7 +56,7 @@ public:
         const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(key.bundle) * 0x9E37'79B9'7F4A'7C15ULL;
         const std::size_t place = hash >> (64U - place_bits);
         Entry* entry = &entries_[place];
-        if constexpr (std::same_as<Shortcut, MoveShortcut>) {
+        if constexpr (std::integral<Source>) {
             if (entry->key == key) [[likely]] {
                 return &entry->shortcut;
             }
@@ -87,7 +90,7 @@ struct Shortcuts {
     RecentShortcuts<SpawnShortcut> spawns;
     RecentShortcuts<SparseShortcut> sparse_sets;
     /// By `ArchetypeTable::Edge`.
-    std::array<RecentShortcuts<MoveShortcut>, 2> moves;
+    std::array<RecentShortcuts<MoveShortcut, std::uint32_t>, 2> moves;
     std::uint64_t epoch = 0;
 
     /// Any change but a quiet one may outdate them.
