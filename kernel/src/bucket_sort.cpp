@@ -35,6 +35,11 @@ BucketSort::Bins BucketSort::plan(std::span<const std::uint32_t> keys, std::size
     resize_for_overwrite(binned_, (keys.size() * item_size) + fetch_ahead);
     resize_for_overwrite(cursors_, piece_count * bins.count);
     resize_for_overwrite(bin_starts_, bins.count + 1);
+    bin_starts_.front() = 0;
+    starts_.back() = bin_starts_.back() = static_cast<std::uint32_t>(keys.size());
+    if (bins.count == 1) {
+        return bins; // Counting would only make each key wait for the one before.
+    }
 
     run_in_pieces(runner, keys.size(), bins.piece_size, [&](std::size_t first, std::size_t last) {
         std::array<std::uint32_t, most_bins> counts{};
@@ -50,7 +55,6 @@ BucketSort::Bins BucketSort::plan(std::span<const std::uint32_t> keys, std::size
             position += std::exchange(cursors_[(piece * bins.count) + bin], position);
         }
     }
-    starts_.back() = bin_starts_.back() = position;
     return bins;
 }
 

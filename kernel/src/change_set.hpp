@@ -20,6 +20,7 @@ public:
     ~ChangeSet();
 
     void reserve(std::size_t command_count) {
+        entities_.reserve(command_count);
         rows_.changes.reserve(command_count);
         rows_.values.reserve(std::min(command_count, most_reserved_values));
     }

@@ -67,9 +67,15 @@ private:
     template <class Cargo>
     void split_piece(std::span<const std::uint32_t> keys, std::size_t first, std::size_t last, const Bins bins,
                      const Cargo cargo) noexcept {
+        auto* const binned = reinterpret_cast<Item<Cargo>*>(binned_.data());
+        if (bins.count == 1) {
+            for (std::size_t index = first; index < last; ++index) {
+                binned[index] = {keys[index], static_cast<std::uint32_t>(index), cargo.get(index)};
+            }
+            return;
+        }
         std::array<std::uint32_t, most_bins> cursors{};
         std::copy_n(&cursors_[first / bins.piece_size * bins.count], bins.count, cursors.begin());
-        auto* const binned = reinterpret_cast<Item<Cargo>*>(binned_.data());
         for (std::size_t index = first; index < last; ++index) {
             Item<Cargo>* const item = binned + cursors[std::uint64_t{keys[index]} >> bins.shift]++;
             // These are more streams than the hardware follows.

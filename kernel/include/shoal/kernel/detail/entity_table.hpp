@@ -220,6 +220,7 @@ public:
     Transaction& operator=(const Transaction&) = delete;
     ~Transaction();
 
+    void reserve(std::size_t change_count) { saved_.reserve(change_count); }
     Entity create(Location location);
     void move(Entity entity, Location location);
     void commit() noexcept { committed_ = true; }
