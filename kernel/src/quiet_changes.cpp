@@ -69,9 +69,8 @@ std::optional<SparseShortcut> open_sparse_shortcut(const Storage& storage, const
     if (set == nullptr || !set->values().has_full_blocks() || storage.listeners.watches(component)) {
         return std::nullopt;
     }
-    return SparseShortcut{set,
-                          !set->values().has_stamps() && !is_logged(storage, component) &&
-                              !storage.resource_entity(component)};
+    return SparseShortcut{set, !set->values().has_stamps() && !is_logged(storage, component) &&
+                                   !storage.resource_entity(component)};
 }
 
 SHOAL_DETAIL_FLATTEN ComponentRef add_quietly(Storage& storage, Entity entity, const Bundle& bundle) {

@@ -145,3 +145,22 @@ TEST_CASE("removing a sparse resource amid a run of direct changes despawns its 
     CHECK(!crowd.world.alive(holder));
     crowd.check();
 }
+
+TEST_CASE("amid a run of direct changes, a dead handle doesn't reach the sparse value of its slot's next entity") {
+    shortcuts::Crowd crowd;
+    const Entity dead = crowd.world.spawn(Mood{1});
+    crowd.world.despawn(dead);
+    const Entity heir = crowd.world.spawn(Mood{2});
+    REQUIRE(heir.index == dead.index);
+    crowd.change_all_ways();
+    CHECK_REFUSED(crowd.world.remove<Mood>(dead), to_string(dead));
+    CHECK(crowd.world.get<Mood>(heir).value == 2);
+
+    crowd.change_all_ways();
+    crowd.world.remove<Mood>(heir);
+    crowd.world.remove<Mood>(heir);
+    CHECK_REFUSED(crowd.world.remove<Mood>(dead), to_string(dead));
+    CHECK_REFUSED(crowd.world.insert(dead, Mood{3}), to_string(dead));
+    CHECK(!crowd.world.has<Mood>(heir));
+    crowd.check();
+}

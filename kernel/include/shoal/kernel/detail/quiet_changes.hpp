@@ -88,7 +88,8 @@ template <Value T>
         return false;
     } else if constexpr (Sparse<T>) {
         const SparseShortcut* shortcut = sparse_shortcut<T>(storage);
-        if (shortcut == nullptr || storage.entities.find(entity) == nullptr || !shortcut->set->has_room_for(entity)) [[unlikely]] {
+        if (shortcut == nullptr || storage.entities.find(entity) == nullptr || !shortcut->set->has_room_for(entity))
+            [[unlikely]] {
             return false;
         }
         SparseSet& set = *shortcut->set;
