@@ -1,4 +1,4 @@
-// An archetype's stamp columns and their summaries.
+// An archetype's records of change: stamp columns, their summaries, and rounds of touches.
 
 #include "cells.hpp"
 
@@ -47,6 +47,14 @@ void Archetype::summarise() const noexcept {
                 block < block_count() ? std::ranges::max(std::span(stamps_in(column, block), rows_in(block))) : Stamp{};
         }
     }
+}
+
+std::uint64_t Archetype::take_touch_round() const noexcept {
+    const std::atomic_ref round(touch_round_);
+    std::uint64_t seen = round.load(std::memory_order_relaxed);
+    while (seen % 2 != 0 && !round.compare_exchange_weak(seen, seen + 1, std::memory_order_relaxed)) {
+    }
+    return round_up(seen, 2);
 }
 
 void Archetype::adopt_layout(Archetype& twin, Stamp stamp) noexcept {

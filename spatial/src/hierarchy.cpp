@@ -132,7 +132,7 @@ void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& f
     const Storage& storage = inspection.storage;
     const auto is_member = [&](Entity entity) { return inspection.mirror.is_member(storage, entity); };
     const std::vector<NodeId> added =
-        tree_.update(storage, inspection.mirror.departed(storage), findings.edits, is_member, runner);
+        tree_.update(storage, inspection.mirror.departed(storage, runner), findings.edits, is_member, runner);
     frames_.resize(tree_.id_limit());
     moved_.cover(tree_.id_limit());
     const auto note_move = [&](NodeId node) { moved_.add(node, findings.moved); };
@@ -188,7 +188,7 @@ void Hierarchy<Real, Dim>::place_subtrees(Buffer<NodeId> tops, const LoopRunner&
         placed_.resize(count);
         const LoopRunner serial;
         (are_many ? runner : serial).run(tasks, [&](std::size_t task) {
-            const Placing& placing = placings[task];
+            const Placing placing = std::move(placings[task]); // So that its memory is freed in parallel too.
             std::ranges::copy(placing.members, placed_.data() + placing.first_member);
             std::ranges::copy(placing.next, tops.data() + placing.first_next);
         });

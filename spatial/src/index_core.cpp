@@ -166,7 +166,7 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 bool IndexCore<Real, Dim>::patch() {
     note_slots();
-    for (const Entity entity : follower_.mirror().departed(follower_.storage())) {
+    for (const Entity entity : follower_.mirror().departed(follower_.storage(), follower_.members().runner())) {
         erase(slot_of(entity));
     }
     const std::vector<Mover> movers = find_movers();

@@ -7,6 +7,8 @@ namespace shoal::detail {
 namespace {
 
 constexpr std::size_t blocks_per_task = 8;
+/// Each waits for memory twice.
+constexpr std::size_t departures_per_task = 64;
 
 using RowFlags = std::array<std::uint8_t, block_rows>;
 
@@ -144,14 +146,18 @@ RowMask RowMirror<Real>::members_in(std::uint32_t archetype, std::size_t block) 
 }
 
 template <std::floating_point Real>
-std::vector<Entity> RowMirror<Real>::departed(const Storage& storage) const {
+std::vector<Entity> RowMirror<Real>::departed(const Storage& storage, const LoopRunner& runner) const {
     std::vector<Entity> entities = dropped_;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
-        blocks_[index].displaced.for_each([&](std::size_t row) {
-            storage.entities.prefetch(entities.emplace_back(displaced_[(index * block_rows) + row]));
-        });
+        blocks_[index].displaced.for_each(
+            [&](std::size_t row) { entities.push_back(displaced_[(index * block_rows) + row]); });
     }
-    std::erase_if(entities, [&](Entity entity) { return is_member(storage, entity); });
+    run_in_pieces(runner, entities.size(), departures_per_task, [&](std::size_t first, std::size_t last) {
+        const std::span piece = std::span(entities).subspan(first, last - first);
+        std::ranges::for_each(piece, [&](Entity entity) { storage.entities.prefetch(entity); });
+        std::ranges::replace_if(piece, [&](Entity entity) { return is_member(storage, entity); }, Entity{});
+    });
+    std::erase(entities, Entity{});
     std::ranges::sort(entities);
     return entities;
 }

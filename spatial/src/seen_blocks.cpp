@@ -16,6 +16,10 @@ std::span<std::uint64_t> SeenBlocks::versions_of(const Storage& storage, const A
         storage.holds_resources(archetype)) {
         seen.versions.clear();
     }
+    const std::uint64_t round = archetype.take_touch_round();
+    if (std::exchange(seen.touch_round, round) == round && seen.versions.size() == archetype.block_count()) {
+        return {};
+    }
     seen.versions.resize(archetype.block_count(), never);
     return seen.versions;
 }

@@ -84,6 +84,20 @@ TEST_CASE("an index does work only for its own members, and rebuilds only the li
     CHECK(work_to_catch_up(world) == Work{0, 0});
 }
 
+TEST_CASE("an index sees a move that another has caught up with, and one that follows a step with none") {
+    World world = lit_world();
+    const Entity grid = world.spawn(Offset{}, Number{});
+    const Entity lamp = add_child(world, grid, {}, Lamp{});
+    const Entity stranger = world.spawn(Offset{});
+    for (const double x : {1, 2, 3}) {
+        world.modify<Offset>(grid, [x](Offset& offset) { offset.x = x; });
+        world.each([](const Everything&) {});
+        CHECK(lamps_at(world, {x, 0}) == std::vector{lamp});
+        world.insert(stranger, Offset{x, x});
+        CHECK(lamps_at(world, {x, 0}) == std::vector{lamp});
+    }
+}
+
 TEST_CASE("an index follows a large batch of new parents") {
     World world = lit_world();
     const std::array grids{world.spawn(Offset{100, 0}), world.spawn(Offset{200, 0})};

@@ -130,12 +130,14 @@ public:
         if (keeps_versions_) [[unlikely]] {
             // Systems that write different components may meet here.
             std::atomic_ref(memory_.versions[block]).fetch_add(1, std::memory_order_relaxed);
+            note_touch();
         }
     }
     /// The same outside a step, where no index looks meanwhile: a lost increment is harmless, and no lock is needed.
     void touch_between_steps(std::size_t block) const noexcept {
         if (keeps_versions_) {
             std::atomic_ref(memory_.versions[block]).store(version_of(block) + 1, std::memory_order_relaxed);
+            note_touch();
         }
     }
     void touch_rows(std::size_t first_row, std::size_t count) const noexcept {
@@ -147,6 +149,8 @@ public:
     [[nodiscard]] std::uint64_t version_of(std::size_t block) const noexcept {
         return std::atomic_ref(memory_.versions[block]).load(std::memory_order_relaxed);
     }
+    /// The next call gives another number if a block is touched meanwhile. It spares a reader the blocks' versions.
+    [[nodiscard]] std::uint64_t take_touch_round() const noexcept;
     /// When this changes, the blocks' versions start again.
     [[nodiscard]] std::uint64_t memory_version() const noexcept { return memory_version_; }
 
@@ -187,6 +191,12 @@ private:
         std::size_t capacity = 0;
     };
 
+    /// Only the first of a round writes, so threads don't fight for the cache line.
+    void note_touch() const noexcept {
+        if (const std::atomic_ref round(touch_round_); round.load(std::memory_order_relaxed) % 2 == 0) {
+            round.fetch_or(1, std::memory_order_relaxed);
+        }
+    }
     void add_columns(TypeId component, const TypeRegistry& types);
     void mark_stamped(TypeId component, std::size_t row, Stamp stamp, bool is_new) const noexcept;
     void mark_stamped_born(std::size_t first_row, std::size_t count, Stamp stamp) const noexcept;
@@ -212,6 +222,8 @@ private:
     std::size_t block_alignment_ = cache_line;
     std::vector<TypeId> components_;
     std::uint64_t memory_version_ = 0;
+    /// Odd once a block has been touched, until a reader moves it on.
+    mutable std::uint64_t touch_round_ = 0;
     std::uint32_t index_;
     bool is_trivial_ = true;
     bool keeps_versions_ = false;

@@ -54,7 +54,7 @@ public:
     /// The rows that changed or ceased to be members'.
     [[nodiscard]] std::size_t change_count() const noexcept { return change_count_; }
     /// Sorted, so that the archetypes' numbers don't show.
-    [[nodiscard]] std::vector<Entity> departed(const Storage& storage) const;
+    [[nodiscard]] std::vector<Entity> departed(const Storage& storage, const LoopRunner& runner) const;
 
     /// Sorted.
     [[nodiscard]] std::vector<Entity> members() const;

@@ -34,10 +34,11 @@ public:
 private:
     struct Seen {
         std::uint64_t memory_version = 0;
+        std::uint64_t touch_round = 0;
         std::vector<std::uint64_t> versions;
     };
 
-    /// One for each block, and one that no block has where it can't be relied on.
+    /// One for each block, and one that no block has where it can't be relied on. None if all are as they were.
     [[nodiscard]] std::span<std::uint64_t> versions_of(const Storage& storage, const Archetype& archetype);
 
     std::vector<Seen> archetypes_;
