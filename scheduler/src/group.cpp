@@ -160,6 +160,9 @@ void Group::run_parallel(WorkMeter* meter) {
     WorkMeter::measure(meter, [&] { any_runs = start(); });
     if (any_runs) {
         loop_.run(block_count_, [&](std::size_t first, std::size_t last) {
+            for (const System* system : systems_) {
+                system->routine->fetch_run_state();
+            }
             WorkMeter::measure(meter, [&] { run_blocks(first, last, [](const Turn&) {}); });
         });
     }

@@ -36,8 +36,11 @@ struct System {
 
     /// Decides whether the system runs in this step, and if so begins its run.
     bool start(ChangeTick now) {
-        tick = now;
-        is_running = (period == 1 && conditions.empty()) || is_due();
+        // Most systems write nothing here, so that other threads keep their copies of the cache line.
+        if (record != nullptr || !conditions.empty() || !is_running) {
+            tick = now;
+            is_running = is_due();
+        }
         if (is_running) {
             routine->begin(now);
         }

@@ -48,6 +48,8 @@ public:
             begin_parameters(SystemContext(state_));
         }
     }
+    /// Starts to fetch what `begin` wrote and a block reads, for a thread that did not call it.
+    void fetch_run_state() const noexcept { fetch_soon(&state_.stamp); }
     /// Whether it may pass over whole blocks.
     [[nodiscard]] bool selects_rows() const noexcept { return selector_.is_needed(); }
     /// Bit i is clear if it would pass over block `first + i`, as the rows are now.
