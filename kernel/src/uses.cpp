@@ -108,7 +108,8 @@ void check_parameters(const Uses& uses, std::string_view system) {
         std::ranges::find_first_of(uses.filter.required, uses.filter.excluded,
                                    [](const TypeInfo* a, const TypeInfo* b) { return same_type(*a, *b); });
     if (contradiction != uses.filter.required.end()) {
-        refuse(" both requires and excludes " + name_of(**contradiction) + ", so no row could match: drop one of them");
+        refuse(" both requires and excludes " + name_of(**contradiction) + ", so no row could match: drop one of them" +
+               uses.note_on_filters);
     }
     if (uses.takes_parallel_loop && uses.advances_random) {
         refuse(" takes a Random that the threads of its ParallelFor could race on: take `const Random&`, and draw from "

@@ -55,9 +55,10 @@ private:
 
 } // namespace
 
-void HalfLists::throw_too_wide(double reach) {
-    throw_bad_option("the cutoff plus the skin", reach,
-                     "small enough that its square is finite in the position's type, for NeighborForce");
+// An infinite offset would spoil the sums even at a strength of 0.
+void HalfLists::check_reach(double reach, double square) {
+    check_option(std::isfinite(square), "the cutoff plus the skin", reach,
+                 "small enough that its square is finite in the position's type, for NeighborForce");
 }
 
 void HalfLists::cut_into_pieces(std::size_t slots) {
@@ -79,8 +80,7 @@ void HalfLists::number_places(Piece& piece) {
     for (std::uint32_t& other : std::span(piece.others.data(), pairs)) {
         other = ((numbers.of(other / tile_slots) * tile_slots) + (other % tile_slots)) * std::uint32_t{place_step};
     }
-    piece.others.resize(std::max(piece.others.size(), pairs + load_slack));
-    std::fill_n(&piece.others[pairs], load_slack, 0);
+    pad_after(piece.others, pairs);
 }
 
 void HalfLists::sort_copies(std::size_t slots, const LoopRunner& runner) {

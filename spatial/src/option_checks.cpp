@@ -7,16 +7,48 @@
 #include <sstream>
 
 namespace shoal::detail {
+namespace {
 
-void throw_bad_option(const char* name, double value, const std::string& rule) {
+[[noreturn]] void throw_bad_option(const char* name, double value, const std::string& rule) {
     std::ostringstream message;
     message << name << " is " << value << ": it must be " << rule;
     throw Error(message.str());
 }
 
+} // namespace
+
 void check_option(bool is_valid, const char* name, double value, const char* rule) {
     if (!is_valid) {
         throw_bad_option(name, value, rule);
+    }
+}
+
+template <std::floating_point Real>
+void check_length(const char* name, double length, const char* zero_means) {
+    constexpr double shortest = std::numeric_limits<Real>::min();
+    constexpr double longest = std::numeric_limits<Real>::max() / 8;
+    if ((length >= shortest && length <= longest) || (length == 0 && zero_means != nullptr)) {
+        return;
+    }
+    std::ostringstream rule;
+    if (length > 0 && std::isfinite(length)) {
+        rule << "from " << shortest << " to " << longest << " for coordinates of type "
+             << (std::same_as<Real, float> ? "float" : "double");
+    } else {
+        rule << "positive and finite";
+    }
+    if (zero_means != nullptr) {
+        rule << ", or 0 " << zero_means;
+    }
+    throw_bad_option(name, length, rule.str());
+}
+
+template <std::floating_point Real>
+void check_box(const std::array<double, 3>& box, std::size_t axes) {
+    for (std::size_t axis = 0; axis < box.size(); ++axis) {
+        check_length<Real>("a side of the box", box[axis], "for an open axis");
+        check_option(box[axis] == 0 || axis < axes, "the third side of the box", box[axis],
+                     "0, since the points have two axes");
     }
 }
 
@@ -46,10 +78,13 @@ void check_extent_count(std::size_t points, std::size_t extents) {
     }
 }
 
-SpatialOptions hash_options_for(const NeighborListOptions& options) {
+template <std::floating_point Real>
+SpatialOptions hash_options_for(const NeighborListOptions& options, std::size_t axes) {
     check_option(options.cutoff > 0 && std::isfinite(options.cutoff), "the cutoff", options.cutoff,
                  "positive and finite");
     check_option(options.skin >= 0 && std::isfinite(options.skin), "the skin", options.skin, "finite and at least 0");
+    check_length<Real>("the cutoff plus the skin", options.cutoff + options.skin, nullptr);
+    check_box<Real>(options.box, axes);
     for (const double side : options.box) {
         if (side > 0 && options.cutoff > side / 2) {
             std::ostringstream rule;
@@ -59,5 +94,12 @@ SpatialOptions hash_options_for(const NeighborListOptions& options) {
     }
     return {.cell_size = options.cutoff + options.skin, .box = options.box};
 }
+
+template void check_length<float>(const char*, double, const char*);
+template void check_length<double>(const char*, double, const char*);
+template void check_box<float>(const std::array<double, 3>&, std::size_t);
+template void check_box<double>(const std::array<double, 3>&, std::size_t);
+template SpatialOptions hash_options_for<float>(const NeighborListOptions&, std::size_t);
+template SpatialOptions hash_options_for<double>(const NeighborListOptions&, std::size_t);
 
 } // namespace shoal::detail

@@ -90,17 +90,8 @@ struct PointCargo {
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 PointTable<Real, Dim>::PointTable(const SpatialOptions& options) : options_(options) {
-    const auto is_length = [](double length) {
-        return length == 0 ||
-               (length >= std::numeric_limits<Real>::min() && length <= std::numeric_limits<Real>::max() / 8);
-    };
-    check_option(is_length(options.cell_size), "cell_size", options.cell_size,
-                 "positive and finite, or 0 to have one chosen");
-    for (std::size_t axis = 0; axis < options.box.size(); ++axis) {
-        const double side = options.box[axis];
-        check_option(is_length(side), "a side of the box", side, "positive and finite, or 0 for an open axis");
-        check_option(side == 0 || axis < Dim, "the third side of the box", side, "0, since the points have two axes");
-    }
+    check_length<Real>("cell_size", options.cell_size, "to have one chosen");
+    check_box<Real>(options.box, Dim);
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         const auto side = static_cast<Real>(options.box[axis]);
         half_box_[axis] = side != 0 ? side / 2 : std::numeric_limits<Real>::infinity();

@@ -192,8 +192,11 @@ TEST_CASE("misuse of an index or a list is refused") {
     CHECK_REFUSED(Lists({.cutoff = 6.5, .box = box}), "cutoff is 6.5", "half the box");
     CHECK_REFUSED(Lists({.cutoff = 0}), "cutoff is 0");
     CHECK_REFUSED(Lists({.skin = -1}), "skin is -1");
+    CHECK_REFUSED(NeighborList<Position>({.cutoff = 1e60}), "cutoff plus the skin is 1e+60", "type float");
+    CHECK_REFUSED(NeighborList<Position>({.cutoff = 1e-60}), "cutoff plus the skin is 1e-60", "type float");
     World world;
     CHECK_REFUSED(world.each([](const Unmarked&) {}), "no resource", "SpatialIndex");
+    CHECK_REFUSED(world.each([](Neighbors<Lists>, With<SwitchedOff>) {}), "neighbour list", "OnOrOff");
 }
 
 TEST_CASE("a visitor that despawns and spawns sees a fixed set, and the dead are never yielded afterwards") {

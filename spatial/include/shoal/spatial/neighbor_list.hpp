@@ -14,7 +14,8 @@ namespace shoal {
 namespace detail {
 
 /// Checks the options, and gives those of the hash that builds the lists.
-[[nodiscard]] SpatialOptions hash_options_for(const NeighborListOptions& options);
+template <std::floating_point Real>
+[[nodiscard]] SpatialOptions hash_options_for(const NeighborListOptions& options, std::size_t axes);
 
 template <class List>
 class NeighborRow;
@@ -29,8 +30,7 @@ template <detail::PositionComponent Position, detail::Filter... Filters>
 class NeighborList {
 public:
     NeighborList() : NeighborList(NeighborListOptions{}) {}
-    explicit NeighborList(const NeighborListOptions& options)
-        : options_(options), table_(detail::hash_options_for(options)) {}
+    explicit NeighborList(const NeighborListOptions& options) : options_(options), table_(hash_options()) {}
 
     /// How many times the lists were built. If that is nearly every step, widen the skin.
     [[nodiscard]] std::uint64_t builds() const noexcept { return builds_; }
@@ -51,6 +51,10 @@ private:
         detail::Buffer<Real> partial_sums;
     };
 
+    [[nodiscard]] SpatialOptions hash_options() const {
+        return detail::hash_options_for<Real>(options_, std::tuple_size_v<Point>);
+    }
+
     void serialize(Archive& archive) {
         archive(options_.cutoff, options_.skin, options_.box);
         if (archive.is_hashing()) {
@@ -62,7 +66,7 @@ private:
         }
         if (archive.is_loading()) {
             detail::require_length(entities_.size(), built_at_.size());
-            table_ = decltype(table_)(detail::hash_options_for(options_));
+            table_ = decltype(table_)(hash_options());
             table_.rebuild({built_at_}, LoopRunner{});
             outdate_lists();
         }

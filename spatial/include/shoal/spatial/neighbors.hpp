@@ -23,8 +23,8 @@ public:
     NeighborRow(const List& list, const FullLists& lists, std::size_t member) noexcept
         : list_(list), others_(lists.of(member)), member_(member) {
         for (std::size_t axis = 0; axis < near_edge_.size(); ++axis) {
-            const double to_edge = list.table_.half_box()[axis] - std::abs(list.points_[member][axis]);
-            near_edge_[axis] = to_edge <= list.options_.cutoff;
+            near_edge_[axis] =
+                is_near_edge(list.points_[member][axis], list.table_.half_box()[axis], list.options_.cutoff);
         }
     }
 
@@ -91,7 +91,6 @@ private:
     const List& list_;
     Slots others_;
     std::size_t member_;
-    /// Per axis: only then can a neighbour's nearest image be another than itself.
     std::array<bool, std::tuple_size_v<Point>> near_edge_{};
 };
 

@@ -58,6 +58,8 @@ struct RowWrite {
 struct Uses {
     std::vector<Use> list;
     RowFilter filter;
+    /// Ends the error for filters that contradict each other, if a parameter has added some that the body doesn't show.
+    const char* note_on_filters = "";
     std::vector<RowWrite> row_writes;
     /// The ticks that must be kept for it.
     std::vector<TickUse> detected;

@@ -69,11 +69,11 @@ private:
         Slots others;
     };
 
-    /// A bit for each axis on which a neighbour's nearest image can be another than itself.
+    /// A bit for each axis.
     [[nodiscard]] unsigned edges_near(std::size_t own) const noexcept {
         unsigned edges = 0;
         for (std::size_t axis = 0; axis < Dim; ++axis) {
-            edges |= half_box_[axis] - std::abs(points_[own + axis]) <= cutoff_ ? 1U << axis : 0;
+            edges |= is_near_edge(points_[own + axis], half_box_[axis], cutoff_) ? 1U << axis : 0;
         }
         return edges;
     }

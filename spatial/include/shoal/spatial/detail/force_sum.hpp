@@ -21,7 +21,9 @@ struct ForceSum {
         });
         // A point that is not finite has no slot.
         if (table.slot_count() != points.size()) {
-            std::ranges::fill(totals, Point{});
+            run_in_pieces(runner, totals.size(), points_per_task, [&](std::size_t first, std::size_t last) {
+                std::fill_n(&totals[first], last - first, Point{});
+            });
         }
         run_in_pieces(runner, table.slot_count(), points_per_task, [&](std::size_t first, std::size_t last) {
             add_copies(sums.data(), first, last, totals.data());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/spatial/detail/list_buffer.hpp>
 #include <shoal/spatial/detail/scan.hpp>
 
 #include <vector>
@@ -41,14 +42,9 @@ private:
         Piece& piece = pieces_[first / members_per_piece];
         const std::uint32_t* members = table.indices().data();
         std::size_t end = 0;
-        const auto make_room = [&](std::size_t more) {
-            if (piece.others.size() < end + more) {
-                piece.others.resize(end + more + (end / 2));
-            }
-        };
         for (std::size_t member = first; member < last; ++member) {
             const auto append = [&](Slots slots) {
-                make_room(slots.size());
+                make_room_after(piece.others, end, slots.size());
                 std::uint32_t* others = piece.others.data();
                 std::size_t count = end;
                 for (const std::uint32_t slot : slots) {
@@ -64,8 +60,7 @@ private:
             }
             piece.starts[member - first + 1] = end;
         }
-        make_room(load_slack);
-        std::fill_n(&piece.others[end], load_slack, 0);
+        pad_after(piece.others, end);
     }
 
     std::vector<Piece> pieces_;

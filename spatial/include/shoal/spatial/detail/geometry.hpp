@@ -81,6 +81,12 @@ Number across_edge(const Number& a, const Number& b, const Number& half) noexcep
     return (half - abs(a)) + (half - abs(b));
 }
 
+/// Only then can the nearest image of a point within `reach` of the wrapped x be another than that point itself.
+template <FloatOrDouble Real>
+bool is_near_edge(Real x, Real half, double reach) noexcept {
+    return half - std::abs(x) <= reach;
+}
+
 /// From one wrapped point to the nearest image of another.
 template <FloatOrDouble Real, std::size_t Dim>
 std::array<Real, Dim> nearest_offset(const std::array<Real, Dim>& from, const std::array<Real, Dim>& to,

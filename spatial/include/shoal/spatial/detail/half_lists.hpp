@@ -4,6 +4,7 @@
 // do to one point. So the slots are cut into pieces by their number alone, and each piece adds into its own copy of the
 // tiles that it reaches. A tile's copies are then added up in the order of their pieces, whichever thread made them.
 
+#include <shoal/spatial/detail/list_buffer.hpp>
 #include <shoal/spatial/detail/scan.hpp>
 
 #include <vector>
@@ -35,10 +36,7 @@ public:
 
     template <class Isa, class Real, std::size_t Dim>
     void build(const PointTable<Real, Dim>& table, Real reach, const LoopRunner& runner) {
-        // Or an offset could be infinite, and spoil the sums even at a strength of 0.
-        if (std::isinf(reach * reach)) {
-            throw_too_wide(reach);
-        }
+        check_reach(reach, reach * reach);
         cut_into_pieces(table.slot_count());
         runner.run(pieces_.size(), [&](std::size_t index) {
             list_slots<Isa>(table, reach, pieces_[index]);
@@ -64,9 +62,7 @@ private:
         piece.starts[0] = 0;
         std::size_t end = 0;
         const auto append = [&](Slots slots) {
-            if (piece.others.size() < end + slots.size()) {
-                piece.others.resize(end + slots.size() + (end / 2));
-            }
+            make_room_after(piece.others, end, slots.size());
             std::ranges::copy(slots, piece.others.data() + end);
             end += slots.size();
             return true;
@@ -78,7 +74,8 @@ private:
         }
     }
 
-    [[noreturn]] static void throw_too_wide(double reach);
+    /// `square` is as the position's type has it.
+    static void check_reach(double reach, double square);
     void cut_into_pieces(std::size_t slots);
     /// Finds the piece's tiles, and turns the slots in its lists into places.
     static void number_places(Piece& piece);

@@ -86,6 +86,8 @@ struct MemberParameter : ListParameter<Position, Filters...> {
 
     static void declare(SystemAccess access) {
         ListParameter<Position, Filters...>::declare(access);
+        access.detail_uses().note_on_filters = ". A neighbour list's own filters count too, and it excludes "
+                                               "SwitchedOff unless it is declared with OnOrOff";
         Parameter<With<Position>>::declare(access);
         (Parameter<Filters>::declare(access), ...);
         // An entity that is off is no member, even if the system asks for it.

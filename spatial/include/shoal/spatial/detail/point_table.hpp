@@ -8,9 +8,6 @@
 
 namespace shoal::detail {
 
-/// Lets a vector load start at the last element, under any instruction set.
-inline constexpr std::size_t load_slack = 16;
-
 /// Points sorted by bucket, with their coordinates in tiles and a column per number of their extent. A point's place in
 /// that order is its slot. An erased slot holds NaN, which fails every lookup's test.
 template <class Real, std::size_t Dim>
