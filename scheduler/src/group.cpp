@@ -86,7 +86,7 @@ bool Group::start() const {
 }
 
 void Group::finish() const {
-    for (System* system : systems_) {
+    for (const System* system : systems_) {
         system->finish();
     }
 }
@@ -209,7 +209,7 @@ void Group::run_recorded(bool is_parallel, WorkMeter* meter) {
     } else if (std::ranges::any_of(systems_, &System::is_running)) {
         is_parallel ? loop_.run(block_count_, run_range) : run_range(0, block_count_);
     }
-    for (System* system : systems_) {
+    for (const System* system : systems_) {
         record(*system, Work::end, [&] { system->finish(); });
     }
 }

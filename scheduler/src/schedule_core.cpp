@@ -239,8 +239,8 @@ void ScheduleCore::apply_queued_commands(Storage& storage) {
 void ScheduleCore::finish_step(Storage& storage, bool succeeded) noexcept {
     --storage.unfinished_changes;
     queued_.clear();
-    for (System* system : systems_with_records_) {
-        system->finish_step(succeeded);
+    if (succeeded) {
+        std::ranges::for_each(systems_with_records_, &System::count_step);
     }
     for (Routine* routine : succeeded ? routines_with_phases_ : routines_) {
         routine->finish_step(succeeded);

@@ -18,8 +18,6 @@ struct System {
     SystemRecord* record = nullptr;
     /// Whether `start` let it run in this step.
     bool is_running = false;
-    /// Of the run that it has finished in this step, if it has a record.
-    ChangeTick finished_at{};
     ChangeTick tick{};
     /// Where its conditions put their answer.
     bool verdict = false;
@@ -47,21 +45,19 @@ struct System {
         return is_running;
     }
 
-    void finish() {
+    void finish() const {
         if (is_running) {
             routine->end();
         }
-        if (record != nullptr) {
-            ++record->steps;
-            record->runs += is_running ? 1 : 0;
-            finished_at = is_running ? tick : ChangeTick{};
-        }
     }
 
-    /// After a failed step it sees the same changes again, since what it made of them was dropped.
-    void finish_step(bool succeeded) noexcept {
-        if (const ChangeTick finished = std::exchange(finished_at, {}); succeeded && finished != ChangeTick{}) {
-            record->last_tick = finished;
+    /// For one that has a record. A failed step counts for no system, since the settings decide which had finished. So
+    /// each sees the same changes again, whose outcome was dropped.
+    void count_step() const noexcept {
+        ++record->steps;
+        if (is_running) {
+            ++record->runs;
+            record->last_tick = tick;
         }
     }
 

@@ -4,15 +4,20 @@
 #include <shoal/spatial/neighbor_list.hpp>
 #include <shoal/spatial/spatial_hash.hpp>
 
+#include <charconv>
 #include <sstream>
 
 namespace shoal::detail {
 namespace {
 
+/// The fewest digits that tell it from every other number.
+std::string to_text(double number) {
+    std::array<char, 32> digits{};
+    return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
+}
+
 [[noreturn]] void throw_bad_option(const char* name, double value, const std::string& rule) {
-    std::ostringstream message;
-    message << name << " is " << value << ": it must be " << rule;
-    throw Error(message.str());
+    throw Error(name + (" is " + to_text(value)) + ": it must be " + rule);
 }
 
 } // namespace
@@ -87,9 +92,9 @@ SpatialOptions hash_options_for(const NeighborListOptions& options, std::size_t 
     check_box<Real>(options.box, axes);
     for (const double side : options.box) {
         if (side > 0 && options.cutoff > side / 2) {
-            std::ostringstream rule;
-            rule << "at most half the box, whose side is " << side << ", or an entity would meet two images of another";
-            throw_bad_option("the cutoff", options.cutoff, rule.str());
+            throw_bad_option("the cutoff", options.cutoff,
+                             "at most half the box, whose side is " + to_text(side) +
+                                 ", or an entity would meet two images of another");
         }
     }
     return {.cell_size = options.cutoff + options.skin, .box = options.box};

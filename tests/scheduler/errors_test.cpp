@@ -60,6 +60,39 @@ TEST_CASE("a throw in the middle of a chain arrives once, and the world can be s
     CHECK_FALSE(sibling_was_cut_short);
 }
 
+TEST_CASE("a failed step moves no system's period or random numbers on") {
+    const Settings settings = GENERATE(from_range(varied_settings()));
+    CAPTURE(describe(settings));
+    const auto draws_with_failures = [&](int failing_every) {
+        World world;
+        world.spawn(Number{}, Total{}, Position{});
+        bool fails = false;
+        std::array<std::uint64_t, 2> drawn{};
+        Schedule schedule(settings);
+        schedule.add("before", [&](Total&, Random random) { drawn[0] = random.bits(); }).every(3);
+        schedule.add("culprit", [&](Number&) {
+            if (fails) {
+                throw Error("on purpose");
+            }
+        });
+        schedule.add("after", [&](Position&, Random random) { drawn[1] = random.bits(); });
+        std::vector<std::array<std::uint64_t, 2>> by_step;
+        for (int step = 1; step <= 10; ++step) {
+            if (step % failing_every == 0) {
+                fails = true;
+                CHECK_REFUSED(schedule.run(world), "on purpose");
+            }
+            fails = false;
+            drawn = {};
+            schedule.run(world);
+            CHECK((drawn[0] != 0) == (step % 3 == 1));
+            by_step.push_back(drawn);
+        }
+        return by_step;
+    };
+    CHECK(draws_with_failures(2) == draws_with_failures(100));
+}
+
 TEST_CASE("a system whose parameters alias is refused when added") {
     Schedule schedule;
     CHECK_REFUSED(schedule.add("twice", [](Number&, const Number&) {}), "\"twice\"", "test::Number", "take it once");

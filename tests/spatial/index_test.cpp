@@ -190,6 +190,7 @@ TEST_CASE("indices and lists follow sparse filters, and skip entities that are s
 
 TEST_CASE("misuse of an index or a list is refused") {
     CHECK_REFUSED(Lists({.cutoff = 6.5, .box = box}), "cutoff is 6.5", "half the box");
+    CHECK_REFUSED(Lists({.cutoff = 6.0000001, .box = box}), "cutoff is 6.0000001", "side is 12");
     CHECK_REFUSED(Lists({.cutoff = 0}), "cutoff is 0");
     CHECK_REFUSED(Lists({.skin = -1}), "skin is -1");
     CHECK_REFUSED(NeighborList<Position>({.cutoff = 1e60}), "cutoff plus the skin is 1e+60", "type float");

@@ -53,7 +53,7 @@ struct SystemKey {
 using Channel = std::map<SystemKey, MessageQueue>;
 
 struct SystemRecord {
-    /// Steps of its schedule, whether or not it ran in them.
+    /// The steps of its schedule that succeeded, whether or not it ran in them.
     std::uint64_t steps = 0;
     std::uint64_t runs = 0;
     /// Of its last run in a step that succeeded.
