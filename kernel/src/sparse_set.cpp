@@ -25,7 +25,7 @@ void SparseSet::put(Entity entity, const TypeInfo& type, void* value, Stamp stam
 void SparseSet::erase(Entity entity) noexcept {
     if (const std::uint32_t row = row_of(entity); row != not_found) {
         values_.destroy_row(row);
-        close_gap(entity, [this](std::uint32_t last, std::uint32_t gap) { move_within(values_, last, gap); });
+        erase(entity, [this](std::uint32_t last, std::uint32_t gap) { move_within(values_, last, gap); });
     }
 }
 

@@ -72,10 +72,10 @@ auto sparse_cells(const SparseSet& set, std::size_t row) noexcept {
     return cells_in_full_block<T>(set.values().block(row / block_rows), row);
 }
 
-/// Null unless a living entity may gain a T in silence.
+/// Null unless the entity may gain a T in silence.
 template <Value T>
-const SparseShortcut* sparse_shortcut(Storage& storage) {
-    if (storage.is_frozen()) [[unlikely]] {
+const SparseShortcut* sparse_shortcut(Storage& storage, Entity entity) {
+    if (storage.is_frozen() || storage.entities.find(entity) == nullptr) [[unlikely]] {
         return nullptr;
     }
     return storage.shortcuts.sparse_sets.find({&BundleOf<T>::bundle, storage.shortcuts.epoch},
@@ -87,9 +87,8 @@ template <Value T>
     if constexpr (!std::is_trivially_copyable_v<T>) {
         return false;
     } else if constexpr (Sparse<T>) {
-        const SparseShortcut* shortcut = sparse_shortcut<T>(storage);
-        if (shortcut == nullptr || storage.entities.find(entity) == nullptr || !shortcut->set->has_room_for(entity))
-            [[unlikely]] {
+        const SparseShortcut* shortcut = sparse_shortcut<T>(storage, entity);
+        if (shortcut == nullptr || !shortcut->set->has_room_for(entity)) [[unlikely]] {
             return false;
         }
         SparseSet& set = *shortcut->set;
@@ -117,15 +116,12 @@ template <Value T>
     if constexpr (!std::is_trivially_copyable_v<T>) {
         return false;
     } else if constexpr (Sparse<T>) {
-        const SparseShortcut* shortcut = sparse_shortcut<T>(storage);
+        const SparseShortcut* shortcut = sparse_shortcut<T>(storage, entity);
         if (shortcut == nullptr || !shortcut->removes_quietly) [[unlikely]] {
             return false;
         }
         SparseSet* set = shortcut->set;
-        if (!set->holds(entity)) {
-            return storage.entities.find(entity) != nullptr;
-        }
-        set->close_gap(entity, [set](std::uint32_t last, std::uint32_t gap) {
+        set->erase(entity, [set](std::uint32_t last, std::uint32_t gap) {
             T moved = load_cells<T>(sparse_cells<T>(*set, last));
             construct_cells(sparse_cells<T>(*set, gap), moved);
             set->values().entity(gap) = set->values().entity(last);

@@ -42,14 +42,14 @@ public:
     void put(Entity entity, const TypeInfo& type, void* value, Stamp stamp, bool is_new) noexcept;
     /// Does nothing if the entity has no value.
     void erase(Entity entity) noexcept;
-    /// Whether the value in `row_of(entity)` is that very entity's, which is then alive. It takes any handle.
-    [[nodiscard]] bool holds(Entity entity) const noexcept {
-        return contains(entity) && values_.entity(row_of(entity)) == entity;
-    }
-    /// For an entity whose value needs no destructor. `move_row(last, gap)` moves a value and its handle.
-    void close_gap(Entity entity, const std::invocable<std::uint32_t, std::uint32_t> auto& move_row) noexcept {
-        const std::uint32_t row = std::exchange(places_[entity.index], {}).row;
+    /// The same for a value that needs no destructor. `move_row(last, gap)` moves a value and its handle.
+    void erase(Entity entity, const std::invocable<std::uint32_t, std::uint32_t> auto& move_row) noexcept {
+        const std::uint32_t row = row_of(entity);
+        if (row == not_found) {
+            return;
+        }
         const auto last = static_cast<std::uint32_t>(values_.size() - 1);
+        places_[entity.index] = {};
         if (row != last) {
             places_[values_.entity(last).index].row = row;
             move_row(last, row);
