@@ -27,13 +27,28 @@ struct Prefetch {
     const std::uint32_t* pairs = nullptr;
     std::size_t pairs_per_strip = 0;
 
+    /// The usual counts need no loop, whose upkeep would cost more than the prefetches.
     void issue(std::size_t strips) noexcept {
-        for (const std::uint32_t* end = pairs + (strips * pairs_per_strip); pairs != end; ++pairs) {
-            __builtin_prefetch(far_block + *pairs, 0, 2);
-            __builtin_prefetch(near_block + *pairs, 0, 3);
-            __builtin_prefetch(far_block + *pairs + cache_line, 0, 2);
-            __builtin_prefetch(near_block + *pairs + cache_line, 0, 3);
+        std::size_t count = strips * pairs_per_strip;
+        __asm__ volatile("" : "+r"(count)); // Or g++ copies the caller's loop for each case.
+        if (count == 0) {
+            return;
         }
+        fetch(pairs[0]);
+        if (count > 1) [[likely]] {
+            fetch(pairs[1]);
+            for (std::size_t i = 2; i < count; ++i) [[unlikely]] {
+                fetch(pairs[i]);
+            }
+        }
+        pairs += count;
+    }
+
+    [[gnu::always_inline]] void fetch(std::size_t pair) const noexcept {
+        __builtin_prefetch(far_block + pair, 0, 2);
+        __builtin_prefetch(near_block + pair, 0, 3);
+        __builtin_prefetch(far_block + pair + cache_line, 0, 2);
+        __builtin_prefetch(near_block + pair + cache_line, 0, 3);
     }
 };
 

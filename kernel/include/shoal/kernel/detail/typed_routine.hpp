@@ -51,21 +51,18 @@ private:
 
     void visit_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch,
                      const RowMask* selection) override {
-        BlockState state = block_state(matched, block, selection);
-        if constexpr ((std::is_base_of_v<Parameter<Commands>, ParameterFor<Args>> || ...)) {
-            state.commands = buffer_of(state.ordinal);
-        }
         if constexpr (Traits::visits_rows) {
             using ColumnTypes = typename Traits::ColumnTypes;
-            enter_loop(state, prefetch, ColumnTypes{}, std::make_index_sequence<ColumnTypes::size>{});
+            enter_loop(*matched, block, prefetch, selection, ColumnTypes{},
+                       std::make_index_sequence<ColumnTypes::size>{});
         } else if constexpr (SpelledOut<Body>) {
-            visit_rows(body_, state, prefetch, nullptr, Places{});
+            visit_rows(body_, block_state(matched, block, selection), prefetch, nullptr, Places{});
         }
     }
 
     template <class Cell, std::size_t Index>
-    static Cell* column(const BlockState& state) noexcept {
-        const std::size_t offset = state.matched->offsets[Index];
+    static Cell* column(const MatchedArchetype& matched, std::size_t block) noexcept {
+        const std::size_t offset = matched.offsets[Index];
         if constexpr (std::same_as<Cell, Stamp>) {
             if (offset == absent_column) {
                 return worker_sink<Index>();
@@ -73,40 +70,46 @@ private:
         } else if (has_optional && offset == absent_column) {
             return nullptr;
         }
-        return reinterpret_cast<Cell*>(state.matched->archetype->block(state.block_in_archetype) + offset);
+        return reinterpret_cast<Cell*>(matched.archetype->block(block) + offset);
     }
 
     template <class... Cell, std::size_t... Index>
-    void enter_loop(BlockState& state, const Prefetch& prefetch, TypeList<Cell...> /*cells*/,
-                    std::index_sequence<Index...> /*columns*/) {
+    void enter_loop(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch,
+                    const RowMask* selection, TypeList<Cell...> /*cells*/, std::index_sequence<Index...> /*columns*/) {
         if constexpr (Who == Caller::schedule && !(Traits::reads_row_stamps && occurrences<Stamp, Cell...> != 0)) {
-            unaliased_loop<Cell...>(state, prefetch, column<Cell, Index>(state)...);
+            unaliased_loop<Cell...>(matched, block, prefetch, selection, column<Cell, Index>(matched, block)...);
         } else {
-            plain_loop(state, std::array<void*, sizeof...(Cell)>{column<std::remove_const_t<Cell>, Index>(state)...});
+            plain_loop(block_state(&matched, block, selection),
+                       std::array<void*, sizeof...(Cell)>{column<std::remove_const_t<Cell>, Index>(matched, block)...});
         }
     }
 
-    // Compilers honour `restrict` reliably only on a function's parameters, so each column is one.
+    // Compilers honour `restrict` reliably only on a function's parameters, so each column is one. The block's state is
+    // made in here, where they can drop what no parameter reads.
     template <class... Cell>
     SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN SHOAL_DETAIL_FULL_WIDTH void
-    unaliased_loop(BlockState& state, const Prefetch& prefetch, Cell* __restrict... cells) {
+    unaliased_loop(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch,
+                   const RowMask* selection, Cell* __restrict... cells) {
         const std::array<void*, sizeof...(Cell)> columns{const_cast<std::remove_const_t<Cell>*>(cells)...};
         if constexpr (is_const_callable && CheapToCopy<Body>) {
             const Body body = body_;
-            visit_rows(body, state, prefetch, columns.data(), Places{});
+            visit_rows(body, block_state(&matched, block, selection), prefetch, columns.data(), Places{});
         } else {
-            visit_rows(body_, state, prefetch, columns.data(), Places{});
+            visit_rows(body_, block_state(&matched, block, selection), prefetch, columns.data(), Places{});
         }
     }
 
     template <std::size_t Count>
-    SHOAL_DETAIL_ONE_COPY void plain_loop(BlockState& state, std::array<void*, Count> columns) {
+    SHOAL_DETAIL_ONE_COPY void plain_loop(const BlockState& state, std::array<void*, Count> columns) {
         visit_rows(body_, state, {}, columns.data(), Places{});
     }
 
     template <std::size_t... Index>
-    void visit_rows(auto& body, BlockState& state, const Prefetch& prefetch, void* const* columns,
+    void visit_rows(auto& body, BlockState state, const Prefetch& prefetch, void* const* columns,
                     std::index_sequence<Index...> /*parameters*/) {
+        if constexpr ((std::is_base_of_v<Parameter<Commands>, ParameterFor<Args>> || ...)) {
+            state.commands = buffer_of(state.ordinal);
+        }
         const auto with_cursors = [&](auto&&... cursor) {
             const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count,
                                   [[maybe_unused]] std::uint64_t skipped) {
