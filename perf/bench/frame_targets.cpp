@@ -1,4 +1,5 @@
 #include "bench/contest.hpp"
+#include "bench/hand_blocks.hpp"
 #include "bench/plain_loops.hpp"
 #include "bench/sparks.hpp"
 #include "scenarios/scenario.hpp"
@@ -71,17 +72,17 @@ Side streaming_side() {
     return {"pass", [pass] { pass->step(); }};
 }
 
-template <std::size_t Entities>
-Side one_block_side() {
-    using Block = SwarmFrame::In<OneBlock>;
+/// It steps `Blocks` again and again, for as many rows as the whole blocks of `Entities` have.
+template <std::size_t Entities, std::size_t Blocks>
+Side hand_side(const std::string& name) {
     Simulation shoal(SwarmFrame::scenario(), Entities, 1);
-    const auto block = std::make_shared<Block>(shoal.world);
+    const auto blocks = std::make_shared<SwarmFrame::In<HandBlocks>>(shoal.world, Blocks);
     shoal.step();
-    SwarmFrame::step(*block);
-    require_agreement(block->agrees_with(shoal.world), "Shoal and the loops over one block");
-    return {"one-block", [block] {
-                for (std::size_t done = 0; done < Entities; done += Block::rows) {
-                    SwarmFrame::step(*block);
+    SwarmFrame::step(*blocks);
+    require_agreement(blocks->agrees_with(shoal.world), "Shoal and the blocks that are stepped by hand");
+    return {name, [blocks] {
+                for (std::size_t done = 0; done < Entities / detail::block_rows; done += Blocks) {
+                    SwarmFrame::step(*blocks);
                 }
             }};
 }
@@ -91,11 +92,12 @@ Contest against_streaming() {
     return {against_loops<Frame, Entities>().below, {streaming_side<Frame, Entities>()}, Entities, "entity"};
 }
 
-/// With what memory alone would cost, and arithmetic alone.
+/// With what the same loops cost with no library: over all the rows, and over one block that stays in the cache.
 template <std::size_t Entities>
 Contest swarm_against_loops() {
     Contest contest = against_loops<SwarmFrame, Entities>();
-    contest.controls = {streaming_side<SwarmFrame, Entities>(), one_block_side<Entities>()};
+    contest.controls = {hand_side<Entities, Entities / detail::block_rows>("by-hand"),
+                        hand_side<Entities, 1>("one-block")};
     return contest;
 }
 

@@ -109,7 +109,7 @@ Contest against_lammps() {
                     static_cast<double>(ours->start.atoms.size() * step_count),
                     "atom and step"};
     const auto lammps = std::make_shared<Lammps>(ours->start);
-    for (const double skin : {0.3, 0.4, 0.55}) {
+    for (const double skin : {0.2, 0.3, 0.4}) {
         require_agreement(std::abs(lammps->run(skin).pair_energy - energy) < 1e-7, "LAMMPS and Shoal");
         contest.above.push_back({.name = fmt::format("lammps-skin-{}", skin),
                                  .step = {},

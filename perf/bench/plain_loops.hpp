@@ -78,74 +78,7 @@ private:
     std::tuple<HugePageVector<Components>...> arrays_;
 };
 
-/// What the bodies' arithmetic costs alone: one loop per system over the columns of a single block, which stays in the
-/// first-level cache. All fields are floats.
-template <class... Components>
-class OneBlock {
-public:
-    static constexpr std::size_t rows = detail::block_rows;
-
-    explicit OneBlock(const World& world) {
-        world.each([this, row = std::size_t{0}](const Components&... values) mutable {
-            if (row < rows) {
-                (columns<Components>().put(row, values), ...);
-            }
-            ++row;
-        });
-    }
-
-    template <class... Bodies>
-    void step(const Bodies&... bodies) {
-        (run(bodies, detail::arguments_of<Bodies>()), ...);
-    }
-
-    [[nodiscard]] bool agrees_with(const World& world) {
-        const auto value_in = [this]<class T>(std::type_identity<T>, std::size_t row) {
-            return this->template columns<T>().get(row);
-        };
-        return starts_with<Components...>(world, rows, value_in);
-    }
-
-private:
-    template <class Component>
-    struct alignas(detail::cache_line) Columns {
-        [[nodiscard]] Component get(std::size_t row) const noexcept {
-            Component value{};
-            detail::visit_fields<Component>(value, [&](float& field, std::size_t i) { field = fields[i][row]; });
-            return value;
-        }
-        void put(std::size_t row, const Component& value) noexcept {
-            detail::visit_fields<Component>(value, [&](float field, std::size_t i) { fields[i][row] = field; });
-        }
-
-        std::array<std::array<float, rows>, detail::FieldsOf<Component>::count> fields{};
-    };
-
-    template <class Component>
-    Columns<Component>& columns() noexcept {
-        return std::get<Columns<Component>>(columns_);
-    }
-
-    template <class Body, class... Args>
-    void run(const Body& body, detail::TypeList<Args...> /*arguments*/) {
-        loop<Body, std::remove_reference_t<Args>...>(body, &columns<std::remove_cvref_t<Args>>()...);
-    }
-
-    template <class Body, class... Component>
-    [[gnu::noinline, gnu::flatten]] SHOAL_DETAIL_FULL_WIDTH static void
-    loop(Body body, Columns<std::remove_const_t<Component>>* __restrict... block) {
-        for (std::size_t row = 0; row < rows; ++row) {
-            [&](Component... values) {
-                body(values...);
-                ((std::is_const_v<Component> ? void() : block->put(row, values)), ...);
-            }(block->get(row)...);
-        }
-    }
-
-    std::tuple<Columns<Components>...> columns_;
-};
-
-/// About the least that any frame can cost: each byte is read and written once.
+/// Each byte is read and written once, in one stream that the hardware prefetches.
 class StreamingPass {
 public:
     explicit StreamingPass(std::size_t bytes) : values_(bytes / sizeof(float), 1.0F) {}
