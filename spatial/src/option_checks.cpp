@@ -10,10 +10,14 @@
 namespace shoal::detail {
 namespace {
 
-/// The fewest digits that tell it from every other number.
+/// The fewest digits that tell it from its neighbours, which are floats if it may have been one.
 std::string to_text(double number) {
-    std::array<char, 32> digits{};
-    return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
+    const auto shortest = [](std::floating_point auto value) -> std::string {
+        std::array<char, 32> digits{};
+        return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+    };
+    const bool is_float = std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
+    return is_float ? shortest(static_cast<float>(number)) : shortest(number);
 }
 
 [[noreturn]] void throw_bad_option(const char* name, double value, const std::string& rule) {
