@@ -14,7 +14,7 @@ struct NoCargo {
     struct Nothing {};
 
     static Nothing get(std::size_t /*index*/) noexcept { return {}; }
-    static void put(std::size_t /*position*/, Nothing /*value*/) noexcept {}
+    static void put(std::size_t /*position*/, Nothing /*value*/, std::uint32_t /*index*/) noexcept {}
 };
 
 } // namespace

@@ -16,7 +16,9 @@ constexpr std::size_t most_cached_bytes = std::size_t{512} << 10U;
 
 struct FarEnds {
     [[nodiscard]] std::uint32_t get(std::size_t link) const noexcept { return unsorted[link]; }
-    void put(std::size_t position, std::uint32_t far) const noexcept { sorted[position] = far; }
+    void put(std::size_t position, std::uint32_t far, std::uint32_t /*index*/) const noexcept {
+        sorted[position] = far;
+    }
 
     const std::uint32_t* unsorted;
     std::uint32_t* sorted;

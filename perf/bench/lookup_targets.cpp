@@ -126,42 +126,6 @@ Contest rebuild() {
 /// Enough that what they touch is not left in the cache from the step before.
 Points random_centres(const Points& scattered) { return {scattered.begin(), scattered.begin() + (5 * lookup_count)}; }
 
-/// The least that lookups in this layout can do: read a number from each cache line of their candidates, and one id in
-/// each row of cells. Nothing is tested, and no lookup waits for the one before.
-Side touching_side(const Points& points, const Points& centres) {
-    const auto table = std::make_shared<detail::PointTable<float, 3>>(SpatialOptions{.cell_size = radius});
-    table->rebuild({points}, LoopRunner{});
-    std::optional<std::uint64_t> any_sum;
-    return checked_side("touch-only", any_sum, [table, centres] {
-        // A fixed number of reads costs no branch. Only a longer row goes partly unread.
-        constexpr std::size_t lines = 6;
-        const detail::Layer& layer = table->layers()[0];
-        const detail::Tiles<const float, 3> tiles = table->tiles();
-        const std::span<const std::uint32_t> ids = table->indices();
-        std::uint64_t sum = 0;
-        for (const Hash::Point& centre : centres) {
-            std::array<detail::SlotRun, 16> runs{};
-            std::size_t rows = 0;
-            const detail::Triple at = detail::to_triple(centre);
-            static_cast<void>(layer.visit_rows<3>(layer.grid.ranges({.box = {at, at}, .radius = radius}),
-                                                  [&](detail::BucketRun buckets) {
-                                                      runs[rows++] = layer.slots_of(buckets);
-                                                      return rows < runs.size();
-                                                  }));
-            for (const detail::SlotRun run : std::span(runs).first(rows)) {
-                const float* first = &tiles.at(run.first, 0);
-                const float* last = std::max(first, &tiles.at(std::max(run.end, 1U) - 1, 2));
-                for (std::size_t line = 0; line < lines; ++line) {
-                    sum += std::bit_cast<std::uint32_t>(
-                        *std::min(first + (line * detail::cache_line / sizeof(float)), last));
-                }
-                sum += ids[std::min<std::size_t>((run.first + run.end) / 2, ids.size() - 1)];
-            }
-        }
-        return sum;
-    });
-}
-
 template <bool IsSorted>
 Contest around_random_points() {
     const auto scattered = uniform_points();
@@ -172,8 +136,7 @@ Contest around_random_points() {
             {checked_side("shoal", sum,
                           [centres, hash = hash_of(*points)] { return visit_around(*hash, centres, radius); })},
             static_cast<double>(centres.size()),
-            "lookup",
-            IsSorted ? std::vector<Side>{} : std::vector{touching_side(*points, centres)}};
+            "lookup"};
 }
 
 Contest around_every_point() {

@@ -74,8 +74,8 @@ struct PointCargo {
     [[nodiscard]] std::array<Real, Dim> get(std::size_t index) const noexcept {
         return is_periodic ? wrap_into(points[index], half_box) : points[index];
     }
-    void put(std::size_t slot, const std::array<Real, Dim>& point) const noexcept {
-        tiles.put(first_slot + slot, point);
+    void put(std::size_t slot, const std::array<Real, Dim>& point, std::uint32_t index) const noexcept {
+        tiles.put(first_slot + slot, point, index);
     }
 
     const std::array<Real, Dim>* points;
@@ -89,7 +89,9 @@ struct PointCargo {
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-PointTable<Real, Dim>::PointTable(const SpatialOptions& options) : options_(options) {
+PointTable<Real, Dim>::PointTable(const SpatialOptions& options, IndicesInTiles in_tiles)
+    : tile_columns_(in_tiles == IndicesInTiles::if_possible && Tiles<Real, Dim>::can_have_indices ? Dim + 1 : Dim),
+      options_(options) {
     check_length<Real>("cell_size", options.cell_size, "to have one chosen");
     check_box<Real>(options.box, Dim);
     for (std::size_t axis = 0; axis < Dim; ++axis) {
@@ -169,7 +171,7 @@ void PointTable<Real, Dim>::make_room(std::size_t kept, std::size_t slots) {
     const auto resize = [&](Buffer<Real>& numbers, std::size_t count) {
         kept == 0 ? resize_for_overwrite(numbers, count) : numbers.resize(count);
     };
-    resize(coordinates_, padded * Dim);
+    resize(coordinates_, padded * tile_columns_);
     for (std::size_t slot = slots; slot < padded; ++slot) {
         writable_tiles().put(slot, {});
     }

@@ -133,7 +133,7 @@ private:
                 shape.half_sizes = shapes_[item.index].half_sizes;
             }
             bounds = join(bounds, bounds_of(shape));
-            slots_.tiles.put(slots_.first_slot + slot, item.point);
+            slots_.tiles.put(slots_.first_slot + slot, item.point, item.index);
             slots_.order[slot++] = item.index;
         }
         node.bounds = bounds;

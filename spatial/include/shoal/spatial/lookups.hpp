@@ -69,7 +69,7 @@ public:
         }
         const Guard guard(&source_);
         Scan(table, source_.occupants()).visit_passing(BoxTest(table, low, high), [&](std::uint32_t slot) {
-            return visit_and_continue(visit, source_.member(slot));
+            return visit_and_continue(visit, source_.tested_member(slot));
         });
     }
 
@@ -81,8 +81,8 @@ public:
             const Guard guard(&source_);
             visit_nearest(table, Source::to_array(centre), count, ranks(),
                           [&](std::uint32_t slot, const Offset& offset, Real distance_squared) {
-                              return visit_and_continue(
-                                  visit, Neighbor{source_.member(slot), Source::to_point(offset), distance_squared});
+                              return visit_and_continue(visit, Neighbor{source_.tested_member(slot),
+                                                                        Source::to_point(offset), distance_squared});
                           });
         }
     }
@@ -176,13 +176,13 @@ private:
         return [this](std::uint32_t slot) { return source_.rank(slot); };
     }
 
-    [[nodiscard]] Neighbor neighbor(std::uint32_t slot, const Offset& offset) const noexcept {
-        return {source_.member(slot), Source::to_point(offset), length_squared(offset)};
+    [[nodiscard]] static Neighbor neighbor(const Member& member, const Offset& offset) noexcept {
+        return {member, Source::to_point(offset), length_squared(offset)};
     }
 
     [[nodiscard]] auto pair_visitor(auto& visit) const noexcept {
         return [this, &visit](std::uint32_t slot, std::uint32_t other, const Offset& offset) {
-            return visit_and_continue(visit, source_.member(slot), neighbor(other, offset));
+            return visit_and_continue(visit, source_.member(slot), neighbor(source_.member(other), offset));
         };
     }
 
@@ -190,7 +190,7 @@ private:
         if (is_finite(test.centre)) {
             const Guard guard(&source_);
             Scan(source_.table(), source_.occupants()).visit_passing(test, [&](std::uint32_t slot) {
-                return visit_and_continue(visit, neighbor(slot, test.offset_to(slot)));
+                return visit_and_continue(visit, neighbor(source_.tested_member(slot), test.offset_to(slot)));
             });
         }
     }

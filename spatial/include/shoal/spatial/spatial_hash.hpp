@@ -23,12 +23,25 @@ struct HashSource : ArrayPlacing<Real, Dim> {
 
     using Guard = RunningLookup;
 
-    explicit HashSource(const SpatialOptions& options) : points(options) {}
+    explicit HashSource(const SpatialOptions& options) : points(options, IndicesInTiles::if_possible) {}
 
     [[nodiscard]] const PointTable<Real, Dim>& table() const noexcept { return points; }
-    [[nodiscard]] const std::uint32_t* occupants() const noexcept { return points.indices().data(); }
-    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return occupants()[slot]; }
+    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return points.indices().data()[slot]; }
     [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {rank(slot)}; }
+
+    /// For a lookup that has just read the slot's tile, and perhaps nothing else near it.
+    [[nodiscard]] Member tested_member(std::uint32_t slot) const noexcept {
+        if constexpr (has_indices_in_tiles) {
+            return {points.tiles().index(slot)};
+        } else {
+            return member(slot);
+        }
+    }
+    [[nodiscard]] Occupants occupants() const noexcept {
+        return has_indices_in_tiles ? Occupants() : Occupants(points.indices().data());
+    }
+
+    static constexpr bool has_indices_in_tiles = Tiles<Real, Dim>::can_have_indices;
 
     PointTable<Real, Dim> points;
 };

@@ -96,9 +96,10 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
         }
         return core.table();
     }
-    [[nodiscard]] const Entity* occupants() const noexcept { return core.entities(); }
-    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return occupants()[slot].index; }
+    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return core.entities()[slot].index; }
     [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {core, slot}; }
+    [[nodiscard]] Member tested_member(std::uint32_t slot) const noexcept { return member(slot); }
+    [[nodiscard]] Occupants occupants() const noexcept { return Occupants(core.entities()); }
 
     Core core;
 };

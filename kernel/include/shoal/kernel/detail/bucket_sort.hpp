@@ -16,7 +16,9 @@ namespace shoal::detail {
 
 /// Values that travel with the keys. That streams them, where fetching them afterwards would miss the cache on each.
 template <class Cargo>
-concept SortCargo = requires(const Cargo& cargo, std::size_t position) { cargo.put(position, cargo.get(position)); };
+concept SortCargo = requires(const Cargo& cargo, std::size_t position, std::uint32_t index) {
+    cargo.put(position, cargo.get(index), index);
+};
 
 /// A stable parallel counting sort, shared by row sorting, message delivery and the spatial hash. It keeps its memory
 /// between calls.
@@ -114,7 +116,7 @@ private:
         for (std::uint32_t position = bin_starts_[bin]; position < end; ++position) {
             const Item<Cargo>& item = items[order[position]];
             order[position] = item.index;
-            cargo.put(position, item.value);
+            cargo.put(position, item.value, item.index);
         }
     }
 

@@ -56,7 +56,7 @@ private:
             };
             if (is_finite(points[member])) {
                 const BallTest test(table, points[member], reach);
-                Scan(table, members).run(test, test.region(), append);
+                Scan(table, Occupants(members)).run(test, test.region(), append);
             }
             piece.starts[member - first + 1] = end;
         }

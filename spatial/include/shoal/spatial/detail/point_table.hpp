@@ -8,6 +8,8 @@
 
 namespace shoal::detail {
 
+enum class IndicesInTiles : std::uint8_t { no, if_possible };
+
 /// Points sorted by bucket, with their coordinates in tiles and a column per number of their extent. A point's place in
 /// that order is its slot. An erased slot holds NaN, which fails every lookup's test.
 template <class Real, std::size_t Dim>
@@ -29,7 +31,7 @@ public:
         Real x;
     };
 
-    explicit PointTable(const SpatialOptions& options);
+    explicit PointTable(const SpatialOptions& options, IndicesInTiles in_tiles = IndicesInTiles::no);
 
     /// Leaves out the shapes that aren't valid.
     void rebuild(const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
@@ -66,7 +68,7 @@ public:
         return layers_[layer].buckets.order().first(layers_[layer].slot_count);
     }
     /// Wrapped into the box.
-    [[nodiscard]] Tiles<const Real, Dim> tiles() const noexcept { return {coordinates_.data()}; }
+    [[nodiscard]] Tiles<const Real, Dim> tiles() const noexcept { return {coordinates_.data(), tile_columns_}; }
     /// The half sizes on one axis, which for balls are the radii.
     [[nodiscard]] const Real* extents(std::size_t axis) const noexcept {
         return extents_[kind_ == ExtentKind::box ? axis : 0].data();
@@ -88,13 +90,14 @@ private:
     void find_keys(const Grid& grid, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
     void copy_extents(const Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
 
-    [[nodiscard]] Tiles<Real, Dim> writable_tiles() noexcept { return {coordinates_.data()}; }
+    [[nodiscard]] Tiles<Real, Dim> writable_tiles() noexcept { return {coordinates_.data(), tile_columns_}; }
 
     Buffer<Real> coordinates_;
     std::array<Buffer<Real>, Dim> extents_;
     Point half_box_{};
     bool is_periodic_ = false;
     ExtentKind kind_ = ExtentKind::none;
+    std::uint8_t tile_columns_;
     Layers layers_;
     BucketMarks marks_;
     std::array<std::vector<Erasure>, 2> erased_;

@@ -4,6 +4,7 @@
 // without branching and visited afterwards, since a branch per candidate would be mispredicted about every third time.
 
 #include <shoal/spatial/detail/packing.hpp>
+#include <shoal/spatial/detail/row_list.hpp>
 #include <shoal/spatial/detail/short_runs.hpp>
 #include <shoal/spatial/detail/tile_list.hpp>
 
@@ -35,6 +36,25 @@ bool visit_all(std::span<const Slot> slots, const std::predicate<Slot> auto& vis
     return true;
 }
 
+/// An array by slot that a lookup's caller reads for each hit, or none.
+class Occupants {
+public:
+    Occupants() = default;
+    template <class Occupant>
+    explicit Occupants(const Occupant* by_slot) noexcept
+        : bytes_(reinterpret_cast<const std::byte*>(by_slot)), size_(sizeof(Occupant)) {}
+
+    [[gnu::always_inline]] void fetch(std::size_t slot) const noexcept {
+        if (size_ != 0) {
+            fetch_soon(bytes_ + (slot * size_));
+        }
+    }
+
+private:
+    const std::byte* bytes_ = nullptr;
+    std::size_t size_ = 0;
+};
+
 inline namespace SHOAL_DETAIL_ISA {
 
 /// For each of a list's tiles. Wider than it need be, since a store of bytes could change anything.
@@ -44,8 +64,15 @@ using PassedLanes = std::array<std::uint16_t, TileList::most_tiles>;
 /// known yet, and each tile would then wait for the test of the one before.
 PassedLanes test_tiles(const SlotTest auto& test, const TileList& list) noexcept {
     PassedLanes passed;
-    for (std::size_t i = 0; i < list.size(); ++i) {
-        passed[i] = static_cast<std::uint16_t>(test_tile(test, list.tile(i)) & list.lanes(i));
+    const auto test_each = [&] {
+        for (std::size_t i = 0; i < list.size(); ++i) {
+            passed[i] = static_cast<std::uint16_t>(test_tile(test, list.tile(i)) & list.lanes(i));
+        }
+    };
+    if (is_at_edge(test)) [[unlikely]] { // NOLINT(bugprone-branch-clone): each is compiled for its own case.
+        test_each();
+    } else {
+        test_each();
     }
     return passed;
 }
@@ -54,13 +81,9 @@ PassedLanes test_tiles(const SlotTest auto& test, const TileList& list) noexcept
 template <class Real, std::size_t Dim>
 class Scan {
 public:
-    /// `occupants` is what the caller reads for each hit, by slot.
-    template <class Occupant>
-    Scan(const PointTable<Real, Dim>& table, const Occupant* occupants, std::uint32_t first_slot = 0) noexcept
-        : table_(table), first_slot_(first_slot), occupants_(reinterpret_cast<const std::byte*>(occupants)),
-          occupant_size_(sizeof(Occupant)) {}
+    Scan(const PointTable<Real, Dim>& table, Occupants occupants) noexcept : table_(table), occupants_(occupants) {}
     explicit Scan(const PointTable<Real, Dim>& table, std::uint32_t first_slot = 0) noexcept
-        : Scan(table, table.tiles().numbers, first_slot) {}
+        : table_(table), first_slot_(first_slot) {}
 
     // NOLINTBEGIN(modernize-use-nodiscard): only a caller with more to scan needs the answer.
     /// Calls `visit(slot)` for each that passes, until it returns false. Says whether it never did.
@@ -128,7 +151,6 @@ public:
 
 private:
     static constexpr std::uint32_t most_tiles_at_once = 160;
-    static constexpr std::uint32_t most_rows = 64;
     static constexpr std::uint32_t most_cached_slots = 32'768;
 
     static Slots collect(const SlotTest auto& test, const TileList& list, std::uint32_t* __restrict hits) noexcept {
@@ -158,14 +180,12 @@ private:
 
     bool test_short_runs(const SlotTest auto& test, ShortRuns& settled, ShortRuns& recent) const noexcept {
         // Its cells would fold anyway, and with both forms of its test the unrolled tiles overflow the registers.
-        if constexpr (requires { test.is_at_edge(); }) {
-            if (test.is_at_edge()) {
-                return false;
-            }
+        if (is_at_edge(test)) {
+            return false;
         }
         const auto& [first, second] = table_.layers();
         std::uint64_t marked = 0;
-        const auto fetch = [this](BucketRun /*buckets*/, std::uint32_t slot) { fetch_occupant(slot); };
+        const auto fetch = [this](BucketRun /*buckets*/, std::uint32_t slot) { occupants_.fetch(slot); };
         const auto note = [&](BucketRun buckets, std::uint32_t slot) {
             marks_into(marked)(buckets);
             fetch(buckets, slot);
@@ -196,56 +216,40 @@ private:
 
     bool list_layer(const Layer& layer, const Region& region, TileList& list,
                     const std::invocable<BucketRun> auto& note) const noexcept {
-        const BucketRanges ranges = layer.grid.ranges(region);
-        if (std::uint64_t{ranges[1].length} * ranges[2].length > most_rows) {
+        RowList<Dim> rows;
+        if (!rows.find(layer, region)) {
             return false;
         }
+        // A loop of its own is short enough for the rows' misses to overlap, those of the page tables above all.
+        std::array<SlotRun, RowList<Dim>::most_runs> runs;
         const bool is_large = layer.slot_count > most_cached_slots;
-        if (is_large) {
-            // A row takes too many instructions for the core to see the next one's miss by itself.
-            static_cast<void>(layer.visit_rows<Dim>(ranges, [&](BucketRun buckets) {
-                fetch_soon(&layer.buckets.starts()[buckets.first]);
-                fetch_soon(&layer.buckets.starts()[buckets.end]);
-                return true;
-            }));
+        const Tiles<const Real, Dim> tiles = table_.tiles();
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            const SlotRun in_layer = layer.slots_of(rows[row]);
+            runs[row] = {layer.first_slot + in_layer.first, layer.first_slot + in_layer.end};
+            fetch_soon(tiles.in_tile(runs[row].first / tile_slots, 0));
+            occupants_.fetch(runs[row].first);
         }
-        const auto add = [&](BucketRun buckets) {
-            const SlotRun in_layer = layer.slots_of(buckets);
-            if (in_layer.size() > CrowdTrees::most_plain_slots || list.size() > most_tiles_at_once) [[unlikely]] {
+        static_assert(most_tiles_at_once + (CrowdTrees::most_plain_slots / tile_slots) < TileList::most_tiles);
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            if (runs[row].size() > CrowdTrees::most_plain_slots || list.size() > most_tiles_at_once) [[unlikely]] {
                 return false;
             }
-            const SlotRun run = wanted_part({layer.first_slot + in_layer.first, layer.first_slot + in_layer.end});
-            if (is_large) {
-                fetch_ahead(run);
+            list.add(wanted_part(runs[row]));
+            note(rows[row]);
+        }
+        for (std::size_t i = 0; is_large && i < list.size(); ++i) {
+            for (std::size_t axis = 0; axis < Dim; axis += cache_line / (tile_slots * sizeof(Real))) {
+                fetch_soon(tiles.in_tile(list.tile(i), axis));
             }
-            list.add(run);
-            note(buckets);
-            return true;
-        };
-        static_assert(most_tiles_at_once + (CrowdTrees::most_plain_slots / tile_slots) < TileList::most_tiles);
-        const std::uint32_t strays = layer.grid.stray_bucket();
-        return layer.visit_rows<Dim>(ranges, add) &&
-               (!layer.has_strays || !layer.reaches_strays<Dim>(region) || add({strays, strays + 1}));
-    }
-
-    /// The runs lie far apart, so their cache misses should overlap. A fixed number of lines costs no branch.
-    void fetch_ahead(SlotRun run) const noexcept {
-        constexpr std::size_t lines = 6;
-        const auto* start = reinterpret_cast<const std::byte*>(table_.tiles().in_tile(run.first / tile_slots, 0));
-        for (std::size_t line = 0; line < lines; ++line) {
-            fetch_soon(start + (line * cache_line));
+            occupants_.fetch(std::size_t{list.tile(i)} * tile_slots);
         }
-        // Hits lie around the middle.
-        for (const std::uint32_t slot : {run.first + (run.size() / 4), run.end - (run.size() / 4)}) {
-            fetch_occupant(slot);
-        }
+        return true;
     }
-    void fetch_occupant(std::size_t slot) const noexcept { fetch_soon(occupants_ + (slot * occupant_size_)); }
 
     const PointTable<Real, Dim>& table_;
-    std::uint32_t first_slot_;
-    const std::byte* occupants_;
-    std::size_t occupant_size_;
+    std::uint32_t first_slot_ = 0;
+    Occupants occupants_;
 };
 
 } // namespace SHOAL_DETAIL_ISA

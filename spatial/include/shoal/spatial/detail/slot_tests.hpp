@@ -26,6 +26,15 @@ concept SlotTest = requires(const Test& test, TilePart part) {
     { Test::Vector::size } -> std::convertible_to<std::size_t>;
 };
 
+/// Whether it takes a slower form for a periodic edge.
+bool is_at_edge(const SlotTest auto& test) noexcept {
+    if constexpr (requires { test.is_at_edge(); }) {
+        return test.is_at_edge();
+    } else {
+        return false;
+    }
+}
+
 template <SlotTest Test>
 unsigned test_tile(const Test& test, std::size_t tile) noexcept {
     unsigned passed = 0;

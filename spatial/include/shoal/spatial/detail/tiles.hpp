@@ -2,9 +2,12 @@
 
 // Coordinates lie in tiles of eight slots: eight x, then eight y, then eight z. A short run of slots is then one
 // stretch of memory, where whole columns would make it one per axis, each with its own part-used cache lines at both
-// ends. Tiles of sixteen were slower, and keeping the ids in the tiles gained nothing.
+// ends. Tiles of sixteen are slower, and so are tiles of four.
+//
+// A tile of floats may end with its points' indices. A lookup then has half as many distant places to wait for.
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -20,11 +23,14 @@ template <class Number, std::size_t Dim>
 struct Tiles {
     using Point = std::array<std::remove_const_t<Number>, Dim>;
 
+    static constexpr bool can_have_indices = std::same_as<const Number, const float>;
+
+    [[nodiscard]] std::size_t column_count() const noexcept { return can_have_indices ? columns : Dim; }
     [[nodiscard]] Number* in_tile(std::size_t tile, std::size_t axis) const noexcept {
-        return numbers + (((tile * Dim) + axis) * tile_slots);
+        return numbers + (((tile * column_count()) + axis) * tile_slots);
     }
     [[nodiscard]] Number& at(std::size_t slot, std::size_t axis) const noexcept {
-        return numbers[slot + ((slot & ~std::size_t{tile_slots - 1}) * (Dim - 1)) + (axis * tile_slots)];
+        return numbers[slot + ((slot & ~std::size_t{tile_slots - 1}) * (column_count() - 1)) + (axis * tile_slots)];
     }
 
     [[nodiscard]] Point point(std::size_t slot) const noexcept {
@@ -40,7 +46,25 @@ struct Tiles {
         }
     }
 
+    /// The tiles must have indices. They pass for floats, since bytes would alias whatever a visitor writes.
+    [[nodiscard]] std::uint32_t index(std::size_t slot) const noexcept
+        requires can_have_indices
+    {
+        return __builtin_bit_cast(std::uint32_t, Tiles{numbers, Dim + 1}.at(slot, Dim));
+    }
+    /// It keeps the index if the tiles have them.
+    void put(std::size_t slot, const Point& point, std::uint32_t index) const noexcept {
+        put(slot, point);
+        if constexpr (can_have_indices) {
+            if (columns > Dim) {
+                at(slot, Dim) = __builtin_bit_cast(float, index);
+            }
+        }
+    }
+
     Number* numbers;
+    /// One for each axis, and perhaps one of indices.
+    std::size_t columns;
 };
 
 } // namespace shoal::detail
