@@ -11,6 +11,8 @@ inline namespace SHOAL_DETAIL_ISA {
 template <std::size_t Dim>
 class RowList {
 public:
+    /// A lookup of no more is over so soon that work to spare it some of its tiles only slows it down.
+    static constexpr std::uint32_t few_rows = 4;
     static constexpr std::uint32_t most_rows = 64;
     /// A row that wraps is two runs.
     static constexpr std::uint32_t most_runs = (2 * most_rows) + 1;
@@ -22,7 +24,8 @@ public:
         if (!is_plain) [[unlikely]] {
             ranges = layer.grid.folded_ranges(Region(region));
         }
-        if (std::uint64_t{ranges[1].length} * ranges[2].length > most_rows) {
+        const std::uint64_t rows = std::uint64_t{ranges[1].length} * ranges[2].length;
+        if (rows > most_rows) {
             return false;
         }
         const auto add = [this](BucketRun run) {
@@ -30,7 +33,9 @@ public:
             ends_[size_++] = run.end;
             return true;
         };
-        if (!is_plain || region.radius == 0 || region.meets_extents || !find_chords(layer.grid, region, ranges)) {
+        const bool is_round = Dim == 3 && rows > few_rows && std::min(ranges[1].length, ranges[2].length) > 1 &&
+                              region.radius > 0 && !region.meets_extents;
+        if (!is_round || !is_plain || !find_chords(layer.grid, region, ranges)) {
             static_cast<void>(layer.visit_rows<Dim>(ranges, add));
         }
         if (layer.has_strays && layer.reaches_strays<Dim>(region)) {
@@ -72,7 +77,7 @@ private:
         [[nodiscard]] bool is_small() const noexcept {
             const unsigned fits = lane_bits((FloatBatch(low) > -most_cells) & (FloatBatch(high) < most_cells) &
                                             (FloatBatch(radius) < most_cells));
-            return (fits | (~0U << Dim)) == ~0U;
+            return (fits & 0b111U) == 0b111U;
         }
 
         Floats low;
@@ -105,7 +110,7 @@ private:
         const std::uint32_t plane = grid.axes[1].buckets * width;
         const std::uint32_t corner = (ranges[2].first * plane) + (ranges[1].first * width) + ranges[0].first;
         const std::uint32_t height = ranges[1].length;
-        const std::uint32_t depth = Dim == 3 ? ranges[2].length : 1;
+        const std::uint32_t depth = ranges[2].length;
         // Spare lanes run on into the next plane, so the lowest rows are written last.
         for (std::uint32_t y = height; y != 0;) {
             y = (y - 1) & ~3U;
@@ -113,8 +118,7 @@ private:
             const Floats left_by_y = 1 - squared_gaps(__builtin_bit_cast(Ints, rows), 1);
             Buckets starts = corner + (rows * width);
             for (std::uint32_t z = 0; z < depth; ++z, starts += plane) {
-                const Floats left =
-                    Dim == 3 ? left_by_y - squared_gaps(Ints{} + static_cast<std::int32_t>(z), 2) : left_by_y;
+                const Floats left = left_by_y - squared_gaps(Ints{} + static_cast<std::int32_t>(z), 2);
                 const Floats chord = Floats(xsimd::sqrt(FloatBatch(larger(left, Floats{})))) * cells.radius[0];
                 const Buckets firsts = starts + cells_at(cells.low[0] - chord);
                 const Buckets ends = left >= 0 ? starts + cells_at(cells.high[0] + chord) + 1 : firsts;

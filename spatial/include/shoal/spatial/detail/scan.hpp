@@ -222,13 +222,14 @@ private:
         }
         // A loop of its own is short enough for the rows' misses to overlap, those of the page tables above all.
         std::array<SlotRun, RowList<Dim>::most_runs> runs;
-        const bool is_large = layer.slot_count > most_cached_slots;
         const Tiles<const Real, Dim> tiles = table_.tiles();
         for (std::size_t row = 0; row < rows.size(); ++row) {
             const SlotRun in_layer = layer.slots_of(rows[row]);
             runs[row] = {layer.first_slot + in_layer.first, layer.first_slot + in_layer.end};
             fetch_soon(tiles.in_tile(runs[row].first / tile_slots, 0));
-            occupants_.fetch(runs[row].first);
+            // Hits lie around the middle.
+            occupants_.fetch(runs[row].first + (runs[row].size() / 4));
+            occupants_.fetch(runs[row].end - (runs[row].size() / 4));
         }
         static_assert(most_tiles_at_once + (CrowdTrees::most_plain_slots / tile_slots) < TileList::most_tiles);
         for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -238,13 +239,19 @@ private:
             list.add(wanted_part(runs[row]));
             note(rows[row]);
         }
-        for (std::size_t i = 0; is_large && i < list.size(); ++i) {
+        if (layer.slot_count > most_cached_slots && rows.size() > RowList<Dim>::few_rows) {
+            fetch_tiles(list);
+        }
+        return true;
+    }
+
+    void fetch_tiles(const TileList& list) const noexcept {
+        const Tiles<const Real, Dim> tiles = table_.tiles();
+        for (std::size_t i = 0; i < list.size(); ++i) {
             for (std::size_t axis = 0; axis < Dim; axis += cache_line / (tile_slots * sizeof(Real))) {
                 fetch_soon(tiles.in_tile(list.tile(i), axis));
             }
-            occupants_.fetch(std::size_t{list.tile(i)} * tile_slots);
         }
-        return true;
     }
 
     const PointTable<Real, Dim>& table_;
