@@ -87,7 +87,7 @@ private:
 
     void offer_between(double start, double end) {
         Region region{.box = {}, .meets_extents = true};
-        PieceTest test{{table_.tiles(), {}, table_.half_box(), table_.is_periodic()}, {}, {}};
+        PieceTest test{{table_.tiles(), {}, table_.half_box(), all_edges(table_)}, {}, {}};
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             const double half = segment_.half_box[axis];
             const double middle = wrap_into(segment_.at(std::midpoint(start, end), axis), half);

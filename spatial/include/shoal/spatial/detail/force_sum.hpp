@@ -75,6 +75,9 @@ private:
                 for (std::size_t i = 0; i < numbers_per_tile; ++i) {
                     tile[i] += sums[(copy * numbers_per_tile) + i];
                 }
+                for (std::size_t i = 0; i < numbers_per_tile; i += cache_line / sizeof(Real)) {
+                    fetch_soon(sums + ((copy + 4) * numbers_per_tile) + i);
+                }
             }
             for (std::size_t slot = first; slot < std::min(last, first + tile_slots); ++slot) {
                 std::memcpy(&totals[members[slot]], &tile[(slot - first) * HalfLists::place_step], sizeof(Point));

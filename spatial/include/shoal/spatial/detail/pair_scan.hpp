@@ -58,7 +58,7 @@ public:
             NearBoxTest<Real, Dim> box{table_.tiles(), table_.point(first), table_.point(first), radius_};
             const SlotRun group{first, grow_group(first, last, box)};
             const bool shares =
-                group.size() >= smallest_group && !reaches_edge(table_, box.region()) && gather(group, box);
+                group.size() >= smallest_group && edges_reached(table_, box.region()) == 0 && gather(group, box);
             for (; first < group.end; ++first) {
                 const bool goes_on = shares ? visit_candidates(first - group.first, visit) : visit_alone(first, visit);
                 if (!goes_on && Ends == PairEnds::lower) {

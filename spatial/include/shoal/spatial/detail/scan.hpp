@@ -233,11 +233,14 @@ private:
         }
         static_assert(most_tiles_at_once + (CrowdTrees::most_plain_slots / tile_slots) < TileList::most_tiles);
         for (std::size_t row = 0; row < rows.size(); ++row) {
+            note(rows[row]);
+            if (first_slot_ != 0 && runs[row].end <= first_slot_) {
+                continue;
+            }
             if (runs[row].size() > CrowdTrees::most_plain_slots || list.size() > most_tiles_at_once) [[unlikely]] {
                 return false;
             }
             list.add(wanted_part(runs[row]));
-            note(rows[row]);
         }
         if (layer.slot_count > most_cached_slots && rows.size() > RowList<Dim>::few_rows) {
             fetch_tiles(list);

@@ -73,16 +73,21 @@ xsimd::batch<Real> nearest_gaps(Real from, const xsimd::batch<Real>& to, Real ha
     return xsimd::select(xsimd::abs(to - own) > half, xsimd::copysign(across_edge(to, own, half), own), to - own);
 }
 
-/// Whether a region comes to a periodic edge. Only then can a point's nearest image be another than itself.
+/// A bit for each axis on which a region comes to a periodic edge. Only there can a point's nearest image be another than itself.
 template <class Real, std::size_t Dim>
-bool reaches_edge(const PointTable<Real, Dim>& table, const Region& region) noexcept {
-    bool reaches = false;
+unsigned edges_reached(const PointTable<Real, Dim>& table, const Region& region) noexcept {
+    unsigned edges = 0;
     for (std::size_t axis = 0; table.is_periodic() && axis < Dim; ++axis) {
         const double half = table.half_box()[axis];
         const double reach = region.radius + (half != unbounded ? half * 0x1p-48 : 0);
-        reaches = reaches || region.box.low[axis] - reach < -half || region.box.high[axis] + reach > half;
+        edges |= region.box.low[axis] - reach < -half || region.box.high[axis] + reach > half ? 1U << axis : 0;
     }
-    return reaches;
+    return edges;
+}
+
+template <class Real, std::size_t Dim>
+unsigned all_edges(const PointTable<Real, Dim>& table) noexcept {
+    return table.is_periodic() ? (1U << Dim) - 1 : 0;
 }
 
 /// What the tests that measure from a centre share.
@@ -95,7 +100,7 @@ public:
     /// From the centre to the slot's nearest image.
     [[nodiscard]] Point offset_to(std::uint32_t slot) const noexcept {
         Point offset = tiles.point(slot);
-        if (wraps) [[unlikely]] {
+        if (edges != 0) [[unlikely]] {
             return nearest_offset(centre, offset, half_box);
         }
         for (std::size_t axis = 0; axis < Dim; ++axis) {
@@ -108,14 +113,15 @@ public:
     [[nodiscard]] Vector gaps(TilePart part, std::size_t axis) const noexcept {
         const Vector x = load_axis(tiles, part, axis);
         const Vector gap = Vector(centre[axis]) - x;
-        return wraps ? xsimd::min(xsimd::abs(gap), across_edge(x, Vector(centre[axis]), Vector(half_box[axis]))) : gap;
+        return ((edges >> axis) & 1U) != 0 ? xsimd::min(xsimd::abs(gap), across_edge(x, Vector(centre[axis]), Vector(half_box[axis]))) : gap;
     }
 
     Tiles<const Real, Dim> tiles;
     /// Wrapped into the box.
     Point centre;
     Point half_box;
-    bool wraps;
+    /// A bit for each axis on which a hit may lie across the edge.
+    unsigned edges;
 };
 
 /// Points at a distance of at most a radius.
@@ -125,15 +131,15 @@ struct BallTest : CentredTest<Real, Dim> {
 
     BallTest(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& from, Real distance) noexcept
         : CentredTest<Real, Dim>{table.tiles(), table.is_periodic() ? wrap_into(from, table.half_box()) : from,
-                                 table.half_box(), false},
+                                 table.half_box(), 0},
           radius(distance) {
-        this->wraps = reaches_edge(table, region());
+        this->edges = edges_reached(table, region());
     }
 
     [[nodiscard]] Region region() const noexcept {
         return {.box = {to_triple(this->centre), to_triple(this->centre)}, .radius = reach_of(radius)};
     }
-    [[nodiscard]] bool is_at_edge() const noexcept { return this->wraps; }
+    [[nodiscard]] bool is_at_edge() const noexcept { return this->edges != 0; }
 
     unsigned operator()(TilePart part) const noexcept {
         const Vector sum = sum_of_squares<Dim>([&](std::size_t axis) { return this->gaps(part, axis); });
@@ -151,7 +157,7 @@ public:
 
     OverlapTest(const PointTable<Real, Dim>& table, const Shape<Real, Dim>& shape, ExtentKind kind) noexcept
         : CentredTest<Real, Dim>{table.tiles(), wrap_into(shape.centre, table.half_box()), table.half_box(),
-                                 table.is_periodic()},
+                                 all_edges(table)},
           half_sizes_(shape.half_sizes), is_ball_(kind == ExtentKind::ball),
           meets_balls_(table.extent_kind() == ExtentKind::ball) {
         for (std::size_t axis = 0; axis < Dim; ++axis) {
