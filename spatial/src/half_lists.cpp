@@ -71,14 +71,14 @@ void HalfLists::cut_into_pieces(std::size_t slots) {
     }
 }
 
-void HalfLists::number_places(Piece& piece) {
+void HalfLists::number_places(Piece& piece, std::uint32_t step) {
     TileNumbers numbers(piece.tiles);
     for (std::size_t slot = piece.first_slot; slot < piece.first_slot + piece.own_slots; slot += tile_slots) {
         numbers.of(static_cast<std::uint32_t>(slot / tile_slots));
     }
     const std::size_t pairs = piece.starts[piece.own_slots];
     for (std::uint32_t& other : std::span(piece.others.data(), pairs)) {
-        other = ((numbers.of(other / tile_slots) * tile_slots) + (other % tile_slots)) * std::uint32_t{place_step};
+        other = ((numbers.of(other / tile_slots) * tile_slots) + (other % tile_slots)) * step;
     }
     pad_after(piece.others, pairs);
 }
@@ -90,7 +90,7 @@ void HalfLists::sort_copies(std::size_t slots, const LoopRunner& runner) {
         most_tiles = std::max(most_tiles, piece.tiles.size());
         piece.first_copy = std::exchange(copies, copies + piece.tiles.size());
     }
-    if (std::max(copies, most_tiles * tile_slots * place_step) >= UINT32_MAX) {
+    if (std::max(copies, most_tiles * tile_slots * place_step<double>) >= UINT32_MAX) {
         throw Error("a neighbour list has too many pairs for NeighborForce: shorten the cutoff or the skin");
     }
     resize_for_overwrite(copied_tiles_, copies);

@@ -69,11 +69,18 @@ private:
         Slots others;
     };
 
+    /// Places count bytes, which spares each pair a shift in two loops.
+    template <std::floating_point Number>
+    static Number* at_place(Number* numbers, std::size_t place) noexcept {
+        using Byte = std::conditional_t<std::is_const_v<Number>, const std::byte, std::byte>;
+        return reinterpret_cast<Number*>(reinterpret_cast<Byte*>(numbers) + place);
+    }
+
     /// A bit for each axis.
     [[nodiscard]] unsigned edges_near(std::size_t own) const noexcept {
         unsigned edges = 0;
         for (std::size_t axis = 0; axis < Dim; ++axis) {
-            edges |= is_near_edge(points_[own + axis], half_box_[axis], cutoff_) ? 1U << axis : 0;
+            edges |= is_near_edge(at_place(points_, own)[axis], half_box_[axis], cutoff_) ? 1U << axis : 0;
         }
         return edges;
     }
@@ -83,12 +90,13 @@ private:
         const Point half_box = half_box_;
         const std::size_t start = size_;
         Point own;
-        std::copy_n(points + list.own, Dim, own.begin());
+        std::copy_n(at_place(points, list.own), Dim, own.begin());
         for (std::size_t first = 0; first < list.others.size(); first += width) {
             const std::uint32_t* places = &list.others[first];
             std::array<Vector, Dim> gaps;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
-                const Vector x = gather_lanes<Real>([&](std::size_t lane) { return points[places[lane] + axis]; });
+                const Vector x =
+                    gather_lanes<Real>([&](std::size_t lane) { return at_place(points, places[lane])[axis]; });
                 gaps[axis] =
                     ((edges >> axis) & 1U) != 0 ? nearest_gaps(own[axis], x, half_box[axis]) : x - Vector(own[axis]);
             }
@@ -118,7 +126,7 @@ private:
             subtract_at(sums, &list.others[first], forces, std::make_index_sequence<width>{});
         }
         for (std::size_t axis = 0; axis < Dim; ++axis) {
-            sums[list.own + axis] += add_lanes(totals[axis]);
+            at_place(sums, list.own)[axis] += add_lanes(totals[axis]);
         }
     }
 
@@ -143,12 +151,12 @@ private:
         for (std::size_t lane = 0; lane < width; ++lane) {
             Two sum;
             Two force;
-            std::memcpy(&sum, sums + to[lane], sizeof(sum));
+            std::memcpy(&sum, at_place(sums, to[lane]), sizeof(sum));
             std::memcpy(&force, &(lane % 2 == 0 ? even : odd)[lane / 2 * 2], sizeof(force));
             sum -= force;
-            std::memcpy(sums + to[lane], &sum, sizeof(sum));
+            std::memcpy(at_place(sums, to[lane]), &sum, sizeof(sum));
             if constexpr (Dim == 3) {
-                sums[to[lane] + 2] -= last_axis[lane];
+                at_place(sums, to[lane])[2] -= last_axis[lane];
             }
         }
     }

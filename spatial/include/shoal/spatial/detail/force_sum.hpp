@@ -37,7 +37,8 @@ struct ForceSum {
     double cutoff;
 
 private:
-    static constexpr std::size_t numbers_per_tile = tile_slots * HalfLists::place_step;
+    static constexpr std::size_t numbers_per_tile = tile_slots * HalfLists::numbers_per_place;
+    static constexpr std::size_t copies_ahead = 4;
 
     [[nodiscard]] Buffer<Real> copy_points(const HalfLists::Piece& piece) const {
         Buffer<Real> by_place(piece.tiles.size() * numbers_per_tile);
@@ -50,7 +51,7 @@ private:
             const std::size_t used = std::min<std::size_t>(tile_slots, members.size() - first);
             for (const std::uint32_t member : members.subspan(first, used)) {
                 std::memcpy(place, &now[member], sizeof(Point));
-                place += HalfLists::place_step;
+                place += HalfLists::numbers_per_place;
             }
         }
         return by_place;
@@ -62,7 +63,7 @@ private:
         std::fill_n(sums, by_place.size(), 0);
         ForceStrip<Real, Dim> strip(by_place.data(), sums, table.half_box(), cutoff);
         for (std::size_t own = 0; own < piece.own_slots; ++own) {
-            strip.add(own * HalfLists::place_step, piece.near(own), law);
+            strip.add(own * HalfLists::place_step<Real>, piece.near(own), law);
         }
         strip.flush(law);
     }
@@ -75,12 +76,15 @@ private:
                 for (std::size_t i = 0; i < numbers_per_tile; ++i) {
                     tile[i] += sums[(copy * numbers_per_tile) + i];
                 }
+                // A piece's next copies are mostly those of the next tiles.
+                const Real* ahead = sums + (std::min(copy + copies_ahead, lists.copy_count() - 1) * numbers_per_tile);
                 for (std::size_t i = 0; i < numbers_per_tile; i += cache_line / sizeof(Real)) {
-                    fetch_soon(sums + ((copy + 4) * numbers_per_tile) + i);
+                    fetch_soon(ahead + i);
                 }
             }
             for (std::size_t slot = first; slot < std::min(last, first + tile_slots); ++slot) {
-                std::memcpy(&totals[members[slot]], &tile[(slot - first) * HalfLists::place_step], sizeof(Point));
+                std::memcpy(&totals[members[slot]], &tile[(slot - first) * HalfLists::numbers_per_place],
+                            sizeof(Point));
             }
         }
     }

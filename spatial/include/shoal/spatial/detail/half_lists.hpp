@@ -14,9 +14,11 @@ namespace shoal::detail {
 class HalfLists {
 public:
     /// A place has room for a point, and is aligned for two of its numbers.
-    static constexpr std::size_t place_step = 4;
+    static constexpr std::size_t numbers_per_place = 4;
+    template <class Real>
+    static constexpr std::uint32_t place_step = numbers_per_place * sizeof(Real);
 
-    /// Its copies of `tiles` lie end to end, and a place is where a slot's numbers start in them.
+    /// Its copies of `tiles` lie end to end, and a place is the byte at which a slot's numbers start in them.
     struct Piece {
         /// The places near one of the piece's own slots. A vector's worth can be read past their end.
         [[nodiscard]] Slots near(std::size_t own) const noexcept {
@@ -40,7 +42,7 @@ public:
         cut_into_pieces(table.slot_count());
         runner.run(pieces_.size(), [&](std::size_t index) {
             list_slots<Isa>(table, reach, pieces_[index]);
-            number_places(pieces_[index]);
+            number_places(pieces_[index], place_step<Real>);
         });
         sort_copies(table.slot_count(), runner);
     }
@@ -78,7 +80,7 @@ private:
     static void check_reach(double reach, double square);
     void cut_into_pieces(std::size_t slots);
     /// Finds the piece's tiles, and turns the slots in its lists into places.
-    static void number_places(Piece& piece);
+    static void number_places(Piece& piece, std::uint32_t step);
     void sort_copies(std::size_t slots, const LoopRunner& runner);
 
     std::vector<Piece> pieces_;

@@ -73,7 +73,8 @@ xsimd::batch<Real> nearest_gaps(Real from, const xsimd::batch<Real>& to, Real ha
     return xsimd::select(xsimd::abs(to - own) > half, xsimd::copysign(across_edge(to, own, half), own), to - own);
 }
 
-/// A bit for each axis on which a region comes to a periodic edge. Only there can a point's nearest image be another than itself.
+/// A bit for each axis on which a region comes to a periodic edge. Only there can a point's nearest image be another
+/// than itself.
 template <class Real, std::size_t Dim>
 unsigned edges_reached(const PointTable<Real, Dim>& table, const Region& region) noexcept {
     unsigned edges = 0;
@@ -113,7 +114,9 @@ public:
     [[nodiscard]] Vector gaps(TilePart part, std::size_t axis) const noexcept {
         const Vector x = load_axis(tiles, part, axis);
         const Vector gap = Vector(centre[axis]) - x;
-        return ((edges >> axis) & 1U) != 0 ? xsimd::min(xsimd::abs(gap), across_edge(x, Vector(centre[axis]), Vector(half_box[axis]))) : gap;
+        return ((edges >> axis) & 1U) != 0
+                   ? xsimd::min(xsimd::abs(gap), across_edge(x, Vector(centre[axis]), Vector(half_box[axis])))
+                   : gap;
     }
 
     Tiles<const Real, Dim> tiles;
