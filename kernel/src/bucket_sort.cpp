@@ -29,11 +29,9 @@ BucketSort::Bins BucketSort::plan(std::span<const std::uint32_t> keys, std::size
     const std::size_t buckets_per_bin = std::bit_ceil(divide_up(bucket_count, wanted_bins));
     const Bins bins{divide_up(bucket_count, buckets_per_bin), static_cast<unsigned>(std::countr_zero(buckets_per_bin)),
                     std::max(smallest_piece, divide_up(keys.size(), most_pieces))};
-    const std::size_t piece_count = divide_up(keys.size(), bins.piece_size);
     resize_for_overwrite(order_, keys.size());
     resize_for_overwrite(starts_, bucket_count + 1);
     resize_for_overwrite(binned_, (keys.size() * item_size) + fetch_ahead);
-    resize_for_overwrite(cursors_, piece_count * bins.count);
     resize_for_overwrite(bin_starts_, bins.count + 1);
     bin_starts_.front() = 0;
     starts_.back() = bin_starts_.back() = static_cast<std::uint32_t>(keys.size());
@@ -41,6 +39,8 @@ BucketSort::Bins BucketSort::plan(std::span<const std::uint32_t> keys, std::size
         return bins; // Counting would only make each key wait for the one before.
     }
 
+    const std::size_t piece_count = divide_up(keys.size(), bins.piece_size);
+    resize_for_overwrite(cursors_, piece_count * bins.count);
     run_in_pieces(runner, keys.size(), bins.piece_size, [&](std::size_t first, std::size_t last) {
         std::array<std::uint32_t, most_bins> counts{};
         for (const std::uint64_t key : keys.subspan(first, last - first)) {

@@ -7,11 +7,11 @@
 
 namespace shoal::bench {
 
+using detail::block_rows;
+
 template <class... Components>
 class HandBlocks {
 public:
-    static constexpr std::size_t block_rows = detail::block_rows;
-
     /// It copies the world's first `block_count` blocks, which are full.
     HandBlocks(const World& world, std::size_t block_count)
         : rows_(block_count * block_rows), blocks_(block_count + 2) {

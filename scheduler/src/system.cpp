@@ -15,7 +15,7 @@ bool System::runs_alone() const noexcept {
 }
 
 bool System::is_due() const {
-    if (record != nullptr && record->steps % period != 0) {
+    if (period != 1 && record != nullptr && record->steps % period != 0) {
         return false;
     }
     return std::ranges::all_of(conditions, [this](const OwnedRoutine& condition) {

@@ -55,7 +55,8 @@ void check_length(const char* name, double length, const char* zero_means) {
 template <std::floating_point Real>
 void check_box(const std::array<double, 3>& box, std::size_t axes) {
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
-        check_length<Real>("a side of the box", box[axis], "for an open axis");
+        constexpr std::array names{"the box's side along x", "the box's side along y", "the box's side along z"};
+        check_length<Real>(names[axis], box[axis], "for an open axis");
         check_option(box[axis] == 0 || axis < axes, "the third side of the box", box[axis],
                      "0, since the points have two axes");
     }
@@ -64,10 +65,8 @@ void check_box(const std::array<double, 3>& box, std::size_t axes) {
 void throw_bad_radius(double radius) { throw_bad_option("a lookup's radius or half size", radius, "at least 0"); }
 
 void throw_bad_corners(std::size_t axis, double low, double high) {
-    std::ostringstream message;
-    message << "a lookup's box runs from " << low << " down to " << high << " along " << "xyz"[axis]
-            << ": give the low corner first, and let the high one lie past the edge of a periodic box";
-    throw Error(message.str());
+    throw Error("a lookup's box runs from " + to_text(low) + " down to " + to_text(high) + " along " + "xyz"[axis] +
+                ": give the low corner first, and let the high one lie past the edge of a periodic box");
 }
 
 void throw_no_extents() {

@@ -120,7 +120,7 @@ TEST_CASE("a cell far smaller than the points' spacing is widened, unless they l
 TEST_CASE("bad options are refused") {
     CHECK_REFUSED(Hash3({.cell_size = -1}), "cell_size is -1");
     CHECK_REFUSED(Hash3({.cell_size = NAN}), "cell_size");
-    CHECK_REFUSED(Hash3({.box = {1, -2, 3}}), "box is -2");
+    CHECK_REFUSED(Hash3({.box = {1, -2, 3}}), "side along y is -2");
     CHECK_REFUSED((SpatialHash<double, 2>({.box = {1, 2, 3}})), "two axes");
 }
 
