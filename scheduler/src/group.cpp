@@ -50,7 +50,7 @@ void Group::find_segments(const Storage& storage) {
 
     for (Segment& segment : segments_) {
         segment.can_skip =
-            std::ranges::all_of(segment.turns, [](const Turn& turn) { return turn.system->routine->selects_rows(); });
+            std::ranges::all_of(segment.turns, &Turn::selects_rows);
     }
     if (block_count_ >= fewest_prefetched_blocks) {
         plan_prefetching(storage.types);
@@ -65,8 +65,8 @@ void Group::plan_prefetching(const TypeRegistry& types) {
         }
         for (const Turn& turn : segment.turns) {
             // One that selects rows may not touch the next block at all.
-            if (!turn.system->routine->selects_rows()) {
-                segment.prefetch.add_turn(turn.system->routine->uses(), *segment.archetype, types);
+            if (!turn.selects_rows) {
+                segment.prefetch.add_turn(turn.routine->uses(), *segment.archetype, types);
             }
         }
         bytes += segment.prefetch.share_out() * segment.archetype->block_count();
@@ -94,10 +94,9 @@ void Group::finish() const {
 void Group::run_block(const Segment& segment, std::size_t block, const std::invocable<const Turn&> auto& after_turn) {
     Prefetch prefetch = segment.prefetch.first_share(*segment.archetype, block);
     for (const Turn& turn : segment.turns) {
-        if (turn.system->is_running) {
-            Routine& routine = *turn.system->routine;
-            routine.run_block(*turn.matched, block, prefetch);
-            prefetch.pairs += routine.selects_rows() ? 0 : strips_per_block * prefetch.pairs_per_strip;
+        if (turn.is_running()) {
+            turn.routine->run_block(*turn.matched, block, prefetch);
+            prefetch.pairs += turn.selects_rows ? 0 : strips_per_block * prefetch.pairs_per_strip;
             after_turn(turn);
         }
     }
@@ -109,7 +108,7 @@ void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size
     const auto live_for_any = [&](std::size_t start, std::size_t count) {
         std::uint64_t live = 0;
         for (const Turn& turn : segment.turns) {
-            live |= turn.system->is_running ? turn.system->routine->live_blocks(*turn.matched, start, count) : 0;
+            live |= turn.is_running() ? turn.routine->live_blocks(*turn.matched, start, count) : 0;
         }
         return live;
     };

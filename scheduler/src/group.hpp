@@ -41,6 +41,12 @@ private:
         std::size_t place;
         /// The system's, in the group.
         std::size_t index;
+        // Copies, since the blocks that stream by push the system out of the first-level cache.
+        Routine* routine = &*system->routine;
+        bool always_runs = system->always_runs();
+        bool selects_rows = routine->selects_rows();
+
+        [[nodiscard]] bool is_running() const noexcept { return always_runs || system->is_running; }
     };
 
     struct Segment {

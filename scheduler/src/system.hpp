@@ -32,10 +32,12 @@ struct System {
         return routine->uses().visits_rows && !routine->uses().is_serial;
     }
 
+    [[nodiscard]] bool always_runs() const noexcept { return record == nullptr && conditions.empty(); }
+
     /// Decides whether the system runs in this step, and if so begins its run.
     bool start(ChangeTick now) {
         // Most systems write nothing here, so that other threads keep their copies of the cache line.
-        if (record != nullptr || !conditions.empty() || !is_running) {
+        if (!always_runs() || !is_running) {
             tick = now;
             is_running = is_due();
         }
