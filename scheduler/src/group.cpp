@@ -49,8 +49,7 @@ void Group::find_segments(const Storage& storage) {
     }
 
     for (Segment& segment : segments_) {
-        segment.can_skip =
-            std::ranges::all_of(segment.turns, &Turn::selects_rows);
+        segment.can_skip = std::ranges::all_of(segment.turns, &Turn::selects_rows);
     }
     if (block_count_ >= fewest_prefetched_blocks) {
         plan_prefetching(storage.types);

@@ -21,19 +21,18 @@ public:
         if (pairs_per_strip_ == 0 || block == last) {
             return {};
         }
-        return {archetype.block(std::min(block + far_lead, last)), archetype.block(block + near_lead_), pairs_.data(),
+        return {archetype.block(std::min(block + far_lead_, last)), archetype.block(block + near_lead_), pairs_.data(),
                 pairs_per_strip_};
     }
 
 private:
-    /// In blocks. With a lead of one, the lines that are fetched last are wanted before they come.
-    static constexpr std::size_t far_lead = 3;
-
     void add_column(const Column& column);
 
     std::vector<std::uint32_t> pairs_;
     std::size_t turns_ = 0;
     std::size_t pairs_per_strip_ = 0;
+    // In blocks.
+    std::size_t far_lead_ = 1;
     std::size_t near_lead_ = 1;
 };
 
