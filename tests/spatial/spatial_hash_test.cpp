@@ -145,3 +145,50 @@ TEST_CASE("neighbours are found across the edge of a box that has far more cells
     CHECK(sorted(in_yield_order(hash, {edge - 0.25F, 0, 0}, 0.5F)) == std::vector<std::size_t>{0, 1});
     CHECK(sorted(in_yield_order(hash, {0, 0, edge + 0.25F}, 0.5F)) == std::vector<std::size_t>{2, 3});
 }
+
+TEMPLATE_TEST_CASE("a ball keeps the points on its very surface, wherever it cuts the cells", "", float, double) {
+    using Whole = std::array<int, 3>;
+    constexpr int side = 24;
+    const int shift = GENERATE(0, 1 << 22);
+    const double cell = GENERATE(1.5, 2.0, 3.0, 4.0, 5.0);
+    const std::array<double, 3> box =
+        GENERATE(std::array<double, 3>{}, std::array<double, 3>{24, 24, 24}, std::array<double, 3>{0, 31, 45});
+    const auto to_point = [&](const Whole& at) {
+        return std::array{static_cast<TestType>(at[0] + shift), static_cast<TestType>(at[1]),
+                          static_cast<TestType>(at[2] - shift)};
+    };
+    const auto whole_at = [](std::size_t index) {
+        const auto number = static_cast<int>(index);
+        return Whole{number % side, number / side % side, number / side / side};
+    };
+    std::vector<std::array<TestType, 3>> points(std::size_t{side} * side * side);
+    std::ranges::generate(points, [&, index = std::size_t{0}]() mutable { return to_point(whole_at(index++)); });
+    SpatialHash<TestType, 3> hash({.cell_size = cell, .box = box});
+    hash.rebuild(points);
+
+    // Whole numbers, so that nothing rounds in the scan or in the lookup's own test.
+    const auto distance_squared = [&](const Whole& from, const Whole& to) {
+        int sum = 0;
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            const auto period = static_cast<int>(box[axis]);
+            const int gap = std::abs(to[axis] - from[axis]);
+            const int nearest = period == 0 ? gap : std::min(gap % period, period - (gap % period));
+            sum += nearest * nearest;
+        }
+        return sum;
+    };
+    std::mt19937 random(3);
+    std::uniform_int_distribution coordinate(-3, side + 2);
+    for (int lookup = 0; lookup < 42; ++lookup) {
+        const Whole centre{coordinate(random), coordinate(random), coordinate(random)};
+        const int radius = 1 + (lookup % 14);
+        std::vector<std::size_t> expected;
+        for (std::size_t index = 0; index < points.size(); ++index) {
+            if (distance_squared(centre, whole_at(index)) <= radius * radius) {
+                expected.push_back(index);
+            }
+        }
+        CAPTURE(shift, cell, box, centre, radius);
+        REQUIRE((sorted(in_yield_order(hash, to_point(centre), static_cast<TestType>(radius))) == expected));
+    }
+}
