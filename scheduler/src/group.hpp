@@ -41,7 +41,8 @@ private:
         std::size_t place;
         /// The system's, in the group.
         std::size_t index;
-        // Copies, since the blocks that stream by push the system out of the first-level cache.
+        // Copies, since the blocks that stream by push the system out of the first-level cache. Editing a
+        // schedule or changing its world makes new turns.
         Routine* routine = &*system->routine;
         bool always_runs = system->always_runs();
         bool selects_rows = routine->selects_rows();

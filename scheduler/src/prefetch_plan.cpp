@@ -19,7 +19,7 @@ struct Style {
 Style style_for_this_processor() noexcept {
 #ifdef __x86_64__
     __builtin_cpu_init();
-    // A second hop gains it nothing, and its frames take 3 to 8% less time this way.
+    // Both hops then ask for the same line. Frames take 3 to 8% less time than with the usual style.
     if (__builtin_cpu_is("znver1")) {
         return {.interleaved_runs = 2, .far_lead = 1};
     }

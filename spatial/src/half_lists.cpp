@@ -90,6 +90,7 @@ void HalfLists::sort_copies(std::size_t slots, const LoopRunner& runner) {
         most_tiles = std::max(most_tiles, piece.tiles.size());
         piece.first_copy = std::exchange(copies, copies + piece.tiles.size());
     }
+    // Floats share the limit of doubles.
     if (std::max(copies, most_tiles * tile_slots * place_step<double>) >= UINT32_MAX) {
         throw Error("a neighbour list has too many pairs for NeighborForce: shorten the cutoff or the skin");
     }

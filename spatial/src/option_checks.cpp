@@ -10,14 +10,16 @@
 namespace shoal::detail {
 namespace {
 
-/// The fewest digits that tell it from its neighbours, which are floats if it may have been one.
+/// The fewest digits that tell it from its neighbours.
+std::string shortest_text(std::floating_point auto number) {
+    std::array<char, 32> digits{};
+    return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
+}
+
+/// For one that may have been a float.
 std::string to_text(double number) {
-    const auto shortest = [](std::floating_point auto value) -> std::string {
-        std::array<char, 32> digits{};
-        return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
-    };
     const bool is_float = std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
-    return is_float ? shortest(static_cast<float>(number)) : shortest(number);
+    return is_float ? shortest_text(static_cast<float>(number)) : shortest_text(number);
 }
 
 [[noreturn]] void throw_bad_option(const char* name, double value, const std::string& rule) {
@@ -57,16 +59,16 @@ void check_box(const std::array<double, 3>& box, std::size_t axes) {
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
         constexpr std::array names{"the box's side along x", "the box's side along y", "the box's side along z"};
         check_length<Real>(names[axis], box[axis], "for an open axis");
-        check_option(box[axis] == 0 || axis < axes, "the third side of the box", box[axis],
-                     "0, since the points have two axes");
+        check_option(box[axis] == 0 || axis < axes, names[axis], box[axis], "0, since the points have two axes");
     }
 }
 
 void throw_bad_radius(double radius) { throw_bad_option("a lookup's radius or half size", radius, "at least 0"); }
 
-void throw_bad_corners(std::size_t axis, double low, double high) {
-    throw Error("a lookup's box runs from " + to_text(low) + " down to " + to_text(high) + " along " + "xyz"[axis] +
-                ": give the low corner first, and let the high one lie past the edge of a periodic box");
+template <FloatOrDouble Real>
+void throw_bad_corners(std::size_t axis, Real low, Real high) {
+    throw Error("a lookup's box runs from " + shortest_text(low) + " down to " + shortest_text(high) + " along " +
+                "xyz"[axis] + ": give the low corner first, and let the high one lie past the edge of a periodic box");
 }
 
 void throw_no_extents() {
@@ -103,6 +105,8 @@ SpatialOptions hash_options_for(const NeighborListOptions& options, std::size_t 
     return {.cell_size = options.cutoff + options.skin, .box = options.box};
 }
 
+template void throw_bad_corners(std::size_t, float, float);
+template void throw_bad_corners(std::size_t, double, double);
 template void check_length<float>(const char*, double, const char*);
 template void check_length<double>(const char*, double, const char*);
 template void check_box<float>(const std::array<double, 3>&, std::size_t);

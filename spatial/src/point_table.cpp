@@ -90,8 +90,7 @@ struct PointCargo {
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 PointTable<Real, Dim>::PointTable(const SpatialOptions& options, IndicesInTiles in_tiles)
-    : tile_columns_(in_tiles == IndicesInTiles::if_possible && Tiles<Real, Dim>::can_have_indices ? Dim + 1 : Dim),
-      options_(options) {
+    : tile_columns_(in_tiles == IndicesInTiles::yes ? Dim + 1 : Dim), options_(options) {
     check_length<Real>("cell_size", options.cell_size, "to have one chosen");
     check_box<Real>(options.box, Dim);
     for (std::size_t axis = 0; axis < Dim; ++axis) {

@@ -242,7 +242,7 @@ TEST_CASE("a law sees no distance past the cutoff, may throw, and must be there 
     CHECK_REFUSED(world.each([](NeighborForce<Pairs, Unit>, Neighbors<Pairs>) {}), "two parameters", "NeighborList");
 
     world.insert_resource(Spring{0});
-    CHECK_REFUSED(NeighborList<Flat>({.cutoff = 2, .box = {10, 10, 1}}), "third side of the box is 1");
+    CHECK_REFUSED(NeighborList<Flat>({.cutoff = 2, .box = {10, 10, 1}}), "side along z is 1", "two axes");
     world.insert_resource(NeighborList<Flat>({.cutoff = 2, .skin = 1e20}));
     CHECK_REFUSED(world.each(store_pull<NeighborList<Flat>, Spring>), "the cutoff plus the skin is 1e+20");
 }

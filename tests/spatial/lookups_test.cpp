@@ -177,6 +177,8 @@ TEST_CASE("odd places, boxes, extents and segments") {
 
     CHECK_REFUSED(find.in_box({0, 2}, {1, 1}), "from 2 down to 1 along y");
     CHECK_REFUSED(find.in_box({1.0000001F, 0}, {1, 1}), "from 1.0000001 down to 1 along x");
+    CHECK_REFUSED((SpatialHash<double, 2>().in_box({0.1F, 0}, {0.1, 1}, [](std::size_t) {})),
+                  "from 0.10000000149011612 down to 0.1 ");
     CHECK_REFUSED(find.pairs(-1), "is -1");
     CHECK_REFUSED(find.overlapping({0, {}, {1, NAN}}, Solid::box), "half size");
     scene.box = {4, 0, 0};

@@ -7,7 +7,8 @@
 namespace shoal::detail {
 
 [[noreturn]] void throw_bad_radius(double radius);
-[[noreturn]] void throw_bad_corners(std::size_t axis, double low, double high);
+template <FloatOrDouble Real>
+[[noreturn]] void throw_bad_corners(std::size_t axis, Real low, Real high);
 [[noreturn]] void throw_no_extents();
 
 /// For a source whose places are plain arrays.

@@ -23,7 +23,10 @@ struct HashSource : ArrayPlacing<Real, Dim> {
 
     using Guard = RunningLookup;
 
-    explicit HashSource(const SpatialOptions& options) : points(options, IndicesInTiles::if_possible) {}
+    static constexpr bool has_indices_in_tiles = Tiles<Real, Dim>::can_have_indices;
+
+    explicit HashSource(const SpatialOptions& options)
+        : points(options, has_indices_in_tiles ? IndicesInTiles::yes : IndicesInTiles::no) {}
 
     [[nodiscard]] const PointTable<Real, Dim>& table() const noexcept { return points; }
     [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return points.indices().data()[slot]; }
@@ -40,8 +43,6 @@ struct HashSource : ArrayPlacing<Real, Dim> {
     [[nodiscard]] Occupants occupants() const noexcept {
         return has_indices_in_tiles ? Occupants() : Occupants(points.indices().data());
     }
-
-    static constexpr bool has_indices_in_tiles = Tiles<Real, Dim>::can_have_indices;
 
     PointTable<Real, Dim> points;
 };

@@ -8,7 +8,8 @@
 
 namespace shoal::detail {
 
-enum class IndicesInTiles : std::uint8_t { no, if_possible };
+/// Only tiles of floats can have them.
+enum class IndicesInTiles : std::uint8_t { no, yes };
 
 /// Points sorted by bucket, with their coordinates in tiles and a column per number of their extent. A point's place in
 /// that order is its slot. An erased slot holds NaN, which fails every lookup's test.

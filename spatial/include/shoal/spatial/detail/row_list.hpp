@@ -11,7 +11,7 @@ inline namespace SHOAL_DETAIL_ISA {
 template <std::size_t Dim>
 class RowList {
 public:
-    /// A lookup of no more is over so soon that work to spare it some of its tiles only slows it down.
+    /// Up to this many, cutting rows short and fetching their tiles ahead cost more than they save.
     static constexpr std::uint32_t few_rows = 4;
     static constexpr std::uint32_t most_rows = 64;
     /// A row that wraps is two runs.
@@ -19,6 +19,7 @@ public:
 
     /// False if there are too many.
     [[nodiscard]] bool find(const Layer& layer, const Region& region) noexcept {
+        size_ = 0;
         BucketRanges ranges;
         const bool is_plain = layer.grid.find_plain_ranges(region, ranges);
         if (!is_plain) [[unlikely]] {
@@ -54,8 +55,8 @@ private:
     using Buckets = std::uint32_t __attribute__((vector_size(16)));
     using FloatBatch = xsimd::make_sized_batch_t<float, 4>;
 
-    /// A region is widened by `margin`, which up to `most_cells` is many times what floats round off.
-    static constexpr float most_cells = 1024;
+    /// In cells. A region is widened by `margin`, which is many times what floats round off such a length.
+    static constexpr float longest_length = 1024;
     static constexpr float margin = 0x1p-8F;
 
     /// A region in cells from the first of its ranges, with a lane for each axis.
@@ -75,8 +76,8 @@ private:
         }
 
         [[nodiscard]] bool is_small() const noexcept {
-            const unsigned fits = lane_bits((FloatBatch(low) > -most_cells) & (FloatBatch(high) < most_cells) &
-                                            (FloatBatch(radius) < most_cells));
+            const unsigned fits = lane_bits((FloatBatch(low) > -longest_length) & (FloatBatch(high) < longest_length) &
+                                            (FloatBatch(radius) < longest_length));
             return (fits & 0b111U) == 0b111U;
         }
 
@@ -88,8 +89,7 @@ private:
     static Floats larger(Floats a, Floats b) noexcept { return xsimd::max(FloatBatch(a), FloatBatch(b)); }
     static Floats smaller(Floats a, Floats b) noexcept { return xsimd::min(FloatBatch(a), FloatBatch(b)); }
 
-    /// Cuts each row down to where the radius reaches, four rows at a time. That leaves out a third of a ball's
-    /// candidates or more.
+    /// Cuts each row down to where the radius reaches, four rows at a time. A ball fills only half of its box.
     bool find_chords(const Grid& grid, const Region& region, const BucketRanges& ranges) noexcept {
         const CellRegion cells(grid.side_by_side, region, ranges);
         if (!cells.is_small()) [[unlikely]] {
@@ -111,7 +111,7 @@ private:
         const std::uint32_t corner = (ranges[2].first * plane) + (ranges[1].first * width) + ranges[0].first;
         const std::uint32_t height = ranges[1].length;
         const std::uint32_t depth = ranges[2].length;
-        // Spare lanes run on into the next plane, so the lowest rows are written last.
+        // Spare lanes run on into the next plane, or past the end. So the lowest rows and the highest planes come last.
         for (std::uint32_t y = height; y != 0;) {
             y = (y - 1) & ~3U;
             const Buckets rows = Buckets{0, 1, 2, 3} + y;

@@ -69,7 +69,8 @@ PassedLanes test_tiles(const SlotTest auto& test, const TileList& list) noexcept
             passed[i] = static_cast<std::uint16_t>(test_tile(test, list.tile(i)) & list.lanes(i));
         }
     };
-    if (is_at_edge(test)) [[unlikely]] { // NOLINT(bugprone-branch-clone): each is compiled for its own case.
+    // Two copies, so that the compiler drops the questions about edges from the usual one.
+    if (is_at_edge(test)) [[unlikely]] { // NOLINT(bugprone-branch-clone)
         test_each();
     } else {
         test_each();
