@@ -151,7 +151,7 @@ TEMPLATE_TEST_CASE("a ball keeps the points on its very surface, wherever it cut
     constexpr int side = 24;
     const int shift = GENERATE(0, 1 << 22);
     const double cell = GENERATE(1.5, 2.0, 3.0, 4.0, 5.0);
-    const std::array<double, 3> box =
+    const std::array<double, 3> sides =
         GENERATE(std::array<double, 3>{}, std::array<double, 3>{24, 24, 24}, std::array<double, 3>{0, 31, 45});
     const auto to_point = [&](const Whole& at) {
         return std::array{static_cast<TestType>(at[0] + shift), static_cast<TestType>(at[1]),
@@ -163,14 +163,14 @@ TEMPLATE_TEST_CASE("a ball keeps the points on its very surface, wherever it cut
     };
     std::vector<std::array<TestType, 3>> points(std::size_t{side} * side * side);
     std::ranges::generate(points, [&, index = std::size_t{0}]() mutable { return to_point(whole_at(index++)); });
-    SpatialHash<TestType, 3> hash({.cell_size = cell, .box = box});
+    SpatialHash<TestType, 3> hash({.cell_size = cell, .box = sides});
     hash.rebuild(points);
 
     // Whole numbers, so that nothing rounds in the scan or in the lookup's own test.
     const auto distance_squared = [&](const Whole& from, const Whole& to) {
         int sum = 0;
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            const auto period = static_cast<int>(box[axis]);
+            const auto period = static_cast<int>(sides[axis]);
             const int gap = std::abs(to[axis] - from[axis]);
             const int nearest = period == 0 ? gap : std::min(gap % period, period - (gap % period));
             sum += nearest * nearest;
@@ -188,7 +188,7 @@ TEMPLATE_TEST_CASE("a ball keeps the points on its very surface, wherever it cut
                 expected.push_back(index);
             }
         }
-        CAPTURE(shift, cell, box, centre, radius);
+        CAPTURE(shift, cell, sides, centre, radius);
         REQUIRE((sorted(in_yield_order(hash, to_point(centre), static_cast<TestType>(radius))) == expected));
     }
 }
