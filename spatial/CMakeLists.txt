@@ -20,6 +20,7 @@ shoal_library(spatial
     seen_blocks.cpp
     segment.cpp
     snapshot/saved_index.cpp
-    survey.cpp)
+    survey.cpp
+    tile_numbers.cpp)
 shoal_precompile(shoal_spatial PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_spatial PUBLIC shoal::scheduler)

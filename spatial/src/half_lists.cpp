@@ -1,59 +1,9 @@
 #include "option_checks.hpp"
 
-#include <shoal/kernel/detail/address_map.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/half_lists.hpp>
 
 namespace shoal::detail {
-namespace {
-
-/// Numbers tiles in the order in which they are first asked for. It is asked once for each pair, where
-/// std::unordered_map would cost as much as finding the pair.
-class TileNumbers {
-public:
-    explicit TileNumbers(Buffer<std::uint32_t>& tiles) noexcept : tiles_(tiles) { tiles_.clear(); }
-
-    std::uint32_t of(std::uint32_t tile) {
-        const Entry entry = entries_[position_of(tile)];
-        return entry.tile == tile ? entry.number : add(tile);
-    }
-
-private:
-    struct Entry {
-        std::uint32_t tile = not_found;
-        std::uint32_t number = 0;
-    };
-
-    [[nodiscard]] std::size_t position_of(std::uint32_t tile) const noexcept {
-        std::size_t position = (tile * 0x9E37'79B9U) >> shift_;
-        while (entries_[position].tile != tile && entries_[position].tile != not_found) [[unlikely]] {
-            position = position == 0 ? entries_.size() - 1 : position - 1;
-        }
-        return position;
-    }
-
-    [[gnu::noinline]] std::uint32_t add(std::uint32_t tile) {
-        auto number = static_cast<std::uint32_t>(tiles_.size());
-        tiles_.push_back(tile);
-        if (4 * tiles_.size() > entries_.size()) {
-            entries_.assign(2 * entries_.size(), {});
-            --shift_;
-            number = 0;
-        }
-        for (; number < tiles_.size(); ++number) {
-            entries_[position_of(tiles_[number])] = {tiles_[number], number};
-        }
-        return number - 1;
-    }
-
-    static constexpr unsigned first_bits = 11;
-
-    Buffer<std::uint32_t>& tiles_;
-    std::vector<Entry> entries_ = std::vector<Entry>(std::size_t{1} << first_bits);
-    unsigned shift_ = 32 - first_bits;
-};
-
-} // namespace
 
 // An infinite offset would spoil the sums even at a strength of 0.
 void HalfLists::check_reach(double reach, double square) {
@@ -71,16 +21,15 @@ void HalfLists::cut_into_pieces(std::size_t slots) {
     }
 }
 
-void HalfLists::number_places(Piece& piece, std::uint32_t step) {
-    TileNumbers numbers(piece.tiles);
-    for (std::size_t slot = piece.first_slot; slot < piece.first_slot + piece.own_slots; slot += tile_slots) {
-        numbers.of(static_cast<std::uint32_t>(slot / tile_slots));
+SlotRun HalfLists::start_lists(Piece& piece, TileNumbers& numbers) {
+    const SlotRun own{static_cast<std::uint32_t>(piece.first_slot),
+                      static_cast<std::uint32_t>(piece.first_slot + piece.own_slots)};
+    for (std::uint32_t slot = own.first; slot < own.end; slot += tile_slots) {
+        numbers.of(slot / tile_slots);
     }
-    const std::size_t pairs = piece.starts[piece.own_slots];
-    for (std::uint32_t& other : std::span(piece.others.data(), pairs)) {
-        other = ((numbers.of(other / tile_slots) * tile_slots) + (other % tile_slots)) * step;
-    }
-    pad_after(piece.others, pairs);
+    resize_for_overwrite(piece.starts, piece.own_slots + 1);
+    piece.starts[0] = 0;
+    return own;
 }
 
 void HalfLists::sort_copies(std::size_t slots, const LoopRunner& runner) {

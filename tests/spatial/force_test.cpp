@@ -161,6 +161,31 @@ TEST_CASE("the force of the neighbours is that of a scan of all pairs") {
     check_against_scan<Flat>({.cutoff = 1.5, .skin = skin, .box = {30, 30, 0}}, 1100, 140);
     check_against_scan<test::Position>({.cutoff = 1.5, .skin = skin, .box = {3, 3.25, 4}}, 200, 30);
     check_against_scan<test::Position>({.cutoff = 1.5, .skin = skin}, 500, 5);
+    // Dense enough that groups of points share their candidates, also across the edges.
+    check_against_scan<test::Position>({.cutoff = 1, .skin = skin, .box = {10, 9.5, 9.25}}, 2500, 40);
+}
+
+TEST_CASE("a pair is found that is inside the cutoff by less than a float can tell") {
+    const NeighborListOptions options{.cutoff = 1.3, .box = {8.1, 0, 8.7}};
+    Random random(3, "hairs");
+    World world;
+    world.insert_resource(Pairs(options));
+    world.insert_resource(Spring{-1});
+    for (int i = 0; i < 1000; ++i) {
+        const Precise at{random.uniform(0.0, 8.1), random.uniform(1e4, 1e4 + 5), random.uniform(0.0, 8.7)};
+        const Precise way{random.uniform(-1.0, 1.0), random.uniform(-1.0, 1.0), random.uniform(-1.0, 1.0)};
+        const double scale = options.cutoff * (i % 4 == 0 ? 1 + 1e-10 : 1 - 1e-10) / std::hypot(way.x, way.y, way.z);
+        world.spawn(at, Pull{});
+        world.spawn(Precise{at.x + (scale * way.x), at.y + (scale * way.y), at.z + (scale * way.z)}, Pull{});
+    }
+    world.each(store_pull<Pairs, Spring>);
+    const Pulls pulls = pulls_in(world);
+    double worst = 0;
+    for (const auto& [entity, expected] : scan_pulls<Precise>(world, options)) {
+        const Triple& pull = pulls.at(entity);
+        worst = std::max(worst, std::hypot(pull[0] - expected[0], pull[1] - expected[1], pull[2] - expected[2]));
+    }
+    CHECK(worst < 1e-9);
 }
 
 TEST_CASE("a crowd in which all reach all is pulled to its middle") {

@@ -93,7 +93,7 @@ public:
     void pairs(Real radius, Visit visit) const {
         check_radius(radius);
         const Guard guard(&source_);
-        PairScan<Real, dimensions, PairEnds::lower>(source_.table(), radius)
+        PairScan<Real, dimensions, PairEnds::lower, Source::has_indices_in_tiles>(source_.table(), radius)
             .run(0, source_.table().slot_count(), pair_visitor(visit));
     }
     /// The same from several threads at once. The calls with one first member are on one thread.
@@ -181,9 +181,18 @@ private:
         return {member, Source::to_point(offset), length_squared(offset)};
     }
 
+    /// From a tag of a `PairScan`.
+    [[nodiscard]] Member tagged_member(std::uint32_t tag) const noexcept {
+        if constexpr (Source::has_indices_in_tiles) {
+            return {tag};
+        } else {
+            return source_.member(tag);
+        }
+    }
+
     [[nodiscard]] auto pair_visitor(auto& visit) const noexcept {
-        return [this, &visit](std::uint32_t slot, std::uint32_t other, const Offset& offset) {
-            return visit_and_continue(visit, source_.member(slot), neighbor(source_.member(other), offset));
+        return [this, &visit](std::uint32_t tag, std::uint32_t other, const Offset& offset) {
+            return visit_and_continue(visit, tagged_member(tag), neighbor(tagged_member(other), offset));
         };
     }
 
@@ -209,7 +218,7 @@ private:
         const Table& table = source_.table();
         run_in_pieces(runner, table.slot_count(), slots_per_task, [&](std::size_t first, std::size_t last) {
             const Guard guard(&source_);
-            PairScan<Real, dimensions, Ends>(table, radius)
+            PairScan<Real, dimensions, Ends, Source::has_indices_in_tiles>(table, radius)
                 .run(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last), pair_visitor(visit));
         });
     }
@@ -223,9 +232,10 @@ private:
             if (!table.is_erased(slot)) {
                 const OverlapTest test(table, table.shape(slot), table.extent_kind());
                 const auto visit_other = [&](std::uint32_t other) {
-                    return pair_visitor(visit)(slot, other, test.offset_to(other));
+                    return visit_and_continue(visit, source_.member(slot),
+                                              neighbor(source_.tested_member(other), test.offset_to(other)));
                 };
-                goes_on = Scan(table, slot + 1).visit_passing(test, visit_other);
+                goes_on = Scan(table, Sweep{{0, slot + 1}}).visit_passing(test, visit_other);
             }
         }
     }

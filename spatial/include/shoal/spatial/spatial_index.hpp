@@ -98,6 +98,7 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
     }
     [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return core.entities()[slot].index; }
     [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {core, slot}; }
+    static constexpr bool has_indices_in_tiles = false;
     [[nodiscard]] Member tested_member(std::uint32_t slot) const noexcept { return member(slot); }
     [[nodiscard]] Occupants occupants() const noexcept { return Occupants(core.entities()); }
 

@@ -86,13 +86,13 @@ template <std::floating_point Real, class Arch, std::size_t Count>
 unsigned lanes_between(const std::array<xsimd::batch<Real, Arch>, Count>& values, const std::array<Real, Count>& low,
                        const std::array<Real, Count>& high) noexcept {
     using Vector = xsimd::batch<Real, Arch>;
-#ifdef __AVX512VL__
-    // xsimd compares these as AVX does, which reaches only half of the registers.
-    if constexpr (std::same_as<Real, float> && Vector::size == 8) {
-        __mmask8 inside = 0xFF;
+#ifdef __AVX512F__
+    // Each comparison takes in the one before, which spares xsimd's separate conjunctions.
+    if constexpr (std::same_as<Real, float> && Vector::size == 16) {
+        __mmask16 inside = 0xFFFF;
         for (std::size_t i = 0; i < Count; ++i) {
-            inside = _mm256_mask_cmp_ps_mask(inside, Vector(low[i]), values[i], _CMP_LE_OQ);
-            inside = _mm256_mask_cmp_ps_mask(inside, Vector(high[i]), values[i], _CMP_GE_OQ);
+            inside = _mm512_mask_cmp_ps_mask(inside, Vector(low[i]), values[i], _CMP_LE_OQ);
+            inside = _mm512_mask_cmp_ps_mask(inside, Vector(high[i]), values[i], _CMP_GE_OQ);
         }
         return inside;
     }

@@ -1,9 +1,10 @@
 #pragma once
 
-// Pairs are measured, given to the law and added up in three loops, a few hundred at a time. In one loop, each vector
-// would be a chain of instructions too long for a core to overlap with the next.
+// A few hundred pairs are measured in one loop, and added up in a second, which applies the law a little ahead of its
+// sums. Otherwise each vector would be a chain of instructions too long for a core to overlap with the next.
 
 #include <shoal/spatial/detail/half_lists.hpp>
+#include <shoal/spatial/detail/places.hpp>
 
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
@@ -44,16 +45,25 @@ public:
     }
 
     [[gnu::noinline]] SHOAL_DETAIL_FLATTEN void flush(const ForceLaw<Real> auto& law) {
+        if (size_ == 0) {
+            return;
+        }
         const Vector limit(limit_);
-        for (std::size_t at = 0, end = size_; at < end; at += width) {
+        const auto apply_law = [&](std::size_t at) {
             const Vector distance_squared = Vector::load_aligned(&scalars_[at]);
             const Vector strength = law(xsimd::min(distance_squared, limit));
             xsimd::select(distance_squared < limit, strength, Vector(0)).store_aligned(&scalars_[at]);
+        };
+        // The law runs on past the last pair.
+        for (std::size_t at = 0; at < law_lead; at += width) {
+            limit.store_aligned(&scalars_[size_ + at]);
+        }
+        for (std::size_t at = 0; at < law_lead; at += width) {
+            apply_law(at);
         }
         std::size_t at = 0;
         for (const List& list : std::span(lists_).first(list_count_)) {
-            add_forces(list, at);
-            at += round_up(list.others.size(), width);
+            at = add_forces(list, at, apply_law);
         }
         size_ = 0;
         list_count_ = 0;
@@ -62,19 +72,13 @@ public:
 private:
     static constexpr std::size_t width = Vector::size;
     static constexpr std::size_t most_pairs = 256;
-    using Column = std::array<Real, most_pairs + width>;
+    static constexpr std::size_t law_lead = 2 * width;
+    using Column = std::array<Real, most_pairs + law_lead>;
 
     struct List {
         std::size_t own;
         Slots others;
     };
-
-    /// Places count bytes, which spares each pair a shift in two loops.
-    template <std::floating_point Number>
-    static Number* at_place(Number* numbers, std::size_t place) noexcept {
-        using Byte = std::conditional_t<std::is_const_v<Number>, const std::byte, std::byte>;
-        return reinterpret_cast<Number*>(reinterpret_cast<Byte*>(numbers) + place);
-    }
 
     /// A bit for each axis.
     [[nodiscard]] unsigned edges_near(std::size_t own) const noexcept {
@@ -92,13 +96,10 @@ private:
         Point own;
         std::copy_n(at_place(points, list.own), Dim, own.begin());
         for (std::size_t first = 0; first < list.others.size(); first += width) {
-            const std::uint32_t* places = &list.others[first];
-            std::array<Vector, Dim> gaps;
+            std::array<Vector, Dim> gaps = Places<Real, Dim>::load(points, &list.others[first]);
             for (std::size_t axis = 0; axis < Dim; ++axis) {
-                const Vector x =
-                    gather_lanes<Real>([&](std::size_t lane) { return at_place(points, places[lane])[axis]; });
-                gaps[axis] =
-                    ((edges >> axis) & 1U) != 0 ? nearest_gaps(own[axis], x, half_box[axis]) : x - Vector(own[axis]);
+                gaps[axis] = ((edges >> axis) & 1U) != 0 ? nearest_gaps(own[axis], gaps[axis], half_box[axis])
+                                                         : gaps[axis] - Vector(own[axis]);
             }
             for (std::size_t axis = 0; axis < Dim; ++axis) {
                 gaps[axis].store_aligned(&offsets_[axis][start + first]);
@@ -112,53 +113,27 @@ private:
         }
     }
 
-    void add_forces(const List list, std::size_t start) const noexcept {
+    /// Returns where the next list starts.
+    std::size_t add_forces(const List list, std::size_t start, const std::invocable<std::size_t> auto& apply_law) {
         Real* const sums = sums_;
         std::array<Vector, Dim> totals;
         totals.fill(Vector(0));
         for (std::size_t first = 0; first < list.others.size(); first += width) {
+            apply_law(start + first + law_lead);
             const Vector strength = Vector::load_aligned(&scalars_[start + first]);
             std::array<Vector, Dim> forces;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
                 forces[axis] = strength * Vector::load_aligned(&offsets_[axis][start + first]);
                 totals[axis] += forces[axis];
             }
-            subtract_at(sums, &list.others[first], forces, std::make_index_sequence<width>{});
+            // All are read before the first store, which some machines let no load overtake until its address is known.
+            const auto places = [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
+                return std::array<std::size_t, width>{list.others.data()[first + Lane]...};
+            }(std::make_index_sequence<width>{});
+            Places<Real, Dim>::subtract(sums, places, forces);
         }
-        for (std::size_t axis = 0; axis < Dim; ++axis) {
-            at_place(sums, list.own)[axis] += add_lanes(totals[axis]);
-        }
-    }
-
-    /// Each even lane of `x` and then that of `y`, or each odd one. No number leaves its 128 bits, which is cheapest.
-    template <std::size_t Parity, std::size_t... Lane>
-    static LaneArray<Real> side_by_side(typename Vector::register_type x, typename Vector::register_type y,
-                                        std::index_sequence<Lane...> /*lanes*/) noexcept {
-        return lanes_of(Vector(__builtin_shufflevector(x, y, (Lane + Parity + (Lane % 2 * (width - 1)))...)));
-    }
-
-    /// Two axes go as one, since stores are what this waits for.
-    template <std::size_t... Lane>
-    static void subtract_at(Real* sums, const std::uint32_t* places, const std::array<Vector, Dim>& forces,
-                            std::index_sequence<Lane...> lanes) noexcept {
-        using Two [[gnu::vector_size(2 * sizeof(Real))]] = Real;
-        // All are read before the first store, which some machines let no load overtake until its address is known.
-        const std::array<std::size_t, width> to{places[Lane]...};
-        const LaneArray<Real> even = side_by_side<0>(forces[0], forces[1], lanes);
-        const LaneArray<Real> odd = side_by_side<1>(forces[0], forces[1], lanes);
-        const LaneArray<Real> last_axis = lanes_of(forces[Dim - 1]);
-#pragma GCC unroll 16
-        for (std::size_t lane = 0; lane < width; ++lane) {
-            Two sum;
-            Two force;
-            std::memcpy(&sum, at_place(sums, to[lane]), sizeof(sum));
-            std::memcpy(&force, &(lane % 2 == 0 ? even : odd)[lane / 2 * 2], sizeof(force));
-            sum -= force;
-            std::memcpy(at_place(sums, to[lane]), &sum, sizeof(sum));
-            if constexpr (Dim == 3) {
-                at_place(sums, to[lane])[2] -= last_axis[lane];
-            }
-        }
+        Places<Real, Dim>::add_all(at_place(sums, list.own), totals);
+        return start + round_up(list.others.size(), width);
     }
 
     alignas(cache_line) std::array<Column, Dim> offsets_;

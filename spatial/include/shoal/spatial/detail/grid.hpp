@@ -109,10 +109,6 @@ struct Grid {
                 axes[axis].place(region.box.high[axis] + reach(region, axis))};
     }
 
-    [[nodiscard, gnu::always_inline]] BucketRanges ranges(const Region& region) const noexcept {
-        BucketRanges found;
-        return find_plain_ranges(region, found) ? found : folded_ranges(Region(region));
-    }
     /// On all axes at once. False if a cell folds; otherwise no range wraps.
     [[nodiscard, gnu::always_inline]] bool find_plain_ranges(const Region& region, BucketRanges& found) const noexcept {
         using Four = double __attribute__((vector_size(32)));

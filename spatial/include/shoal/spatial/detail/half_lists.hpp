@@ -4,8 +4,7 @@
 // do to one point. So the slots are cut into pieces by their number alone, and each piece adds into its own copy of the
 // tiles that it reaches. A tile's copies are then added up in the order of their pieces, whichever thread made them.
 
-#include <shoal/spatial/detail/list_buffer.hpp>
-#include <shoal/spatial/detail/scan.hpp>
+#include <shoal/spatial/detail/half_lister.hpp>
 
 #include <vector>
 
@@ -36,13 +35,16 @@ public:
         std::size_t first_copy = 0;
     };
 
+    /// `Isa` keeps the linker from mixing up the builds for different instruction sets.
     template <class Isa, class Real, std::size_t Dim>
     void build(const PointTable<Real, Dim>& table, Real reach, const LoopRunner& runner) {
         check_reach(reach, reach * reach);
         cut_into_pieces(table.slot_count());
         runner.run(pieces_.size(), [&](std::size_t index) {
-            list_slots<Isa>(table, reach, pieces_[index]);
-            number_places(pieces_[index], place_step<Real>);
+            Piece& piece = pieces_[index];
+            TileNumbers numbers(piece.tiles, place_step<Real>);
+            const SlotRun own = start_lists(piece, numbers);
+            HalfLister<Real, Dim>(table, reach, numbers, piece.others).list(own, &piece.starts[1]);
         });
         sort_copies(table.slot_count(), runner);
     }
@@ -57,30 +59,11 @@ public:
     }
 
 private:
-    template <class Isa, class Real, std::size_t Dim>
-    SHOAL_DETAIL_FLATTEN static void list_slots(const PointTable<Real, Dim>& table, Real reach, Piece& piece) {
-        const auto first = static_cast<std::uint32_t>(piece.first_slot);
-        resize_for_overwrite(piece.starts, piece.own_slots + 1);
-        piece.starts[0] = 0;
-        std::size_t end = 0;
-        const auto append = [&](Slots slots) {
-            make_room_after(piece.others, end, slots.size());
-            std::ranges::copy(slots, piece.others.data() + end);
-            end += slots.size();
-            return true;
-        };
-        for (std::uint32_t own = 0; own < piece.own_slots; ++own) {
-            const BallTest test(table, table.point(first + own), reach);
-            Scan(table, first + own + 1).run(test, test.region(), append);
-            piece.starts[own + 1] = end;
-        }
-    }
-
     /// `square` is as the position's type has it.
     static void check_reach(double reach, double square);
     void cut_into_pieces(std::size_t slots);
-    /// Finds the piece's tiles, and turns the slots in its lists into places.
-    static void number_places(Piece& piece, std::uint32_t step);
+    /// Numbers the piece's own tiles, and returns its own slots.
+    static SlotRun start_lists(Piece& piece, TileNumbers& numbers);
     void sort_copies(std::size_t slots, const LoopRunner& runner);
 
     std::vector<Piece> pieces_;

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <utility>
 
 namespace shoal::detail {
 
@@ -23,89 +22,71 @@ alignas(cache_line) extern const BitPositions<std::uint16_t> narrow_bit_position
 
 inline namespace SHOAL_DETAIL_ISA {
 
-/// Writes a tile's slots in the set lanes. Returns how many are set.
-inline std::size_t pack_slots(unsigned lanes, std::uint32_t first_slot, std::uint32_t* __restrict hits) noexcept {
+/// Writes a step's slots in the set lanes. Returns how many are set.
+inline std::size_t pack_slots(unsigned lanes, TileStep<1> step, std::uint32_t* __restrict hits) noexcept {
     using Eight = std::uint32_t __attribute__((vector_size(32)));
     Eight slots;
     std::memcpy(&slots, set_bit_positions[lanes].data(), sizeof(slots));
-    slots += first_slot;
+    slots += static_cast<std::uint32_t>(step[0]) * tile_slots;
     std::memcpy(hits, &slots, sizeof(slots));
     return static_cast<std::size_t>(std::popcount(lanes));
 }
 
-/// Writes a tile's numbers in the set lanes.
-template <class Real>
-void pack_numbers(unsigned lanes, const Real* __restrict numbers, Real* __restrict packed) noexcept {
+/// Writes the bits of one column's numbers in the set lanes.
+template <class Real, std::size_t Dim, class Packed>
+void pack_column(unsigned lanes, Tiles<const Real, Dim> tiles, TileStep<1> step, std::size_t column,
+                 Packed* __restrict packed) noexcept {
+    const Real* numbers = tiles.in_tile(step[0], column);
     const std::array<std::uint32_t, tile_slots>& positions = set_bit_positions[lanes];
 #ifdef __AVX2__
     if constexpr (std::same_as<Real, float>) {
         const __m256i order = _mm256_load_si256(reinterpret_cast<const __m256i*>(positions.data()));
-        return _mm256_storeu_ps(packed, _mm256_permutevar8x32_ps(_mm256_loadu_ps(numbers), order));
+        return _mm256_storeu_ps(reinterpret_cast<float*>(packed),
+                                _mm256_permutevar8x32_ps(_mm256_loadu_ps(numbers), order));
     }
 #endif
-    std::ranges::transform(positions, packed, [numbers](std::uint32_t lane) { return numbers[lane]; });
+#ifdef __AVX512F__
+    if constexpr (std::same_as<Real, double>) {
+        const __m512d all = _mm512_loadu_pd(numbers);
+        return _mm512_storeu_pd(packed, _mm512_mask_compress_pd(all, static_cast<__mmask8>(lanes), all));
+    }
+#endif
+    std::ranges::transform(positions, packed,
+                           [numbers](std::uint32_t lane) { return std::bit_cast<Packed>(numbers[lane]); });
 }
 
-/// As `pack_slots`, for up to 65,536 candidates that are numbered from 0.
-class HitPacker {
-public:
 #ifdef __AVX512F__
-    using Hit = std::uint32_t;
-    static constexpr std::size_t lanes_per_mask = 16;
-    using Masks = std::array<unsigned, 1>;
-#else
-    using Hit = std::uint16_t;
-    static constexpr std::size_t lanes_per_mask = 8;
-    using Masks = std::array<unsigned, 4>;
+
+using SixteenWords = std::uint32_t __attribute__((vector_size(64)));
+
+/// Into a register first: straight to memory is very slow on Zen 4.
+inline void pack_words(unsigned lanes, SixteenWords words, void* packed) noexcept {
+    const auto all = __builtin_bit_cast(__m512i, words);
+    _mm512_storeu_si512(packed, _mm512_mask_compress_epi32(all, static_cast<__mmask16>(lanes), all));
+}
+
+template <std::size_t Dim>
+xsimd::batch<float> load_axis(Tiles<const float, Dim> tiles, TileStep<2> step, std::size_t axis) noexcept {
+    const auto half = [&](std::size_t i) { return _mm256_castps_pd(_mm256_loadu_ps(tiles.in_tile(step[i], axis))); };
+    // With no mask, g++ 12 may warn of its own header.
+    return _mm512_castpd_ps(_mm512_maskz_insertf64x4(0xFF, _mm512_castpd256_pd512(half(0)), half(1), 1));
+}
+
+inline std::size_t pack_slots(unsigned lanes, TileStep<2> step, std::uint32_t* __restrict hits) noexcept {
+    const __m512i tiles =
+        _mm512_mask_set1_epi32(_mm512_set1_epi32(static_cast<int>(step[0])), 0xFF00, static_cast<int>(step[1]));
+    const SixteenWords in_tile{0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
+    pack_words(lanes, (__builtin_bit_cast(SixteenWords, tiles) * tile_slots) + in_tile, hits);
+    return static_cast<std::size_t>(std::popcount(lanes));
+}
+
+template <std::size_t Dim>
+void pack_column(unsigned lanes, Tiles<const float, Dim> tiles, TileStep<2> step, std::size_t column,
+                 void* __restrict packed) noexcept {
+    pack_words(lanes, __builtin_bit_cast(SixteenWords, __m512(load_axis(tiles, step, column))), packed);
+}
+
 #endif
-    static constexpr std::size_t step = lanes_per_mask * std::tuple_size_v<Masks>;
-
-    explicit HitPacker(Hit* hits) noexcept : hits_(hits) {}
-
-    /// Takes the next `step` candidates.
-    void add(const Masks& masks) noexcept {
-#ifdef __AVX512F__
-        // Into a register first: straight to memory is very slow on Zen 4.
-        const auto all =
-            __builtin_bit_cast(__m512i, next_ + Numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
-        put(__builtin_bit_cast(Numbers, _mm512_mask_compress_epi32(all, static_cast<__mmask16>(masks[0]), all)),
-            masks[0]);
-        next_ += lanes_per_mask;
-#else
-        const Numbers first = numbers_of(masks[0]);
-        const Numbers second = numbers_of(masks[1]);
-        const Numbers third = numbers_of(masks[2]);
-        const Numbers fourth = numbers_of(masks[3]);
-        put(first, masks[0]);
-        put(second, masks[1]);
-        put(third, masks[2]);
-        put(fourth, masks[3]);
-#endif
-    }
-
-    [[nodiscard]] std::span<const Hit> hits() const noexcept { return {hits_, count_}; }
-
-private:
-    using Numbers = Hit __attribute__((vector_size(lanes_per_mask * sizeof(Hit))));
-
-#ifndef __AVX512F__
-    Numbers numbers_of(unsigned mask) noexcept {
-        Numbers positions;
-        std::memcpy(&positions, narrow_bit_positions[mask].data(), sizeof(positions));
-        return positions + std::exchange(next_, next_ + lanes_per_mask);
-    }
-#endif
-
-    void put(Numbers numbers, unsigned mask) noexcept {
-        std::memcpy(hits_ + count_, &numbers, sizeof(numbers));
-        count_ += static_cast<std::size_t>(std::popcount(mask));
-    }
-
-    /// In every lane, the next candidate's number.
-    Numbers next_{};
-    Hit* hits_;
-    std::size_t count_ = 0;
-};
 
 } // namespace SHOAL_DETAIL_ISA
 } // namespace shoal::detail

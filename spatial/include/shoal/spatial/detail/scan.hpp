@@ -29,6 +29,7 @@ bool visit_and_continue(Visitor& visitor, const Args&... args) {
 template <std::unsigned_integral Slot>
 bool visit_all(std::span<const Slot> slots, const std::predicate<Slot> auto& visit) {
     for (const Slot slot : slots) { // NOLINT(readability-use-anyofallof)
+        __asm__ volatile("");       // Or g++ turns a simple visitor into gathers, and a lookup takes a tenth longer.
         if (!visit(slot)) {
             return false;
         }
@@ -55,18 +56,26 @@ private:
     std::size_t size_ = 0;
 };
 
+/// Marks one of many lookups in the order of the slots, which the hardware's own prefetcher follows.
+struct Sweep {
+    /// Slots that the lookup leaves out.
+    SlotRun skipped;
+};
+
 inline namespace SHOAL_DETAIL_ISA {
 
-/// For each of a list's tiles. Wider than it need be, since a store of bytes could change anything.
+/// For each step through a list, at its first tile. Never bytes, since a store of those could change anything.
 using PassedLanes = std::array<std::uint16_t, TileList::most_tiles>;
 
 /// All are tested before any hit is stored. Some machines keep a load from overtaking a store whose address is not
 /// known yet, and each tile would then wait for the test of the one before.
-PassedLanes test_tiles(const SlotTest auto& test, const TileList& list) noexcept {
+template <SlotTest Test>
+PassedLanes test_tiles(const Test& test, const TileList& list) noexcept {
+    constexpr std::size_t count = tiles_per_step<Test>;
     PassedLanes passed;
     const auto test_each = [&] {
-        for (std::size_t i = 0; i < list.size(); ++i) {
-            passed[i] = static_cast<std::uint16_t>(test_tile(test, list.tile(i)) & list.lanes(i));
+        for (std::size_t i = 0; i < list.size(); i += count) {
+            passed[i] = static_cast<std::uint16_t>(test_step(test, list.step<count>(i)) & list.lanes<count>(i));
         }
     };
     // Two copies, so that the compiler drops the questions about edges from the usual one.
@@ -78,20 +87,21 @@ PassedLanes test_tiles(const SlotTest auto& test, const TileList& list) noexcept
     return passed;
 }
 
-/// One lookup's pass over the slots from `first_slot` on. Callers are flattened, so that its state stays in registers.
+/// One lookup's pass over the slots. Callers are flattened, so that its state stays in registers.
 template <class Real, std::size_t Dim>
 class Scan {
 public:
-    Scan(const PointTable<Real, Dim>& table, Occupants occupants) noexcept : table_(table), occupants_(occupants) {}
-    explicit Scan(const PointTable<Real, Dim>& table, std::uint32_t first_slot = 0) noexcept
-        : table_(table), first_slot_(first_slot) {}
+    explicit Scan(const PointTable<Real, Dim>& table, Occupants occupants = {}) noexcept
+        : table_(table), occupants_(occupants) {}
+    Scan(const PointTable<Real, Dim>& table, Sweep sweep) noexcept
+        : table_(table), skipped_(sweep.skipped), is_in_sweep_(true) {}
 
     // NOLINTBEGIN(modernize-use-nodiscard): only a caller with more to scan needs the answer.
     /// Calls `visit(slot)` for each that passes, until it returns false. Says whether it never did.
     bool visit_passing(const SlotTest auto& test, const std::predicate<std::uint32_t> auto& visit) const {
         ShortRuns settled;
         ShortRuns recent;
-        if (first_slot_ != 0 || !test_short_runs(test, settled, recent)) {
+        if (skipped_.end != 0 || !test_short_runs(test, settled, recent)) {
             return run(test, test.region(), [&](Slots slots) { return visit_all(slots, visit); });
         }
         do {
@@ -113,12 +123,15 @@ public:
     /// After each `take`, hits further than `wanted_radius()` from the region's box may be left out.
     bool run(const SlotTest auto& test, const Region& region, const std::predicate<Slots> auto& take,
              const std::invocable auto& wanted_radius) const {
-        std::array<std::uint32_t, std::size_t{TileList::most_tiles} * tile_slots> hits;
+        std::array<std::uint32_t, std::size_t{TileList::most_tiles + 1} * tile_slots> hits;
         const auto take_hits = [&](const TileList& list) { return take(collect(test, list, hits.data())); };
         return visit_tiles(region, take_hits, wanted_radius);
     }
 
-    /// As `run`, but gives `take` the candidates untested.
+    // As `run`, but these give `take` the candidates untested.
+    bool visit_tiles(const Region& region, const std::predicate<const TileList&> auto& take) const {
+        return visit_tiles(region, take, [] { return unbounded; });
+    }
     bool visit_tiles(const Region& region, const std::predicate<const TileList&> auto& take,
                      const std::invocable auto& wanted_radius) const {
         TileList::Room room;
@@ -131,7 +144,7 @@ public:
             list.clear();
         }
 
-        while (take(list)) {
+        for (list.close(); take(list); list.close()) {
             if (!walks) [[likely]] {
                 return true;
             }
@@ -142,7 +155,7 @@ public:
             }
             list.clear();
             for (const SlotRun run : runs) {
-                list.add(wanted_part(run));
+                add_wanted(run, list);
             }
         }
         return false;
@@ -154,17 +167,24 @@ private:
     static constexpr std::uint32_t most_tiles_at_once = 160;
     static constexpr std::uint32_t most_cached_slots = 32'768;
 
-    static Slots collect(const SlotTest auto& test, const TileList& list, std::uint32_t* __restrict hits) noexcept {
+    template <SlotTest Test>
+    static Slots collect(const Test& test, const TileList& list, std::uint32_t* __restrict hits) noexcept {
         const PassedLanes passed = test_tiles(test, list);
         std::size_t count = 0;
-        for (std::size_t i = 0; i < list.size(); ++i) {
-            count += pack_slots(passed[i], list.tile(i) * tile_slots, hits + count);
+        for (std::size_t i = 0; i < list.size(); i += tiles_per_step<Test>) {
+            count += pack_slots(passed[i], list.step<tiles_per_step<Test>>(i), hits + count);
         }
         return {hits, count};
     }
 
-    [[nodiscard]] SlotRun wanted_part(SlotRun run) const noexcept {
-        return {first_slot_ != 0 ? std::clamp(first_slot_, run.first, run.end) : run.first, run.end};
+    void add_wanted(SlotRun run, TileList& list) const noexcept {
+        if (skipped_.end != 0 && run.first < skipped_.end && skipped_.first < run.end) {
+            if (run.first < skipped_.first) {
+                list.add({run.first, skipped_.first});
+            }
+            run.first = std::min(skipped_.end, run.end);
+        }
+        list.add(run);
     }
 
     /// `marked` is from the buckets that the lookup touches in the first layer.
@@ -221,37 +241,41 @@ private:
         if (!rows.find(layer, region)) {
             return false;
         }
+        const bool fetches = !is_in_sweep_ && layer.slot_count > most_cached_slots;
+        const std::size_t listed = list.size();
         // A loop of its own is short enough for the rows' misses to overlap, those of the page tables above all.
         std::array<SlotRun, RowList<Dim>::most_runs> runs;
         const Tiles<const Real, Dim> tiles = table_.tiles();
         for (std::size_t row = 0; row < rows.size(); ++row) {
             const SlotRun in_layer = layer.slots_of(rows[row]);
             runs[row] = {layer.first_slot + in_layer.first, layer.first_slot + in_layer.end};
-            fetch_soon(tiles.in_tile(runs[row].first / tile_slots, 0));
-            // Hits lie around the middle.
-            occupants_.fetch(runs[row].first + (runs[row].size() / 4));
-            occupants_.fetch(runs[row].end - (runs[row].size() / 4));
+            if (fetches) {
+                fetch_soon(tiles.in_tile(runs[row].first / tile_slots, 0));
+                // Hits lie around the middle.
+                occupants_.fetch(runs[row].first + (runs[row].size() / 4));
+                occupants_.fetch(runs[row].end - (runs[row].size() / 4));
+            }
         }
         static_assert(most_tiles_at_once + (CrowdTrees::most_plain_slots / tile_slots) < TileList::most_tiles);
         for (std::size_t row = 0; row < rows.size(); ++row) {
             note(rows[row]);
-            if (first_slot_ != 0 && runs[row].end <= first_slot_) {
+            if (skipped_.end != 0 && skipped_.first == 0 && runs[row].end <= skipped_.end) {
                 continue;
             }
             if (runs[row].size() > CrowdTrees::most_plain_slots || list.size() > most_tiles_at_once) [[unlikely]] {
                 return false;
             }
-            list.add(wanted_part(runs[row]));
+            add_wanted(runs[row], list);
         }
-        if (layer.slot_count > most_cached_slots && rows.size() > RowList<Dim>::few_rows) {
-            fetch_tiles(list);
+        if (fetches && rows.size() > RowList<Dim>::few_rows) {
+            fetch_tiles(list, listed);
         }
         return true;
     }
 
-    void fetch_tiles(const TileList& list) const noexcept {
+    void fetch_tiles(const TileList& list, std::size_t first) const noexcept {
         const Tiles<const Real, Dim> tiles = table_.tiles();
-        for (std::size_t i = 0; i < list.size(); ++i) {
+        for (std::size_t i = first; i < list.size(); ++i) {
             for (std::size_t axis = 0; axis < Dim; axis += cache_line / (tile_slots * sizeof(Real))) {
                 fetch_soon(tiles.in_tile(list.tile(i), axis));
             }
@@ -259,7 +283,8 @@ private:
     }
 
     const PointTable<Real, Dim>& table_;
-    std::uint32_t first_slot_ = 0;
+    SlotRun skipped_{0, 0};
+    bool is_in_sweep_ = false;
     Occupants occupants_;
 };
 

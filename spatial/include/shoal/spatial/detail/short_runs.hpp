@@ -31,9 +31,20 @@ public:
         const std::uint32_t second = first + ((more_y + (more_z * height)) * width);
         const BucketRun low{first, first + ranges[0].length};
         const BucketRun high{second, second + (ranges[0].length * (more_y + more_z))};
-        note(low, layer.first_slot + layer.slots_of(low).first);
-        note(high, layer.first_slot + layer.slots_of(high).first);
-        return test_run(layer, low, test, 0) && test_run(layer, high, test, 1);
+        const std::array<SlotRun, 2> runs{layer.slots_of(low), layer.slots_of(high)};
+        starts_ = {layer.first_slot + runs[0].first, layer.first_slot + runs[1].first};
+        note(low, starts_[0]);
+        note(high, starts_[1]);
+        const std::array<std::uint32_t, 2> skipped{starts_[0] % tile_slots, starts_[1] % tile_slots};
+        if (std::max(skipped[0] + runs[0].size(), skipped[1] + runs[1].size()) > slots_per_run) [[unlikely]] {
+            return false;
+        }
+        const std::uint64_t passed = test_tiles_from(test, starts_[0] / tile_slots, starts_[1] / tile_slots);
+        const auto hits_in = [&](std::uint32_t run) {
+            return (passed >> ((run * slots_per_run) + skipped[run])) & ((std::uint64_t{1} << runs[run].size()) - 1);
+        };
+        hits_ = hits_in(0) | (hits_in(1) << bits_per_run);
+        return true;
     }
 
     [[nodiscard]] bool empty() const noexcept { return hits_ == 0; }
@@ -46,23 +57,23 @@ public:
 
 private:
     static constexpr std::uint32_t bits_per_run = 32;
+    static constexpr std::uint32_t slots_per_run = spare_tiles * tile_slots;
 
-    bool test_run(const Layer& layer, BucketRun buckets, const SlotTest auto& test, std::uint32_t index) noexcept {
-        const SlotRun in_layer = layer.slots_of(buckets);
-        const std::size_t tile = (layer.first_slot + in_layer.first) / tile_slots;
-        const std::uint32_t skipped = (layer.first_slot + in_layer.first) % tile_slots;
-        if (skipped + in_layer.size() > spare_tiles * tile_slots) [[unlikely]] {
-            return false;
-        }
-        std::uint32_t passed = 0;
-#pragma GCC unroll 4
-        for (std::uint32_t i = 0; i < spare_tiles; ++i) {
-            passed |= test_tile(test, tile + i) << (i * tile_slots);
+    /// A bit for each slot of the runs that start in two tiles, end to end.
+    template <SlotTest Test>
+    static std::uint64_t test_tiles_from(const Test& test, std::size_t first, std::size_t second) noexcept {
+        constexpr std::size_t count = tiles_per_step<Test>;
+        std::uint64_t passed = 0;
+#pragma GCC unroll 6
+        for (std::size_t i = 0; i < std::size_t{2} * spare_tiles; i += count) {
+            TileStep<count> step;
+            for (std::size_t nth = i; nth < i + count; ++nth) {
+                step[nth - i] = nth < spare_tiles ? first + nth : second + nth - spare_tiles;
+            }
+            passed |= std::uint64_t{test_step(test, step)} << (i * tile_slots);
             __asm__ volatile("" : "+r"(passed)); // Or g++ loads all the tiles first, and has to spill them.
         }
-        starts_[index] = layer.first_slot + in_layer.first;
-        hits_ |= std::uint64_t{(passed >> skipped) & ((1U << in_layer.size()) - 1)} << (index * bits_per_run);
-        return true;
+        return passed;
     }
 
     std::uint64_t hits_ = 0;

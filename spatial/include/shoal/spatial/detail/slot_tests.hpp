@@ -4,6 +4,7 @@
 // each slot that passes. NaN passes none.
 
 #include <shoal/kernel/detail/simd.hpp>
+#include <shoal/spatial/detail/packing.hpp>
 #include <shoal/spatial/detail/point_table.hpp>
 
 namespace shoal::detail {
@@ -45,6 +46,20 @@ unsigned test_tile(const Test& test, std::size_t tile) noexcept {
     return passed;
 }
 
+/// A test that can take two tiles of floats in one vector says so.
+template <SlotTest Test>
+inline constexpr std::size_t tiles_per_step =
+    requires { Test::takes_two_tiles; } && std::same_as<typename Test::Vector::value_type, float> &&
+            xsimd::batch<float>::size == std::size_t{2} * tile_slots
+        ? 2
+        : 1;
+
+unsigned test_step(const SlotTest auto& test, TileStep<1> step) noexcept { return test_tile(test, step[0]); }
+unsigned test_step(const SlotTest auto& test, TileStep<2> step) noexcept { return test(step); }
+
+template <class Part>
+concept VectorOfSlots = std::same_as<Part, TilePart> || std::same_as<Part, TileStep<2>>;
+
 template <class Real, std::size_t Dim>
 TileVector<Real> load_axis(Tiles<const Real, Dim> tiles, TilePart part, std::size_t axis) noexcept {
     return TileVector<Real>::load_unaligned(tiles.in_tile(part.tile, axis) + part.lane);
@@ -66,10 +81,10 @@ auto sum_of_squares(const std::invocable<std::size_t> auto& gaps_on) noexcept {
 }
 
 /// As `nearest_offset`, on one axis and to a vector of coordinates.
-template <class Real>
-xsimd::batch<Real> nearest_gaps(Real from, const xsimd::batch<Real>& to, Real half_side) noexcept {
-    const xsimd::batch<Real> own(from);
-    const xsimd::batch<Real> half(half_side);
+template <class Real, class Arch>
+xsimd::batch<Real, Arch> nearest_gaps(Real from, const xsimd::batch<Real, Arch>& to, Real half_side) noexcept {
+    const xsimd::batch<Real, Arch> own(from);
+    const xsimd::batch<Real, Arch> half(half_side);
     return xsimd::select(xsimd::abs(to - own) > half, xsimd::copysign(across_edge(to, own, half), own), to - own);
 }
 
@@ -111,11 +126,12 @@ public:
     }
 
     /// To the nearest images on one axis, with either sign.
-    [[nodiscard]] Vector gaps(TilePart part, std::size_t axis) const noexcept {
-        const Vector x = load_axis(tiles, part, axis);
-        const Vector gap = Vector(centre[axis]) - x;
+    [[nodiscard]] auto gaps(VectorOfSlots auto part, std::size_t axis) const noexcept {
+        const auto x = load_axis(tiles, part, axis);
+        using Lanes = std::remove_const_t<decltype(x)>;
+        const Lanes gap = Lanes(centre[axis]) - x;
         return ((edges >> axis) & 1U) != 0
-                   ? xsimd::min(xsimd::abs(gap), across_edge(x, Vector(centre[axis]), Vector(half_box[axis])))
+                   ? xsimd::min(xsimd::abs(gap), across_edge(x, Lanes(centre[axis]), Lanes(half_box[axis])))
                    : gap;
     }
 
@@ -131,6 +147,7 @@ public:
 template <class Real, std::size_t Dim>
 struct BallTest : CentredTest<Real, Dim> {
     using Vector = TileVector<Real>;
+    static constexpr bool takes_two_tiles = true;
 
     BallTest(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& from, Real distance) noexcept
         : CentredTest<Real, Dim>{table.tiles(), table.is_periodic() ? wrap_into(from, table.half_box()) : from,
@@ -144,9 +161,9 @@ struct BallTest : CentredTest<Real, Dim> {
     }
     [[nodiscard]] bool is_at_edge() const noexcept { return this->edges != 0; }
 
-    unsigned operator()(TilePart part) const noexcept {
-        const Vector sum = sum_of_squares<Dim>([&](std::size_t axis) { return this->gaps(part, axis); });
-        return lane_bits(sum <= Vector(radius * radius));
+    unsigned operator()(VectorOfSlots auto part) const noexcept {
+        const auto sum = sum_of_squares<Dim>([&](std::size_t axis) { return this->gaps(part, axis); });
+        return lane_bits(sum <= decltype(sum)(radius * radius));
     }
 
     Real radius;
@@ -205,6 +222,7 @@ class BoxTest {
 
 public:
     using Vector = TileVector<Real>;
+    static constexpr bool takes_two_tiles = true;
 
     BoxTest(const PointTable<Real, Dim>& table, const Point& low, const Point& high) noexcept
         : tiles_(table.tiles()), low_(low), high_(high), bounds_{to_triple(low), to_triple(high)} {
@@ -219,9 +237,10 @@ public:
     [[nodiscard]] Region region() const noexcept { return {.box = bounds_}; }
     [[nodiscard]] bool is_at_edge() const noexcept { return crosses_edge_; }
 
-    unsigned operator()(TilePart part) const noexcept {
-        const auto above = [&](std::size_t axis) { return load_axis(tiles_, part, axis) >= Vector(low_[axis]); };
-        const auto below = [&](std::size_t axis) { return load_axis(tiles_, part, axis) <= Vector(high_[axis]); };
+    unsigned operator()(VectorOfSlots auto part) const noexcept {
+        using Lanes = decltype(load_axis(tiles_, part, 0));
+        const auto above = [&](std::size_t axis) { return load_axis(tiles_, part, axis) >= Lanes(low_[axis]); };
+        const auto below = [&](std::size_t axis) { return load_axis(tiles_, part, axis) <= Lanes(high_[axis]); };
         if (crosses_edge_) [[unlikely]] {
             unsigned inside = ~0U;
             for (std::size_t axis = 0; axis < Dim; ++axis) {
@@ -229,7 +248,7 @@ public:
             }
             return inside;
         }
-        std::array<Vector, Dim> values;
+        std::array<Lanes, Dim> values;
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             values[axis] = load_axis(tiles_, part, axis);
         }

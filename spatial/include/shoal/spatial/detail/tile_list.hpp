@@ -1,8 +1,10 @@
 #pragma once
 
 #include <shoal/spatial/detail/run_walker.hpp>
+#include <shoal/spatial/detail/tiles.hpp>
 
 #include <cstring>
+#include <numeric>
 
 namespace shoal::detail {
 
@@ -10,7 +12,8 @@ namespace shoal::detail {
 /// mispredict, where a loop per run has one for each.
 class TileList {
 public:
-    static constexpr std::uint32_t most_tiles = (RunWalker::most_slots / tile_slots) + (2 * RunWalker::most_runs);
+    /// A run may start and end within a tile, and a sweep may cut one run in two.
+    static constexpr std::uint32_t most_tiles = (RunWalker::most_slots / tile_slots) + (2 * (RunWalker::most_runs + 1));
 
     /// Not a plain byte, through which a store could change anything.
     enum class LaneBits : std::uint8_t {};
@@ -25,10 +28,40 @@ public:
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     [[nodiscard]] std::uint32_t tile(std::size_t index) const noexcept { return room_->tiles[index]; }
-    [[nodiscard]] unsigned lanes(std::size_t index) const noexcept {
-        return static_cast<unsigned>(room_->lanes[index]);
+
+    // The tiles from `first` on, and their lanes. For two at a time, the list must be closed.
+    template <std::size_t Count>
+    [[nodiscard]] TileStep<Count> step(std::size_t first) const noexcept {
+        if constexpr (Count == 1) {
+            return {tile(first)};
+        } else {
+            return {tile(first), tile(first + 1)};
+        }
+    }
+    template <std::size_t Count>
+    [[nodiscard]] unsigned lanes(std::size_t first) const noexcept {
+        std::conditional_t<Count == 1, std::uint8_t, std::uint16_t> bits = 0;
+        std::memcpy(&bits, &room_->lanes[first], Count);
+        return bits;
     }
 
+    /// The same lanes, in tiles that count from 0.
+    [[nodiscard]] TileList renumbered(Room& room) const noexcept {
+        TileList copy(room);
+        copy.size_ = size_;
+        std::iota(room.tiles.begin(), room.tiles.begin() + size_, 0);
+        std::copy_n(room_->lanes.begin(), size_, room.lanes.begin());
+        copy.close();
+        return copy;
+    }
+
+    /// Repeats a tile after the last, with no lanes.
+    void close() noexcept {
+        if (size_ != 0) {
+            room_->tiles[size_] = room_->tiles[0];
+            room_->lanes[size_] = {};
+        }
+    }
     void clear() noexcept { size_ = 0; }
 
     /// It writes eight entries at a time, even for an empty run, which costs less than asking.

@@ -18,6 +18,10 @@ inline constexpr std::uint32_t tile_slots = 8;
 /// This many tiles can be read from that of any slot on, and from that of the slot past the last.
 inline constexpr std::uint32_t spare_tiles = 3;
 
+/// The tiles that one step of a loop takes: two if a vector has room for them, and otherwise one.
+template <std::size_t Count>
+using TileStep = std::array<std::size_t, Count>;
+
 /// A view of such coordinates. `Number` may be const.
 template <class Number, std::size_t Dim>
 struct Tiles {
