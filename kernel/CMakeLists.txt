@@ -78,3 +78,7 @@ target_include_directories(shoal_kernel SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_D
                            "$<TARGET_PROPERTY:mimalloc,INTERFACE_INCLUDE_DIRECTORIES>")
 set_source_files_properties(src/memory.cpp PROPERTIES COMPILE_DEFINITIONS
     "SHOAL_MIMALLOC_PATH=\"$<TARGET_SONAME_FILE:mimalloc>\";SHOAL_MIMALLOC_NAME=\"$<TARGET_SONAME_FILE_NAME:mimalloc>\"")
+
+# Pairing an entity's halves in a vector register makes each of these changes wait longer.
+set_source_files_properties(src/quiet_changes.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize
+                                                             SKIP_PRECOMPILE_HEADERS ON)

@@ -1,5 +1,7 @@
 // How an archetype's blocks are laid out, grown and shrunk.
 
+#include "cells.hpp"
+
 #include <shoal/kernel/detail/archetype.hpp>
 
 #include <algorithm>
@@ -37,6 +39,14 @@ void Archetype::lay_out(std::size_t rows_per_block) noexcept {
         }
     }
     block_bytes_ = round_up(end, block_alignment_);
+    leading_word_columns_ = 0;
+    for (const Column& column : columns_) {
+        if (rows_per_block != block_rows || column.size != word_size ||
+            column.offset != leading_word_columns_ * word_column_bytes) {
+            break;
+        }
+        ++leading_word_columns_;
+    }
 }
 
 void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
@@ -92,6 +102,7 @@ void Archetype::take_memory(Archetype& other) noexcept {
     std::swap(columns_, other.columns_);
     std::swap(first_offsets_, other.first_offsets_);
     std::swap(block_bytes_, other.block_bytes_);
+    std::swap(leading_word_columns_, other.leading_word_columns_);
 }
 
 void Archetype::shrink_to_fit() {

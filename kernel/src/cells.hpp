@@ -54,7 +54,13 @@ inline void copy_row(const Archetype& archetype, std::size_t row, std::size_t ta
     archetype.touch(target_row / block_rows);
     const RowPlace from(archetype, row);
     const RowPlace to(archetype, target_row);
-    for (const Column& column : archetype.columns()) {
+    const std::size_t words = archetype.leading_word_columns();
+#pragma GCC unroll 4
+    for (std::size_t offset = 0; offset != words * word_column_bytes; offset += word_column_bytes) {
+        fetch_for_store(to.word(offset));
+        std::memcpy(to.word(offset), from.word(offset), word_size);
+    }
+    for (const Column& column : archetype.columns().subspan(words)) {
         if (column.size == word_size) [[likely]] {
             fetch_for_store(to.word(column.offset));
         }

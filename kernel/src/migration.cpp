@@ -1,24 +1,24 @@
 #include "migration.hpp"
 
 namespace shoal::detail {
+namespace {
 
-[[gnu::noinline]] void fetch_next_rows(const Route& route, std::uint32_t row) noexcept {
-    const auto fetch_row = [](const Archetype& archetype, std::size_t ahead) {
-        const std::byte* const block = archetype.block(ahead / block_rows);
-        for (const Column& column : archetype.columns()) {
-            fetch_soon(block + column.offset + ((ahead % block_rows) * column.size));
+/// At most a cache line for each cell. The hardware follows a column of wider ones.
+void fetch_rows_around(const Archetype& archetype, std::size_t row) noexcept {
+    const std::size_t first = row - (row % rows_per_fetch);
+    const std::byte* const block = archetype.block(first / block_rows);
+    for (const Column& column : archetype.columns()) {
+        const std::byte* const cells = block + column.offset + ((first % block_rows) * column.size);
+        fetch_for_store(cells);
+        for (std::size_t at = cache_line; at < rows_per_fetch * std::min(column.size, cache_line); at += cache_line) {
+            fetch_for_store(cells + at);
         }
-        fetch_soon(&archetype.entity(ahead));
-    };
-    constexpr std::size_t lead = std::size_t{2} * words_per_line;
-    const std::size_t last = route.source().size() - 1;
-    fetch_row(route.source(), last - std::min(last, lead));
-    fetch_row(route.source(), std::min(last, row + lead));
-    fetch_row(route.target(), std::min(route.target().capacity() - 1, route.target().size() + lead));
+    }
+    fetch_for_store(&archetype.entity(first));
+    fetch_for_store(&archetype.entity(first) + (cache_line / sizeof(Entity)));
 }
 
-[[gnu::noinline]] void move_other_cells(const Route& route, std::uint32_t arrival, std::uint32_t gap,
-                                        std::uint32_t filler) noexcept {
+void move_other_cells(const Route& route, std::size_t arrival, std::size_t gap, std::size_t filler) noexcept {
     const RowPlace to(route.target(), arrival);
     const RowPlace from(route.source(), gap);
     const RowPlace last(route.source(), filler);
@@ -33,6 +33,34 @@ namespace shoal::detail {
     }
 }
 
+} // namespace
+
+void fetch_rows_to_come(const Archetype& archetype) noexcept {
+    if (archetype.size() + fetch_lead < archetype.capacity()) {
+        fetch_rows_around(archetype, archetype.size() + fetch_lead);
+    }
+}
+
+[[gnu::noinline]] void do_chores(Storage& storage, std::uint32_t row, const MoveShortcut& way) noexcept {
+    const std::size_t last = way.source->size() - 1;
+    if (way.source->size() % rows_per_fetch == 0) {
+        if (last >= fetch_lead) {
+            fetch_rows_around(*way.source, last - fetch_lead);
+        }
+        if (row + fetch_lead < last) {
+            fetch_rows_around(*way.source, row + fetch_lead);
+        }
+        fetch_rows_to_come(*way.target);
+    }
+    if (way.route->last_hops().has_others) {
+        move_other_cells(*way.route, way.target->size(), row, last);
+    }
+    storage.archetypes.expect_row(*way.target);
+    if (row != last) {
+        way.source->touch(row / block_rows);
+    }
+}
+
 std::uint32_t migrate(Storage& storage, Entity entity, std::uint32_t row, const Route& route) {
     Archetype& source = route.source();
     Archetype& target = route.target();
@@ -40,10 +68,14 @@ std::uint32_t migrate(Storage& storage, Entity entity, std::uint32_t row, const 
         return row;
     }
     target.reserve(1);
-    if (route.hops().are_plain) {
-        return move_plainly(storage, entity, row, {&route, &source, &target});
-    }
     const auto target_row = static_cast<std::uint32_t>(target.size());
+    if (route.hops().are_plain) {
+        const MoveShortcut way(route);
+        do_chores(storage, row, way);
+        move_plainly(storage, entity, row, way);
+        fill_dropped_cells(row, way);
+        return target_row;
+    }
     source.move_row(row, target, target_row);
     close_gap(storage, source, row);
     storage.archetypes.append_row(target);

@@ -12,22 +12,23 @@ namespace shoal::detail {
 inline void close_gap(Storage& storage, Archetype& archetype, std::uint32_t gap) noexcept {
     const std::size_t last = archetype.size() - 1;
     if (gap != last) {
-        storage.entities.move(archetype.entity(last), {archetype.index(), gap});
+        storage.entities.move_within(archetype.entity(last), gap);
         move_within(archetype, last, gap);
     }
     archetype.set_size(last);
 }
 
-inline constexpr std::uint32_t words_per_line = cache_line / word_size;
+/// How many rows ahead.
+inline constexpr std::size_t fetch_lead = 4 * rows_per_fetch;
 
-/// Rows come and go at the archetypes' ends, in more streams than the hardware follows.
-void fetch_next_rows(const Route& route, std::uint32_t row) noexcept;
+void fetch_rows_to_come(const Archetype& archetype) noexcept;
 
 inline void move_words(const Route::Words& run, RowPlace arrival, RowPlace gap, RowPlace filler) noexcept {
-    std::byte* const to = arrival.word(run.to);
-    std::byte* const from = gap.word(run.from);
-    const std::byte* const last = filler.word(run.from);
+    std::byte* to = arrival.word(run.to);
+    std::byte* from = gap.word(run.from);
+    const std::byte* last = filler.word(run.from);
     const std::size_t columns = run.columns;
+    __asm__("" : "+r"(to), "+r"(from), "+r"(last)); // Or g++ adds the offsets anew for each column.
 #pragma GCC unroll 8
     for (std::size_t column = 0; column < Route::longest_run; ++column) {
         if (column == columns) {
@@ -39,47 +40,47 @@ inline void move_words(const Route::Words& run, RowPlace arrival, RowPlace gap, 
     }
 }
 
-/// The cells that are neither dropped nor in the first run of words.
-void move_other_cells(const Route& route, std::uint32_t arrival, std::uint32_t gap, std::uint32_t filler) noexcept;
+// A plain move is `do_chores` if it has any, then `move_plainly`, and then `fill_dropped_cells` if the row loses a
+// component. The usual one makes no call, and so keeps its values in registers.
 
-/// Moves a row's cells to `arrival`, and fills their gap.
-inline void move_cells(const Route::Hops& hops, RowPlace arrival, RowPlace gap, RowPlace filler) noexcept {
-    move_words(hops.first_words, arrival, gap, filler);
-    if (gap.word(0) != filler.word(0)) {
-        for (const Route::Hop& hop : hops.dropped) {
+inline bool has_chores(const MoveShortcut& way) noexcept {
+    return way.always_has_chores || way.target->size() == 0 || way.source->size() % rows_per_fetch == 0;
+}
+
+/// Enters an empty target in the storage order, touches blocks, fetches ahead, and moves the cells that are neither
+/// dropped nor in the first run of words.
+void do_chores(Storage& storage, std::uint32_t row, const MoveShortcut& way) noexcept;
+
+/// To the end of a target with room. The source's last row takes its place.
+inline void move_plainly(Storage& storage, Entity entity, std::uint32_t row, const MoveShortcut& way) noexcept {
+    Archetype& source = *way.source;
+    Archetype& target = *way.target;
+    const std::size_t last = source.size() - 1;
+    const std::size_t target_row = target.size();
+    source.set_size(last);
+    target.set_size(target_row + 1);
+    const RowPlace arrival(target, target_row);
+    const RowPlace gap(source, row);
+    const RowPlace filler(source, last);
+    const Entity filling = source.entity(last);
+    source.entity(row) = filling;
+    target.entity(target_row) = entity;
+    move_words(way.first_words, arrival, gap, filler);
+    // Last, since some machines let no load overtake a store until it is known where that goes.
+    storage.entities.move_within(filling, row);
+    storage.entities.move(entity, {target.index(), static_cast<std::uint32_t>(target_row)});
+}
+
+/// The gap's cells in the columns that the target lacks.
+inline void fill_dropped_cells(std::uint32_t row, const MoveShortcut& way) noexcept {
+    const std::size_t filled_from = way.source->size();
+    if (row != filled_from) {
+        const RowPlace gap(*way.source, row);
+        const RowPlace filler(*way.source, filled_from);
+        for (const Route::Hop& hop : way.route->last_hops().dropped) {
             gap.copy(hop.from, filler, hop.from, hop.size);
         }
     }
-}
-
-/// Moves a row along a route whose hops are plain and found, to a target with room, and fills its gap. Returns the
-/// entity's row there.
-inline std::uint32_t move_plainly(Storage& storage, Entity entity, std::uint32_t row, MoveShortcut way) noexcept {
-    Archetype& source = *way.source;
-    Archetype& target = *way.target;
-    const auto last = static_cast<std::uint32_t>(source.size() - 1);
-    const auto target_row = static_cast<std::uint32_t>(target.size());
-    if (last % words_per_line == 0) [[unlikely]] {
-        fetch_next_rows(*way.route, row);
-    }
-    if (way.route->last_hops().has_others) {
-        move_other_cells(*way.route, target_row, row, last);
-    }
-    source.set_size(last);
-    storage.archetypes.append_row(target);
-    if (row != last) {
-        source.touch(row / block_rows);
-    }
-    // These wait longest, so they start before the cells move and are used after.
-    const Entity filling = source.entity(last);
-    Entity& gap = source.entity(row);
-    Entity& arrival = target.entity(target_row);
-    move_cells(way.route->last_hops(), {target, target_row}, {source, row}, {source, last});
-    gap = filling;
-    arrival = entity;
-    storage.entities.move(filling, {source.index(), row});
-    storage.entities.move(entity, {target.index(), target_row});
-    return target_row;
 }
 
 /// Returns the entity's row at the route's end, where the components it gains are still raw.

@@ -275,3 +275,40 @@ TEST_CASE("indices follow spawns, moves, new parents and deaths, by patching and
         CHECK(counts.rebuilds > 3);
     }
 }
+
+TEST_CASE("an index that comes amid a run of direct changes follows the later ones") {
+    using Index = SpatialIndex<Position, Without<Marked>>;
+    Random random(1, "run");
+    World world;
+    std::vector<Entity> all;
+    const auto spawn = [&] { return world.spawn(Position{random.uniform(), random.uniform(), random.uniform()}); };
+    const auto any = [&]() -> Entity& { return all[random.below(all.size())]; };
+    for (int i = 0; i < 6000; ++i) {
+        all.push_back(spawn());
+        if (i % 4 == 0) {
+            world.insert(any(), Marked{});
+        }
+    }
+    for (int round = 0; round < 40; ++round) {
+        if (round == 1) {
+            world.insert_resource(Index({.cell_size = 0.25}));
+        }
+        for (int change = 0; change < 4; ++change) {
+            if (Entity& entity = any(); round % 2 == 0) {
+                world.despawn(entity);
+                entity = spawn();
+            } else {
+                world.has<Marked>(entity) ? world.remove<Marked>(entity) : world.insert(entity, Marked{});
+            }
+        }
+        if (round != 0) {
+            std::set<Entity> expected;
+            std::set<Entity> found;
+            world.each([&](Entity entity, With<Position>, Without<Marked>) { expected.insert(entity); });
+            world.each([&](const Index& index) {
+                index.within(Position{}, 2, [&](const Index::Neighbor& near) { found.insert(near.entity); });
+            });
+            REQUIRE((found == expected));
+        }
+    }
+}

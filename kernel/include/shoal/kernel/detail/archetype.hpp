@@ -57,6 +57,8 @@ public:
         return {components_.data(), components_.size()};
     }
     [[nodiscard]] std::span<const Column> columns() const noexcept { return {columns_.data(), columns_.size()}; }
+    /// How many columns at the start of a full block have cells of four bytes, and so lie at known offsets.
+    [[nodiscard]] std::size_t leading_word_columns() const noexcept { return leading_word_columns_; }
     /// No user code runs when its rows move or die.
     [[nodiscard]] bool is_trivial() const noexcept { return is_trivial_; }
     /// Moving a row is nothing but copying its cells.
@@ -70,6 +72,7 @@ public:
     [[nodiscard]] std::size_t first_offset(TypeId component) const noexcept {
         return component < type_limit_ ? first_offsets_[component] : no_offset;
     }
+    [[nodiscard]] const std::size_t* first_offsets() const noexcept { return first_offsets_.data(); }
     [[nodiscard]] bool has(TypeId component) const noexcept { return first_column(component) != not_found; }
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -125,6 +128,7 @@ public:
     void adopt_layout(Archetype& twin, Stamp stamp) noexcept;
 
     void keep_versions() noexcept { keeps_versions_ = true; }
+    [[nodiscard]] bool keeps_versions() const noexcept { return keeps_versions_; }
     /// Says that rows have arrived in a block, or that their watched values or links may have changed.
     void touch(std::size_t block) const noexcept {
         if (keeps_versions_) [[unlikely]] {
@@ -219,6 +223,7 @@ private:
     Memory memory_;
     std::size_t size_ = 0;
     std::size_t block_bytes_ = 0;
+    std::size_t leading_word_columns_ = 0;
     std::size_t block_alignment_ = cache_line;
     std::vector<TypeId> components_;
     std::uint64_t memory_version_ = 0;

@@ -41,12 +41,15 @@ public:
     }
 
     void append_row(Archetype& archetype) noexcept {
-        const std::size_t row = archetype.size();
-        if (row == 0) [[unlikely]] {
+        expect_row(archetype);
+        archetype.set_size(archetype.size() + 1);
+    }
+    /// As `append_row`, for a caller that sets the size itself.
+    void expect_row(Archetype& archetype) noexcept {
+        if (archetype.size() == 0) [[unlikely]] {
             enter_storage_order(archetype);
         }
-        archetype.touch(row / block_rows);
-        archetype.set_size(row + 1);
+        archetype.touch(archetype.size() / block_rows);
     }
 
     /// Valid until the next call.

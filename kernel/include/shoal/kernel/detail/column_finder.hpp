@@ -27,10 +27,11 @@ public:
         /// Throws if the entity is dead, or its row has no T.
         template <Value T>
         [[nodiscard]] ReadOnly<T> load(const Storage& storage, Entity entity) const {
-            if (!has(entity)) [[unlikely]] {
+            const View self = *this; // Before any branch, so that the caller's loop reads it only once.
+            if (!self.has(entity)) [[unlikely]] {
                 storage.throw_missing(entity, component_info<T>());
             }
-            return load_cells<T>(cells_of(entity));
+            return load_cells<T>(self.cells_of(entity));
         }
 
         // A read waits for the entity's slot, and then for its cells. These take any handle.

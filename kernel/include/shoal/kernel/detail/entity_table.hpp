@@ -91,6 +91,13 @@ public:
         }
     }
 
+    /// Fetches `count` unused slots, from `lead` past the last one in use.
+    void fetch_slots_to_come(std::size_t lead, std::size_t count) const noexcept {
+        if (slots_.size() + lead + count <= slots_.capacity()) {
+            fetch_all_for_store(std::as_bytes(std::span(slots_.data() + slots_.size() + lead, count)));
+        }
+    }
+
     /// Whether one `create` needs no `reserve`.
     [[nodiscard]] bool has_room() const noexcept { return counts_.free != 0 || slots_.size() != slots_.capacity(); }
     /// After this, `count` calls of `create` can't fail.
@@ -111,8 +118,12 @@ public:
     Entity create(Location location) noexcept {
         ++counts_.alive;
         if (counts_.free == 0) {
-            slots_.push_back({first_generation_, location});
-            return {static_cast<std::uint32_t>(slots_.size() - 1), first_generation_};
+            const Entity entity{static_cast<std::uint32_t>(slots_.size()), first_generation_};
+            if (slots_.size() == slots_.capacity()) {
+                __builtin_unreachable(); // The room is reserved, so callers need no code to grow it.
+            }
+            slots_.push_back({entity.generation, location});
+            return entity;
         }
         constexpr std::size_t lead = 8;
         const std::uint32_t index = free_[--counts_.free];
@@ -148,6 +159,8 @@ public:
     }
 
     void move(Entity entity, Location location) noexcept { slots_[entity.index].location = location; }
+    /// In the same archetype.
+    void move_within(Entity entity, std::uint32_t row) noexcept { slots_[entity.index].location.row = row; }
 
     [[nodiscard]] std::size_t alive_count() const noexcept { return counts_.alive; }
 

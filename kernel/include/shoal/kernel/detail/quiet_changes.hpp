@@ -9,25 +9,24 @@
 
 namespace shoal::detail {
 
-/// Gives the entity raw cells for the bundle's one component, which is new to it.
-[[nodiscard]] ComponentRef add_quietly(Storage& storage, Entity entity, const Bundle& bundle);
-[[nodiscard]] bool remove_quietly(Storage& storage, Entity entity, const Bundle& bundle);
+// These return the way that the row took to the end of its target, or null if they decline. The bundle has one
+// component, and an added one's cells are raw.
+[[nodiscard]] const MoveShortcut* add_quietly(Storage& storage, Entity entity, const Bundle& bundle);
+[[nodiscard]] const MoveShortcut* remove_quietly(Storage& storage, Entity entity, const Bundle& bundle);
+
 [[nodiscard]] bool despawn_quietly(Storage& storage, Entity entity);
 
-[[nodiscard]] std::optional<SpawnShortcut> open_spawn_shortcut(Storage& storage, const Bundle& bundle);
+/// Null if its spawns must go the long way.
+[[nodiscard]] const SpawnShortcut* open_spawn_shortcut(Storage& storage, const Bundle& bundle);
+/// Stamps and touches the archetype's last row, and fetches the memory of those to come.
+void do_chores_of_spawn(const Storage& storage, const Archetype& archetype) noexcept;
 [[nodiscard]] std::optional<SparseShortcut> open_sparse_shortcut(const Storage& storage, const TypeInfo& type);
 
 template <Value T>
-void construct_in_full_block(const Archetype& archetype, TypeId component, std::size_t row, T& value) noexcept {
+void construct_in_full_block(std::byte* block, const std::size_t* offsets, TypeId component, std::size_t row,
+                             T& value) noexcept {
     if constexpr (!Tag<T>) {
-        const auto cell =
-            cells_in_full_block<T>(archetype.block(row / block_rows) + archetype.first_offset(component), row);
-        const auto cell_fetching_ahead = [&]<class Cell>(std::type_identity<Cell> type, std::size_t index) -> Cell& {
-            // A row's columns are more streams than the hardware follows.
-            fetch_for_store(reinterpret_cast<std::byte*>(std::addressof(cell(type, index))) + (2 * cache_line));
-            return cell(type, index);
-        };
-        construct_cells(cell_fetching_ahead, value);
+        construct_cells(cells_in_full_block<T>(block + offsets[component], row), value);
     }
 }
 
@@ -41,27 +40,31 @@ template <Value... Components>
         if (storage.is_frozen()) [[unlikely]] {
             return {};
         }
-        const SpawnShortcut* shortcut = storage.shortcuts.spawns.find(
-            {&bundle, storage.shortcuts.epoch}, [&] { return open_spawn_shortcut(storage, bundle); });
+        const SpawnShortcut* shortcut = storage.shortcuts.spawns.find({&bundle, storage.shortcuts.epoch});
         if (shortcut == nullptr) [[unlikely]] {
-            return {};
+            shortcut = open_spawn_shortcut(storage, bundle);
+            if (shortcut == nullptr) {
+                return {};
+            }
         }
         Archetype& archetype = *shortcut->archetype;
-        const auto row = static_cast<std::uint32_t>(archetype.size());
+        const std::size_t row = archetype.size();
         if (row % block_rows == 0 || !storage.entities.has_room()) [[unlikely]] {
             return {};
         }
-        [[maybe_unused]] const TypeId* component = shortcut->components;
         {
+            [[maybe_unused]] std::byte* const block = archetype.block(row / block_rows);
+            [[maybe_unused]] const TypeId* component = shortcut->components;
             const Storage::Freeze freeze(storage, !bundle.is_trivial);
-            (construct_in_full_block(archetype, *component++, row, values), ...);
+            (construct_in_full_block(block, shortcut->first_offsets, *component++, row, values), ...);
         }
-        const Entity entity = storage.entities.create({archetype.index(), row});
+        const Entity entity = storage.entities.create({archetype.index(), static_cast<std::uint32_t>(row)});
         archetype.entity(row) = entity;
         archetype.set_size(row + 1);
-        archetype.mark_born(row, 1, storage.clock.now());
-        archetype.touch(row / block_rows);
         storage.note_quiet_change();
+        if (shortcut->always_has_chores || row % rows_per_fetch == 1) [[unlikely]] {
+            do_chores_of_spawn(storage, archetype);
+        }
         return entity;
     }
 }
@@ -96,11 +99,12 @@ template <Value T>
         storage.note_quiet_change();
         return true;
     } else {
-        const ComponentRef raw = add_quietly(storage, entity, BundleOf<T>::bundle);
-        if (raw) {
-            construct(raw, value);
+        const MoveShortcut* way = add_quietly(storage, entity, BundleOf<T>::bundle);
+        if (way == nullptr) [[unlikely]] {
+            return false;
         }
-        return static_cast<bool>(raw);
+        construct({way->target, way->column, static_cast<std::uint32_t>(way->target->size() - 1)}, value);
+        return true;
     }
 }
 
@@ -129,7 +133,7 @@ template <Value T>
         storage.note_quiet_change();
         return true;
     } else {
-        return remove_quietly(storage, entity, BundleOf<T>::bundle);
+        return remove_quietly(storage, entity, BundleOf<T>::bundle) != nullptr;
     }
 }
 

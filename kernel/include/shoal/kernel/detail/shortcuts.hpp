@@ -11,11 +11,19 @@
 
 namespace shoal::detail {
 
+/// Rows come and go at the archetypes' ends, in more streams than the hardware follows. So one change in this many
+/// fetches as many rows ahead, which is a cache line of most columns.
+inline constexpr std::size_t rows_per_fetch = 16;
+
 struct SpawnShortcut {
     /// It has full blocks.
     Archetype* archetype = nullptr;
     /// In the bundle's order.
     const TypeId* components = nullptr;
+    /// The archetype's, by type.
+    const std::size_t* first_offsets = nullptr;
+    /// Each new row must be stamped, or its block touched.
+    bool always_has_chores = false;
 };
 
 struct SparseShortcut {
@@ -25,11 +33,21 @@ struct SparseShortcut {
 };
 
 struct MoveShortcut {
+    MoveShortcut() = default;
     /// Its hops are found, and plain.
+    explicit MoveShortcut(const Route& along) noexcept
+        : route(&along), source(&along.source()), target(&along.target()), first_words(along.last_hops().first_words),
+          column(along.last_hops().column),
+          always_has_chores(along.last_hops().has_others || source->keeps_versions() || target->keeps_versions()) {}
+
     const Route* route = nullptr;
     // The route's, one load sooner.
     Archetype* source = nullptr;
     Archetype* target = nullptr;
+    Route::Words first_words;
+    std::uint32_t column = not_found;
+    /// Each move must touch blocks, or move more cells than `first_words`.
+    bool always_has_chores = false;
 };
 
 struct AnySource {
@@ -50,29 +68,37 @@ public:
         friend bool operator==(const Key&, const Key&) = default;
     };
 
+    /// Null if there is none.
+    [[nodiscard]] const Shortcut* find(const Key& key) const noexcept {
+        const std::size_t home = home_of(key);
+        if (entries_[home].key == key) [[likely]] {
+            return &entries_[home].shortcut;
+        }
+        if constexpr (std::integral<Source>) {
+            if (const Entry& second = entries_[second_place(home, key)]; second.key == key) {
+                return &second.shortcut;
+            }
+        }
+        return nullptr;
+    }
     /// If there is none, `open()` gives one or nothing. Null in the second case.
     [[nodiscard]] const Shortcut* find(const Key& key, const std::invocable auto& open) {
-        // By the bundle alone, which the caller knows long before the entity's archetype.
-        const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(key.bundle) * 0x9E37'79B9'7F4A'7C15ULL;
-        const std::size_t place = hash >> (64U - place_bits);
-        Entry* entry = &entries_[place];
+        if (const Shortcut* known = find(key)) [[likely]] {
+            return known;
+        }
+        const std::optional<Shortcut> opened = open();
+        if (!opened) {
+            return nullptr;
+        }
+        std::size_t place = home_of(key);
         if constexpr (std::integral<Source>) {
-            if (entry->key == key) [[likely]] {
-                return &entry->shortcut;
-            }
-            if (entry->key.bundle == key.bundle && entry->key.epoch == key.epoch) {
-                // Archetypes that take turns would keep throwing each other out.
-                entry = &entries_[(place + 1 + key.source) % entries_.size()];
+            // Archetypes that take turns would keep throwing each other out.
+            if (entries_[place].key.bundle == key.bundle && entries_[place].key.epoch == key.epoch) {
+                place = second_place(place, key);
             }
         }
-        if (entry->key != key) [[unlikely]] {
-            const std::optional<Shortcut> opened = open();
-            if (!opened) {
-                return nullptr;
-            }
-            *entry = {key, *opened};
-        }
-        return &entry->shortcut;
+        entries_[place] = {key, *opened};
+        return &entries_[place].shortcut;
     }
 
 private:
@@ -80,6 +106,14 @@ private:
         Key key;
         Shortcut shortcut{};
     };
+
+    /// By the bundle alone, which the caller knows long before the entity's archetype.
+    static std::size_t home_of(const Key& key) noexcept {
+        return (reinterpret_cast<std::uintptr_t>(key.bundle) * 0x9E37'79B9'7F4A'7C15ULL) >> (64U - place_bits);
+    }
+    static std::size_t second_place(std::size_t home, const Key& key) noexcept {
+        return (home + 1 + key.source) % (std::size_t{1} << place_bits);
+    }
 
     static constexpr unsigned place_bits = 5;
 
@@ -92,6 +126,8 @@ struct Shortcuts {
     /// By `ArchetypeTable::Edge`.
     std::array<RecentShortcuts<MoveShortcut, std::uint32_t>, 2> moves;
     std::uint64_t epoch = 0;
+    /// The archetype of the latest quiet despawn. It is only a guess at the next, so nothing outdates it.
+    std::uint32_t despawned_from = 0;
 
     /// Any change but a quiet one may outdate them.
     void close() noexcept { ++epoch; }
