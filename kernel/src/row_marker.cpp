@@ -1,5 +1,6 @@
 #include <shoal/kernel/detail/row_marker.hpp>
 
+#include <cstring>
 #include <cwchar>
 
 namespace shoal::detail {
@@ -8,21 +9,26 @@ namespace {
 // This file is built for the oldest processor, but the C library picks the widest vectors that this one has.
 static_assert(sizeof(wchar_t) == sizeof(Stamp));
 
-bool holds_stamp(std::span<const Stamp> stamps, Stamp stamp) noexcept {
-    // A block with many writes has one near its start, and finding that costs less than the call.
-    constexpr std::size_t start = cache_line / sizeof(Stamp);
-    if (stamps.size() >= start) {
-        unsigned found = 0;
-#pragma GCC unroll 4 // Unrolled any further first, the loop would not be vectorised.
-        for (const Stamp held : stamps.first<start>()) {
-            found |= held == stamp ? ~0U : 0U;
-        }
-        if (found != 0) {
-            return true;
-        }
+constexpr std::size_t stamps_per_line = cache_line / sizeof(Stamp);
+
+/// A block with many writes has one near its start, and finding that costs less than a call.
+bool starts_with_stamp(const Stamp* stamps, Stamp stamp) noexcept {
+    using Four = std::int32_t __attribute__((vector_size(16)));
+    Four found{};
+    for (std::size_t first = 0; first < stamps_per_line; first += 4) {
+        Four held;
+        std::memcpy(&held, stamps + first, sizeof(held));
+        found |= held == static_cast<std::int32_t>(stamp);
     }
-    return std::wmemchr(reinterpret_cast<const wchar_t*>(stamps.data()), static_cast<wchar_t>(stamp), stamps.size()) !=
-           nullptr;
+    const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(found);
+    return (low | high) != 0;
+}
+
+[[gnu::noinline]] void renew_if_held(std::span<const Stamp> stamps, Stamp stamp, Stamp& summary) noexcept {
+    if (std::wmemchr(reinterpret_cast<const wchar_t*>(stamps.data()), static_cast<wchar_t>(stamp), stamps.size()) !=
+        nullptr) {
+        summary = stamp;
+    }
 }
 
 void fill_stamps(std::span<Stamp> stamps, Stamp stamp) noexcept {
@@ -71,25 +77,43 @@ void RowMarker::rescan(const Storage& storage, std::span<const RowWrite> writes,
     version_ = storage.structure_version();
 }
 
+inline void RowMarker::StampColumn::mark(const Archetype& archetype, std::size_t block, const RowMask* selection,
+                                         Stamp now) const noexcept {
+    if (summaries == nullptr) {
+        return;
+    }
+    const std::span stamps(reinterpret_cast<Stamp*>(archetype.block(block) + offset), archetype.rows_in(block));
+    if (use == RowUse::write) {
+        summaries[block] = now;
+        stamp_rows(stamps, selection, now);
+        return;
+    }
+    if (selection == nullptr && (block + 1) * block_rows < archetype.size()) {
+        // A `Mut` stores to stamps that nothing has read.
+        fetch_all_for_store({archetype.block(block + 1) + offset, block_rows * sizeof(Stamp)});
+    }
+    if (stamps.size() >= stamps_per_line && starts_with_stamp(stamps.data(), now)) {
+        summaries[block] = now;
+    } else {
+        renew_if_held(stamps, now, summaries[block]);
+    }
+}
+
 void RowMarker::mark(const MatchedArchetype& matched, std::size_t block, const RowMask* selection,
                      Stamp now) const noexcept {
+    if (columns_per_archetype_ == 1 && !touches_ && sparse_.empty()) {
+        columns_[static_cast<std::size_t>(&matched - first_matched_)].mark(*matched.archetype, block, selection, now);
+    } else {
+        mark_all(matched, block, selection, now);
+    }
+}
+
+[[gnu::noinline]] void RowMarker::mark_all(const MatchedArchetype& matched, std::size_t block, const RowMask* selection,
+                                           Stamp now) const noexcept {
     const Archetype& archetype = *matched.archetype;
     const std::size_t first = static_cast<std::size_t>(&matched - first_matched_) * columns_per_archetype_;
     for (const StampColumn& column : std::span(columns_).subspan(first, columns_per_archetype_)) {
-        if (column.summaries == nullptr) {
-            continue;
-        }
-        const std::span stamps(reinterpret_cast<Stamp*>(archetype.block(block) + column.offset),
-                               archetype.rows_in(block));
-        if (column.use == RowUse::write) {
-            stamp_rows(stamps, selection, now);
-        } else if (selection == nullptr && block + 1 < archetype.block_count()) {
-            // A `Mut` stores to stamps that nothing has read.
-            fetch_all_for_store({archetype.block(block + 1) + column.offset, block_rows * sizeof(Stamp)});
-        }
-        if (column.use == RowUse::write || holds_stamp(stamps, now)) {
-            column.summaries[block] = now;
-        }
+        column.mark(archetype, block, selection, now);
     }
     if (touches_) {
         archetype.touch(block);

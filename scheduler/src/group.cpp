@@ -9,6 +9,9 @@ namespace {
 constexpr std::size_t fewest_prefetched_blocks = 32;
 constexpr std::size_t fewest_prefetched_bytes = std::size_t{1} << 20U;
 
+/// The first tick of the group's run that this thread last joined, and so has in its cache.
+thread_local std::uint64_t latest_run = 0;
+
 } // namespace
 
 Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& settings)
@@ -157,9 +160,12 @@ void Group::run_parallel(WorkMeter* meter) {
     bool any_runs = false;
     WorkMeter::measure(meter, [&] { any_runs = start(); });
     if (any_runs) {
+        latest_run = first_tick_;
         loop_.run(block_count_, [&](std::size_t first, std::size_t last) {
-            for (const System* system : systems_) {
-                system->routine->fetch_run_state();
+            if (std::exchange(latest_run, first_tick_) != first_tick_) {
+                for (const System* system : systems_) {
+                    system->routine->fetch_run_state();
+                }
             }
             WorkMeter::measure(meter, [&] { run_blocks(first, last, [](const Turn&) {}); });
         });

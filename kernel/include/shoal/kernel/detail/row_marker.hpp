@@ -26,6 +26,9 @@ public:
 
 private:
     struct StampColumn {
+        inline void mark(const Archetype& archetype, std::size_t block, const RowMask* selection,
+                         Stamp now) const noexcept;
+
         std::size_t offset;
         /// Null where an optional component is absent.
         Stamp* summaries;
@@ -33,6 +36,9 @@ private:
     };
 
     void rescan(const Storage& storage, std::span<const RowWrite> writes, const Match& match);
+    /// Apart from `mark`, so that the usual single column saves no registers.
+    void mark_all(const MatchedArchetype& matched, std::size_t block, const RowMask* selection,
+                  Stamp now) const noexcept;
     void mark_sparse(std::span<const Entity> entities, const RowMask* selection, Stamp now) const noexcept;
 
     std::uint64_t version_ = 0;
