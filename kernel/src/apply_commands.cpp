@@ -113,11 +113,12 @@ private:
     Placeholders placeholders_;
 };
 
-void apply_batch(Storage& storage, std::span<CommandBuffer* const> buffers, Dispatcher& dispatcher,
-                 const LoopRunner& runner) {
+std::array<QueuedBuffer, 1> alone(CommandBuffer& buffer) noexcept { return {{{&buffer, buffer.commands().size()}}}; }
+
+void apply_batch(Storage& storage, QueuedBuffers buffers, Dispatcher& dispatcher, const LoopRunner& runner) {
     std::size_t command_count = 0;
-    for (const CommandBuffer* buffer : buffers) {
-        command_count += buffer->commands().size();
+    for (const QueuedBuffer& queued : buffers) {
+        command_count += queued.size;
     }
     if (apply_turnover(storage, buffers, command_count, runner)) {
         return;
@@ -140,7 +141,7 @@ void settle(Storage& storage, Dispatcher& dispatcher, const LoopRunner& runner) 
                         "dropped: make sure that none keeps causing its own event");
         }
         CommandBuffer queued = dispatcher.take_commands();
-        apply_batch(storage, std::array{&queued}, dispatcher, runner);
+        apply_batch(storage, alone(queued), dispatcher, runner);
     }
     storage.listeners.sweep();
     if (dispatcher.first_error()) {
@@ -150,7 +151,7 @@ void settle(Storage& storage, Dispatcher& dispatcher, const LoopRunner& runner) 
 
 } // namespace
 
-void apply_commands(Storage& storage, std::span<CommandBuffer* const> buffers, const LoopRunner& runner) {
+void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& runner) {
     if (buffers.empty()) {
         return;
     }
@@ -171,7 +172,7 @@ void apply_command(Storage& storage, const Command& command, std::span<void* con
             move_value(*command.bundle->types[i], packed + command.bundle->offsets[i], values[i]);
         }
     }
-    apply_commands(storage, std::array{&buffer}, LoopRunner{});
+    apply_commands(storage, alone(buffer), LoopRunner{});
 }
 
 void announce_spawns(Storage& storage, const Bundle& bundle, std::size_t count) {

@@ -84,17 +84,17 @@ void CommandBuffer::clear() noexcept {
     needs_destructors_ = false;
 }
 
-void clear_buffers(std::span<CommandBuffer* const> buffers, const LoopRunner& runner) {
+void clear_buffers(QueuedBuffers buffers, const LoopRunner& runner) {
     constexpr std::size_t buffers_per_task = 256;
     std::atomic<bool> are_any_left = buffers.size() <= buffers_per_task;
     if (!are_any_left) {
         run_in_pieces(runner, buffers.size(), buffers_per_task, [&](std::size_t first, std::size_t last) {
-            for (CommandBuffer* buffer : buffers.subspan(first, last - first)) {
+            for (const auto& [buffer, size] : buffers.subspan(first, last - first)) {
                 buffer->needs_destructors() ? are_any_left.store(true, std::memory_order_relaxed) : buffer->clear();
             }
         });
     }
-    for (CommandBuffer* buffer : buffers.first(are_any_left ? buffers.size() : 0)) {
+    for (const auto& [buffer, size] : buffers.first(are_any_left ? buffers.size() : 0)) {
         if (!buffer->commands().empty()) {
             buffer->clear();
         }

@@ -12,32 +12,50 @@ struct CommandRun {
     std::span<const Command> commands;
 };
 
-[[nodiscard]] inline std::vector<CommandRun> whole_runs(std::span<CommandBuffer* const> buffers) {
+[[nodiscard]] inline std::vector<CommandRun> whole_runs(QueuedBuffers buffers) {
     std::vector<CommandRun> runs;
     runs.reserve(buffers.size());
-    for (CommandBuffer* buffer : buffers) {
+    for (const auto& [buffer, size] : buffers) {
         runs.push_back({buffer, buffer->commands()});
     }
     return runs;
 }
 
+/// Consecutive commands of a batch. The task that takes them finds their runs, so that this is no serial work.
+struct CommandStretch {
+    [[nodiscard]] std::vector<CommandRun> runs() const {
+        std::vector<CommandRun> found;
+        found.reserve(buffers.size());
+        std::size_t left = most;
+        for (const auto& [buffer, size] : buffers) {
+            const std::span<const Command> rest = buffer->commands().subspan(found.empty() ? skipped : 0);
+            found.push_back({buffer, rest.first(std::min(left, rest.size()))});
+            left -= found.back().commands.size();
+        }
+        return found;
+    }
+
+    QueuedBuffers buffers;
+    /// In the first buffer.
+    std::size_t skipped = 0;
+    std::size_t most = 0;
+};
+
 /// Cuts a batch into pieces of `size` commands, for a task each.
 template <class Piece>
-    requires std::same_as<decltype(Piece::runs), std::vector<CommandRun>>
-[[nodiscard]] Buffer<Piece> cut_into_pieces(std::span<CommandBuffer* const> buffers, std::size_t size) {
-    Buffer<Piece> pieces;
-    std::size_t room = 0;
-    for (CommandBuffer* buffer : buffers) {
-        for (std::span<const Command> rest = buffer->commands(); !rest.empty();) {
-            if (room == 0) {
-                pieces.emplace_back().runs.reserve(std::min(size, buffers.size()));
-                room = size;
-            }
-            const std::size_t taken = std::min(room, rest.size());
-            pieces.back().runs.push_back({buffer, rest.first(taken)});
-            rest = rest.subspan(taken);
-            room -= taken;
+    requires std::same_as<decltype(Piece::commands), CommandStretch>
+[[nodiscard]] Buffer<Piece> cut_into_pieces(QueuedBuffers buffers, std::size_t command_count, std::size_t size) {
+    Buffer<Piece> pieces(divide_up(command_count, size));
+    std::size_t buffer = 0;
+    std::size_t before_buffer = 0;
+    for (std::size_t index = 0; index < pieces.size(); ++index) {
+        const std::size_t first_buffer = buffer;
+        const std::size_t skipped = (index * size) - before_buffer;
+        const std::size_t end = std::min(command_count, (index + 1) * size);
+        while (before_buffer + buffers[buffer].size < end) {
+            before_buffer += buffers[buffer++].size;
         }
+        pieces[index].commands = {buffers.subspan(first_buffer, buffer + 1 - first_buffer), skipped, size};
     }
     return pieces;
 }

@@ -15,9 +15,9 @@ TypeId relation_of(const Storage& storage, const Command& command) {
 }
 
 /// Only a guess at what much of the batch does: either way gives the same world.
-TypeId likely_relation(const Storage& storage, std::span<CommandBuffer* const> buffers) {
+TypeId likely_relation(const Storage& storage, QueuedBuffers buffers) {
     constexpr std::size_t samples = 4;
-    const std::span<const Command> middle = buffers[buffers.size() / 2]->commands();
+    const std::span<const Command> middle = buffers[buffers.size() / 2].buffer->commands();
     const std::size_t first = (middle.size() - std::min(middle.size(), samples)) / 2;
     for (const Command& command : middle.subspan(first, std::min(middle.size(), samples))) {
         if (const TypeId relation = relation_of(storage, command); relation != not_found) {
@@ -29,8 +29,8 @@ TypeId likely_relation(const Storage& storage, std::span<CommandBuffer* const> b
 
 } // namespace
 
-std::unique_ptr<Relinking> Relinking::plan(Storage& storage, std::span<CommandBuffer* const> buffers,
-                                           std::size_t command_count, const LoopRunner& runner) {
+std::unique_ptr<Relinking> Relinking::plan(Storage& storage, QueuedBuffers buffers, std::size_t command_count,
+                                           const LoopRunner& runner) {
     if (!is_large_batch(command_count, storage.entities.slot_count()) || command_count > not_found / 2) {
         return nullptr;
     }
@@ -43,11 +43,11 @@ std::unique_ptr<Relinking> Relinking::plan(Storage& storage, std::span<CommandBu
     return relinking->survey(runner) ? std::move(relinking) : nullptr;
 }
 
-Relinking::Relinking(Storage& storage, TypeId relation, std::span<CommandBuffer* const> buffers,
-                     std::size_t command_count)
+Relinking::Relinking(Storage& storage, TypeId relation, QueuedBuffers buffers, std::size_t command_count)
     : storage_(storage), relation_(relation), table_(storage.relations[relation]),
       rewiring_(storage.relations[relation], command_count), piece_size_(commands_per_task(command_count)),
-      pieces_(cut_into_pieces<Piece>(buffers, piece_size_)), sources_(divide_up(storage.entities.slot_count(), 64)) {}
+      pieces_(cut_into_pieces<Piece>(buffers, command_count, piece_size_)),
+      sources_(divide_up(storage.entities.slot_count(), 64)) {}
 
 bool Relinking::survey(const LoopRunner& runner) {
     constexpr std::size_t words_per_task = 4096;
@@ -74,10 +74,11 @@ bool Relinking::survey(const LoopRunner& runner) {
 
 bool Relinking::sort_out(Piece& piece, std::uint32_t first) {
     piece.taken.reserve(piece_size_);
-    for (const CommandRun& run : piece.runs) {
+    const std::vector<CommandRun> runs = piece.commands.runs();
+    for (const CommandRun& run : runs) {
         fetch_soon(run.commands.data());
     }
-    for (std::uint32_t nth = first; const auto& [buffer, commands] : piece.runs) {
+    for (std::uint32_t nth = first; const auto& [buffer, commands] : runs) {
         for (const Command& command : commands) {
             if (relation_of(storage_, command) == relation_) {
                 piece.taken.push_back({&command, nth++});

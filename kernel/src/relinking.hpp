@@ -15,9 +15,9 @@ namespace shoal::detail {
 class Relinking {
 public:
     /// Takes all the memory that is needed, and changes nothing. Null if the way is not open.
-    [[nodiscard]] static std::unique_ptr<Relinking> plan(Storage& storage, std::span<CommandBuffer* const> buffers,
+    [[nodiscard]] static std::unique_ptr<Relinking> plan(Storage& storage, QueuedBuffers buffers,
                                                          std::size_t command_count, const LoopRunner& runner);
-    Relinking(Storage& storage, TypeId relation, std::span<CommandBuffer* const> buffers, std::size_t command_count);
+    Relinking(Storage& storage, TypeId relation, QueuedBuffers buffers, std::size_t command_count);
 
     /// Those that it doesn't take.
     [[nodiscard]] std::vector<CommandRun> other_commands() const { return gathered(&Piece::others); }
@@ -32,7 +32,7 @@ private:
     };
 
     struct alignas(cache_line) Piece {
-        std::vector<CommandRun> runs;
+        CommandStretch commands;
         std::vector<Placed> taken;
         std::vector<CommandRun> others;
         LinkTable::Rewiring::Irregulars irregulars;

@@ -41,6 +41,7 @@ void Routine::find_rows() {
 
 void Routine::number_buffers() {
     buffers_.resize(SystemContext(state_).block_count());
+    buffer_sizes_.resize(buffers_.size());
     first_buffer_number_ =
         std::exchange(state_.storage->buffers_opened, state_.storage->buffers_opened + buffers_.size());
 }
@@ -102,18 +103,22 @@ void Routine::begin_shared_state() noexcept {
     }
 }
 
-void Routine::collect_commands(std::vector<CommandBuffer*>& buffers) {
-    for (CommandBuffer& buffer : buffers_) {
-        if (!buffer.commands().empty()) {
-            buffers.push_back(&buffer);
-        }
+void Routine::collect_commands(std::vector<QueuedBuffer>& buffers) {
+    // With no branch, which would often be mispredicted.
+    std::size_t count = buffers.size();
+    buffers.resize(count + buffer_sizes_.size());
+    for (std::size_t ordinal = 0; ordinal < buffer_sizes_.size(); ++ordinal) {
+        buffers[count] = {&buffers_[ordinal], std::exchange(buffer_sizes_[ordinal], 0)};
+        count += buffers[count].size != 0 ? 1 : 0;
     }
+    buffers.resize(count);
 }
 
 void Routine::finish_step(bool succeeded) noexcept {
     finish_parameters(succeeded);
     if (!succeeded) {
         buffers_.clear();
+        buffer_sizes_.clear();
         end_writes();
     }
 }
@@ -145,7 +150,7 @@ void run_each(World& world, Routine&& routine, ChangeTick since) {
             routine.run_serially();
             routine.end();
         }
-        std::vector<CommandBuffer*> buffers;
+        std::vector<QueuedBuffer> buffers;
         routine.collect_commands(buffers);
         apply_commands(storage, buffers, serial);
     } catch (...) {

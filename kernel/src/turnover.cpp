@@ -34,6 +34,7 @@ struct Brood {
 
 /// Consecutive commands, for one task.
 struct alignas(cache_line) Piece {
+    CommandStretch commands;
     std::vector<CommandRun> runs;
     std::vector<Brood> broods;
     /// By archetype.
@@ -64,8 +65,8 @@ bool holds_placeholder(const Command& spawn) noexcept {
 
 class Turnover {
 public:
-    Turnover(Storage& storage, std::span<CommandBuffer* const> buffers)
-        : storage_(storage), pieces_(cut_into_pieces<Piece>(buffers, turnover_per_task)) {}
+    Turnover(Storage& storage, QueuedBuffers buffers, std::size_t command_count)
+        : storage_(storage), pieces_(cut_into_pieces<Piece>(buffers, command_count, turnover_per_task)) {}
 
     /// Takes all the memory that is needed. False if the batch is not plain after all.
     bool plan(const LoopRunner& runner) {
@@ -111,6 +112,7 @@ private:
     };
 
     void survey(Piece& piece) const {
+        piece.runs = piece.commands.runs();
         for (const CommandRun& run : piece.runs) {
             for (const Command& command : run.commands) {
                 storage_.entities.prefetch(command.kind == CommandKind::despawn ? command.target : Entity{});
@@ -176,18 +178,22 @@ private:
             most += piece.deaths.size();
         }
         dying_.reserve(most);
-        std::vector<bool> is_dying(most != 0 ? storage_.entities.slot_count() : 0);
+        std::vector<std::uint64_t> is_dying(most != 0 ? divide_up(storage_.entities.slot_count(), 64) : 0);
         for (const Piece& piece : pieces_) {
-            for (const auto& [entity, location] : piece.deaths) {
-                if (is_dying[entity.index]) {
-                    ++skipped_;
-                    continue;
+            for (auto death = piece.deaths.begin(); death != piece.deaths.end();) {
+                const std::uint32_t archetype = death->location.archetype;
+                Buffer<std::uint32_t>& gaps = change_of(archetype).gaps;
+                for (; death != piece.deaths.end() && death->location.archetype == archetype; ++death) {
+                    std::uint64_t& word = is_dying[death->entity.index / 64];
+                    const std::uint64_t bit = std::uint64_t{1} << (death->entity.index % 64);
+                    if ((std::exchange(word, word | bit) & bit) == 0) [[likely]] {
+                        dying_.push_back(death->entity);
+                        gaps.push_back(death->location.row);
+                    }
                 }
-                is_dying[entity.index] = true;
-                dying_.push_back(entity);
-                change_of(location.archetype).gaps.push_back(location.row);
             }
         }
+        skipped_ += most - dying_.size();
     }
 
     void give_birth(Piece& piece, const EntityTable::Intake& intake) const noexcept {
@@ -227,13 +233,12 @@ bool starts_plainly(const CommandBuffer* buffer) noexcept {
 
 } // namespace
 
-bool apply_turnover(Storage& storage, std::span<CommandBuffer* const> buffers, std::size_t command_count,
-                    const LoopRunner& runner) {
-    if (!is_large_batch(command_count, storage.entities.slot_count()) || !starts_plainly(buffers.front()) ||
-        !starts_plainly(buffers.back())) {
+bool apply_turnover(Storage& storage, QueuedBuffers buffers, std::size_t command_count, const LoopRunner& runner) {
+    if (!is_large_batch(command_count, storage.entities.slot_count()) || !starts_plainly(buffers.front().buffer) ||
+        !starts_plainly(buffers.back().buffer)) {
         return false;
     }
-    Turnover turnover(storage, buffers);
+    Turnover turnover(storage, buffers, command_count);
     if (!turnover.plan(runner)) {
         return false;
     }

@@ -107,6 +107,7 @@ private:
         } else {
             selection->for_each_run(call);
         }
+        note_buffer_size(state);
     }
 
     void attach_parameters(SystemContext context) override {

@@ -61,7 +61,7 @@ private:
     /// Keeps any later world from getting the address in `storage_`.
     std::weak_ptr<const Storage> storage_address_lock_;
 
-    std::vector<CommandBuffer*> queued_;
+    std::vector<QueuedBuffer> queued_;
     std::atomic<bool> is_running_{false};
 };
 

@@ -77,12 +77,19 @@ private:
     bool needs_destructors_ = false;
 };
 
+struct QueuedBuffer {
+    CommandBuffer* buffer;
+    /// How many commands it has. The serial part of a step would wait long to ask thousands of buffers.
+    std::size_t size;
+};
+using QueuedBuffers = std::span<const QueuedBuffer>;
+
 /// Applies the buffers in order as one batch, all or nothing, and then whatever its hooks and observers queue. The
 /// caller clears the buffers either way.
-void apply_commands(Storage& storage, std::span<CommandBuffer* const> buffers, const LoopRunner& runner);
+void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& runner);
 
 /// In parallel, but for those whose values have destructors, which need not be thread-safe.
-void clear_buffers(std::span<CommandBuffer* const> buffers, const LoopRunner& runner);
+void clear_buffers(QueuedBuffers buffers, const LoopRunner& runner);
 
 /// A batch of one, for a direct call that has hooks or other consequences. It moves from `values`, one per type.
 void apply_command(Storage& storage, const Command& command, std::span<void* const> values = {});

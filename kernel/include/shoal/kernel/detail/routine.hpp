@@ -74,7 +74,7 @@ public:
     }
 
     /// Appends the buffers that hold commands, in merge order.
-    void collect_commands(std::vector<CommandBuffer*>& buffers);
+    void collect_commands(std::vector<QueuedBuffer>& buffers);
     /// After a failure, drops what the step queued.
     void finish_step(bool succeeded) noexcept;
     /// If not, `finish_step` has nothing to do after a success.
@@ -107,6 +107,12 @@ protected:
         }
         buffers_[ordinal].open(first_buffer_number_ + ordinal);
         return &buffers_[ordinal];
+    }
+    /// Comes after each visit that asked for a buffer.
+    void note_buffer_size(const BlockState& block) noexcept {
+        if (block.commands != nullptr) {
+            buffer_sizes_[block.ordinal] = block.commands->commands().size();
+        }
     }
 
 private:
@@ -142,6 +148,8 @@ private:
     std::size_t known_types_ = 0;
     RunState state_;
     std::vector<CommandBuffer> buffers_;
+    /// Of those that are yet to be collected.
+    std::vector<std::size_t> buffer_sizes_;
     std::uint64_t first_buffer_number_ = 0;
     Uses uses_;
     Match match_;

@@ -47,6 +47,7 @@ private:
     using Places = std::index_sequence_for<Args...>;
 
     static constexpr bool is_const_callable = std::is_invocable_v<const Body&, Args&...>;
+    static constexpr bool takes_commands = (std::is_base_of_v<Parameter<Commands>, ParameterFor<Args>> || ...);
     static constexpr bool has_optional = (std::is_pointer_v<std::remove_cvref_t<Args>> || ...);
 
     void visit_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch,
@@ -107,7 +108,7 @@ private:
     template <std::size_t... Index>
     void visit_rows(auto& body, BlockState state, const Prefetch& prefetch, void* const* columns,
                     std::index_sequence<Index...> /*parameters*/) {
-        if constexpr ((std::is_base_of_v<Parameter<Commands>, ParameterFor<Args>> || ...)) {
+        if constexpr (takes_commands) {
             state.commands = buffer_of(state.ordinal);
         }
         const auto with_cursors = [&](auto&&... cursor) {
@@ -121,6 +122,9 @@ private:
             (std::get<Index>(parameters_).close(cursor), ...);
         };
         with_cursors(std::get<Index>(parameters_).open(BlockContext(state))...);
+        if constexpr (takes_commands) {
+            note_buffer_size(state);
+        }
     }
 
     // Not std::apply, which is slow to compile.
