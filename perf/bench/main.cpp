@@ -62,14 +62,21 @@ int run(int argc, char** argv) {
     CLI::Option* probing =
         app.add_option("--probe", probed, "Print a scenario's seconds per step on one thread, and its resident bytes");
     app.add_option("--entities", entities, "How many to probe")->check(CLI::PositiveNumber)->needs(probing);
+    std::size_t beside = 0;
+    app.add_option("--beside", beside, "Step a world of this size in turns, and print its seconds per step too")
+        ->needs(probing);
 
     if (!has_flag("--help")) {
         benchmark::Initialize(&argc, argv); // It takes its own flags out, and would answer --help itself.
     }
     CLI11_PARSE(app, argc, argv);
     if (!probed.empty()) {
-        const Cost cost = probe(probed, entities);
-        std::cout << cost.seconds_per_step << ' ' << cost.bytes << '\n';
+        const Cost cost = probe(probed, entities, beside);
+        std::cout << cost.seconds_per_step << ' ' << cost.bytes;
+        if (beside != 0) {
+            std::cout << ' ' << cost.seconds_beside;
+        }
+        std::cout << '\n';
         return 0;
     }
 

@@ -152,7 +152,11 @@ public:
         auto& entities = registry_->storage<entt::entity>();
         auto& positions = registry_->storage<Position>();
         auto& seconds = registry_->storage<Second>();
+        auto* const marks = has_marks_ ? &registry_->storage<Marked>() : nullptr;
         for (const entt::entity entity : ids_) {
+            if (marks != nullptr) {
+                marks->remove(entity);
+            }
             positions.erase(entity);
             seconds.erase(entity);
             entities.erase(entity);
@@ -187,7 +191,10 @@ public:
         }
     }
 
-    void mark(std::size_t nth) { registry_->emplace<Marked>(ids_[nth]); }
+    void mark(std::size_t nth) {
+        registry_->emplace<Marked>(ids_[nth]);
+        has_marks_ = true;
+    }
     void shuffle_ids() { std::ranges::shuffle(ids_, std::mt19937(1)); } // NOLINT(cert-msc51-cpp)
     [[nodiscard]] bool is_empty() const { return registry_->storage<Second>().empty(); }
     void start_again() { registry_ = std::make_unique<entt::registry>(); }
@@ -213,6 +220,7 @@ private:
 
     std::unique_ptr<entt::registry> registry_ = std::make_unique<entt::registry>();
     std::vector<entt::entity> ids_ = std::vector<entt::entity>(population);
+    bool has_marks_ = false;
 };
 #endif
 

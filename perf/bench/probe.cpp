@@ -15,6 +15,31 @@
 #include <unistd.h>
 
 namespace shoal::bench {
+namespace {
+
+class ProbedWorld {
+public:
+    void start(const scenarios::Scenario& scenario, std::size_t entities) {
+        scenario.populate(world_, entities);
+        scenario.add_systems(schedule_);
+        // These sort the rows, and make the indices.
+        schedule_.run(world_);
+        schedule_.run(world_);
+    }
+
+    /// In seconds.
+    [[nodiscard]] double time_step() {
+        const auto start = std::chrono::steady_clock::now();
+        schedule_.run(world_);
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+
+private:
+    World world_{1};
+    Schedule schedule_{Settings{.threads = 1}};
+};
+
+} // namespace
 
 std::string shell_word(const std::string& text) {
     std::string word = "'";
@@ -43,38 +68,37 @@ double resident_bytes() {
     return resident * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
-Cost run_probe(const std::string& name, std::size_t entities) {
+Cost run_probe(const std::string& name, std::size_t entities, std::size_t beside) {
     const std::string program = shell_word(std::filesystem::read_symlink("/proc/self/exe"));
     Cost cost;
     // It must not inherit the huge pages that this program has taken for the peers.
-    std::istringstream(
-        output_of(fmt::format("GLIBC_TUNABLES= {} --probe {} --entities {}", program, name, entities))) >>
-        cost.seconds_per_step >> cost.bytes;
+    std::istringstream(output_of(
+        fmt::format("GLIBC_TUNABLES= {} --probe {} --entities {} --beside {}", program, name, entities, beside))) >>
+        cost.seconds_per_step >> cost.bytes >> cost.seconds_beside;
     return cost;
 }
 
-Cost probe(const std::string& name, std::size_t entities) {
+Cost probe(const std::string& name, std::size_t entities, std::size_t beside) {
     if (name.starts_with("spawn")) {
         return probe_spawning(name == "spawn-many");
     }
     const scenarios::Scenario& scenario = scenarios::named(name);
-    World world(1);
-    Schedule schedule(Settings{.threads = 1});
+    ProbedWorld probed;
+    ProbedWorld other;
     const double before = resident_bytes();
-    scenario.populate(world, entities);
-    scenario.add_systems(schedule);
-    // These sort the rows, and make the indices.
-    schedule.run(world);
-    schedule.run(world);
-
+    if (beside != 0) {
+        other.start(scenario, beside); // First, or it would fit into what the larger has freed.
+    }
+    probed.start(scenario, entities);
     // Both sizes of `growth` must see the same steps, so only small worlds get more.
     const std::size_t steps = std::max<std::size_t>(8, 1'000'000 / entities);
-    const auto start = std::chrono::steady_clock::now();
+    Cost cost;
     for (std::size_t step = 0; step < steps; ++step) {
-        schedule.run(world);
+        cost.seconds_per_step += probed.time_step() / static_cast<double>(steps);
+        cost.seconds_beside += beside != 0 ? other.time_step() / static_cast<double>(steps) : 0;
     }
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    return {time.count() / static_cast<double>(steps), resident_bytes() - before};
+    cost.bytes = resident_bytes() - before;
+    return cost;
 }
 
 } // namespace shoal::bench

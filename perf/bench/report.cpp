@@ -14,11 +14,12 @@
 namespace shoal::bench {
 namespace {
 
-constexpr std::size_t most_rounds = 11;
-constexpr std::size_t fewest_rounds = 5;
-/// Keeps the report short on a slow machine.
-constexpr std::chrono::seconds time_per_contest{25};
-constexpr double seconds_per_turn = 0.1;
+// Many short rounds see through a shared machine's changes of speed better than a few long ones.
+constexpr std::size_t most_rounds = 25;
+constexpr double seconds_per_turn = 0.04;
+// These keep the report short on a slow machine.
+constexpr std::size_t fewest_rounds = 3;
+constexpr std::chrono::seconds time_per_contest{12};
 
 /// Seconds per step in each round, by side.
 using Times = std::map<std::string, std::vector<double>>;

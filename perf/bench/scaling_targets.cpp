@@ -26,11 +26,11 @@ Reading growth() {
     Reading worst;
     for (const scenarios::Scenario& scenario : scenarios::all()) {
         const std::string name(scenario.name);
-        const Cost before = run_probe(name, size_beyond_cache(name));
-        const Cost large = run_probe(name, 10 * size_beyond_cache(name));
-        const Cost after = run_probe(name, size_beyond_cache(name));
-        const double time = large.seconds_per_step / 5 / (before.seconds_per_step + after.seconds_per_step);
-        const double memory = large.bytes / 10 / before.bytes;
+        const std::size_t size = size_beyond_cache(name);
+        const Cost small = run_probe(name, size);
+        const Cost both = run_probe(name, 10 * size, size);
+        const double time = both.seconds_per_step / 10 / both.seconds_beside;
+        const double memory = (both.bytes - small.bytes) / 10 / small.bytes;
         worst.value = std::max({worst.value, time, memory});
         worst.details += fmt::format("{} {:.2f} and {:.2f}, ", name, time, memory);
     }

@@ -47,6 +47,14 @@ constexpr auto contents = [](const auto& model) {
     return model.template checksum<Position>() * model.template checksum<Velocity>();
 };
 
+/// Moves every other entity to a second archetype.
+template <bool IsMixed>
+void mix_if(auto& model) {
+    for (std::size_t i = 0; IsMixed && i < population; i += 2) {
+        model.mark(i);
+    }
+}
+
 Contest spawn() {
     return against_entt<Velocity>(empty, [](auto& model) { model.spawn(); }, contents);
 }
@@ -55,9 +63,15 @@ Contest spawn_many() {
     return against_entt<Velocity>(empty, [](auto& model) { model.spawn_many(); }, contents);
 }
 
+template <bool IsMixed>
 Contest despawn() {
-    return against_entt<Velocity>(
-        shuffled, [](auto& model) { model.despawn_all(); }, contents, [](auto& model) { model.despawn_by_registry(); });
+    const auto prepare = [](auto& model) {
+        full(model);
+        mix_if<IsMixed>(model);
+        model.shuffle_ids();
+    };
+    const auto by_registry = [](auto& model) { model.despawn_by_registry(); };
+    return against_entt<Velocity>(prepare, [](auto& model) { model.despawn_all(); }, contents, by_registry);
 }
 
 Contest despawn_many() {
@@ -128,7 +142,7 @@ Contest get_direct() {
     return reading([](const auto& model) { return model.get_all_directly(); });
 }
 
-/// Each side has done it once before the timing, and so has its memory. If mixed, two archetypes take turns.
+/// Each side has done it once before the timing, and so has its memory.
 template <class Added, bool IsMixed = false>
 Contest add_and_remove() {
     const auto step = [](auto& model) {
@@ -137,9 +151,7 @@ Contest add_and_remove() {
     };
     const auto prepare = [step](auto& model) {
         full(model);
-        for (std::size_t i = 0; IsMixed && i < population; i += 2) {
-            model.mark(i);
-        }
+        mix_if<IsMixed>(model);
         step(model);
     };
     return against_entt<Velocity>(prepare, step, [](auto& model) {
@@ -151,6 +163,7 @@ Contest add_and_remove() {
 #else
 constexpr Contest (*spawn)() = nullptr;
 constexpr Contest (*spawn_many)() = nullptr;
+template <bool IsMixed>
 constexpr Contest (*despawn)() = nullptr;
 constexpr Contest (*despawn_many)() = nullptr;
 constexpr Contest (*get)() = nullptr;
@@ -186,7 +199,8 @@ std::vector<Target> structure_targets() {
     return {
         {"spawn", over_peer, Goal::at_least, 1, spawn},
         {"spawn-many", over_peer, Goal::at_least, 3, spawn_many},
-        {"despawn", over_peer, Goal::at_least, 1.5, despawn},
+        {"despawn", over_peer, Goal::at_least, 1.5, despawn<false>},
+        {"despawn-mixed", over_peer, Goal::at_least, 1.5, despawn<true>},
         {"despawn-many", over_peer, Goal::at_least, 1, despawn_many},
         {"get", over_peer, Goal::at_least, 1, get},
         {"get-each", "storage.get / Lookup::get_each", Goal::at_least, 1, get_each},

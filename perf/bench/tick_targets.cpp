@@ -3,6 +3,7 @@
 #include <shoal/shoal.hpp>
 
 #include <memory>
+#include <thread>
 
 namespace shoal::bench::ticks {
 namespace {
@@ -80,6 +81,12 @@ struct Movers {
         });
     }
 
+    void step(std::size_t steps) {
+        for (; steps > 0; --steps) {
+            schedule.run(world);
+        }
+    }
+
     template <class Body>
     static std::shared_ptr<Movers> make(Body body, Detect detected, std::size_t systems = 1, std::size_t threads = 1) {
         const auto movers = std::make_shared<Movers>(cached, threads, detected);
@@ -91,8 +98,8 @@ struct Movers {
     }
 };
 
-Side side_of(const std::string& name, const std::shared_ptr<Movers>& movers) {
-    return {name, [movers] { movers->schedule.run(movers->world); }};
+Side side_of(const std::string& name, const std::shared_ptr<Movers>& movers, std::size_t steps = 1) {
+    return {name, [movers, steps] { movers->step(steps); }};
 }
 
 bool marks_just_the_movers(Movers& movers) {
@@ -117,16 +124,24 @@ Contest against_no_store() {
 /// One such system is over in microseconds, so a step is many. Fused, they lean on the sink as hard as anything can.
 Contest on_threads() {
     constexpr std::size_t systems = 256;
+    constexpr std::size_t steps = 50;
     const auto one = Movers::make(move_mut_rows, Detect::nothing, systems, 1);
     const auto two = Movers::make(move_mut_rows, Detect::nothing, systems, 2);
     const auto shared = Movers::make(move_rows_with_shared_sink, Detect::nothing, systems, 2);
     require_agreement(one->world.hash() == two->world.hash() && two->world.hash() == shared->world.hash(),
                       "one thread and two");
-    return {{side_of("1-thread", one)},
-            {side_of("2-threads", two)},
-            systems * cached,
+
+    // The same work in two worlds that share nothing, to show what this machine's two cores give at that moment.
+    const auto apart = [first = Movers::make(move_mut_rows, Detect::nothing, systems),
+                        second = Movers::make(move_mut_rows, Detect::nothing, systems)] {
+        const std::jthread other([&second] { second->step(steps / 2); });
+        first->step(steps / 2);
+    };
+    return {{side_of("1-thread", one, steps)},
+            {side_of("2-threads", two, steps)},
+            steps * systems * cached,
             "row",
-            {side_of("2-sharing-a-sink", shared)}};
+            {{"2-apart", apart}, side_of("2-sharing-a-sink", shared, steps)}};
 }
 
 /// Each side copies positions into a second component. Only that is timed, and not the changes before it.
