@@ -178,22 +178,18 @@ private:
             most += piece.deaths.size();
         }
         dying_.reserve(most);
-        std::vector<std::uint64_t> is_dying(most != 0 ? divide_up(storage_.entities.slot_count(), 64) : 0);
+        std::vector<bool> is_dying(most != 0 ? storage_.entities.slot_count() : 0);
         for (const Piece& piece : pieces_) {
-            for (auto death = piece.deaths.begin(); death != piece.deaths.end();) {
-                const std::uint32_t archetype = death->location.archetype;
-                Buffer<std::uint32_t>& gaps = change_of(archetype).gaps;
-                for (; death != piece.deaths.end() && death->location.archetype == archetype; ++death) {
-                    std::uint64_t& word = is_dying[death->entity.index / 64];
-                    const std::uint64_t bit = std::uint64_t{1} << (death->entity.index % 64);
-                    if ((std::exchange(word, word | bit) & bit) == 0) [[likely]] {
-                        dying_.push_back(death->entity);
-                        gaps.push_back(death->location.row);
-                    }
+            for (const auto& [entity, location] : piece.deaths) {
+                if (is_dying[entity.index]) {
+                    ++skipped_;
+                    continue;
                 }
+                is_dying[entity.index] = true;
+                dying_.push_back(entity);
+                change_of(location.archetype).gaps.push_back(location.row);
             }
         }
-        skipped_ += most - dying_.size();
     }
 
     void give_birth(Piece& piece, const EntityTable::Intake& intake) const noexcept {
