@@ -5,11 +5,12 @@ shoal_library(kernel
     archetype_stamps.cpp
     archetype_table.cpp
     archive.cpp
+    block_directory.cpp
     bucket_sort.cpp
+    cell_tables.cpp
     change_clock.cpp
     change_set.cpp
     change_set_commit.cpp
-    column_finder.cpp
     command_buffer.cpp
     component_type.cpp
     detection.cpp
@@ -26,6 +27,7 @@ shoal_library(kernel
     match.cpp
     memory.cpp
     migration.cpp
+    move_shortcut.cpp
     move_rows.cpp
     numbers.cpp
     paged_array.cpp
@@ -80,5 +82,5 @@ set_source_files_properties(src/memory.cpp PROPERTIES COMPILE_DEFINITIONS
     "SHOAL_MIMALLOC_PATH=\"$<TARGET_SONAME_FILE:mimalloc>\";SHOAL_MIMALLOC_NAME=\"$<TARGET_SONAME_FILE_NAME:mimalloc>\"")
 
 # Pairing an entity's halves in a vector register makes each of these changes wait longer.
-set_source_files_properties(src/quiet_changes.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize
-                                                             SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/move_shortcut.cpp src/quiet_changes.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize SKIP_PRECOMPILE_HEADERS ON)

@@ -15,6 +15,7 @@ shoal_library(spatial
     packing.cpp
     point_table.cpp
     pruned_tree.cpp
+    pruned_tree_lists.cpp
     row_mirror.cpp
     run_walker.cpp
     seen_blocks.cpp

@@ -37,6 +37,7 @@ set(test_files
     kernel/forms_test
     kernel/full_model_test
     kernel/hash_test
+    kernel/lookup_test
     kernel/memory_test
     kernel/model_test
     kernel/out_of_memory_test

@@ -20,15 +20,10 @@ class Resolver {
 public:
     Resolver(Storage& storage, ChangeSet& changes) : storage_(storage), changes_(changes) {}
 
-    /// The runs of one buffer follow each other.
     void resolve(std::span<const CommandRun> runs) {
         Lookahead lookahead(storage_, runs);
-        const CommandBuffer* entered = nullptr;
-        for (const auto& [buffer, commands] : runs) {
-            if (std::exchange(entered, buffer) != buffer) {
-                placeholders_.enter(*buffer);
-            }
-            for (const Command& command : commands) {
+        for (const CommandRun run : runs) {
+            for (const Command& command : run) {
                 lookahead.step();
                 resolve(command);
             }
@@ -42,7 +37,7 @@ private:
         }
         switch (command.kind) {
         case CommandKind::spawn:
-            placeholders_.add_spawn(changes_.spawn(command));
+            placeholders_.add_spawn(command.target, changes_.spawn(command));
             break;
         case CommandKind::insert_resource:
         case CommandKind::remove_resource:

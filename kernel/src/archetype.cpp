@@ -9,10 +9,11 @@
 
 namespace shoal::detail {
 
-Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types)
+Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
+                     BlockDirectory* directory)
     : first_columns_(components.empty() ? 0 : components.back() + 1, not_found),
       first_offsets_(first_columns_.size(), no_offset), type_limit_(static_cast<TypeId>(first_columns_.size())),
-      components_(std::move(components)), index_(index), keeps_versions_(types.watches_any()) {
+      components_(std::move(components)), directory_(directory), index_(index), keeps_versions_(types.watches_any()) {
     for (const TypeId component : components_) {
         add_columns(component, types);
     }
@@ -142,6 +143,7 @@ void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& 
 }
 
 void Archetype::copy_rows(const Archetype& source) {
+    places_ = source.places_;
     reserve(source.size_);
     for (std::size_t block = 0; block < source.block_count(); ++block) {
         std::ranges::copy(source.entities_in(block), &entity(block * block_rows));

@@ -15,7 +15,7 @@ constexpr std::size_t largest_chunk = 4 * huge_page;
 
 } // namespace
 
-Archetype::Archetype(const Archetype& shape, std::size_t rows)
+Archetype::Archetype(Archetype& shape, std::size_t rows)
     : first_columns_(shape.first_columns_), first_offsets_(shape.first_offsets_), type_limit_(shape.type_limit_),
       columns_(shape.columns_), stamp_columns_(shape.stamp_columns_), block_alignment_(shape.block_alignment_),
       index_(shape.index_), is_trivial_(shape.is_trivial_) {
@@ -23,6 +23,29 @@ Archetype::Archetype(const Archetype& shape, std::size_t rows)
     const std::size_t rows_per_block = rows < block_rows ? std::bit_ceil(rows) : block_rows;
     lay_out(rows_per_block);
     add_blocks(divide_up(rows, block_rows), rows_per_block);
+    shape.number_blocks(memory_.blocks.size());
+}
+
+void Archetype::prepare_twin(Archetype& twin) {
+    twin.reserve(size_);
+    number_blocks(twin.memory_.blocks.size());
+}
+
+void Archetype::number_blocks(std::size_t count) {
+    if (directory_ != nullptr) {
+        directory_->extend(places_, index_, count);
+    }
+}
+
+void Archetype::renumber(std::uint32_t index) noexcept {
+    index_ = index;
+    directory_->renumber(places_, index, memory_.blocks.size());
+}
+
+void Archetype::note_new_memory() noexcept {
+    if (directory_ != nullptr) {
+        directory_->note_new_memory();
+    }
 }
 
 std::size_t Archetype::bytes_with_handles(std::size_t rows_per_block) const noexcept {
@@ -60,6 +83,7 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
             bytes = round_up(bytes, huge_page);
         }
         const std::size_t blocks = bytes / unit;
+        number_blocks(memory_.blocks.size() + blocks);
         reserve_more(memory_.blocks, blocks);
         reserve_more(memory_.handles, blocks);
         memory_.versions.resize(memory_.blocks.size() + blocks);
@@ -75,6 +99,7 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
             memory_.handles.push_back(entities + (block * rows_per_block));
         }
         memory_.capacity += blocks * rows_per_block;
+        note_new_memory();
     }
 }
 
@@ -98,6 +123,7 @@ void Archetype::move_to_new_memory(std::size_t rows) {
 
 void Archetype::take_memory(Archetype& other) noexcept {
     ++memory_version_;
+    note_new_memory();
     std::swap(memory_, other.memory_);
     std::swap(columns_, other.columns_);
     std::swap(first_offsets_, other.first_offsets_);
@@ -109,6 +135,7 @@ void Archetype::shrink_to_fit() {
     const std::size_t spare_rows = memory_.capacity - size_;
     if (size_ == 0) {
         ++memory_version_;
+        note_new_memory();
         memory_ = {};
     } else if (spare_rows > size_ / 4) {
         move_to_new_memory(size_);

@@ -5,7 +5,8 @@
 
 namespace shoal::detail {
 
-ArchetypeTable::ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types) {
+ArchetypeTable::ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types, BlockDirectory& directory)
+    : directory_(&directory) {
     for (const auto& archetype : other.archetypes_) {
         const std::span<const TypeId> components = archetype->components();
         find_or_add({components.begin(), components.end()}, types).copy_rows(*archetype);
@@ -24,7 +25,7 @@ Archetype& ArchetypeTable::find_or_add(std::vector<TypeId> components, const Typ
     archetypes_.reserve(nodes_.capacity());
     storage_order_.reserve(nodes_.capacity());
     Node node;
-    auto archetype = make_owned<Archetype>(index, components, types);
+    auto archetype = make_owned<Archetype>(index, components, types, directory_);
     by_components_.emplace(std::move(components), index);
     nodes_.push_back(std::move(node));
     archetypes_.push_back(std::move(archetype));
@@ -76,8 +77,8 @@ const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle,
     return *routes_.back();
 }
 
-void ArchetypeTable::drop_empty() {
-    ArchetypeTable kept;
+void ArchetypeTable::drop_empty(EntityTable& entities) {
+    ArchetypeTable kept(*directory_);
     for (Archetype* archetype : storage_order_) {
         if (archetype->size() != 0) {
             const std::span<const TypeId> components = archetype->components();
@@ -87,10 +88,15 @@ void ArchetypeTable::drop_empty() {
     }
     kept.nodes_.resize(kept.storage_order_.size());
     kept.archetypes_.resize(kept.storage_order_.size());
+    entities.clear_directory();
     for (std::uint32_t index = 0; index < kept.nodes_.size(); ++index) {
-        kept.archetypes_[index] = std::move(archetypes_[kept.storage_order_[index]->index()]);
-        kept.archetypes_[index]->renumber(index);
+        Archetype& archetype = *kept.storage_order_[index];
+        kept.archetypes_[index] = std::move(archetypes_[archetype.index()]);
         kept.nodes_[index].in_storage_order = true;
+        archetype.renumber(index);
+        for (std::size_t row = 0; row < archetype.size(); ++row) {
+            entities.move(archetype.entity(row), archetype.place_of(row));
+        }
     }
     *this = std::move(kept);
 }

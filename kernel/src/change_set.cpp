@@ -7,8 +7,8 @@
 namespace shoal::detail {
 namespace {
 
-/// Stands in the entity table for the archetype of an entity that has a change, whose index is then the row.
-constexpr std::uint32_t changing = not_found - 1;
+/// The mark of an entity that has a change is the index of that.
+constexpr std::uint32_t changing = EntityTable::marked;
 
 constexpr Command bare_spawn{CommandKind::spawn, {}, {}, &BundleOf<>::bundle, nullptr};
 
@@ -18,8 +18,8 @@ constexpr Bundle marker_bundle = bundle_of_one(marker_type);
 } // namespace
 
 bool ChangeSet::lives(Entity entity) const noexcept {
-    const Location* location = storage_.entities.find(entity);
-    return location != nullptr && (location->archetype != changing || !rows_.changes[location->row].is_dying);
+    const Location location = storage_.entities.find(entity);
+    return location && (location.archetype != changing || !rows_.changes[location.row].is_dying);
 }
 
 Entity ChangeSet::resource_entity(TypeId component) const noexcept {
@@ -28,21 +28,21 @@ Entity ChangeSet::resource_entity(TypeId component) const noexcept {
 }
 
 RowChange& ChangeSet::change_of(Entity entity) {
-    const Location location = *storage_.entities.find(entity);
+    const Location location = storage_.entities.find(entity);
     if (location.archetype == changing) {
         return rows_.changes[location.row];
     }
     if (storage_.holds_resources(storage_.archetypes[location.archetype]) && !resources_moving_) {
         resources_moving_.emplace(storage_);
     }
-    entities_.move(entity, {changing, static_cast<std::uint32_t>(rows_.changes.size())});
+    entities_.set_mark(entity, rows_.changes.size());
     rows_.changes.push_back({entity, location, location});
     return rows_.changes.back();
 }
 
 Entity ChangeSet::create(const Command& birth) {
     const Location home{storage_.archetypes.home_of(*birth.bundle, storage_.types).archetype->index(), not_found};
-    const Entity entity = entities_.create({changing, static_cast<std::uint32_t>(rows_.changes.size())});
+    const Entity entity = entities_.create(rows_.changes.size());
     rows_.changes.push_back({entity, home, home, &birth});
     return entity;
 }
@@ -190,7 +190,7 @@ void ChangeSet::record_link_edit(TypeId relation, Entity source, LinkEdit edit) 
     LinkTable& table = storage_.relations[relation];
     link_edits_.emplace_back(&table, edit);
     // If its row then moves, or is born, the block where it arrives is touched too.
-    const Location location = *storage_.entities.find(source);
+    const Location location = storage_.entities.find(source);
     if (location.archetype != changing) {
         storage_.note_link_edit(relation, location);
     } else if (const RowChange& change = rows_.changes[location.row]; change.birth == nullptr) {

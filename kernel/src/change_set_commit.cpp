@@ -74,7 +74,7 @@ void ChangeSet::carry_out(Dispatcher& dispatcher, const LoopRunner& runner) {
 void ChangeSet::bury(const LoopRunner& runner) {
     rows_.changes.clear();
     for (const Entity entity : dying_) {
-        rows_.changes.push_back({entity, *storage_.entities.find(entity), {not_found, not_found}});
+        rows_.changes.push_back({entity, storage_.entities.find(entity), {not_found, not_found}});
     }
     reserve_removals(storage_, dying_.size());
     storage_.entities.reserve_deaths(dying_.size());

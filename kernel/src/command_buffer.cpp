@@ -26,15 +26,19 @@ void CommandBuffer::open(std::uint64_t number) noexcept {
     }
 }
 
-std::byte* CommandBuffer::allocate_values(const Bundle& bundle) {
+inline std::byte* CommandBuffer::allocate_values(const Bundle& bundle) {
     if (!pages_.empty()) {
-        void* place = pages_.back().get() + page_used_;
-        std::size_t room = page_size_ - page_used_;
-        if (std::align(bundle.alignment, bundle.size, place, room) != nullptr) {
-            page_used_ = page_size_ - room + bundle.size;
-            return static_cast<std::byte*>(place);
+        const auto page = reinterpret_cast<std::uintptr_t>(pages_.back().get());
+        const std::size_t start = round_up(page + page_used_, bundle.alignment) - page;
+        if (start + bundle.size <= page_size_) [[likely]] {
+            page_used_ = start + bundle.size;
+            return pages_.back().get() + start;
         }
     }
+    return start_page(bundle);
+}
+
+[[gnu::noinline]] std::byte* CommandBuffer::start_page(const Bundle& bundle) {
     const std::size_t size = std::max(bundle.size, std::clamp(2 * page_size_, smallest_page, largest_doubled_page));
     pages_.push_back(allocate_owned(size, bundle.alignment));
     page_size_ = size;

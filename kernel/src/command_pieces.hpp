@@ -7,16 +7,13 @@
 namespace shoal::detail {
 
 /// Consecutive commands of one buffer.
-struct CommandRun {
-    CommandBuffer* buffer;
-    std::span<const Command> commands;
-};
+using CommandRun = std::span<const Command>;
 
 [[nodiscard]] inline std::vector<CommandRun> whole_runs(QueuedBuffers buffers) {
     std::vector<CommandRun> runs;
     runs.reserve(buffers.size());
     for (const auto& [buffer, size] : buffers) {
-        runs.push_back({buffer, buffer->commands()});
+        runs.push_back(buffer->commands());
     }
     return runs;
 }
@@ -28,9 +25,9 @@ struct CommandStretch {
         found.reserve(buffers.size());
         std::size_t left = most;
         for (const auto& [buffer, size] : buffers) {
-            const std::span<const Command> rest = buffer->commands().subspan(found.empty() ? skipped : 0);
-            found.push_back({buffer, rest.first(std::min(left, rest.size()))});
-            left -= found.back().commands.size();
+            const CommandRun rest = buffer->commands().subspan(found.empty() ? skipped : 0);
+            found.push_back(rest.first(std::min(left, rest.size())));
+            left -= found.back().size();
         }
         return found;
     }

@@ -41,7 +41,7 @@ bool add_stamp_columns(Storage& storage, TypeId component, Detect kinds) {
                 std::vector<TypeId> components(store->components().begin(), store->components().end());
                 twins.emplace_back(store,
                                    std::make_unique<Archetype>(store->index(), std::move(components), storage.types));
-                twins.back().second->reserve(store->size());
+                store->prepare_twin(*twins.back().second);
             }
         }
     } catch (...) {

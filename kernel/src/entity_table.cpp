@@ -23,17 +23,17 @@ void EntityTable::grow(std::size_t count) {
 void EntityTable::grow_free_list(std::size_t count) { free_.resize(std::max(2 * free_.size(), counts_.free + count)); }
 
 void EntityTable::trim() {
-    // A worn slot stays: dropping it would leave every later slot as few generations as it has.
-    const auto can_drop = [&](const Slot& slot) {
-        return slot.location.archetype == not_found && slot.generation != 0 &&
-               slot.generation <= limits_.last_generation / 2;
-    };
     counts_.free = 0;
     for (auto index = static_cast<std::uint32_t>(slots_.size()); index-- > 0;) {
-        if (index + 1 == slots_.size() && can_drop(slots_.back())) {
-            first_generation_ = std::max(first_generation_, slots_.back().generation);
+        const std::uint32_t generation = slots_[index].generation();
+        if (!is_vacant(index) || generation == 0) {
+            continue;
+        }
+        // A worn slot stays: dropping it would leave every later slot as few generations as it has.
+        if (index + 1 == slots_.size() && generation <= limits_.last_generation / 2) {
+            first_generation_ = std::max(first_generation_, generation);
             slots_.pop_back();
-        } else if (slots_[index].location.archetype == not_found && slots_[index].generation != 0) {
+        } else {
             free_[counts_.free++] = index;
         }
     }
@@ -45,15 +45,15 @@ void EntityTable::trim() {
 void EntityTable::validate() const {
     std::size_t alive = 0;
     std::size_t retired = 0;
-    for (const Slot& slot : slots_) {
-        alive += slot.location.archetype != not_found ? 1 : 0;
-        retired += slot.generation == 0 ? 1 : 0;
+    for (std::uint32_t index = 0; index < slots_.size(); ++index) {
+        alive += is_vacant(index) ? 0 : 1;
+        retired += slots_[index].generation() == 0 ? 1 : 0;
     }
     check_invariant(alive == counts_.alive, "the count of live entities is right");
     check_invariant(alive + retired + counts_.free == slots_.size(), "each slot is alive, free or retired");
     std::vector<bool> is_listed(slots_.size());
     for_each_next_index(counts_.free, [&](std::uint32_t index) {
-        check_invariant(index < slots_.size() && slots_[index].location.archetype == not_found && !is_listed[index],
+        check_invariant(index < slots_.size() && is_vacant(index) && !is_listed[index],
                         "the free list holds only free slots, each once");
         is_listed[index] = true;
     });
@@ -84,17 +84,26 @@ EntityTable::Transaction::~Transaction() {
 
 void EntityTable::Transaction::save(std::uint32_t index) { saved_.push_back({index, table_.slots_[index]}); }
 
-Entity EntityTable::Transaction::create(Location location) {
+Place EntityTable::Transaction::place_of(std::size_t mark) {
+    if (mark / block_rows >= table_.marks_.block_count()) [[unlikely]] {
+        table_.directory_.extend(table_.marks_, marked, (mark / block_rows) + 1);
+    }
+    return table_.marks_[mark];
+}
+
+Entity EntityTable::Transaction::create(std::size_t mark) {
+    const Place place = place_of(mark);
     table_.reserve(1);
     if (table_.counts_.free != 0) {
         save(table_.free_[table_.counts_.free - 1]);
     }
-    return table_.create(location);
+    return table_.create(place);
 }
 
-void EntityTable::Transaction::move(Entity entity, Location location) {
+void EntityTable::Transaction::set_mark(Entity entity, std::size_t mark) {
+    const Place place = place_of(mark);
     save(entity.index);
-    table_.move(entity, location);
+    table_.move(entity, place);
 }
 
 } // namespace shoal::detail

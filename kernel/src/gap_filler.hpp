@@ -33,7 +33,7 @@ public:
     void fill(EntityTable& entities, const LoopRunner& runner) const {
         run_in_pieces(runner, fills_.size(), fills_per_task, [&](std::size_t first, std::size_t last) {
             for (const auto& [archetype, from, to] : std::span(fills_).subspan(first, last - first)) {
-                entities.move(archetype->entity(from), {archetype->index(), to});
+                entities.move(archetype->entity(from), archetype->place_of(to));
                 move_within(*archetype, from, to);
             }
         });

@@ -10,7 +10,7 @@ namespace {
 TypeId check_ends(Storage& storage, const char* operation, Entity source, Entity target, const Bundle& relation) {
     storage.refuse_if_frozen(operation);
     for (const Entity entity : {source, target}) {
-        if (storage.entities.find(entity) == nullptr) {
+        if (!storage.entities.is_alive(entity)) {
             throw_dead(entity,
                        operation + (" by " + name_of(*relation.types.front())) + (entity == source ? " from" : " to"));
         }
@@ -38,7 +38,7 @@ void relate(Storage& storage, Entity source, Entity target, const Bundle& relati
     table.refuse_cycle(source, target, [](Entity) { return false; });
     const Storage::Freeze freeze(storage, !relation.is_trivial);
     table.commit(table.relate(source, target, payload));
-    storage.note_link_edit(id, *storage.entities.find(source));
+    storage.note_link_edit(id, storage.entities.find(source));
 }
 
 void unrelate(Storage& storage, Entity source, Entity target, const Bundle& relation) {
@@ -48,7 +48,7 @@ void unrelate(Storage& storage, Entity source, Entity target, const Bundle& rela
     } else if (LinkTable* table = storage.relations.find(id)) {
         const Storage::Freeze freeze(storage, !relation.is_trivial);
         table->commit(table->unrelate(source, target));
-        storage.note_link_edit(id, *storage.entities.find(source));
+        storage.note_link_edit(id, storage.entities.find(source));
     }
 }
 

@@ -10,9 +10,16 @@ namespace shoal::detail {
 /// their resolution, across buffers, and fetches what each will read: one level of loads after another.
 class Lookahead {
 public:
-    Lookahead(const Storage& storage, std::span<const CommandRun> runs) noexcept : storage_(storage), runs_(runs) {}
+    Lookahead(const Storage& storage, std::span<const CommandRun> runs) : storage_(storage), runs_(runs) {
+        for (const CommandRun run : runs.first(std::min(run_lead, runs.size()))) {
+            fetch_start(run);
+        }
+        while (taken_ < 2 * lead && !(rest_.empty() && runs_.empty())) {
+            take_next();
+        }
+    }
 
-    /// Comes before each command. It gains its lead over the first ones.
+    /// Comes before each command. It gains the rest of its lead over the first ones.
     void step() {
         take_next();
         if (taken_ < lead * levels * 2) {
@@ -22,6 +29,7 @@ public:
 
 private:
     static constexpr std::size_t lead = 16;
+    static constexpr std::size_t run_lead = 32;
     static constexpr unsigned levels = 3;
 
     struct Upcoming {
@@ -31,12 +39,15 @@ private:
         Entity target;
     };
 
+    static void fetch_start(CommandRun run) noexcept {
+        fetch_soon(run.data());
+        fetch_soon(run.data() + std::min<std::size_t>(run.size(), 2));
+    }
+
     void take_next() {
         for (; rest_.empty() && !runs_.empty(); runs_ = runs_.subspan(1)) {
-            rest_ = runs_.front().commands;
-            const std::span<const Command> later = runs_[std::min(lead, runs_.size() - 1)].commands;
-            fetch_soon(later.data());
-            fetch_soon(later.data() + std::min<std::size_t>(later.size(), 2));
+            rest_ = runs_.front();
+            fetch_start(runs_[std::min(run_lead, runs_.size() - 1)]);
         }
         Upcoming& upcoming = recent_[taken_ % recent_.size()] = {};
         if (!rest_.empty()) {
@@ -59,7 +70,7 @@ private:
 
     const Storage& storage_;
     std::span<const CommandRun> runs_;
-    std::span<const Command> rest_;
+    CommandRun rest_;
     std::array<Upcoming, std::bit_ceil(levels* lead)> recent_{};
     std::size_t taken_ = 0;
 };

@@ -69,7 +69,9 @@ const Allocator& allocator() {
 
 std::byte* allocate(std::size_t bytes, std::size_t alignment) {
     const bool is_huge = bytes >= huge_page;
-    void* memory = allocator().allocate(bytes, std::max(alignment, is_huge ? huge_page : cache_line));
+    // mimalloc 2.0 takes a small block whose size is a multiple of the alignment for aligned, which it may not be.
+    const std::size_t spare = !is_huge && alignment > cache_line && bytes % alignment == 0 ? 1 : 0;
+    void* memory = allocator().allocate(bytes + spare, std::max(alignment, is_huge ? huge_page : cache_line));
     if (memory == nullptr) {
         throw std::bad_alloc();
     }

@@ -7,7 +7,13 @@ namespace {
 void fetch_rows_around(const Archetype& archetype, std::size_t row) noexcept {
     const std::size_t first = row - (row % rows_per_fetch);
     const std::byte* const block = archetype.block(first / block_rows);
-    for (const Column& column : archetype.columns()) {
+    const std::size_t words = archetype.leading_word_columns();
+    const RowPlace place(archetype, first);
+#pragma GCC unroll 4
+    for (std::size_t offset = 0; offset != words * word_column_bytes; offset += word_column_bytes) {
+        fetch_for_store(place.word(offset));
+    }
+    for (const Column& column : archetype.columns().subspan(words)) {
         const std::byte* const cells = block + column.offset + ((first % block_rows) * column.size);
         fetch_for_store(cells);
         for (std::size_t at = cache_line; at < rows_per_fetch * std::min(column.size, cache_line); at += cache_line) {
@@ -23,7 +29,10 @@ void move_other_cells(const Route& route, std::size_t arrival, std::size_t gap, 
     const RowPlace from(route.source(), gap);
     const RowPlace last(route.source(), filler);
     for (const Route::Words& run : route.last_hops().more_words) {
-        move_words(run, to, from, last);
+        for (std::size_t offset = 0; offset != run.columns * word_column_bytes; offset += word_column_bytes) {
+            std::memcpy(to.word(run.to + offset), from.word(run.from + offset), word_size);
+            std::memmove(from.word(run.from + offset), last.word(run.from + offset), word_size);
+        }
     }
     for (const Route::Hop& hop : route.last_hops().others) {
         to.copy(hop.to, from, hop.from, hop.size);
@@ -72,14 +81,13 @@ std::uint32_t migrate(Storage& storage, Entity entity, std::uint32_t row, const 
     if (route.hops().are_plain) {
         const MoveShortcut way(route);
         do_chores(storage, row, way);
-        move_plainly(storage, entity, row, way);
-        fill_dropped_cells(row, way);
+        way.move(storage, bits_of(entity), row, way);
         return target_row;
     }
     source.move_row(row, target, target_row);
     close_gap(storage, source, row);
     storage.archetypes.append_row(target);
-    storage.entities.move(entity, {target.index(), target_row});
+    storage.entities.move(entity, target.place_of(target_row));
     return target_row;
 }
 

@@ -92,7 +92,7 @@ private:
                 target.touch(change.to.row / block_rows);
             }
         }
-        storage_.entities.move(change.entity, change.to);
+        storage_.entities.move(change.entity, target.place_of(change.to.row));
     }
 
     void write_birth(const RowChange& change, const Archetype& target) const {

@@ -23,13 +23,12 @@ Entity Placeholders::look_up(Entity placeholder) {
     return spawned_[buffers_[buffer].first + placeholder.index];
 }
 
-/// Nearly always the current one, so the rest are indexed only on demand.
+/// Nearly always the latest one, so the rest are indexed only on demand.
 std::size_t Placeholders::buffer_of(Entity placeholder) {
-    const std::size_t current = buffers_.size() - 1;
-    if (buffers_[current].generation == placeholder.generation) {
-        return current;
+    if (!buffers_.empty() && buffers_.back().generation == placeholder.generation) {
+        return buffers_.size() - 1;
     }
-    for (; indexed_buffers_ < current; ++indexed_buffers_) {
+    for (; indexed_buffers_ < buffers_.size(); ++indexed_buffers_) {
         buffer_indices_.emplace(buffers_[indexed_buffers_].generation, indexed_buffers_);
     }
     const auto found = buffer_indices_.find(placeholder.generation);

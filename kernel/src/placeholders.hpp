@@ -9,8 +9,13 @@ namespace shoal::detail {
 /// Turns the placeholders of a batch's spawns into real handles, as its commands are resolved in order.
 class Placeholders {
 public:
-    void enter(const CommandBuffer& buffer) { buffers_.push_back({buffer.placeholder_generation(), spawned_.size()}); }
-    void add_spawn(Entity entity) { spawned_.push_back(entity); }
+    /// A buffer numbers its placeholders from 0.
+    void add_spawn(Entity placeholder, Entity entity) {
+        if (placeholder.index == 0) {
+            buffers_.push_back({placeholder.generation, spawned_.size()});
+        }
+        spawned_.push_back(entity);
+    }
 
     /// Throws for a placeholder that no earlier command of the batch gave out.
     [[nodiscard]] Entity real(Entity entity) { return is_placeholder(entity) ? look_up(entity) : entity; }
@@ -27,6 +32,7 @@ private:
     std::size_t buffer_of(Entity placeholder);
 
     Buffer<Entity> spawned_;
+    /// Those with spawns.
     std::vector<Spawns> buffers_;
     std::unordered_map<std::uint32_t, std::size_t> buffer_indices_;
     std::size_t indexed_buffers_ = 0;

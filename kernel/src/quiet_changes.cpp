@@ -36,24 +36,18 @@ std::optional<MoveShortcut> open_route(Storage& storage, std::uint32_t source, E
     return MoveShortcut(route);
 }
 
-template <Edge Kind>
 const MoveShortcut* move_now(Storage& storage, Entity entity, std::uint32_t row, const MoveShortcut& way) noexcept {
     storage.note_quiet_change();
-    move_plainly(storage, entity, row, way);
-    if constexpr (Kind == Edge::without) {
-        fill_dropped_cells(row, way);
-    }
-    return &way;
+    return way.move(storage, bits_of(entity), row, way);
 }
 
-template <Edge Kind>
-[[gnu::noinline]] SHOAL_DETAIL_FLATTEN const MoveShortcut*
-move_with_chores(Storage& storage, Entity entity, std::uint32_t row, const MoveShortcut& way) noexcept {
+[[gnu::noinline]] const MoveShortcut* move_with_chores(Storage& storage, Entity entity, std::uint32_t row,
+                                                       const MoveShortcut& way) noexcept {
     if (way.target->size() == way.target->capacity()) {
         return nullptr;
     }
     do_chores(storage, row, way);
-    return move_now<Kind>(storage, entity, row, way);
+    return move_now(storage, entity, row, way);
 }
 
 template <Edge Kind>
@@ -62,25 +56,25 @@ template <Edge Kind>
     const MoveShortcut* way = storage.shortcuts.moves[static_cast<std::size_t>(Kind)].find(
         {&bundle, storage.shortcuts.epoch, from.archetype},
         [&] { return open_route(storage, from.archetype, Kind, bundle); });
-    return way != nullptr ? move_with_chores<Kind>(storage, entity, from.row, *way) : nullptr;
+    return way != nullptr ? move_with_chores(storage, entity, from.row, *way) : nullptr;
 }
 
 /// Null if the move would take user code or new memory.
 template <Edge Kind>
 const MoveShortcut* move_quietly(Storage& storage, Entity entity, const Bundle& bundle) {
-    const Location* from = storage.entities.find(entity);
-    if (from == nullptr || storage.is_frozen()) [[unlikely]] {
+    const Location from = storage.entities.find(entity);
+    if (!from || storage.is_frozen()) [[unlikely]] {
         return nullptr;
     }
     const MoveShortcut* way = storage.shortcuts.moves[static_cast<std::size_t>(Kind)].find(
-        {&bundle, storage.shortcuts.epoch, from->archetype});
+        {&bundle, storage.shortcuts.epoch, from.archetype});
     if (way == nullptr) [[unlikely]] {
         return open_and_move<Kind>(storage, entity, bundle);
     }
     if (way->target->size() == way->target->capacity() || has_chores(*way)) [[unlikely]] {
-        return move_with_chores<Kind>(storage, entity, from->row, *way);
+        return move_with_chores(storage, entity, from.row, *way);
     }
-    return move_now<Kind>(storage, entity, from->row, *way);
+    return move_now(storage, entity, from.row, *way);
 }
 
 } // namespace
@@ -109,14 +103,17 @@ void do_chores_of_spawn(const Storage& storage, const Archetype& archetype) noex
     }
 }
 
-std::optional<SparseShortcut> open_sparse_shortcut(const Storage& storage, const TypeInfo& type) {
-    const TypeId component = storage.types.find(type);
-    SparseSet* set = storage.sparse_sets.find(component);
-    if (set == nullptr || !set->values().has_full_blocks() || storage.listeners.watches(component)) {
-        return std::nullopt;
-    }
-    return SparseShortcut{set, !set->values().has_stamps() && !is_logged(storage, component) &&
-                                   !storage.resource_entity(component)};
+const SparseShortcut* open_sparse_shortcut(Storage& storage, const Bundle& bundle, const TypeInfo& type) {
+    return storage.shortcuts.sparse_sets.find(
+        {&bundle, storage.shortcuts.epoch}, [&]() -> std::optional<SparseShortcut> {
+            const TypeId component = storage.types.find(type);
+            SparseSet* set = storage.sparse_sets.find(component);
+            if (set == nullptr || !set->values().has_full_blocks() || storage.listeners.watches(component)) {
+                return std::nullopt;
+            }
+            return SparseShortcut{set, !set->values().has_stamps() && !is_logged(storage, component) &&
+                                           !storage.resource_entity(component)};
+        });
 }
 
 SHOAL_DETAIL_FLATTEN const MoveShortcut* add_quietly(Storage& storage, Entity entity, const Bundle& bundle) {
@@ -128,16 +125,16 @@ SHOAL_DETAIL_FLATTEN const MoveShortcut* remove_quietly(Storage& storage, Entity
 }
 
 SHOAL_DETAIL_FLATTEN bool despawn_quietly(Storage& storage, Entity entity) {
-    const Location* found = storage.entities.find(entity);
-    if (found == nullptr || storage.is_frozen() || storage.listeners.any() || !storage.removal_logs.empty() ||
+    const Location found = storage.entities.find(entity);
+    if (!found || storage.is_frozen() || storage.listeners.any() || !storage.removal_logs.empty() ||
         !storage.sparse_sets.empty() || !storage.relations.empty()) [[unlikely]] {
         return false;
     }
-    Archetype& archetype = storage.archetypes[predicted(found->archetype, storage.shortcuts.despawned_from)];
+    Archetype& archetype = storage.archetypes[predicted(found.archetype, storage.shortcuts.despawned_from)];
     if (!archetype.is_trivial() || storage.holds_resources(archetype)) [[unlikely]] {
         return false;
     }
-    const std::uint32_t row = found->row;
+    const std::uint32_t row = found.row;
     storage.entities.reserve_deaths(1);
     storage.note_quiet_change();
     storage.entities.destroy(entity);

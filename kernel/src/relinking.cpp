@@ -75,11 +75,11 @@ bool Relinking::survey(const LoopRunner& runner) {
 bool Relinking::sort_out(Piece& piece, std::uint32_t first) {
     piece.taken.reserve(piece_size_);
     const std::vector<CommandRun> runs = piece.commands.runs();
-    for (const CommandRun& run : runs) {
-        fetch_soon(run.commands.data());
+    for (const CommandRun run : runs) {
+        fetch_soon(run.data());
     }
-    for (std::uint32_t nth = first; const auto& [buffer, commands] : runs) {
-        for (const Command& command : commands) {
+    for (std::uint32_t nth = first; const CommandRun run : runs) {
+        for (const Command& command : run) {
             if (relation_of(storage_, command) == relation_) {
                 piece.taken.push_back({&command, nth++});
                 storage_.entities.prefetch(command.target);
@@ -92,11 +92,11 @@ bool Relinking::sort_out(Piece& piece, std::uint32_t first) {
             }
             rewiring_.set_nothing(nth++);
             ++piece.other_count;
-            CommandRun* last = piece.others.empty() ? nullptr : &piece.others.back();
-            if (last != nullptr && last->buffer == buffer && std::to_address(last->commands.end()) == &command) {
-                last->commands = {last->commands.data(), last->commands.size() + 1};
+            CommandRun* last = &command == run.data() || piece.others.empty() ? nullptr : &piece.others.back();
+            if (last != nullptr && std::to_address(last->end()) == &command) {
+                *last = {last->data(), last->size() + 1};
             } else {
-                piece.others.push_back({buffer, {&command, 1}});
+                piece.others.emplace_back(&command, 1);
             }
         }
     }
@@ -106,8 +106,8 @@ bool Relinking::sort_out(Piece& piece, std::uint32_t first) {
 /// A hook would see the links as they were, and a death takes along what is linked to it at that moment.
 bool Relinking::may_go_first(const Command& command) const noexcept {
     if (command.kind == CommandKind::remove) { // Removing a resource despawns its entity.
-        const Location* location = storage_.entities.find(command.target);
-        if (location == nullptr || storage_.holds_resources(storage_.archetypes[location->archetype])) {
+        const Location location = storage_.entities.find(command.target);
+        if (!location || storage_.holds_resources(storage_.archetypes[location.archetype])) {
             return false;
         }
     }
@@ -117,7 +117,7 @@ bool Relinking::may_go_first(const Command& command) const noexcept {
 
 /// False if an end that doesn't live may be born in this batch.
 bool Relinking::drop_skipped(Piece& piece) {
-    const auto lives = [this](Entity entity) { return storage_.entities.find(entity) != nullptr; };
+    const auto lives = [this](Entity entity) { return storage_.entities.is_alive(entity); };
     const auto is_settled = [&](Entity entity) {
         return lives(entity) || (!is_placeholder(entity) && !storage_.entities.may_come(entity));
     };
@@ -138,8 +138,13 @@ bool Relinking::drop_skipped(Piece& piece) {
 void Relinking::set_edits(Piece& piece) {
     for (const auto& [command, nth] : piece.taken) {
         const Entity source = command->target;
+        fetch_for_store(&sources_[source.index / 64]);
         command->kind == CommandKind::relate ? rewiring_.set_relate(nth, source, command->other, piece.irregulars)
                                              : rewiring_.set_unrelate(nth, source, command->other, piece.irregulars);
+    }
+    // In a loop of its own, since each locked instruction waits for all the stores before it.
+    for (const Placed& placed : piece.taken) {
+        const Entity source = placed.command->target;
         const std::uint64_t bit = std::uint64_t{1} << (source.index % 64);
         if ((std::atomic_ref(sources_[source.index / 64]).fetch_or(bit, std::memory_order_relaxed) & bit) != 0) {
             piece.repeated.push_back(source);

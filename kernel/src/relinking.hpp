@@ -57,6 +57,7 @@ private:
     // Where one command's meaning depends on another's.
     [[nodiscard]] bool settle_overlaps(LinkTable::Rewiring::Irregulars& irregulars, const LoopRunner& runner);
     void find_overlaps(Piece& piece, std::span<const Entity> repeated) const;
+    void find_doubtful(Piece& piece) const;
     [[nodiscard]] bool is_rooted_apart(Entity target) const noexcept;
     [[nodiscard]] bool closes_no_loop(std::span<const Command* const> doubtful) const;
     void keep_last_moves(std::vector<Placed> repeats, LinkTable::Rewiring::Irregulars& irregulars);

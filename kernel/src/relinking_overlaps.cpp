@@ -27,17 +27,33 @@ bool Relinking::settle_overlaps(LinkTable::Rewiring::Irregulars& irregulars, con
 }
 
 void Relinking::find_overlaps(Piece& piece, std::span<const Entity> repeated) const {
-    for (unsigned level = 0; table_.rules().acyclic && level < 3; ++level) {
-        for (const Placed& placed : piece.taken) {
-            table_.prefetch_climb(placed.command->other, level);
+    for (std::size_t i = 0; !repeated.empty() && i < piece.taken.size(); ++i) {
+        if (std::ranges::binary_search(repeated, piece.taken[i].command->target)) {
+            piece.repeats.push_back(piece.taken[i]);
         }
     }
-    for (const Placed& placed : piece.taken) {
-        const Command& command = *placed.command;
-        if (std::ranges::binary_search(repeated, command.target)) {
-            piece.repeats.push_back(placed);
+    if (table_.rules().acyclic) {
+        find_doubtful(piece);
+    }
+}
+
+/// Commands in a row often share their target, and then its climb.
+void Relinking::find_doubtful(Piece& piece) const {
+    std::vector<Entity> targets;
+    targets.reserve(piece.taken.size());
+    for (const auto& [command, nth] : piece.taken) {
+        if (command->kind == CommandKind::relate && (targets.empty() || targets.back() != command->other)) {
+            targets.push_back(command->other);
         }
-        if (table_.rules().acyclic && command.kind == CommandKind::relate && !is_rooted_apart(command.other)) {
+    }
+    for (unsigned level = 0; level < 3; ++level) {
+        std::ranges::for_each(targets, [&](Entity target) { table_.prefetch_climb(target, level); });
+    }
+    std::erase_if(targets, [this](Entity target) { return is_rooted_apart(target); });
+    std::ranges::sort(targets);
+    for (std::size_t i = 0; !targets.empty() && i < piece.taken.size(); ++i) {
+        const Command& command = *piece.taken[i].command;
+        if (command.kind == CommandKind::relate && std::ranges::binary_search(targets, command.other)) {
             piece.doubtful.push_back(&command);
         }
     }

@@ -31,22 +31,27 @@ void LinkTable::Rewiring::set_nothing(std::uint32_t nth) noexcept {
     buckets_[nth] = buckets_[edits_.size() + nth] = bucket_of(leaving, not_found);
 }
 
+inline LinkTable::Rewiring::Edit LinkTable::Rewiring::edit_of(Entity source, Entity target) const noexcept {
+    const LinkId link = table_.list_of(source, as_source).first;
+    return {source, target, link, link != not_found ? table_.entity(link, as_target).index : not_found};
+}
+
 void LinkTable::Rewiring::set_relate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars) {
-    table_.find(source, target) != not_found ? set_nothing(nth) : set_move(nth, source, target, irregulars);
+    const Edit edit = edit_of(source, target);
+    edit.old_target == target.index ? set_nothing(nth) : set_edit(nth, edit, irregulars);
 }
 
 void LinkTable::Rewiring::set_unrelate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars) {
-    table_.find(source, target) == not_found ? set_nothing(nth) : set_move(nth, source, {}, irregulars);
+    const Edit edit = edit_of(source, {});
+    edit.old_target != target.index ? set_nothing(nth) : set_edit(nth, edit, irregulars);
 }
 
 void LinkTable::Rewiring::set_move(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars) {
-    const LinkId link = table_.list_of(source, as_source).first;
-    const std::uint32_t old_target = link != not_found ? table_.entity(link, as_target).index : not_found;
-    if (link == not_found && !target) {
-        set_nothing(nth);
-        return;
-    }
-    const Edit edit{source, target, link, old_target};
+    const Edit edit = edit_of(source, target);
+    edit.link == not_found && !target ? set_nothing(nth) : set_edit(nth, edit, irregulars);
+}
+
+inline void LinkTable::Rewiring::set_edit(std::uint32_t nth, Edit edit, Irregulars& irregulars) {
     edits_[nth] = edit;
     buckets_[nth] = bucket_of(leaving, edit.old_target);
     buckets_[edits_.size() + nth] = bucket_of(joining, edit.target ? edit.target.index : not_found);
@@ -106,7 +111,7 @@ std::size_t LinkTable::Rewiring::run_phase(const LoopRunner& runner) {
 }
 
 /// It reads only what belongs to the edit's own lane.
-void LinkTable::Rewiring::prefetch(Phase phase, const Edit& edit, unsigned level) const noexcept {
+inline void LinkTable::Rewiring::prefetch(Phase phase, const Edit& edit, unsigned level) const noexcept {
     if (level == 0) {
         table_.prefetch_link(edit.link);
         table_.lists_[as_target].prefetch(phase == leaving ? edit.old_target : edit.target.index);

@@ -14,7 +14,8 @@ public:
     /// What a task leaves for `reserve`: the edits that make or end a link, or reach an entity that has no list yet.
     using Irregulars = std::vector<std::uint32_t>;
 
-    // Each edit is set before `reserve`, from any thread. In the end no two may have the same source.
+    // Each edit is set before `reserve`, from any thread, and between living entities. In the end no two may have the
+    // same source.
     void set_nothing(std::uint32_t nth) noexcept;
     void set_relate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars);
     void set_unrelate(std::uint32_t nth, Entity source, Entity target, Irregulars& irregulars);
@@ -36,6 +37,8 @@ private:
     };
     enum Phase : std::uint8_t { leaving, joining };
 
+    [[nodiscard]] Edit edit_of(Entity source, Entity target) const noexcept;
+    void set_edit(std::uint32_t nth, Edit edit, Irregulars& irregulars);
     [[nodiscard]] std::uint32_t bucket_of(Phase phase, std::uint32_t target) const noexcept;
     /// Returns how many lists became empty, or stopped being so.
     template <Phase Which>

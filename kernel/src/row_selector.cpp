@@ -73,7 +73,7 @@ void RowSelector::find_candidates(const Storage& storage, const Match& match) {
     candidates_.resize(match.block_count());
     const Archetype& values = smallest->set->values();
     for (std::size_t member = 0; member < values.size(); ++member) {
-        const auto [archetype, row] = *storage.entities.find(values.entity(member));
+        const auto [archetype, row] = storage.entities.find(values.entity(member));
         if (first_blocks[archetype] != SIZE_MAX) {
             candidates_[first_blocks[archetype] + (row / block_rows)].add(row % block_rows);
         }

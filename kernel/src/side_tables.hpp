@@ -38,7 +38,7 @@ inline void leave_side_tables(Storage& storage, Entity entity) noexcept {
         LinkTable& table = storage.relations[relation];
         for (LinkId link = storage.types.is_watched(relation) ? table.list_of(entity, as_target).first : not_found;
              link != not_found; link = table.next(link, as_target)) {
-            storage.note_link_edit(relation, *storage.entities.find(table.entity(link, as_source)));
+            storage.note_link_edit(relation, storage.entities.find(table.entity(link, as_source)));
         }
         table.unlink_all(entity);
     }

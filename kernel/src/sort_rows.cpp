@@ -70,7 +70,7 @@ void apply_order(Storage& storage, Archetype& archetype, std::span<const std::ui
     archetype.permute(order, runner);
     run_in_pieces(runner, order.size(), rows_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t row = first; row < last; ++row) {
-            storage.entities.move(archetype.entity(row), {archetype.index(), static_cast<std::uint32_t>(row)});
+            storage.entities.move(archetype.entity(row), archetype.place_of(row));
         }
     });
 }

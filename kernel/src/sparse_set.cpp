@@ -16,16 +16,15 @@ void SparseSet::add_places(std::uint32_t index) { places_.reserve(index); }
 void SparseSet::put(Entity entity, const TypeInfo& type, void* value, Stamp stamp, bool is_new) noexcept {
     const std::uint32_t old_row = row_of(entity);
     const bool replaces = old_row != not_found;
-    values_.write(component(), type, replaces ? old_row : append(entity, stamp), value, replaces);
-    if (replaces) {
-        values_.mark(component(), old_row, stamp, is_new);
-    }
+    const std::size_t row = replaces ? old_row : append(entity);
+    values_.write(component(), type, row, value, replaces);
+    replaces ? values_.mark(component(), row, stamp, is_new) : values_.mark_born(row, 1, stamp);
 }
 
 void SparseSet::erase(Entity entity) noexcept {
     if (const std::uint32_t row = row_of(entity); row != not_found) {
         values_.destroy_row(row);
-        erase(entity, [this](std::uint32_t last, std::uint32_t gap) { move_within(values_, last, gap); });
+        erase(values_.entity(row), [this](std::size_t last, std::size_t gap) { move_within(values_, last, gap); });
     }
 }
 

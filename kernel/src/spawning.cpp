@@ -70,9 +70,9 @@ void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, 
             fetch_all_for_store(intake.new_slots(ahead, handles.size()));
             fetch_all_for_store(std::as_bytes(ids.empty() ? ids : ids.subspan(ahead, handles.size())));
         }
-        for (const std::uint32_t index = archetype.index(); Entity & handle : handles) {
-            handle = intake.create(nth, {index, static_cast<std::uint32_t>(first + nth)});
-            ++nth;
+        auto place = static_cast<std::uint32_t>(archetype.place_of(first + nth));
+        for (Entity& handle : handles) {
+            handle = intake.create(nth++, Place{place++});
         }
         if (!ids.empty()) {
             std::ranges::copy(handles, &ids[nth - handles.size()]);
@@ -83,7 +83,7 @@ void commit_spawns(Storage& storage, const BundleHome& home, std::size_t count, 
     for (const TypeId component : home.components) {
         SparseSet* set = storage.sparse_sets.find(component);
         for (std::size_t row = first; set != nullptr && row < first + count; ++row) {
-            set->append(archetype.entity(row), storage.clock.now());
+            set->values().mark_born(set->append(archetype.entity(row)), 1, storage.clock.now());
         }
     }
 }

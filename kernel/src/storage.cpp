@@ -4,8 +4,19 @@
 #include <cstdio>
 
 namespace shoal::detail {
+namespace {
 
-Storage::Storage(std::uint64_t world_seed) : seed(world_seed) {
+/// Far from those of the last worlds, copies included, so that none takes another's placeholders for its own. No
+/// result depends on it.
+std::uint64_t first_buffer_number() noexcept {
+    constexpr std::uint64_t golden_share_of_numbers = 165'902'235; // Of 2²⁸.
+    static std::atomic<std::uint64_t> worlds = 0;
+    return worlds.fetch_add(golden_share_of_numbers, std::memory_order_relaxed);
+}
+
+} // namespace
+
+Storage::Storage(std::uint64_t world_seed) : seed(world_seed), buffers_opened(first_buffer_number()) {
     static_cast<void>(best_simd()); // The loops that use it have no way to say that it is wrong.
     resource_marker = add_type(type_info_of<IsResource>);
     off_marker = add_type(type_info_of<SwitchedOff>);
@@ -14,13 +25,13 @@ Storage::Storage(std::uint64_t world_seed) : seed(world_seed) {
 
 Storage::Storage(const Storage& other)
     : std::enable_shared_from_this<Storage>(other), types(other.types), entities(other.entities),
-      archetypes(other.archetypes, types), sparse_sets(other.sparse_sets, types), relations(other.relations, types),
-      removal_logs(other.removal_logs, types), resources(other.resources), listeners(other.listeners, types),
-      systems(other.systems), clock(other.clock), warning_handler(other.warning_handler),
-      warned_types(other.warned_types), resource_marker(other.resource_marker), off_marker(other.off_marker),
-      child_of(other.child_of), seed(other.seed), skipped_commands(other.skipped_commands),
-      buffers_opened(other.buffers_opened), trims(other.trims), writes_(other.writes_),
-      structure_version_(other.structure_version_) {
+      archetypes(other.archetypes, types, entities.directory()), sparse_sets(other.sparse_sets, types),
+      relations(other.relations, types), removal_logs(other.removal_logs, types), resources(other.resources),
+      listeners(other.listeners, types), systems(other.systems), clock(other.clock),
+      warning_handler(other.warning_handler), warned_types(other.warned_types), resource_marker(other.resource_marker),
+      off_marker(other.off_marker), child_of(other.child_of), seed(other.seed),
+      skipped_commands(other.skipped_commands), buffers_opened(first_buffer_number()), trims(other.trims),
+      writes_(other.writes_), structure_version_(other.structure_version_) {
     const ResourceTable::Moving moved(*this);
     for (Writes& writes : writes_) {
         writes.writer = {};
@@ -30,7 +41,7 @@ Storage::Storage(const Storage& other)
 Storage::Storage(std::uint64_t world_seed, const Storage& program)
     : types(program.types), listeners(program.listeners, types), warning_handler(program.warning_handler),
       resource_marker(program.resource_marker), off_marker(program.off_marker), child_of(program.child_of),
-      seed(world_seed), buffers_opened(program.buffers_opened), writes_(program.writes_.size()),
+      seed(world_seed), buffers_opened(first_buffer_number()), writes_(program.writes_.size()),
       structure_version_(program.structure_version_ + 1) {
     for (TypeId type = 0; type < types.size(); ++type) {
         types.set_stamped(type, Detect::nothing);
@@ -59,6 +70,13 @@ bool Storage::watch(TypeId type) {
     return types.is_watched(type);
 }
 
+ComponentRef Storage::require_to_read(Entity entity, const TypeInfo& type) const {
+    const TypeId component = types.find(type);
+    const ComponentRef found = require(entity, component, type);
+    cell_tables.note_read(component, type);
+    return found;
+}
+
 SparseSet& Storage::sparse_set(TypeId component) { return sparse_sets.find_or_add(component, types, component, types); }
 
 LinkTable& Storage::link_table(TypeId relation) {
@@ -76,12 +94,18 @@ void Storage::warn(const std::string& message) const {
     }
 }
 
-void Storage::throw_missing(std::uint32_t index, std::uint32_t generation, const TypeInfo& type) const {
-    const Entity entity{index, generation};
-    if (entities.find(entity) == nullptr) {
+void Storage::throw_missing(std::uint64_t entity_bits, const TypeInfo& type) const {
+    const Entity entity{static_cast<std::uint32_t>(entity_bits), static_cast<std::uint32_t>(entity_bits >> 32U)};
+    if (!entities.is_alive(entity)) {
         throw_dead(entity, "reach " + name_of(type) + " on");
     }
     throw Error("entity " + to_string(entity) + " has no " + name_of(type) + ": insert one, or ask `has` first");
+}
+
+void Storage::throw_missing_at(std::size_t index, std::uint64_t claimed_place, const TypeInfo& type) const {
+    Entity entity = entities.entity_at(static_cast<std::uint32_t>(index));
+    entity.generation ^= static_cast<std::uint32_t>(claimed_place >> 32U);
+    throw_missing(entity, type);
 }
 
 void Storage::throw_frozen(const char* operation) {

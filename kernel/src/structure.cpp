@@ -45,11 +45,11 @@ bool watches_any_type(Storage& storage, const Bundle& bundle) {
 }
 
 Location locate(const Storage& storage, Entity entity, const char* attempt, const TypeInfo* type) {
-    const Location* location = storage.entities.find(entity);
-    if (location == nullptr) [[unlikely]] {
+    const Location location = storage.entities.find(entity);
+    if (!location) [[unlikely]] {
         throw_dead(entity, type == nullptr ? attempt : attempt + (' ' + name_of(*type)) + " on");
     }
-    return *location;
+    return location;
 }
 
 void insert(Storage& storage, Entity entity, const Bundle& bundle, std::span<void* const> values) {
@@ -164,16 +164,12 @@ void trim(Storage& storage) {
     const Storage::Freeze freeze(storage);
     const MemoryRelease release;
     const ResourceTable::Moving moving(storage);
-    ++storage.trims;
-    storage.archetypes.drop_empty();
-    for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
-        for (std::uint32_t row = 0; row < archetype->size(); ++row) {
-            storage.entities.move(archetype->entity(row), {archetype->index(), row});
-        }
-    }
     for (Archetype* archetype : storage.archetypes.in_storage_order()) {
         archetype->shrink_to_fit();
     }
+    ++storage.trims;
+    storage.archetypes.drop_empty(storage.entities);
+    storage.cell_tables.clear();
     for (const TypeId component : storage.sparse_sets.types()) {
         storage.sparse_sets[component].trim();
     }

@@ -113,11 +113,11 @@ private:
 
     void survey(Piece& piece) const {
         piece.runs = piece.commands.runs();
-        for (const CommandRun& run : piece.runs) {
-            for (const Command& command : run.commands) {
+        for (const CommandRun run : piece.runs) {
+            for (const Command& command : run) {
                 storage_.entities.prefetch(command.kind == CommandKind::despawn ? command.target : Entity{});
             }
-            for (const Command& command : run.commands) {
+            for (const Command& command : run) {
                 if (command.kind == CommandKind::spawn && !holds_placeholder(command)) {
                     ++piece.brood_of(command.bundle).count;
                 } else if (command.kind != CommandKind::despawn || !survey_death(command.target, piece)) {
@@ -129,13 +129,13 @@ private:
     }
 
     bool survey_death(Entity entity, Piece& piece) const {
-        const Location* location = storage_.entities.find(entity);
-        if (location == nullptr) {
+        const Location location = storage_.entities.find(entity);
+        if (!location) {
             ++piece.skipped;
             return !is_placeholder(entity) && !storage_.entities.may_come(entity);
         }
-        piece.deaths.push_back({entity, *location});
-        const Archetype& archetype = storage_.archetypes[location->archetype];
+        piece.deaths.push_back({entity, location});
+        const Archetype& archetype = storage_.archetypes[location.archetype];
         return archetype.is_trivial() && !storage_.holds_resources(archetype) &&
                leaves_nothing_behind(storage_, entity);
     }
@@ -194,15 +194,15 @@ private:
 
     void give_birth(Piece& piece, const EntityTable::Intake& intake) const noexcept {
         std::size_t nth = piece.first_birth;
-        for (const CommandRun& run : piece.runs) {
-            for (const Command& command : run.commands) {
+        for (const CommandRun run : piece.runs) {
+            for (const Command& command : run) {
                 if (command.kind != CommandKind::spawn) {
                     continue;
                 }
                 const Brood& brood = *std::ranges::find(piece.broods, command.bundle, &Brood::bundle);
                 const Archetype& archetype = *brood.archetype;
                 const std::uint32_t row = (*brood.next_row)++;
-                archetype.entity(row) = intake.create(nth++, {archetype.index(), row});
+                archetype.entity(row) = intake.create(nth++, archetype.place_of(row));
                 archetype.mark_born(row, 1, storage_.clock.now());
                 for (std::size_t i = 0; i < brood.components.size(); ++i) {
                     archetype.write(brood.components[i], *brood.bundle->types[i], row,

@@ -27,7 +27,7 @@ void validate_side_tables(const Storage& storage) {
         validate_stamps(storage, set.values(), false);
         for (std::uint32_t row = 0; row < set.values().size(); ++row) {
             const Entity entity = set.values().entity(row);
-            check_invariant(storage.entities.find(entity) != nullptr && set.row_of(entity) == row,
+            check_invariant(storage.entities.is_alive(entity) && set.row_of(entity) == row,
                             "each sparse value's entity is alive and points back at it");
         }
     }
@@ -35,8 +35,8 @@ void validate_side_tables(const Storage& storage) {
         const LinkTable& table = storage.relations[relation];
         table.validate();
         table.for_each([&](LinkId link) {
-            check_invariant(storage.entities.find(table.entity(link, as_source)) != nullptr &&
-                                storage.entities.find(table.entity(link, as_target)) != nullptr,
+            check_invariant(storage.entities.is_alive(table.entity(link, as_source)) &&
+                                storage.entities.is_alive(table.entity(link, as_target)),
                             "both ends of each link are alive");
         });
     }
@@ -65,8 +65,8 @@ void validate_rows(const Storage& storage, const Archetype& archetype) {
     check_invariant(archetype.size() <= archetype.capacity(), "an archetype's rows fit its memory");
     for (std::size_t row = 0; row < archetype.size(); ++row) {
         const Entity entity = archetype.entity(row);
-        const Location* location = storage.entities.find(entity);
-        check_invariant(location != nullptr && location->archetype == archetype.index() && location->row == row,
+        const Location location = storage.entities.find(entity);
+        check_invariant(location && location.archetype == archetype.index() && location.row == row,
                         "each row's entity is alive and points back at the row");
     }
     for (std::size_t block = 0; block < archetype.block_count(); ++block) {

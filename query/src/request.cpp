@@ -25,7 +25,7 @@ public:
             open(*request.query, storage);
         }
         for_each_slot(request.pins.slots, [&](SourceSlot slot) {
-            if (storage.entities.find(request.pins.entities[slot]) == nullptr) {
+            if (!storage.entities.is_alive(request.pins.entities[slot])) {
                 throw_dead(request.pins.entities[slot], "pin " + request.query->pattern.name_of(slot) + " to");
             }
         });

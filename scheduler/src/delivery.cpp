@@ -59,13 +59,13 @@ void Delivery::route(MessageQueue& unread, std::size_t message_size, const RunSt
     const auto undeliverable = static_cast<std::uint32_t>(run.match->block_count());
     constexpr auto rows = static_cast<std::uint32_t>(block_rows);
     const auto address = [&](std::size_t number, const MessageBatch::Run& sent, std::size_t i) {
-        const Location* location = run.storage->entities.find(sent.recipients[i]);
-        if (location == nullptr || first_blocks[location->archetype] == not_found) {
+        const Location location = run.storage->entities.find(sent.recipients[i]);
+        if (!location || first_blocks[location.archetype] == not_found) {
             blocks_[number] = undeliverable;
             return;
         }
-        blocks_[number] = first_blocks[location->archetype] + (location->row / rows);
-        letters_[number] = {sent.messages + (i * message_size), location->row % rows};
+        blocks_[number] = first_blocks[location.archetype] + (location.row / rows);
+        letters_[number] = {sent.messages + (i * message_size), location.row % rows};
     };
     run_in_pieces(*run.runner, index.size(), messages_per_task,
                   [&](std::size_t first, std::size_t last) { index.visit(first, last, address); });

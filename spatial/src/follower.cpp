@@ -95,8 +95,8 @@ ExtentKind Follower<Real, Dim>::extent_kind() const noexcept {
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 LocalTransform<Real, Dim> Follower<Real, Dim>::world_transform(Entity entity) const {
-    const Location* location = storage().entities.find(entity);
-    if (location == nullptr || !mirror_.is_member(*location)) {
+    const Location location = storage().entities.find(entity);
+    if (!location || !mirror_.is_member(location)) {
         storage().throw_missing(entity, *rules_.position);
     }
     if (const auto* world = hierarchy_.world_transform(entity)) {
@@ -104,7 +104,7 @@ LocalTransform<Real, Dim> Follower<Real, Dim>::world_transform(Entity entity) co
     }
     LocalTransform<Real, Dim> local;
     visit_fields<LocalTransform<Real, Dim>>(local, [&](Real& field, std::size_t index) {
-        field = mirror_.rows_of(location->archetype).columns[index][location->row];
+        field = mirror_.rows_of(location.archetype).columns[index][location.row];
     });
     return local;
 }

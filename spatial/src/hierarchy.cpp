@@ -46,6 +46,22 @@ Transform local_transform(ComponentRef ref) noexcept {
     return ref ? load<Transform>(ref) : Transform{};
 }
 
+/// The same by row, for one block.
+template <class Transform>
+auto local_transforms(const Archetype& archetype, TypeId transform, std::size_t block) noexcept {
+    const std::uint32_t first = archetype.first_column(transform);
+    std::array<const std::byte*, type_info_of<Transform>.fields.size()> columns{};
+    for (std::size_t field = 0; first != not_found && field < columns.size(); ++field) {
+        columns[field] = archetype.cell(archetype.columns()[first + field], block * block_rows);
+    }
+    return [columns](std::size_t row) -> Transform {
+        const auto cell = [&]<class Cell>(std::type_identity<Cell>, std::size_t field) {
+            return reinterpret_cast<const Cell*>(columns[field])[row];
+        };
+        return columns[0] != nullptr ? load_cells<Transform>(cell) : Transform{};
+    };
+}
+
 } // namespace
 
 template <class Real, std::size_t Dim>
@@ -108,12 +124,16 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block,
                                          Findings& findings) {
-    const auto first_row = static_cast<std::uint32_t>(block * block_rows);
     const std::span<const NodeId> nodes = nodes_in(archetype, block);
-    const std::uint32_t column = archetype.first_column(inspection.transform);
-    for (std::uint32_t row = 0; row < nodes.size(); ++row) {
+    for (const NodeId node : nodes) {
+        if (node != not_found) {
+            fetch_soon(&frames_[node]);
+        }
+    }
+    const auto locals = local_transforms<Transform>(archetype, inspection.transform, block);
+    for (std::size_t row = 0; row < nodes.size(); ++row) {
         if (nodes[row] != not_found) {
-            const auto local = local_transform<Transform>({&archetype, column, first_row + row});
+            const Transform local = locals(row);
             if (!same_value(local, frames_[nodes[row]].local.transform)) {
                 frames_[nodes[row]].local = prepare(local);
                 moved_.add(nodes[row], findings.moved);
@@ -159,7 +179,7 @@ void Hierarchy<Real, Dim>::read_locals(const Inspection& inspection, std::span<c
             fetch_cells<Transform>(cells_at(ref));
         }
     };
-    constexpr std::size_t lead = 8;
+    constexpr std::size_t lead = 32;
     run_staggered(
         nodes.size(), lead, [&](std::size_t i) { storage.entities.prefetch(tree_.entity(nodes[i])); }, fetch_local,
         [&](std::size_t i) { frames_[nodes[i]].local = prepare(local_transform<Transform>(local_of(i))); });
@@ -207,7 +227,10 @@ void Hierarchy<Real, Dim>::place_tops(std::span<const NodeId> tops, Placing& pla
             placing.members.push_back(tree_.entity(tops[i]));
         }
         for (const NodeId member : top.members_below) {
-            place_below_placed(member, path);
+            if (const NodeId parent = tree_.parent(member); !is_placed(parent)) {
+                is_placed(tree_.parent(parent)) ? place(parent) : place_below_placed(parent, path);
+            }
+            place(member);
             placing.members.push_back(tree_.entity(member));
         }
         if (top.is_wide) {
@@ -217,7 +240,7 @@ void Hierarchy<Real, Dim>::place_tops(std::span<const NodeId> tops, Placing& pla
     constexpr std::size_t lead = 8;
     run_staggered(
         tops.size(), lead, [&](std::size_t i) { fetch_soon(&tree_[tops[i]]); },
-        [&](std::size_t i) { fetch_soon(tree_[tops[i]].members_below.data()); }, place_top);
+        [&](std::size_t i) { fetch_soon(tree_[tops[i]].members_below.begin()); }, place_top);
 }
 
 template <class Real, std::size_t Dim>
@@ -246,7 +269,7 @@ void Hierarchy<Real, Dim>::place_all(std::span<const Transform> locals) {
 /// Its parent's world transform is up to date.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
+inline void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
     Frame& frame = frames_[node];
     const NodeId parent = tree_.parent(node);
     if (parent != not_found) {
@@ -260,8 +283,8 @@ void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
 /// Some ancestor has been placed in this round, and those in between may not have been.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::place_below_placed(NodeId node, std::vector<NodeId>& path) {
-    for (NodeId above = tree_.parent(node); frames_[above].placed_in != round_; above = tree_.parent(above)) {
+[[gnu::noinline]] void Hierarchy<Real, Dim>::place_below_placed(NodeId node, std::vector<NodeId>& path) {
+    for (NodeId above = tree_.parent(node); !is_placed(above); above = tree_.parent(above)) {
         path.push_back(above);
     }
     for (; !path.empty(); path.pop_back()) {

@@ -150,7 +150,7 @@ auto IndexCore<Real, Dim>::find_movers() const -> std::vector<Mover> {
         });
     }
     for (const Entity entity : hierarchy.placed()) {
-        movers.push_back({entity, not_found, follower_.shape_at(*follower_.storage().entities.find(entity))});
+        movers.push_back({entity, not_found, follower_.shape_at(follower_.storage().entities.find(entity))});
     }
     if (!hierarchy.placed().empty()) {
         std::ranges::sort(movers, {}, &Mover::entity); // The mirror and the hierarchy may both have named one.

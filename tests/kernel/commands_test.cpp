@@ -53,6 +53,20 @@ TEST_CASE("a placeholder used anywhere else throws, and its batch changes nothin
     CHECK(world.spawn() == World(before).spawn());
 }
 
+TEST_CASE("a placeholder from another world, or from before a rollback, throws") {
+    World world;
+    const World saved = world;
+    Entity foreign;
+    world.each([&](Commands& commands) { foreign = commands.spawn(Number{1}); });
+    world = GENERATE(false, true) ? World(saved) : World();
+    const auto use = [&](Commands& commands) {
+        commands.spawn(Number{2});
+        commands.insert(foreign, Number{7});
+    };
+    CHECK_REFUSED(world.each(use), "placeholder");
+    CHECK(world.count() == 0);
+}
+
 TEST_CASE("commands give the same handles and values as the same calls on the world, with the deaths last") {
     const unsigned seed = GENERATE(range(0U, 5U));
     const auto script = [seed](auto& target, std::vector<Entity> alive) {

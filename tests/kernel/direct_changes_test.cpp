@@ -30,7 +30,37 @@ struct Fleeting {
 SHOAL_FIELDS(Fleeting, narrow, wide);
 SHOAL_SPARSE(Fleeting);
 
+template <std::uint32_t Nth>
+struct Word {
+    std::uint32_t value;
+};
+
 namespace {
+
+/// Gives each entity the first `count` of the words, moves it to and fro, and counts the values that are then wrong.
+template <std::uint32_t... Nth>
+std::uint32_t wrong_after_moves(std::uint32_t count, std::integer_sequence<std::uint32_t, Nth...> /*words*/) {
+    World world;
+    Entities all(700);
+    const auto value_of = [](Entity entity, std::uint32_t nth) { return (100 * entity.index) + nth; };
+    for (Entity& entity : all) {
+        entity = world.spawn();
+        ((Nth < count ? world.insert(entity, Word<Nth>{value_of(entity, Nth)}) : void()), ...);
+    }
+    // In order, half of the rows are the last by their turn, and the rest leave gaps.
+    std::ranges::for_each(all, [&](Entity entity) { world.insert(entity, Total{entity.index}); });
+    std::ranges::for_each(std::span(all).first(600), [&](Entity entity) { world.remove<Total>(entity); });
+    world.validate();
+
+    std::uint32_t wrong = 0;
+    for (const Entity entity : all) {
+        wrong += ((Nth < count && world.get<Word<Nth>>(entity).value != value_of(entity, Nth) ? 1 : 0) + ...);
+    }
+    for (const Entity entity : std::span(all).subspan(600)) {
+        wrong += world.get<Total>(entity).value != entity.index ? 1 : 0;
+    }
+    return wrong;
+}
 
 class Herd {
 public:
@@ -162,6 +192,12 @@ TEST_CASE("bulk spawns between direct changes agree with a plain list") {
             herd.change();
         }
     }
+}
+
+TEST_CASE("a row keeps its values through moves, however many columns of four bytes it has") {
+    const std::uint32_t count = GENERATE(range(0U, 19U));
+    CAPTURE(count);
+    CHECK(direct::wrong_after_moves(count, std::make_integer_sequence<std::uint32_t, 18>{}) == 0);
 }
 
 TEST_CASE("get_each throws as get would, once it has visited the entities before") {

@@ -73,3 +73,18 @@ TEST_CASE("chunks come from mimalloc, and the host's malloc is left alone") {
         CHECK(std::string(owner.dli_fname).find("mimalloc") == std::string::npos);
     }
 }
+
+TEST_CASE("memory is aligned as asked, whatever its size") {
+    for (std::size_t alignment = 8; alignment <= 8192; alignment *= 2) {
+        std::vector<detail::Allocation> held;
+        std::size_t misaligned = 0;
+        for (std::size_t bytes = 64; bytes <= 16'384; bytes += 64) {
+            for (const std::size_t size : {bytes - 1, bytes, bytes}) {
+                held.push_back(detail::allocate_owned(size, alignment));
+                misaligned += reinterpret_cast<std::uintptr_t>(held.back().get()) % alignment != 0 ? 1 : 0;
+            }
+        }
+        CAPTURE(alignment);
+        CHECK(misaligned == 0);
+    }
+}

@@ -5,8 +5,8 @@
 namespace shoal::detail {
 namespace {
 
-/// In place of a row, marks a slot that is neither free nor alive yet.
-constexpr std::uint32_t unclaimed = not_found - 1;
+/// Marks a slot that is neither free nor alive yet.
+constexpr Place unclaimed{not_found - 1};
 
 } // namespace
 
@@ -66,7 +66,7 @@ void SnapshotAccess::write(ByteWriter& out, const EntityTable& table) {
     out.number(table.first_generation_);
     out.count(table.slots_.size());
     for (const EntityTable::Slot& slot : table.slots_) {
-        out.number(slot.generation);
+        out.number(slot.generation());
     }
     out.count(table.counts_.free);
     table.for_each_next_index(table.counts_.free, [&](std::uint32_t index) { out.number(index); });
@@ -77,29 +77,29 @@ void SnapshotAccess::read(ByteReader& in, EntityTable& table) {
     const std::size_t count = in.count(sizeof(std::uint32_t));
     check_contents(table.first_generation_ != 0 && count <= table.limits_.slots, "its entities are out of range");
     table.slots_.resize(count);
-    for (EntityTable::Slot& slot : table.slots_) {
-        slot.generation = in.number_up_to(table.limits_.last_generation);
-        slot.location = {not_found, slot.generation != 0 ? unclaimed : not_found};
+    for (std::uint32_t index = 0; index < count; ++index) {
+        const Entity entity{index, in.number_up_to(table.limits_.last_generation)};
+        table.move(entity, entity ? unclaimed : EntityTable::nowhere);
     }
     table.free_.resize(in.count(sizeof(std::uint32_t)));
     for (std::uint32_t& index : std::views::reverse(table.free_)) {
         index = in.number<std::uint32_t>();
-        check_contents(index < count && table.slots_[index].location.row == unclaimed, "a free slot is none");
-        table.slots_[index].location.row = not_found;
+        check_contents(index < count && table.slots_[index].place(index) == unclaimed, "a free slot is none");
+        table.move(table.entity_at(index), EntityTable::nowhere);
     }
     table.counts_.free = table.free_.size();
 }
 
-Entity SnapshotAccess::revive(EntityTable& table, std::uint32_t index, Location location) {
-    check_contents(index < table.slots_.size() && table.slots_[index].location.row == unclaimed,
+Entity SnapshotAccess::revive(EntityTable& table, std::uint32_t index, Place place) {
+    check_contents(index < table.slots_.size() && table.slots_[index].place(index) == unclaimed,
                    "a row has no entity of its own");
-    table.slots_[index].location = location;
+    table.move(table.entity_at(index), place);
     ++table.counts_.alive;
     return table.entity_at(index);
 }
 
 Entity SnapshotAccess::living(const EntityTable& table, std::uint32_t index) {
-    check_contents(index < table.slots_.size() && table.slots_[index].location.archetype != not_found,
+    check_contents(index < table.slots_.size() && table.is_alive(table.entity_at(index)),
                    "it names an entity that is not alive");
     return table.entity_at(index);
 }

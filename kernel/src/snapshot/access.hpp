@@ -17,7 +17,7 @@ struct SnapshotAccess {
     static void write(ByteWriter& out, const EntityTable& table);
     /// The slots that are not free wait for `revive`.
     static void read(ByteReader& in, EntityTable& table);
-    static Entity revive(EntityTable& table, std::uint32_t index, Location location);
+    static Entity revive(EntityTable& table, std::uint32_t index, Place place);
     /// Throws unless the slot holds an entity.
     static Entity living(const EntityTable& table, std::uint32_t index);
 

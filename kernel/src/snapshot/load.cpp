@@ -87,7 +87,7 @@ private:
         Archetype* archetype = storage_.archetypes.add_in_order(std::move(components), storage_.types);
         check_contents(archetype != nullptr, "it has an archetype twice");
         read_rows(*archetype, numbers, [&](std::uint32_t row) {
-            return SnapshotAccess::revive(storage_.entities, in_.number<std::uint32_t>(), {archetype->index(), row});
+            return SnapshotAccess::revive(storage_.entities, in_.number<std::uint32_t>(), archetype->place_of(row));
         });
     }
 
@@ -215,7 +215,7 @@ SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<cons
         Loader loader(in, manifest, *loaded);
         loader.load();
         validate(*loaded);
-        loaded->listeners.forget_all_but([&](Entity entity) { return loaded->entities.find(entity) != nullptr; });
+        loaded->listeners.forget_all_but([&](Entity entity) { return loaded->entities.is_alive(entity); });
         loader.warn_of_lost_fields();
         info = std::move(manifest.info);
     });

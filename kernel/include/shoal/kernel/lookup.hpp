@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/column_finder.hpp>
+#include <shoal/kernel/detail/cell_reader.hpp>
 #include <shoal/kernel/detail/read_ahead.hpp>
 #include <shoal/kernel/parameter.hpp>
 
@@ -19,7 +19,11 @@ public:
     /// False for a dead entity too.
     [[nodiscard]] bool has(Entity entity) const {
         detail::refuse_placeholder(entity);
-        return static_cast<bool>(storage_->find(entity, component_));
+        if constexpr (detail::Sparse<Component>) {
+            return static_cast<bool>(storage_->find(entity, component_));
+        } else {
+            return cells_.has(entity);
+        }
     }
 
     /// Throws if the entity is dead or has no T.
@@ -27,7 +31,7 @@ public:
         if constexpr (detail::Sparse<Component>) {
             return detail::load<Component>(require(entity));
         } else {
-            return columns_.load<Component>(*storage_, entity);
+            return cells_.load(*storage_, entity);
         }
     }
 
@@ -38,8 +42,8 @@ public:
         constexpr std::size_t lead = 32;
         const Lookup self = *this; // In registers, whatever the visitor writes.
         detail::run_staggered(
-            entities.size(), lead, [&](std::size_t i) { self.columns_.prefetch_slot(entities[i]); },
-            [&](std::size_t i) { self.columns_.template prefetch_cells<Component>(entities[i]); },
+            entities.size(), lead, [&](std::size_t i) { self.cells_.prefetch_slot(entities[i]); },
+            [&](std::size_t i) { self.cells_.prefetch_cells(entities[i]); },
             [&](std::size_t i) { visit(self.get(entities[i])); });
     }
 
@@ -60,7 +64,7 @@ private:
 
     const detail::Storage* storage_ = nullptr;
     detail::TypeId component_ = detail::not_found;
-    detail::ColumnFinder::View columns_;
+    detail::CellReader<Component> cells_;
 };
 
 template <class T>
@@ -75,17 +79,24 @@ struct Parameter<Lookup<T>> : ParameterBase {
             access.read<std::remove_const_t<T>>();
         }
     }
-    void attach(SystemContext /*context*/) noexcept { finder_.forget(); }
+    void attach(SystemContext /*context*/) noexcept { memory_version_ = 0; }
     void begin(SystemContext context) {
-        lookup_.storage_ = context.detail_state().storage;
-        lookup_.component_ = lookup_.storage_->types.find(detail::component_info<std::remove_const_t<T>>());
-        lookup_.columns_ = finder_.view(*lookup_.storage_, lookup_.component_);
+        const detail::Storage& storage = *context.detail_state().storage;
+        const detail::TypeInfo& type = detail::component_info<std::remove_const_t<T>>();
+        lookup_.storage_ = &storage;
+        lookup_.component_ = storage.types.find(type);
+        if (const std::uint64_t now = storage.entities.directory().memory_version(); memory_version_ != now) {
+            table_ = storage.cell_tables.table_of(lookup_.component_, type);
+            memory_version_ = now;
+        }
+        lookup_.cells_ = {storage.entities.view(), table_};
     }
     [[nodiscard]] Lookup<T> fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept { return lookup_; }
 
 private:
     Lookup<T> lookup_;
-    detail::ColumnFinder finder_;
+    detail::CellTable table_;
+    std::uint64_t memory_version_ = 0;
 };
 
 } // namespace shoal

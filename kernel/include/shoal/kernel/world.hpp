@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/detail/cell_reader.hpp>
 #include <shoal/kernel/detail/linking.hpp>
 #include <shoal/kernel/detail/quiet_changes.hpp>
 #include <shoal/kernel/detail/sort_key.hpp>
@@ -76,7 +77,7 @@ public:
 
     [[nodiscard]] bool alive(Entity entity) const {
         detail::refuse_placeholder(entity);
-        return storage().entities.find(entity) != nullptr;
+        return storage().entities.is_alive(entity);
     }
 
     /// Adds each component, or replaces the one that is there.
@@ -108,7 +109,7 @@ public:
     /// A value for a type with SHOAL_FIELDS; otherwise a reference that holds until the next structural change.
     template <detail::Value T>
     [[nodiscard]] detail::ReadOnly<T> get(Entity entity) const {
-        return detail::load<T>(storage(), entity, id_of<T>());
+        return detail::load<T>(storage(), entity);
     }
 
     /// `change` takes a `T&`, or a `Mut<T>` to mark the value as changed only if it writes it.

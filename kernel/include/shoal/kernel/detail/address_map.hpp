@@ -8,6 +8,11 @@ namespace shoal::detail {
 
 inline constexpr std::uint32_t not_found = UINT32_MAX;
 
+/// A hash of so many bits.
+inline std::size_t scatter_address(const void* address, unsigned bits) noexcept {
+    return (reinterpret_cast<std::uintptr_t>(address) * 0x9E37'79B9'7F4A'7C15ULL) >> (64U - bits);
+}
+
 /// Maps the address of a type's description to a small value. It lies on the path of every `get` and `spawn`, where
 /// std::unordered_map's division and node chase would be most of the cost. It is never iterated, so addresses decide
 /// no order.
@@ -58,7 +63,7 @@ private:
     };
 
     [[nodiscard]] std::size_t first_position_of(const void* key) const noexcept {
-        return ((reinterpret_cast<std::uintptr_t>(key) * 0x9E37'79B9'7F4A'7C15ULL) >> 40U) & mask_;
+        return scatter_address(key, 24) & mask_;
     }
     [[nodiscard]] std::size_t position_of(const void* key) const noexcept {
         std::size_t position = first_position_of(key);

@@ -11,6 +11,7 @@
 // In a world with a spatial index, each block also has a version, which tells the index where to look for changes.
 // Ticks would not do: they can be bypassed, and would cost every row a column.
 
+#include <shoal/kernel/detail/block_directory.hpp>
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
 #include <shoal/kernel/loop_runner.hpp>
@@ -21,9 +22,6 @@
 #include <vector>
 
 namespace shoal::detail {
-
-/// Part of the determinism contract: sums and buffers are formed per block, so changing it changes results.
-inline constexpr std::size_t block_rows = 256;
 
 /// One field of a split component, one whole component, or one kind of its stamps.
 struct Column {
@@ -45,14 +43,16 @@ inline constexpr std::array stamp_kinds{Detect::added, Detect::changed};
 
 class Archetype {
 public:
-    /// `components` is sorted.
-    Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types);
+    /// `components` is sorted. With no `directory` its rows have no places, as those of a sparse set need none.
+    Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
+              BlockDirectory* directory = nullptr);
     Archetype(const Archetype&) = delete;
     Archetype& operator=(const Archetype&) = delete;
     ~Archetype();
 
     [[nodiscard]] std::uint32_t index() const noexcept { return index_; }
-    void renumber(std::uint32_t index) noexcept { index_ = index; }
+    /// Once the directory has been cleared.
+    void renumber(std::uint32_t index) noexcept;
     [[nodiscard]] std::span<const TypeId> components() const noexcept {
         return {components_.data(), components_.size()};
     }
@@ -68,10 +68,7 @@ public:
     [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept {
         return component < type_limit_ ? first_columns_[component] : not_found;
     }
-    /// The offset of that column, or `no_offset`: two loads fewer, for reads of scattered entities.
-    [[nodiscard]] std::size_t first_offset(TypeId component) const noexcept {
-        return component < type_limit_ ? first_offsets_[component] : no_offset;
-    }
+    /// By type, the offset of that column. It reaches as far as the last of the components.
     [[nodiscard]] const std::size_t* first_offsets() const noexcept { return first_offsets_.data(); }
     [[nodiscard]] bool has(TypeId component) const noexcept { return first_column(component) != not_found; }
 
@@ -99,6 +96,7 @@ public:
     [[nodiscard]] Entity& entity(std::size_t row) const noexcept {
         return memory_.handles[row / block_rows][row % block_rows];
     }
+    [[nodiscard]] Place place_of(std::size_t row) const noexcept { return places_[row]; }
 
     [[nodiscard]] bool has_stamps() const noexcept { return !stamp_columns_.empty(); }
     /// The index of a component's `added` or `changed` column, or `not_found`.
@@ -124,7 +122,9 @@ public:
     }
     /// Makes the summaries exact.
     void summarise() const noexcept;
-    /// Moves the rows into the memory of an empty `twin` that has room and more stamp columns, which get `stamp`.
+    /// Gives an empty `twin` the memory that this is about to take over.
+    void prepare_twin(Archetype& twin);
+    /// Moves the rows into a prepared `twin` that has more stamp columns, which get `stamp`.
     void adopt_layout(Archetype& twin, Stamp stamp) noexcept;
 
     void keep_versions() noexcept { keeps_versions_ = true; }
@@ -177,7 +177,7 @@ public:
 
     /// Row i becomes what row `order[i]` was.
     void permute(std::span<const std::uint32_t> order, const LoopRunner& runner);
-    /// Fills this empty archetype with copies of the rows of its twin in another world.
+    /// Fills this empty archetype with copies of the rows of its twin in another world, at the same places.
     void copy_rows(const Archetype& source);
     /// Gives this empty archetype rows, in whose managed cells `construct(column, row)` builds the values.
     void construct_rows(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> construct);
@@ -207,8 +207,11 @@ private:
     void raise_summary(std::uint32_t column, std::size_t block, Stamp stamp) const noexcept;
     void grow(std::size_t more);
     void add_blocks(std::size_t count, std::size_t rows_per_block);
-    /// An empty archetype of the same components, with room for `rows`.
-    Archetype(const Archetype& shape, std::size_t rows);
+    /// Before they come, so that no row in the capacity ever lacks a place.
+    void number_blocks(std::size_t count);
+    void note_new_memory() noexcept;
+    /// An empty twin with room for `rows`, whose memory `shape` is about to take over.
+    Archetype(Archetype& shape, std::size_t rows);
     [[nodiscard]] std::size_t bytes_with_handles(std::size_t rows_per_block) const noexcept;
     void lay_out(std::size_t rows_per_block) noexcept;
     void move_to_new_memory(std::size_t rows);
@@ -221,11 +224,13 @@ private:
     std::vector<Column> columns_;
     std::vector<std::array<std::uint32_t, stamp_kinds.size()>> stamp_columns_;
     Memory memory_;
+    RowPlaces places_;
     std::size_t size_ = 0;
     std::size_t block_bytes_ = 0;
     std::size_t leading_word_columns_ = 0;
     std::size_t block_alignment_ = cache_line;
     std::vector<TypeId> components_;
+    BlockDirectory* directory_ = nullptr;
     std::uint64_t memory_version_ = 0;
     /// Odd once a block has been touched, until a reader moves it on.
     mutable std::uint64_t touch_round_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/address_map.hpp>
+#include <shoal/kernel/detail/entity_table.hpp>
 #include <shoal/kernel/detail/route.hpp>
 
 #include <map>
@@ -19,9 +20,11 @@ public:
         std::vector<TypeId> components;
     };
 
-    ArchetypeTable() = default;
-    ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types);
+    explicit ArchetypeTable(BlockDirectory& directory) : directory_(&directory) {}
+    /// `directory` is a copy of the other's.
+    ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types, BlockDirectory& directory);
 
+    [[nodiscard]] const BlockDirectory& directory() const noexcept { return *directory_; }
     [[nodiscard]] Archetype& operator[](std::uint32_t index) const noexcept { return *archetypes_[index]; }
     [[nodiscard]] std::size_t size() const noexcept { return nodes_.size(); }
 
@@ -65,8 +68,8 @@ public:
 
     /// Puts a new archetype at the end of storage order. Null if there is one of these sorted components.
     Archetype* add_in_order(std::vector<TypeId> components, const TypeRegistry& types);
-    /// Drops the empty archetypes and renumbers the rest.
-    void drop_empty();
+    /// Drops the empty archetypes. The rest, and their blocks, get new numbers, and their entities new places.
+    void drop_empty(EntityTable& entities);
 
 private:
     struct Node {
@@ -88,6 +91,7 @@ private:
     std::vector<BundleHome> homes_;
     AddressIndex home_indices_;
     std::vector<OwningPointer<Route>> routes_;
+    BlockDirectory* directory_;
 };
 
 } // namespace shoal::detail

@@ -55,7 +55,6 @@ public:
     const Bundle& keep(std::shared_ptr<const Bundle> bundle);
 
     [[nodiscard]] std::span<const Command> commands() const noexcept { return {commands_.data(), commands_.size()}; }
-    [[nodiscard]] std::uint32_t placeholder_generation() const noexcept { return placeholder_generation_; }
 
     [[nodiscard]] bool needs_destructors() const noexcept { return needs_destructors_; }
     /// Destroys the values. Keeps the newest page for the next step.
@@ -63,6 +62,7 @@ public:
 
 private:
     std::byte* allocate_values(const Bundle& bundle);
+    std::byte* start_page(const Bundle& bundle);
 
     Buffer<Command> commands_;
     /// How many the last batch held.

@@ -65,23 +65,6 @@ ReadOnly<T> load(ComponentRef ref) noexcept {
     return load_cells<T>(cells_at(ref));
 }
 
-/// Throws if the entity is dead or has no T.
-template <Value T>
-ReadOnly<T> load(const Storage& storage, Entity entity, TypeId component) {
-    if constexpr (Whole<T> && !Sparse<T>) {
-        const Location* location = storage.entities.find(entity);
-        const Archetype* archetype = location != nullptr ? &storage.archetypes[location->archetype] : nullptr;
-        const std::size_t offset = location != nullptr ? archetype->first_offset(component) : no_offset;
-        if (offset == no_offset) [[unlikely]] {
-            storage.throw_missing(entity, type_info_of<T>);
-        }
-        return reinterpret_cast<const T*>(archetype->block(location->row / block_rows) +
-                                          offset)[location->row % block_rows];
-    } else {
-        return load<T>(storage.require(entity, component, type_info_of<T>));
-    }
-}
-
 /// Moves `value` into cells that hold no live object.
 template <Value T>
 void construct_cells([[maybe_unused]] const auto& cell, [[maybe_unused]] T& value) noexcept {

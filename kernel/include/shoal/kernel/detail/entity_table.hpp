@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/address_map.hpp>
+#include <shoal/kernel/detail/block_directory.hpp>
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/entity.hpp>
 
@@ -12,18 +12,29 @@
 
 namespace shoal::detail {
 
-struct Location {
-    std::uint32_t archetype;
-    std::uint32_t row;
-};
-
 /// Gives out handles, and knows where each live entity's row is. The free slots' indices form a stack.
 class EntityTable {
-    struct Slot {
+    /// One word: a handle XOR a place. XOR with that handle gives the place back, and XOR with one of another
+    /// generation gives more than 32 bits. So one comparison says whether an entity lives.
+    class Slot {
+    public:
+        Slot() = default;
+        Slot(Entity entity, Place place) noexcept : word_(bits_of(entity) ^ static_cast<std::uint64_t>(place)) {}
+
         /// Of the entity here, or of the next one if the slot is free; 0 once the slot is retired.
-        std::uint32_t generation;
-        Location location;
+        [[nodiscard]] std::uint32_t generation() const noexcept { return static_cast<std::uint32_t>(word_ >> 32U); }
+        /// It takes the slot's own index.
+        [[nodiscard]] Place place(std::uint32_t index) const noexcept {
+            return Place{static_cast<std::uint32_t>(word_) ^ index};
+        }
+        [[nodiscard]] std::uint64_t claimed_place(Entity entity) const noexcept { return word_ ^ bits_of(entity); }
+
+    private:
+        std::uint64_t word_;
     };
+
+    /// The place in a slot that is free or retired.
+    static constexpr Place nowhere{not_found};
 
     struct Counts {
         std::size_t free = 0;
@@ -34,21 +45,21 @@ public:
     struct Limits {
         std::uint32_t slots = not_found - 1;
         std::uint32_t last_generation = first_placeholder_generation - 1;
+        std::uint32_t blocks = BlockDirectory::most_blocks;
     };
 
     /// It holds until a slot is added.
     class View {
     public:
-        /// Whether it is alive, or is the handle that a free slot is yet to give out.
-        [[nodiscard]] bool matches(Entity entity) const noexcept {
-            return entity.index < count_ && slots_[entity.index].generation == entity.generation;
+        [[nodiscard]] bool has_slot(std::uint32_t index) const noexcept { return index < count_; }
+        /// For a handle that has a slot: its place if it lives, and otherwise more than any place.
+        [[nodiscard]] std::uint64_t claimed_place(Entity entity) const noexcept {
+            return slots_[entity.index].claimed_place(entity);
         }
-        /// The archetype of a free slot is `not_found`.
-        [[nodiscard]] const Location& location_at(std::uint32_t index) const noexcept { return slots_[index].location; }
         /// For any index.
         void prefetch(std::uint32_t index) const noexcept {
-            if (index < count_) {
-                fetch_whole(slots_[index]);
+            if (has_slot(index)) {
+                fetch_soon(&slots_[index]);
             }
         }
 
@@ -62,16 +73,29 @@ public:
     class Intake;
     class Transaction;
 
-    EntityTable() = default;
-    explicit EntityTable(Limits limits) : limits_(limits) {}
+    /// Stands for the archetype of an entity that a `Transaction` has marked, whose mark is then the row.
+    static constexpr std::uint32_t marked = not_found - 1;
 
-    /// Null unless the entity is alive.
-    [[nodiscard]] const Location* find(Entity entity) const noexcept {
-        if (!has_slot(entity.index)) {
-            return nullptr;
+    EntityTable() = default;
+    explicit EntityTable(Limits limits) : directory_(limits.blocks), limits_(limits) {}
+
+    [[nodiscard]] bool is_alive(Entity entity) const noexcept {
+        return has_slot(entity.index) && slots_[entity.index].claimed_place(entity) < directory_.place_count();
+    }
+    /// False unless the entity is alive.
+    [[nodiscard]] Location find(Entity entity) const noexcept {
+        if (!is_alive(entity)) [[unlikely]] {
+            return {};
         }
-        const Slot& slot = slots_[entity.index];
-        return slot.generation == entity.generation && slot.location.archetype != not_found ? &slot.location : nullptr;
+        return directory_.location_of(static_cast<Place>(slots_[entity.index].claimed_place(entity)));
+    }
+
+    [[nodiscard]] BlockDirectory& directory() noexcept { return directory_; }
+    [[nodiscard]] const BlockDirectory& directory() const noexcept { return directory_; }
+    /// Each archetype must then be renumbered, and each entity moved to its new place.
+    void clear_directory() noexcept {
+        directory_.clear();
+        marks_ = {};
     }
 
     [[nodiscard]] View view() const noexcept {
@@ -82,12 +106,14 @@ public:
     }
 
     // For the index of a live entity.
-    [[nodiscard]] Entity entity_at(std::uint32_t index) const noexcept { return {index, slots_[index].generation}; }
-    [[nodiscard]] Location location_at(std::uint32_t index) const noexcept { return slots_[index].location; }
+    [[nodiscard]] Entity entity_at(std::uint32_t index) const noexcept { return {index, slots_[index].generation()}; }
+    [[nodiscard]] Location location_at(std::uint32_t index) const noexcept {
+        return directory_.location_of(slots_[index].place(index));
+    }
 
     void prefetch(Entity entity) const noexcept {
         if (has_slot(entity.index)) {
-            fetch_whole(slots_[entity.index]);
+            fetch_soon(&slots_[entity.index]);
         }
     }
 
@@ -115,21 +141,22 @@ public:
         }
     }
 
-    Entity create(Location location) noexcept {
+    Entity create(Place place) noexcept {
         ++counts_.alive;
         if (counts_.free == 0) {
             const Entity entity{static_cast<std::uint32_t>(slots_.size()), first_generation_};
             if (slots_.size() == slots_.capacity()) {
                 __builtin_unreachable(); // The room is reserved, so callers need no code to grow it.
             }
-            slots_.push_back({entity.generation, location});
+            slots_.emplace_back(entity, place);
             return entity;
         }
         constexpr std::size_t lead = 8;
         const std::uint32_t index = free_[--counts_.free];
         fetch_soon(&slots_[free_[counts_.free - std::min(counts_.free, lead)]]);
-        slots_[index].location = location;
-        return {index, slots_[index].generation};
+        const Entity entity = entity_at(index);
+        move(entity, place);
+        return entity;
     }
 
     /// After this, `count` calls of `destroy` can't fail.
@@ -144,7 +171,7 @@ public:
     }
     /// The half of `destroy` that threads may do for different entities at once.
     void vacate(Entity entity) noexcept {
-        slots_[entity.index] = {is_last(entity) ? 0 : entity.generation + 1, {not_found, not_found}};
+        slots_[entity.index] = {{entity.index, is_last(entity) ? 0 : entity.generation + 1}, nowhere};
     }
     /// The other half, whose order decides later ids.
     void recycle(Entity entity) noexcept {
@@ -155,12 +182,10 @@ public:
     }
     /// Whether `create` could yet give out this handle of an entity that is not alive.
     [[nodiscard]] bool may_come(Entity entity) const noexcept {
-        return entity.index >= slots_.size() || slots_[entity.index].generation == entity.generation;
+        return entity.index >= slots_.size() || slots_[entity.index].generation() == entity.generation;
     }
 
-    void move(Entity entity, Location location) noexcept { slots_[entity.index].location = location; }
-    /// In the same archetype.
-    void move_within(Entity entity, std::uint32_t row) noexcept { slots_[entity.index].location.row = row; }
+    void move(Entity entity, Place place) noexcept { slots_[entity.index] = {entity, place}; }
 
     [[nodiscard]] std::size_t alive_count() const noexcept { return counts_.alive; }
 
@@ -173,10 +198,8 @@ public:
 private:
     friend struct SnapshotAccess;
 
-    /// In bytes, which spares a division.
-    [[nodiscard]] bool has_slot(std::size_t index) const noexcept {
-        return index * sizeof(Slot) < slots_.size() * sizeof(Slot);
-    }
+    [[nodiscard]] bool has_slot(std::size_t index) const noexcept { return index < slots_.size(); }
+    [[nodiscard]] bool is_vacant(std::uint32_t index) const noexcept { return slots_[index].place(index) == nowhere; }
     void reserve_new_slots(std::size_t count) {
         if (count > slots_.capacity() - slots_.size()) {
             grow(count);
@@ -191,6 +214,9 @@ private:
     /// The first `counts_.free` count.
     Buffer<std::uint32_t> free_;
     Counts counts_;
+    BlockDirectory directory_;
+    /// They have no memory behind them.
+    RowPlaces marks_;
     std::uint32_t first_generation_ = 1;
     Limits limits_;
 };
@@ -200,15 +226,14 @@ class EntityTable::Intake {
 public:
     Intake(EntityTable& table, std::size_t count) noexcept;
 
-    [[nodiscard]] Entity create(std::size_t nth, Location location) const noexcept {
+    [[nodiscard]] Entity create(std::size_t nth, Place place) const noexcept {
+        Entity entity{static_cast<std::uint32_t>(first_new_ + nth - free_.size()), generation_};
         if (nth < free_.size()) {
-            const std::uint32_t index = free_[free_.size() - 1 - nth];
-            slots_[index].location = location;
-            return {index, slots_[index].generation};
+            entity.index = free_[free_.size() - 1 - nth];
+            entity.generation = slots_[entity.index].generation();
         }
-        const std::size_t index = first_new_ + nth - free_.size();
-        slots_[index] = {generation_, location};
-        return {static_cast<std::uint32_t>(index), generation_};
+        slots_[entity.index] = {entity, place};
+        return entity;
     }
     /// The memory that `count` calls from the `nth` on will write, or none if they start among reused slots.
     [[nodiscard]] std::span<const std::byte> new_slots(std::size_t nth, std::size_t count) const noexcept {
@@ -234,8 +259,9 @@ public:
     ~Transaction();
 
     void reserve(std::size_t change_count) { saved_.reserve(change_count); }
-    Entity create(Location location);
-    void move(Entity entity, Location location);
+    // `find` gives these entities the `mark`, until they are moved.
+    Entity create(std::size_t mark);
+    void set_mark(Entity entity, std::size_t mark);
     void commit() noexcept { committed_ = true; }
 
 private:
@@ -245,6 +271,7 @@ private:
     };
 
     void save(std::uint32_t index);
+    [[nodiscard]] Place place_of(std::size_t mark);
 
     EntityTable& table_;
     Counts counts_;

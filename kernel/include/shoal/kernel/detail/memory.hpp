@@ -19,6 +19,11 @@ constexpr std::size_t round_up(std::size_t size, std::size_t power_of_two) noexc
     return (size + power_of_two - 1) & ~(power_of_two - 1);
 }
 
+/// For one part of a condition. Compilers guess that equality fails, and would lay the usual path out as jumps.
+[[gnu::always_inline]] inline bool usually(bool condition) noexcept {
+    return __builtin_expect(static_cast<long>(condition), 1) != 0;
+}
+
 /// Starts to bring an address into the second-level cache, which can have more misses in flight than the first.
 inline void fetch_soon(const void* address) noexcept {
     __builtin_prefetch(address, 0, 2);

@@ -2,6 +2,8 @@
 
 // Shortcuts for the usual immediate changes: those that need no new memory, and that nothing logs or listens to.
 // Each leaves the world as the long way in structure.hpp would, or declines and does nothing. Errors go the long way.
+// They find their addresses before they store, since some machines let no load overtake a store until it is known where
+// that goes.
 
 #include <shoal/kernel/detail/component_io.hpp>
 #include <shoal/kernel/detail/isa.hpp>
@@ -20,7 +22,8 @@ namespace shoal::detail {
 [[nodiscard]] const SpawnShortcut* open_spawn_shortcut(Storage& storage, const Bundle& bundle);
 /// Stamps and touches the archetype's last row, and fetches the memory of those to come.
 void do_chores_of_spawn(const Storage& storage, const Archetype& archetype) noexcept;
-[[nodiscard]] std::optional<SparseShortcut> open_sparse_shortcut(const Storage& storage, const TypeInfo& type);
+/// Null if its changes must go the long way.
+[[nodiscard]] const SparseShortcut* open_sparse_shortcut(Storage& storage, const Bundle& bundle, const TypeInfo& type);
 
 template <Value T>
 void construct_in_full_block(std::byte* block, const std::size_t* offsets, TypeId component, std::size_t row,
@@ -32,7 +35,8 @@ void construct_in_full_block(std::byte* block, const std::size_t* offsets, TypeI
 
 /// Null if it declines, as it does for the first row of each block.
 template <Value... Components>
-[[nodiscard]] SHOAL_DETAIL_FLATTEN Entity spawn_quietly(Storage& storage, [[maybe_unused]] Components&... values) {
+[[nodiscard, gnu::always_inline]] inline Entity spawn_quietly(Storage& storage,
+                                                              [[maybe_unused]] Components&... values) {
     constexpr const Bundle& bundle = BundleOf<Components...>::bundle;
     if constexpr (bundle.has_sparse) {
         return {};
@@ -58,7 +62,7 @@ template <Value... Components>
             const Storage::Freeze freeze(storage, !bundle.is_trivial);
             (construct_in_full_block(block, shortcut->first_offsets, *component++, row, values), ...);
         }
-        const Entity entity = storage.entities.create({archetype.index(), static_cast<std::uint32_t>(row)});
+        const Entity entity = storage.entities.create(archetype.place_of(row));
         archetype.entity(row) = entity;
         archetype.set_size(row + 1);
         storage.note_quiet_change();
@@ -75,14 +79,18 @@ auto sparse_cells(const SparseSet& set, std::size_t row) noexcept {
     return cells_in_full_block<T>(set.values().block(row / block_rows), row);
 }
 
-/// Null unless the entity may gain a T in silence.
+/// Null unless an entity may gain a T in silence.
 template <Value T>
-const SparseShortcut* sparse_shortcut(Storage& storage, Entity entity) {
-    if (storage.is_frozen() || storage.entities.find(entity) == nullptr) [[unlikely]] {
+const SparseShortcut* sparse_shortcut(Storage& storage) {
+    constexpr const Bundle& bundle = BundleOf<T>::bundle;
+    if (storage.is_frozen()) [[unlikely]] {
         return nullptr;
     }
-    return storage.shortcuts.sparse_sets.find({&BundleOf<T>::bundle, storage.shortcuts.epoch},
-                                              [&] { return open_sparse_shortcut(storage, component_info<T>()); });
+    const SparseShortcut* shortcut = storage.shortcuts.sparse_sets.find({&bundle, storage.shortcuts.epoch});
+    if (shortcut == nullptr) [[unlikely]] {
+        return open_sparse_shortcut(storage, bundle, component_info<T>());
+    }
+    return shortcut;
 }
 
 template <Value T>
@@ -90,12 +98,18 @@ template <Value T>
     if constexpr (!std::is_trivially_copyable_v<T>) {
         return false;
     } else if constexpr (Sparse<T>) {
-        const SparseShortcut* shortcut = sparse_shortcut<T>(storage, entity);
-        if (shortcut == nullptr || !shortcut->set->has_room_for(entity)) [[unlikely]] {
+        const SparseShortcut* shortcut = sparse_shortcut<T>(storage);
+        if (shortcut == nullptr || !storage.entities.is_alive(entity) || !shortcut->set->has_room_for(entity))
+            [[unlikely]] {
             return false;
         }
         SparseSet& set = *shortcut->set;
-        construct_cells(sparse_cells<T>(set, set.append(entity, storage.clock.now())), value);
+        const auto cells = sparse_cells<T>(set, set.values().size());
+        const std::size_t row = set.append(entity);
+        construct_cells(cells, value);
+        if (!shortcut->is_untracked) [[unlikely]] {
+            set.values().mark_born(row, 1, storage.clock.now());
+        }
         storage.note_quiet_change();
         return true;
     } else {
@@ -120,18 +134,17 @@ template <Value T>
     if constexpr (!std::is_trivially_copyable_v<T>) {
         return false;
     } else if constexpr (Sparse<T>) {
-        const SparseShortcut* shortcut = sparse_shortcut<T>(storage, entity);
-        if (shortcut == nullptr || !shortcut->removes_quietly) [[unlikely]] {
+        const SparseShortcut* shortcut = sparse_shortcut<T>(storage);
+        if (shortcut == nullptr || !shortcut->is_untracked) [[unlikely]] {
             return false;
         }
         SparseSet* set = shortcut->set;
-        set->erase(entity, [set](std::uint32_t last, std::uint32_t gap) {
+        const bool had_value = set->erase(entity, [set](std::size_t last, std::size_t gap) {
             T moved = load_cells<T>(sparse_cells<T>(*set, last));
             construct_cells(sparse_cells<T>(*set, gap), moved);
-            set->values().entity(gap) = set->values().entity(last);
         });
         storage.note_quiet_change();
-        return true;
+        return had_value || storage.entities.is_alive(entity);
     } else {
         return remove_quietly(storage, entity, BundleOf<T>::bundle) != nullptr;
     }

@@ -134,9 +134,9 @@ struct RowParameter : ColumnParameter<T, row_form, !Optional> {
 template <Value T>
 class StagedMut {
 public:
-    StagedMut(Stamp now, RowRange rows) noexcept
+    StagedMut(std::int32_t now, RowRange rows) noexcept
         : row_(RowParameter<T, false>::fetch({}, rows)), stamps_(stamps_of<T>(rows)), stamp_(*stamps_),
-          argument_(value(), stamp_, now) {}
+          argument_(value(), stamp_, static_cast<Stamp>(now)) {}
     StagedMut(const StagedMut&) = delete;
     StagedMut& operator=(const StagedMut&) = delete;
     ~StagedMut() { *stamps_ = stamp_; }
@@ -170,7 +170,14 @@ struct EntityParameter : ParameterBase {
 
 template <detail::Value T>
 struct Parameter<Mut<T>> : detail::StampingParameter<T, detail::row_form> {
-    static detail::StagedMut<T> fetch(detail::Stamp now, RowRange rows) noexcept { return {now, rows}; }
+    /// In another type, so that each row makes its stamp as it makes its values. Or g++ blends the stamp under the
+    /// opposite of their mask, which takes a second comparison.
+    static std::int32_t open(BlockContext block) noexcept {
+        auto now = static_cast<std::int32_t>(block.detail_state().stamp);
+        __asm__("" : "+r"(now));
+        return now;
+    }
+    static detail::StagedMut<T> fetch(std::int32_t now, RowRange rows) noexcept { return {now, rows}; }
 };
 
 template <>

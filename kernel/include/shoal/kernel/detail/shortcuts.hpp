@@ -29,22 +29,30 @@ struct SpawnShortcut {
 struct SparseShortcut {
     /// It has full blocks.
     SparseSet* set = nullptr;
-    bool removes_quietly = false;
+    /// It has no stamps, no log of removals, and is no resource.
+    bool is_untracked = false;
 };
 
+class Storage;
+
 struct MoveShortcut {
+    /// Moves a row, and returns the shortcut. The handle is its `bits_of`: g++ splits an `Entity` between two
+    /// registers.
+    using Mover = const MoveShortcut* (*)(Storage&, std::uint64_t handle, std::size_t row,
+                                          const MoveShortcut&) noexcept;
+
     MoveShortcut() = default;
     /// Its hops are found, and plain.
-    explicit MoveShortcut(const Route& along) noexcept
-        : route(&along), source(&along.source()), target(&along.target()), first_words(along.last_hops().first_words),
-          column(along.last_hops().column),
-          always_has_chores(along.last_hops().has_others || source->keeps_versions() || target->keeps_versions()) {}
+    explicit MoveShortcut(const Route& along) noexcept;
 
     const Route* route = nullptr;
+    /// Compiled for the route's count of words. The target must have room, and any chores be done.
+    Mover move = nullptr;
     // The route's, one load sooner.
     Archetype* source = nullptr;
     Archetype* target = nullptr;
     Route::Words first_words;
+    std::span<const Route::Hop> dropped;
     std::uint32_t column = not_found;
     /// Each move must touch blocks, or move more cells than `first_words`.
     bool always_has_chores = false;
@@ -65,7 +73,9 @@ public:
         std::uint64_t epoch = 0;
         [[no_unique_address]] Source source{};
 
-        friend bool operator==(const Key&, const Key&) = default;
+        friend bool operator==(const Key& a, const Key& b) noexcept {
+            return usually(a.bundle == b.bundle) && usually(a.epoch == b.epoch) && usually(a.source == b.source);
+        }
     };
 
     /// Null if there is none.
@@ -108,9 +118,7 @@ private:
     };
 
     /// By the bundle alone, which the caller knows long before the entity's archetype.
-    static std::size_t home_of(const Key& key) noexcept {
-        return (reinterpret_cast<std::uintptr_t>(key.bundle) * 0x9E37'79B9'7F4A'7C15ULL) >> (64U - place_bits);
-    }
+    static std::size_t home_of(const Key& key) noexcept { return scatter_address(key.bundle, place_bits); }
     static std::size_t second_place(std::size_t home, const Key& key) noexcept {
         return (home + 1 + key.source) % (std::size_t{1} << place_bits);
     }

@@ -21,7 +21,8 @@ public:
 
     /// Whether `append` can take the entity as things are.
     [[nodiscard]] bool has_room_for(Entity entity) const noexcept {
-        return values_.size() < values_.capacity() && places_.is_reserved(entity.index) && !contains(entity);
+        return usually(values_.size() < values_.capacity()) && usually(places_.is_reserved(entity.index)) &&
+               usually(!contains(entity));
     }
     /// With room in `values()`, this lets `append` take the entity of that index.
     void reserve_place(std::uint32_t index) {
@@ -29,32 +30,38 @@ public:
             add_places(index);
         }
     }
-    /// Gives the entity the row just past the end, whose value the caller constructs. Returns that row.
-    std::uint32_t append(Entity entity, Stamp stamp) noexcept {
-        const auto row = static_cast<std::uint32_t>(values_.size());
-        places_[entity.index].row = row;
-        values_.entity(row) = entity;
+    /// Gives the entity the row just past the end, which the caller fills and stamps. Returns that row.
+    std::size_t append(Entity entity) noexcept {
+        const std::size_t row = values_.size();
+        Entity& holder = values_.entity(row);
+        places_[entity.index].row = static_cast<std::uint32_t>(row);
+        holder = entity;
         values_.set_size(row + 1);
-        values_.mark_born(row, 1, stamp);
         return row;
     }
     /// Adds or replaces the entity's value, for which there must be room. `is_new` makes a replacement count as added.
     void put(Entity entity, const TypeInfo& type, void* value, Stamp stamp, bool is_new) noexcept;
     /// Does nothing if the entity has no value.
     void erase(Entity entity) noexcept;
-    /// The same for a value that needs no destructor. `move_row(last, gap)` moves a value and its handle.
-    void erase(Entity entity, const std::invocable<std::uint32_t, std::uint32_t> auto& move_row) noexcept {
-        const std::uint32_t row = row_of(entity);
-        if (row == not_found) {
-            return;
+    /// The same for a value that needs no destructor, which `move_value(last, gap)` moves. It takes any handle, and
+    /// says whether that had a value: only the living do.
+    bool erase(Entity entity, const std::invocable<std::size_t, std::size_t> auto& move_value) noexcept {
+        const std::size_t row = row_of(entity);
+        if (row == not_found || bits_of(values_.entity(row)) != bits_of(entity)) [[unlikely]] {
+            return false;
         }
-        const auto last = static_cast<std::uint32_t>(values_.size() - 1);
+        const std::size_t last = values_.size() - 1;
+        Entity& holder = values_.entity(row);
         places_[entity.index] = {};
-        if (row != last) {
-            places_[values_.entity(last).index].row = row;
-            move_row(last, row);
-        }
         values_.set_size(last);
+        if (row != last) {
+            const Entity filling = values_.entity(last);
+            Place& moved = places_[filling.index];
+            holder = filling;
+            move_value(last, row);
+            moved.row = static_cast<std::uint32_t>(row);
+        }
+        return true;
     }
     /// For rows that were put straight into `values()`.
     void note_rows();

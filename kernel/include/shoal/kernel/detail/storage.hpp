@@ -2,6 +2,7 @@
 
 #include <shoal/kernel/detail/archetype_table.hpp>
 #include <shoal/kernel/detail/by_type.hpp>
+#include <shoal/kernel/detail/cell_tables.hpp>
 #include <shoal/kernel/detail/change_clock.hpp>
 #include <shoal/kernel/detail/entity_table.hpp>
 #include <shoal/kernel/detail/link_table.hpp>
@@ -42,13 +43,13 @@ public:
     ~Storage();
 
     [[nodiscard]] ComponentRef find(Entity entity, TypeId component) const noexcept {
-        const Location* location = entities.find(entity);
-        if (location == nullptr) {
+        const Location location = entities.find(entity);
+        if (!location) {
             return {};
         }
-        const Archetype& archetype = archetypes[location->archetype];
+        const Archetype& archetype = archetypes[location.archetype];
         const std::uint32_t column = archetype.first_column(component);
-        return column != not_found ? ComponentRef{&archetype, column, location->row} : find_sparse(entity, component);
+        return column != not_found ? ComponentRef{&archetype, column, location.row} : find_sparse(entity, component);
     }
     /// The entity must be alive.
     [[nodiscard]] ComponentRef find_sparse(Entity entity, TypeId component) const noexcept {
@@ -65,11 +66,13 @@ public:
         }
         return found;
     }
+    /// The same for a read that found no table of cells at hand.
+    [[nodiscard]] ComponentRef require_to_read(Entity entity, const TypeInfo& type) const;
 
     /// Null if there is no such resource.
     [[nodiscard]] Entity resource_entity(TypeId component) const noexcept {
         const Entity holder = resources.last_holder(component);
-        return entities.find(holder) != nullptr ? holder : Entity{};
+        return entities.is_alive(holder) ? holder : Entity{};
     }
     [[nodiscard]] bool holds_resources(const Archetype& archetype) const noexcept {
         return archetype.has(resource_marker);
@@ -149,14 +152,17 @@ public:
     }
 
     void warn(const std::string& message) const;
-    /// In two halves, or g++ would keep the handle in a vector register throughout the caller's loop.
+    /// As one word, or g++ would keep the handle in a vector register throughout the caller's loop.
     [[noreturn, gnu::always_inline]] void throw_missing(Entity entity, const TypeInfo& type) const {
-        throw_missing(entity.index, entity.generation, type);
+        throw_missing(bits_of(entity), type);
     }
+    /// The same from a handle's index and claimed place, so that the caller's loop need keep no copy of the handle.
+    [[noreturn]] void throw_missing_at(std::size_t index, std::uint64_t claimed_place, const TypeInfo& type) const;
 
     TypeRegistry types;
     EntityTable entities;
-    ArchetypeTable archetypes;
+    ArchetypeTable archetypes{entities.directory()};
+    CellTables cell_tables{archetypes};
     ByType<SparseSet> sparse_sets;
     ByType<LinkTable> relations;
     ByType<RemovalLog> removal_logs;
@@ -188,7 +194,7 @@ private:
         Stamp writer{};
     };
 
-    [[noreturn]] void throw_missing(std::uint32_t index, std::uint32_t generation, const TypeInfo& type) const;
+    [[noreturn]] void throw_missing(std::uint64_t entity_bits, const TypeInfo& type) const;
     [[noreturn]] static void throw_frozen(const char* operation);
 
     std::vector<Writes> writes_;

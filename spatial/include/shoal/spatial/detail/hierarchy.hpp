@@ -85,6 +85,7 @@ private:
     /// For a tree whose nodes are numbered from the top down.
     void place_all(std::span<const Transform> locals);
     void place(NodeId node) noexcept;
+    [[nodiscard]] bool is_placed(NodeId node) const noexcept { return frames_[node].placed_in == round_; }
     void place_below_placed(NodeId node, std::vector<NodeId>& path);
 
     PrunedTree tree_;

@@ -6,12 +6,11 @@
 
 #include <shoal/kernel/detail/row_mask.hpp>
 #include <shoal/kernel/detail/storage.hpp>
+#include <shoal/spatial/detail/node_list.hpp>
 
 #include <vector>
 
 namespace shoal::detail {
-
-using NodeId = std::uint32_t;
 
 class PrunedTree {
 public:
@@ -25,9 +24,9 @@ public:
         /// Its list must be made again, after those of this many children.
         bool is_stale = false;
         std::uint32_t stale_children = 0;
-        std::vector<NodeId> children;
+        NodeList children;
         /// Parents come before their children.
-        std::vector<NodeId> members_below;
+        NodeList members_below;
     };
 
     /// A living entity whose parent or membership is not as it is here.
@@ -37,6 +36,10 @@ public:
         NodeId node;
         /// In the world, and null for a root.
         Entity parent;
+        // What threads can look up beforehand, to spare the one that edits. Each is `not_found` if there is none.
+        NodeId parent_node;
+        /// That of the parent which it leaves.
+        NodeId left_node;
         bool is_member;
     };
 
@@ -83,15 +86,20 @@ private:
     void detach_all(std::span<Edit> edits, std::vector<NodeId>& added);
     void attach_all(const Storage& storage, std::span<const Edit> edits, FunctionRef<bool(Entity)> is_member,
                     std::vector<NodeId>& added);
+    [[nodiscard]] NodeId parent_node_of(const Edit& edit) const noexcept;
+    [[nodiscard]] bool is_needed(NodeId node) const noexcept {
+        return nodes_[node].is_member || !nodes_[node].children.empty();
+    }
     /// It may be `not_found`.
     void prefetch(NodeId node) const noexcept;
-    void prefetch_siblings(NodeId node, unsigned level) const noexcept;
-    void edit_each(std::size_t count, const std::invocable<std::size_t> auto& node_of,
-                   const std::invocable<std::size_t> auto& edit);
+    void prefetch_with_entity(NodeId node) const noexcept;
+    void detach_each(std::size_t count, const std::invocable<std::size_t> auto& link_of,
+                     const std::invocable<std::size_t> auto& edit);
     void set_member(NodeId node, bool is_member);
     void attach(NodeId node, NodeId parent);
     void detach(NodeId node);
     void mark_stale(NodeId node);
+    void add_stale(NodeId node);
     void prune(NodeId id);
     void rebuild_lists(const LoopRunner& runner);
     void rebuild_list(Node& node);

@@ -43,8 +43,8 @@ public:
                rows_of(location.archetype).entities[location.row];
     }
     [[nodiscard]] bool is_member(const Storage& storage, Entity entity) const noexcept {
-        const Location* location = storage.entities.find(entity);
-        return location != nullptr && is_member(*location);
+        const Location location = storage.entities.find(entity);
+        return location && is_member(location);
     }
 
     [[nodiscard]] RowMask members_in(std::uint32_t archetype, std::size_t block) const noexcept;
