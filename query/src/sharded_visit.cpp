@@ -3,7 +3,9 @@
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t tuples_per_wave = 262'144;
+/// Within these, a wave has a tuple for each entity that it may write. With fewer, each would miss the cache.
+constexpr std::size_t smallest_wave = 262'144;
+constexpr std::size_t largest_wave = 16 * smallest_wave;
 constexpr std::size_t tuples_per_shard = 512;
 constexpr std::size_t most_shards = 256;
 /// Shards take turns at stripes of entities. Neighbours' values tend to share cache lines, and in a wide stripe
@@ -52,7 +54,7 @@ void ShardedVisit::add(Buffer<std::uint32_t> cells, KeyRange keys) {
     const std::size_t first = std::exchange(size_, size_ + (cells.size() / width()));
     pieces_.push_back({std::move(cells), first});
     keys_ = {std::min(keys_.lowest, keys.lowest), std::max(keys_.past_highest, keys.past_highest)};
-    if (size_ >= tuples_per_wave) {
+    if (size_ >= std::clamp<std::size_t>(keys_.width(), smallest_wave, largest_wave)) {
         flush();
     }
 }

@@ -60,7 +60,7 @@ World party(std::size_t guest_count, std::size_t host_count) {
 
 TEST_CASE("an update gives each written entity its tuples in the order of `each`, on any number of threads") {
     const auto [guests, hosts] =
-        GENERATE(table<std::size_t, std::size_t>({{0, 1}, {5, 40}, {900, 3}, {90'000, 5000}, {90'000, 60'000}}));
+        GENERATE(table<std::size_t, std::size_t>({{0, 1}, {5, 40}, {900, 3}, {90'000, 5000}, {90'000, 280'000}}));
     const World start = party(guests, hosts);
     std::map<Entity, std::uint64_t> expected;
     const auto read_only = QueryTerms().related<Visits>("guest", "host").with<Total>("host").query();
