@@ -27,8 +27,8 @@ Profile::System& Recorder::system(const std::string& schedule, const std::string
     return systems[place->second];
 }
 
-void Recorder::add_span(Work work, const std::string& name, Clock::time_point start, Clock::duration length,
-                        const Share& share) {
+void Recorder::add_span(const Timing& timing) {
+    const auto& [work, name, start, length, thread_id, share] = timing;
     steps += work == Work::step ? 1 : 0;
     step_time += work == Work::step ? length : Clock::duration{};
     command_time += work == Work::commands ? length : Clock::duration{};
@@ -38,9 +38,10 @@ void Recorder::add_span(Work work, const std::string& name, Clock::time_point st
     }
     is_trace_whole = spans_.size() < most_spans_;
     if (is_trace_whole) {
-        const auto thread =
-            threads_.try_emplace(std::this_thread::get_id(), static_cast<std::uint32_t>(threads_.size()));
-        spans_.push_back({&*names_.insert(name).first, start, length, thread.first->second, work, share});
+        const auto thread = threads_.try_emplace(thread_id, static_cast<std::uint32_t>(threads_.size()));
+        const auto known = names_.find(name);
+        spans_.push_back({&*(known != names_.end() ? known : names_.emplace(name).first), start, length,
+                          thread.first->second, work, share});
     }
 }
 
@@ -76,26 +77,42 @@ std::string Recorder::trace() const {
     return json + "\n]}\n";
 }
 
-Clock::duration Recording::span(Work work, const std::string& name, FunctionRef<void()> task,
-                                const Share& share) const {
+Recording::Recording(Recorder& recorder, const std::string& schedule, const Recording*& slot)
+    : recorder_(recorder), schedule_(schedule), slot_(slot) {
+    constexpr std::size_t usual_notes = 1024;
+    timings_.reserve(usual_notes);
+    system_times_.reserve(usual_notes);
+    slot_ = this;
+}
+
+Clock::duration Recording::span(Work work, std::string_view name, FunctionRef<void()> task, const Share& share) const {
     const Clock::time_point start = Clock::now();
     task();
     const Clock::duration length = Clock::now() - start;
-    const std::scoped_lock lock(recorder_.mutex);
-    recorder_.add_span(work, name, start, length, share);
+    const std::scoped_lock lock(mutex_);
+    timings_.push_back({work, name, start, length, std::this_thread::get_id(), share});
     return length;
 }
 
-std::uint32_t Recording::number_loop() const {
-    const std::scoped_lock lock(recorder_.mutex);
-    return ++recorder_.loops;
-}
+std::uint32_t Recording::number_loop() const { return ++recorder_.loops; }
 
 void Recording::add_time(const std::string& system, Clock::duration time, bool ends_run) const {
+    const std::scoped_lock lock(mutex_);
+    system_times_.push_back({&system, time, ends_run});
+}
+
+void Recording::flush() {
     const std::scoped_lock lock(recorder_.mutex);
-    Profile::System& totals = recorder_.system(schedule_, system);
-    totals.seconds += in_seconds(time);
-    totals.runs += ends_run ? 1 : 0;
+    for (const Timing& timing : timings_) {
+        recorder_.add_span(timing);
+    }
+    for (const auto& [system, time, ends_run] : system_times_) {
+        Profile::System& totals = recorder_.system(schedule_, *system);
+        totals.seconds += in_seconds(time);
+        totals.runs += ends_run ? 1 : 0;
+    }
+    timings_.clear();
+    system_times_.clear();
 }
 
 } // namespace detail

@@ -202,13 +202,20 @@ void ScheduleCore::run(World& world) {
 
 void ScheduleCore::run(World& world, Recorder& recorder) {
     attach(world);
-    const Recording recording(recorder, name_, Arena::of(*executor_).recording);
+    Recording recording(recorder, name_, Arena::of(*executor_).recording);
     for (const StagePlan& stage : plan_) {
         for (const std::vector<System*>& group : stage.groups) {
             std::ranges::for_each(group, [&](const System* system) { recording.add_time(system->name, {}); });
         }
     }
-    recording.span(Work::step, name_, [&] { run(world); });
+    recording.flush(); // Lists the systems before those of any schedule that they run.
+    try {
+        recording.span(Work::step, name_, [&] { run(world); });
+    } catch (...) {
+        recording.flush();
+        throw;
+    }
+    recording.flush();
 }
 
 void ScheduleCore::run_stages(World& world, Storage& storage) {

@@ -85,6 +85,19 @@ TEST_CASE("time in a fused group goes to the system that spent it, and a full tr
     CHECK(nlohmann::json::parse(profile.trace()).at("traceEvents").size() <= 2 + 1 + schedule.threads());
 }
 
+TEST_CASE("a profile keeps what ran before a system threw") {
+    World world;
+    world.spawn(Number{});
+    Schedule schedule({.fusion = false});
+    schedule.add("count", [](Number& number) { ++number.value; });
+    schedule.add("give up", [](const Number&) { throw Error("no more"); });
+    Profile profile;
+    CHECK_REFUSED(schedule.run(world, profile), "no more");
+    CHECK(profile.steps() == 0);
+    CHECK(profile.systems().at(0).runs == 1);
+    CHECK(profile.trace().find(R"("name":"count")") != std::string::npos);
+}
+
 TEST_CASE("the plan says what keeps each group from the last, and its graph has the edges") {
     Schedule schedule;
     schedule.add("a", [](Number&) {});
