@@ -16,21 +16,31 @@ namespace shoal {
 namespace detail {
 namespace {
 
-std::fenv_t current_environment() noexcept {
-    std::fenv_t environment;
-    std::fegetenv(&environment);
-    return environment;
+#ifdef FE_DFL_MODE // Far quicker than the whole environment, but not in every C library.
+using FloatMode = femode_t;
+constexpr auto get_float_mode = fegetmode;
+constexpr auto set_float_mode = fesetmode;
+#else
+using FloatMode = std::fenv_t;
+constexpr auto get_float_mode = std::fegetenv;
+constexpr auto set_float_mode = std::fesetenv;
+#endif
+
+FloatMode current_mode() noexcept {
+    FloatMode mode;
+    get_float_mode(&mode);
+    return mode;
 }
 
-class BorrowedEnvironment {
+class BorrowedMode {
 public:
-    explicit BorrowedEnvironment(const std::fenv_t& environment) noexcept { std::fesetenv(&environment); }
-    BorrowedEnvironment(const BorrowedEnvironment&) = delete;
-    BorrowedEnvironment& operator=(const BorrowedEnvironment&) = delete;
-    ~BorrowedEnvironment() { std::fesetenv(&own_); }
+    explicit BorrowedMode(const FloatMode& mode) noexcept { set_float_mode(&mode); }
+    BorrowedMode(const BorrowedMode&) = delete;
+    BorrowedMode& operator=(const BorrowedMode&) = delete;
+    ~BorrowedMode() { set_float_mode(&own_); }
 
 private:
-    std::fenv_t own_ = current_environment();
+    FloatMode own_ = current_mode();
 };
 
 } // namespace
@@ -61,9 +71,9 @@ Arena::~Arena() = default;
 
 // An arena keeps the floating-point mode that it was made in, and switches to it on entry.
 void Arena::enter(FunctionRef<void()> work) const {
-    const std::fenv_t callers = current_environment();
+    const FloatMode callers = current_mode();
     arena_.execute_(arena_.arena_, [&] {
-        const BorrowedEnvironment environment(callers);
+        const BorrowedMode mode(callers);
         work();
     });
 }

@@ -1,5 +1,7 @@
 #include "group.hpp"
 
+#include <shoal/kernel/detail/isa.hpp>
+
 #include <algorithm>
 
 namespace shoal::detail {
@@ -105,8 +107,8 @@ void Group::run_block(const Segment& segment, std::size_t block, const std::invo
 }
 
 // A block that no system would enter now stays so: only a turn on that block could mark its rows.
-void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size_t last,
-                            const std::invocable<const Turn&> auto& after_turn) {
+[[gnu::noinline]] void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size_t last,
+                                              const std::invocable<const Turn&> auto& after_turn) {
     const auto live_for_any = [&](std::size_t start, std::size_t count) {
         std::uint64_t live = 0;
         for (const Turn& turn : segment.turns) {
@@ -131,7 +133,7 @@ void Group::run_blocks(std::size_t first_block, std::size_t last_block,
                  });
 }
 
-void Group::run_inline() {
+SHOAL_DETAIL_FLATTEN void Group::run_inline() {
     if (arena_.recording != nullptr) [[unlikely]] {
         run_recorded(false, nullptr);
         return;
@@ -193,7 +195,7 @@ void Group::record_blocks(std::size_t first_block, std::size_t last_block, std::
     }
 }
 
-void Group::run_recorded(bool is_parallel, WorkMeter* meter) {
+[[gnu::noinline]] void Group::run_recorded(bool is_parallel, WorkMeter* meter) {
     const auto record = [&](const System& system, Work work, FunctionRef<void()> task) {
         WorkMeter::measure(meter, [&] {
             arena_.recording->add_time(system.name, arena_.recording->span(work, system.name, task),

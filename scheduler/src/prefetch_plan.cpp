@@ -19,9 +19,12 @@ struct Style {
 Style style_for_this_processor() noexcept {
 #ifdef __x86_64__
     __builtin_cpu_init();
-    // Both hops then ask for the same line. Frames take 3 to 8% less time than with the usual style.
+    // With a lead of one, both hops ask for the same line. Frames take 3 to 12% less time than with the usual style.
     if (__builtin_cpu_is("znver1")) {
         return {.interleaved_runs = 2, .far_lead = 1};
+    }
+    if (__builtin_cpu_is("znver3")) {
+        return {.far_lead = 1};
     }
 #endif
     return {};
