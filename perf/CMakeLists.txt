@@ -18,12 +18,14 @@ if(SHOAL_BUILD_BENCHMARKS)
     find_package(nlohmann_json REQUIRED CONFIG)
 
     add_executable(shoal-bench
+        bench/contest.cpp
         bench/frame_targets.cpp
         bench/hierarchy_targets.cpp
         bench/join_targets.cpp
         bench/lookup_targets.cpp
         bench/main.cpp
         bench/melt_targets.cpp
+        bench/pinned_thread.cpp
         bench/probe.cpp
         bench/report.cpp
         bench/resource_targets.cpp
@@ -43,7 +45,8 @@ if(SHOAL_BUILD_BENCHMARKS)
     find_package(EnTT CONFIG QUIET HINTS "${PROJECT_SOURCE_DIR}/build/peers")
     if(EnTT_FOUND)
         target_link_libraries(shoal-bench PRIVATE EnTT::EnTT)
-        target_compile_definitions(shoal-bench PRIVATE SHOAL_HAS_ENTT)
+        # No row listens to EnTT's signals, and its storages are faster without them.
+        target_compile_definitions(shoal-bench PRIVATE SHOAL_HAS_ENTT ENTT_NO_MIXIN)
     endif()
     find_package(nanoflann CONFIG QUIET HINTS "${PROJECT_SOURCE_DIR}/build/peers")
     if(nanoflann_FOUND)

@@ -16,6 +16,8 @@ struct Side {
     std::function<void()> prepare{}; // NOLINT(readability-redundant-member-init): most sides leave it out.
     /// In place of `step`, for another program, which says how many seconds its work took.
     std::function<double()> self_timed_step{}; // NOLINT(readability-redundant-member-init)
+    /// If set, the side's thread keeps to this one of the cores that the program may use.
+    std::optional<std::size_t> core{}; // NOLINT(readability-redundant-member-init)
 };
 
 /// The ratio is the fastest of `above` over the fastest of `below`, or with none above the slowest of `below` over its
@@ -28,6 +30,8 @@ struct Contest {
     std::string unit;
     /// Timed and shown beside the others, but no part of the ratio.
     std::vector<Side> controls{}; // NOLINT(readability-redundant-member-init): most contests leave it out.
+    /// Then the mean speed of the sides `above` counts, in place of the fastest.
+    bool averages_above = false;
 };
 
 /// A figure that is no ratio of two sides' times.
@@ -51,9 +55,17 @@ struct Target {
 /// Throws, naming the contest, unless `results_agree`.
 void require_agreement(bool results_agree, const std::string& sides);
 
+/// The same unless `checksum` is that of the sides before, which `expected` keeps.
+void require_same(std::optional<std::uint64_t>& expected, std::uint64_t checksum, const std::string& sides);
+
 /// `work` returns a checksum, which must be that of the sides before it.
 [[nodiscard]] Side checked_side(const std::string& name, std::optional<std::uint64_t>& expected,
                                 const std::function<std::uint64_t()>& work);
+
+/// One thread over two. A shared host's cores differ in speed for seconds on end, so the one thread is timed on two
+/// cores in turn. On the slower alone, a second thread would seem to more than double the speed.
+[[nodiscard]] Contest one_thread_over_two(const std::function<Side(const std::string&, std::size_t)>& side_on_threads,
+                                          double units, const std::string& unit);
 
 [[nodiscard]] std::vector<Target> frame_targets();
 [[nodiscard]] std::vector<Target> scheduler_targets();

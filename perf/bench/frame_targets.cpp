@@ -107,22 +107,22 @@ Contest flock_on_threads() {
     const auto flock = [&](std::size_t threads) {
         return std::make_shared<Simulation>(scenarios::named("flock"), boids, threads);
     };
-    const auto one = flock(1);
-    const auto two = flock(2);
-    one->step(steps);
-    two->step(steps);
-    require_agreement(one->world.hash() == two->world.hash(), "one thread and two");
+    std::optional<std::uint64_t> hash;
+    const auto side_on = [&](const std::string& name, std::size_t threads) {
+        const auto simulation = flock(threads);
+        simulation->step(steps);
+        require_same(hash, simulation->world.hash(), "one thread and two");
+        return Side{name, [=] { simulation->step(steps); }};
+    };
+    Contest contest = one_thread_over_two(side_on, double{steps} * boids, "boid");
 
-    // The same work in two flocks that share nothing: the best that this machine's two cores give at that moment.
+    // The same work in two flocks that share nothing, for comparison. It waits for the slower core.
     const auto apart = [first = flock(1), second = flock(1)] {
         const std::jthread other([&second] { second->step(steps / 2); });
         first->step(steps / 2);
     };
-    return {{{"1-thread", [one] { one->step(steps); }}},
-            {{"2-threads", [two] { two->step(steps); }}},
-            double{steps} * boids,
-            "boid",
-            {{"2-apart", apart}}};
+    contest.controls = {{"2-apart", apart}};
+    return contest;
 }
 
 } // namespace

@@ -5,7 +5,6 @@
 
 #include <filesystem>
 #include <fstream>
-#include <future>
 #include <memory>
 #include <numeric>
 
@@ -176,11 +175,11 @@ public:
         return sum;
     }
 
-    /// With a byte for each node, in place of merging. It takes every `stride`th node.
-    [[nodiscard]] std::uint64_t visit_triangles_by_marks(std::uint32_t first = 0, std::uint32_t stride = 1) const {
+    /// With a byte for each node, in place of merging.
+    [[nodiscard]] std::uint64_t visit_triangles_by_marks() const {
         std::vector<std::uint8_t> is_marked(starts_.size());
         std::uint64_t sum = 0;
-        for (std::uint32_t a = first; a + 1 < starts_.size(); a += stride) {
+        for (std::uint32_t a = 0; a + 1 < starts_.size(); ++a) {
             std::ranges::for_each(targets_of(a), [&](std::uint32_t b) { is_marked[b] = 1; });
             for (const std::uint32_t b : targets_of(a)) {
                 for (const std::uint32_t c : targets_of(b)) {
@@ -234,18 +233,6 @@ Edges skewed_edges() {
     return edges;
 }
 
-/// Two threads that never meet: what the machine gives to any that read the same lists.
-std::vector<Side> marks_on_threads(std::optional<std::uint64_t>& sum) {
-    const auto lists = std::make_shared<SortedLists>(skewed_edges());
-    const auto in_halves = [lists] {
-        auto odd = std::async(std::launch::async, [&] { return lists->visit_triangles_by_marks(1, 2); });
-        const std::uint64_t even = lists->visit_triangles_by_marks(0, 2);
-        return even + odd.get();
-    };
-    return {checked_side("marks-1-thread", sum, [lists] { return lists->visit_triangles_by_marks(); }),
-            checked_side("marks-2-threads", sum, in_halves)};
-}
-
 template <bool InOrder>
 Contest triangles_on_threads() {
     const auto network = std::make_shared<Network>(skewed_edges());
@@ -256,9 +243,10 @@ Contest triangles_on_threads() {
             return InOrder ? network->visit_triangles(*executor) : network->triangles(*executor).sum(term);
         });
     };
-    Contest contest{{side_on("1-thread", 1)}, {side_on("2-threads", 2)}, 1, "query"};
+    Contest contest = one_thread_over_two(side_on, 1, "query");
     if (!InOrder) {
-        contest.controls = marks_on_threads(sum);
+        const auto lists = std::make_shared<SortedLists>(skewed_edges());
+        contest.controls = {checked_side("marks", sum, [lists] { return lists->visit_triangles_by_marks(); })};
     }
     return contest;
 }

@@ -41,24 +41,37 @@ std::uint64_t visit_around(const auto& finder, std::span<const Hash::Point> cent
     return sum;
 }
 
-/// A few lookups show that the rebuild is right, and are a thousandth of its time.
+bool holds_each_once(const Hash& hash, const Points& points) {
+    for (std::size_t index = 0; index < points.size(); ++index) {
+        int times_found = 0;
+        hash.within(points[index], 0x1p-12F, [&](std::size_t found) { times_found += found == index ? 1 : 0; });
+        if (times_found != 1) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// A few lookups are compared with the other sides', and are a thousandth of the time.
 Side rebuilding_side(const std::string& name, std::optional<std::uint64_t>& expected,
                      const std::shared_ptr<Points>& points, std::size_t threads) {
     const auto hash = std::make_shared<Hash>(SpatialOptions{.cell_size = radius});
     const auto executor = std::make_shared<Executor>(Settings{.threads = threads});
-    return checked_side(name, expected, [=] {
+    Side side = checked_side(name, expected, [=] {
         hash->rebuild(*points, *executor);
         return visit_around(*hash, std::span(*points).first(10), radius);
     });
+    require_agreement(holds_each_once(*hash, *points), "the rebuilt hash and its points");
+    return side;
 }
 
 Contest rebuild_on_threads() {
     const auto points = uniform_points();
     std::optional<std::uint64_t> sum;
-    return {{rebuilding_side("1-thread", sum, points, 1)},
-            {rebuilding_side("2-threads", sum, points, 2)},
-            population,
-            "point"};
+    const auto side_on = [&](const std::string& name, std::size_t threads) {
+        return rebuilding_side(name, sum, points, threads);
+    };
+    return one_thread_over_two(side_on, population, "point");
 }
 
 /// The huge ones lie around the rest, and touch only each other.
@@ -90,7 +103,7 @@ constexpr std::size_t lookup_count = 10'000;
 std::vector<Side> peer_sides(std::optional<std::uint64_t>& expected, const std::shared_ptr<Points>& points,
                              const std::function<std::uint64_t(KdTreePeer&)>& work) {
     std::vector<Side> sides;
-    for (const std::size_t leaf_size : {10, 32, 64}) {
+    for (const std::size_t leaf_size : {10, 32, 64, 128, 256}) {
         const auto tree = std::make_shared<KdTreePeer>(*points, leaf_size);
         sides.push_back(checked_side("nanoflann-" + std::to_string(leaf_size), expected,
                                      [points, tree, work] { return work(*tree); }));

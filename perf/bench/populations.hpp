@@ -45,6 +45,12 @@ std::uint64_t number_in(const auto& component) {
     return static_cast<std::uint32_t>(number);
 }
 
+/// Every field counts.
+std::uint64_t checksum_of(const auto& component) {
+    const auto& [number, second, third] = component;
+    return number_in(component) + static_cast<std::uint64_t>((3 * second) + (5 * third));
+}
+
 template <class Id>
 std::uint64_t sum_over(const std::vector<Id>& ids, const std::invocable<Id> auto& get) {
     std::uint64_t sum = 0;
@@ -114,11 +120,16 @@ public:
     void mark(std::size_t nth) { world_.insert(ids_[nth], Marked{}); }
     void shuffle_ids() { std::ranges::shuffle(ids_, std::mt19937(1)); } // NOLINT(cert-msc51-cpp)
     [[nodiscard]] bool is_empty() const { return world_.count() == 0; }
-    void start_again() { world_ = World(); }
+    [[nodiscard]] std::size_t living() const { return world_.count(); }
+    void halve_ids() { ids_.resize(population / 2); }
+    void start_again() {
+        world_ = World();
+        ids_.resize(population);
+    }
     template <class Component>
     [[nodiscard]] std::uint64_t checksum() const {
         std::uint64_t sum = 1;
-        world_.each([&](const Component& component) { sum += number_in(component) + 1; });
+        world_.each([&](const Component& component) { sum += checksum_of(component); });
         return sum;
     }
 
@@ -148,20 +159,7 @@ public:
         insert_numbered<Position>();
         insert_numbered<Second>();
     }
-    [[gnu::flatten]] void despawn_all() {
-        auto& entities = registry_->storage<entt::entity>();
-        auto& positions = registry_->storage<Position>();
-        auto& seconds = registry_->storage<Second>();
-        auto* const marks = has_marks_ ? &registry_->storage<Marked>() : nullptr;
-        for (const entt::entity entity : ids_) {
-            if (marks != nullptr) {
-                marks->remove(entity);
-            }
-            positions.erase(entity);
-            seconds.erase(entity);
-            entities.erase(entity);
-        }
-    }
+    void despawn_all() { has_marks_ ? despawn_each<true>() : despawn_each<false>(); }
     [[gnu::flatten]] void despawn_by_registry() {
         for (const entt::entity entity : ids_) {
             registry_->destroy(entity);
@@ -197,15 +195,35 @@ public:
     }
     void shuffle_ids() { std::ranges::shuffle(ids_, std::mt19937(1)); } // NOLINT(cert-msc51-cpp)
     [[nodiscard]] bool is_empty() const { return registry_->storage<Second>().empty(); }
-    void start_again() { registry_ = std::make_unique<entt::registry>(); }
+    [[nodiscard]] std::size_t living() const { return registry_->storage<entt::entity>().free_list(); }
+    void halve_ids() { ids_.resize(population / 2); }
+    void start_again() {
+        registry_ = std::make_unique<entt::registry>();
+        ids_.resize(population);
+    }
     template <class Component>
     [[nodiscard]] std::uint64_t checksum() const {
         std::uint64_t sum = 1;
-        registry_->view<Component>().each([&](const Component& component) { sum += number_in(component) + 1; });
+        registry_->view<Component>().each([&](const Component& component) { sum += checksum_of(component); });
         return sum;
     }
 
 private:
+    template <bool HasMarks>
+    [[gnu::flatten]] void despawn_each() {
+        auto& entities = registry_->storage<entt::entity>();
+        auto& positions = registry_->storage<Position>();
+        auto& seconds = registry_->storage<Second>();
+        auto* const marks = HasMarks ? &registry_->storage<Marked>() : nullptr;
+        for (const entt::entity entity : ids_) {
+            if constexpr (HasMarks) {
+                marks->remove(entity);
+            }
+            positions.erase(entity);
+            seconds.erase(entity);
+            entities.erase(entity);
+        }
+    }
     template <class Component>
     auto& reserved() {
         auto& storage = registry_->storage<Component>();

@@ -1,6 +1,7 @@
 #include "bench/report.hpp"
 
-#include <shoal/kernel/error.hpp>
+#include "bench/pinned_thread.hpp"
+
 #include <shoal/kernel/simd.hpp>
 
 #include <benchmark/benchmark.h>
@@ -10,6 +11,7 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <numeric>
 
 namespace shoal::bench {
 namespace {
@@ -54,13 +56,15 @@ bool is_timed_singly(const Side& side) { return side.prepare || side.self_timed_
 auto* register_side(const std::string& name, const Side& side) {
     if (is_timed_singly(side)) {
         const auto measure_steps_alone = [side](benchmark::State& state) {
+            const PinnedThread pinned(side.core);
             for ([[maybe_unused]] const auto iteration : state) {
                 state.SetIterationTime(time_one_step(side));
             }
         };
         return benchmark::RegisterBenchmark(name.c_str(), measure_steps_alone)->UseManualTime();
     }
-    const auto measure = [step = side.step](benchmark::State& state) {
+    const auto measure = [step = side.step, core = side.core](benchmark::State& state) {
+        const PinnedThread pinned(core);
         for ([[maybe_unused]] const auto iteration : state) {
             step();
             benchmark::ClobberMemory();
@@ -121,7 +125,13 @@ double median_ratio(const Contest& contest, const Times& times) {
         const auto fastest = [&](const std::vector<Side>& sides) {
             return time_of(*std::ranges::min_element(sides, {}, time_of));
         };
-        ratios.push_back(fastest(contest.above) / fastest(contest.below));
+        const auto at_mean_speed = [&](const std::vector<Side>& sides) {
+            const auto speed_of = [&](const Side& side) { return 1 / time_of(side); };
+            return static_cast<double>(sides.size()) /
+                   std::transform_reduce(sides.begin(), sides.end(), 0.0, std::plus{}, speed_of);
+        };
+        const double above = contest.averages_above ? at_mean_speed(contest.above) : fastest(contest.above);
+        ratios.push_back(above / fastest(contest.below));
     }
     return median(ratios);
 }
@@ -145,20 +155,6 @@ void print_row(const Target& target, const Reading& reading) {
 }
 
 } // namespace
-
-Side checked_side(const std::string& name, std::optional<std::uint64_t>& expected,
-                  const std::function<std::uint64_t()>& work) {
-    const std::uint64_t checksum = work();
-    require_agreement(checksum != 0 && checksum == expected.value_or(checksum), name + " and the other sides");
-    expected = checksum;
-    return {name, [work] { benchmark::DoNotOptimize(work()); }};
-}
-
-void require_agreement(bool results_agree, const std::string& sides) {
-    if (!results_agree) {
-        throw Error(sides + " gave different results, so their times mean nothing");
-    }
-}
 
 void register_sides(const Target& target) {
     if (target.make == nullptr) {

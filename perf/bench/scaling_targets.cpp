@@ -47,7 +47,7 @@ Reading serial_share() {
     Schedule schedule(Settings{.arena = &arena});
     scenario.populate(world, 1'000'000);
     scenario.add_systems(schedule);
-    // `predators` has its first births only after some steps, and sorts its rows every 50th.
+    // `predators` sorts its rows every 50th.
     const int steps = scenario.name == "predators" ? 50 : 20;
     for (int step = 0; step < (scenario.name == "particles" ? 2 : steps); ++step) {
         schedule.run(world);

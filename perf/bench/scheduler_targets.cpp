@@ -25,13 +25,16 @@ struct Scheduled {
     void step() { schedule.run(world); }
 };
 
-/// A chain of nodes that do nothing, on one thread. oneTBB runs each straight after the last, which is its best case.
+using Signal = tbb::flow::continue_msg;
+
+/// A chain of nodes that do nothing, on one thread. oneTBB runs each straight after the last.
+template <std::derived_from<tbb::flow::graph_node> Node>
 class EmptyGraph {
 public:
     explicit EmptyGraph(std::size_t node_count) {
         arena_.execute([this] { graph_.reset(); });
         for (std::size_t i = 0; i < node_count; ++i) {
-            nodes_.emplace_back(graph_, [](const Signal&) { return Signal{}; });
+            nodes_.emplace_back(graph_, [](const Signal&) noexcept { return Signal{}; });
             if (i > 0) {
                 tbb::flow::make_edge(nodes_[i - 1], nodes_[i]);
             }
@@ -46,17 +49,21 @@ public:
     }
 
 private:
-    using Signal = tbb::flow::continue_msg;
-
     tbb::task_arena arena_{1};
     tbb::flow::graph graph_;
-    std::deque<tbb::flow::continue_node<Signal>> nodes_;
+    std::deque<Node> nodes_;
 };
 
-/// With fusion off, so that each system is a node of its own and pays in full.
+template <std::derived_from<tbb::flow::graph_node> Node>
+Side node_side(const std::string& name, std::size_t node_count) {
+    return {name, [graph = std::make_shared<EmptyGraph<Node>>(node_count)] { graph->step(); }};
+}
+
+/// With fusion off, each system is a node of its own and pays in full.
+template <bool Fuses>
 Contest system_overhead() {
     constexpr std::uint32_t systems = 200;
-    const auto shoal = std::make_shared<Scheduled>(Settings{.threads = 1, .fusion = false});
+    const auto shoal = std::make_shared<Scheduled>(Settings{.threads = 1, .fusion = Fuses});
     shoal->world.spawn_many(16, [](std::size_t) { return std::tuple{Counter{0}}; });
     for (std::uint32_t i = 0; i < systems; ++i) {
         shoal->schedule.add("count " + std::to_string(i), [](Counter& counter) { ++counter.value; });
@@ -66,8 +73,11 @@ Contest system_overhead() {
     shoal->world.each([&total](const Counter& counter) { total += counter.value; });
     require_agreement(total == 16 * systems, "the systems and their count");
 
-    const auto graph = std::make_shared<EmptyGraph>(systems);
-    return {{{"shoal", [shoal] { shoal->step(); }}}, {{"node", [graph] { graph->step(); }}}, systems, "system"};
+    return {{{"shoal", [shoal] { shoal->step(); }}},
+            {node_side<tbb::flow::continue_node<Signal>>("node", systems),
+             node_side<tbb::flow::continue_node<Signal, tbb::flow::lightweight>>("lightweight-node", systems)},
+            systems,
+            "system"};
 }
 
 std::uint64_t churn(std::uint64_t state, std::size_t rounds) {
@@ -110,20 +120,21 @@ struct Churners : Scheduled {
 
 Contest graph_on_threads() {
     const std::size_t rounds = rounds_in(std::chrono::microseconds(20));
-    const auto one = std::make_shared<Churners>(1, rounds);
-    const auto two = std::make_shared<Churners>(2, rounds);
-    require_agreement(one->results == two->results, "one thread and two");
-    return {{{"1-thread", [one] { one->step(); }}},
-            {{"2-threads", [two] { two->step(); }}},
-            static_cast<double>(one->results.size()),
-            "system"};
+    const Churners expected(1, rounds);
+    const auto side_on = [&](const std::string& name, std::size_t threads) {
+        const auto churners = std::make_shared<Churners>(threads, rounds);
+        require_agreement(churners->results == expected.results, "one thread and two");
+        return Side{name, [churners] { churners->step(); }};
+    };
+    return one_thread_over_two(side_on, static_cast<double>(expected.results.size()), "system");
 }
 
 } // namespace
 
 std::vector<Target> scheduler_targets() {
     return {
-        {"system-overhead", "Shoal per system / an empty flow-graph node", Goal::at_most, 1.25, system_overhead},
+        {"system-overhead", "Shoal per system / an empty flow-graph node", Goal::at_most, 1.25, system_overhead<false>},
+        {"system-fused", "Shoal per system / an empty flow-graph node", Goal::at_most, 1.25, system_overhead<true>},
         {"graph-threads", "one thread / two", Goal::at_least, 1.7, graph_on_threads},
     };
 }

@@ -17,9 +17,7 @@ Side side_of(const char* name, std::optional<std::uint64_t>& expected, const aut
     const auto model = std::make_shared<Model>();
     prepare(*model);
     step(*model);
-    const std::uint64_t checksum = check(*model);
-    require_agreement(checksum == expected.value_or(checksum), "EnTT and Shoal");
-    expected = checksum;
+    require_same(expected, check(*model), "EnTT and Shoal");
     return {name, [=] { step(*model); }, [=] { prepare(*model); }};
 }
 
@@ -39,12 +37,8 @@ constexpr auto full = [](auto& model) {
     model.start_again();
     model.spawn_many();
 };
-constexpr auto shuffled = [](auto& model) {
-    full(model);
-    model.shuffle_ids();
-};
 constexpr auto contents = [](const auto& model) {
-    return model.template checksum<Position>() * model.template checksum<Velocity>();
+    return (model.template checksum<Position>() * model.template checksum<Velocity>()) + model.living();
 };
 
 /// Moves every other entity to a second archetype.
@@ -54,6 +48,13 @@ void mix_if(auto& model) {
         model.mark(i);
     }
 }
+
+template <bool IsMixed>
+constexpr auto shuffled = [](auto& model) {
+    full(model);
+    mix_if<IsMixed>(model);
+    model.shuffle_ids();
+};
 
 Contest spawn() {
     return against_entt<Velocity>(empty, [](auto& model) { model.spawn(); }, contents);
@@ -65,72 +66,57 @@ Contest spawn_many() {
 
 template <bool IsMixed>
 Contest despawn() {
-    const auto prepare = [](auto& model) {
-        full(model);
-        mix_if<IsMixed>(model);
-        model.shuffle_ids();
-    };
     const auto by_registry = [](auto& model) { model.despawn_by_registry(); };
-    return against_entt<Velocity>(prepare, [](auto& model) { model.despawn_all(); }, contents, by_registry);
+    return against_entt<Velocity>(shuffled<IsMixed>, [](auto& model) { model.despawn_all(); }, contents, by_registry);
 }
 
 Contest despawn_many() {
-    return against_entt<Velocity>(shuffled, [](auto& model) { model.despawn_many(); }, contents);
+    return against_entt<Velocity>(shuffled<false>, [](auto& model) { model.despawn_many(); }, contents);
 }
 
+template <bool IsMixed = false>
 Contest reading(const auto& sum) {
     const auto once = [](auto& model) {
         if (model.is_empty()) {
-            shuffled(model);
+            shuffled<IsMixed>(model);
         }
     };
-    return against_entt<Health>(once, [sum](const auto& model) { benchmark::DoNotOptimize(sum(model)); }, sum);
+    // A sum over all of them would be the same if handles led to each other's rows.
+    const auto check = [sum](auto& model) {
+        model.halve_ids();
+        const std::uint64_t of_half = sum(model);
+        model.start_again();
+        return of_half;
+    };
+    return against_entt<Health>(once, [sum](const auto& model) { benchmark::DoNotOptimize(sum(model)); }, check);
 }
 
-/// The least that a checked read can do: test the generation in a slot of eight bytes, and read one flat array. With
-/// `InBlocks` it also finds the row's block in one table, which is the least that a store of archetypes can add.
-template <bool InBlocks>
-Side checked_reads(const std::string& name) {
-    struct Slot {
-        std::uint32_t generation;
-        std::uint32_t row;
-    };
+/// The least that any store can do with handles and slots of eight bytes: no check, and one flat array.
+Side unchecked_reads() {
     struct Arrays {
         std::vector<Entity> ids;
-        detail::Buffer<Slot> slots;
+        detail::Buffer<std::uint64_t> rows;
         detail::Buffer<Health> values;
-        std::vector<const Health*> blocks;
     };
     const auto arrays = std::make_shared<Arrays>();
     for (std::uint32_t i = 0; i < population; ++i) {
         arrays->ids.push_back({i, 1});
-        arrays->slots.push_back({1, i});
+        arrays->rows.push_back(i);
         arrays->values.push_back(numbered<Health>(i));
-    }
-    for (std::size_t row = 0; row < population; row += detail::block_rows) {
-        arrays->blocks.push_back(&arrays->values[row]);
     }
     std::ranges::shuffle(arrays->ids, std::mt19937(1)); // NOLINT(cert-msc51-cpp)
     std::optional<std::uint64_t> expected = population * (population - 1) / 2;
-    return checked_side(name, expected, [arrays] {
-        const auto read = [slots = std::span(arrays->slots), values = arrays->values.data(),
-                           blocks = arrays->blocks.data()](Entity entity) {
-            if (entity.index >= slots.size() || slots[entity.index].generation != entity.generation) {
-                throw Error("the entity is dead");
-            }
-            const std::uint32_t row = slots[entity.index].row;
-            if (InBlocks && blocks[row / detail::block_rows] == nullptr) {
-                throw Error("the entity has no such component");
-            }
-            return InBlocks ? blocks[row / detail::block_rows][row % detail::block_rows] : values[row];
-        };
-        return sum_over(arrays->ids, read);
+    return checked_side("unchecked", expected, [arrays] {
+        return sum_over(arrays->ids, [rows = arrays->rows.data(), values = arrays->values.data()](Entity entity) {
+            return values[rows[entity.index]];
+        });
     });
 }
 
+template <bool IsMixed>
 Contest get() {
-    Contest contest = reading([](const auto& model) { return model.get_all(); });
-    contest.controls = {checked_reads<false>("checked-arrays"), checked_reads<true>("checked-blocks")};
+    Contest contest = reading<IsMixed>([](const auto& model) { return model.get_all(); });
+    contest.controls = {unchecked_reads()};
     return contest;
 }
 
@@ -166,6 +152,7 @@ constexpr Contest (*spawn_many)() = nullptr;
 template <bool IsMixed>
 constexpr Contest (*despawn)() = nullptr;
 constexpr Contest (*despawn_many)() = nullptr;
+template <bool IsMixed>
 constexpr Contest (*get)() = nullptr;
 constexpr Contest (*get_each)() = nullptr;
 constexpr Contest (*get_direct)() = nullptr;
@@ -202,7 +189,8 @@ std::vector<Target> structure_targets() {
         {"despawn", over_peer, Goal::at_least, 1.5, despawn<false>},
         {"despawn-mixed", over_peer, Goal::at_least, 1.5, despawn<true>},
         {"despawn-many", over_peer, Goal::at_least, 1, despawn_many},
-        {"get", over_peer, Goal::at_least, 1, get},
+        {"get", over_peer, Goal::at_least, 1, get<false>},
+        {"get-mixed", over_peer, Goal::at_least, 1, get<true>},
         {"get-each", "storage.get / Lookup::get_each", Goal::at_least, 1, get_each},
         {"get-direct", "registry.get / world.get", Goal::at_least, 1, get_direct},
         {"add-remove", over_peer, Goal::at_least, 0.3, add_and_remove<Health>},

@@ -121,27 +121,35 @@ Contest against_no_store() {
     return {{side_of("mut", marking)}, {side_of("no-store", plain)}, cached, "entity"};
 }
 
+/// With the same store written by hand, and no `Mut`.
+Contest against_no_store_and_by_hand() {
+    Contest contest = against_no_store<move_mut_rows, move_rows, Detect::nothing>();
+    contest.controls = {side_of("by-hand", Movers::make(move_rows_with_shared_sink, Detect::nothing))};
+    return contest;
+}
+
 /// One such system is over in microseconds, so a step is many. Fused, they lean on the sink as hard as anything can.
 Contest on_threads() {
     constexpr std::size_t systems = 256;
     constexpr std::size_t steps = 50;
-    const auto one = Movers::make(move_mut_rows, Detect::nothing, systems, 1);
-    const auto two = Movers::make(move_mut_rows, Detect::nothing, systems, 2);
+    std::optional<std::uint64_t> hash;
+    const auto side_on = [&](const std::string& name, std::size_t threads) {
+        const auto movers = Movers::make(move_mut_rows, Detect::nothing, systems, threads);
+        require_same(hash, movers->world.hash(), "one thread and two");
+        return side_of(name, movers, steps);
+    };
+    Contest contest = one_thread_over_two(side_on, steps * systems * cached, "row");
     const auto shared = Movers::make(move_rows_with_shared_sink, Detect::nothing, systems, 2);
-    require_agreement(one->world.hash() == two->world.hash() && two->world.hash() == shared->world.hash(),
-                      "one thread and two");
+    require_same(hash, shared->world.hash(), "own sinks and a shared one");
 
-    // The same work in two worlds that share nothing, to show what this machine's two cores give at that moment.
+    // The same work in two worlds that share nothing, for comparison. It waits for the slower core.
     const auto apart = [first = Movers::make(move_mut_rows, Detect::nothing, systems),
                         second = Movers::make(move_mut_rows, Detect::nothing, systems)] {
         const std::jthread other([&second] { second->step(steps / 2); });
         first->step(steps / 2);
     };
-    return {{side_of("1-thread", one, steps)},
-            {side_of("2-threads", two, steps)},
-            steps * systems * cached,
-            "row",
-            {{"2-apart", apart}, side_of("2-sharing-a-sink", shared, steps)}};
+    contest.controls = {{"2-apart", apart}, side_of("2-sharing-a-sink", shared, steps)};
+    return contest;
 }
 
 /// Each side copies positions into a second component. Only that is timed, and not the changes before it.
@@ -180,7 +188,7 @@ std::vector<Target> tick_targets() {
     using namespace ticks;
     const char* const over_plain = "Mut / the same loop with no tick store";
     return {
-        {"ticks-off", over_plain, Goal::at_most, 1.15, against_no_store<move_mut_rows, move_rows, Detect::nothing>},
+        {"ticks-off", over_plain, Goal::at_most, 1.15, against_no_store_and_by_hand},
         {"ticks-on", over_plain, Goal::at_most, 1.4, against_no_store<move_mut_rows, move_rows, Detect::ticks>},
         {"lanes-ticks-off", over_plain, Goal::at_most, 1.15,
          against_no_store<move_mut_lanes, move_lanes, Detect::nothing>},

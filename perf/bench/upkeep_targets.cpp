@@ -181,22 +181,26 @@ Contest objects() {
 /// 100 of a million objects jump to anywhere.
 Contest patching() {
     static constexpr std::uint32_t population = 1'000'000;
+    static constexpr std::size_t jumps = 100;
     constexpr Place size{4000, 4000, 4000};
     const auto side_of = [&](const std::string& name, bool rebuilds, std::uint64_t& sum) {
         Random random(1, "patch");
         std::vector<Place> start(population);
         std::ranges::generate(start, [&] { return any_place(random, size); });
-        auto step = [rebuilds, size, random, world = std::make_shared<IndexedWorld>(start)]() mutable {
+        auto step = [rebuilds, size, random,
+                     world = std::make_shared<IndexedWorld>(start)](std::size_t looked_up = 1) mutable {
             Script script;
-            std::generate_n(std::back_inserter(script.moves), 100,
+            std::generate_n(std::back_inserter(script.moves), jumps,
                             [&] { return std::pair{random.below(population), any_place(random, size)}; });
-            script.balls.push_back(script.moves.back().second);
+            for (const auto& [object, place] : std::span(script.moves).last(looked_up)) {
+                script.balls.push_back(place);
+            }
             if (rebuilds) {
                 world->replace_index();
             }
             return world->step(script);
         };
-        sum = step() + step() + step();
+        sum = step(jumps) + step(jumps) + step(jumps);
         return Side{name, step};
     };
     std::array<std::uint64_t, 2> sums{};

@@ -1,0 +1,40 @@
+#include "bench/contest.hpp"
+
+#include <shoal/kernel/error.hpp>
+
+#include <benchmark/benchmark.h>
+
+namespace shoal::bench {
+
+Side checked_side(const std::string& name, std::optional<std::uint64_t>& expected,
+                  const std::function<std::uint64_t()>& work) {
+    const std::uint64_t checksum = work();
+    require_agreement(checksum != 0, name + " and what was expected of it");
+    require_same(expected, checksum, name + " and the other sides");
+    return {name, [work] { benchmark::DoNotOptimize(work()); }};
+}
+
+Contest one_thread_over_two(const std::function<Side(const std::string&, std::size_t)>& side_on_threads, double units,
+                            const std::string& unit) {
+    Contest contest{.above = {side_on_threads("1-thread", 1), side_on_threads("other-core", 1)},
+                    .below = {side_on_threads("2-threads", 2)},
+                    .units = units,
+                    .unit = unit,
+                    .averages_above = true};
+    contest.above[0].core = 0;
+    contest.above[1].core = 1;
+    return contest;
+}
+
+void require_agreement(bool results_agree, const std::string& sides) {
+    if (!results_agree) {
+        throw Error(sides + " gave different results, so their times mean nothing");
+    }
+}
+
+void require_same(std::optional<std::uint64_t>& expected, std::uint64_t checksum, const std::string& sides) {
+    require_agreement(checksum == expected.value_or(checksum), sides);
+    expected = checksum;
+}
+
+} // namespace shoal::bench
