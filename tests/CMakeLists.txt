@@ -30,6 +30,7 @@ target_link_libraries(shoal-fuzzer PRIVATE shoal_test_models -fsanitize=fuzzer)
 
 set(test_files
     fuzz/mutation_test
+    kernel/bucket_sort_test
     kernel/commands_test
     kernel/direct_changes_test
     kernel/entity_table_test

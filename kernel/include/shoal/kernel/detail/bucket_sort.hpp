@@ -2,7 +2,7 @@
 
 // Two passes, since one scatter into a million buckets would miss the cache on every item and need a histogram that
 // size per task. The first splits items by their keys' high bits into a few hundred bins; the second sorts each bin,
-// whose counters fit in cache.
+// which fits in cache.
 
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>
@@ -44,7 +44,7 @@ public:
     [[nodiscard]] std::span<const std::uint32_t> starts() const noexcept { return {starts_.data(), starts_.size()}; }
 
 private:
-    static constexpr std::size_t most_bins = 256;
+    static constexpr std::size_t most_bins = 512;
     static constexpr std::size_t fetch_ahead = 2 * cache_line;
 
     template <class Cargo>
@@ -77,7 +77,10 @@ private:
             return;
         }
         std::array<std::uint32_t, most_bins> cursors{};
-        std::copy_n(&cursors_[first / bins.piece_size * bins.count], bins.count, cursors.begin());
+        const std::uint32_t* const in_bins = &cursors_[first / bins.piece_size * bins.count];
+        for (std::size_t bin = 0; bin < bins.count; ++bin) {
+            cursors[bin] = bin_starts_[bin] + in_bins[bin];
+        }
         for (std::size_t index = first; index < last; ++index) {
             Item<Cargo>* const item = binned + cursors[std::uint64_t{keys[index]} >> bins.shift]++;
             // These are more streams than the hardware follows.
@@ -112,8 +115,11 @@ private:
         for (std::size_t i = 0; i < items.size(); ++i) {
             order[items[i].key] = static_cast<std::uint32_t>(i);
         }
-        // Scattered loads overlap better than scattered stores.
+        // Scattered loads overlap better than scattered stores. The next bin comes in meanwhile, as this thread is
+        // likely to take it.
+        const Item<Cargo>* coming = items.data() + std::min<std::size_t>(items.size(), order_.size() - end);
         for (std::uint32_t position = bin_starts_[bin]; position < end; ++position) {
+            fetch_soon(coming++);
             const Item<Cargo>& item = items[order[position]];
             order[position] = item.index;
             cargo.put(position, item.value, item.index);
