@@ -1,10 +1,34 @@
 #include "bench/contest.hpp"
 
+#include "bench/pinned_thread.hpp"
+
 #include <shoal/kernel/error.hpp>
 
 #include <benchmark/benchmark.h>
 
+#include <chrono>
+#include <future>
+
 namespace shoal::bench {
+namespace {
+
+/// Both at once, each on its core. That is two steps' work, so half of the time counts.
+Side side_by_side(const std::string& name, const Side& first, const Side& second) {
+    const auto step_on_core = [](const Side& side) {
+        const PinnedThread pinned(side.core);
+        side.step();
+    };
+    const auto step_both = [=] {
+        const auto start = std::chrono::steady_clock::now();
+        auto other = std::async(std::launch::async, step_on_core, std::cref(second));
+        step_on_core(first);
+        other.get();
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / 2;
+    };
+    return {.name = name, .step = {}, .self_timed_step = step_both};
+}
+
+} // namespace
 
 Side checked_side(const std::string& name, std::optional<std::uint64_t>& expected,
                   const std::function<std::uint64_t()>& work) {
@@ -23,6 +47,7 @@ Contest one_thread_over_two(const std::function<Side(const std::string&, std::si
                     .averages_above = true};
     contest.above[0].core = 0;
     contest.above[1].core = 1;
+    contest.controls = {side_by_side("2-apart", contest.above[0], contest.above[1])};
     return contest;
 }
 

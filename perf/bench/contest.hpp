@@ -14,7 +14,7 @@ struct Side {
     std::function<void()> step;
     /// If set, it comes before each step and is not timed.
     std::function<void()> prepare{}; // NOLINT(readability-redundant-member-init): most sides leave it out.
-    /// In place of `step`, for another program, which says how many seconds its work took.
+    /// In place of `step`, for work that times itself, such as another program. It returns the seconds.
     std::function<double()> self_timed_step{}; // NOLINT(readability-redundant-member-init)
     /// If set, the side's thread keeps to this one of the cores that the program may use.
     std::optional<std::size_t> core{}; // NOLINT(readability-redundant-member-init)
@@ -63,7 +63,8 @@ void require_same(std::optional<std::uint64_t>& expected, std::uint64_t checksum
                                 const std::function<std::uint64_t()>& work);
 
 /// One thread over two. A shared host's cores differ in speed for seconds on end, so the one thread is timed on two
-/// cores in turn. On the slower alone, a second thread would seem to more than double the speed.
+/// cores in turn. On the slower alone, a second thread would seem to more than double the speed. The control
+/// `2-apart` runs those two sides at once, to show what the host gives. They must share nothing that they write.
 [[nodiscard]] Contest one_thread_over_two(const std::function<Side(const std::string&, std::size_t)>& side_on_threads,
                                           double units, const std::string& unit);
 

@@ -6,7 +6,6 @@
 #include "scenarios/swarm.hpp"
 
 #include <memory>
-#include <thread>
 
 namespace shoal::bench {
 namespace {
@@ -104,25 +103,14 @@ Contest swarm_against_loops() {
 Contest flock_on_threads() {
     constexpr std::size_t boids = 200'000;
     constexpr int steps = 20; // They hold one sort of the rows.
-    const auto flock = [&](std::size_t threads) {
-        return std::make_shared<Simulation>(scenarios::named("flock"), boids, threads);
-    };
     std::optional<std::uint64_t> hash;
     const auto side_on = [&](const std::string& name, std::size_t threads) {
-        const auto simulation = flock(threads);
+        const auto simulation = std::make_shared<Simulation>(scenarios::named("flock"), boids, threads);
         simulation->step(steps);
         require_same(hash, simulation->world.hash(), "one thread and two");
         return Side{name, [=] { simulation->step(steps); }};
     };
-    Contest contest = one_thread_over_two(side_on, double{steps} * boids, "boid");
-
-    // The same work in two flocks that share nothing, for comparison. It waits for the slower core.
-    const auto apart = [first = flock(1), second = flock(1)] {
-        const std::jthread other([&second] { second->step(steps / 2); });
-        first->step(steps / 2);
-    };
-    contest.controls = {{"2-apart", apart}};
-    return contest;
+    return one_thread_over_two(side_on, double{steps} * boids, "boid");
 }
 
 } // namespace

@@ -235,9 +235,10 @@ Edges skewed_edges() {
 
 template <bool InOrder>
 Contest triangles_on_threads() {
-    const auto network = std::make_shared<Network>(skewed_edges());
+    const Edges edges = skewed_edges();
     std::optional<std::uint64_t> sum;
     const auto side_on = [&](const std::string& name, std::size_t threads) {
+        const auto network = std::make_shared<Network>(edges);
         return checked_side(name, sum, [network, executor = std::make_shared<Executor>(Settings{.threads = threads})] {
             const auto term = [](Entity a, Entity b, Entity c) { return mixed(a.index, b.index, c.index); };
             return InOrder ? network->visit_triangles(*executor) : network->triangles(*executor).sum(term);
@@ -245,8 +246,8 @@ Contest triangles_on_threads() {
     };
     Contest contest = one_thread_over_two(side_on, 1, "query");
     if (!InOrder) {
-        const auto lists = std::make_shared<SortedLists>(skewed_edges());
-        contest.controls = {checked_side("marks", sum, [lists] { return lists->visit_triangles_by_marks(); })};
+        const auto lists = std::make_shared<SortedLists>(edges);
+        contest.controls.push_back(checked_side("marks", sum, [lists] { return lists->visit_triangles_by_marks(); }));
     }
     return contest;
 }

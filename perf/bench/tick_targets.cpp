@@ -3,7 +3,6 @@
 #include <shoal/shoal.hpp>
 
 #include <memory>
-#include <thread>
 
 namespace shoal::bench::ticks {
 namespace {
@@ -141,14 +140,7 @@ Contest on_threads() {
     Contest contest = one_thread_over_two(side_on, steps * systems * cached, "row");
     const auto shared = Movers::make(move_rows_with_shared_sink, Detect::nothing, systems, 2);
     require_same(hash, shared->world.hash(), "own sinks and a shared one");
-
-    // The same work in two worlds that share nothing, for comparison. It waits for the slower core.
-    const auto apart = [first = Movers::make(move_mut_rows, Detect::nothing, systems),
-                        second = Movers::make(move_mut_rows, Detect::nothing, systems)] {
-        const std::jthread other([&second] { second->step(steps / 2); });
-        first->step(steps / 2);
-    };
-    contest.controls = {{"2-apart", apart}, side_of("2-sharing-a-sink", shared, steps)};
+    contest.controls.push_back(side_of("2-sharing-a-sink", shared, steps));
     return contest;
 }
 
