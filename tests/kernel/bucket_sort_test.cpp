@@ -33,7 +33,7 @@ void check_against_stable_sort(detail::BucketSort& sorter, const Numbers& keys, 
                                const LoopRunner& runner) {
     Numbers order(keys.size());
     std::iota(order.begin(), order.end(), 0U);
-    std::ranges::stable_sort(order, {}, [&](std::uint32_t index) { return keys[index]; });
+    std::ranges::sort(order, {}, [&](std::uint32_t index) { return std::pair(keys[index], index); });
     Numbers starts(buckets + 1);
     std::ranges::for_each(keys, [&](std::uint32_t key) { ++starts[key + 1]; });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
