@@ -59,13 +59,18 @@ Reading serial_share() {
     if (!profile.is_trace_whole()) {
         throw Error(fmt::format("the trace of {} is cut short, so its serial share means nothing", scenario.name));
     }
-    const TracePath path(profile.trace());
+    const auto start = std::chrono::steady_clock::now();
+    for (int step = 0; step < steps; ++step) {
+        schedule.run(world);
+    }
+    const std::chrono::duration<double> untraced = std::chrono::steady_clock::now() - start;
+    const TracePath path(profile.trace(), untraced);
     return {100 * path.serial_share(),
             fmt::format(
-                "{:.2f}% with indices in turn, a step {:.1f} ms, longest path {:.2f}%, predicted speed-up {:.1f} on 16 "
-                "cores and {:.1f} on 64",
-                100 * path.serial_share_in_turn(), 1000 * profile.seconds() / steps, 100 * path.longest_path_share(),
-                path.speedup_on(16), path.speedup_on(64))};
+                "{:.2f}% with indices in turn, a step {:.1f} ms and {:.1f} traced, longest path {:.2f}%, predicted "
+                "speed-up {:.1f} on 16 cores and {:.1f} on 64",
+                100 * path.serial_share_in_turn(), 1000 * untraced.count() / steps, 1000 * profile.seconds() / steps,
+                100 * path.longest_path_share(), path.speedup_on(16), path.speedup_on(64))};
 }
 
 template <std::size_t... Index>

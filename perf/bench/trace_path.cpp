@@ -64,7 +64,7 @@ Stretch stretch_of(const nlohmann::json& span, const std::vector<TracedLoop>& lo
 
 } // namespace
 
-TracePath::TracePath(const std::string& trace) {
+TracePath::TracePath(const std::string& trace, std::chrono::duration<double, std::micro> untraced) {
     const nlohmann::json events = nlohmann::json::parse(trace).at("traceEvents");
     std::vector<const nlohmann::json*> steps;
     std::map<std::size_t, std::vector<const nlohmann::json*>> side_by_side;
@@ -85,6 +85,7 @@ TracePath::TracePath(const std::string& trace) {
         serial_ += stretch.serial;
         longest_path_ += stretch.longest_path;
     }
+    work_ = std::min(work_, untraced.count());
     serial_in_turn_ = serial_;
     for (const auto& [number, upkeeps] : side_by_side) {
         Stretch slowest;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 
 namespace shoal::bench {
@@ -9,7 +10,8 @@ namespace shoal::bench {
 /// up to date side by side, each has its own loops and serial work, and the slowest counts.
 class TracePath {
 public:
-    explicit TracePath(const std::string& trace);
+    /// Reading the clock makes a loop's tasks longer. So the time of as many steps with no trace caps their work.
+    TracePath(const std::string& trace, std::chrono::duration<double, std::micro> untraced);
 
     [[nodiscard]] double serial_share() const noexcept { return serial_ / work_; }
     /// With the serial work of every index added up.
