@@ -40,15 +40,18 @@ Side checked_side(const std::string& name, std::optional<std::uint64_t>& expecte
 
 Contest one_thread_over_two(const std::function<Side(const std::string&, std::size_t)>& side_on_threads, double units,
                             const std::string& unit) {
-    Contest contest{.above = {side_on_threads("1-thread", 1), side_on_threads("other-core", 1)},
-                    .below = {side_on_threads("2-threads", 2)},
-                    .units = units,
-                    .unit = unit,
-                    .averages_above = true};
-    contest.above[0].core = 0;
-    contest.above[1].core = 1;
-    contest.controls = {side_by_side("2-apart", contest.above[0], contest.above[1])};
-    return contest;
+    const auto on_core = [&](const std::string& name, std::size_t core) {
+        Side side = side_on_threads(name, 1);
+        side.core = core;
+        return side;
+    };
+    // The control has sides of its own, or those of one thread would get further in a simulation than that of two.
+    return {.above = {on_core("1-thread", 0), on_core("other-core", 1)},
+            .below = {side_on_threads("2-threads", 2)},
+            .units = units,
+            .unit = unit,
+            .controls = {side_by_side("2-apart", on_core("2-apart", 0), on_core("2-apart", 1))},
+            .averages_above = true};
 }
 
 void require_agreement(bool results_agree, const std::string& sides) {

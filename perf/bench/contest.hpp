@@ -64,7 +64,7 @@ void require_same(std::optional<std::uint64_t>& expected, std::uint64_t checksum
 
 /// One thread over two. A shared host's cores differ in speed for seconds on end, so the one thread is timed on two
 /// cores in turn. On the slower alone, a second thread would seem to more than double the speed. The control
-/// `2-apart` runs those two sides at once, to show what the host gives. They must share nothing that they write.
+/// `2-apart` runs two such sides at once, to show what the host gives. Sides must share nothing that they write.
 [[nodiscard]] Contest one_thread_over_two(const std::function<Side(const std::string&, std::size_t)>& side_on_threads,
                                           double units, const std::string& unit);
 
