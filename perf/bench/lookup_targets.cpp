@@ -8,6 +8,7 @@
 #include <benchmark/benchmark.h>
 
 #include <memory>
+#include <numeric>
 
 namespace shoal::bench {
 namespace lookups {
@@ -152,9 +153,22 @@ Contest around_random_points() {
             "lookup"};
 }
 
+/// The timed sums would be the same if hits went to the wrong centres.
+bool finds_same_pairs(const Hash& hash, const Points& points) {
+    std::vector<std::uint64_t> sums(points.size());
+    std::iota(sums.begin(), sums.end(), 1);
+    hash.all_neighbors(radius, [&](std::size_t centre, std::size_t other) { sums[centre] += other + 1; });
+    const KdTreePeer tree(points, 32);
+    return std::ranges::equal(sums, points, {}, {}, [&](const Hash::Point& centre) {
+        return visit_around(tree, std::span(&centre, 1), radius);
+    });
+}
+
 Contest around_every_point() {
     const auto points = in_leaf_order(*uniform_points());
-    const auto shoal = [hash = hash_of(*points)] {
+    const auto hash = hash_of(*points);
+    require_agreement(finds_same_pairs(*hash, *points), "nanoflann's pairs and Shoal's");
+    const auto shoal = [hash] {
         std::uint64_t sum = population * (population + 1) / 2; // The peer also finds each point itself.
         hash->all_neighbors(radius, [&](std::size_t, std::size_t other) { sum += other + 1; });
         return sum;
