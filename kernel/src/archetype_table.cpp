@@ -5,6 +5,8 @@
 
 namespace shoal::detail {
 
+ArchetypeTable::ArchetypeTable(BlockDirectory& directory) : directory_(&directory) {}
+
 ArchetypeTable::ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types, BlockDirectory& directory)
     : directory_(&directory) {
     for (const auto& archetype : other.archetypes_) {

@@ -5,6 +5,8 @@
 
 namespace shoal::detail {
 
+ChangeClock::ChangeClock() : old_ticks_{ChangeTick{}} {}
+
 Stamp ChangeClock::threshold(ChangeTick tick) const noexcept {
     if (tick >= ChangeTick{base_ + old_ticks_.size()}) {
         return stamp_of(std::min(tick, ChangeTick{now_}));

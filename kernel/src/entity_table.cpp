@@ -91,6 +91,8 @@ Place EntityTable::Transaction::place_of(std::size_t mark) {
     return table_.marks_[mark];
 }
 
+void EntityTable::Transaction::reserve(std::size_t change_count) { saved_.reserve(change_count); }
+
 Entity EntityTable::Transaction::create(std::size_t mark) {
     const Place place = place_of(mark);
     table_.reserve(1);

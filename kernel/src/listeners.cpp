@@ -34,7 +34,7 @@ ObserverId Listeners::observe(const TypeRegistry& types, TypeId type, EventKind 
 
 bool Listeners::stop(ObserverId id) {
     const auto found = keys_.find(id);
-    return found != keys_.end() && stopped_.insert(found->second).second;
+    return found != keys_.end() && stopped_.insert(*found).second;
 }
 
 Listeners::Observers::iterator Listeners::erase(Observers::iterator observer) noexcept {
@@ -45,7 +45,7 @@ Listeners::Observers::iterator Listeners::erase(Observers::iterator observer) no
 }
 
 void Listeners::sweep() noexcept {
-    for (const Key& key : stopped_) {
+    for (const auto& [id, key] : stopped_) {
         if (const auto found = observers_.find(key); found != observers_.end()) {
             erase(found);
         }
@@ -77,7 +77,7 @@ void Listeners::for_each_observer(const Occurrence& event, FunctionRef<void(cons
         const Key last{entity, event.type, event.kind, ObserverId{last_id_}};
         for (auto observer = observers_.lower_bound({entity, event.type, event.kind, {}});
              observer != observers_.end() && observer->first <= last; ++observer) {
-            if (!stopped_.contains(observer->first)) {
+            if (!stopped_.contains(observer->first.id)) {
                 visit(observer->second);
             }
         }

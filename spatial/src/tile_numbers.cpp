@@ -3,6 +3,11 @@
 
 namespace shoal::detail {
 
+TileNumbers::TileNumbers(Buffer<std::uint32_t>& tiles, std::uint32_t step)
+    : tiles_(tiles), step_(step), entries_(std::size_t{1} << first_bits) {
+    tiles_.clear();
+}
+
 std::size_t TileNumbers::position_of(std::uint32_t tile) const noexcept {
     std::size_t position = (tile * 0x9E37'79B9U) >> shift_;
     while (entries_[position].tile != tile && entries_[position].tile != not_found) [[unlikely]] {

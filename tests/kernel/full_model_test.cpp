@@ -4,6 +4,7 @@
 #include "support/files.hpp"
 
 #include <random>
+#include <set>
 
 namespace test::model {
 namespace {

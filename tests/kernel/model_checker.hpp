@@ -5,6 +5,8 @@
 #include "kernel/model_types.hpp"
 #include "support/catch.hpp"
 
+#include <set>
+
 namespace test::model {
 
 /// What the fuzzer knows about a world besides its model.

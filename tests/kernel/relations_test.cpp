@@ -4,6 +4,8 @@
 
 #include <shoal/scheduler.hpp>
 
+#include <set>
+
 using namespace shoal;
 using namespace test;
 

@@ -8,7 +8,7 @@ compare_compile_times() {
     mkdir -p "$work" && rm -f "$work"/*.times
     awk '/^```cpp/ { inside = 1; next } /^```/ { inside = 0 } inside' "$root/README.md" >"$work/shoal.cpp"
     cp "$root/perf/first_program_entt.cpp" "$work/entt.cpp"
-    for round in {1..9}; do
+    for round in {1..25}; do
         for program in shoal entt; do
             /usr/bin/time --format %e --append --output "$work/$program.times" "${CXX:-g++}" -std=c++20 -DNDEBUG -O3 \
                 -march=native -fno-math-errno -fno-trapping-math -I"$root"/{kernel,scheduler,spatial,query}/include \
@@ -16,7 +16,7 @@ compare_compile_times() {
         done
     done
     for program in shoal entt; do
-        echo "$program $(sort -n "$work/$program.times" | sed -n 5p) s"
+        echo "$program $(sort -n "$work/$program.times" | sed -n 13p) s"
     done
 }
 

@@ -187,7 +187,7 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void IndexCore<Real, Dim>::serialize(Archive& archive) {
     SpatialOptions options = table_.options();
-    serialize_options(archive, options);
+    archive(options.cell_size, options.box); // Member by member, so that the options can gain one.
     if (archive.is_hashing()) {
         return;
     }

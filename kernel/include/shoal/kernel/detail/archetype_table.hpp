@@ -20,7 +20,7 @@ public:
         std::vector<TypeId> components;
     };
 
-    explicit ArchetypeTable(BlockDirectory& directory) : directory_(&directory) {}
+    explicit ArchetypeTable(BlockDirectory& directory);
     /// `directory` is a copy of the other's.
     ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types, BlockDirectory& directory);
 

@@ -12,6 +12,8 @@ namespace shoal::detail {
 
 class ChangeClock {
 public:
+    ChangeClock();
+
     /// No reader has caught up with it yet, so it is what changes outside systems are stamped with.
     [[nodiscard]] Stamp now() const noexcept { return stamp_of(now_tick()); }
     [[nodiscard]] ChangeTick now_tick() const noexcept { return ChangeTick{now_}; }
@@ -44,7 +46,7 @@ private:
     std::uint64_t now_ = 1;
     /// The tick of a stamp past the table is this much greater.
     std::uint64_t base_ = 0;
-    std::vector<ChangeTick> old_ticks_{ChangeTick{}};
+    std::vector<ChangeTick> old_ticks_;
 };
 
 } // namespace shoal::detail

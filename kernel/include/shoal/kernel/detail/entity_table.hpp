@@ -258,7 +258,7 @@ public:
     Transaction& operator=(const Transaction&) = delete;
     ~Transaction();
 
-    void reserve(std::size_t change_count) { saved_.reserve(change_count); }
+    void reserve(std::size_t change_count);
     // `find` gives these entities the `mark`, until they are moved.
     Entity create(std::size_t mark);
     void set_mark(Entity entity, std::size_t mark);

@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <set>
 
 namespace shoal {
 
@@ -95,7 +94,7 @@ private:
     ByType<Audience> by_type_;
     Observers observers_;
     std::map<ObserverId, Key> keys_;
-    std::set<Key> stopped_;
+    std::map<ObserverId, Key> stopped_;
     std::uint64_t last_id_ = 0;
     std::size_t count_ = 0;
 };

@@ -107,9 +107,6 @@ private:
     SpatialOptions options_;
 };
 
-/// Member by member, so that the options can gain one.
-inline void serialize_options(Archive& archive, SpatialOptions& options) { archive(options.cell_size, options.box); }
-
 /// Rows of work for one task of a pass that does little per point.
 inline constexpr std::size_t points_per_task = 2048;
 

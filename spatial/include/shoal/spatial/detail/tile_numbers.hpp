@@ -14,7 +14,7 @@ namespace shoal::detail {
 class TileNumbers {
 public:
     /// `tiles` gets them in that order. Places are `step` apart.
-    TileNumbers(Buffer<std::uint32_t>& tiles, std::uint32_t step) : tiles_(tiles), step_(step) { tiles_.clear(); }
+    TileNumbers(Buffer<std::uint32_t>& tiles, std::uint32_t step);
 
     std::uint32_t of(std::uint32_t tile);
     /// Each slot becomes its place, with the numbered tiles end to end.
@@ -33,7 +33,7 @@ private:
 
     Buffer<std::uint32_t>& tiles_;
     std::uint32_t step_;
-    std::vector<Entry> entries_ = std::vector<Entry>(std::size_t{1} << first_bits);
+    std::vector<Entry> entries_;
     unsigned shift_ = 32 - first_bits;
 };
 
