@@ -4,10 +4,13 @@ find_package(nlohmann_json REQUIRED CONFIG)
 find_package(PNG REQUIRED)
 
 add_library(shoal_readers STATIC
+    readers/cell.cpp
     readers/csv.cpp
     readers/csv_points.cpp
     readers/id_columns.cpp
     readers/id_table.cpp
+    readers/key_values.cpp
+    readers/particle_file.cpp
     readers/point_file.cpp
     readers/text.cpp
     readers/xyz.cpp

@@ -28,7 +28,7 @@ Configuration read_start() {
     double side = 0;
     std::getline(file, word, '"') >> side;
     std::getline(file, word);
-    Configuration start{.atoms = {}, .box = {side, side, side}};
+    Configuration start{.atoms = {}, .box = {side, side, side}, .masses = {}, .species = {}};
     for (Atom atom{}; file >> word >> atom.position.x >> atom.position.y >> atom.position.z >> atom.velocity.x >>
                       atom.velocity.y >> atom.velocity.z;) {
         start.atoms.push_back(atom);

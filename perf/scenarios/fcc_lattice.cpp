@@ -46,7 +46,7 @@ Configuration fcc_lattice(std::size_t atoms, std::uint64_t seed) {
     const std::array<std::size_t, 3> cells = cells_for(atoms);
     const std::size_t vacancies = (4 * cells[0] * cells[1] * cells[2]) - atoms;
 
-    Configuration lattice{.atoms = std::vector<Atom>(atoms), .box = {side, side, side}};
+    Configuration lattice{.atoms = std::vector<Atom>(atoms), .box = {side, side, side}, .masses = {}, .species = {}};
     Random random(seed, "fcc lattice");
     for (std::size_t i = 0; i < atoms; ++i) {
         const std::size_t site = i + (i * vacancies / atoms);

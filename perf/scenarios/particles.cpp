@@ -2,8 +2,11 @@
 
 #include <shoal/spatial.hpp>
 
+#include <map>
+
 namespace shoal::scenarios::particles {
 
+/// Per unit of mass, so that the kicks need no masses.
 struct Force {
     double x, y, z;
 };
@@ -13,6 +16,7 @@ struct PairSums {
     double pairs, energy, virial;
 };
 SHOAL_FIELDS(PairSums, pairs, energy, virial);
+/// Each is weighted by its mass.
 struct SquaredSpeeds {
     double sum;
 };
@@ -33,8 +37,9 @@ struct LennardJones {
     }
 };
 
-constexpr auto find_force = [](Force& force, NeighborForce<Pairs, LennardJones> pull) {
-    force = {pull->x, pull->y, pull->z};
+constexpr auto find_force = [](Force& force, const Mass* mass, NeighborForce<Pairs, LennardJones> pull) {
+    const double inverse_mass = mass != nullptr ? 1 / mass->value : 1;
+    force = {pull->x * inverse_mass, pull->y * inverse_mass, pull->z * inverse_mass};
 };
 
 constexpr auto half_kick = [](Velocity& v, const Force& f, Res<Parameters> parameters) {
@@ -56,15 +61,36 @@ constexpr auto sum_pairs = [](Neighbors<Pairs> neighbors, Reduce<PairSums> sums)
     }));
 };
 
+void add_species(World& world, std::span<const Entity> atoms, const std::vector<std::string>& species) {
+    SpeciesNames table;
+    std::map<std::string_view, std::uint32_t> indices;
+    for (std::size_t i = 0; i < atoms.size(); ++i) {
+        const auto [entry, is_new] = indices.emplace(species[i], static_cast<std::uint32_t>(table.names.size()));
+        if (is_new) {
+            table.names.push_back(species[i]);
+        }
+        world.insert(atoms[i], Species{entry->second});
+    }
+    world.insert_resource(std::move(table));
+}
+
 } // namespace
 
 void populate(World& world, const Configuration& start, const Parameters& parameters) {
     world.insert_resource(Pairs({.cutoff = parameters.cutoff, .skin = skin, .box = start.box}));
     world.insert_resource(parameters);
     world.insert_resource(Box{start.box});
-    world.spawn_many(start.atoms.size(), [&start](std::size_t i) {
-        return std::tuple{start.atoms[i].position, start.atoms[i].velocity, Force{}};
-    });
+    std::vector<Entity> atoms(start.atoms.size());
+    world.spawn_many(
+        start.atoms.size(),
+        [&start](std::size_t i) { return std::tuple{start.atoms[i].position, start.atoms[i].velocity, Force{}}; },
+        atoms);
+    for (std::size_t i = 0; i < start.masses.size(); ++i) {
+        world.insert(atoms[i], Mass{start.masses[i]});
+    }
+    if (!start.species.empty()) {
+        add_species(world, atoms, start.species);
+    }
 }
 
 void add_systems(Schedule& schedule) {
@@ -80,8 +106,8 @@ void add_systems(Schedule& schedule) {
 Measurements measure(World& world, const Settings& settings) {
     Schedule schedule("measure", settings);
     schedule.add("pairs", sum_pairs);
-    schedule.add("speeds", [](const Velocity& v, Reduce<SquaredSpeeds> speeds) {
-        speeds.add({(v.x * v.x) + (v.y * v.y) + (v.z * v.z)});
+    schedule.add("speeds", [](const Velocity& v, const Mass* mass, Reduce<SquaredSpeeds> speeds) {
+        speeds.add({(mass != nullptr ? mass->value : 1) * ((v.x * v.x) + (v.y * v.y) + (v.z * v.z))});
     });
     schedule.run(world);
 
@@ -90,6 +116,7 @@ Measurements measure(World& world, const Settings& settings) {
     return {.pairs = static_cast<std::uint64_t>(twice.pairs) / 2,
             .pair_energy = twice.energy / 2,
             .virial = twice.virial / 2,
+            .kinetic_energy = world.resource<SquaredSpeeds>().sum / 2,
             .temperature = degrees_of_freedom > 0 ? world.resource<SquaredSpeeds>().sum / degrees_of_freedom : 0};
 }
 

@@ -2,11 +2,13 @@
 
 // Lennard-Jones molecular dynamics in reduced units: velocity Verlet, no shift and no tail correction.
 
+#include <shoal/kernel/archive.hpp>
 #include <shoal/kernel/fields.hpp>
 #include <shoal/scheduler/schedule.hpp>
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace shoal::scenarios::particles {
@@ -19,6 +21,23 @@ struct Velocity {
     double x, y, z;
 };
 SHOAL_FIELDS(Velocity, x, y, z);
+/// An atom with none has a mass of 1.
+struct Mass {
+    double value;
+};
+SHOAL_FIELDS(Mass, value);
+/// A label, which the forces ignore. An atom with none is argon.
+struct Species {
+    /// Into `SpeciesNames`.
+    std::uint32_t index;
+};
+SHOAL_FIELDS(Species, index);
+
+/// A resource, in a world whose atoms have `Species`.
+struct SpeciesNames {
+    std::vector<std::string> names;
+};
+inline void shoal_serialize(Archive& archive, SpeciesNames& species) { archive(species.names); }
 
 struct Atom {
     Position position;
@@ -29,6 +48,9 @@ struct Configuration {
     std::vector<Atom> atoms;
     /// 0 on an open axis.
     std::array<double, 3> box{};
+    /// Each has an item for each atom, or is empty.
+    std::vector<double> masses;
+    std::vector<std::string> species;
 };
 
 struct Parameters {
@@ -46,6 +68,7 @@ struct Measurements {
     std::uint64_t pairs;
     double pair_energy;
     double virial;
+    double kinetic_energy;
     double temperature;
 };
 

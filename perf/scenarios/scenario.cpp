@@ -19,7 +19,8 @@ const std::array<Scenario, 6>& all() {
          [](World& world, std::size_t atoms) {
              particles::populate(world, particles::fcc_lattice(atoms, world.seed()), {});
          },
-         particles::add_systems, &particles_view, load_snapshot<particles::Box>},
+         particles::add_systems, &particles_view,
+         load_snapshot<particles::Box, particles::Species, particles::SpeciesNames>},
         {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems, &flock_view},
         {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate,
          predators::add_systems, &predators_view},

@@ -55,18 +55,21 @@ Statistics swarm_statistics(const World& world, const Settings& /*settings*/) {
 std::array<double, 3> particles_box(const World& world) { return world.resource<particles::Box>().sides; }
 
 void particles_bodies(const World& world, const BodyVisitor& visit) {
-    world.each([&](Entity entity, const particles::Position& p, const particles::Velocity& v) {
-        visit({entity, "Ar", {p.x, p.y, p.z}, warmth(length_of(v) / 3)});
+    world.each([&](Entity entity, const particles::Position& p, const particles::Velocity& v,
+                   const particles::Species* species) {
+        const std::string_view name =
+            species != nullptr ? std::string_view(world.resource<particles::SpeciesNames>().names.at(species->index))
+                               : "Ar";
+        visit({entity, name, {p.x, p.y, p.z}, warmth(length_of(v) / 3)});
     });
 }
 
 Statistics particles_statistics(const World& world, const Settings& settings) {
     World copy = world;
     const particles::Measurements measured = particles::measure(copy, settings);
-    const double kinetic = measured.temperature * 1.5 * (static_cast<double>(world.count()) - 1);
     return {{"temperature", measured.temperature},
             {"pair_energy", measured.pair_energy},
-            {"total_energy", measured.pair_energy + kinetic},
+            {"total_energy", measured.pair_energy + measured.kinetic_energy},
             {"virial", measured.virial}};
 }
 

@@ -1,8 +1,8 @@
 #include "fuzz/targets.hpp"
 
 #include "readers/id_table.hpp"
+#include "readers/particle_file.hpp"
 #include "readers/point_file.hpp"
-#include "readers/xyz.hpp"
 #include "support/colony.hpp"
 #include "support/files.hpp"
 
@@ -66,7 +66,7 @@ bool feed_query(std::string_view input) {
 
 bool feed(std::string_view target, std::string_view input) {
     if (target == "xyz") {
-        is_accepted([&] { static_cast<void>(command::parse_xyz(input, "input")); });
+        is_accepted([&] { static_cast<void>(command::parse_particles(input, "input")); });
         return is_accepted([&] { static_cast<void>(command::parse_points(input, "input.xyz", {})); });
     }
     if (target == "csv") {

@@ -56,5 +56,5 @@ TEST_CASE("a bad flag or file is named") {
     const TemporaryFile overlapping("\xEF\xBB\xBF"
                                     "2\ncell: 9 9 9\nAr 1 1 1\nAr 1 1 10\n");
     check_fails({"run", "particles", "--input", overlapping.path, "--entities", "5"}, "--entities");
-    check_fails({"run", "particles", "--input", overlapping.path}, "not finite");
+    check_fails({"run", "particles", "--input", overlapping.path}, "atoms 1 and 2");
 }

@@ -1,7 +1,7 @@
 // The files that `shoal run` writes and resumes from, `shoal inspect` and `shoal tune`.
 
 #include "readers/csv.hpp"
-#include "readers/xyz.hpp"
+#include "readers/particle_file.hpp"
 #include "support/files.hpp"
 #include "tools/run_command.hpp"
 
@@ -98,7 +98,7 @@ TEST_CASE("statistics and frames hold the run's values, and a resumed run adds t
     CHECK(std::ranges::count(frames, '\n') == 12); // Three frames of four lines.
     const std::string moving_id = frames.substr(frames.find("Ar 3 6 4 ") + 9, 2);
     CHECK(frames.find("Ar 5 6 4 " + moving_id, frames.find("Step=4")) != std::string::npos);
-    const command::XyzFile first = command::parse_xyz(frames, "frames");
+    const command::ParticleFile first = command::parse_particles(frames, "frames");
     CHECK(first.configuration.box == std::array<double, 3>{8, 8, 8});
     CHECK(std::ranges::count(first.configuration.atoms, 7, [](const auto& atom) { return atom.position.x; }) == 1);
 

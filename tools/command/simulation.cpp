@@ -1,7 +1,7 @@
 #include "command/simulation.hpp"
 
+#include "readers/particle_file.hpp"
 #include "readers/text.hpp"
-#include "readers/xyz.hpp"
 #include "versions/imports.hpp"
 
 #include <fmt/format.h>
@@ -27,8 +27,26 @@ void refuse_beyond_memory(std::uint64_t entities) {
     }
 }
 
+/// An atom that is listed on both faces of the box misses itself by a rounding error, so equality is not the test.
+void refuse_coincident_atoms(const particles::Configuration& start, const std::string& path) {
+    constexpr double coincident = 1e-3;
+    PointFile file;
+    for (const auto& [p, velocity] : start.atoms) {
+        file.points.push_back({p.x, p.y, p.z});
+    }
+    const PairLister refuse = [&](std::size_t first, std::span<const std::pair<std::size_t, double>> later) {
+        if (!later.empty()) {
+            throw Error(fmt::format("{}: atoms {} and {}, counting from 1, lie on top of each other, perhaps across "
+                                    "the box's edge: remove one",
+                                    path, first + 1, later.front().first + 1));
+        }
+    };
+    static_cast<void>(versions::search_pairs(file, SpatialOptions{.box = start.box}, coincident, refuse));
+}
+
 particles::Configuration read_configuration(const std::string& path, std::ostream& notes) {
-    XyzFile file = parse_xyz(read_text_file(path), path);
+    ParticleFile file = parse_particles(read_text_file(path), path);
+    refuse_coincident_atoms(file.configuration, path);
     for (const std::string& note : file.notes) {
         notes << "shoal: " << path << ": " << note << '\n';
     }

@@ -28,13 +28,12 @@ PointFile parse_xyz_points(std::string_view text, const std::string& name, const
                 fmt::format("{} is an XYZ file, whose columns are x, y and z, and not {}", name, excerpt(column)));
         }
     }
-    XyzFile xyz = parse_xyz(text, name, XyzParts::positions);
+    XyzFile xyz = parse_xyz(text, name);
     PointFile file{{}, axes.size(), std::move(xyz.notes)};
-    for (const auto& [position, velocity] : xyz.configuration.atoms) {
-        const std::array all{position.x, position.y, position.z};
+    for (const Vector3& all : xyz.positions) {
         std::ranges::transform(axes, file.points.emplace_back().begin(), [&](std::size_t axis) { return all[axis]; });
     }
-    file.declares_box = xyz.mentions_box;
+    file.declares_box = xyz.cell.has_value();
     return file;
 }
 

@@ -1,6 +1,8 @@
 #include "readers/xyz.hpp"
 
+#include "readers/elements.hpp"
 #include "readers/text.hpp"
+#include "readers/xyz_header.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -18,23 +20,31 @@ std::optional<std::uint64_t> atom_count_in(std::string_view line) {
     return words.size() == 1 ? parse_count(words.front()) : std::nullopt;
 }
 
-template <class Vector>
-    requires std::is_aggregate_v<Vector>
-Vector vector_at(const Words& words, std::size_t first) {
-    const auto number_at = [&](std::size_t column) {
-        const std::optional<double> number = parse_real(words[column]);
-        if (!number) {
-            throw Error(
-                fmt::format("column {} is {}, which is not a finite number", column + 1, excerpt(words[column])));
-        }
-        return *number;
-    };
-    return {number_at(first), number_at(first + 1), number_at(first + 2)};
+double number_at(const Words& words, std::size_t column) {
+    const std::optional<double> number = parse_real(words[column]);
+    if (!number) {
+        throw Error(fmt::format("column {} is {}, which is not a finite number", column + 1, excerpt(words[column])));
+    }
+    return *number;
+}
+
+void add_vector(std::vector<Vector3>& list, const Words& words, std::optional<std::size_t> first) {
+    if (first) {
+        list.push_back({number_at(words, *first), number_at(words, *first + 1), number_at(words, *first + 2)});
+    }
+}
+
+std::string_view symbol_at(const Words& words, std::size_t column) {
+    const std::uint64_t number = parse_count(words[column]).value_or(UINT64_MAX);
+    if (number >= element_symbols().size()) {
+        throw Error(fmt::format("column {} is {}, which is no atomic number", column + 1, excerpt(words[column])));
+    }
+    return element_symbols()[number];
 }
 
 class XyzParser {
 public:
-    XyzParser(std::string_view text, XyzParts parts) : lines_(text), parts_(parts) {}
+    explicit XyzParser(std::string_view text) : lines_(text) {}
 
     [[nodiscard]] std::size_t line_number() const noexcept { return std::max<std::size_t>(1, lines_.number()); }
 
@@ -44,20 +54,22 @@ public:
         if (!header_line) {
             throw Error("the file ends after the number of atoms");
         }
-        header_ = parse_xyz_header(*header_line, parts_);
-        file_.mentions_box = header_.mentions_box;
-        file_.configuration.box = header_.box;
-        if (parts_ == XyzParts::all && header_.has_momenta && !header_.velocity_column) {
-            file_.notes.emplace_back("momenta are not read, so the atoms start at rest: give velocities as velo:R:3");
-        }
+        const XyzHeader header = parse_xyz_header(*header_line);
+        columns_ = header.columns;
+        file_.cell = header.cell;
+        file_.header_line = lines_.number();
         // The count is not trusted to size anything.
-        while (file_.configuration.atoms.size() < count) {
+        while (file_.positions.size() < count) {
             const std::optional<std::string_view> line = lines_.next_non_blank();
             if (!line) {
                 throw Error(fmt::format("the file ends after {} atoms, but its first line promises {}",
-                                        file_.configuration.atoms.size(), count));
+                                        file_.positions.size(), count));
             }
             read_atom(split(*line));
+        }
+        if (file_.has_undeclared_columns && !rules_out_id_and_type_) {
+            throw Error("the columns are ambiguous, since the first two could be an id and a type: name them on the "
+                        "second line, as in Properties=id:I:1:type:I:1:pos:R:3 or Properties=Z:I:1:pos:R:3:charge:R:1");
         }
         check_rest(count);
         return std::move(file_);
@@ -77,22 +89,36 @@ private:
     }
 
     void read_atom(const Words& words) {
-        if (!header_.column_count) {
-            header_.column_count = std::max(plain_columns, words.size());
-            if (parts_ == XyzParts::all && words.size() > plain_columns) {
-                file_.notes.emplace_back("the columns after z are not read: to give velocities, add "
-                                         "Properties=species:S:1:pos:R:3:velo:R:3 beside a Lattice on the second line");
-            }
-        }
-        if (words.size() != *header_.column_count) {
+        // A plain file may have further columns, but the same number in each line.
+        width_ = columns_.count.value_or(width_ != 0 ? width_ : std::max(plain_columns, words.size()));
+        if (words.size() != width_) {
             throw Error(fmt::format("an atom needs {} columns, separated by spaces or tabs, but this line has {}",
-                                    *header_.column_count, words.size()));
+                                    width_, words.size()));
         }
-        using scenarios::particles::Position;
-        using scenarios::particles::Velocity;
-        file_.configuration.atoms.push_back(
-            {vector_at<Position>(words, header_.position_column),
-             header_.velocity_column ? vector_at<Velocity>(words, *header_.velocity_column) : Velocity{}});
+        if (!columns_.count) {
+            check_plain_atom(words);
+        }
+        add_vector(file_.positions, words, columns_.position);
+        add_vector(file_.velocities, words, columns_.velocity);
+        add_vector(file_.momenta, words, columns_.momentum);
+        if (columns_.mass) {
+            file_.masses.push_back(number_at(words, *columns_.mass));
+        }
+        if (columns_.species) {
+            file_.species.emplace_back(words[*columns_.species]);
+        } else if (columns_.atomic_number) {
+            file_.species.emplace_back(symbol_at(words, *columns_.atomic_number));
+        }
+    }
+
+    void check_plain_atom(const Words& words) {
+        if (!parse_count(words[0]) && parse_real(words[0])) {
+            throw Error("the first column is " + excerpt(words[0]) +
+                        ", which is no species: name the columns on the "
+                        "second line, as in Properties=pos:R:3:charge:R:1");
+        }
+        file_.has_undeclared_columns = words.size() > plain_columns;
+        rules_out_id_and_type_ = rules_out_id_and_type_ || !parse_count(words[0]) || !parse_count(words[1]);
     }
 
     void check_rest(std::uint64_t count) {
@@ -107,15 +133,16 @@ private:
     }
 
     LineReader lines_;
-    XyzParts parts_;
-    XyzHeader header_;
+    XyzColumns columns_;
+    std::size_t width_ = 0;
+    bool rules_out_id_and_type_ = false;
     XyzFile file_;
 };
 
 } // namespace
 
-XyzFile parse_xyz(std::string_view text, const std::string& name, XyzParts parts) {
-    XyzParser parser(text, parts);
+XyzFile parse_xyz(std::string_view text, const std::string& name) {
+    XyzParser parser(text);
     try {
         return parser.parse();
     } catch (const Error& error) {

@@ -1,192 +1,168 @@
 #include "readers/xyz_header.hpp"
 
+#include "readers/key_values.hpp"
 #include "readers/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cmath>
-#include <map>
 
 namespace shoal::command {
 namespace {
 
-using Sides = std::array<double, 3>;
-using KeyValues = std::multimap<std::string, std::string_view>;
+using KeyValues = std::vector<KeyValue>;
+using Items = std::vector<std::string_view>;
 
-constexpr std::string_view cell_key = "cell:";
-constexpr std::string_view list_separators = " \t,[]";
+Items items_of(const KeyValue& pair) { return split(pair.value, " \t,:[]{}"); }
 
-void skip_blanks(std::string_view& rest) { rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(blanks))); }
-
-std::string_view take_word(std::string_view& rest, std::string_view stops) {
-    const std::string_view word = rest.substr(0, rest.find_first_of(stops));
-    rest.remove_prefix(word.size());
-    return word;
-}
-
-std::string_view take_value(std::string_view& rest) {
-    constexpr std::array<std::array<std::string_view, 2>, 5> brackets{
-        {{"\"", "\""}, {"'", "'"}, {"{", "}"}, {"[[", "]]"}, {"[", "]"}}};
-    for (const auto& [open, close] : brackets) {
-        if (rest.starts_with(open)) {
-            const std::size_t end = rest.find(close, open.size());
-            if (end == std::string_view::npos) {
-                throw Error("the value " + excerpt(rest) + " has no closing " + std::string(close));
-            }
-            const std::string_view value = rest.substr(open.size(), end - open.size());
-            rest.remove_prefix(end + close.size());
-            return value;
+/// A key in another letter case counts only if the usual one is absent and it has `fewest_items`, as `lattice=fcc` has
+/// not.
+std::optional<Items> find_items(const KeyValues& pairs, std::string_view key, std::size_t fewest_items) {
+    const bool has_exact = std::ranges::find(pairs, key, &KeyValue::key) != pairs.end();
+    const std::string lower = lowercase(key);
+    std::optional<Items> found;
+    for (const KeyValue& pair : pairs) {
+        const bool matches =
+            has_exact ? pair.key == key : lowercase(pair.key) == lower && items_of(pair).size() >= fewest_items;
+        // A quote that is left open may have swallowed the key.
+        const bool hides_key = lowercase(pair.value).find(lower + '=') != std::string::npos;
+        if (!pair.is_closed && (matches || hides_key)) {
+            throw Error(fmt::format("the value {} has no closing quote or bracket", excerpt(pair.value)));
         }
-    }
-    return take_word(rest, blanks);
-}
-
-/// Keys are in lower case. Words that are no key are a comment.
-KeyValues key_values(std::string_view rest) {
-    KeyValues pairs;
-    for (skip_blanks(rest); !rest.empty(); skip_blanks(rest)) {
-        const std::string_view key = take_word(rest, " \t\v\f=");
-        skip_blanks(rest);
-        if (rest.starts_with('=')) {
-            rest.remove_prefix(1);
-            skip_blanks(rest);
-            pairs.emplace(lowercase(key), take_value(rest));
+        if (matches && found) {
+            throw Error(fmt::format("{} is given twice: keep one", key));
         }
+        found = matches ? items_of(pair) : found;
     }
-    return pairs;
+    return found;
 }
 
-std::optional<std::string_view> value_of(const KeyValues& pairs, const std::string& key) {
-    if (pairs.count(key) > 1) {
-        throw Error(key + " is given twice: keep one");
+Cell lattice_edges(const Items& items) {
+    if (items.size() != 9 && items.size() != 3) {
+        throw Error(fmt::format("Lattice holds {} items: it needs 9 numbers, three per edge", items.size()));
     }
-    const auto found = pairs.find(key);
-    return found == pairs.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::vector<double> numbers_in(std::string_view text, std::string_view separators, const std::string& what) {
-    std::vector<double> numbers;
-    for (const std::string_view word : split(text, separators)) {
-        const std::optional<double> number = parse_real(word);
+    Cell edges(3);
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        const std::optional<double> number = parse_real(items[i]);
         if (!number) {
-            throw Error(what + " holds " + excerpt(word) + ", which is not a finite number");
+            throw Error("Lattice holds " + excerpt(items[i]) + ", which is not a finite number");
         }
-        numbers.push_back(*number);
+        edges[items.size() == 3 ? i : i / 3][i % 3] = *number;
     }
-    return numbers;
+    return edges;
 }
 
-[[noreturn]] void throw_skewed() {
-    throw Error("the cell is skewed or rotated: only a box whose edges lie along x, y and z is supported");
-}
-
-Sides lattice_sides(std::string_view lattice) {
-    const std::vector<double> matrix = numbers_in(lattice, list_separators, "Lattice");
-    if (matrix.size() != 9) {
-        throw Error("Lattice holds " + std::to_string(matrix.size()) +
-                    " numbers: it needs 9, three per edge of the cell");
+/// Reads the numbers after the word `cell:`. With none, it is part of a title.
+std::optional<Cell> titled_edges(const KeyValues& pairs) {
+    constexpr std::string_view label = "cell:";
+    auto word = std::ranges::find_if(
+        pairs, [&](const KeyValue& pair) { return pair.key.empty() && lowercase(pair.value).starts_with(label); });
+    std::string text;
+    for (; word != pairs.end() && word->key.empty(); ++word) {
+        text += word->value + ' ';
     }
-    for (std::size_t i = 0; i < matrix.size(); ++i) {
-        // Programs that build the edges from angles leave a cosine of 90 degrees where a 0 belongs.
-        if (i % 4 != 0 && std::abs(matrix[i]) > 1e-12 * std::abs(matrix[i / 3 * 4])) {
-            throw_skewed();
+    std::vector<double> numbers;
+    for (const std::string_view item : split(std::string_view(text).substr(std::min(text.size(), label.size())))) {
+        const std::optional<double> number = parse_real(item.ends_with(',') ? item.substr(0, item.size() - 1) : item);
+        if (!number && (item.front() < '0' || item.front() > '9')) {
+            break;
         }
+        if (number.value_or(0) <= 0) {
+            throw Error("the cell holds " + excerpt(item) + ": its sides and angles must be positive numbers");
+        }
+        numbers.push_back(number.value_or(0));
     }
-    return {matrix[0], matrix[4], matrix[8]};
-}
-
-Sides cell_sides(std::string_view cell) {
-    const std::vector<double> numbers = numbers_in(cell, blanks, "the cell");
+    if (numbers.empty()) {
+        return std::nullopt;
+    }
     if (numbers.size() != 3 && numbers.size() != 6) {
-        throw Error("the cell holds " + std::to_string(numbers.size()) + " numbers: it needs its 3 sides");
+        throw Error(fmt::format("the cell holds {} numbers: it needs 3 sides, and may have 3 angles", numbers.size()));
     }
-    if (std::any_of(numbers.begin() + 3, numbers.end(), [](double angle) { return angle != 90; })) {
-        throw_skewed();
-    }
-    return {numbers[0], numbers[1], numbers[2]};
+    numbers.resize(6, 90);
+    return cell_from_angles({numbers[0], numbers[1], numbers[2]}, {numbers[3], numbers[4], numbers[5]});
 }
 
-std::array<bool, 3> periodic_axes(std::string_view pbc) {
-    const std::vector<std::string_view> words = split(pbc, list_separators);
-    std::array<bool, 3> periodic{};
-    for (std::size_t axis = 0; axis < periodic.size(); ++axis) {
-        const std::string flag = words.size() == periodic.size() ? lowercase(words[axis]) : "";
-        periodic[axis] = flag == "t" || flag == "true" || flag == "1";
-        if (!periodic[axis] && flag != "f" && flag != "false" && flag != "0") {
-            throw Error("pbc is " + excerpt(pbc) + ": it needs T or F for each of the three axes");
+bool is_periodic(const Items& pbc, std::size_t axis) {
+    const std::string flag = pbc.size() == 3 || pbc.size() == 1 ? lowercase(pbc[axis % pbc.size()]) : "";
+    const bool is_true = flag == "t" || flag == "true" || flag == "1";
+    if (!is_true && flag != "f" && flag != "false" && flag != "0") {
+        throw Error("pbc needs T or F for each of the three edges");
+    }
+    return is_true;
+}
+
+std::optional<Cell> read_cell(const KeyValues& pairs) {
+    const std::optional<Items> lattice = find_items(pairs, "Lattice", 3);
+    const std::optional<Items> pbc = find_items(pairs, "pbc", 1);
+    std::optional<Cell> edges = lattice ? lattice_edges(*lattice) : titled_edges(pairs);
+    if (!pbc) {
+        return edges;
+    }
+    Cell cell;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        if (is_periodic(*pbc, axis)) {
+            cell.push_back(edges ? (*edges)[axis] : Vector3{});
         }
     }
-    return periodic;
+    return cell;
 }
 
-Sides box_of(std::string_view line, const KeyValues& pairs) {
-    const std::array<bool, 3> periodic = periodic_axes(value_of(pairs, "pbc").value_or("T T T"));
-    if (std::ranges::count(periodic, true) == 0) {
-        return {};
-    }
+struct KnownProperty {
+    std::string_view names;
+    /// The letters of the types that it may have.
+    std::string_view types;
+    std::uint64_t width;
+    std::optional<std::size_t> XyzColumns::* column;
+};
 
-    Sides sides{};
-    if (const std::optional<std::string_view> lattice = value_of(pairs, "lattice")) {
-        sides = lattice_sides(*lattice);
-    } else if (const std::size_t cell = lowercase(line).find(cell_key); cell != std::string::npos) {
-        sides = cell_sides(line.substr(cell + cell_key.size()));
-    } else {
-        throw Error(R"(no periodic box is given: write `cell: Lx Ly Lz` or Lattice="Lx 0 0 0 Ly 0 0 0 Lz" here, )"
-                    R"(or pbc="F F F" for open space)");
-    }
-    for (std::size_t axis = 0; axis < sides.size(); ++axis) {
-        if (periodic[axis] && sides[axis] <= 0) {
-            throw Error(std::string("the box's side along ") + "xyz"[axis] + " must be positive");
-        }
-        sides[axis] = periodic[axis] ? sides[axis] : 0;
-    }
-    return sides;
-}
+constexpr std::array<KnownProperty, 6> known_properties{{
+    {"pos position positions", "ri", 3, &XyzColumns::position},
+    {"velo vel velocity velocities", "ri", 3, &XyzColumns::velocity},
+    {"momenta momentum", "ri", 3, &XyzColumns::momentum},
+    {"mass masses", "ri", 1, &XyzColumns::mass},
+    {"species symbols", "si", 1, &XyzColumns::species},
+    {"z numbers", "i", 1, &XyzColumns::atomic_number},
+}};
 
-void read_properties(std::string_view properties, XyzHeader& header) {
+XyzColumns read_properties(const Items& items) {
     constexpr std::uint64_t widest_property = 1'000'000;
-    const std::vector<std::string_view> parts = split(properties, ":");
-    std::optional<std::size_t> position_column;
+    XyzColumns columns;
+    columns.species = columns.position = std::nullopt;
     std::size_t column = 0;
-    for (std::size_t i = 0; i < parts.size(); i += 3) {
-        const std::uint64_t width = i + 2 < parts.size() ? parse_count(parts[i + 2]).value_or(0) : 0;
-        if (width == 0 || width > widest_property) {
-            throw Error("Properties goes wrong at " + excerpt(parts[i]) + ": each is name:type:columns, as in pos:R:3");
+    for (std::size_t i = 0; i < items.size(); i += 3) {
+        const std::uint64_t width = i + 2 < items.size() ? parse_count(items[i + 2]).value_or(0) : 0;
+        const std::string type = width != 0 ? lowercase(items[i + 1]) : "";
+        if (width > widest_property || (type != "s" && type != "i" && type != "r" && type != "l")) {
+            throw Error("Properties goes wrong at " + excerpt(items[i]) +
+                        ": each is name:type:columns, as in pos:R:3, where the type is S, I, R or L");
         }
-        const std::string name = lowercase(parts[i]);
-        const bool is_position = name == "pos" || name == "position" || name == "positions";
-        const bool is_velocity = name == "velo" || name == "vel" || name == "velocity" || name == "velocities";
-        if (is_position || is_velocity) {
-            std::optional<std::size_t>& first_column = is_position ? position_column : header.velocity_column;
-            if (width != 3 || first_column) {
-                throw Error("Properties must give " + name + " once, with 3 columns");
+        for (const KnownProperty& known : known_properties) {
+            const Items names = split(known.names);
+            if (std::ranges::count(names, lowercase(items[i])) == 0 || known.types.find(type) == std::string::npos) {
+                continue;
             }
-            first_column = column;
+            if (width != known.width || columns.*known.column) {
+                throw Error(fmt::format("Properties must give {} once, with {} columns", names.front(), known.width));
+            }
+            columns.*known.column = column;
         }
-        header.has_momenta = header.has_momenta || name == "momenta";
         column += width;
     }
-    if (!position_column) {
+    if (!columns.position) {
         throw Error("Properties names no positions: add pos:R:3");
     }
-    header.position_column = *position_column;
-    header.column_count = column;
+    columns.count = column;
+    return columns;
 }
 
 } // namespace
 
-XyzHeader parse_xyz_header(std::string_view line, XyzParts parts) {
-    const KeyValues pairs = key_values(line);
-    XyzHeader header;
-    header.mentions_box = pairs.contains("lattice") || lowercase(line).find(cell_key) != std::string::npos;
-    if (parts == XyzParts::all) {
-        header.box = box_of(line, pairs);
-    }
-    if (const std::optional<std::string_view> properties = value_of(pairs, "properties")) {
-        read_properties(*properties, header);
-    }
-    return header;
+XyzHeader parse_xyz_header(std::string_view line) {
+    const KeyValues pairs = split_key_values(line);
+    const std::optional<Items> properties = find_items(pairs, "Properties", 3);
+    return {read_cell(pairs), properties ? read_properties(*properties) : XyzColumns()};
 }
 
 } // namespace shoal::command
