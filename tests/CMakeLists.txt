@@ -1,6 +1,7 @@
 find_package(Catch2 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(LibArchive REQUIRED)
 find_package(PNG REQUIRED)
 find_package(SQLite3 REQUIRED)
 
@@ -86,13 +87,15 @@ set(test_files
     tools/query_test
     tools/reference_data_test
     tools/run_files_test
+    tools/text_file_test
     tools/xyz_test)
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 
 function(shoal_test_settings target)
     target_include_directories(${target} PRIVATE .)
     target_link_libraries(${target} PRIVATE shoal_command shoal_scenarios shoal_test_models shoal_test_plugin Catch2::Catch2
-                          fmt::fmt nlohmann_json::nlohmann_json PNG::PNG SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
+                          fmt::fmt LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG
+                          SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
     target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\""
                                                  "SHOAL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
     shoal_program_settings(${target})

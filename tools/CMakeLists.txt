@@ -1,22 +1,30 @@
 find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
+find_package(ICU REQUIRED COMPONENTS uc)
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED CONFIG)
 find_package(PNG REQUIRED)
+find_path(SHOAL_CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(SHOAL_CSV_LIBRARY csv REQUIRED)
 
 add_library(shoal_readers STATIC
     readers/cell.cpp
     readers/csv.cpp
+    readers/csv_ids.cpp
     readers/csv_points.cpp
-    readers/id_columns.cpp
-    readers/id_table.cpp
+    readers/edge_list.cpp
+    readers/id_layout.cpp
     readers/key_values.cpp
     readers/particle_file.cpp
     readers/point_file.cpp
     readers/text.cpp
+    readers/text_file.cpp
     readers/xyz.cpp
     readers/xyz_header.cpp)
 target_include_directories(shoal_readers PUBLIC . ../perf)
-target_link_libraries(shoal_readers PUBLIC shoal::shoal PRIVATE fmt::fmt)
+target_include_directories(shoal_readers SYSTEM PRIVATE "${SHOAL_CSV_INCLUDE_DIR}")
+target_link_libraries(shoal_readers PUBLIC shoal::shoal
+                                    PRIVATE fmt::fmt ICU::uc LibArchive::LibArchive "${SHOAL_CSV_LIBRARY}")
 shoal_own_code(shoal_readers)
 
 add_library(shoal_command STATIC
@@ -27,6 +35,7 @@ add_library(shoal_command STATIC
     command/interruption.cpp
     command/output_file.cpp
     command/pairs.cpp
+    command/periodic_images.cpp
     command/picture.cpp
     command/progress_bar.cpp
     command/query.cpp

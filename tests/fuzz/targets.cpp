@@ -1,8 +1,9 @@
 #include "fuzz/targets.hpp"
 
-#include "readers/id_table.hpp"
+#include "readers/edge_list.hpp"
 #include "readers/particle_file.hpp"
 #include "readers/point_file.hpp"
+#include "readers/text.hpp"
 #include "support/colony.hpp"
 #include "support/files.hpp"
 
@@ -70,10 +71,19 @@ bool feed(std::string_view target, std::string_view input) {
         return is_accepted([&] { static_cast<void>(command::parse_points(input, "input.xyz", {})); });
     }
     if (target == "csv") {
-        for (const std::size_t width : {1, 2}) {
-            is_accepted([&] { static_cast<void>(command::parse_id_table(input, "input", width)); });
-        }
         return is_accepted([&] { static_cast<void>(command::parse_points(input, "input.csv", {})); });
+    }
+    if (target == "edges") {
+        using command::IdKind;
+        is_accepted([&] { static_cast<void>(command::parse_csv_ids(input, "input", 1, IdKind::numbers_or_names)); });
+        is_accepted([&] { static_cast<void>(command::parse_edge_list(input, "input", IdKind::names)); });
+        return is_accepted(
+            [&] { static_cast<void>(command::parse_edge_list(input, "input", IdKind::numbers_or_names)); });
+    }
+    if (target == "file") {
+        static const Scratch scratch;
+        write_file(scratch / "input", std::string(input));
+        return is_accepted([&] { static_cast<void>(command::read_text_file(scratch / "input")); });
     }
     return target == "query" ? feed_query(input) : feed_snapshot(input);
 }
@@ -82,11 +92,25 @@ std::vector<std::string> seeds(std::string_view target) {
     if (target == "xyz") {
         return {"2\ncell: 9 9 9 90 90 90\nAr 1 1 1\nAr 2 1.5D0 -1e-3\n",
                 "1\r\nLattice=\"6 0 0 0 6 0 0 0 6\" pbc=\"T T F\" Properties=species:S:1:pos:R:3:velo:R:3\r\nAr 0 0 0 "
-                "3 0 0\r\n1\r\n"};
+                "3 0 0\r\n1\r\n",
+                "1\nLattice=[[6,0,0],[0,6,0],[0,0,6]] a=\"\\\"\" Properties=Z:I:1:pos:R:3:masses:R:1:momenta:R:3\n18 0 "
+                "0 0 2 1 1 1\n"};
     }
     if (target == "csv") {
         return {"A title\n\nsource,target,x,y\n1,2,\"3\",4.5\n# note\n2,3,-1,1e3\nTotal,5,2,1\n",
                 "\"\";\"id\";\"X\";\"Y\";\"z\"\r\n1;7;0,5;\"1\";2\r\n", "# x y\n1 2\n3\t4\n"};
+    }
+    if (target == "edges") {
+        return {"%%MatrixMarket matrix coordinate real symmetric\n% note\n4 4 2\n2 1 0.5\n3 2 0.5\n",
+                "% bip unweighted\n% 3 2 2\n1 1\n1 2\n2 1\n",
+                "Title\n\"\",\"from\",\"to\"\n1,\"a, b\",c\n2,c,\"d\ne\"\n",
+                "# Undirected graph\n1\t2\n1e+05 3.0 {}\n"};
+    }
+    if (target == "file") {
+        using namespace std::string_literals;
+        // UTF-16, and "1 2\n" in gzip.
+        return {"\xFF\xFEx\0,\0y\0\n\0"s,
+                "\x1F\x8B\x08\0\0\0\0\0\0\x03\x33\x54\x30\xE2\x02\0\x57\xBB\x3B\x5C\x04\0\0\0"s};
     }
     if (target == "query") {
         return {"Position($a), ChildOf+($a, $b), !{ Likes($b, $c), $c != $a }, ?Name($b) // note",

@@ -28,13 +28,13 @@ void add_pairs_command(CLI::App& app, PairsOptions& options) {
                               const std::function<void(const std::string&)>& store) {
         return pairs.add_option_function<std::string>(flag, store, help)->type_name(value);
     };
-    pairs.add_option("FILE", options.input, "CSV with a header, or XYZ")->required()->type_name("");
+    pairs.add_option("FILE", options.input, "CSV or XYZ, which may be compressed")->required()->type_name("");
     add("--radius", "R", "The greatest distance, included", [&options](const std::string& text) {
         options.radius = length_in("--radius", text);
     })->required();
     add("--columns", "X,Y[,Z]", "The coordinates' columns; default x, y, and z if there is one",
         [&options](const std::string& text) {
-            CsvReader(text, ',').next(options.columns);
+            options.columns = split_row(text, ',');
             std::set<std::string> names;
             std::ranges::transform(options.columns, std::inserter(names, names.end()), lowercase);
             if (names.size() != options.columns.size() || names.size() < 2 || names.size() > 3 || names.contains("")) {
@@ -42,10 +42,10 @@ void add_pairs_command(CLI::App& app, PairsOptions& options) {
                                            excerpt(text) + " is not two or three different names with commas between");
             }
         });
-    add("--box", "SIDE[,SIDE[,SIDE]]", "Make space periodic; a side of 0 leaves its axis open",
+    add("--box", "SIDE[,SIDE[,SIDE]]", "A periodic box, in place of the file's cell; a side of 0 leaves its axis open",
         [&options](const std::string& text) {
-            std::vector<std::string> sides{text};
-            CsvReader(text, ',').next(sides);
+            Row sides = split_row(text, ',');
+            sides.resize(std::max<std::size_t>(1, sides.size()));
             std::ranges::transform(sides, std::back_inserter(options.box),
                                    [](const std::string& side) { return length_in("--box", side); });
         });
@@ -71,13 +71,16 @@ void add_query_command(CLI::App& app, QueryOptions& options) {
         }
     };
     query
-        .add_option_function<std::vector<std::string>>("--edges", add_edge_lists,
-                                                       "A relation, from a file with `u v` on each line")
+        .add_option_function<std::vector<std::string>>(
+            "--edges", add_edge_lists, "A relation, from an edge list: `u v` lines, CSV, Matrix Market or KONECT")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
     query.add_option("--symmetric", options.files.symmetric, "This relation holds both ways")
         ->type_name("NAME")
         ->allow_extra_args(false);
+    query.add_flag_callback(
+        "--names", [&options] { options.files.id_kind = IdKind::names; },
+        "Take each id as a name, exactly as it is written");
     query.add_flag("--count", options.counts, "Print the number of tuples alone");
     query.add_flag("--explain", options.explains, "Print the plan, with estimated and actual rows");
     add_count(query, "--threads", into(options.threads), 1, most_threads, "Default one per core");

@@ -1,7 +1,7 @@
 #include "command/graph.hpp"
 
-#include "readers/id_table.hpp"
-#include "readers/text.hpp"
+#include "readers/csv.hpp"
+#include "readers/edge_list.hpp"
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/untyped.hpp>
@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 struct NodeType {
     std::string name;
-    std::unordered_map<std::uint64_t, Entity> entities;
+    std::unordered_map<NodeId, Entity, NodeIdHash> entities;
 };
 
 struct EdgeFile {
@@ -32,9 +32,33 @@ struct EdgeFile {
     IdTable table;
 };
 
+fs::path unpacked_name(const fs::path& path) {
+    return contains(split(".gz .bz2 .xz .zst .zip"), lowercase(path.extension().string())) ? path.stem()
+                                                                                           : path.filename();
+}
+
+void append_nodes(const IdTable& table, std::vector<NodeId>& ids) {
+    for (const auto& [id, index] : table.nodes) {
+        ids.push_back(id);
+    }
+}
+
+/// Names get no field `id`, so that a query which compares one with a number is refused.
+ComponentType node_component(const std::string& name, bool has_numbers, bool has_sides) {
+    std::vector<FieldLayout> fields;
+    if (has_numbers) {
+        fields.push_back({"id", FieldType::u64, 0});
+    }
+    if (has_sides) {
+        fields.push_back({"side", FieldType::u64, 8 * fields.size()});
+    }
+    return fields.empty() ? ComponentType({.name = name})
+                          : ComponentType({.name = name, .size = 8 * fields.size(), .alignment = 8, .fields = fields});
+}
+
 /// LDBC's generator numbers the parts of one table, as in `person_0_0.csv`.
 std::vector<std::string> words_of(const fs::path& path) {
-    const std::string stem = path.stem().string();
+    const std::string stem = unpacked_name(path).stem().string();
     std::vector<std::string_view> words = split(stem, "_");
     while (!words.empty() && parse_count(words.back())) {
         words.pop_back();
@@ -51,7 +75,7 @@ std::vector<fs::path> csv_files_in(const std::string& folder) {
         if (entry->path().filename() != "static" && entry->path().filename() != "dynamic") {
             entry.disable_recursion_pending();
         }
-        if (lowercase(entry->path().extension().string()) == ".csv" &&
+        if (lowercase(unpacked_name(entry->path()).extension().string()) == ".csv" &&
             !entry->path().filename().string().starts_with('.')) {
             paths.push_back(entry->path());
         }
@@ -66,22 +90,38 @@ std::vector<fs::path> csv_files_in(const std::string& folder) {
     return paths;
 }
 
+/// A header such as `Post.id|Person.id` says which type each column holds, whatever their order in the file's name.
+void follow_header(EdgeFile& file) {
+    IdTable& table = file.table;
+    const auto holds = [&](std::size_t column, std::size_t end) {
+        return column < table.column_names.size() &&
+               lowercase(table.column_names[column]).starts_with(lowercase(file.ends[end]->name));
+    };
+    if (holds(0, 1) && holds(1, 0) && !(holds(0, 0) && holds(1, 1))) {
+        for (std::size_t i = 0; i < table.ends.size(); i += 2) {
+            std::swap(table.ends[i], table.ends[i + 1]);
+        }
+    }
+}
+
 class GraphLoader {
 public:
-    explicit GraphLoader(std::ostream& notes) : notes_(notes) {}
+    GraphLoader(IdKind kind, std::ostream& notes) : kind_(kind), notes_(notes) {}
 
     void read_folder(const std::string& folder) {
         const std::vector<fs::path> paths = csv_files_in(folder);
-        std::map<std::string, std::vector<std::uint64_t>> nodes;
+        std::map<std::string, std::vector<NodeId>> nodes;
+        std::map<std::string, std::size_t> rows;
         for (const fs::path& path : paths) {
             if (const std::vector<std::string> words = words_of(path); !words.empty() && words.size() < 3) {
-                std::ranges::copy(read_table(path, 1).ids,
-                                  std::back_inserter(nodes[fmt::format("{}", fmt::join(words, "_"))]));
+                const std::string name = fmt::format("{}", fmt::join(words, "_"));
+                const IdTable table = read_table(path, 1);
+                append_nodes(table, nodes[name]);
+                rows[name] += table.ends.size();
             }
         }
         for (auto& [name, ids] : nodes) {
-            if (const std::size_t listed = ids.size();
-                add_nodes(name, std::move(ids), types_[lowercase(name)]) != listed) {
+            if (add_nodes(name, std::move(ids), types_[lowercase(name)]) != rows[name]) {
                 notes_ << "shoal: " << folder << ": some ids of " << name << " are repeated, and each counts once\n";
             }
         }
@@ -93,10 +133,10 @@ public:
     }
 
     void read_edge_lists(const GraphFiles& files) {
-        std::vector<std::uint64_t> ids;
+        std::vector<NodeId> ids;
         for (const auto& [name, path] : files.edge_lists) {
             edges_.push_back({path, {name}, {&listed_, &listed_}, read_table(path, 2)});
-            std::ranges::copy(edges_.back().table.ids, std::back_inserter(ids));
+            append_nodes(edges_.back().table, ids);
         }
         add_nodes("Node", std::move(ids), listed_);
     }
@@ -113,7 +153,8 @@ public:
             }
         }
         for (const EdgeFile& file : edges_) {
-            const bool is_symmetric = std::ranges::find_first_of(file.names, files.symmetric) != file.names.end();
+            const bool is_symmetric =
+                file.table.is_symmetric || std::ranges::find_first_of(file.names, files.symmetric) != file.names.end();
             const std::vector<Entity> ends = entities_of(file);
             for (const std::string& name : file.names) {
                 add_links(name,
@@ -126,7 +167,8 @@ public:
 
 private:
     IdTable read_table(const std::string& path, std::size_t width) {
-        IdTable table = parse_id_table(read_text_file(path), path, width);
+        const std::string text = read_text_file(path);
+        IdTable table = width == 2 ? parse_edge_list(text, path, kind_) : parse_csv_ids(text, path, 1, kind_);
         for (const std::string& note : table.notes) {
             notes_ << "shoal: " << path << ": " << note << '\n';
         }
@@ -134,19 +176,28 @@ private:
     }
 
     /// In the order of their ids, so that `$a < $b` compares those. Returns how many differ.
-    std::size_t add_nodes(const std::string& name, std::vector<std::uint64_t> ids, NodeType& nodes) {
-        const ComponentType type({.name = name, .size = 8, .alignment = 8, .fields = {{"id", FieldType::u64, 0}}});
+    std::size_t add_nodes(const std::string& name, std::vector<NodeId> ids, NodeType& nodes) {
+        const bool has_numbers = std::ranges::all_of(ids, &std::string::empty, &NodeId::name);
+        const bool has_sides = std::ranges::any_of(ids, [](const NodeId& id) { return id.side != 0; });
+        const ComponentType type = node_component(name, has_numbers, has_sides);
         const Untyped untyped(graph_.world);
         untyped.add_type(type);
         node_names_.insert(name);
         nodes.name = name;
         std::ranges::sort(ids);
         ids.erase(std::ranges::unique(ids).begin(), ids.end());
-        for (const std::uint64_t id : ids) {
+        for (const NodeId& id : ids) {
             const Entity entity = nodes.entities[id] = graph_.world.spawn();
-            untyped.insert(entity, UntypedValue(type).set_field("id", id));
+            UntypedValue value(type);
+            if (has_numbers) {
+                value.set_field("id", id.number);
+            }
+            if (has_sides) {
+                value.set_field("side", std::uint64_t{id.side});
+            }
+            untyped.insert(entity, value);
             graph_.ids.resize(std::max<std::size_t>(graph_.ids.size(), entity.index + 1));
-            graph_.ids[entity.index] = id;
+            graph_.ids[entity.index] = csv_field(id.text());
         }
         return ids.size();
     }
@@ -166,6 +217,7 @@ private:
                                       {joined(start, end), joined(0, words.size())},
                                       {&source->second, &target->second},
                                       read_table(path, 2)});
+                    follow_header(edges_.back());
                     return;
                 }
             }
@@ -175,13 +227,18 @@ private:
     }
 
     static std::vector<Entity> entities_of(const EdgeFile& file) {
+        const IdTable& table = file.table;
+        std::vector<const NodeId*> ids(table.nodes.size());
+        for (const auto& [id, index] : table.nodes) {
+            ids[index] = &id;
+        }
         std::vector<Entity> ends;
-        for (const std::uint64_t id : file.table.ids) {
+        for (const std::size_t index : table.ends) {
             const NodeType& type = *file.ends[ends.size() % 2];
-            const auto found = type.entities.find(id);
+            const auto found = type.entities.find(*ids[index]);
             if (found == type.entities.end()) {
-                throw Error(fmt::format("{}, line {}: no {} has the id {}", file.path,
-                                        file.table.lines[ends.size() / 2], type.name, id));
+                throw Error(fmt::format("{}, line {}: no {} has the id {}", file.path, table.lines[ends.size() / 2],
+                                        type.name, printable(ids[index]->text())));
             }
             ends.push_back(found->second);
         }
@@ -204,6 +261,7 @@ private:
         }
     }
 
+    IdKind kind_;
     std::ostream& notes_;
     Graph graph_;
     /// By their names in lower case.
@@ -219,7 +277,7 @@ Graph load_graph(const GraphFiles& files, std::string_view query, std::ostream& 
     if (!files.folder && files.edge_lists.empty()) {
         throw Error("there is no graph to search: give --graph DIR or --edges NAME=FILE");
     }
-    GraphLoader loader(notes);
+    GraphLoader loader(files.id_kind, notes);
     if (files.folder) {
         loader.read_folder(*files.folder);
     }

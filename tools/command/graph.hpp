@@ -1,5 +1,7 @@
 #pragma once
 
+#include "readers/csv_ids.hpp"
+
 #include <shoal/kernel/world.hpp>
 
 #include <optional>
@@ -14,13 +16,14 @@ struct GraphFiles {
     /// Each is a relation's name and a path.
     std::vector<std::pair<std::string, std::string>> edge_lists;
     std::vector<std::string> symmetric;
+    IdKind id_kind = IdKind::numbers_or_names;
 };
 
-/// Each type of node is a component with the field `id`, and each type of edge is a relation.
+/// Each type of node is a component, with the field `id` if its ids are all numbers. Each type of edge is a relation.
 struct Graph {
     World world;
-    /// By entity index.
-    std::vector<std::uint64_t> ids;
+    /// By entity index, each as a field of CSV.
+    std::vector<std::string> ids;
 };
 
 /// Only the relations whose names occur in `query` get their links. Notes on the files go to `notes`.

@@ -49,8 +49,8 @@ void pairs(const PairsOptions& options, std::ostream& out, std::ostream& notes) 
         throw Error("--out names the input file, which would be lost: choose another");
     }
     PointFile file = parse_points(read_text_file(options.input), options.input, options.columns);
-    if (file.declares_box && options.box.empty()) {
-        file.notes.emplace_back("its cell is not used, so space is open: give --box to make it periodic");
+    if (!options.box.empty()) {
+        file.cell.clear();
     }
     for (const std::string& note : file.notes) {
         notes << "shoal: " << options.input << ": " << note << '\n';

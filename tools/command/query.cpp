@@ -22,7 +22,7 @@ void print_tuples(const Query<>& query, const Matches<>& matches, const Graph& g
     matches.each([&](std::span<const Entity> tuple) {
         for (const Entity& entity : tuple) {
             if (entity) {
-                const fmt::format_int id(graph.ids[entity.index]);
+                const std::string& id = graph.ids[entity.index];
                 lines.append(id.data(), id.data() + id.size());
             }
             if (&entity != &tuple.back()) {

@@ -2,68 +2,142 @@
 
 #include <shoal/kernel/error.hpp>
 
+#include <csv.h>
+
 #include <algorithm>
-#include <array>
+#include <functional>
 
 namespace shoal::command {
 
-bool CsvReader::next(std::vector<std::string>& fields) {
-    while (!rest_.empty()) {
-        record_line_ = line_;
-        skip_padding();
-        record_ = rest_;
-        fields.clear();
-        fields.push_back(take_field());
-        while (!take_line_end()) {
-            rest_.remove_prefix(1);
-            fields.push_back(take_field());
+class CsvSplitter {
+public:
+    explicit CsvSplitter(char separator) : separator_(separator) {
+        csv_init(&parser_, 0);
+        csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+        csv_set_blk_size(&parser_, 4096);
+    }
+    CsvSplitter(const CsvSplitter&) = delete;
+    CsvSplitter& operator=(const CsvSplitter&) = delete;
+    ~CsvSplitter() { csv_free(&parser_); }
+
+    /// Takes further lines from `more`, if it is given, while a quote is open.
+    void split(std::string_view line, LineReader* more, Row& row) {
+        row.clear();
+        row_ = &row;
+        is_complete_ = false;
+        csv_set_opts(&parser_, CSV_EMPTY_IS_NULL);
+        feed(separator_ == ' ' && line.find('"') == std::string_view::npos ? without_annotation(line) : line);
+        while (!is_complete_ && more != nullptr) {
+            // A stray quote is harmless within a line, but must not swallow the rows below it.
+            csv_set_opts(&parser_, CSV_EMPTY_IS_NULL | CSV_STRICT);
+            const std::optional<std::string_view> next = more->next();
+            if (!next || !feed(*next)) {
+                throw Error("a field opens a quote that is never closed: end it with one, and double those inside it");
+            }
         }
-        if (!std::ranges::all_of(fields, &std::string::empty)) {
+        csv_fini(&parser_, add_field, end_row, this);
+        if (row.size() > most_fields) {
+            throw Error("a row may have no more than " + std::to_string(most_fields) + " fields");
+        }
+    }
+
+private:
+    static constexpr std::size_t most_fields = 100'000;
+
+    /// Without a comment at its end, or the attributes that networkx writes there.
+    static std::string_view without_annotation(std::string_view line) {
+        return line.substr(0, std::min({line.find(" # "), line.find("\t# "), line.find(" {")}));
+    }
+
+    bool feed(std::string_view line) {
+        line_.assign(line).push_back('\n');
+        if (separator_ == ' ') {
+            std::ranges::replace(line_, '\t', ' ');
+        }
+        return csv_parse(&parser_, line_.data(), line_.size(), add_field, end_row, this) == line_.size();
+    }
+
+    static void add_field(void* text, std::size_t size, void* splitter) {
+        const CsvSplitter& self = *static_cast<CsvSplitter*>(splitter);
+        if ((text != nullptr || self.separator_ != ' ') && self.row_->size() <= most_fields) {
+            self.row_->emplace_back(trimmed({static_cast<const char*>(text), size}));
+        }
+    }
+
+    static void end_row(int /*terminator*/, void* splitter) {
+        static_cast<CsvSplitter*>(splitter)->is_complete_ = true;
+    }
+
+    csv_parser parser_{};
+    char separator_;
+    std::string line_;
+    Row* row_ = nullptr;
+    bool is_complete_ = false;
+};
+
+std::size_t filled_size(const Row& row) {
+    return static_cast<std::size_t>(row.rend() -
+                                    std::find_if_not(row.rbegin(), row.rend(), std::mem_fn(&std::string::empty)));
+}
+
+Row split_row(std::string_view line, char separator) {
+    Row row;
+    CsvSplitter(separator).split(line, nullptr, row);
+    return row;
+}
+
+char separator_of(std::string_view line) {
+    const Row words = split_row(line, ' ');
+    const bool has_tab = trimmed(line).find('\t') != std::string_view::npos || line.starts_with('\t');
+    // Numbers may be lined up with any mix of blanks.
+    const auto numbers = static_cast<std::size_t>(std::ranges::find_if_not(words, is_number) - words.begin());
+    if (numbers >= 2 && (numbers == words.size() || !has_tab)) {
+        return ' ';
+    }
+    if (has_tab) {
+        return '\t';
+    }
+    bool is_quoted = false;
+    for (const char letter : line.substr(0, line.find(" {"))) {
+        is_quoted = is_quoted != (letter == '"');
+        if (!is_quoted && (letter == ',' || letter == ';' || letter == '|')) {
+            return letter;
+        }
+    }
+    return words.size() > 1 ? ' ' : ',';
+}
+
+bool has_comment_mark(std::string_view line, std::span<const std::string_view> marks) {
+    line = trimmed(line);
+    return std::ranges::any_of(marks, [line](std::string_view mark) { return line.starts_with(mark); }) &&
+           !is_missing_value(line.substr(0, line.find_first_of(" \t,;|")));
+}
+
+std::string csv_field(std::string_view text) {
+    const std::string safe = (text.find_first_of("=+-@") == 0 ? "'" : "") + std::string(text);
+    std::string quoted((2 * safe.size()) + 2, 0);
+    quoted.resize(csv_write(quoted.data(), quoted.size(), safe.data(), safe.size()));
+    return safe.find_first_of(",;|\"\t\r\n#%/") != std::string::npos ? quoted : safe;
+}
+
+CsvReader::CsvReader(LineReader lines, char separator, std::span<const std::string_view> comment_marks)
+    : lines_(lines), marks_(comment_marks), splitter_(std::make_unique<CsvSplitter>(separator)) {}
+
+CsvReader::~CsvReader() = default;
+
+bool CsvReader::next(Row& row) {
+    while (const std::optional<std::string_view> line = lines_.next_non_blank()) {
+        line_number_ = lines_.number();
+        is_marked_ = has_comment_mark(*line, marks_);
+        if (is_marked_ && split(*line).front().find_first_not_of("#%/") == std::string_view::npos) {
+            continue;
+        }
+        splitter_->split(*line, is_marked_ ? nullptr : &lines_, row);
+        if (filled_size(row) != 0) {
             return true;
         }
     }
     return false;
-}
-
-void CsvReader::skip_padding() {
-    rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(separator_ == '\t' ? " " : " \t")));
-}
-
-std::string CsvReader::take_field() {
-    skip_padding();
-    std::string field = rest_.starts_with('"') ? take_quoted() : "";
-    const std::array stops{separator_, separator_ == ' ' ? '\t' : separator_, '\r', '\n'};
-    const auto length = static_cast<std::size_t>(std::ranges::find_first_of(rest_, stops) - rest_.begin());
-    field += rest_.substr(0, length);
-    rest_.remove_prefix(length);
-    field.erase(field.find_last_not_of(" \t") + 1);
-    field.erase(0, field.find_first_not_of(" \t"));
-    return field;
-}
-
-std::string CsvReader::take_quoted() {
-    std::string field;
-    while (rest_.starts_with('"')) {
-        const std::size_t end = rest_.find('"', 1);
-        if (end == std::string_view::npos) {
-            throw Error("a field opens a quote that is never closed");
-        }
-        const std::string_view part = rest_.substr(1, end - 1);
-        line_ += static_cast<std::size_t>(std::max(std::ranges::count(part, '\n'), std::ranges::count(part, '\r')));
-        rest_.remove_prefix(end + 1);
-        field += part;
-        field += rest_.starts_with('"') ? "\"" : "";
-    }
-    return field;
-}
-
-bool CsvReader::take_line_end() {
-    if (!rest_.empty() && rest_.front() != '\r' && rest_.front() != '\n') {
-        return false;
-    }
-    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, rest_.size()));
-    ++line_;
-    return true;
 }
 
 } // namespace shoal::command

@@ -1,37 +1,55 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+// CSV as RFC 4180 has it, by way of libcsv. A space as the separator stands for any run of spaces and tabs.
+
+#include "readers/text.hpp"
+
+#include <memory>
+#include <span>
 
 namespace shoal::command {
 
-/// Splits text into records. A field in double quotes may hold separators, line ends and doubled quotes.
+/// The fields of a record, trimmed.
+using Row = std::vector<std::string>;
+
+/// Without the empty fields at its end.
+[[nodiscard]] std::size_t filled_size(const Row& row);
+
+/// For a line that stands alone. A quote that it leaves open ends with it.
+[[nodiscard]] Row split_row(std::string_view line, char separator);
+
+/// The first of `,;|` outside quotes, unless the line has tabs. Spaces separate a line with none of those.
+[[nodiscard]] char separator_of(std::string_view line);
+
+/// Whether a line starts with one of the `marks`, and not with a spreadsheet's error such as #N/A.
+[[nodiscard]] bool has_comment_mark(std::string_view line, std::span<const std::string_view> marks);
+
+/// The text as a field, in quotes if it needs them, and after an apostrophe if a spreadsheet would run it as a formula.
+[[nodiscard]] std::string csv_field(std::string_view text);
+
+class CsvSplitter;
+
+/// Reads the rows of a table. Blank ones are left out, as are comments: lines with a mark and then a blank.
 class CsvReader {
 public:
-    /// A space stands for any run of spaces and tabs.
-    CsvReader(std::string_view text, char separator, std::size_t first_line = 1)
-        : rest_(text), separator_(separator), line_(first_line), record_line_(first_line) {}
+    CsvReader(LineReader lines, char separator, std::span<const std::string_view> comment_marks);
+    CsvReader(const CsvReader&) = delete;
+    CsvReader& operator=(const CsvReader&) = delete;
+    ~CsvReader();
 
-    /// The next record that isn't blank, with its fields trimmed. False at the end. Throws if a quote is never closed.
-    bool next(std::vector<std::string>& fields);
-    /// Where the last record began, from 1.
-    [[nodiscard]] std::size_t line_number() const noexcept { return record_line_; }
-    /// Whether the last record begins so as it is written, quotes and all.
-    [[nodiscard]] bool record_starts_with(std::string_view text) const noexcept { return record_.starts_with(text); }
+    /// False at the end. Throws if a quote is not closed as it should be.
+    bool next(Row& row);
+    /// Where the last row began, from 1.
+    [[nodiscard]] std::size_t line_number() const noexcept { return line_number_; }
+    /// Whether the last row starts with a mark and no blank, which leaves it to the caller to say if it is a comment.
+    [[nodiscard]] bool is_marked() const noexcept { return is_marked_; }
 
 private:
-    void skip_padding();
-    [[nodiscard]] std::string take_field();
-    [[nodiscard]] std::string take_quoted();
-    /// False if a separator is next.
-    bool take_line_end();
-
-    std::string_view rest_;
-    std::string_view record_;
-    char separator_;
-    std::size_t line_;
-    std::size_t record_line_;
+    LineReader lines_;
+    std::span<const std::string_view> marks_;
+    std::unique_ptr<CsvSplitter> splitter_;
+    std::size_t line_number_ = 0;
+    bool is_marked_ = false;
 };
 
 } // namespace shoal::command

@@ -1,7 +1,6 @@
 #include "readers/csv_points.hpp"
 
 #include "readers/csv.hpp"
-#include "readers/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -9,16 +8,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <utility>
 
 namespace shoal::command {
 namespace {
 
-using Fields = std::vector<std::string>;
-
-constexpr std::size_t most_title_lines = 100;
+constexpr std::array<std::string_view, 1> point_comment_marks{"#"};
 
 /// One file writes all its numbers with a point or all with a comma.
 class DecimalReader {
@@ -53,211 +49,215 @@ private:
     bool comma_is_decimal_ = false;
 };
 
-/// Without the empty fields at its end.
-std::size_t filled(const Fields& row) {
-    std::size_t count = row.size();
-    while (count != 0 && row[count - 1].empty()) {
-        --count;
-    }
-    return count;
-}
+struct PointTable {
+    /// Stands before the first row.
+    LineReader rows;
+    char separator;
+    /// In lower case.
+    Row header;
+    bool has_header = true;
+};
 
-/// In lower case, and without the mark of a header that is written as a comment.
-Fields header_names(Fields fields, char separator) {
-    if (std::string& first = fields.front(); first.starts_with('#') && (separator == ' ' || first.size() > 1)) {
-        first.erase(0, first.find_first_not_of("# "));
-        if (first.empty()) {
-            fields.erase(fields.begin());
+/// The header is the first line that names all the `wanted` columns. What comes before it is a title.
+std::optional<PointTable> find_header(std::string_view text, const Row& wanted) {
+    constexpr std::size_t most_title_lines = 100;
+    LineReader lines(text);
+    for (std::optional<std::string_view> line; (line = lines.next_non_blank()) && lines.number() <= most_title_lines;) {
+        const std::vector<std::string_view> below = split(LineReader(lines).next_non_blank().value_or("0"));
+        for (const char separator : {',', ';', '\t', '|', ' '}) {
+            Row header = split_row(lowercase(*line), separator);
+            if (!header.empty() && header.front().starts_with('#')) { // As numpy writes one.
+                header = split_row(lowercase(line->substr(line->find('#') + 1)), separator);
+            }
+            // A title that merely mentions the columns has no numbers under them.
+            if (std::ranges::all_of(wanted, [&](const std::string& name) { return contains(header, name); }) &&
+                (separator != ' ' || std::ranges::any_of(below, is_number))) {
+                return PointTable{lines, separator, header};
+            }
         }
     }
-    std::ranges::transform(fields, fields.begin(), lowercase);
-    return fields;
+    return std::nullopt;
 }
 
-/// As in "z (m)" or "pos_z", but not "zip".
-bool mentions_z(std::string name) {
-    std::ranges::replace_if(name, [](unsigned char letter) { return std::isalpha(letter) == 0; }, ' ');
-    return std::ranges::count(split(name), "z") != 0;
+/// Two or three columns of numbers need no header, unless they are the 0,1,2 that pandas writes for one.
+PointTable find_table(std::string_view text, const std::string& name, const Row& wanted, bool needs_header) {
+    if (std::optional<PointTable> table = find_header(text, wanted)) {
+        return *std::move(table);
+    }
+    LineReader lines(text);
+    std::optional<std::string_view> line = lines.next_non_blank();
+    while (line && has_comment_mark(*line, point_comment_marks)) {
+        line = lines.next_non_blank();
+    }
+    if (!line) {
+        throw Error(name + " is empty");
+    }
+    const char separator = separator_of(*line);
+    Row row = split_row(*line, separator);
+    row.resize(filled_size(row));
+    if (needs_header || row.size() < 2 || row.size() > 3 || !std::ranges::all_of(row, is_number) || *line == "0,1" ||
+        *line == "0,1,2") {
+        throw Error(fmt::format("{} has no header with the columns {}: its first line is {}. Add a header, or "
+                                "pass --columns the names in the one that it has",
+                                name, fmt::join(wanted, ", "), excerpt(*line, 200)));
+    }
+    return {LineReader(text), separator, row.size() == 2 ? Row{"x", "y"} : Row{"x", "y", "z"}, false};
+}
+
+/// Whether the first of three axes counts the rows while the others vary, as in a table of id, x and y.
+bool looks_numbered(const std::vector<Vector3>& points) {
+    const auto breaks_count = [](const Vector3& a, const Vector3& b) { return b[0] != a[0] + 1; };
+    const auto moves = [](const Vector3& a, const Vector3& b) { return a[1] != b[1] || a[2] != b[2]; };
+    return points.size() >= 3 && std::ranges::adjacent_find(points, breaks_count) == points.end() &&
+           std::ranges::adjacent_find(points, moves) != points.end();
 }
 
 class CsvPointParser {
 public:
-    CsvPointParser(std::string_view text, std::string name, const Fields& columns)
-        : name_(std::move(name)), reader_(text, ','), wanted_(columns.empty() ? Fields{"x", "y"} : columns) {
-        std::ranges::transform(wanted_, wanted_.begin(), lowercase);
-        find_header(text);
-        if (columns.empty()) {
-            find_third_axis();
-        }
-    }
+    CsvPointParser(const PointTable& table, Row wanted)
+        : table_(table), wanted_(std::move(wanted)), line_(table.rows.number()) {}
 
-    PointFile parse() {
-        file_.axes = wanted_.size();
-        try {
-            find_columns();
-            for (Fields fields; reader_.next(fields);) {
-                if (is_comment(reader_, fields)) {
-                    skip_comment(fields);
-                } else if (is_total(fields)) {
-                    skip_total(fields);
-                } else {
-                    read_row(fields);
-                }
-            }
-        } catch (const Error& error) {
-            throw Error(fmt::format("{}, line {}: {}", name_, reader_.line_number(), error.what()));
+    [[nodiscard]] std::size_t line_number() const noexcept { return line_; }
+
+    PointFile parse(bool takes_z) {
+        find_columns(takes_z);
+        read_rows();
+        if (numbers_.doubtful_line() != 0) {
+            line_ = numbers_.doubtful_line();
+            throw Error("a number's comma may separate decimals or thousands: write numbers as in 1234.5");
         }
-        if (const std::size_t line = numbers_.doubtful_line(); line != 0) {
-            throw Error(fmt::format(
-                "{}, line {}: a number's comma may separate decimals or thousands: write numbers as in 1234.5", name_,
-                line));
+        if (marked_line_ != 0 && has_unmarked_label_) {
+            line_ = marked_line_;
+            throw Error("this could be a comment or a point: put a space after the #, or its label in quotes");
+        }
+        if (!table_.has_header && file_.axes == 3 && looks_numbered(file_.points)) {
+            throw Error("the first column counts up to here, so it could be x or an id: add a header, such as x y z");
         }
         return std::move(file_);
     }
 
 private:
-    /// The first line that names all the columns, under any separator. What comes before it is a title.
-    void find_header(std::string_view text) {
-        LineReader lines(text);
-        std::optional<std::string_view> first_line;
-        for (std::optional<std::string_view> line;
-             (line = lines.next_non_blank()) && lines.number() <= most_title_lines;) {
-            first_line = first_line ? first_line : line;
-            for (const char separator : {',', ';', '\t', '|', ' '}) {
-                if (starts_table(text.substr(static_cast<std::size_t>(line->data() - text.data())), separator,
-                                 lines.number())) {
-                    return;
-                }
-            }
-        }
-        if (!first_line) {
-            throw Error(name_ + " is empty");
-        }
-        throw Error(fmt::format("{} has no header with the columns {}: its first line is {}. Add a header, or "
-                                "pass --columns the names in the one that it has",
-                                name_, fmt::join(wanted_, ", "), excerpt(*first_line, 200)));
-    }
-
-    bool starts_table(std::string_view rest, char separator, std::size_t line) {
-        reader_ = CsvReader(rest, separator, line);
-        try {
-            if (!reader_.next(header_)) {
-                return false;
-            }
-        } catch (const Error&) {
-            return false; // A title may hold a stray quote.
-        }
-        header_ = header_names(std::move(header_), separator);
-        const auto is_named = [this](const std::string& name) { return std::ranges::count(header_, name) != 0; };
-        // A title that merely mentions the columns has no numbers under them.
-        return std::ranges::all_of(wanted_, is_named) && (separator != ' ' || has_numbers_below());
-    }
-
-    [[nodiscard]] bool has_numbers_below() const {
-        Fields row;
-        return !CsvReader(reader_).next(row) ||
-               std::ranges::any_of(row, [](const std::string& field) { return parse_real(field).has_value(); });
-    }
-
-    void find_third_axis() {
-        if (std::ranges::count(header_, "z") != 0) {
+    void find_columns(bool takes_z) {
+        const Row& header = table_.header;
+        // As in "z (m)" or "pos_z", but not "zip".
+        const auto like_z = std::ranges::find_if(
+            header, [](const std::string& name) { return contains(split(name, " _.-()[]/"), "z"); });
+        if (takes_z && contains(header, "z")) {
             wanted_.emplace_back("z");
-        } else if (const auto likely = std::ranges::find_if(header_, mentions_z); likely != header_.end()) {
-            file_.notes.push_back(fmt::format(
-                "the points are in 2D, without the column {}: name it in --columns to take it", excerpt(*likely)));
+        } else if (takes_z && like_z != header.end()) {
+            throw Error(excerpt(*like_z) + " could be a third axis: name the two or three axes with --columns");
         }
-    }
-
-    void find_columns() {
         for (const std::string& name : wanted_) {
-            if (std::ranges::count(header_, name) > 1) {
+            if (std::ranges::count(header, name) > 1) {
                 throw Error("two columns are named " + excerpt(name) + ": rename one");
             }
-            columns_.push_back(static_cast<std::size_t>(std::ranges::find(header_, name) - header_.begin()));
+            columns_.push_back(static_cast<std::size_t>(std::ranges::find(header, name) - header.begin()));
         }
-    }
-
-    [[nodiscard]] bool fits_header(const Fields& fields) const {
-        return filled(fields) <= header_.size() && fields.size() >= filled(header_);
-    }
-
-    [[nodiscard]] bool holds_point(const Fields& fields) const {
-        return fits_header(fields) && std::ranges::all_of(columns_, [&](std::size_t column) {
-                   return DecimalReader().read(fields[column], 0).has_value();
-               });
-    }
-
-    /// Labels such as #ff0000 and errors such as #N/A start with the mark too. A spreadsheet may quote a comment.
-    [[nodiscard]] bool is_comment(const CsvReader& reader, const Fields& fields) const {
-        return reader.record_starts_with("# ") || reader.record_starts_with("#\t") ||
-               (fields.front().starts_with(fits_header(fields) ? "# " : "#") && !holds_point(fields));
-    }
-
-    void skip_comment(const Fields& fields) {
-        if (holds_point(fields) && !std::exchange(has_noted_comment_, true)) {
-            file_.notes.push_back(fmt::format("line {} is left out as a comment, as is any other like it: put its "
-                                              "first field in quotes if it is a point",
-                                              reader_.line_number()));
+        while (contains(columns_, label_column_)) {
+            ++label_column_;
         }
+        file_.axes = columns_.size();
     }
 
-    /// A spreadsheet's last row, whose sums would pass for a point.
-    [[nodiscard]] bool is_total(const Fields& fields) const {
-        const std::string label = lowercase(fields.front());
-        return (label == "total" || label == "totals" || label == "sum" || label == "grand total") && is_last_row();
-    }
-
-    [[nodiscard]] bool is_last_row() const {
-        CsvReader ahead = reader_;
-        for (Fields fields; ahead.next(fields);) {
-            if (!is_comment(ahead, fields)) {
-                return false;
+    void read_rows() {
+        CsvReader reader(table_.rows, table_.separator, point_comment_marks);
+        // Rows with a label such as Mean wait here, since they are points only if an ordinary row follows.
+        std::vector<std::pair<std::size_t, Row>> summaries;
+        for (Row row; next_row(reader, row);) {
+            if (contains(summary_labels, summary_key(row))) {
+                summaries.emplace_back(line_, row);
+                continue;
             }
+            for (const auto& [line, waiting] : std::exchange(summaries, {})) {
+                add_point(waiting, line);
+            }
+            add_point(row, reader.line_number());
+            marked_line_ = marked_line_ == 0 && reader.is_marked() ? line_ : marked_line_;
+            has_unmarked_label_ = has_unmarked_label_ || (!row.front().empty() && !row.front().starts_with('#'));
         }
-        return true;
+        for (const auto& [line, row] : summaries) {
+            line_ = line;
+            if (!contains(std::span(summary_labels).first(sum_labels), summary_key(row))) {
+                throw Error(excerpt(label_in(row)) + " could label a summary of the rows above or a point: "
+                                                     "delete the row, or rename it");
+            }
+            file_.notes.push_back(fmt::format("line {} is left out, since it is labelled as a row of sums", line));
+        }
     }
 
-    void skip_total(const Fields& fields) {
-        file_.notes.push_back(fmt::format("line {} is left out, since {} marks a row of sums", reader_.line_number(),
-                                          excerpt(fields.front())));
+    bool next_row(CsvReader& reader, Row& row) {
+        try {
+            while (reader.next(row)) {
+                line_ = reader.line_number();
+                // A spreadsheet saves a comment as a row of one field, perhaps in quotes.
+                const bool is_comment = reader.is_marked()
+                                            ? !fits_header(row) || label_column_ != 0 || filled_size(row) == 1
+                                            : row.front().starts_with("# ") && filled_size(row) == 1;
+                if (!is_comment) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (const Error&) {
+            line_ = reader.line_number();
+            throw;
+        }
     }
 
-    void read_row(const Fields& fields) {
-        if (!fits_header(fields)) {
-            throw Error(fmt::format("the header has {} columns, but this row has {}", filled(header_), filled(fields)));
+    [[nodiscard]] std::string_view label_in(const Row& row) const {
+        return row[label_column_ < filled_size(row) ? label_column_ : 0];
+    }
+
+    [[nodiscard]] std::string summary_key(const Row& row) const {
+        return lowercase(label_in(row).substr(0, label_in(row).find(':')));
+    }
+
+    [[nodiscard]] bool fits_header(const Row& row) const {
+        return filled_size(row) <= table_.header.size() && row.size() >= filled_size(table_.header);
+    }
+
+    void add_point(const Row& row, std::size_t line) {
+        line_ = line;
+        if (!fits_header(row)) {
+            throw Error(fmt::format("the table has {} columns, but this row has {}", filled_size(table_.header),
+                                    filled_size(row)));
         }
-        std::array<double, 3> point{};
+        Vector3& point = file_.points.emplace_back();
         for (std::size_t axis = 0; axis < columns_.size(); ++axis) {
-            const std::optional<double> number = numbers_.read(fields[columns_[axis]], reader_.line_number());
+            const std::optional<double> number = numbers_.read(row[columns_[axis]], line);
             if (!number) {
                 throw Error(fmt::format("{} is {}, which is not a finite number written as in -1234.5",
-                                        excerpt(wanted_[axis]), excerpt(fields[columns_[axis]])));
+                                        excerpt(wanted_[axis]), excerpt(row[columns_[axis]])));
             }
             point[axis] = *number;
         }
-        if (reader_.record_starts_with("#") && !std::exchange(has_noted_label_, true)) {
-            file_.notes.push_back(fmt::format("line {} starts with # and is read as a point, as is any other like it: "
-                                              "put a space after the # if it is a comment",
-                                              reader_.line_number()));
-        }
-        file_.points.push_back(point);
     }
 
-    std::string name_;
-    CsvReader reader_;
-    Fields wanted_;
-    Fields header_;
+    static constexpr std::size_t sum_labels = 4;
+    static constexpr auto summary_labels = std::to_array<std::string_view>(
+        {"total", "totals", "sum", "grand total", "subtotal", "mean", "average", "avg", "median", "min", "minimum",
+         "max", "maximum", "count", "sd", "std", "stdev", "centroid"});
+
+    const PointTable& table_;
+    Row wanted_;
+    std::size_t line_;
     std::vector<std::size_t> columns_;
+    /// The first that holds no coordinate.
+    std::size_t label_column_ = 0;
     DecimalReader numbers_;
+    std::size_t marked_line_ = 0;
+    bool has_unmarked_label_ = false;
     PointFile file_;
-    bool has_noted_comment_ = false;
-    bool has_noted_label_ = false;
 };
 
 } // namespace
 
 PointFile parse_csv_points(std::string_view text, const std::string& name, const std::vector<std::string>& columns) {
-    return CsvPointParser(text, name, columns).parse();
+    Row wanted = columns.empty() ? Row{"x", "y"} : columns;
+    std::ranges::transform(wanted, wanted.begin(), lowercase);
+    const PointTable table = find_table(text, name, wanted, !columns.empty());
+    CsvPointParser parser(table, wanted);
+    return naming_line(name, parser, [&] { return parser.parse(columns.empty()); });
 }
 
 } // namespace shoal::command

@@ -15,8 +15,11 @@ namespace {
 
 bool is_xyz(std::string_view text, const std::string& name) {
     const std::vector<std::string_view> words = split(LineReader(text).next_non_blank().value_or(""));
-    const bool starts_with_count = words.size() == 1 && parse_count(words.front());
-    return lowercase(name).ends_with("xyz") || (starts_with_count && !lowercase(name).ends_with(".csv"));
+    const std::string lower = lowercase(name);
+    const bool is_named_csv = lower.ends_with(".csv") || lower.find(".csv.") != std::string::npos;
+    // A cloud of bare points is often named .xyz too.
+    return words.size() == 1 &&
+           (parse_count(words.front()) ? !is_named_csv : lower.ends_with("xyz") && !contains(words.front(), ','));
 }
 
 PointFile parse_xyz_points(std::string_view text, const std::string& name, const std::vector<std::string>& columns) {
@@ -29,11 +32,19 @@ PointFile parse_xyz_points(std::string_view text, const std::string& name, const
         }
     }
     XyzFile xyz = parse_xyz(text, name);
-    PointFile file{{}, axes.size(), std::move(xyz.notes)};
-    for (const Vector3& all : xyz.positions) {
-        std::ranges::transform(axes, file.points.emplace_back().begin(), [&](std::size_t axis) { return all[axis]; });
+    const auto along_axes = [&](const Vector3& all) {
+        Vector3 kept{};
+        std::ranges::transform(axes, kept.begin(), [&](std::size_t axis) { return all[axis]; });
+        return kept;
+    };
+    PointFile file{std::move(xyz.positions), axes.size(), std::move(xyz.notes), {}};
+    std::ranges::transform(file.points, file.points.begin(), along_axes);
+    for (const Vector3& edge : xyz.cell.value_or(Cell())) {
+        // An edge along an axis that is left out moves no point, but for rounding.
+        if (const Vector3 kept = along_axes(edge); dot(kept, kept) >= 1e-24 * dot(edge, edge)) {
+            file.cell.push_back(kept);
+        }
     }
-    file.declares_box = xyz.cell.has_value();
     return file;
 }
 

@@ -1,14 +1,9 @@
 #include "readers/text.hpp"
 
-#include <shoal/kernel/error.hpp>
-
 #include <algorithm>
-#include <cerrno>
+#include <array>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
 namespace shoal::command {
 namespace {
@@ -24,26 +19,6 @@ std::optional<Number> parse_all(std::string_view word) {
 }
 
 } // namespace
-
-std::string read_text_file(const std::string& path) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file) {
-        throw Error("can't open " + path + ": " + std::generic_category().message(errno));
-    }
-    if (std::filesystem::is_directory(path)) {
-        throw Error(path + " is a folder: name a file");
-    }
-    std::ostringstream contents;
-    contents << file.rdbuf();
-    std::string text = std::move(contents).str();
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-        throw Error(path + " is UTF-16: save it as UTF-8");
-    }
-    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) {
-        text.erase(0, mark.size());
-    }
-    return text;
-}
 
 std::optional<std::string_view> LineReader::next() {
     if (rest_.empty()) {
@@ -64,8 +39,13 @@ std::optional<std::string_view> LineReader::next_non_blank() {
     return line;
 }
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-    std::vector<std::string_view> words;
+std::string_view trimmed(std::string_view text) {
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+Words split(std::string_view text, std::string_view separators) {
+    Words words;
     for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
         const std::size_t end = text.find_first_of(separators, start);
         words.push_back(text.substr(start, end - start));
@@ -99,6 +79,13 @@ std::optional<double> parse_real(std::string_view word) {
     std::ranges::replace(plain, 'd', 'e');
     const std::optional<double> value = parse_all<double>(plain);
     return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+bool is_missing_value(std::string_view word) {
+    constexpr auto markers = std::to_array<std::string_view>(
+        {"NA", "N/A", "n/a", "<NA>", "NaN",     "nan",    "NULL",   "null",  "None",  "\\N",    "-",
+         "?",  "inf", "Inf", "#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"});
+    return contains(markers, word);
 }
 
 } // namespace shoal::command

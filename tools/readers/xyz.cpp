@@ -11,8 +11,6 @@
 namespace shoal::command {
 namespace {
 
-using Words = std::vector<std::string_view>;
-
 constexpr std::size_t plain_columns = 4;
 
 std::optional<std::uint64_t> atom_count_in(std::string_view line) {
@@ -143,11 +141,7 @@ private:
 
 XyzFile parse_xyz(std::string_view text, const std::string& name) {
     XyzParser parser(text);
-    try {
-        return parser.parse();
-    } catch (const Error& error) {
-        throw Error(fmt::format("{}, line {}: {}", name, parser.line_number(), error.what()));
-    }
+    return naming_line(name, parser, [&] { return parser.parse(); });
 }
 
 } // namespace shoal::command

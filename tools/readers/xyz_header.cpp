@@ -13,16 +13,15 @@ namespace shoal::command {
 namespace {
 
 using KeyValues = std::vector<KeyValue>;
-using Items = std::vector<std::string_view>;
 
-Items items_of(const KeyValue& pair) { return split(pair.value, " \t,:[]{}"); }
+Words items_of(const KeyValue& pair) { return split(pair.value, " \t,:[]{}"); }
 
 /// A key in another letter case counts only if the usual one is absent and it has `fewest_items`, as `lattice=fcc` has
 /// not.
-std::optional<Items> find_items(const KeyValues& pairs, std::string_view key, std::size_t fewest_items) {
+std::optional<Words> find_items(const KeyValues& pairs, std::string_view key, std::size_t fewest_items) {
     const bool has_exact = std::ranges::find(pairs, key, &KeyValue::key) != pairs.end();
     const std::string lower = lowercase(key);
-    std::optional<Items> found;
+    std::optional<Words> found;
     for (const KeyValue& pair : pairs) {
         const bool matches =
             has_exact ? pair.key == key : lowercase(pair.key) == lower && items_of(pair).size() >= fewest_items;
@@ -39,7 +38,7 @@ std::optional<Items> find_items(const KeyValues& pairs, std::string_view key, st
     return found;
 }
 
-Cell lattice_edges(const Items& items) {
+Cell lattice_edges(const Words& items) {
     if (items.size() != 9 && items.size() != 3) {
         throw Error(fmt::format("Lattice holds {} items: it needs 9 numbers, three per edge", items.size()));
     }
@@ -84,7 +83,7 @@ std::optional<Cell> titled_edges(const KeyValues& pairs) {
     return cell_from_angles({numbers[0], numbers[1], numbers[2]}, {numbers[3], numbers[4], numbers[5]});
 }
 
-bool is_periodic(const Items& pbc, std::size_t axis) {
+bool is_periodic(const Words& pbc, std::size_t axis) {
     const std::string flag = pbc.size() == 3 || pbc.size() == 1 ? lowercase(pbc[axis % pbc.size()]) : "";
     const bool is_true = flag == "t" || flag == "true" || flag == "1";
     if (!is_true && flag != "f" && flag != "false" && flag != "0") {
@@ -94,8 +93,8 @@ bool is_periodic(const Items& pbc, std::size_t axis) {
 }
 
 std::optional<Cell> read_cell(const KeyValues& pairs) {
-    const std::optional<Items> lattice = find_items(pairs, "Lattice", 3);
-    const std::optional<Items> pbc = find_items(pairs, "pbc", 1);
+    const std::optional<Words> lattice = find_items(pairs, "Lattice", 3);
+    const std::optional<Words> pbc = find_items(pairs, "pbc", 1);
     std::optional<Cell> edges = lattice ? lattice_edges(*lattice) : titled_edges(pairs);
     if (!pbc) {
         return edges;
@@ -126,7 +125,7 @@ constexpr std::array<KnownProperty, 6> known_properties{{
     {"z numbers", "i", 1, &XyzColumns::atomic_number},
 }};
 
-XyzColumns read_properties(const Items& items) {
+XyzColumns read_properties(const Words& items) {
     constexpr std::uint64_t widest_property = 1'000'000;
     XyzColumns columns;
     columns.species = columns.position = std::nullopt;
@@ -139,8 +138,8 @@ XyzColumns read_properties(const Items& items) {
                         ": each is name:type:columns, as in pos:R:3, where the type is S, I, R or L");
         }
         for (const KnownProperty& known : known_properties) {
-            const Items names = split(known.names);
-            if (std::ranges::count(names, lowercase(items[i])) == 0 || known.types.find(type) == std::string::npos) {
+            const Words names = split(known.names);
+            if (!contains(names, lowercase(items[i])) || known.types.find(type) == std::string::npos) {
                 continue;
             }
             if (width != known.width || columns.*known.column) {
@@ -161,7 +160,7 @@ XyzColumns read_properties(const Items& items) {
 
 XyzHeader parse_xyz_header(std::string_view line) {
     const KeyValues pairs = split_key_values(line);
-    const std::optional<Items> properties = find_items(pairs, "Properties", 3);
+    const std::optional<Words> properties = find_items(pairs, "Properties", 3);
     return {read_cell(pairs), properties ? read_properties(*properties) : XyzColumns()};
 }
 
