@@ -5,7 +5,6 @@
 #include <shoal/kernel/error.hpp>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -97,9 +96,10 @@ PointTable find_table(std::string_view text, const std::string& name, const Row&
     row.resize(filled_size(row));
     if (needs_header || row.size() < 2 || row.size() > 3 || !std::ranges::all_of(row, is_number) || *line == "0,1" ||
         *line == "0,1,2") {
-        throw Error(fmt::format("{} has no header with the columns {}: its first line is {}. Add a header, or "
+        throw Error(fmt::format("{} has no header with the columns {}, {}{}: its first line is {}. Add a header, or "
                                 "pass --columns the names in the one that it has",
-                                name, fmt::join(wanted, ", "), excerpt(*line, 200)));
+                                name, wanted[0], wanted[1], wanted.size() > 2 ? ", " + wanted[2] : "",
+                                excerpt(*line, 200)));
     }
     return {LineReader(text), separator, row.size() == 2 ? Row{"x", "y"} : Row{"x", "y", "z"}, false};
 }

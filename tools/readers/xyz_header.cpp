@@ -160,8 +160,12 @@ XyzColumns read_properties(const Words& items) {
 
 XyzHeader parse_xyz_header(std::string_view line) {
     const KeyValues pairs = split_key_values(line);
-    const std::optional<Words> properties = find_items(pairs, "Properties", 3);
-    return {read_cell(pairs), properties ? read_properties(*properties) : XyzColumns()};
+    XyzHeader header;
+    header.cell = read_cell(pairs);
+    if (const std::optional<Words> properties = find_items(pairs, "Properties", 3)) {
+        header.columns = read_properties(*properties);
+    }
+    return header;
 }
 
 } // namespace shoal::command
