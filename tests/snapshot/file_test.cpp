@@ -10,6 +10,8 @@
 
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
 
 using namespace shoal;
 using namespace test;
@@ -85,6 +87,59 @@ TEST_CASE("saving keeps a symbolic link and permissions, and replaces only a reg
     CHECK_REFUSED(inspect_snapshot(scratch / "pipe"), "not a regular file");
     CHECK_REFUSED(save_snapshot(World(), scratch.folder()), "folder");
     CHECK_REFUSED(save_snapshot(World(), scratch / "absent/world"), "No such file");
+}
+
+TEST_CASE("a read-only file is not replaced, even by root") {
+    const Scratch scratch;
+    write_file(scratch / "kept", "old");
+    REQUIRE(chmod((scratch / "kept").c_str(), 0444) == 0);
+    std::filesystem::create_symlink("kept", scratch / "link");
+    CHECK_REFUSED(save_snapshot(World(), scratch / "kept"), "read-only", "name another file");
+    CHECK_REFUSED(save_snapshot(World(), scratch / "link"), "read-only");
+    CHECK((read_file(scratch / "kept") == "old"));
+}
+
+TEST_CASE("saving keeps a file's access control list") {
+    const Scratch scratch;
+    const std::string path = scratch / "world";
+    write_file(path, "old");
+    // The version, and then rw- for the owner and for user 7, nothing for the group, a mask, and nothing for others.
+    const std::array<std::uint32_t, 11> list{2, 0x6'0001, ~0U, 0x6'0002, 7, 0x4, ~0U, 0x6'0010, ~0U, 0x20, ~0U};
+    if (setxattr(path.c_str(), "system.posix_acl_access", list.data(), sizeof(list), 0) != 0) {
+        return; // This file system has none.
+    }
+    save_snapshot(World(), path);
+    std::array<std::uint32_t, 11> kept{};
+    getxattr(path.c_str(), "system.posix_acl_access", kept.data(), sizeof(kept));
+    CHECK(kept == list);
+}
+
+TEST_CASE("saving keeps a file's owner and group as far as the user may") {
+    if (geteuid() != 0) {
+        return; // Only root can set up another user's file.
+    }
+    const Scratch scratch;
+    const std::string path = scratch / "world";
+    REQUIRE(chmod(scratch.folder().c_str(), 0777) == 0);
+    using Rights = std::array<unsigned, 3>;
+    const auto after_save = [&](uid_t user, const Rights& before) {
+        write_file(path, "old");
+        REQUIRE((chown(path.c_str(), before[0], before[1]) == 0 && chmod(path.c_str(), before[2]) == 0));
+        REQUIRE(seteuid(user) == 0);
+        const auto back_to_root = [](const void*) { CHECK(seteuid(0) == 0); };
+        const std::unique_ptr<const void, decltype(back_to_root)> restore(&path, back_to_root);
+        save_snapshot(World(), path);
+        struct stat status{};
+        stat(path.c_str(), &status);
+        return Rights{status.st_uid, status.st_gid, status.st_mode & 0777U};
+    };
+    const gid_t own = getegid();
+    CHECK(after_save(0, {1234, 5678, 0640}) == Rights{1234, 5678, 0640});
+    CHECK(after_save(42, {1234, own, 0660}) == Rights{42, own, 0660});
+    CHECK(after_save(42, {42, 5678, 0664}) == Rights{42, own, 0644});
+    CHECK_REFUSED(after_save(42, {1234, 5678, 0644}), "read-only");
+    REQUIRE(chmod(scratch.folder().c_str(), 01777) == 0);
+    CHECK_REFUSED(after_save(42, {1234, 5678, 0666}), "only its owner");
 }
 
 TEST_CASE("a world is neither saved nor loaded in the middle of a step or of a batch") {

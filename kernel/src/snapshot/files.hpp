@@ -1,13 +1,21 @@
 #pragma once
 
-// The operating system's side of a snapshot. Errors name the cause, and leave the path to the caller.
+// The operating system's side of a snapshot, and of the command's other files. Errors name the cause, and leave the
+// path to the caller.
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace shoal::detail {
+
+/// Throws what `errno` says, unless the call succeeded.
+void check_call(bool succeeded);
+
+/// The file that a path names once its symbolic links are followed. It need not exist.
+[[nodiscard]] std::string behind_links(const std::string& path);
 
 class Descriptor {
 public:
@@ -18,7 +26,12 @@ public:
 
     /// False, with `errno` set, if it fails. A new file gets the usual permissions.
     bool open(const std::string& path, int flags) noexcept;
+    /// Shares another descriptor's file, and its position there.
+    void duplicate(int other);
     [[nodiscard]] int get() const noexcept { return number_; }
+    [[nodiscard]] bool is_open() const noexcept { return number_ >= 0; }
+
+    void write(std::span<const std::byte> bytes) const;
 
 private:
     int number_ = -1;
@@ -36,26 +49,34 @@ private:
     std::uint64_t size_ = 0;
 };
 
-/// Takes the place of the file at a path in one step. Until then it has no name, if the file system can do that, so a
-/// killed process leaves nothing behind.
+/// Takes the place of the file at a path in one step, with its permissions, and its owner and group where that is
+/// allowed. Until then it has no name, if the file system can do that, so a killed process leaves nothing behind.
 class ReplacingFile {
 public:
+    /// Changes nothing. Throws if the file is read-only, or if `commit` would have no right to replace it.
     explicit ReplacingFile(const std::string& path);
     ReplacingFile(const ReplacingFile&) = delete;
     ReplacingFile& operator=(const ReplacingFile&) = delete;
     ~ReplacingFile();
 
-    void write(std::span<const std::byte> bytes) const;
+    [[nodiscard]] const Descriptor& descriptor() const noexcept { return file_; }
+    void write(std::span<const std::byte> bytes) const { file_.write(bytes); }
+
+    /// Takes the path, but sets an old file aside, which the destructor puts back unless `commit` comes first.
+    void publish();
     void commit();
 
 private:
     /// `create(name)` returns false, with `errno` set, if it fails.
-    void take_temporary_name(const auto& create);
+    [[nodiscard]] std::string unused_name(std::string_view ending, const auto& create) const;
+    void take_path();
 
     std::string path_;
     std::string folder_;
-    /// Empty while it has none.
+    /// Each is empty while there is no such file.
     std::string temporary_name_;
+    std::string name_of_old_;
+    bool has_path_ = false;
     Descriptor file_;
 };
 
