@@ -39,14 +39,21 @@ add_library(shoal_command STATIC
     command/picture.cpp
     command/progress_bar.cpp
     command/query.cpp
+    command/record_file.cpp
     command/run.cpp
     command/run_flags.cpp
     command/run_outputs.cpp
     command/run_report.cpp
     command/simulation.cpp
+    command/state_check.cpp
+    command/statistics_file.cpp
+    command/trajectory_file.cpp
     command/tune.cpp)
 target_link_libraries(shoal_command PUBLIC shoal_readers
                                     PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PNG::PNG TBB::tbb)
+# Its files are replaced as snapshots are.
+target_include_directories(shoal_command PRIVATE ../kernel/src)
+target_include_directories(shoal_command SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}")
 target_compile_definitions(shoal_command PRIVATE "SHOAL_VERSION=\"${PROJECT_VERSION}\"")
 shoal_own_code(shoal_command)
 

@@ -102,6 +102,12 @@ Statistics predators_statistics(const World& world, const Settings& /*settings*/
             {"kills", world.resource<predators::Kills>().prey}};
 }
 
+/// The pasture feeds 1.5 prey for each unit of area, and the rest is a wide margin.
+double most_animals(const World& world) {
+    const double side = world.resource<torus::Torus>().side;
+    return 1000 + (8 * side * side);
+}
+
 void station_bodies(const World& world, const BodyVisitor& visit) {
     using namespace station;
     world.each([&](Entity entity, const Transform& local, TargetsOf<ChildOf> parents,
@@ -157,7 +163,7 @@ Statistics fleet_statistics(const World& world, const Settings& /*settings*/) {
 const View swarm_view{open_space, swarm_bodies, swarm_statistics};
 const View particles_view{particles_box, particles_bodies, particles_statistics};
 const View flock_view{torus_box, flock_bodies, flock_statistics};
-const View predators_view{torus_box, predators_bodies, predators_statistics};
+const View predators_view{torus_box, predators_bodies, predators_statistics, most_animals};
 const View station_view{open_space, station_bodies, station_statistics};
 const View fleet_view{open_space, fleet_bodies, fleet_statistics};
 

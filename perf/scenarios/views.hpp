@@ -30,6 +30,8 @@ struct View {
     std::array<double, 3> (*box)(const World& world);
     void (*each_body)(const World& world, const BodyVisitor& visit);
     Statistics (*statistics)(const World& world, const Settings& settings);
+    /// For a scenario with births: a bound on the entities that live at once, which is the same at every step.
+    double (*most_entities)(const World& world) = nullptr;
 };
 
 extern const View swarm_view;

@@ -150,6 +150,18 @@ TEST_CASE("flags that would lose a file or a run are refused before the first st
     check_fails({"run", "swarm", "--steps", forever, "--save", scratch / "absent/a"}, "No such file");
     check_fails({"run", "swarm", "--steps", forever, "--entities", "9", "--picture", scratch / "absent/a"},
                 "No such file");
+    std::filesystem::create_symlink("absent/a", scratch / "dangling");
+    write_file(scratch / "protected", "kept");
+    std::filesystem::permissions(scratch / "protected", std::filesystem::perms::owner_read);
+    for (const char* flag : {"--save", "--stats", "--trajectory", "--trace", "--picture", "--dot"}) {
+        // A run that went ahead would fail in another way within a few steps.
+        const auto check_refuses = [&](const char* name, const char* cause) {
+            check_fails({"run", "particles", "--entities", "500", "--dt", "0.05", flag, scratch / name}, cause);
+        };
+        check_refuses("dangling", "No such file");
+        check_refuses("protected", "read-only");
+    }
+    CHECK(read_file(scratch / "protected") == "kept");
     check_fails({"run", "swarm", "--simd", "avx3"}, "avx512");
     check_fails({"inspect", scratch / "absent"}, "No such file");
     CHECK(inspect_snapshot(file).entities == 9);
@@ -171,17 +183,33 @@ TEST_CASE("a run that is refused changes no file") {
         }
     }
     const std::string saved = scratch / "saved";
-    run_for_json({"run", "swarm", "--entities", "9", "--save", saved, "--stats", scratch / "torn"});
-    write_file(scratch / "torn", read_file(scratch / "torn") + "101,0.");
-    check_fails({"run", "swarm", "--resume", saved, "--stats", scratch / "torn"}, "middle of a line");
-    check_fails({"run", "swarm", "--resume", saved, "--stats", scratch / "old"}, "this scenario's statistics");
-    check_fails({"run", "swarm", "--resume", saved, "--trajectory", scratch / "old"}, "doesn't hold a trajectory");
+    run_for_json({"run", "swarm", "--entities", "9", "--save", saved});
+    check_fails({"run", "swarm", "--resume", saved, "--stats", scratch / "old"}, "Give --stats a new file");
+    check_fails({"run", "swarm", "--resume", saved, "--trajectory", scratch / "old"}, "Give --trajectory a new file");
     CHECK(read_file(scratch / "old") == old);
     CHECK(!std::filesystem::exists(scratch / "new"));
 
     std::filesystem::create_symlink("new", scratch / "link");
     check_fails({"run", "swarm", "--entities", "9", "--save", scratch / "new", "--stats", scratch / "link"},
                 "both name");
+}
+
+TEST_CASE("a command that fails late leaves each old file as it was, and no other") {
+    const Scratch scratch;
+    std::vector<std::string> run{"run", "particles", "--entities", "500", "--dt", "0.05"};
+    const std::vector<std::string> names{"save", "stats", "trajectory", "trace", "picture", "dot"};
+    for (const std::string& name : names) {
+        write_file(scratch / name, "the old " + name);
+        run.insert(run.end(), {"--" + name, scratch / name});
+    }
+    check_fails(run, "blew up");
+    for (const std::string& name : names) {
+        CHECK((read_file(scratch / name) == "the old " + name));
+    }
+    run[5] = "0.005";
+    run_for_json(run);
+    CHECK(read_file(scratch / "stats").starts_with("step,"));
+    CHECK(std::distance(std::filesystem::directory_iterator(scratch.folder()), {}) == 6);
 }
 
 TEST_CASE("progress shows on a terminal alone, and is wiped") {

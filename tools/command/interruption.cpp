@@ -26,9 +26,9 @@ void note_signal(int number) {
 Interruption::Interruption() noexcept {
     first_signal = 0;
     struct sigaction action{};
-    action.sa_handler = note_signal;
     action.sa_flags = SA_RESTART;
     for (std::size_t i = 0; i < signals.size(); ++i) {
+        action.sa_handler = signals[i] == SIGPIPE ? SIG_IGN : note_signal;
         sigaction(signals[i], nullptr, &before_[i]);
         // Under nohup the run must go on.
         if (signals[i] != SIGHUP || before_[i].sa_handler != SIG_IGN) {

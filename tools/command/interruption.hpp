@@ -6,7 +6,7 @@
 namespace shoal::command {
 
 /// For as long as it lives, Ctrl-C, SIGTERM and SIGHUP only ask for a stop. Another, a second or more later, ends the
-/// process.
+/// process. A pipe that has lost its reader gives an error, so that the run can still save.
 class Interruption {
 public:
     Interruption() noexcept;
@@ -18,7 +18,7 @@ public:
     [[nodiscard]] static int signal() noexcept;
 
 private:
-    static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
+    static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
     std::array<struct sigaction, signals.size()> before_{};
 };

@@ -1,15 +1,45 @@
 #include "command/output_file.hpp"
 
+#include "snapshot/files.hpp"
+
 #include <shoal/kernel/error.hpp>
 
 #include <filesystem>
+#include <optional>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace shoal::command {
 namespace {
 
-bool is_absent(const std::filesystem::path& path) {
-    std::error_code unknown;
-    return std::filesystem::symlink_status(path, unknown).type() == std::filesystem::file_type::not_found;
+using detail::check_call;
+
+/// Leaves `stream` closed unless the path leads to one.
+void open_stream(const std::string& path, detail::Descriptor& stream) {
+    struct stat file{};
+    if (stat(path.c_str(), &file) != 0) {
+        return;
+    }
+    // Output that a shell has sent to a file must share one position with the summary, and must not be replaced.
+    for (const int standard : {STDOUT_FILENO, STDERR_FILENO}) {
+        if (struct stat own{}; fstat(standard, &own) == 0 && own.st_dev == file.st_dev && own.st_ino == file.st_ino) {
+            stream.duplicate(standard);
+            return;
+        }
+    }
+    if (!S_ISREG(file.st_mode)) {
+        check_call(stream.open(path, O_WRONLY));
+    }
+}
+
+/// Some file systems have no locks, which is no reason to stop.
+void lock_for_this_run(const detail::Descriptor& file) {
+    if (flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        throw Error("another run is writing it: stop that run, or name another file");
+    }
 }
 
 } // namespace
@@ -21,56 +51,104 @@ bool is_same_file(const std::string& a, const std::string& b) {
         return fs::is_regular_file(a, error) && fs::equivalent(a, b, error);
     }
     const auto resolved = [&error](const std::string& path) {
-        return fs::weakly_canonical(fs::absolute(path, error), error);
+        return fs::weakly_canonical(fs::absolute(detail::behind_links(path), error), error);
     };
     return resolved(a) == resolved(b) && !error;
 }
 
-OutputFile::OutputFile(const std::string& path)
-    : path_(path), is_new_(is_absent(path_)), file_(path_, std::ios::binary | std::ios::app) {
-    check();
-    committed_size_ = size();
-}
+struct OutputFile::Destination {
+    detail::Descriptor stream;
+    /// Open once it is claimed.
+    detail::Descriptor old_file;
+    std::optional<detail::ReplacingFile> new_file;
 
-OutputFile::~OutputFile() {
-    file_.close();
-    std::error_code ignored;
-    if (is_new_) {
-        std::filesystem::remove(path_, ignored);
-    } else if (size() > committed_size_) {
-        std::filesystem::resize_file(path_, committed_size_, ignored);
+    [[nodiscard]] const detail::Descriptor& get() const noexcept {
+        if (new_file) {
+            return new_file->descriptor();
+        }
+        return stream.is_open() ? stream : old_file;
+    }
+
+    [[nodiscard]] bool cut_to(std::uint64_t size) const noexcept {
+        const auto end = static_cast<off_t>(size);
+        return !stream.is_open() && ftruncate(get().get(), end) == 0 && lseek(get().get(), end, SEEK_SET) == end;
+    }
+};
+
+void OutputFile::naming_file(const auto& action) const {
+    try {
+        action();
+    } catch (const Error& error) {
+        throw Error("can't write " + path_ + ": " + error.what());
     }
 }
 
-void OutputFile::make_empty() {
-    if (size() != 0) {
-        std::filesystem::resize_file(path_, 0);
-    }
-    committed_size_ = 0;
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), destination_(std::make_unique<Destination>()) {
+    naming_file([this] {
+        open_stream(path_, destination_->stream);
+        if (!is_stream()) {
+            destination_->new_file.emplace(path_);
+        }
+    });
+}
+
+OutputFile::~OutputFile() = default;
+
+bool OutputFile::is_stream() const noexcept { return destination_->stream.is_open(); }
+
+void OutputFile::flush() {
+    write_pending();
+    flushed_size_ = written_size_;
+}
+
+void OutputFile::sync() {
+    flush();
+    naming_file([this] { check_call(is_stream() || fdatasync(destination_->get().get()) == 0); });
 }
 
 void OutputFile::commit() {
-    write_pending();
-    committed_size_ = size();
-    is_new_ = false;
-}
-
-void OutputFile::write_pending() {
-    file_.write(pending_.data(), static_cast<std::streamsize>(pending_.size())).flush();
-    pending_.clear();
-    check();
-}
-
-void OutputFile::check() const {
-    if (!file_) {
-        throw Error("can't write " + path_.string() + ": " + std::generic_category().message(errno));
+    flush();
+    if (auto& file = destination_->new_file) {
+        naming_file([&file] { file->commit(); });
     }
 }
 
-std::uintmax_t OutputFile::size() const noexcept {
-    std::error_code not_regular;
-    const std::uintmax_t bytes = std::filesystem::file_size(path_, not_regular);
-    return not_regular ? 0 : bytes;
+void OutputFile::claim() {
+    if (auto& file = destination_->new_file) {
+        naming_file([&] {
+            if (destination_->old_file.open(path_, O_WRONLY)) {
+                lock_for_this_run(destination_->old_file);
+            }
+            lock_for_this_run(file->descriptor());
+        });
+    }
+}
+
+void OutputFile::publish() {
+    flush();
+    if (auto& file = destination_->new_file) {
+        naming_file([&file] { file->publish(); });
+    }
+}
+
+void OutputFile::continue_at(std::uint64_t size) {
+    destination_->new_file.reset();
+    naming_file([&] { check_call(destination_->cut_to(size)); });
+    written_size_ = flushed_size_ = size;
+}
+
+void OutputFile::write_pending() {
+    const std::span bytes = std::as_bytes(std::span(pending_.data(), pending_.size()));
+    try {
+        naming_file([&] { destination_->get().write(bytes); });
+    } catch (const Error&) {
+        pending_.clear();
+        written_size_ = flushed_size_;
+        static_cast<void>(destination_->cut_to(flushed_size_)); // If this fails too, resuming cuts it.
+        throw;
+    }
+    written_size_ += bytes.size();
+    pending_.clear();
 }
 
 } // namespace shoal::command

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
-#include <filesystem>
-#include <fstream>
+#include <memory>
 #include <string>
 
 namespace shoal::command {
@@ -12,19 +11,18 @@ namespace shoal::command {
 /// Whether both paths lead to one regular file, which need not exist yet.
 [[nodiscard]] bool is_same_file(const std::string& a, const std::string& b);
 
-/// Each function throws, naming the file and the cause, if it can't write.
+/// A file that the command writes. An old file at its path stays as it was unless `commit` or `continue_at` is called.
+/// A pipe, a device and the command's own standard output are streams, which are written directly. Each function
+/// throws, naming the file and the cause, if it can't write.
 class OutputFile {
 public:
-    /// It leaves what the file holds, and adds to that.
-    explicit OutputFile(const std::string& path);
+    explicit OutputFile(std::string path);
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
-    /// Takes back what came after the last `commit`, and a new file that never had one.
     ~OutputFile();
 
-    void make_empty();
-    /// True for a pipe or a device too.
-    [[nodiscard]] bool is_empty() const noexcept { return committed_size_ == 0; }
+    [[nodiscard]] const std::string& path() const noexcept { return path_; }
+    [[nodiscard]] bool is_stream() const noexcept;
 
     template <class... Args>
     void print(fmt::format_string<Args...> format, Args&&... args) {
@@ -34,21 +32,34 @@ public:
         }
     }
 
+    /// Hands all that was printed to the system. A write that fails takes back what came after the last flush.
+    void flush();
+    /// Flushes, and waits for the disk.
+    void sync();
     void commit();
 
+    // For a file that is read while it grows. Each is called at most once.
+
+    /// Throws if another run has claimed the file.
+    void claim();
+    /// Shows the new file at the path. Without a `commit`, the destructor puts an old one back.
+    void publish();
+    /// Cuts the old file to this size, and adds to it in place.
+    void continue_at(std::uint64_t size);
+
 private:
+    struct Destination;
+
     static constexpr std::size_t most_pending = 65'536;
 
     void write_pending();
-    void check() const;
-    /// 0 for a pipe or a device.
-    [[nodiscard]] std::uintmax_t size() const noexcept;
+    void naming_file(const auto& action) const;
 
-    std::filesystem::path path_;
-    bool is_new_;
-    std::ofstream file_;
+    std::string path_;
+    std::unique_ptr<Destination> destination_;
     fmt::memory_buffer pending_;
-    std::uintmax_t committed_size_ = 0;
+    std::uint64_t written_size_ = 0;
+    std::uint64_t flushed_size_ = 0;
 };
 
 } // namespace shoal::command

@@ -30,7 +30,6 @@ std::uint64_t find_pairs(const PointFile& file, const PairsOptions& options) {
         return versions::search_pairs(file, space, options.radius, PairLister());
     }
     OutputFile list(*options.output);
-    list.make_empty();
     list.print("first,second,distance\n");
     const std::uint64_t count = versions::search_pairs(
         file, space, options.radius, [&](std::size_t first, std::span<const std::pair<std::size_t, double>> later) {

@@ -4,96 +4,123 @@
 #include "command/progress_bar.hpp"
 #include "command/run_outputs.hpp"
 #include "command/run_report.hpp"
+#include "command/state_check.hpp"
 #include "versions/imports.hpp"
 
 #include <chrono>
-#include <cmath>
 #include <ostream>
 
 namespace shoal::command {
 namespace {
 
-scenarios::particles::Measurements checked_measurements(Simulation& simulation) {
-    const auto measured =
-        versions::measure_particles.on(simulation.simd)(simulation.world, simulation.schedule.settings());
-    if (!std::isfinite(measured.pair_energy + measured.virial + measured.temperature)) {
-        throw Error("the energy is not finite: two atoms lie on top of each other, from the start or because --dt is "
-                    "too large");
-    }
-    return measured;
-}
+/// Nothing is written of a state before it has been checked.
+class Run {
+public:
+    Run(const RunOptions& options, std::ostream& notes)
+        : options_(options), notes_(notes), simulation_(options.start, notes), check_(simulation_),
+          outputs_(options, simulation_), profile_(options.trace ? 1'000'000 : 0) {}
 
-/// Returns its seconds.
-double take_step(Simulation& simulation, Profile* profile) {
-    const auto start = std::chrono::steady_clock::now();
-    profile != nullptr ? simulation.schedule.run(simulation.world, *profile)
-                       : simulation.schedule.run(simulation.world);
-    ++simulation.steps;
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-/// A long run is worth more than one of its checkpoints, and the disk may have room again by the next.
-void try_to_save(const Simulation& simulation, const std::string& path, ProgressBar& progress, std::ostream& notes) {
-    try {
-        simulation.save(path);
-    } catch (const Error& error) {
-        progress.clear();
-        notes << "shoal: " << error.what() << "; the run goes on from step " << simulation.steps << '\n';
-    }
-}
-
-/// A run that can't be recorded stops, and can be resumed when there is room.
-void record_step(const RunOptions& options, const Simulation& simulation, RunOutputs& outputs, double seconds) {
-    try {
-        outputs.add_step(seconds);
-    } catch (const Error& error) {
-        if (!options.save) {
-            throw;
+    void take_steps() {
+        ProgressBar progress(options_.shows_progress ? &notes_ : nullptr, options_.steps);
+        while (outcome_.steps < options_.steps && Interruption::signal() == 0) {
+            const double seconds = take_step();
+            outcome_.seconds += seconds;
+            check_.after_step();
+            record_step(seconds);
+            progress.show(++outcome_.steps);
+            if (options_.save_every != 0 && simulation_.steps % options_.save_every == 0 &&
+                outcome_.steps < options_.steps) {
+                try_to_save(progress);
+            }
         }
-        simulation.save(*options.save);
-        throw Error(
-            fmt::format("{}; stopped after step {}, and saved {}", error.what(), simulation.steps, *options.save));
     }
-}
+
+    /// Returns the signal that stopped it early, or 0.
+    int finish(std::ostream& out) {
+        const int signal = outcome_.steps < options_.steps ? Interruption::signal() : 0;
+        check_.check_now();
+        save();
+        if (signal != 0) {
+            notes_ << "shoal: interrupted after step " << simulation_.steps
+                   << (options_.save ? ", and saved " + *options_.save : "") << '\n';
+        }
+        outputs_.finish(profile_, notes_);
+        outcome_.hash = simulation_.world.hash();
+        if (simulation_.scenario->name == "particles") {
+            outcome_.measurements =
+                versions::measure_particles.on(simulation_.simd)(simulation_.world, simulation_.schedule.settings());
+        }
+        outputs_.commit();
+        report(options_, simulation_, outcome_, profile_, out);
+        return signal;
+    }
+
+private:
+    /// Returns its seconds.
+    double take_step() {
+        const auto start = std::chrono::steady_clock::now();
+        try {
+            options_.profiles || options_.trace ? simulation_.schedule.run(simulation_.world, profile_)
+                                                : simulation_.schedule.run(simulation_.world);
+        } catch (const Error& error) {
+            throw Error(fmt::format("in step {}: {}", simulation_.steps + 1, error.what()));
+        }
+        ++simulation_.steps;
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+
+    /// A run that can't be recorded stops, and can be resumed when there is room.
+    void record_step(double seconds) {
+        if (!outputs_.is_due()) {
+            return;
+        }
+        check_.check_now();
+        try {
+            outputs_.add_step(seconds);
+        } catch (const Error& error) {
+            if (!options_.save) {
+                throw;
+            }
+            save();
+            throw Error(fmt::format("{}; stopped after step {}, and saved {}", error.what(), simulation_.steps,
+                                    *options_.save));
+        }
+    }
+
+    /// A long run is worth more than one of its checkpoints, and the disk may have room again by the next.
+    void try_to_save(ProgressBar& progress) {
+        check_.check_now();
+        try {
+            save();
+        } catch (const Error& error) {
+            progress.clear();
+            notes_ << "shoal: " << error.what() << "; the run goes on from step " << simulation_.steps << '\n';
+        }
+    }
+
+    void save() {
+        SnapshotNotes notes;
+        check_.add_notes(notes);
+        outputs_.save(std::move(notes));
+    }
+
+    const RunOptions& options_;
+    std::ostream& notes_;
+    Simulation simulation_;
+    StateCheck check_;
+    RunOutputs outputs_;
+    Profile profile_;
+    Outcome outcome_;
+};
 
 } // namespace
 
 int run(const RunOptions& options, std::ostream& out, std::ostream& notes) {
     check_paths(options);
     const Interruption interruption;
-    Simulation simulation(options.start, notes);
-    RunOutputs outputs(options, simulation);
-    Profile profile(options.trace ? 1'000'000 : 0);
-    Outcome outcome;
-    {
-        ProgressBar progress(options.shows_progress ? &notes : nullptr, options.steps);
-        while (outcome.steps < options.steps && Interruption::signal() == 0) {
-            const double seconds = take_step(simulation, options.profiles || options.trace ? &profile : nullptr);
-            outcome.seconds += seconds;
-            record_step(options, simulation, outputs, seconds);
-            progress.show(++outcome.steps);
-            if (options.save && options.save_every != 0 && simulation.steps % options.save_every == 0 &&
-                outcome.steps < options.steps) {
-                try_to_save(simulation, *options.save, progress, notes);
-            }
-        }
-    }
-    const int signal = outcome.steps < options.steps ? Interruption::signal() : 0;
-    if (options.save) {
-        simulation.save(*options.save);
-    }
-    if (signal != 0) {
-        notes << "shoal: interrupted after step " << simulation.steps
-              << (options.save ? ", and saved " + *options.save : "") << '\n';
-    }
-    outputs.finish(profile, notes);
-
-    outcome.hash = simulation.world.hash();
-    if (simulation.scenario->name == "particles") {
-        outcome.measurements = checked_measurements(simulation);
-    }
-    report(options, simulation, outcome, profile, out);
-    return signal;
+    Run whole(options, notes);
+    whole.take_steps();
+    return whole.finish(out);
 }
 
 } // namespace shoal::command

@@ -20,7 +20,8 @@ struct RunOptions {
     std::optional<std::string> picture;
     std::optional<std::string> stats;
     std::optional<std::string> trajectory;
-    std::uint64_t trajectory_every = 10;
+    /// By default the resumed run's, or 10.
+    std::optional<std::uint64_t> trajectory_every;
 };
 
 /// `shoal run`. Results go to `out`, and all else to `notes`. Returns the signal that stopped it early, or 0.

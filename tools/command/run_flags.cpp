@@ -84,7 +84,7 @@ void add_run_command(CLI::App& app, RunOptions& options) {
     add_path(run, "--stats", options.stats, "Write each step's statistics as CSV");
     CLI::Option* trajectory = add_path(run, "--trajectory", options.trajectory, "Write positions as extended XYZ");
     add_count(run, "--trajectory-every", into(options.trajectory_every), 1, UINT64_MAX,
-              "Steps between its frames; default 10")
+              "Steps between its frames; default 10, or the resumed run's")
         ->needs(trajectory);
 }
 

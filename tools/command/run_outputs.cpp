@@ -1,49 +1,38 @@
 #include "command/run_outputs.hpp"
 
 #include "command/picture.hpp"
+#include "command/statistics_file.hpp"
+#include "command/trajectory_file.hpp"
 #include "readers/text.hpp"
+#include "snapshot/files.hpp"
 
-#include <filesystem>
 #include <ostream>
-
-#include <unistd.h>
 
 namespace shoal::command {
 namespace {
+
+constexpr const char* frame_interval_note = "trajectory-every";
 
 std::optional<OutputFile> open_if_named(const std::optional<std::string>& path) {
     return path ? std::optional<OutputFile>(std::in_place, *path) : std::nullopt;
 }
 
-void replace_contents(OutputFile& file, const std::string& contents) {
-    file.make_empty();
+void write_whole(OutputFile& file, const std::string& contents) {
     file.print("{}", contents);
-    file.commit();
-}
-
-void check_can_continue(const std::string& path, const char* what,
-                        const std::predicate<const std::string&> auto& is_first_line) {
-    std::ifstream file(path, std::ios::binary);
-    std::string line;
-    std::getline(file, line);
-    if (!is_first_line(line)) {
-        throw Error(fmt::format("can't add to {}, which doesn't hold {}: name another file", path, what));
-    }
-    if (file.seekg(-1, std::ios::end).get() != '\n') {
-        throw Error(
-            fmt::format("can't add to {}, which ends in the middle of a line: cut off what is incomplete", path));
-    }
+    file.sync();
 }
 
 void check_place_for_snapshot(const std::string& path) {
-    namespace fs = std::filesystem;
-    std::error_code absent;
-    if (fs::exists(path, absent) && !fs::is_regular_file(path, absent)) {
-        throw Error("can't save " + path + ": it is not a regular file");
+    try {
+        const detail::ReplacingFile trial(path);
+    } catch (const Error& error) {
+        throw Error("can't save " + path + ": " + error.what());
     }
-    if (access((fs::path(path).parent_path() / ".").c_str(), W_OK) != 0) {
-        throw Error("can't save " + path + ": " + std::generic_category().message(errno));
-    }
+}
+
+std::uint64_t steps_per_frame(const RunOptions& options, const Simulation& simulation) {
+    const std::uint64_t saved = parse_count(simulation.saved_note(frame_interval_note)).value_or(0);
+    return options.trajectory_every.value_or(saved != 0 ? saved : 10);
 }
 
 } // namespace
@@ -72,99 +61,61 @@ void check_paths(const RunOptions& options) {
     }
 }
 
-RunOutputs::RunOutputs(const RunOptions& options, const Simulation& simulation)
-    : simulation_(simulation), steps_per_frame_(options.trajectory_every), stats_(open_if_named(options.stats)),
-      trajectory_(open_if_named(options.trajectory)), trace_(open_if_named(options.trace)),
-      picture_(open_if_named(options.picture)) {
-    std::optional<OutputFile> dot = open_if_named(options.dot);
-    check_paths(options); // Again, since a link to a file that was absent can now be followed.
-    const bool resumes = options.start.resume.has_value();
-    const bool continues_stats = resumes && stats_ && !stats_->is_empty();
-    const bool continues_trajectory = resumes && trajectory_ && !trajectory_->is_empty();
-    const std::string header = stats_ ? statistics_header() : "";
-    if (continues_stats) {
-        check_can_continue(options.stats.value_or(""), "this scenario's statistics",
-                           [&](const std::string& line) { return line == header; });
+RunOutputs::RunOutputs(const RunOptions& options, Simulation& simulation)
+    : simulation_(simulation), snapshot_(options.save), steps_per_frame_(steps_per_frame(options, simulation)),
+      dot_(open_if_named(options.dot)), trace_(open_if_named(options.trace)), picture_(open_if_named(options.picture)) {
+    if (options.stats) {
+        records_.push_back(std::make_unique<StatisticsFile>(*options.stats, simulation));
     }
-    if (continues_trajectory) {
-        check_can_continue(options.trajectory.value_or(""), "a trajectory",
-                           [](const std::string& line) { return parse_count(line).has_value(); });
+    if (options.trajectory) {
+        records_.push_back(std::make_unique<TrajectoryFile>(*options.trajectory, simulation, steps_per_frame_));
     }
+    std::ranges::for_each(records_, &RecordFile::examine);
+    std::ranges::for_each(records_, &RecordFile::start);
+}
 
-    if (dot) {
-        replace_contents(*dot, simulation.schedule.dot());
-    }
-    if (stats_ && !continues_stats) {
-        replace_contents(*stats_, header + '\n');
-        add_statistics(*stats_, 0);
-    }
-    if (trajectory_ && !continues_trajectory) {
-        trajectory_->make_empty();
-        add_frame(*trajectory_);
+bool RunOutputs::is_due() const { return std::ranges::any_of(records_, &RecordFile::is_due); }
+
+void RunOutputs::add_step(double seconds) {
+    for (const std::unique_ptr<RecordFile>& file : records_) {
+        if (file->is_due()) {
+            file->add_record(seconds);
+        }
     }
 }
 
-void RunOutputs::add_step(double seconds) {
-    if (stats_) {
-        add_statistics(*stats_, seconds);
+void RunOutputs::save(SnapshotNotes notes) {
+    if (!snapshot_) {
+        return;
     }
-    if (trajectory_ && simulation_.steps % steps_per_frame_ == 0) {
-        add_frame(*trajectory_);
+    for (const std::unique_ptr<RecordFile>& file : records_) {
+        file->prepare_checkpoint(notes);
     }
+    notes[frame_interval_note] = std::to_string(steps_per_frame_);
+    simulation_.save(*snapshot_, std::move(notes));
+    std::ranges::for_each(records_, &RecordFile::commit);
 }
 
 void RunOutputs::finish(const Profile& profile, std::ostream& notes) {
+    if (dot_) {
+        write_whole(*dot_, simulation_.schedule.dot());
+    }
     if (trace_) {
-        replace_contents(*trace_, profile.trace());
+        write_whole(*trace_, profile.trace());
         notes << (profile.is_trace_whole() ? "" : "shoal: the trace holds only the first million pieces of work\n");
     }
     if (picture_) {
-        replace_contents(*picture_, draw_png(*simulation_.scenario->view, simulation_.world));
+        write_whole(*picture_, draw_png(*simulation_.scenario->view, simulation_.world));
     }
 }
 
-scenarios::Statistics RunOutputs::statistics() const {
-    return simulation_.scenario->view->statistics(simulation_.world, simulation_.schedule.settings());
-}
-
-std::string RunOutputs::statistics_header() const {
-    std::string header = "step,seconds,entities";
-    for (const auto& [name, value] : statistics()) {
-        header += fmt::format(",{}", name);
+void RunOutputs::commit() {
+    std::ranges::for_each(records_, &RecordFile::commit);
+    for (std::optional<OutputFile>* file : {&dot_, &trace_, &picture_}) {
+        if (*file) {
+            (*file)->commit();
+        }
     }
-    return header;
-}
-
-void RunOutputs::add_statistics(OutputFile& file, double seconds) const {
-    file.print("{},{},{}", simulation_.steps, seconds, simulation_.world.count());
-    for (const auto& [name, value] : statistics()) {
-        file.print(",{}", value);
-    }
-    file.print("\n");
-    file.commit();
-}
-
-void RunOutputs::add_frame(OutputFile& file) const {
-    const scenarios::View& view = *simulation_.scenario->view;
-    std::size_t count = 0;
-    view.each_body(simulation_.world, [&](const scenarios::Body&) { ++count; });
-    file.print("{}\n", count);
-
-    const std::array<double, 3> box = view.box(simulation_.world);
-    const auto side = [&](std::size_t axis) { return box[axis] != 0 ? box[axis] : 1; };
-    const auto flag = [&](std::size_t axis) { return box[axis] != 0 ? 'T' : 'F'; };
-    if (box != std::array<double, 3>{}) {
-        file.print(R"(Lattice="{} 0 0 0 {} 0 0 0 {}" )", side(0), side(1), side(2));
-    }
-    file.print("Properties=species:S:1:pos:R:3:id:I:1 pbc=\"{} {} {}\" Step={}\n", flag(0), flag(1), flag(2),
-               simulation_.steps);
-    view.each_body(simulation_.world, [&](const scenarios::Body& body) {
-        const auto [x, y, z] = in_box(body.position, box);
-        // Generations count from 1, so an id is the index until a slot is used again.
-        file.print("{} {:.9g} {:.9g} {:.9g} {}\n", body.species, x, y, z,
-                   body.entity.index + (std::uint64_t{body.entity.generation - 1} << 32U));
-    });
-    file.commit();
 }
 
 } // namespace shoal::command

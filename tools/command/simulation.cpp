@@ -83,6 +83,7 @@ void prepare_to_resume(Simulation& simulation, const StartOptions& options, cons
                                 excerpt(options.scenario)));
     }
     simulation.steps = *steps;
+    simulation.saved_notes = info.notes;
     const char* pinned = std::getenv("SHOAL_SIMD"); // NOLINT(concurrency-mt-unsafe): only against setenv.
     if (!options.simd && (pinned == nullptr || *pinned == 0) && info.simd && can_run(*info.simd)) {
         simulation.simd = *info.simd;
@@ -109,8 +110,15 @@ Simulation::Simulation(const StartOptions& options, std::ostream& notes)
     schedule.attach(world);
 }
 
-void Simulation::save(const std::string& path) const {
-    save_snapshot(world, path, {{"scenario", std::string(scenario->name)}, {"steps", std::to_string(steps)}});
+void Simulation::save(const std::string& path, SnapshotNotes notes) const {
+    notes["scenario"] = scenario->name;
+    notes["steps"] = std::to_string(steps);
+    save_snapshot(world, path, notes);
+}
+
+std::string Simulation::saved_note(const std::string& name) const {
+    const auto note = saved_notes.find(name);
+    return note != saved_notes.end() ? note->second : "";
 }
 
 } // namespace shoal::command

@@ -26,7 +26,10 @@ struct Simulation {
     /// Notes on the input go to `notes`.
     Simulation(const StartOptions& options, std::ostream& notes);
 
-    void save(const std::string& path) const;
+    /// `notes` are saved beside its own.
+    void save(const std::string& path, SnapshotNotes notes) const;
+    /// Of the snapshot that it was resumed from. Empty if there is none.
+    [[nodiscard]] std::string saved_note(const std::string& name) const;
 
     ThreadLimit limit;
     Simd simd;
@@ -35,6 +38,8 @@ struct Simulation {
     Schedule schedule;
     /// Those before it was resumed too.
     std::uint64_t steps = 0;
+    /// Empty unless it was resumed.
+    SnapshotNotes saved_notes;
 };
 
 } // namespace shoal::command

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "command/simulation.hpp"
+
+namespace shoal::command {
+
+/// Finds a state that has gone non-finite or blown up, and throws an error that names the step.
+class StateCheck {
+public:
+    /// Checks the starting state.
+    explicit StateCheck(Simulation& simulation);
+
+    /// Looks only so often that a step pays next to nothing.
+    void after_step();
+    /// For a state that is about to be written or reported.
+    void check_now();
+
+    /// So that a resumed run is held to the limits of the unbroken one.
+    void add_notes(SnapshotNotes& notes) const;
+
+private:
+    /// What no sound integration of `particles` exceeds.
+    struct Limits {
+        double kinetic_energy;
+        double speed;
+    };
+
+    [[nodiscard]] Limits limits_of_start() const;
+    void check_motion();
+    void check_fields();
+    [[nodiscard]] std::string steps_since(std::uint64_t last_sound) const;
+
+    Simulation& simulation_;
+    std::optional<Limits> limits_;
+    /// The last steps at which each check passed.
+    std::uint64_t motion_step_;
+    std::uint64_t fields_step_;
+};
+
+} // namespace shoal::command
