@@ -1,7 +1,9 @@
 shoal_library(scheduler
+    cpu_quota.cpp
     delivery.cpp
     executor.cpp
     footprint.cpp
+    forks.cpp
     group.cpp
     ordering.cpp
     parallel_for.cpp
@@ -19,6 +21,3 @@ shoal_library(scheduler
     upkeep.cpp)
 shoal_precompile(shoal_scheduler PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_scheduler PUBLIC shoal::kernel PRIVATE TBB::tbb)
-
-# oneTBB 2021.8's flow graph header casts a task after destroying it, only to find its address and size.
-set_source_files_properties(src/task_graph.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)

@@ -64,6 +64,7 @@ set(test_files
     query/text_test
     query/update_test
     scheduler/changes_test
+    scheduler/cpu_quota_test
     scheduler/errors_test
     scheduler/messages_test
     scheduler/plan_test
@@ -82,10 +83,12 @@ set(test_files
     spatial/index_test
     spatial/lookups_test
     spatial/spatial_hash_test
+    tools/blow_up_test
     tools/command_test
     tools/pairs_test
     tools/query_test
     tools/reference_data_test
+    tools/resumed_files_test
     tools/run_files_test
     tools/text_file_test
     tools/xyz_test)
@@ -137,6 +140,10 @@ endforeach()
 set_tests_properties(kernel/out_of_memory_test PROPERTIES ENVIRONMENT SHOAL_ALLOCATOR=system)
 if(NOT CMAKE_CROSSCOMPILING)
     add_test(NAME tools/signals_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/signals_test.sh" $<TARGET_FILE:shoal-cli>)
+    foreach(script IN ITEMS ase_test masked_cpu_test)
+        add_test(NAME tools/${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.sh" $<TARGET_FILE:shoal-cli>)
+        set_tests_properties(tools/${script} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
+    endforeach()
 endif()
 # The library's own loops, in the versions that this processor would pass over.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

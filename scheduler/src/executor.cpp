@@ -1,4 +1,6 @@
+#include "cpu_quota.hpp"
 #include "first_error.hpp"
+#include "forks.hpp"
 #include "threads.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -32,6 +34,12 @@ FloatMode current_mode() noexcept {
     return mode;
 }
 
+/// oneTBB heeds a container's CPU quota only from 2022.3 on.
+std::size_t usable_cores() {
+    static const std::size_t quota = cpu_quota();
+    return std::min(quota, static_cast<std::size_t>(tbb::info::default_concurrency()));
+}
+
 class BorrowedMode {
 public:
     explicit BorrowedMode(const FloatMode& mode) noexcept { set_float_mode(&mode); }
@@ -55,19 +63,27 @@ Arena::Arena(const Settings& settings) : arena_(settings.arena) {
     if (settings.grain == 0) {
         throw Error("Settings::grain is 0: it counts blocks, so make it at least 1");
     }
+    if (has_lost_threads()) {
+        return;
+    }
     // Asking for more than the limit would make oneTBB print a warning.
     const std::size_t limit = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
     if (arena_) {
         enter([&] { threads_ = std::min(limit, static_cast<std::size_t>(tbb::this_task_arena::max_concurrency())); });
         return;
     }
-    const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
-    threads_ = std::min(limit, settings.threads == 0 ? cores : settings.threads);
+    threads_ = std::min(limit, settings.threads == 0 ? usable_cores() : settings.threads);
     owned_ = std::make_unique<Owned>(threads_);
     arena_ = &owned_->arena;
 }
 
-Arena::~Arena() = default;
+Arena::~Arena() {
+    if (has_lost_threads()) {
+        [[maybe_unused]] const Owned* const abandoned = owned_.release(); // Ending it would take oneTBB's locks.
+    }
+}
+
+std::size_t Arena::threads() const noexcept { return has_lost_threads() ? 1 : threads_; }
 
 // An arena keeps the floating-point mode that it was made in, and switches to it on entry.
 void Arena::enter(FunctionRef<void()> work) const {
@@ -98,9 +114,9 @@ void RangeLoop::run(std::size_t count, FunctionRef<void(std::size_t, std::size_t
     const auto body = [&](const tbb::blocked_range<std::size_t>& range) {
         error.guard(range.begin(), [&] { task(range.begin(), range.end()); });
     };
+    // Its own context: it takes this thread's floating-point mode, and the host can't cancel it half done.
+    tbb::task_group_context context(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
     const auto loop = [&] {
-        // Its own context: it takes this thread's floating-point mode, and the host can't cancel it half done.
-        tbb::task_group_context context(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
         switch (partitioner_) {
         case Partitioner::automatic:
             tbb::parallel_for(all, body, tbb::auto_partitioner(), context);
@@ -116,8 +132,7 @@ void RangeLoop::run(std::size_t count, FunctionRef<void(std::size_t, std::size_t
             break;
         }
     };
-    // Isolated, or a thread that waits here could start another system underneath the one that it is running.
-    arena_.enter([&] { tbb::this_task_arena::isolate(loop); });
+    run_isolated(arena_, loop);
     error.rethrow();
 }
 

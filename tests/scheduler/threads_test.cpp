@@ -5,11 +5,15 @@
 #include <shoal/scheduler.hpp>
 
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <atomic>
 #include <cfenv>
 #include <chrono>
 #include <thread>
+
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace shoal;
 using namespace test;
@@ -129,6 +133,79 @@ TEST_CASE("a schedule runs in the host's arena, and within oneTBB's limit") {
     CHECK(Schedule(Settings{.threads = 500}).threads() == 8);
 }
 
+TEST_CASE("a step never runs a task that the host has put in its arena") {
+    // With both slots kept for the host's own threads, no worker takes the tasks away first.
+    tbb::task_arena arena(2, 2);
+    tbb::task_group hosts;
+    World world;
+    world.spawn_many(2560, numbered);
+    std::atomic<bool> is_stepping = false;
+    std::atomic<int> ran_inside = 0;
+    const auto add_task = [&] {
+        arena.execute([&] { hosts.run([&] { ran_inside += is_stepping ? 1 : 0; }); });
+        std::this_thread::sleep_for(std::chrono::milliseconds(1)); // Too much work to run inline.
+    };
+    Schedule schedule(Settings{.arena = &arena});
+    schedule.add("a", add_task);
+    schedule.add("b", add_task);
+    schedule.add("blocks", [&](Columns<Number>) { add_task(); });
+    for (int step = 0; step < 3; ++step) {
+        add_task();
+        is_stepping = true;
+        schedule.run(world);
+        is_stepping = false;
+        arena.execute([&] { hosts.wait(); });
+    }
+    CHECK(ran_inside == 0);
+}
+
+TEST_CASE("in the host's arena, the caller helps with a loop that another thread has begun") {
+    tbb::task_arena arena(2);
+    const std::thread::id caller = std::this_thread::get_id();
+    std::array<Meeting, 2> meetings;
+    const auto system = [&](ParallelFor parallel) {
+        meetings[0].attend(); // So each thread has one of the two systems.
+        if (std::this_thread::get_id() != caller) {
+            parallel(2, [&](std::size_t) { meetings[1].attend(); });
+        }
+    };
+    Schedule schedule(Settings{.arena = &arena});
+    schedule.add("a", system);
+    schedule.add("b", system);
+    World world;
+    schedule.run(world);
+    CHECK(meetings[1].took_place());
+}
+
+TEST_CASE("a child that is forked from running threads steps on its one thread, and says so") {
+    tbb::task_arena arena(3);
+    const Settings settings{
+        .threads = 3, .partitioner = Partitioner::fixed, .arena = GENERATE(false, true) ? &arena : nullptr};
+    auto schedule = std::make_unique<Schedule>(settings);
+    Meeting meeting;
+    schedule->add("add", [](Number& number) { ++number.value; });
+    schedule->add("a", [&] { meeting.attend(); });
+    schedule->add("b", [&] { meeting.attend(); });
+    World world;
+    world.spawn_many(200'000, numbered);
+    schedule->run(world);
+    World expected = world;
+    schedule->run(expected);
+
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        schedule->run(world);
+        const bool is_truthful = schedule->threads() == 1 && Executor(settings).threads() == 1;
+        schedule.reset();
+        _exit((is_truthful ? 0 : 1) + (world.hash() == expected.hash() ? 0 : 2));
+    }
+    int status = -1;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+    CHECK(schedule->threads() == 3);
+}
+
 TEST_CASE("every task runs in the caller's floating-point mode, even one set after the first step") {
     World world;
     world.spawn_many(1024, numbered);
@@ -140,7 +217,8 @@ TEST_CASE("every task runs in the caller's floating-point mode, even one set aft
         std::this_thread::sleep_for(std::chrono::milliseconds(1)); // Too much work to run inline.
         rounded_up += rounds_up() ? 1 : 0;
     };
-    Schedule schedule(Settings{.threads = 4});
+    tbb::task_arena arena(4);
+    Schedule schedule(Settings{.threads = 4, .arena = GENERATE(false, true) ? &arena : nullptr});
     schedule.add("blocks", [&](Columns<Number>) { probe(); });
     schedule.add("once", probe);
     schedule.add("loop", [&](ParallelFor parallel) { parallel(8, [&](std::size_t) { probe(); }); });

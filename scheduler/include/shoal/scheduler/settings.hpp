@@ -40,7 +40,8 @@ private:
 
 /// These change how fast a step runs, and never its result.
 struct Settings {
-    /// 0 is one per core. oneTBB's process-wide limit caps it, which is the number of cores unless the host raises it.
+    /// 0 is one per core, within a container's CPU quota. oneTBB's process-wide limit caps it, which is the number of
+    /// cores unless the host raises it.
     std::size_t threads = 0;
     /// A run of this many blocks, of 256 rows each, is not split further between threads.
     std::size_t grain = 1;
