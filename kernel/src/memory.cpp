@@ -13,9 +13,13 @@
 namespace shoal::detail {
 namespace {
 
+constexpr std::size_t largest_small_page = 65'536;
+
 struct Allocator {
     decltype(&mi_malloc_aligned) allocate = nullptr;
     decltype(&mi_free) free = nullptr;
+    /// Of a block that is large enough for huge pages.
+    std::size_t huge_alignment = huge_page;
     /// These are null without mimalloc.
     decltype(&mi_collect) collect = nullptr;
     decltype(&mi_option_get) get_option = nullptr;
@@ -52,6 +56,10 @@ Allocator load_mimalloc() {
         function = reinterpret_cast<Function>(dlsym(library, name));
     };
     Allocator loaded;
+#if MI_MALLOC_VERSION >= 300
+    // It maps and unmaps each block that is aligned more widely. Its blocks lie end to end, so they share huge pages.
+    loaded.huge_alignment = largest_small_page;
+#endif
     load(loaded.allocate, "mi_malloc_aligned");
     load(loaded.free, "mi_free");
     load(loaded.collect, "mi_collect");
@@ -71,20 +79,21 @@ std::byte* allocate(std::size_t bytes, std::size_t alignment) {
     const bool is_huge = bytes >= huge_page;
     // mimalloc 2.0 takes a small block whose size is a multiple of the alignment for aligned, which it may not be.
     const std::size_t spare = !is_huge && alignment > cache_line && bytes % alignment == 0 ? 1 : 0;
-    void* memory = allocator().allocate(bytes + spare, std::max(alignment, is_huge ? huge_page : cache_line));
+    const Allocator& source = allocator();
+    void* memory = source.allocate(bytes + spare, std::max(alignment, is_huge ? source.huge_alignment : cache_line));
     if (memory == nullptr) {
         throw std::bad_alloc();
     }
 #ifdef MADV_HUGEPAGE
     if (is_huge) {
-        madvise(memory, bytes - (bytes % huge_page), MADV_HUGEPAGE); // Only a hint: failing costs speed alone.
+        // Only a hint: failing costs speed alone.
+        madvise(memory, bytes - (bytes % source.huge_alignment), MADV_HUGEPAGE);
     }
 #endif
     return static_cast<std::byte*>(memory);
 }
 
 void discard_pages(void* memory, std::size_t bytes) noexcept {
-    constexpr std::size_t largest_small_page = 65'536;
     if (std::align(largest_small_page, largest_small_page, memory, bytes) != nullptr) {
         madvise(memory, bytes - (bytes % largest_small_page), MADV_DONTNEED);
     }

@@ -4,9 +4,11 @@
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/world.hpp>
 
+#include <cstring>
 #include <fstream>
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 using namespace shoal;
@@ -72,6 +74,21 @@ TEST_CASE("chunks come from mimalloc, and the host's malloc is left alone") {
         REQUIRE(dladdr(dlsym(RTLD_DEFAULT, symbol), &owner) != 0);
         CHECK(std::string(owner.dli_fname).find("mimalloc") == std::string::npos);
     }
+}
+
+TEST_CASE("a large block that was freed is used again, and not fetched from the system anew") {
+    const std::size_t bytes = GENERATE(1, 4) * detail::huge_page;
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    int reused = 0;
+    for (int round = 0; round < 20 && !is_sanitized(); ++round) {
+        const detail::Allocation block = detail::allocate_owned(bytes);
+        std::byte* middle = block.get() + (bytes / 2);
+        unsigned char is_resident = 0;
+        REQUIRE(mincore(middle - (reinterpret_cast<std::uintptr_t>(middle) % page), page, &is_resident) == 0);
+        reused += is_resident & 1;
+        std::memset(block.get(), 1, bytes);
+    }
+    CHECK((reused >= 10 || is_sanitized()));
 }
 
 TEST_CASE("memory is aligned as asked, whatever its size") {
