@@ -6,26 +6,53 @@
 #include <cstdlib>
 #include <string>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace shoal {
 namespace {
 
 /// In the order of Simd.
 constexpr std::array<std::string_view, 5> simd_names{"generic", "neon", "sse2", "avx2", "avx512"};
 
-Simd widest_simd() noexcept {
 #ifdef __x86_64__
-    __builtin_cpu_init(); // The host may ask from a static initialiser.
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi") ||
-        !__builtin_cpu_supports("bmi2")) {
+struct CpuidLeaf {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+
+    /// All 0 if the processor has no such leaf.
+    explicit CpuidLeaf(unsigned number) noexcept { __get_cpuid_count(number, 0, &eax, &ebx, &ecx, &edx); }
+};
+
+constexpr bool has_all(unsigned bits, unsigned wanted) noexcept { return (bits & wanted) == wanted; }
+
+// A version is compiled for a whole level, so it may use any of its instructions. A virtual machine can mask each one.
+Simd detect_simd() noexcept {
+    constexpr unsigned level_2 = bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B;
+    const CpuidLeaf structured(7);
+    if (!has_all(CpuidLeaf(1).ecx, level_2 | bit_AVX | bit_FMA | bit_F16C | bit_MOVBE | bit_XSAVE | bit_OSXSAVE) ||
+        !has_all(structured.ebx, bit_AVX2 | bit_BMI | bit_BMI2) ||
+        !has_all(CpuidLeaf(0x8000'0001).ecx, bit_LAHF_LM | bit_LZCNT)) {
         return Simd::sse2;
     }
-    const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                            __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
-                            __builtin_cpu_supports("avx512vl");
-    return has_avx512 ? Simd::avx512 : Simd::avx2;
+    // The operating system must also keep the wide registers when it switches threads.
+    constexpr unsigned avx_registers = 0x06;
+    constexpr unsigned avx512_registers = 0xE0;
+    unsigned kept = 0;
+    __asm__ volatile("xgetbv" : "=a"(kept) : "c"(0) : "edx");
+    if (!has_all(kept, avx_registers)) {
+        return Simd::sse2;
+    }
+    constexpr unsigned level_4 = bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL;
+    return has_all(kept, avx512_registers) && has_all(structured.ebx, level_4) ? Simd::avx512 : Simd::avx2;
+}
 #else
-    return compiled_simd;
+Simd detect_simd() noexcept { return compiled_simd; }
 #endif
+
+Simd widest_simd() noexcept {
+    static const Simd widest = detect_simd();
+    return widest;
 }
 
 /// Empty if there is none.

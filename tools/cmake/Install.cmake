@@ -6,7 +6,7 @@ install(EXPORT shoal-targets NAMESPACE shoal:: DESTINATION "${package_dir}")
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/shoal-config-version.cmake" COMPATIBILITY AnyNewerVersion)
 install(FILES "${CMAKE_CURRENT_LIST_DIR}/shoal-config.cmake" "${CMAKE_CURRENT_LIST_DIR}/XsimdHeaders.cmake"
               "${CMAKE_CURRENT_LIST_DIR}/SimdSources.cmake" "${CMAKE_CURRENT_LIST_DIR}/SimdVersion.ld"
-              "${PROJECT_BINARY_DIR}/shoal-config-version.cmake"
+              "${CMAKE_CURRENT_LIST_DIR}/SealVersions.cmake" "${PROJECT_BINARY_DIR}/shoal-config-version.cmake"
         DESTINATION "${package_dir}")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md" TYPE DOC)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" TYPE DOC)

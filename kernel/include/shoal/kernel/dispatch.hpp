@@ -1,11 +1,12 @@
 #pragma once
 
 // One function in a version for each instruction set, of which one is chosen at run time. CMake's `shoal_simd_sources`
-// compiles the defining file for each, and hides all else in it, so that the linker can't mix the versions.
+// compiles the defining file for each, and hides all other code in it, so that the linker can't mix the versions.
 
 #include <shoal/kernel/simd.hpp>
 
 #include <concepts>
+#include <cstdlib>
 #include <type_traits>
 #include <utility>
 
@@ -15,14 +16,20 @@ namespace detail {
 template <Simd Level>
 using SimdTag = std::integral_constant<Simd, Level>;
 
-// The partial link gathers a version's static initialisers between these, or they would run on any processor.
-// NOLINTBEGIN(modernize-avoid-c-arrays)
+// The partial link gathers a version's static initialisers and finalisers between these, or they would run on any
+// processor. NOLINTBEGIN(modernize-avoid-c-arrays)
 extern "C" [[gnu::visibility("hidden")]] void (*const shoal_initialisers[])();
 extern "C" [[gnu::visibility("hidden")]] void (*const shoal_initialisers_end[])();
+extern "C" [[gnu::visibility("hidden")]] void (*const shoal_finalisers_end[])();
 // NOLINTEND(modernize-avoid-c-arrays)
 
 inline void initialise_version() {
     [[maybe_unused]] static const bool is_done = [] {
+        static_cast<void>(std::atexit([] {
+            for (const auto* finaliser = +shoal_finalisers_end; finaliser > +shoal_initialisers_end;) {
+                (*--finaliser)();
+            }
+        }));
         for (const auto* initialiser = +shoal_initialisers; initialiser < +shoal_initialisers_end; ++initialiser) {
             (*initialiser)();
         }
@@ -80,9 +87,13 @@ private:
 #endif
 
 /// In a file given to `shoal_simd_sources`, outside unnamed namespaces: offers `function` under `name`.
-#ifdef SHOAL_DETAIL_IS_VERSION
+#ifdef SHOAL_DETAIL_VERSION_SIMD
 #define SHOAL_SIMD_EXPORT(name, function) \
-    SHOAL_DETAIL_VERSION(name, ::shoal::compiled_simd, decltype(function)) { \
+    static_assert(::shoal::Simd::SHOAL_DETAIL_VERSION_SIMD == ::shoal::Simd::generic || \
+                      ::shoal::Simd::SHOAL_DETAIL_VERSION_SIMD == ::shoal::compiled_simd, \
+                  "this file has flags of its own that choose an instruction set: shoal_simd_sources chooses " \
+                  "those, so take -march, -mavx2 and the like off it"); \
+    [[gnu::visibility("hidden")]] SHOAL_DETAIL_VERSION(name, ::shoal::compiled_simd, decltype(function)) { \
         ::shoal::detail::initialise_version(); \
         return function; \
     } \

@@ -3,6 +3,11 @@
 // Code whose machine instructions follow the compiler's flags lives in an inline namespace named after them, or takes
 // `Isa` as a template argument. Otherwise the linker would keep one copy for files built with different flags.
 
+// Such flags let the compiler drop the tests for NaN and reorder sums, in the library's templates too.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "Shoal's results would be wrong under -ffast-math, -Ofast or their parts: add -fno-fast-math for this file"
+#endif
+
 #if defined(__AVX512BW__)
 #define SHOAL_DETAIL_ISA avx512bw
 #elif defined(__AVX512F__)

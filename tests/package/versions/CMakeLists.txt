@@ -1,0 +1,25 @@
+# What `shoal_simd_sources` must pass on and hold back, in a program linked by each linker that is installed.
+cmake_minimum_required(VERSION 3.25)
+project(versions LANGUAGES CXX)
+find_package(shoal REQUIRED COMPONENTS kernel)
+
+add_library(model dispatch.cpp)
+target_link_libraries(model PUBLIC shoal::kernel)
+shoal_simd_sources(model model.cpp)
+# Either way of asking, and after the call.
+if(BUILD_SHARED_LIBS)
+    target_compile_features(model PRIVATE cxx_std_23)
+else()
+    set_target_properties(model PROPERTIES CXX_STANDARD 23)
+endif()
+
+add_library(main OBJECT main.cpp)
+target_link_libraries(main PUBLIC model)
+foreach(linker IN ITEMS bfd gold lld mold)
+    find_program(${linker}_path ld.${linker})
+    if(${linker}_path)
+        add_executable(by_${linker})
+        target_link_libraries(by_${linker} PRIVATE main)
+        target_link_options(by_${linker} PRIVATE -fuse-ld=${linker} -Wl,--gc-sections)
+    endif()
+endforeach()
