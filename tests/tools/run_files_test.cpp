@@ -19,11 +19,10 @@ constexpr std::array scenario_names{"swarm", "particles", "flock", "predators", 
 std::string hash_after(const std::vector<std::string>& arguments) { return run_for_json(arguments).at("hash"); }
 
 std::vector<std::vector<std::string>> csv_rows(const std::string& path) {
-    const std::string text = read_file(path);
-    command::CsvReader reader(text, ',');
+    std::ifstream file(path);
     std::vector<std::vector<std::string>> rows;
-    for (std::vector<std::string> row; reader.next(row);) {
-        rows.push_back(row);
+    for (std::string line; std::getline(file, line);) {
+        rows.push_back(command::split_row(line, ','));
     }
     return rows;
 }
