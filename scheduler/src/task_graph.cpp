@@ -7,7 +7,6 @@
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
-#include <optional>
 #include <thread>
 
 namespace shoal::detail {
@@ -70,15 +69,15 @@ private:
     /// Goes on with one of the successors that become ready, to save a task.
     void run_from(std::size_t first) {
         const Scope scope(graph_.arena_.is_shared() && std::this_thread::get_id() != caller_ ? this : nullptr);
-        for (std::optional<std::size_t> next = first; next;) {
-            const std::size_t node = *next;
-            next.reset();
+        constexpr std::size_t none = SIZE_MAX;
+        for (std::size_t next = first; next != none;) {
+            const std::size_t node = std::exchange(next, none);
             error_.guard(node, [&] { graph_.run_node_(node); });
             for (const std::size_t successor : graph_.nodes_[node].successors) {
                 if (--graph_.nodes_[successor].unfinished_predecessors != 0) {
                     continue;
                 }
-                if (next) {
+                if (next != none) {
                     spawn(successor);
                 } else {
                     next = successor;
