@@ -11,6 +11,7 @@ shoal_library(kernel
     change_clock.cpp
     change_set.cpp
     change_set_commit.cpp
+    column_map.cpp
     command_buffer.cpp
     component_type.cpp
     detection.cpp

@@ -40,6 +40,7 @@ set(test_files
     kernel/full_model_test
     kernel/hash_test
     kernel/lookup_test
+    kernel/many_types_test
     kernel/memory_test
     kernel/model_test
     kernel/out_of_memory_test

@@ -11,9 +11,7 @@ namespace shoal::detail {
 
 Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
                      BlockDirectory* directory)
-    : first_columns_(components.empty() ? 0 : components.back() + 1, not_found),
-      first_offsets_(first_columns_.size(), no_offset), type_limit_(static_cast<TypeId>(first_columns_.size())),
-      components_(std::move(components)), directory_(directory), index_(index), keeps_versions_(types.watches_any()) {
+    : components_(std::move(components)), directory_(directory), index_(index), keeps_versions_(types.watches_any()) {
     for (const TypeId component : components_) {
         add_columns(component, types);
     }
@@ -23,7 +21,7 @@ void Archetype::add_columns(TypeId component, const TypeRegistry& types) {
     const TypeInfo& type = types[component];
     refuse_as_component(type);
     const auto next_column = [this] { return static_cast<std::uint32_t>(columns_.size()); };
-    first_columns_[component] = next_column();
+    first_columns_.add(component, next_column());
     for (std::uint32_t field = 0; field < type.fields.size(); ++field) {
         columns_.push_back({.size = type.fields[field].size, .component = component, .field = field});
     }
@@ -36,8 +34,8 @@ void Archetype::add_columns(TypeId component, const TypeRegistry& types) {
     }
     for (std::size_t kind = 0; kind < stamp_kinds.size(); ++kind) {
         if (includes(types.stamped(component), stamp_kinds[kind])) {
-            stamp_columns_.resize(component + 1, {not_found, not_found});
-            stamp_columns_[component][kind] = next_column();
+            has_stamps_ = true;
+            stamp_columns_[kind].add(component, next_column());
             columns_.push_back({.size = sizeof(Stamp),
                                 .component = component,
                                 .field = next_column() - first_columns_[component],

@@ -16,9 +16,9 @@ constexpr std::size_t largest_chunk = 4 * huge_page;
 } // namespace
 
 Archetype::Archetype(Archetype& shape, std::size_t rows)
-    : first_columns_(shape.first_columns_), first_offsets_(shape.first_offsets_), type_limit_(shape.type_limit_),
-      columns_(shape.columns_), stamp_columns_(shape.stamp_columns_), block_alignment_(shape.block_alignment_),
-      index_(shape.index_), is_trivial_(shape.is_trivial_) {
+    : first_columns_(shape.first_columns_), columns_(shape.columns_), block_alignment_(shape.block_alignment_),
+      index_(shape.index_), is_trivial_(shape.is_trivial_), has_stamps_(shape.has_stamps_),
+      stamp_columns_(shape.stamp_columns_) {
     // A lone block starts small: most archetypes, and every resource's, hold a few rows.
     const std::size_t rows_per_block = rows < block_rows ? std::bit_ceil(rows) : block_rows;
     lay_out(rows_per_block);
@@ -57,9 +57,6 @@ void Archetype::lay_out(std::size_t rows_per_block) noexcept {
     for (Column& column : columns_) {
         column.offset = round_up(end, column.alignment);
         end = column.offset + (rows_per_block * column.size);
-        if (column.field == 0) {
-            first_offsets_[column.component] = column.offset;
-        }
     }
     block_bytes_ = round_up(end, block_alignment_);
     leading_word_columns_ = 0;
@@ -126,7 +123,6 @@ void Archetype::take_memory(Archetype& other) noexcept {
     note_new_memory();
     std::swap(memory_, other.memory_);
     std::swap(columns_, other.columns_);
-    std::swap(first_offsets_, other.first_offsets_);
     std::swap(block_bytes_, other.block_bytes_);
     std::swap(leading_word_columns_, other.leading_word_columns_);
 }

@@ -76,6 +76,7 @@ void Archetype::adopt_layout(Archetype& twin, Stamp stamp) noexcept {
     take_memory(twin);
     std::swap(first_columns_, twin.first_columns_);
     std::swap(stamp_columns_, twin.stamp_columns_);
+    std::swap(has_stamps_, twin.has_stamps_);
     summarise();
 }
 

@@ -63,6 +63,18 @@ const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle,
     return homes_.back();
 }
 
+const std::size_t* ArchetypeTable::first_offsets(const Bundle& bundle, TypeRegistry& types) {
+    const auto& [archetype, components] = home_of(bundle, types);
+    home_offsets_.resize(homes_.size());
+    std::vector<std::size_t>& offsets = home_offsets_[home_indices_.find(&bundle)];
+    offsets.resize(components.size());
+    for (std::size_t i = 0; i < components.size(); ++i) {
+        const bool has_column = !types[components[i]].is_tag;
+        offsets[i] = has_column ? archetype->columns()[archetype->first_column(components[i])].offset : no_offset;
+    }
+    return offsets.data();
+}
+
 [[gnu::noinline]] const Route& ArchetypeTable::add_route(std::uint32_t source, Edge edge, const Bundle& bundle,
                                                          TypeRegistry& types) {
     const BundleHome& home = home_of(bundle, types);

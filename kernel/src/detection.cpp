@@ -19,6 +19,20 @@ std::vector<Archetype*> all_stores(Storage& storage) {
     return stores;
 }
 
+/// Those of them that have the component.
+std::vector<Archetype*> stores_of(Storage& storage, TypeId component) {
+    if (SparseSet* set = storage.sparse_sets.find(component)) {
+        return {&set->values()};
+    }
+    std::vector<Archetype*> stores;
+    for (std::uint32_t index = 0; index < storage.archetypes.size(); ++index) {
+        if (storage.archetypes[index].has(component)) {
+            stores.push_back(&storage.archetypes[index]);
+        }
+    }
+    return stores;
+}
+
 void for_each_stamp(const Archetype& store, const std::invocable<Stamp&> auto& visit) {
     for (std::uint32_t column = 0; column < store.columns().size(); ++column) {
         for (std::size_t row = 0; store.columns()[column].stamps != Detect::nothing && row < store.size(); ++row) {
@@ -36,13 +50,11 @@ bool add_stamp_columns(Storage& storage, TypeId component, Detect kinds) {
     std::vector<std::pair<Archetype*, std::unique_ptr<Archetype>>> twins;
     storage.types.set_stamped(component, old_kinds | kinds);
     try {
-        for (Archetype* store : all_stores(storage)) {
-            if (store->has(component)) {
-                std::vector<TypeId> components(store->components().begin(), store->components().end());
-                twins.emplace_back(store,
-                                   std::make_unique<Archetype>(store->index(), std::move(components), storage.types));
-                store->prepare_twin(*twins.back().second);
-            }
+        for (Archetype* store : stores_of(storage, component)) {
+            std::vector<TypeId> components(store->components().begin(), store->components().end());
+            twins.emplace_back(store,
+                               std::make_unique<Archetype>(store->index(), std::move(components), storage.types));
+            store->prepare_twin(*twins.back().second);
         }
     } catch (...) {
         storage.types.set_stamped(component, old_kinds);

@@ -84,11 +84,11 @@ const SpawnShortcut* open_spawn_shortcut(Storage& storage, const Bundle& bundle)
         if (is_watched(storage, bundle)) {
             return std::nullopt;
         }
-        const auto& [archetype, components] = storage.archetypes.home_of(bundle, storage.types);
+        Archetype* const archetype = storage.archetypes.home_of(bundle, storage.types).archetype;
         if (!archetype->has_full_blocks()) {
             return std::nullopt;
         }
-        return SpawnShortcut{archetype, components.data(), archetype->first_offsets(),
+        return SpawnShortcut{archetype, storage.archetypes.first_offsets(bundle, storage.types),
                              archetype->has_stamps() || archetype->keeps_versions()};
     });
 }

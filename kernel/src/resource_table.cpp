@@ -8,16 +8,17 @@ void ResourceTable::reserve(TypeId component) {
     holders_.resize(std::max<std::size_t>(holders_.size(), component + 1));
 }
 
+/// Only typed calls take the shortcut, so run-time types, of which there may be thousands, get none.
 void ResourceTable::find_addresses(const Storage& storage) {
     std::size_t field_count = 0;
-    for (TypeId component = 0; component < holders_.size(); ++component) {
-        field_count += storage.types[component].fields.size();
+    for (const auto& [name_hash, component] : storage.types.compiled()) {
+        field_count += last_holder(component) ? storage.types[component].fields.size() : 0;
     }
     field_addresses_.clear();
     field_addresses_.reserve(field_count);
-    for (TypeId component = 0; component < holders_.size(); ++component) {
+    for (const auto& [name_hash, component] : storage.types.compiled()) {
         const TypeInfo& type = storage.types[component];
-        const ComponentRef ref = storage.find(holders_[component], component);
+        const ComponentRef ref = storage.find(last_holder(component), component);
         // A sparse value moves whenever another entity loses its own.
         if (!ref || type.is_tag || type.is_sparse) {
             continue;

@@ -90,14 +90,24 @@ TypeId TypeRegistry::find_by_name(const TypeInfo& type) const {
     return found->second;
 }
 
+std::vector<TypeId> TypeRegistry::named(std::string_view name) const {
+    std::vector<TypeId> ids;
+    const std::size_t hash = std::hash<std::string_view>{}(name);
+    for (const Compiled& entry : std::ranges::equal_range(compiled_, hash, {}, &Compiled::name_hash)) {
+        if (name_of(*types_[entry.id]) == name) {
+            ids.push_back(entry.id);
+        }
+    }
+    if (const auto found = by_name_.find(std::string(RuntimeType::key_prefix).append(name)); found != by_name_.end()) {
+        ids.push_back(found->second);
+    }
+    return ids;
+}
+
 /// Such a pair is nearly always one type that a loader made again from its layout, and whose rows no system would see.
-void TypeRegistry::refuse_twin(const TypeInfo& type) const {
-    const std::string name = name_of(type);
-    const bool has_twin = type.runtime == nullptr ? by_name_.contains(std::string(RuntimeType::key_prefix) + name)
-                                                  : std::ranges::any_of(types_, [&](const TypeInfo* other) {
-                                                        return other->runtime == nullptr && name_of(*other) == name;
-                                                    });
-    if (has_twin) {
+void TypeRegistry::refuse_twin(const TypeInfo& type, const std::string& name) const {
+    const auto is_twin = [&](TypeId other) { return (types_[other]->runtime == nullptr) != (type.runtime == nullptr); };
+    if (std::ranges::any_of(named(name), is_twin)) {
         throw Error("a run-time type and a C++ type are both named " + name +
                     ": rename one, or give the C++ type to `add_type` first and get it back with `find_type`");
     }
@@ -110,12 +120,18 @@ TypeId TypeRegistry::add_address(const TypeInfo& type) {
     }
     by_address_.reserve_one();
     if (id == not_found) {
-        refuse_twin(type);
+        const std::string name = name_of(type);
+        refuse_twin(type, name);
         id = static_cast<TypeId>(types_.size());
         reserve_more(types_, 1);
+        reserve_more(compiled_, 1);
         stamped_.resize(types_.size() + 1);
         if (has_unique_name(type)) {
             by_name_.emplace(key_of(type), id);
+        }
+        if (type.runtime == nullptr) {
+            const std::size_t hash = std::hash<std::string_view>{}(name);
+            compiled_.insert(std::ranges::upper_bound(compiled_, hash, {}, &Compiled::name_hash), {hash, id});
         }
         types_.push_back(&type);
     }

@@ -61,10 +61,10 @@ std::vector<ComponentType> UntypedReader::resources() const {
 
 std::optional<ComponentType> UntypedReader::find_type(std::string_view name) const {
     std::optional<ComponentType> found;
-    for (detail::TypeId id = 0; id < storage().types.size(); ++id) {
+    for (const detail::TypeId id : storage().types.named(name)) {
         const detail::TypeInfo& type = storage().types[id];
         // A system's own state may be of a type that no component could have.
-        if ((type.is_trivial || type.move != nullptr) && detail::name_of(type) == name) {
+        if (type.is_trivial || type.move != nullptr) {
             if (found) {
                 throw Error("this world has two types named " + std::string(name) +
                             ": keep the ComponentType of the one you mean");

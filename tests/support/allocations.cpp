@@ -13,13 +13,18 @@
 namespace {
 
 thread_local std::size_t allocation_count = 0;
+thread_local std::size_t byte_count = 0;
 thread_local std::size_t allocation_limit = SIZE_MAX;
 
-bool may_allocate() noexcept { return allocation_count++ < allocation_limit; }
+bool may_allocate(std::size_t size) noexcept {
+    byte_count += size;
+    return allocation_count++ < allocation_limit;
+}
 
 } // namespace
 
 std::size_t test::allocations() noexcept { return allocation_count; }
+std::size_t test::allocated_bytes() noexcept { return byte_count; }
 
 bool test::runs_out_of_memory(std::size_t granted, const std::function<void()>& work) {
     allocation_limit = allocation_count + granted;
@@ -38,12 +43,12 @@ bool test::runs_out_of_memory(std::size_t granted, const std::function<void()>& 
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept {
-    *memory = may_allocate() ? memalign(alignment, size) : nullptr;
+    *memory = may_allocate(size) ? memalign(alignment, size) : nullptr;
     return *memory != nullptr ? 0 : ENOMEM;
 }
 
 [[gnu::noinline]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-    return may_allocate() ? std::malloc(size + (size == 0 ? 1 : 0)) : nullptr;
+    return may_allocate(size) ? std::malloc(size + (size == 0 ? 1 : 0)) : nullptr;
 }
 [[gnu::noinline]] void* operator new(std::size_t size) {
     void* memory = operator new(size, std::nothrow);

@@ -12,6 +12,7 @@
 // Ticks would not do: they can be bypassed, and would cost every row a column.
 
 #include <shoal/kernel/detail/block_directory.hpp>
+#include <shoal/kernel/detail/column_map.hpp>
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
 #include <shoal/kernel/loop_runner.hpp>
@@ -65,11 +66,7 @@ public:
     [[nodiscard]] bool is_plain() const noexcept { return is_trivial_ && !has_stamps(); }
 
     /// The index of a component's first column, or `not_found`. Of no use for a tag beyond that test.
-    [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept {
-        return component < type_limit_ ? first_columns_[component] : not_found;
-    }
-    /// By type, the offset of that column. It reaches as far as the last of the components.
-    [[nodiscard]] const std::size_t* first_offsets() const noexcept { return first_offsets_.data(); }
+    [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept { return first_columns_[component]; }
     [[nodiscard]] bool has(TypeId component) const noexcept { return first_column(component) != not_found; }
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -98,10 +95,10 @@ public:
     }
     [[nodiscard]] Place place_of(std::size_t row) const noexcept { return places_[row]; }
 
-    [[nodiscard]] bool has_stamps() const noexcept { return !stamp_columns_.empty(); }
+    [[nodiscard]] bool has_stamps() const noexcept { return has_stamps_; }
     /// The index of a component's `added` or `changed` column, or `not_found`.
     [[nodiscard]] std::uint32_t stamp_column(TypeId component, Detect kind) const noexcept {
-        return component < stamp_columns_.size() ? stamp_columns_[component][kind == Detect::added ? 0 : 1] : not_found;
+        return has_stamps_ ? stamp_columns_[kind == Detect::added ? 0 : 1][component] : not_found;
     }
     [[nodiscard]] Stamp* stamps_in(std::uint32_t column, std::size_t block) const noexcept {
         return cell_as<Stamp>(column, block * block_rows);
@@ -217,12 +214,8 @@ private:
     void move_to_new_memory(std::size_t rows);
     void take_memory(Archetype& other) noexcept;
 
-    std::vector<std::uint32_t> first_columns_;
-    std::vector<std::size_t> first_offsets_;
-    /// The size of those two.
-    TypeId type_limit_;
+    ColumnMap first_columns_;
     std::vector<Column> columns_;
-    std::vector<std::array<std::uint32_t, stamp_kinds.size()>> stamp_columns_;
     Memory memory_;
     RowPlaces places_;
     std::size_t size_ = 0;
@@ -237,6 +230,8 @@ private:
     std::uint32_t index_;
     bool is_trivial_ = true;
     bool keeps_versions_ = false;
+    bool has_stamps_ = false;
+    std::array<ColumnMap, stamp_kinds.size()> stamp_columns_;
 };
 
 } // namespace shoal::detail

@@ -60,6 +60,9 @@ public:
         const std::uint32_t known = home_indices_.find(&bundle);
         return known != not_found ? homes_[known] : add_home(bundle, types);
     }
+    /// For each of the bundle's types, where its first column lies in a block of its home. They hold until that
+    /// archetype's layout changes.
+    const std::size_t* first_offsets(const Bundle& bundle, TypeRegistry& types);
     enum class Edge : std::uint8_t { with, without };
     const Route& follow(std::uint32_t source, Edge edge, const Bundle& bundle, TypeRegistry& types) {
         const Route* known = nodes_[source].routes[static_cast<std::size_t>(edge)].find(&bundle);
@@ -89,6 +92,8 @@ private:
     std::vector<Archetype*> storage_order_;
     std::map<std::vector<TypeId>, std::uint32_t> by_components_;
     std::vector<BundleHome> homes_;
+    /// By the same index, for the homes that `first_offsets` was asked about.
+    std::vector<std::vector<std::size_t>> home_offsets_;
     AddressIndex home_indices_;
     std::vector<OwningPointer<Route>> routes_;
     BlockDirectory* directory_;

@@ -26,10 +26,9 @@ void do_chores_of_spawn(const Storage& storage, const Archetype& archetype) noex
 [[nodiscard]] const SparseShortcut* open_sparse_shortcut(Storage& storage, const Bundle& bundle, const TypeInfo& type);
 
 template <Value T>
-void construct_in_full_block(std::byte* block, const std::size_t* offsets, TypeId component, std::size_t row,
-                             T& value) noexcept {
+void construct_in_full_block(std::byte* block, const std::size_t& offset, std::size_t row, T& value) noexcept {
     if constexpr (!Tag<T>) {
-        construct_cells(cells_in_full_block<T>(block + offsets[component], row), value);
+        construct_cells(cells_in_full_block<T>(block + offset, row), value);
     }
 }
 
@@ -58,9 +57,9 @@ template <Value... Components>
         }
         {
             [[maybe_unused]] std::byte* const block = archetype.block(row / block_rows);
-            [[maybe_unused]] const TypeId* component = shortcut->components;
+            [[maybe_unused]] const std::size_t* offset = shortcut->first_offsets;
             const Storage::Freeze freeze(storage, !bundle.is_trivial);
-            (construct_in_full_block(block, shortcut->first_offsets, *component++, row, values), ...);
+            (construct_in_full_block(block, *offset++, row, values), ...);
         }
         const Entity entity = storage.entities.create(archetype.place_of(row));
         archetype.entity(row) = entity;

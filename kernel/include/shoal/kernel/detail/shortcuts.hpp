@@ -18,9 +18,7 @@ inline constexpr std::size_t rows_per_fetch = 16;
 struct SpawnShortcut {
     /// It has full blocks.
     Archetype* archetype = nullptr;
-    /// In the bundle's order.
-    const TypeId* components = nullptr;
-    /// The archetype's, by type.
+    /// Of each type's first column, in the bundle's order.
     const std::size_t* first_offsets = nullptr;
     /// Each new row must be stamped, or its block touched.
     bool always_has_chores = false;

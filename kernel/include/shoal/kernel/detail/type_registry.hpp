@@ -29,6 +29,17 @@ public:
         return id != not_found ? id : add_address(type);
     }
 
+    /// A C++ type, as opposed to a run-time one.
+    struct Compiled {
+        /// Of `name_of`. Its key is mangled, so `by_name_` can't find it by that.
+        std::size_t name_hash;
+        TypeId id;
+    };
+    /// In no order that a result may depend on.
+    [[nodiscard]] const std::vector<Compiled>& compiled() const noexcept { return compiled_; }
+    /// The types for which `name_of` gives this.
+    [[nodiscard]] std::vector<TypeId> named(std::string_view name) const;
+
     [[nodiscard]] const TypeInfo& operator[](TypeId id) const noexcept { return *types_[id]; }
     [[nodiscard]] std::size_t size() const noexcept { return types_.size(); }
 
@@ -43,7 +54,7 @@ public:
 
 private:
     [[nodiscard]] TypeId find_by_name(const TypeInfo& type) const;
-    void refuse_twin(const TypeInfo& type) const;
+    void refuse_twin(const TypeInfo& type, const std::string& name) const;
     TypeId add_address(const TypeInfo& type);
 
     std::vector<const TypeInfo*> types_;
@@ -51,6 +62,8 @@ private:
     std::vector<bool> watched_;
     AddressIndex by_address_;
     std::map<std::string_view, TypeId> by_name_;
+    /// Sorted by hash.
+    std::vector<Compiled> compiled_;
     std::vector<std::shared_ptr<const RuntimeType>> kept_alive_;
 };
 
