@@ -20,6 +20,7 @@ shoal_library(kernel
     entity_table.cpp
     event_log.cpp
     hash.cpp
+    link_cut_forest.cpp
     link_cycles.cpp
     link_table.cpp
     linking.cpp
@@ -31,6 +32,7 @@ shoal_library(kernel
     move_shortcut.cpp
     move_rows.cpp
     numbers.cpp
+    order_list.cpp
     paged_array.cpp
     placeholders.cpp
     quiet_changes.cpp
@@ -64,6 +66,7 @@ shoal_library(kernel
     structure.cpp
     system_records.cpp
     target_codes.cpp
+    topological_order.cpp
     turnover.cpp
     type_registry.cpp
     untyped.cpp

@@ -39,6 +39,7 @@ set(test_files
     kernel/forms_test
     kernel/full_model_test
     kernel/hash_test
+    kernel/link_cycles_test
     kernel/lookup_test
     kernel/many_types_test
     kernel/memory_test

@@ -173,9 +173,10 @@ void ChangeSet::despawn(Entity entity, bool cascades) {
 void ChangeSet::relate(Entity source, Entity target, const Command& command) {
     const TypeId relation = storage_.types.add(*command.bundle->types.front());
     LinkTable& table = storage_.link_table(relation);
-    table.refuse_cycle(source, target, [this](Entity entity) { return !lives(entity); });
+    const auto is_dying = [this](Entity entity) { return !lives(entity); };
     reserve_more(link_edits_, 1);
-    record_link_edit(relation, source, table.relate(source, target, command.values));
+    record_link_edit(relation, source,
+                     table.relate(source, target, command.values, dying_.empty() ? DyingTest() : DyingTest(is_dying)));
 }
 
 void ChangeSet::unrelate(Entity source, Entity target, const TypeInfo& relation) {

@@ -50,6 +50,7 @@ void LinkTable::set_rules(const RelationRules& rules) {
         buckets_.clear();
         sorted_[as_source].drop(); // Its notes may be of several links from one source.
     }
+    cycle_check_.drop_index();
     rules_ = rules;
 }
 
@@ -107,12 +108,15 @@ void LinkTable::add_free_link() {
     first_free_ = static_cast<LinkId>(links_.size() - 1);
 }
 
-LinkEdit LinkTable::relate(Entity source, Entity target, void* payload_value) {
+LinkEdit LinkTable::relate(Entity source, Entity target, void* payload_value, const DyingTest& is_dying) {
     const LinkId same = find(source, target);
     if (same != not_found && type_->is_tag) {
         return {};
     }
     make_room(source, target);
+    if (rules_.acyclic) {
+        refuse_cycle(source, target, is_dying);
+    }
     const LinkEdit edit{first_free_, rules_.exclusive ? list_of(source, as_source).first : same};
     Link& link = links_[edit.added];
     first_free_ = link.next_in_chain;
@@ -146,6 +150,7 @@ void LinkTable::commit(LinkEdit edit) noexcept {
 }
 
 void LinkTable::undo(LinkEdit edit) noexcept {
+    cycle_check_.drop_index();
     if (edit.added != not_found) {
         detach(edit.added);
         release(edit.added);
@@ -200,6 +205,7 @@ void LinkTable::attach(LinkId link) noexcept {
         linked_counts_[end] += enlist(link, end) ? 1 : 0;
         sorted_[end].note(node.ends[end].index, node.ends[opposite(end)].index, true);
     }
+    cycle_check_.note(node.ends[as_source], node.ends[as_target], true);
     chain(link);
     node.is_attached = true;
     ++size_;
@@ -218,6 +224,7 @@ void LinkTable::detach(LinkId link) noexcept {
         }
         *place = node.next_in_chain;
     }
+    cycle_check_.note(node.ends[as_source], node.ends[as_target], false);
     node.is_attached = false;
     --size_;
 }
@@ -238,6 +245,7 @@ void LinkTable::for_each(FunctionRef<void(LinkId)> visit) const {
 }
 
 void LinkTable::trim() {
+    cycle_check_.drop_index();
     for (const LinkEnd end : both_ends) {
         lists_[end].trim();
         sorted_[end].drop();

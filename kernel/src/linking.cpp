@@ -35,7 +35,6 @@ void relate(Storage& storage, Entity source, Entity target, const Bundle& relati
         return;
     }
     LinkTable& table = storage.link_table(id);
-    table.refuse_cycle(source, target, [](Entity) { return false; });
     const Storage::Freeze freeze(storage, !relation.is_trivial);
     table.commit(table.relate(source, target, payload));
     storage.note_link_edit(id, storage.entities.find(source));

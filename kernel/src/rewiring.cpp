@@ -77,6 +77,7 @@ void LinkTable::Rewiring::reserve(Irregulars irregulars, const LoopRunner& runne
 }
 
 void LinkTable::Rewiring::carry_out(const LoopRunner& runner) {
+    table_.cycle_check_.drop_index();
     retargets_sorted_ = irregulars_.empty() && table_.sorted_[as_source].is_current();
     tell_sorted_links(as_target);
     if (!retargets_sorted_) {

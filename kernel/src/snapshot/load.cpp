@@ -153,7 +153,6 @@ private:
 
         LinkTable& table = storage_.link_table(types_[number]);
         for (std::size_t i = 0; i < count; ++i) {
-            table.refuse_cycle(ends[i], ends[count + i], [](Entity) { return false; });
             table.commit(table.relate(ends[i], ends[count + i], payloads[i]));
         }
         check_contents(table.size() == count, "it has a link twice");

@@ -5,6 +5,7 @@
 // any fan-out, and no archetype knows of them. A detached node remembers its neighbours, which makes undoing exact.
 
 #include <shoal/kernel/detail/function_ref.hpp>
+#include <shoal/kernel/detail/link_cycles.hpp>
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/paged_array.hpp>
 #include <shoal/kernel/detail/sorted_links.hpp>
@@ -101,10 +102,9 @@ public:
         }
     }
 
-    /// Throws if the relation is acyclic and this link would close a loop. No loop leads through the dying.
-    void refuse_cycle(Entity source, Entity target, FunctionRef<bool(Entity)> is_dying) const;
-    /// Moves from `payload`. Each edit must be followed by `commit`, or by `undo` in reverse order.
-    [[nodiscard]] LinkEdit relate(Entity source, Entity target, void* payload);
+    /// Moves from `payload`. Each edit must be followed by `commit`, or by `undo` in reverse order. Throws if the
+    /// relation is acyclic and this link would close a loop.
+    [[nodiscard]] LinkEdit relate(Entity source, Entity target, void* payload, const DyingTest& is_dying = {});
     [[nodiscard]] LinkEdit unrelate(Entity source, Entity target) noexcept;
     void commit(LinkEdit edit) noexcept;
     void undo(LinkEdit edit) noexcept;
@@ -129,6 +129,7 @@ private:
 
     [[nodiscard]] std::size_t bucket_of(Entity source, Entity target) const noexcept;
     void make_room(Entity source, Entity target);
+    void refuse_cycle(Entity source, Entity target, const DyingTest& is_dying);
     void add_free_link();
     void chain(LinkId link) noexcept;
     /// Points a detached link at the end of an entity's list.
@@ -152,6 +153,7 @@ private:
     std::size_t size_ = 0;
     std::array<std::size_t, 2> linked_counts_{};
     mutable std::array<SortedLinks, 2> sorted_;
+    CycleCheck cycle_check_;
 };
 
 } // namespace shoal::detail
