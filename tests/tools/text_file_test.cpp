@@ -61,6 +61,7 @@ TEST_CASE("a byte order mark chooses the encoding") {
         CHECK((read_text_file(TemporaryFile(bytes).path) == narrow));
     }
     CHECK(read_text_file(TemporaryFile("").path).empty());
+    CHECK_REFUSED(read_text_file(TemporaryFile(std::string(4096, 0)).path), "no text");
 }
 
 TEST_CASE("a compressed file is read whole, or refused if it was cut short") {

@@ -55,6 +55,8 @@ public:
         return false;
     }
 
+    [[nodiscard]] bool is_empty() const { return archive_format(archive_.get()) == ARCHIVE_FORMAT_EMPTY; }
+
     /// Empty at the end of the file.
     std::string_view next_block() {
         const la_ssize_t size = check(archive_read_data(archive_.get(), block_.data(), block_.size()));
@@ -119,7 +121,8 @@ std::string decode(Unpacker& file, const std::string& path) {
 std::string read_text_file(const std::string& path) {
     Unpacker unpacker(path);
     if (!unpacker.next_file()) {
-        return {};
+        // A run of zeros, such as a crash leaves, passes for an empty tar archive.
+        return unpacker.is_empty() ? "" : throw Error(path + " holds no text, and may be damaged: fetch it again");
     }
     std::string text = decode(unpacker, path);
     if (unpacker.next_file()) {
