@@ -6,8 +6,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <csignal>
 #include <map>
 #include <random>
+
+#include <sys/resource.h>
 
 using namespace test;
 using shoal::command::parse_points;
@@ -95,6 +98,30 @@ TEST_CASE("pairs are counted and listed, open and periodic") {
     check_fails({"pairs", path, "--radius", "1", "--out", path + "/list"}, "can't write");
 }
 
+TEST_CASE("a list of pairs that can't be finished leaves the old one as it was") {
+    const Scratch scratch;
+    std::string points = "x,y\n";
+    for (int i = 0; i < 300; ++i) {
+        points += "0,0\n";
+    }
+    write_file(scratch / "points.csv", points);
+    write_file(scratch / "list.csv", "old");
+
+    rlimit unlimited{};
+    getrlimit(RLIMIT_FSIZE, &unlimited);
+    const rlimit short_file{100'000, unlimited.rlim_max};
+    const auto old_handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &short_file);
+    const CommandResult result =
+        run_command({"pairs", scratch / "points.csv", "--radius=1", "--out", scratch / "list.csv"});
+    setrlimit(RLIMIT_FSIZE, &unlimited);
+    static_cast<void>(std::signal(SIGXFSZ, old_handler));
+
+    CHECK(result.errors.find("File too large") != std::string::npos);
+    CHECK(read_file(scratch / "list.csv") == "old");
+    CHECK(std::distance(std::filesystem::directory_iterator(scratch.folder()), {}) == 2);
+}
+
 TEST_CASE("files that people bring have the right number of pairs") {
     using namespace std::string_literals;
     const auto count = [](const std::string& text, const char* ending, std::vector<std::string> flags = {}) {
@@ -125,9 +152,9 @@ TEST_CASE("files that people bring have the right number of pairs") {
 namespace {
 
 using shoal::command::Vector3;
-using Edges = std::array<Vector3, 3>;
+using CellEdges = std::array<Vector3, 3>;
 
-Vector3 combination(const Edges& edges, const Vector3& times) {
+Vector3 combination(const CellEdges& edges, const Vector3& times) {
     Vector3 sum{};
     for (std::size_t i = 0; i < 9; ++i) {
         sum[i % 3] += times[i / 3] * edges[i / 3][i % 3];
@@ -136,7 +163,7 @@ Vector3 combination(const Edges& edges, const Vector3& times) {
 }
 
 /// Tries every image up to five edges away along each of the first `periodic` edges.
-double nearest_image(const Edges& edges, int periodic, const Vector3& from, const Vector3& to) {
+double nearest_image(const CellEdges& edges, int periodic, const Vector3& from, const Vector3& to) {
     const auto reach = [&](int edge) { return edge < periodic ? 5 : 0; };
     double nearest = HUGE_VAL;
     for (int a = -reach(0); a <= reach(0); ++a) {
@@ -157,15 +184,15 @@ TEST_CASE("pairs in a triclinic cell are those of a scan of every image") {
     CAPTURE(seed);
     std::mt19937_64 random(seed);
     const auto between = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
-    Edges edges{};
+    CellEdges edges{};
     for (std::size_t i = 0; i < 9; ++i) {
         edges[i / 3][i % 3] = i % 4 == 0 ? between(4, 7) : between(-1.8, 1.8);
     }
     const int periodic = std::min(3, 1 + (seed % 4));
 
     // The file has the same lattice, sheared by whole edges, and its points lie outside the cell too.
-    const Edges written{combination(edges, {1, 0, 0}), combination(edges, {std::round(between(-20, 20)), 1, 0}),
-                        combination(edges, {std::round(between(-20, 20)), std::round(between(-20, 20)), 1})};
+    const CellEdges written{combination(edges, {1, 0, 0}), combination(edges, {std::round(between(-20, 20)), 1, 0}),
+                            combination(edges, {std::round(between(-20, 20)), std::round(between(-20, 20)), 1})};
     std::vector<Vector3> fractions(16);
     std::string text = fmt::format("16\nLattice=\"{} {} {}\" pbc=[T,{},{}]\n", fmt::join(written[0], " "),
                                    fmt::join(written[1], " "), fmt::join(written[2], " "), periodic > 1, periodic > 2);

@@ -5,7 +5,6 @@
 #include <csv.h>
 
 #include <algorithm>
-#include <functional>
 
 namespace shoal::command {
 
@@ -76,8 +75,11 @@ private:
 };
 
 std::size_t filled_size(const Row& row) {
-    return static_cast<std::size_t>(row.rend() -
-                                    std::find_if_not(row.rbegin(), row.rend(), std::mem_fn(&std::string::empty)));
+    std::size_t count = row.size();
+    while (count != 0 && row[count - 1].empty()) {
+        --count;
+    }
+    return count;
 }
 
 Row split_row(std::string_view line, char separator) {
