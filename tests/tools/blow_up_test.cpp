@@ -80,6 +80,10 @@ TEST_CASE("too long a time step is an error that names the step, and the last so
     }
 }
 
+TEST_CASE("tune gives no times for a run that blows up") {
+    check_fails({"tune", "particles", "--entities", "256", "--dt", "0.5", "--steps", "1"}, "blew up in step 1");
+}
+
 TEST_CASE("one atom that runs away is found among many, between the regular checks too") {
     const Scratch scratch;
     const std::string saved = scratch / "run.shoal";

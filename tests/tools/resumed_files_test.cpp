@@ -78,7 +78,7 @@ TEST_CASE("whatever a kill leaves after the checkpoint, a resumed run's files ar
         for (const auto& [path, size] : {std::pair(run.stats, sizes[0]), std::pair(run.frames, sizes[1])}) {
             const std::string text = read_file(path);
             // A power cut may leave zeros where the last blocks should be.
-            write_file(path, text.substr(0, size + (random() % (text.size() - size))) + std::string(kill, '\0'));
+            write_file(path, text.substr(0, size + (random() % (text.size() - size + 1))) + std::string(kill, '\0'));
         }
         const std::uint64_t more = random() % 5;
         run.resume(more, {"--save", run.saved});

@@ -59,13 +59,7 @@ private:
     /// Returns its seconds.
     double take_step() {
         const auto start = std::chrono::steady_clock::now();
-        try {
-            options_.profiles || options_.trace ? simulation_.schedule.run(simulation_.world, profile_)
-                                                : simulation_.schedule.run(simulation_.world);
-        } catch (const Error& error) {
-            throw Error(fmt::format("in step {}: {}", simulation_.steps + 1, error.what()));
-        }
-        ++simulation_.steps;
+        simulation_.step(options_.profiles || options_.trace ? &profile_ : nullptr);
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
 

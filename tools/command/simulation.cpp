@@ -110,6 +110,15 @@ Simulation::Simulation(const StartOptions& options, std::ostream& notes)
     schedule.attach(world);
 }
 
+void Simulation::step(Profile* profile) {
+    try {
+        profile != nullptr ? schedule.run(world, *profile) : schedule.run(world);
+    } catch (const Error& error) {
+        throw Error(fmt::format("in step {}: {}", steps + 1, error.what()));
+    }
+    ++steps;
+}
+
 void Simulation::save(const std::string& path, SnapshotNotes notes) const {
     notes["scenario"] = scenario->name;
     notes["steps"] = std::to_string(steps);

@@ -26,6 +26,9 @@ struct Simulation {
     /// Notes on the input go to `notes`.
     Simulation(const StartOptions& options, std::ostream& notes);
 
+    /// An error names the step.
+    void step(Profile* profile = nullptr);
+
     /// `notes` are saved beside its own.
     void save(const std::string& path, SnapshotNotes notes) const;
     /// Of the snapshot that it was resumed from. Empty if there is none.

@@ -1,5 +1,7 @@
 #include "command/tune.hpp"
 
+#include "command/state_check.hpp"
+
 #include <shoal/scheduler/tune.hpp>
 
 #include <fmt/format.h>
@@ -30,8 +32,16 @@ std::string trial_as_text(const Tuning::Trial& trial) {
 
 void tune_scenario(const TuneOptions& options, std::ostream& out, std::ostream& notes) {
     Simulation simulation(options.start, notes);
-    simulation.schedule.run(simulation.world); // A first step sorts rows and builds indices, which few others do.
+    StateCheck check(simulation);
+    simulation.step(); // A first step sorts rows and builds indices, which few others do.
+    const std::size_t entities = simulation.world.count();
     const Tuning tuning = tune(simulation.schedule, simulation.world, options.steps);
+    // The trials took these steps on copies, and their times mean nothing if those blew up.
+    for (std::uint64_t step = 0; step <= options.steps; ++step) {
+        check.after_step();
+        simulation.step();
+    }
+    check.check_now();
     if (options.as_json) {
         nlohmann::ordered_json json{{"default", trial_as_json(tuning.current)}, {"best", trial_as_json(tuning.best)}};
         for (const Tuning::Trial& trial : tuning.trials) {
@@ -42,8 +52,8 @@ void tune_scenario(const TuneOptions& options, std::ostream& out, std::ostream& 
     }
     const double gain = tuning.current.seconds_per_step / tuning.best.seconds_per_step;
     out << fmt::format("{}: {} entities on {}, {} settings tried\n  default  {}\n  best     {}\n  {}\n",
-                       simulation.scenario->name, simulation.world.count(), to_string(simulation.simd),
-                       tuning.trials.size(), trial_as_text(tuning.current), trial_as_text(tuning.best),
+                       simulation.scenario->name, entities, to_string(simulation.simd), tuning.trials.size(),
+                       trial_as_text(tuning.current), trial_as_text(tuning.best),
                        gain > 1 ? fmt::format("{:.2f} times as fast", gain)
                                 : "none is clearly faster than the default");
 }
