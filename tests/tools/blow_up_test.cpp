@@ -138,7 +138,7 @@ TEST_CASE("a NaN that arises in the middle of a run reaches no checkpoint, row o
         return flags;
     };
     check_fails(run_with({"--steps", "2"}), "non-finite after step 3 and by step 5");
-    check_fails(run_with({"--steps", "300"}), "by step 259");
+    check_fails(run_with({"--steps", "1100"}), "by step 1027");
     check_fails_and_keeps(saved, run_with({"--save", saved}), "Position::x");
     check_fails_and_keeps(saved, run_with({"--save", saved, "--save-every", "2"}), "in step 4");
     check_fails(run_with({"--stats", scratch / "stats.csv"}), "in step 4");

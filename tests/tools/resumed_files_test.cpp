@@ -10,7 +10,7 @@ using namespace test;
 
 namespace {
 
-using Words = std::vector<std::string>;
+using Arguments = std::vector<std::string>;
 
 std::string without_timings(const std::string& statistics) {
     std::istringstream rows(statistics);
@@ -26,18 +26,18 @@ std::string without_timings(const std::string& statistics) {
 struct RecordedRun {
     explicit RecordedRun(std::string name) : scenario(std::move(name)) {}
 
-    [[nodiscard]] Words command(std::uint64_t steps, const Words& flags) const {
-        Words words{"run", scenario, "--steps", std::to_string(steps), "--stats", stats, "--trajectory", frames};
+    [[nodiscard]] Arguments command(std::uint64_t steps, const Arguments& flags) const {
+        Arguments words{"run", scenario, "--steps", std::to_string(steps), "--stats", stats, "--trajectory", frames};
         words.insert(words.end(), flags.begin(), flags.end());
         return words;
     }
 
-    void start(std::uint64_t steps, Words flags = {}) const {
+    void start(std::uint64_t steps, Arguments flags = {}) const {
         flags.insert(flags.end(), {"--entities", "256", "--trajectory-every", "3", "--save", saved});
         run_for_json(command(steps, flags));
     }
 
-    void resume(std::uint64_t steps, Words flags = {}) const {
+    void resume(std::uint64_t steps, Arguments flags = {}) const {
         flags.insert(flags.end(), {"--resume", saved});
         run_for_json(command(steps, flags));
     }

@@ -13,8 +13,8 @@
 namespace shoal::command {
 namespace {
 
-/// Reading every field costs about as much as a step of the lightest scenario.
-constexpr std::uint64_t steps_between_scans = 256;
+/// Reading every field costs as much as several steps of the lightest scenario.
+constexpr std::uint64_t steps_between_scans = 1024;
 
 template <std::floating_point Real>
 bool are_finite(std::span<const Real> values) {
