@@ -20,6 +20,7 @@ shoal_library(spatial
     run_walker.cpp
     seen_blocks.cpp
     segment.cpp
+    shortlist.cpp
     snapshot/saved_index.cpp
     survey.cpp
     tile_numbers.cpp)

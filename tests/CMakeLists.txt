@@ -84,6 +84,7 @@ set(test_files
     spatial/hierarchy_test
     spatial/index_test
     spatial/lookups_test
+    spatial/nearest_test
     spatial/spatial_hash_test
     tools/blow_up_test
     tools/command_test

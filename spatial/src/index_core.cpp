@@ -22,6 +22,7 @@ void IndexCore<Real, Dim>::hold(const Storage& storage, const LoopRunner& runner
         } else if (changes.may_carry_new_values && !carried_.empty()) {
             renew_carried();
         }
+        table_.tidy_stacks();
     });
 }
 
@@ -40,7 +41,7 @@ Shapes<Real, Dim> IndexCore<Real, Dim>::resize_input(std::size_t count) {
     resize_for_overwrite(input_entities_, count);
     resize_for_overwrite(input_centres_, count);
     resize_for_overwrite(input_extents_, count * width_of(follower_.extent_kind(), Dim));
-    return {input_centres_, follower_.extent_kind(), input_extents_.data()};
+    return {input_centres_, follower_.extent_kind(), input_extents_.data(), input_entities_.data()};
 }
 
 template <class Real, std::size_t Dim>

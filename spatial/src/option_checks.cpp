@@ -65,10 +65,46 @@ void check_box(const std::array<double, 3>& box, std::size_t axes) {
 
 void throw_bad_radius(double radius) { throw_bad_option("a lookup's radius or half size", radius, "at least 0"); }
 
+template <class Real, std::size_t Dim>
+[[gnu::noinline]] void check_odd_radius(const PointTable<Real, Dim>& table, std::optional<std::array<Real, Dim>> centre,
+                                        Real radius) {
+    if (!(radius >= 0)) {
+        throw_bad_radius(radius);
+    }
+    if (radius >= std::numeric_limits<Real>::max() || (centre && !is_finite(*centre))) {
+        return;
+    }
+    Triple sides{};
+    for (std::size_t axis = 0; axis < Dim; ++axis) {
+        double low = centre ? (*centre)[axis] : unbounded;
+        double high = centre ? (*centre)[axis] : -unbounded;
+        for (std::uint32_t slot = 0; slot < table.slot_count(); ++slot) {
+            low = std::fmin(low, table.point(slot)[axis]);
+            high = std::fmax(high, table.point(slot)[axis]);
+        }
+        sides[axis] = std::clamp<double>(high - low, 0, table.half_box()[axis]);
+    }
+    if (!(std::hypot(sides[0], sides[1], sides[2]) <= radius)) {
+        throw Error("a lookup's radius is " + shortest_text(radius) +
+                    ", whose square overflows, and its members lie further apart than that: use larger units, or "
+                    "an infinite radius to find them all");
+    }
+}
+
+template void check_odd_radius(const PointTable<float, 2>&, std::optional<std::array<float, 2>>, float);
+template void check_odd_radius(const PointTable<float, 3>&, std::optional<std::array<float, 3>>, float);
+template void check_odd_radius(const PointTable<double, 2>&, std::optional<std::array<double, 2>>, double);
+template void check_odd_radius(const PointTable<double, 3>&, std::optional<std::array<double, 3>>, double);
+
 template <FloatOrDouble Real>
 void throw_bad_corners(std::size_t axis, Real low, Real high) {
     throw Error("a lookup's box runs from " + shortest_text(low) + " down to " + shortest_text(high) + " along " +
                 "xyz"[axis] + ": give the low corner first, and let the high one lie past the edge of a periodic box");
+}
+
+void throw_zero_axis() {
+    throw Error(
+        "can't turn a transform by an angle other than 0 about an axis of length 0: pass an axis that has a direction");
 }
 
 void throw_no_extents() {

@@ -248,8 +248,20 @@ bool PointTable<Real, Dim>::move(std::uint32_t slot, const Shape<Real, Dim>& to)
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::erase(std::uint32_t slot) {
-    erased_[slot < layers_[1].first_slot ? 0 : 1].push_back({slot, tiles().at(slot, 0)});
+    const std::size_t layer = slot < layers_[1].first_slot ? 0 : 1;
+    erased_[layer].push_back({slot, tiles().at(slot, 0)});
+    layers_[layer].crowds.note_erasure(slot - layers_[layer].first_slot);
     writable_tiles().at(slot, 0) = std::numeric_limits<Real>::quiet_NaN();
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void PointTable<Real, Dim>::tidy_stacks() {
+    for (Layer& layer : layers_) {
+        if (layer.slot_count != 0) {
+            layer.crowds.tidy_stacks([&](std::uint32_t slot) { return is_erased(layer.first_slot + slot); });
+        }
+    }
 }
 
 template class PointTable<float, 2>;

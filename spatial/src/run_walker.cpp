@@ -1,4 +1,3 @@
-#include <shoal/kernel/detail/address_map.hpp>
 #include <shoal/spatial/detail/run_walker.hpp>
 
 #include <memory>
@@ -22,17 +21,19 @@ void RunWalker::start(const Layers& layers, const Region& region) noexcept {
     stage_ = Stage::strays;
     pending_ = {};
     depth_ = 0;
+    stacked_count_ = 0;
     slots_per_stretch_ = 32;
 }
 
 std::span<const SlotRun> RunWalker::next() noexcept {
     std::size_t count = 0;
     for (std::uint32_t slots = 0; slots < slots_per_stretch_ && count < stretch_.size();) {
-        if (depth_ == 0 && pending_[0].size() == 0) {
+        if (depth_ == 0 && stacked_count_ == 0 && pending_[0].size() == 0) {
             if (!advance()) {
                 break;
             }
-        } else if (const SlotRun run = depth_ != 0 ? next_leaf() : next_plain_run(); run.size() != 0) {
+        } else if (const SlotRun run = depth_ != 0 || stacked_count_ != 0 ? next_leaf() : next_plain_run();
+                   run.size() != 0) {
             stretch_[count++] = {layer_->first_slot + run.first, layer_->first_slot + run.end};
             slots += run.size();
         }
@@ -85,12 +86,18 @@ bool RunWalker::meets_diagonal(const Bounds& bounds) const noexcept {
 
 /// Nearer children come first. It is empty if the node that was next held no hit.
 SlotRun RunWalker::next_leaf() noexcept {
+    if (stacked_count_ != 0) [[unlikely]] {
+        return next_in_stack();
+    }
     const CrowdTrees& trees = layer_->crowds;
     const double limit = region_.radius * region_.radius;
     for (PendingNode next = nodes_[--depth_]; next.distance <= limit;) {
         const CrowdTrees::Node& node = trees[next.node];
         if (node.second_child == 0) {
             return node.slots;
+        }
+        if (node.is_stack && enter_stack(node)) [[unlikely]] {
+            return next_in_stack();
         }
         PendingNode other{node.second_child, distance_to(trees[node.second_child].bounds)};
         next = {next.node + 1, distance_to(trees[next.node + 1].bounds)};
@@ -104,6 +111,19 @@ SlotRun RunWalker::next_leaf() noexcept {
     return {0, 0};
 }
 
+bool RunWalker::enter_stack(const CrowdTrees::Node& stack) noexcept {
+    const std::span<const std::uint32_t> wanted = CrowdTrees::lowest_ranks(*crowd_, stack, region_.most_per_stack);
+    stacked_ = wanted.data();
+    stacked_count_ = wanted.size() <= stack.slots.size() / 2 ? wanted.size() : 0;
+    return stacked_count_ != 0;
+}
+
+SlotRun RunWalker::next_in_stack() noexcept {
+    --stacked_count_;
+    const std::uint32_t slot = *stacked_++;
+    return {slot, slot + 1};
+}
+
 /// Takes no more of the pending run than a plain bucket can hold. If a crowd starts in that, it stops there and enters
 /// it.
 SlotRun RunWalker::next_plain_run() noexcept {
@@ -112,15 +132,14 @@ SlotRun RunWalker::next_plain_run() noexcept {
         return std::exchange(pending, {0, 0});
     }
     const SlotRun part{pending.first, pending.first + CrowdTrees::most_plain_slots};
-    const std::uint32_t root = layer_->crowds.first_root_in(part);
-    if (root == not_found) {
+    crowd_ = layer_->crowds.first_crowd_in(part);
+    if (crowd_ == nullptr) {
         pending.first = part.end;
         return part;
     }
-    const CrowdTrees::Node& crowd = layer_->crowds[root];
-    nodes_[depth_++] = {root, distance_to(crowd.bounds)};
-    pending.first = crowd.slots.end;
-    return {part.first, crowd.slots.first};
+    nodes_[depth_++] = {crowd_->root, distance_to(layer_->crowds[crowd_->root].bounds)};
+    pending.first = crowd_->slots.end;
+    return {part.first, crowd_->slots.first};
 }
 
 /// Sets the next pending runs, which may be empty. Strays come first, since they may narrow a far lookup.

@@ -49,7 +49,7 @@ public:
     /// Visits all that is first touched up to `end`. False if the visitor stopped.
     bool go_to(double end) {
         double stride = unbounded;
-        for (std::size_t capacity = 16;; capacity = Shortlist::most_entries) {
+        for (std::size_t capacity = 16;; capacity = list_.room()) {
             const double goal = std::min(end, reached_ + stride);
             list_.start_round(capacity);
             offer_between(reached_, goal);

@@ -35,6 +35,8 @@ public:
     struct Subtree {
         std::uint32_t node;
         std::span<Item> items;
+        /// Whether a node above it is a stack.
+        bool is_in_stack = false;
     };
 
     TreeBuilder(std::span<Node> nodes, const LayerSlots<Real, Dim>& slots, const Shapes<Real, Dim>& shapes)
@@ -45,13 +47,16 @@ public:
         Node& node = nodes_[tree.node];
         const std::uint32_t first_leaves = leaves_for(node.slots.size()) / 2;
         const std::uint32_t count = first_leaves * leaf_slots;
-        if (const std::size_t axis = widest_axis(tree.items); axis != Dim) {
+        const std::size_t axis = tree.is_in_stack ? Dim : widest_axis(tree.items);
+        if (axis != Dim) {
             put_lowest_first(tree.items, count, axis);
         }
+        node.is_stack = axis == Dim && !tree.is_in_stack;
         node.second_child = tree.node + (2 * first_leaves);
         nodes_[tree.node + 1].slots = {node.slots.first, node.slots.first + count};
         nodes_[node.second_child].slots = {node.slots.first + count, node.slots.end};
-        return {{{tree.node + 1, tree.items.first(count)}, {node.second_child, tree.items.subspan(count)}}};
+        return {{{tree.node + 1, tree.items.first(count), axis == Dim},
+                 {node.second_child, tree.items.subspan(count), axis == Dim}}};
     }
 
     void build_whole(Subtree top) const {
@@ -125,6 +130,7 @@ private:
     void finish_leaf(Subtree leaf) const noexcept {
         Node& node = nodes_[leaf.node];
         node.second_child = 0;
+        node.is_stack = false;
         Bounds bounds{{unbounded, unbounded, unbounded}, {-unbounded, -unbounded, -unbounded}};
         std::uint32_t slot = node.slots.first;
         for (const Item& item : leaf.items) {

@@ -267,6 +267,9 @@ TEST_CASE("transforms turn, compose and invert") {
     CHECK(is_at((arm * Solid{0, 1, 0}.turned({0, 1, 0}, quarter)).apply({0, 0, 1}), {0, 2, 4}));
     CHECK(is_at(arm.inverse().apply({1, 2, 4}), {1, 0, 0}));
     CHECK(is_at(Solid{0, 0, 0, 0, 0, 3, 3}.apply({1, 0, 0}), {0, 1, 0}));
+    CHECK(is_at(arm.turned({0, 0, 0}, 0).apply({1, 0, 0}), {1, 2, 4}));
+    CHECK(is_at(Solid{}.turned({0, 0, 1e-200}, quarter).apply({1, 0, 0}), {0, 1, 0}));
+    CHECK_REFUSED(arm.turned({0, 0, 0}, quarter), "axis of length 0");
     const Offset flat{1, 2, quarter};
     CHECK(is_at((flat * flat).apply({1, 0}), {-2, 3}));
     CHECK(is_at(flat.inverse().apply({1, 3}), {1, 0}));

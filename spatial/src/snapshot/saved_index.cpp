@@ -170,6 +170,7 @@ void IndexCore<Real, Dim>::restore_layer(std::size_t layer, const SavedLayer& sa
     check_index(saved.centres.size() == count * Dim &&
                 saved.extents.size() == count * width_of(follower_.extent_kind(), Dim));
     const Shapes<Real, Dim> shapes = resize_input(count);
+    std::ranges::copy(saved.entities, input_entities_.begin());
     std::ranges::copy(saved.extents, input_extents_.begin());
     for (std::size_t i = 0; i < count; ++i) {
         std::copy_n(&saved.centres[i * Dim], Dim, input_centres_[i].begin());

@@ -10,6 +10,10 @@ namespace shoal::detail {
 template <FloatOrDouble Real>
 [[noreturn]] void throw_bad_corners(std::size_t axis, Real low, Real high);
 [[noreturn]] void throw_no_extents();
+/// For a radius that is negative, NaN or has no finite square. Squares can't tell what lies beyond the last kind, so it
+/// throws unless nothing does. `centre` is empty for a lookup of pairs.
+template <class Real, std::size_t Dim>
+void check_odd_radius(const PointTable<Real, Dim>& table, std::optional<std::array<Real, Dim>> centre, Real radius);
 
 /// For a source whose places are plain arrays.
 template <class Number, std::size_t Dim>
@@ -24,7 +28,8 @@ struct ArrayPlacing {
 
 /// The lookups of a `SpatialHash` and of a `SpatialIndex`. `Source` has the table, and says who is in a slot.
 ///
-/// A visitor may return false to stop. No lookup allocates, and one from a place that is not finite finds nothing.
+/// A visitor may return false to stop. A lookup from a place that is not finite finds nothing. None allocates, but
+/// `nearest` and `along` once they have visited a thousand members.
 template <class Source>
 class Lookups {
     static constexpr std::size_t dimensions = Source::dimensions;
@@ -52,7 +57,7 @@ public:
     /// Calls `visit(neighbor)` once for each member at a distance of at most `radius`.
     template <std::invocable<const Neighbor&> Visit, class = Isa>
     SHOAL_DETAIL_FLATTEN void within(const Point& centre, Real radius, Visit visit) const {
-        check_radius(radius);
+        check_reach(radius, Source::to_array(centre));
         const BallTest test(source_.table(), Source::to_array(centre), radius);
         visit_neighbors(test, visit);
     }
@@ -91,7 +96,7 @@ public:
     /// Calls `visit(member, neighbor)` once for each unordered pair at a distance of at most `radius`.
     template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
     void pairs(Real radius, Visit visit) const {
-        check_radius(radius);
+        check_reach(radius, std::nullopt);
         const Guard guard(&source_);
         PairScan<Real, dimensions, PairEnds::lower, Source::has_indices_in_tiles>(source_.table(), radius)
             .run(0, source_.table().slot_count(), pair_visitor(visit));
@@ -160,6 +165,12 @@ private:
         }
     }
 
+    void check_reach(Real radius, std::optional<Offset> centre) const {
+        if (!(radius >= 0 && radius * radius <= std::numeric_limits<Real>::max())) [[unlikely]] {
+            check_odd_radius(source_.table(), centre, radius);
+        }
+    }
+
     template <class Visit>
     static void refuse_stopping() noexcept {
         static_assert(std::is_void_v<std::invoke_result_t<const Visit&, const Member&, const Neighbor&>>,
@@ -214,7 +225,7 @@ private:
 
     template <PairEnds Ends, class>
     void scan_pairs(Real radius, const auto& visit, const LoopRunner& runner) const {
-        check_radius(radius);
+        check_reach(radius, std::nullopt);
         const Table& table = source_.table();
         run_in_pieces(runner, table.slot_count(), slots_per_task, [&](std::size_t first, std::size_t last) {
             const Guard guard(&source_);

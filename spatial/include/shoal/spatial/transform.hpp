@@ -4,6 +4,11 @@
 #include <shoal/spatial/detail/geometry.hpp>
 
 namespace shoal {
+namespace detail {
+
+[[noreturn]] void throw_zero_axis();
+
+} // namespace detail
 
 /// A component: where an entity is in the frame of its `ChildOf` parent, or in the world if it has none. A point of the
 /// entity's own frame is rotated first, and then translated.
@@ -63,7 +68,15 @@ struct LocalTransform<Real, 3> {
     }
 
     /// In the same place, and turned further by `radians` about an axis of the parent's frame, by the right-hand rule.
-    [[nodiscard]] LocalTransform turned(const Point& axis, Real radians) const noexcept {
+    /// The axis may have any length, and even none if the angle is 0, as for a body that doesn't spin.
+    [[nodiscard]] LocalTransform turned(Point axis, Real radians) const {
+        if (!std::isnormal(detail::length_squared(axis))) [[unlikely]] {
+            const Real length = std::hypot(axis[0], axis[1], axis[2]);
+            if (length == 0 && radians != 0) {
+                detail::throw_zero_axis();
+            }
+            axis = length == 0 ? Point{1, 0, 0} : Point{axis[0] / length, axis[1] / length, axis[2] / length};
+        }
         const Real shrink = 1 / std::sqrt(length_squared());
         const Real sine = shrink * std::sin(radians / 2) / std::sqrt(detail::length_squared(axis));
         const LocalTransform turn{

@@ -2,6 +2,9 @@
 
 // A bucket with too many points to test one after another is a crowd. Its slots are put in the order of a k-d tree, so
 // that each node is a run of slots with a bounding box. That serves any distribution at any scale.
+//
+// A node whose points all lie in exactly one place is a stack. No box can part those, so its slots are also listed by
+// rank, which is what breaks ties between the nearest.
 
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>
@@ -39,6 +42,17 @@ public:
         SlotRun slots;
         /// The first child is the next node. 0 for a leaf.
         std::uint32_t second_child;
+        /// Set only for the topmost node of a stack, and never for a leaf.
+        bool is_stack;
+    };
+
+    struct Crowd {
+        std::uint32_t root;
+        SlotRun slots;
+        /// How many of its slots were erased since its stacks were last tidied.
+        std::uint32_t erasures = 0;
+        /// By slot from its first, or empty if it has no stack. Each stack's part lists that stack's slots.
+        std::vector<std::uint32_t> by_rank{}; // NOLINT(readability-redundant-member-init): it may be left out.
     };
 
     /// Reorders each of the runs `crowds`.
@@ -47,13 +61,23 @@ public:
                const LoopRunner& runner);
 
     [[nodiscard]] const Node& operator[](std::uint32_t node) const noexcept { return nodes_[node]; }
-    /// The root of the first crowd that starts in `run`, or `not_found`.
-    [[nodiscard]] std::uint32_t first_root_in(SlotRun run) const noexcept;
+    /// The first that starts in `run`, or null.
+    [[nodiscard]] const Crowd* first_crowd_in(SlotRun run) const noexcept;
+
+    /// Some of a stack's slots, among which are the `count` of lowest rank that are not erased.
+    [[nodiscard]] static std::span<const std::uint32_t> lowest_ranks(const Crowd& crowd, const Node& stack,
+                                                                     std::size_t count) noexcept;
+    void note_erasure(std::uint32_t slot) noexcept;
+    /// Moves erased slots to the end of their stacks' lists, where there are enough to slow lookups.
+    void tidy_stacks(FunctionRef<bool(std::uint32_t)> is_erased);
 
 private:
+    /// Calls `visit` with each stack's part of `by_rank`, and its first slot.
+    void for_each_stack(Crowd& crowd, FunctionRef<void(std::span<std::uint32_t>, std::uint32_t)> visit) const;
+
     Buffer<Node> nodes_;
     /// In order of their slots.
-    std::vector<std::uint32_t> roots_;
+    std::vector<Crowd> crowds_;
 };
 
 } // namespace shoal::detail

@@ -8,10 +8,12 @@
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
 
-/// Offers the list every point within `radius` that could be among its best, by squared distance.
+/// Offers the list every point within `radius` that could be among its best, by squared distance. `wanted` counts
+/// those of its earlier rounds too.
 template <class Real, std::size_t Dim>
-SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void
-offer_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& centre, Real radius, Shortlist& list) {
+SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void offer_within(const PointTable<Real, Dim>& table,
+                                                             const std::array<Real, Dim>& centre, Real radius,
+                                                             std::size_t wanted, Shortlist& list) {
     // The keys decide, and the vector test may round otherwise.
     const auto widened = [](Real length) {
         return std::nextafter(length * Real{rounding_margin<Real>}, std::numeric_limits<Real>::infinity());
@@ -19,8 +21,11 @@ offer_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& ce
     BallTest test(table, centre, widened(radius));
     const auto offer = [&](Slots slots) {
         for (const std::uint32_t slot : slots) {
-            if (const Real key = length_squared(test.offset_to(slot)); key <= radius * radius) {
-                list.offer({key, slot});
+            const std::array<Real, Dim> offset = test.offset_to(slot);
+            if (const Real key = length_squared(offset); key <= radius * radius) {
+                // A square that overflows a float still has its place among the others in a double.
+                list.offer(
+                    {usually(key <= std::numeric_limits<Real>::max()) ? key : length_squared(to_triple(offset)), slot});
             }
         }
         if (list.is_full() && !slots.empty()) {
@@ -28,7 +33,9 @@ offer_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& ce
         }
         return true;
     };
-    Scan(table).run(test, test.region(), offer, [&] { return reach_of(test.radius); });
+    Region region = test.region();
+    region.most_per_stack = static_cast<std::uint32_t>(wanted);
+    Scan(table).run(test, region, offer, [&] { return reach_of(test.radius); });
 }
 
 /// Calls `visit(slot, offset, distance squared)` for the `count` points nearest to a finite centre, nearest first.
@@ -44,12 +51,13 @@ void visit_nearest(const PointTable<Real, Dim>& table, const std::array<Real, Di
     count = std::min(count, table.size());
     for (std::size_t visited = 0; visited < count;) {
         // A visitor that asks for many often stops after a few.
-        const std::size_t wanted = std::min({count - visited, 64 + (4 * visited), Shortlist::most_entries});
+        const std::size_t wanted = std::min({count - visited, 64 + (8 * visited), list.room()});
         depth = std::max(depth, grid.radius_for(visited + (2 * wanted) + 2));
         for (double growth = 2;; growth *= 1.25) {
             const bool takes_all = !(depth < grid.table_span() && to_core + depth < std::numeric_limits<Real>::max());
             list.start_round(wanted);
-            offer_within(table, wrapped, static_cast<Real>(takes_all ? unbounded : to_core + depth), list);
+            offer_within(table, wrapped, static_cast<Real>(takes_all ? unbounded : to_core + depth), visited + wanted,
+                         list);
             if (takes_all || list.is_full()) {
                 break;
             }

@@ -42,6 +42,8 @@ public:
     /// Does nothing and returns false if the shape needs another slot.
     bool move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept;
     void erase(std::uint32_t slot);
+    /// Comes after some calls of `erase`, to keep lookups of the nearest quick.
+    void tidy_stacks();
     void prefetch(std::uint32_t slot) const noexcept {
         fetch_soon(&tiles().at(slot, 0));
         fetch_soon(&tiles().at(slot, Dim - 1));

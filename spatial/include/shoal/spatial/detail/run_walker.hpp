@@ -33,6 +33,9 @@ private:
     [[nodiscard]] double distance_to(const Bounds& bounds) const noexcept;
     [[nodiscard]] bool meets_diagonal(const Bounds& bounds) const noexcept;
     [[nodiscard]] SlotRun next_leaf() noexcept;
+    /// False if it is quicker to test all its slots.
+    [[nodiscard]] bool enter_stack(const CrowdTrees::Node& stack) noexcept;
+    [[nodiscard]] SlotRun next_in_stack() noexcept;
     [[nodiscard]] SlotRun next_plain_run() noexcept;
     [[nodiscard]] bool advance() noexcept;
     [[nodiscard]] bool find_ranges() noexcept;
@@ -53,6 +56,11 @@ private:
     /// No tree of fewer than 2^32 points is deeper.
     std::array<PendingNode, 32> nodes_;
     std::size_t depth_;
+    /// The one that those nodes belong to.
+    const CrowdTrees::Crowd* crowd_;
+    /// The slots of a stack that are still to be given.
+    const std::uint32_t* stacked_;
+    std::size_t stacked_count_;
     /// It starts small, so that a lookup that stops or narrows early has walked little.
     std::uint32_t slots_per_stretch_;
     std::array<SlotRun, most_runs> stretch_;

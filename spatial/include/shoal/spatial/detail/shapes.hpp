@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/entity.hpp>
 #include <shoal/spatial/detail/geometry.hpp>
 
 #include <span>
@@ -35,6 +36,13 @@ struct Shapes {
     ExtentKind kind = ExtentKind::none;
     /// `width_of(kind)` for each centre.
     const Real* extents = nullptr;
+    /// Null if they are no entities' shapes.
+    const Entity* entities = nullptr;
+
+    /// What breaks ties between shapes that are as near.
+    [[nodiscard]] std::uint32_t rank(std::uint32_t index) const noexcept {
+        return entities != nullptr ? entities[index].index : index;
+    }
 
     [[nodiscard]] Shape<Real, Dim> operator[](std::size_t index) const noexcept {
         Shape<Real, Dim> shape{centres[index]};
