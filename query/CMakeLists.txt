@@ -13,17 +13,21 @@ shoal_library(query
     machine.cpp
     machine_checks.cpp
     machine_lists.cpp
+    machine_paths.cpp
     moves.cpp
     parser.cpp
+    path_ends.cpp
     pattern.cpp
     piece.cpp
     planner.cpp
     query_names.cpp
     query_terms.cpp
+    reachability.cpp
     request.cpp
     scopes.cpp
     search.cpp
     sharded_visit.cpp
-    source_rows.cpp)
+    source_rows.cpp
+    strong_components.cpp)
 shoal_precompile(shoal_query PRIVATE <shoal/kernel/world.hpp> <shoal/query/detail/nearness.hpp>)
 target_link_libraries(shoal_query PUBLIC shoal::spatial)

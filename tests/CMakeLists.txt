@@ -62,6 +62,7 @@ set(test_files
     perf/scenarios_test
     query/matches_test
     query/oracle_test
+    query/paths_test
     query/search_test
     query/text_test
     query/update_test

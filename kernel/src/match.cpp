@@ -1,4 +1,5 @@
 #include <shoal/kernel/detail/match.hpp>
+#include <shoal/kernel/error.hpp>
 
 namespace shoal::detail {
 namespace {
@@ -37,6 +38,19 @@ bool asks_for(const Storage& storage, const RowFilter& filter, TypeId marker) {
     const auto is_marker = [&](const TypeInfo* type) { return storage.types.find(*type) == marker; };
     return std::ranges::any_of(filter.required, is_marker) ||
            std::ranges::any_of(filter.columns, is_marker, &ColumnUse::type);
+}
+
+/// A link is no component, so such a filter would pass no row, or every one.
+void refuse_links_in_filter(const Storage& storage, std::span<const TypeInfo* const> types) {
+    for (const TypeInfo* type : types) {
+        const TypeId id = storage.types.find(*type);
+        if (const LinkTable* table = storage.relations.find(id);
+            table != nullptr && table->size() != 0 && !storage.has_as_component(id)) {
+            throw Error(name_of(*type) +
+                        " is taken for a component, but in this world it is a relation: take TargetsOf or SourcesOf, "
+                        "which is empty for a row with no link, or give the component a type of its own");
+        }
+    }
 }
 
 } // namespace
@@ -79,6 +93,10 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
 }
 
 void Match::rescan(const Storage& storage, const RowFilter& filter) {
+    if (!storage.relations.empty()) {
+        refuse_links_in_filter(storage, filter.required);
+        refuse_links_in_filter(storage, filter.excluded);
+    }
     test_new_archetypes(storage, filter);
     matched_.clear();
     offsets_.clear();

@@ -33,6 +33,20 @@ struct Batch {
                                  : 1;
     }
 
+    /// The weights' columns must be filled, or about to be.
+    void set_weight(const ExtraSlots& slots, std::size_t row, std::uint64_t weight) const noexcept {
+        column(slots.weight)[row] = static_cast<std::uint32_t>(weight);
+        column(slots.weight + 1)[row] = static_cast<std::uint32_t>(weight >> 32U);
+    }
+    /// Fills the weights' columns, unless they are.
+    void add_weights(const ExtraSlots& slots) noexcept {
+        if (!has(slots.weight)) {
+            std::fill_n(column(slots.weight), size, 1);
+            std::fill_n(column(slots.weight + 1), size, 0);
+            live |= slot_bit(slots.weight) | slot_bit(slots.weight + 1);
+        }
+    }
+
     /// Takes some rows and columns of another.
     void copy(const Batch& from, std::size_t first, std::size_t last, SlotSet columns) noexcept {
         live = from.live & columns;

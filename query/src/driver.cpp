@@ -14,13 +14,14 @@ class Driver {
 public:
     Driver(const Search& search, const Gathering& gathering) noexcept
         : search_(search), gathering_(gathering),
+          path_caches_(search.path_caches() != nullptr ? *search.path_caches() : own_path_caches_),
           threads_(gathering.rows_by_step != nullptr ? 1 : search.runner().threads()) {}
 
     void run(const Chain& plan, const Pins& pins) {
         // Most searches from a pinned entity end here.
         const std::unique_ptr<Gatherer> gatherer = gathering_.make_gatherer(true);
         std::vector<Piece> rest;
-        bool goes_on = Machine(search_, *gatherer, gathering_.rows_by_step).start(plan, pins, rest);
+        bool goes_on = Machine(search_, path_caches_, *gatherer, gathering_.rows_by_step).start(plan, pins, rest);
         goes_on = gatherer->hand_in() && goes_on;
         insert(jobs_.end(), rest);
         while (goes_on && !jobs_.empty()) {
@@ -66,7 +67,8 @@ private:
             Job& job = *round[index];
             job.gatherer = gathering_.make_gatherer(round.size() == 1);
             try {
-                job.goes_on = Machine(search_, *job.gatherer, gathering_.rows_by_step).resume(job.piece, job.rest);
+                job.goes_on =
+                    Machine(search_, path_caches_, *job.gatherer, gathering_.rows_by_step).resume(job.piece, job.rest);
             } catch (...) {
                 job.error = std::current_exception();
                 job.goes_on = false;
@@ -97,6 +99,8 @@ private:
 
     const Search& search_;
     const Gathering& gathering_;
+    PathCachePool own_path_caches_;
+    PathCachePool& path_caches_;
     std::size_t threads_;
     std::list<Job> jobs_;
     /// Those that have run, and are not handed in yet.

@@ -10,6 +10,8 @@ namespace {
 constexpr double per_list = 4;
 constexpr double per_column_copied = 0.3;
 constexpr double per_path_link = 8;
+/// A path may be far longer than it is taken to be. That costs a walk in proportion, and a check of two ends little.
+constexpr double long_path_risk = 32;
 constexpr double per_lookup = 100;
 constexpr double per_test = 10;
 constexpr double per_nested_row = 4;
@@ -115,6 +117,21 @@ private:
                                    led_there);
     }
 
+    /// Whether links that are still to come could bind the step's source too.
+    [[nodiscard]] bool has_way_by_links() const noexcept {
+        SlotSet reached = progress_.bound;
+        for (SlotSet before = 0; before != reached;) {
+            before = reached;
+            for (ClauseId id = 0; id < pattern_.clauses.size(); ++id) {
+                const Clause& link = pattern_.clauses[id];
+                const bool leads_on =
+                    link.kind == ClauseKind::link && progress_.remaining[id] && (link.uses & reached) != 0;
+                reached |= leads_on ? link.uses : 0;
+            }
+        }
+        return (reached & slot_bit(step_.slot)) != 0;
+    }
+
     void traverse() noexcept {
         double cost = step_.action == Action::follow ? 0 : per_list;
         double rows = 1;
@@ -127,7 +144,9 @@ private:
             rows *= length * narrow(step_.slot, counts_.clauses[side.clause].linked[opposite(side.end)]);
         }
         cost += step_.sides.size() > 1 ? static_cast<double>(step_.sides.size()) * (per_list + shortest) : 0;
-        cost += step_.action == Action::walk ? per_path_link * (1 + rows) : 0;
+        if (step_.action == Action::walk) {
+            cost += per_path_link * (1 + rows) * (has_way_by_links() ? long_path_risk : 1);
+        }
         spend(cost + (step_.action == Action::follow ? 0 : rows * per_listed()), rows);
     }
 

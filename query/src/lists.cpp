@@ -89,6 +89,7 @@ std::size_t Intersector::keep_marked(Indices list, std::uint32_t* kept) const no
 bool Walk::has_seen(std::uint32_t index) const noexcept { return ((seen_.get(index / 64) >> (index % 64)) & 1U) != 0; }
 
 void Walk::add(Indices indices, std::size_t& work) {
+    steps_ += 1 + indices.size();
     work += 4 * (1 + indices.size());
     for (const std::uint32_t index : indices) {
         if (!has_seen(index)) {
@@ -106,19 +107,24 @@ void Walk::start_at(std::uint32_t start, std::size_t& work) {
         }
         reached_.clear();
         followed_ = 0;
+        steps_ = 0;
         add(includes_start_ ? Indices(&start, 1) : links_.of(start), work);
     }
 }
 
-Indices Walk::all_from(std::uint32_t start, std::size_t& work) {
-    reaches(start, not_found, work);
-    return reached_;
+PartialList Walk::list(std::uint32_t start, std::size_t most_steps, std::size_t& work) {
+    const bool is_whole = reaches(start, not_found, most_steps, work).has_value();
+    return {reached_, is_whole};
 }
 
-bool Walk::reaches(std::uint32_t start, std::uint32_t goal, std::size_t& work) {
+std::optional<bool> Walk::reaches(std::uint32_t start, std::uint32_t goal, std::size_t most_steps, std::size_t& work) {
     start_at(start, work);
-    while (followed_ < reached_.size() && !has_seen(goal)) {
-        add(links_.of(reached_[followed_++]), work);
+    for (; followed_ < reached_.size() && !has_seen(goal); ++followed_) {
+        const Indices next = links_.of(reached_[followed_]);
+        if (!next.empty() && steps_ + next.size() >= most_steps) {
+            return std::nullopt;
+        }
+        add(next, work);
     }
     return has_seen(goal);
 }

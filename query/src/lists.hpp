@@ -5,6 +5,8 @@
 #include <shoal/kernel/detail/link_table.hpp>
 #include <shoal/kernel/detail/simd.hpp>
 
+#include <optional>
+
 namespace shoal::detail {
 
 /// It reads up to `SortedLinks::slack` indices past the list's end. Most lists are short, and cost no branch.
@@ -46,17 +48,29 @@ private:
     std::vector<std::uint64_t> bits_;
 };
 
+/// The start of a list, or all of it.
+struct PartialList {
+    Indices indices;
+    bool is_whole;
+};
+
 /// What one entity reaches through any number of links, found breadth first and only as far as is asked.
 class Walk {
 public:
     Walk(SortedLinks::View links, bool includes_start) noexcept : links_(links), includes_start_(includes_start) {}
 
-    /// Each adds to `work` the links that it follows.
-    Indices all_from(std::uint32_t start, std::size_t& work);
-    bool reaches(std::uint32_t start, std::uint32_t goal, std::size_t& work);
+    [[nodiscard]] std::uint32_t start() const noexcept { return start_; }
+    /// How many entities it has left, and links it has followed, since that start.
+    [[nodiscard]] std::size_t steps() const noexcept { return steps_; }
+
+    // Each goes on from where the last call stopped if the start is the same, and adds its new steps to `work`.
+    void start_at(std::uint32_t start, std::size_t& work);
+    /// A list that is cut short is not empty.
+    PartialList list(std::uint32_t start, std::size_t most_steps, std::size_t& work);
+    /// Empty if `most_steps` did not settle it.
+    std::optional<bool> reaches(std::uint32_t start, std::uint32_t goal, std::size_t most_steps, std::size_t& work);
 
 private:
-    void start_at(std::uint32_t start, std::size_t& work);
     void add(Indices indices, std::size_t& work);
     [[nodiscard]] bool has_seen(std::uint32_t index) const noexcept;
 
@@ -66,6 +80,7 @@ private:
     /// The links of those before `followed_` have been added.
     std::vector<std::uint32_t> reached_;
     std::size_t followed_ = 0;
+    std::size_t steps_ = 0;
     PagedArray<std::uint64_t> seen_;
 };
 

@@ -17,7 +17,7 @@ bool Machine::start(const Chain& plan, const Pins& pins, std::vector<Piece>& res
     frame.batch.live = pins.slots;
     frame.batch.size = 1;
     for_each_slot(pins.slots, [&](SourceSlot slot) { *frame.batch.column(slot) = pins.entities[slot].index; });
-    return enter(plan.steps.front(), frame.batch) != Flow::stop;
+    return end_piece(enter(plan.steps.front(), frame.batch));
 }
 
 bool Machine::resume(const Piece& piece, std::vector<Piece>& rest) {
@@ -25,8 +25,16 @@ bool Machine::resume(const Piece& piece, std::vector<Piece>& rest) {
     piece_ = &piece;
     Frame frame(*this);
     piece.load(frame.batch);
-    return (piece.list.empty() ? enter(*piece.step, frame.batch) : bind_part(*piece.step, frame.batch, piece.list)) !=
-           Flow::stop;
+    return end_piece(piece.list.empty() ? enter(*piece.step, frame.batch)
+                                        : bind_part(*piece.step, frame.batch, piece.list));
+}
+
+/// A piece that throws never gets here, and so passes on no cache that is half filled.
+bool Machine::end_piece(Flow flow) {
+    if (path_cache_) {
+        path_caches_.give_back(std::move(path_cache_));
+    }
+    return flow != Flow::stop;
 }
 
 Machine::Flow Machine::enter(const Step& step, Batch& batch) {
@@ -138,9 +146,7 @@ Machine::Flow Machine::tally_in_slices(const Step& step, Batch& batch, std::size
     batch.size = done;
     if (step.weighs) {
         for (std::size_t row = 0; row < done; ++row) {
-            const std::uint64_t weight = checked_product(batch.weight(slots_, row), tallies[row]);
-            batch.column(slots_.weight)[row] = static_cast<std::uint32_t>(weight);
-            batch.column(slots_.weight + 1)[row] = static_cast<std::uint32_t>(weight >> 32U);
+            batch.set_weight(slots_, row, checked_product(batch.weight(slots_, row), tallies[row]));
         }
         batch.live |= slot_bit(slots_.weight) | slot_bit(slots_.weight + 1);
     }

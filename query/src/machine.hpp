@@ -18,8 +18,9 @@ using RowsByStep = std::unordered_map<const Step*, std::uint64_t>;
 
 class Machine {
 public:
-    Machine(const Search& search, Gatherer& gatherer, RowsByStep* rows_by_step) noexcept
-        : search_(search), slots_(search.pattern().names.size()), gatherer_(gatherer), rows_by_step_(rows_by_step) {}
+    Machine(const Search& search, PathCachePool& path_caches, Gatherer& gatherer, RowsByStep* rows_by_step) noexcept
+        : search_(search), path_caches_(path_caches), slots_(search.pattern().names.size()), gatherer_(gatherer),
+          rows_by_step_(rows_by_step) {}
 
     // Each appends what it leaves undone to `rest`, in order, and returns false if the gatherer ended the search.
     bool start(const Chain& plan, const Pins& pins, std::vector<Piece>& rest);
@@ -59,6 +60,7 @@ private:
     /// From how many this one's budget sufficed for, to how many a piece's will.
     [[nodiscard]] std::size_t per_piece(std::size_t done) const noexcept { return done * (work_per_piece / budget_); }
 
+    bool end_piece(Flow flow);
     Flow enter(const Step& step, Batch& batch);
     /// Hands on what a step made.
     Flow leave(const Step& step, Batch& batch);
@@ -70,11 +72,22 @@ private:
     // The steps that bind, in machine_lists.cpp.
     Flow bind(const Step& step, Batch& batch);
     Flow bind_each(const Step& step, Batch& batch, const std::invocable<std::size_t> auto& list_of);
+    /// `list_of(row, limit)` may cut a list short after about so many steps. A search that needs just one tuple asks
+    /// for more only of the rows that have found none.
+    Flow bind_lazily(const Step& step, const Batch& batch, FunctionRef<PartialList(std::size_t, std::size_t)> list_of);
     Flow bind_part(const Step& step, const Batch& batch, Indices list);
     Flow scan(const Step& step, Batch& batch);
     Flow follow(const Step& step, Batch& batch);
     Flow expand(const Step& step, Batch& batch);
-    Indices near_list(const Step& step, std::uint32_t centre, Buffer<std::uint32_t>& found);
+    Flow find_near(const Step& step, Batch& batch);
+    PartialList near_list(const Step& step, std::uint32_t centre, std::size_t limit, Buffer<std::uint32_t>& found);
+
+    // The steps that follow paths, in machine_paths.cpp.
+    Flow walk(const Step& step, Batch& batch);
+    Flow check_path(const Step& step, Batch& batch);
+    PathEnds& ends_from(const Step& step, std::uint32_t start);
+    void test_ends(const Step& step, Indices entities, std::span<std::uint64_t> passes);
+    PathCache& path_cache();
 
     // The steps that check, in machine_checks.cpp.
     Flow check(const Step& step, Batch& batch);
@@ -106,6 +119,9 @@ private:
     static constexpr std::size_t work_at_start = work_per_piece / 8;
 
     const Search& search_;
+    PathCachePool& path_caches_;
+    /// Null until a path turns out to be long.
+    std::unique_ptr<PathCache> path_cache_;
     ExtraSlots slots_;
     Gatherer& gatherer_;
     RowsByStep* rows_by_step_;

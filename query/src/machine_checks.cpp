@@ -40,10 +40,8 @@ Machine::Flow Machine::check(const Step& step, Batch& batch) {
         keep_if(batch, [=](std::size_t row) { return links.may_link(near[row], far[row]); });
         keep_if(batch, [=](std::size_t row) { return contains(links.of(near[row]), far[row]); });
         break;
-    case Action::check_path: {
-        Walk walk(links, clause.term->kind == TermKind::path_or_same);
-        return tally_rows(step, batch, [&](std::size_t row) { return walk.reaches(near[row], far[row], work_); });
-    }
+    case Action::check_path:
+        return check_path(step, batch);
     default:
         static_assert(Outcomes::less == 1 && Outcomes::equal == 2 && Outcomes::greater == 4);
         keep_if(batch, [=, outcomes = clause.term->outcomes](std::size_t row) {
@@ -72,7 +70,7 @@ Machine::Flow Machine::check_near(const Step& step, Batch& batch) {
     std::uint32_t centre = not_found;
     return tally_rows(step, batch, [&](std::size_t row) {
         if (const std::uint32_t next = batch.column(clause.slots[0])[row]; next != centre) {
-            near_list(step, centre = next, found);
+            near_list(step, centre = next, SIZE_MAX, found);
         }
         return std::ranges::binary_search(found, batch.column(clause.slots[1])[row]);
     });

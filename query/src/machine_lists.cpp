@@ -87,6 +87,25 @@ Machine::Flow Machine::bind_each(const Step& step, Batch& batch, const std::invo
     return Expansion(*this, step, batch).run(list_of);
 }
 
+Machine::Flow Machine::bind_lazily(const Step& step, const Batch& batch,
+                                   FunctionRef<PartialList(std::size_t, std::size_t)> list_of) {
+    if (nested_ == nullptr || !nested_->needs_just_one || nested_->witness != nullptr) {
+        return Expansion(*this, step, batch).run([&](std::size_t row) { return list_of(row, SIZE_MAX).indices; });
+    }
+    std::array<bool, batch_rows> is_whole{};
+    Flow flow = Flow::go;
+    bool is_any_cut = true;
+    for (std::size_t limit = 8; flow == Flow::go && std::exchange(is_any_cut, false); limit *= 8) {
+        flow = Expansion(*this, step, batch).run([&](std::size_t row) {
+            const PartialList list = is_whole[row] ? PartialList{{}, true} : list_of(row, limit);
+            is_whole[row] = list.is_whole;
+            is_any_cut = is_any_cut || !list.is_whole;
+            return list.indices;
+        });
+    }
+    return flow;
+}
+
 Machine::Flow Machine::bind_part(const Step& step, const Batch& batch, Indices list) {
     return Expansion(*this, step, batch).run([list](std::size_t) { return list; });
 }
@@ -98,16 +117,10 @@ Machine::Flow Machine::bind(const Step& step, Batch& batch) {
         return follow(step, batch);
     case Action::expand:
         return expand(step, batch);
-    case Action::walk: {
-        Walk walk(search_.links(step.sides[0]), clause.term->kind == TermKind::path_or_same);
-        const std::uint32_t* starts = batch.column(step.sides[0].from);
-        return bind_each(step, batch, [&](std::size_t row) { return walk.all_from(starts[row], work_); });
-    }
-    case Action::find_near: {
-        Buffer<std::uint32_t> found;
-        const std::uint32_t* centres = batch.column(clause.slots[0]);
-        return bind_each(step, batch, [&](std::size_t row) { return near_list(step, centres[row], found); });
-    }
+    case Action::walk:
+        return walk(step, batch);
+    case Action::find_near:
+        return find_near(step, batch);
     case Action::copy:
         std::copy_n(batch.column(first_slot(clause.uses & ~slot_bit(step.slot))), batch.size, batch.column(step.slot));
         batch.live |= slot_bit(step.slot);
@@ -174,14 +187,31 @@ Machine::Flow Machine::expand(const Step& step, Batch& batch) {
     });
 }
 
+Machine::Flow Machine::find_near(const Step& step, Batch& batch) {
+    Buffer<std::uint32_t> found;
+    const std::uint32_t* centres = batch.column(search_.pattern().clauses[step.clause].slots[0]);
+    const auto list_of = [&](std::size_t row, std::size_t limit) {
+        return near_list(step, centres[row], limit, found);
+    };
+    if (step.only_counts) {
+        return tally_rows(step, batch,
+                          [&](std::size_t row) { return list_of(row, step.weighs ? SIZE_MAX : 1).indices.size(); });
+    }
+    return bind_lazily(step, batch, list_of);
+}
+
 /// Sorted, so that the order doesn't depend on when the index was last rebuilt.
-Indices Machine::near_list(const Step& step, std::uint32_t centre, Buffer<std::uint32_t>& found) {
+PartialList Machine::near_list(const Step& step, std::uint32_t centre, std::size_t limit,
+                               Buffer<std::uint32_t>& found) {
+    // Each lookup has a fixed cost, so cutting an ordinary list short would lose more than it could save.
+    const std::size_t most = std::max<std::size_t>(limit, 64);
     found.clear();
     search_.index(step.clause)
-        .find(search_.storage().entities.entity_at(centre), search_.pattern().clauses[step.clause].term->radius, found);
+        .find(search_.storage().entities.entity_at(centre), search_.pattern().clauses[step.clause].term->radius, most,
+              found);
     std::ranges::sort(found);
     work_ += 100 + (16 * found.size());
-    return found;
+    return {found, found.size() < most};
 }
 
 } // namespace shoal::detail

@@ -73,6 +73,9 @@ struct Step {
     bool only_counts = false;
     /// Each row then stands for as many times more tuples as the step counts for it.
     bool weighs = false;
+    /// For a walk: one check of the later clauses that depend on its far end alone. Entities that fail may be left out.
+    /// If such a walk `weighs`, nothing else needs that end, and so one that passes may stand for all.
+    SharedChain end_test{};
     std::vector<SharedChain> chains{};
     SlotSet slots = 0;
     /// How many steps ahead.

@@ -102,11 +102,40 @@ Chain Planner::lay_out(const SharedNode& last, Goal goal) {
     for (const Node* node : path) {
         if (const Step& step = node->move.step; step.action == Action::fork) {
             builder.add_fork(step.clause, branches_of(step, goal), node->progress.rows);
+        } else if (step.action == Action::walk) {
+            builder.add(with_end_test(step, node->progress, goal), node->progress.rows);
         } else {
             builder.add(step, node->progress.rows);
         }
     }
     return std::move(builder).finish(last->progress.cost);
+}
+
+Step Planner::with_end_test(Step walk, const Progress& after_it, Goal goal) {
+    const SlotSet far_end = slot_bit(walk.slot);
+    SlotSet tested = far_end;
+    ClauseSet clauses;
+    const auto take_if_it_hangs_on = [&](ClauseId id, const Clause& clause) {
+        if (clause.kind == ClauseKind::optional || (clause.uses & after_it.bound & ~far_end) != 0 ||
+            (clause.uses & tested) == 0) {
+            return;
+        }
+        if (includes_all(tested | (is_greedy() ? 0 : bindable_by(pattern_, clause, tested)), clause.uses)) {
+            clauses[id] = true;
+            tested |= clause.uses;
+        }
+    };
+    for (SlotSet before = 0; before != tested;) {
+        before = tested;
+        for_each_clause(after_it.remaining, take_if_it_hangs_on);
+    }
+    if (clauses.any()) {
+        walk.end_test = std::make_shared<const Chain>(
+            chain_of({.action = Action::check_any, .chains = {plan({clauses, far_end, Goal::any})}}));
+        walk.weighs =
+            goal == Goal::count && tested == far_end && (used_by(after_it.remaining & ~clauses) & far_end) == 0;
+    }
+    return walk;
 }
 
 /// Each tuple must come from just one branch, and once.

@@ -56,6 +56,7 @@ private:
     static void keep_only_best(Levels& levels, std::size_t left);
 
     Chain lay_out(const SharedNode& last, Goal goal);
+    Step with_end_test(Step walk, const Progress& after_it, Goal goal);
     std::vector<std::vector<Chain>> branches_of(const Step& fork, Goal goal);
 
     // In moves.cpp.

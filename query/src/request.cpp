@@ -8,6 +8,7 @@
 #include <shoal/kernel/detail/detection.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/world.hpp>
+#include <shoal/query/detail/wide_sum.hpp>
 
 namespace shoal::detail {
 namespace {
@@ -72,14 +73,6 @@ private:
     std::optional<Storage::Freeze> freeze_;
     std::optional<Search> own_;
 };
-
-std::uint64_t writes_to_tested(const CompiledQuery& query, const Storage& storage) {
-    std::uint64_t writes = 0;
-    for (const ComponentType& type : query.tested) {
-        writes += storage.write_version(storage.types.find(type.detail_info()));
-    }
-    return writes;
-}
 
 void refuse_tested_writes(const CompiledQuery& query, const Storage& storage, std::uint64_t writes_before) {
     if (writes_to_tested(query, storage) != writes_before) {
@@ -202,6 +195,11 @@ void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit) {
 void gather_tuples(const Request& request, FunctionRef<OwningPointer<Gatherer>()> make_gatherer) {
     const InParallelLoop loop(request.block);
     OpenSearch(request).run(Goal::tuples, {[&](bool) { return std::unique_ptr<Gatherer>(make_gatherer().release()); }});
+}
+
+void throw_sum_overflow(const std::type_info& type) {
+    throw Error("a query's sum doesn't fit in its term's type, " + name_of(type) +
+                ": return a wider one from the term, such as std::int64_t or double");
 }
 
 std::uint64_t count_tuples(const Request& request) { return OpenSearch(request).count(Goal::count); }

@@ -35,9 +35,22 @@ const LinkTable* links_of(const Storage& storage, const TypeInfo& relation) {
 
 } // namespace
 
+std::uint64_t writes_to_tested(const CompiledQuery& query, const Storage& storage) {
+    std::uint64_t writes = 0;
+    for (const ComponentType& type : query.tested) {
+        writes += storage.write_version(storage.types.find(type.detail_info()));
+    }
+    return writes;
+}
+
 Search::Search(const CompiledQuery& query, SystemContext context)
-    : pattern_(query.pattern), storage_(*context.detail_state().storage), runner_(context.runner()),
-      rows_(query.rows_in(storage_, context.detail_state().since)), sources_(pattern_.clauses.size()) {
+    : query_(query), pattern_(query.pattern), storage_(*context.detail_state().storage), runner_(context.runner()),
+      sources_(pattern_.clauses.size()), first_writes_to_tested_(writes_to_tested(query, storage_)) {
+    for (const Clause& clause : pattern_.clauses) {
+        refuse_relations(storage_, clause.filter.required);
+        refuse_relations(storage_, clause.filter.excluded);
+    }
+    rows_ = query.rows_in(storage_, context.detail_state().since);
     for (const Nearness* nearness : query.indices) {
         held_.push_back(nearness->hold(context));
     }
@@ -51,8 +64,6 @@ Search::Search(const CompiledQuery& query, SystemContext context)
                    clause.kind == ClauseKind::path) {
             sources_[id].table = links_of(storage_, clause.relation());
         }
-        refuse_relations(storage_, clause.filter.required);
-        refuse_relations(storage_, clause.filter.excluded);
         counts.clauses[id] = counts_of(id);
     }
     plans_ = query.plans_for(std::move(counts));
@@ -71,6 +82,11 @@ ClauseCounts Search::counts_of(ClauseId id) const noexcept {
         return {rounded(storage_.entities.alive_count() - rows_[id]->size())};
     }
     return {rows_[id] ? rounded(rows_[id]->size()) : 0};
+}
+
+/// A body that takes an index may write positions row by row, which moves no version meanwhile.
+PathCachePool* Search::path_caches() const {
+    return held_.empty() && writes_to_tested(query_, storage_) == first_writes_to_tested_ ? &path_caches_ : nullptr;
 }
 
 SortedLinks::View Search::links(LinkSide side) const {

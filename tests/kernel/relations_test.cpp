@@ -188,3 +188,17 @@ TEST_CASE("ChildOf is refused as a component") {
     CHECK(world.count<>() == 1);
     world.validate();
 }
+
+TEST_CASE("a relation with links is refused as a component, unless the world has it as one too") {
+    World world;
+    const Entities all = spawn_all(world, 2, numbered);
+    world.relate<Knows>(all[0], all[1]);
+    CHECK_REFUSED(world.count<Knows>(), "Knows", "it is a relation", "TargetsOf");
+    Schedule schedule;
+    schedule.add("lonely", [](Number& number, Without<Knows>) { ++number.value; });
+    CHECK_REFUSED(schedule.run(world), "it is a relation");
+    world.insert(all[1], Knows{});
+    schedule.run(world);
+    CHECK(world.count<Knows>() == 1);
+    CHECK(world.get<Number>(all[0]).value == 1);
+}

@@ -127,6 +127,18 @@ TEST_CASE("a count multiplies, and refuses to overflow") {
     CHECK_REFUSED(count_of("Mass($a), Mass($b), Mass($c), Mass($d), Mass($e)"), "64 bits");
 }
 
+TEST_CASE("a sum of integers is exact or refused, and one of floats doesn't drift") {
+    World world;
+    world.spawn_many(2000, [](std::size_t i) { return std::tuple{Mass{i < 1000 ? 2'000'000'000 : -2'000'000'000}}; });
+    const auto masses = QueryTerms().with<Mass>("a").query().select<const Mass&>("a").on(world);
+    CHECK(masses.sum([](const Mass& mass) { return mass.grams; }) == 0);
+    CHECK_REFUSED(masses.sum([](const Mass& mass) { return std::abs(mass.grams); }), "sum", "int", "wider");
+    CHECK_REFUSED(masses.sum([](const Mass&) { return std::uint8_t{1}; }), "doesn't fit");
+    CHECK_REFUSED(masses.sum([](const Mass&) { return INT64_MIN / 1000; }), "doesn't fit");
+    const Matches<> pairs = QueryTerms().with<Mass>("a").with<Mass>("b").query().on(world);
+    CHECK(pairs.sum([](std::span<const Entity>) { return 0.1F; }) == 400'000.F);
+}
+
 TEST_CASE("a path is finite on a loop, and goes 100,000 deep") {
     World world;
     std::vector<Entity> ring(100'000);

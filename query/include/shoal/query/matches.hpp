@@ -2,6 +2,7 @@
 
 #include <shoal/kernel/world.hpp>
 #include <shoal/query/detail/results.hpp>
+#include <shoal/query/detail/wide_sum.hpp>
 
 #include <optional>
 #include <string>
@@ -56,6 +57,7 @@ public:
     }
 
     /// The sum of `term` over all tuples. It is called from several threads, and the bits don't depend on how many.
+    /// Throws if the term's type is an integer that can't hold the sum.
     template <class Term, class = detail::Isa>
         requires detail::TupleVisitor<const Term&, Results>
     [[nodiscard]] auto sum(const Term& term) const {
@@ -65,12 +67,12 @@ public:
         static_assert(
             !std::same_as<Sum, bool> && requires(Sum sum) { sum += sum; },
             "a sum's term returns a number, or a type with `+=`");
-        Sum total{};
+        detail::WideSum<Sum> total{};
         const detail::ResultReader<Selected...> reader = make_reader();
         detail::gather_tuples(request_, [&]() -> detail::OwningPointer<detail::Gatherer> {
             return detail::make_owned<PartialSum<Term, Sum, detail::Isa>>(reader, term, total);
         });
-        return total;
+        return detail::narrow_sum<Sum>(std::move(total));
     }
 
     /// It multiplies where it can, and so may be far quicker than a visit.
@@ -96,11 +98,11 @@ private:
     template <class Term, class Sum, class Isa>
     class PartialSum final : public detail::Gatherer {
     public:
-        PartialSum(const detail::ResultReader<Selected...>& reader, const Term& term, Sum& total)
+        PartialSum(const detail::ResultReader<Selected...>& reader, const Term& term, detail::WideSum<Sum>& total)
             : reader_(reader), term_(term), total_(total) {}
 
         bool take(detail::Tuples tuples) override {
-            Sum sum{};
+            detail::BatchSum<Sum> sum{};
             const auto add = [&](auto&... arguments) { sum += term_(arguments...); };
             const bool goes_on = reader_.visit(tuples, add);
             part_ += sum;
@@ -114,8 +116,8 @@ private:
     private:
         const detail::ResultReader<Selected...>& reader_;
         const Term& term_;
-        Sum& total_;
-        Sum part_{};
+        detail::WideSum<Sum>& total_;
+        detail::WideSum<Sum> part_{};
     };
 
     [[nodiscard]] detail::ResultReader<Selected...> make_reader() const {

@@ -78,6 +78,9 @@ public:
         return archetype.has(resource_marker);
     }
 
+    /// Whether a sparse set or an archetype is there for it.
+    [[nodiscard]] bool has_as_component(TypeId type) const noexcept;
+
     /// Adds the set if the world has none for this sparse type yet.
     SparseSet& sparse_set(TypeId component);
     /// Adds the table if the world has none for this relation yet.

@@ -20,8 +20,8 @@ public:
         virtual ~Held() = default;
 
         [[nodiscard]] virtual std::size_t size() const noexcept = 0;
-        /// Appends the members' indices. There are none around an entity that has no position.
-        virtual void find(Entity centre, double radius, Buffer<std::uint32_t>& found) const = 0;
+        /// Appends the members' indices, until there are `limit`. There are none around an entity that has no position.
+        virtual void find(Entity centre, double radius, std::size_t limit, Buffer<std::uint32_t>& found) const = 0;
     };
 
     Nearness(const TypeInfo& index_type, const TypeInfo& position_type) : index(index_type), position(position_type) {}
@@ -70,12 +70,14 @@ private:
 
         [[nodiscard]] std::size_t size() const noexcept override { return parameter_.fetch({}, {}).size(); }
 
-        void find(Entity centre, double radius, Buffer<std::uint32_t>& found) const override {
+        void find(Entity centre, double radius, std::size_t limit, Buffer<std::uint32_t>& found) const override {
             using Real = typename Index::Real;
             const auto reach = static_cast<Real>(radius <= std::numeric_limits<Real>::max() ? radius : unbounded);
             if (storage_.find(centre, position_)) {
-                parameter_.fetch({}, {}).within(place_of(centre), reach,
-                                                [&](Entity member) { found.push_back(member.index); });
+                parameter_.fetch({}, {}).within(place_of(centre), reach, [&](Entity member) {
+                    found.push_back(member.index);
+                    return found.size() < limit;
+                });
             }
         }
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "lists.hpp"
+#include "strong_components.hpp"
+
+namespace shoal::detail {
+
+/// Says whether a path of one link or more leads from one entity to another, for many such pairs in a deep relation.
+/// A spanning forest of its components answers in logarithmic time where paths don't branch. Elsewhere it walks from
+/// both ends, and keeps the last few walks, since one end of the pairs often repeats.
+class Reachability {
+public:
+    Reachability(const LinkTable& table, const LoopRunner& runner);
+
+    bool reaches(std::uint32_t source, std::uint32_t target);
+
+private:
+    /// Of one component.
+    struct Node {
+        /// The length of the longest path from it. Its parent is the next on that path.
+        std::uint32_t depth;
+        std::uint32_t parent;
+        /// An ancestor, spaced as in a skew-binary list so that any other is a few jumps away.
+        std::uint32_t jump;
+        /// Whether it reaches more than its ancestors.
+        bool may_branch;
+    };
+
+    static constexpr std::size_t kept_walks = 8;
+
+    /// Empty if the forest can't tell.
+    [[nodiscard]] std::optional<bool> ask_forest(std::uint32_t source, std::uint32_t target);
+    void add_node(std::uint32_t component);
+    Walk& walk_from(std::uint32_t start, LinkEnd end);
+
+    const LinkTable& table_;
+    const LoopRunner& runner_;
+    StrongComponents components_;
+    std::vector<Node> nodes_;
+    /// By `LinkEnd`, with the last used in front.
+    std::array<std::vector<Walk>, 2> walks_;
+    /// What the walks have cost.
+    std::size_t work_ = 0;
+};
+
+} // namespace shoal::detail
