@@ -53,6 +53,8 @@ TEST_CASE("a table that could be read in two ways is refused") {
     CHECK(count("0 0 0\n1 0 0\n2 0 0\n") == 3);
     CHECK_REFUSED(count("0,1\n0.5,7\n"), "no header");
     CHECK(count("0,1\n0.5,7\n", {"0", "1"}) == 1);
+    CHECK_REFUSED(count("# lon lat id\n5 0 1\n5 0 9\n"), "--columns");
+    CHECK(count("\"x\" \"y\"\n\"1\" 0 0\n") == 1);
     CHECK_REFUSED(count("1 2 3 4\n"), "no header");
 }
 

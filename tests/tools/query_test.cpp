@@ -99,6 +99,9 @@ TEST_CASE("a row that is no edge is an error that names its line") {
         {"from,to\nash,NA\n", "--names"},
         {"from,to\n#ash,#elm\n", "could start a comment"},
         {"from,to\nAndr\xE9,Andr\xE8\n", "UTF-8"},
+        {"#ash #elm\n#elm #oak\n", "could start a comment"},
+        {"#ash,elm\nelm,oak\noak,fir\n", "line 1: \"#ash\" could start a comment"},
+        {"from to\n1 5 6\n2 6 7\n", "more fields than the header"},
         {"parent,child\nash,elm\n", "line 1: this could be a header"},
         {"5 3\n0 1\n1 2\n0 4\n", "line 1: this could be the counts"},
         {"4 4 2\n1 2 0.5\n2 3 0.5\n", "line 1: this could be the counts"},
@@ -145,6 +148,8 @@ TEST_CASE("edge lists that people bring have the right edges") {
     CHECK(edges_in("# Directed graph: g.txt\n#FromNodeId\tToNodeId\n0\t1\n#1\t2\n") == Edges{"0,1"});
     CHECK(edges_in(",0,1\n0,7,8\n1,8,9\n") == Edges{"7,8", "8,9"});
     CHECK(edges_in("\"from\",\"to\"\n1e+05,2\n100000,3\n") == Edges{"100000,2", "100000,3"});
+    CHECK(edges_in("\t0\t1\n0\t7\t8\n1\t8\t9\n") == Edges{"7,8", "8,9"});
+    CHECK(edges_in("#node1 node2\nash elm {\"w\": 1}\nelm oak {}\n") == Edges{"ash,elm", "elm,oak"});
     CHECK(edges_in("source target\n5 2\n0 1\n1 2\n") == Edges{"5,2", "0,1", "1,2"});
 }
 

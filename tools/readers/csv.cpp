@@ -25,7 +25,7 @@ public:
         row_ = &row;
         is_complete_ = false;
         csv_set_opts(&parser_, CSV_EMPTY_IS_NULL);
-        feed(separator_ == ' ' && line.find('"') == std::string_view::npos ? without_annotation(line) : line);
+        feed(separator_ == ' ' ? without_annotation(line) : line);
         while (!is_complete_ && more != nullptr) {
             // A stray quote is harmless within a line, but must not swallow the rows below it.
             csv_set_opts(&parser_, CSV_EMPTY_IS_NULL | CSV_STRICT);
@@ -45,7 +45,8 @@ private:
 
     /// Without a comment at its end, or the attributes that networkx writes there.
     static std::string_view without_annotation(std::string_view line) {
-        return line.substr(0, std::min({line.find(" # "), line.find("\t# "), line.find(" {")}));
+        const std::size_t end = std::min({line.find(" # "), line.find("\t# "), line.find(" {")});
+        return line.find('"') < end ? line : line.substr(0, end);
     }
 
     bool feed(std::string_view line) {
@@ -86,6 +87,14 @@ Row split_row(std::string_view line, char separator) {
     Row row;
     CsvSplitter(separator).split(line, nullptr, row);
     return row;
+}
+
+Row split_header(std::string_view line, std::string_view first_row, char separator) {
+    Row header = split_row(line, separator);
+    if (line.starts_with('"') && header.size() + 1 == split_row(first_row, separator).size()) {
+        header.emplace(header.begin());
+    }
+    return header;
 }
 
 char separator_of(std::string_view line) {

@@ -18,6 +18,9 @@ using Row = std::vector<std::string>;
 /// For a line that stands alone. A quote that it leaves open ends with it.
 [[nodiscard]] Row split_row(std::string_view line, char separator);
 
+/// The same, with an empty name in front if R's write.table has left out that of its row numbers.
+[[nodiscard]] Row split_header(std::string_view line, std::string_view first_row, char separator);
+
 /// The first of `,;|` outside quotes, unless the line has tabs. Spaces separate a line with none of those.
 [[nodiscard]] char separator_of(std::string_view line);
 

@@ -44,6 +44,7 @@ public:
         }
         if (kind_ != IdKind::names) {
             refuse_stray_names();
+            refuse_marked_name();
         }
         if (layout_.header.empty() && !table_.ends.empty()) {
             refuse_doubtful_first_row();
@@ -57,17 +58,29 @@ public:
 
 private:
     /// A name may start with a comment's mark, as a hashtag does.
-    [[nodiscard]] bool is_comment(const Row& row) const {
+    bool is_comment(const Row& row) {
         if (!reader_.is_marked()) {
             return false;
         }
-        const bool fits = row.size() == (first_row_.empty() ? layout_.header.size() : first_row_.size());
-        const bool is_among_numbers = expects_numbers_ && (!first_row_.empty() || std::ranges::any_of(row, is_number));
-        if (fits && !is_among_numbers && kind_ != IdKind::names) {
-            throw Error(excerpt(row.front()) + " could start a comment or be a name: put a space after the mark, or "
-                                               "pass --names");
+        const Row& model = first_row_.empty() ? layout_.header : first_row_;
+        const bool fits = model.empty() ? row.size() >= columns_.size() : row.size() == model.size();
+        if (fits && kind_ != IdKind::names) {
+            marked_ = {row, reader_.line_number(), !model.empty()};
         }
-        return !fits || is_among_numbers;
+        return !fits || kind_ != IdKind::names;
+    }
+
+    /// Among numbers, such a line is a comment. So is one above the table, if nothing suggests that it holds ids.
+    void refuse_marked_name() {
+        if (!marked_ || (expects_numbers_ && !first_row_.empty())) {
+            return;
+        }
+        const auto is_node = [this](const std::string& name) { return table_.nodes.contains({0, name, 0}); };
+        if (first_row_.empty() || marked_->is_in_table || std::ranges::any_of(marked_->row, is_node)) {
+            doubtful_line_ = marked_->line;
+            throw Error(excerpt(marked_->row.front()) +
+                        " could start a comment or be a name: put a space after the mark, or pass --names");
+        }
     }
 
     bool add_row(const Row& row) {
@@ -91,10 +104,11 @@ private:
             table_.ends.push_back(table_.add_node(is_name ? NodeId{0, field, 0} : NodeId{0, {}, number.value_or(0)}));
         }
         table_.lines.push_back(reader_.line_number());
-        const bool is_named = !layout_.header.empty() && filled_size(first_row_) <= layout_.header.size();
-        if (row.size() != first_row_.size() || (!layout_.header.empty() && !is_named && !expects_numbers_)) {
-            throw Error(fmt::format("this row has {} fields, and the first had {}", row.size(),
-                                    row.size() != first_row_.size() ? first_row_.size() : layout_.header.size()));
+        if (row.size() != first_row_.size()) {
+            throw Error(fmt::format("this row has {} fields, and the first had {}", row.size(), first_row_.size()));
+        }
+        if (!layout_.header.empty() && filled_size(row) > layout_.header.size()) {
+            throw Error("this row has more fields than the header, so its ids could be in any: name each column");
         }
         return true;
     }
@@ -170,6 +184,13 @@ private:
         std::size_t first_line = 0;
     };
 
+    /// A line with a comment's mark that would fit the table.
+    struct Marked {
+        Row row;
+        std::size_t line;
+        bool is_in_table;
+    };
+
     const IdLayout& layout_;
     std::span<const std::size_t> columns_;
     IdKind kind_;
@@ -178,6 +199,7 @@ private:
     Row first_row_;
     std::optional<std::size_t> doubtful_line_;
     std::array<Names, 2> names_;
+    std::optional<Marked> marked_;
     IdTable table_;
 };
 

@@ -62,15 +62,15 @@ std::optional<PointTable> find_header(std::string_view text, const Row& wanted) 
     constexpr std::size_t most_title_lines = 100;
     LineReader lines(text);
     for (std::optional<std::string_view> line; (line = lines.next_non_blank()) && lines.number() <= most_title_lines;) {
-        const std::vector<std::string_view> below = split(LineReader(lines).next_non_blank().value_or("0"));
+        const std::string_view below = LineReader(lines).next_non_blank().value_or("0");
         for (const char separator : {',', ';', '\t', '|', ' '}) {
-            Row header = split_row(lowercase(*line), separator);
+            Row header = split_header(lowercase(*line), below, separator);
             if (!header.empty() && header.front().starts_with('#')) { // As numpy writes one.
                 header = split_row(lowercase(line->substr(line->find('#') + 1)), separator);
             }
             // A title that merely mentions the columns has no numbers under them.
             if (std::ranges::all_of(wanted, [&](const std::string& name) { return contains(header, name); }) &&
-                (separator != ' ' || std::ranges::any_of(below, is_number))) {
+                (separator != ' ' || std::ranges::any_of(split(below), is_number))) {
                 return PointTable{lines, separator, header};
             }
         }
@@ -78,14 +78,17 @@ std::optional<PointTable> find_header(std::string_view text, const Row& wanted) 
     return std::nullopt;
 }
 
-/// Two or three columns of numbers need no header, unless they are the 0,1,2 that pandas writes for one.
+/// Two or three columns of numbers need no header, unless they are the 0,1,2 that pandas writes for one, or a
+/// comment above three may name them as something else.
 PointTable find_table(std::string_view text, const std::string& name, const Row& wanted, bool needs_header) {
     if (std::optional<PointTable> table = find_header(text, wanted)) {
         return *std::move(table);
     }
     LineReader lines(text);
     std::optional<std::string_view> line = lines.next_non_blank();
+    std::string_view comment;
     while (line && has_comment_mark(*line, point_comment_marks)) {
+        comment = trimmed(*line).substr(1);
         line = lines.next_non_blank();
     }
     if (!line) {
@@ -94,6 +97,7 @@ PointTable find_table(std::string_view text, const std::string& name, const Row&
     const char separator = separator_of(*line);
     Row row = split_row(*line, separator);
     row.resize(filled_size(row));
+    needs_header = needs_header || (row.size() == 3 && split_row(comment, separator).size() == 3);
     if (needs_header || row.size() < 2 || row.size() > 3 || !std::ranges::all_of(row, is_number) || *line == "0,1" ||
         *line == "0,1,2") {
         throw Error(fmt::format("{} has no header with the columns {}, {}{}: its first line is {}. Add a header, or "

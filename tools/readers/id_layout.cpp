@@ -109,18 +109,17 @@ IdLayout find_id_layout(std::string_view text, std::size_t width) {
     std::optional<IdLayout> unnamed;
     std::vector<std::size_t> widths;
     for (std::size_t i = 0; i < top.size() && i <= most_title_lines; ++i) {
-        const char separator = separator_of(top[i].text);
-        Row header = split_row(top[i].text, separator);
+        const std::span<const TopLine> below = std::span(top).subspan(i + 1);
+        const std::string_view next = below.empty() ? top[i].text : below.front().text;
+        // A tab that starts this line alone is no indentation, but follows a column with no name.
+        const char separator =
+            top[i].text.starts_with('\t') && !next.starts_with('\t') ? '\t' : separator_of(top[i].text);
+        const Row header = split_header(top[i].text, next, separator);
         if (filled_size(header) < width) {
             continue;
         }
         if (is_number(header.front())) {
             break;
-        }
-        const std::span<const TopLine> below = std::span(top).subspan(i + 1);
-        const std::size_t row_size = below.empty() ? 0 : split_row(below.front().text, separator).size();
-        if (top[i].text.starts_with('"') && header.size() + 1 == row_size) {
-            header.emplace(header.begin()); // R's write.table names no column for its row numbers.
         }
         if (const std::optional<IdColumns> columns = named_id_columns(header, width)) {
             return {top[i].below, separator, header, *columns, i != 0};
@@ -132,7 +131,8 @@ IdLayout find_id_layout(std::string_view text, std::size_t width) {
             unnamed = {top[i].below, separator, header, first_id_columns(header, width), i != 0};
         }
     }
-    return unnamed.value_or(IdLayout{LineReader(text), top.empty() ? ',' : separator_of(top.front().text), {}});
+    const std::string_view first = top.empty() ? LineReader(text).next_non_blank().value_or("") : top.front().text;
+    return unnamed.value_or(IdLayout{LineReader(text), separator_of(first), {}});
 }
 
 } // namespace shoal::command
