@@ -104,7 +104,12 @@ void CrowdTrees::tidy_stacks(FunctionRef<bool(std::uint32_t)> is_erased) {
     for (Crowd& crowd : crowds_) {
         if (crowd.erasures > most_erasures && !crowd.by_rank.empty()) {
             for_each_stack(crowd, [&](std::span<std::uint32_t> stack, std::uint32_t /*first_slot*/) {
-                std::ranges::stable_partition(stack, [&](std::uint32_t slot) { return !is_erased(slot); });
+                // Only the order of those that stay matters, so this needs no buffer.
+                for (std::size_t kept = 0; std::uint32_t& slot : stack) {
+                    if (!is_erased(slot)) {
+                        std::swap(slot, stack[kept++]);
+                    }
+                }
             });
             crowd.erasures = 0;
         }
