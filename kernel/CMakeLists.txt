@@ -47,16 +47,21 @@ shoal_library(kernel
     routine.cpp
     row_marker.cpp
     row_selector.cpp
+    schemas.cpp
     simd.cpp
     snapshot/access.cpp
     snapshot/byte_streams.cpp
     snapshot/census.cpp
     snapshot/files.cpp
+    snapshot/format_1_parts.cpp
     snapshot/load.cpp
     snapshot/manifest.cpp
-    snapshot/parts.cpp
+    snapshot/member_matching.cpp
     snapshot/save.cpp
+    snapshot/saved_schemas.cpp
     snapshot/type_matching.cpp
+    snapshot/value_decoder.cpp
+    snapshot/value_encoder.cpp
     snapshot/values.cpp
     sort_rows.cpp
     sorted_links.cpp

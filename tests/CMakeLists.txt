@@ -45,6 +45,7 @@ set(test_files
     kernel/memory_test
     kernel/model_test
     kernel/out_of_memory_test
+    kernel/placeholders_test
     kernel/random_test
     kernel/relations_test
     kernel/relinking_overlaps_test
@@ -80,6 +81,7 @@ set(test_files
     snapshot/changed_types_test
     snapshot/file_test
     snapshot/resume_test
+    snapshot/values_test
     spatial/following_test
     spatial/force_test
     spatial/hierarchy_test

@@ -15,7 +15,7 @@ std::string to_string(Entity entity) {
 
 void detail::throw_misplaced_placeholder() {
     throw Error("this entity is a placeholder from Commands::spawn, which is good only in later commands of the same "
-                "batch, as a target or in a SHOAL_FIELDS member: store it with Commands::insert, or find the new "
+                "batch, as a target or in the value that they bring: store it with Commands::insert, or find the new "
                 "entity by its components once the commands are applied");
 }
 

@@ -1,4 +1,4 @@
-#include "numbers.hpp"
+#include "schemas.hpp"
 
 #include <shoal/kernel/detail/structure.hpp>
 
@@ -11,47 +11,66 @@
 namespace shoal::detail {
 namespace {
 
-class HashArchive final : public Archive {
-public:
-    explicit HashArchive(std::uint64_t& state) : Archive(Purpose::hash), state_(state) {}
+// NOLINTBEGIN(misc-no-recursion): a value is hashed by hashing its parts.
 
-private:
-    void add_number(FieldType type, void* number) override { add_bytes(number, size_of(type)); }
-    void add_numbers(FieldType type, std::size_t count, Room room) override {
-        add_bytes(room(add_length(count)), count * size_of(type));
-    }
-    void add_bytes(void* bytes, std::size_t size) override { state_ = XXH3_64bits_withSeed(bytes, size, state_); }
-    void add_fields(std::span<const FieldInfo> fields, void* value) override {
-        for (const FieldInfo& field : fields) {
-            add_bytes(static_cast<std::byte*>(value) + field.offset, field.size);
+/// Mixes values into a running hash.
+class ValueHasher final : public Archive {
+public:
+    explicit ValueHasher(std::uint64_t& state) : Archive(Purpose::hash), state_(state) {}
+
+    void add(const Schema& schema, void* value) override {
+        using enum Schema::Kind;
+        if (schema.is_plain) {
+            add_bytes(value, schema.size);
+        } else if (schema.kind == record || schema.kind == tuple) {
+            for (const SchemaMember& member : schema.members) {
+                naming_part([&] { return member_path(name_of(*schema.identity), member.name); },
+                            [&] { add(member.schema(), offset_by(value, member.offset)); });
+            }
+        } else if (schema.kind == array || schema.kind == list) {
+            add_elements(schema.list, value);
+        } else if (schema.kind == variant) {
+            const auto [index, held] = alternative_in(schema, value);
+            add_bytes(&index, sizeof(index));
+            add(schema.members[index].schema(), const_cast<void*>(held));
+        } else if (schema.kind == serialized) {
+            ValueHasher parts(state_);
+            schema.serialize(parts, value);
+        } else {
+            throw_unreadable(schema);
         }
     }
-    std::size_t add_length(std::size_t length) override {
-        add_bytes(&length, sizeof(length));
-        return length;
+
+private:
+    std::uint32_t add_version(std::uint32_t current) override { return current; }
+    void add_bytes(const void* bytes, std::size_t size) { state_ = XXH3_64bits_withSeed(bytes, size, state_); }
+
+    void add_elements(const ListAccess& access, void* list) {
+        const Schema& element = access.element();
+        const std::size_t count = access.size(list);
+        add_bytes(&count, sizeof(count));
+        if (holds_packed_numbers(access)) {
+            add_bytes(access.data(list), count * element.size);
+        } else {
+            for_each_element(access, list, [&](void* value) { add(element, value); });
+        }
     }
-    void add_group(FunctionRef<void()> add_parts) override { add_parts(); }
 
     std::uint64_t& state_;
 };
 
-/// Throws if the type has values, and they can't be read.
-std::uint64_t hash_name(const TypeInfo& type, std::size_t value_count) {
-    if (value_count != 0) {
-        require_readable(type);
-    }
-    return XXH3_64bits(key_of(type).data(), key_of(type).size());
-}
+// NOLINTEND(misc-no-recursion)
+
+std::uint64_t hash_name(const TypeInfo& type) { return XXH3_64bits(key_of(type).data(), key_of(type).size()); }
 
 /// Goes on from `state`. `part(i)` is the address of the i-th field, or of the value if it has none.
 std::uint64_t hash_value(std::uint64_t state, const TypeInfo& type, const std::invocable<std::size_t> auto& part) {
+    if (type.fields.empty() && type.schema != nullptr) {
+        ValueHasher(state).add(type.schema(), part(0));
+        return state;
+    }
     for (std::size_t i = 0; i < type.column_count(); ++i) {
-        if (type.serialize != nullptr) {
-            HashArchive archive(state);
-            type.serialize(archive, part(i));
-        } else {
-            state = XXH3_64bits_withSeed(part(i), type.fields.empty() ? type.size : type.fields[i].size, state);
-        }
+        state = XXH3_64bits_withSeed(part(i), type.fields.empty() ? type.size : type.fields[i].size, state);
     }
     return state;
 }
@@ -60,7 +79,7 @@ std::uint64_t hash_value(std::uint64_t state, const TypeInfo& type, const std::i
 std::uint64_t hash_components(const Archetype& store, const TypeRegistry& types) {
     std::uint64_t sum = 0;
     for (const TypeId component : store.components()) {
-        const std::uint64_t name = hash_name(types[component], store.size());
+        const std::uint64_t name = hash_name(types[component]);
         const std::span<const Column> columns = store.columns().subspan(store.first_column(component));
         for (std::size_t row = 0; row < store.size(); ++row) {
             sum += hash_value(XXH3_64bits_withSeed(&store.entity(row), sizeof(Entity), name), types[component],
@@ -72,7 +91,7 @@ std::uint64_t hash_components(const Archetype& store, const TypeRegistry& types)
 
 std::uint64_t hash_links(const LinkTable& table) {
     const TypeInfo& type = table.type();
-    const std::uint64_t name = hash_name(type, table.size());
+    const std::uint64_t name = hash_name(type);
     std::uint64_t sum = 0;
     table.for_each([&](LinkId link) {
         const std::array ends{table.entity(link, as_source), table.entity(link, as_target)};

@@ -54,6 +54,12 @@ std::optional<Scalar> narrowed(Given given) {
 
 } // namespace
 
+SchemaOf schema_of_field(FieldType type) noexcept {
+    SchemaOf schema = nullptr;
+    with_scalar(type, [&]<class Scalar>(Scalar) { schema = schema_of<Scalar>; });
+    return schema;
+}
+
 FieldValue read_number(FieldType type, const void* place) {
     FieldValue value;
     with_scalar(type, [&](auto scalar) {

@@ -1,14 +1,35 @@
 #include "placeholders.hpp"
 
+#include "schemas.hpp"
+
 namespace shoal::detail {
+
+bool holds_placeholder(const TypeInfo& type, const void* value) noexcept {
+    if (type.holds_placeholder != nullptr) {
+        return type.holds_placeholder(value);
+    }
+    return type.has_entity_fields && std::ranges::any_of(type.fields, [value](const FieldInfo& field) {
+               return field.type == FieldType::entity &&
+                      is_placeholder(*static_cast<const Entity*>(offset_by(value, field.offset)));
+           });
+}
 
 void Placeholders::rewrite_fields(const Command& command) {
     const Bundle& bundle = *command.bundle;
     for (std::size_t i = 0; bundle.has_entity_fields && i < bundle.types.size(); ++i) {
-        for (const FieldInfo& field : bundle.types[i]->fields) {
+        const TypeInfo& type = *bundle.types[i];
+        std::byte* const value = command.values + bundle.offsets[i];
+        for (const FieldInfo& field : type.fields) {
             if (field.type == FieldType::entity) {
-                auto& entity = *reinterpret_cast<Entity*>(command.values + bundle.offsets[i] + field.offset);
+                auto& entity = *reinterpret_cast<Entity*>(value + field.offset);
                 entity = real(entity);
+            }
+        }
+        if (type.holds_placeholder != nullptr && type.holds_placeholder(value)) {
+            type.replace_entities(value, [this](Entity entity) { return real(entity); });
+            if (type.holds_placeholder(value)) {
+                throw Error("a placeholder from Commands::spawn is a key of an unordered container in " +
+                            name_of(type) + ", where it can't be replaced: use a std::map or a std::set");
             }
         }
     }

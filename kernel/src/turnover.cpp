@@ -50,14 +50,11 @@ struct alignas(cache_line) Piece {
     }
 };
 
-bool holds_placeholder(const Command& spawn) noexcept {
+bool brings_placeholder(const Command& spawn) noexcept {
     const Bundle& bundle = *spawn.bundle;
     for (std::size_t i = 0; bundle.has_entity_fields && i < bundle.types.size(); ++i) {
-        for (const FieldInfo& field : bundle.types[i]->fields) {
-            if (field.type == FieldType::entity &&
-                is_placeholder(*reinterpret_cast<const Entity*>(spawn.values + bundle.offsets[i] + field.offset))) {
-                return true;
-            }
+        if (holds_placeholder(*bundle.types[i], spawn.values + bundle.offsets[i])) {
+            return true;
         }
     }
     return false;
@@ -118,7 +115,7 @@ private:
                 storage_.entities.prefetch(command.kind == CommandKind::despawn ? command.target : Entity{});
             }
             for (const Command& command : run) {
-                if (command.kind == CommandKind::spawn && !holds_placeholder(command)) {
+                if (command.kind == CommandKind::spawn && !brings_placeholder(command)) {
                     ++piece.brood_of(command.bundle).count;
                 } else if (command.kind != CommandKind::despawn || !survey_death(command.target, piece)) {
                     piece.is_plain = false;

@@ -46,10 +46,8 @@ ChangeTicks untyped_ticks(const Storage& storage, Entity entity, const Component
 }
 
 void refuse_placeholder_fields(const UntypedValue& value) {
-    for (const FieldInfo& field : value.type().detail_info().fields) {
-        if (field.type == FieldType::entity) {
-            refuse_placeholder(std::get<Entity>(value.field(field.name)));
-        }
+    if (holds_placeholder(value.type().detail_info(), value.detail_address())) {
+        throw_misplaced_placeholder();
     }
 }
 

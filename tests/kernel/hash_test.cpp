@@ -18,19 +18,12 @@ struct Plain {
     int counts[3]; // NOLINT(modernize-avoid-c-arrays): users have them.
     Entity owner;
 };
-struct Padded {
-    char letter;
-    int number;
-};
 struct Pointing {
     const int* target;
 };
 struct Nested {
     std::uint64_t id;
     Pointing inner;
-};
-struct Unlisted {
-    std::string text;
 };
 
 struct Lists {
@@ -98,9 +91,7 @@ TEST_CASE("the hash ignores padding, the order of first use and the path taken")
 }
 
 TEST_CASE("the hash refuses what it can't read, by name") {
-    CHECK_REFUSED(hash_with(Padded{}), "Padded", "shoal_serialize");
-    CHECK_REFUSED(hash_with(Pointing{}), "Pointing");
-    CHECK_REFUSED(hash_with(Nested{}), "Nested");
-    CHECK_REFUSED(hash_with(Unlisted{}), "Unlisted");
+    CHECK_REFUSED(hash_with(Pointing{}), "Pointing::target", "shoal_serialize");
+    CHECK_REFUSED(hash_with(Nested{}), "Nested::inner");
     CHECK_REFUSED(hash_with(Unordered{}), "unordered_map");
 }

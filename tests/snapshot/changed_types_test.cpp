@@ -1,4 +1,4 @@
-// Types that a snapshot can't hold, and types that have changed since it was saved.
+// Types that have changed since a snapshot was saved.
 
 #include "support/catch.hpp"
 #include "support/components.hpp"
@@ -6,9 +6,8 @@
 
 #include <shoal/kernel.hpp>
 
-#include <deque>
-#include <list>
-#include <set>
+#include <map>
+#include <variant>
 
 using namespace shoal;
 using namespace test;
@@ -28,15 +27,51 @@ struct Log {
     friend void shoal_serialize(Archive& archive, Log& log) { archive(log.title, log.cells); }
 };
 struct Flag {};
-struct Plain {
-    int a;
-};
-struct Swapped {
-    int number = 1;
-    std::string text;
-    friend void shoal_serialize(Archive& archive, Swapped& value) { archive(value.number, value.text); }
-};
 struct Rare {};
+struct Physics {
+    float dt, gravity;
+    int steps;
+};
+struct Crew {
+    std::string name;
+    int weight;
+    std::map<std::string, std::variant<int, Name>> notes;
+};
+struct Ship {
+    std::vector<Crew> crew;
+    std::array<std::int16_t, 2> cargo;
+    std::variant<int, float, std::string> course;
+};
+struct GainsFields {
+    float a, b;
+};
+struct LosesFields {
+    float a, b;
+};
+SHOAL_FIELDS(LosesFields, a, b);
+struct Shifted {
+    int first, last;
+    friend void shoal_serialize(Archive& archive, Shifted& value) { archive(value.first, value.last); }
+};
+class Hidden {
+    friend void shoal_serialize(Archive& archive, Hidden& value) { archive(value.first_, value.last_); }
+    int first_ = 1, last_ = 2;
+};
+struct Versioned : Shifted {
+    friend void shoal_serialize(Archive& archive, Versioned& value) { archive(value.first, value.last); }
+};
+struct FromTheFuture {
+    int value;
+    friend void shoal_serialize(Archive& archive, FromTheFuture& /*value*/) { archive.version(3); }
+};
+struct Derived : Total {
+    std::int64_t more;
+};
+struct Reshaped {
+    std::array<int, 2> pair;
+    std::vector<int> maybe;
+    int number;
+};
 
 } // namespace release_old
 
@@ -57,116 +92,89 @@ struct Log {
 struct Flag {
     int level = 3;
 };
-SHOAL_FIELDS(Flag, level);
-struct Plain {
-    int a, b;
-};
-struct Swapped {
-    int number = 1;
-    std::string text;
-    friend void shoal_serialize(Archive& archive, Swapped& value) { archive(value.text, value.number); }
-};
 struct Rare {};
 SHOAL_SPARSE(Rare);
+struct Physics {
+    float gravity, dt, steps;
+};
+struct Crew {
+    char rank = 'a';
+    double mass;
+    std::string name;
+};
+struct Ship {
+    std::variant<std::string, bool, int> course;
+    std::string port = "home";
+    std::vector<std::int64_t> cargo;
+    std::vector<Crew> crew;
+};
+struct GainsFields {
+    double b;
+    float a;
+};
+SHOAL_FIELDS(GainsFields, b, a);
+struct LosesFields {
+    std::string label = "none";
+    float b, a;
+};
+struct Shifted {
+    int first, middle, last;
+    friend void shoal_serialize(Archive& archive, Shifted& value) { archive(value.first, value.middle, value.last); }
+};
+class Hidden {
+    friend void shoal_serialize(Archive& archive, Hidden& value) { archive(value.first_, value.middle_, value.last_); }
+    int first_ = 0, middle_ = 0, last_ = 0;
+};
+struct Versioned {
+    int first = 0, middle = -1, last = 0;
+    friend void shoal_serialize(Archive& archive, Versioned& value) {
+        const std::uint32_t version = archive.version(1);
+        archive(value.first);
+        if (version >= 1) {
+            archive(value.middle);
+        }
+        archive(value.last);
+    }
+};
+struct FromTheFuture {
+    int value;
+    friend void shoal_serialize(Archive& archive, FromTheFuture& /*value*/) { archive.version(2); }
+};
+struct Derived : Total {
+    double more;
+};
+struct Reshaped {
+    std::array<int, 2> pair;
+    std::optional<int> maybe;
+    int number;
+};
 
 } // namespace release_now
 
 namespace {
 
-World upgraded(const World& old, std::vector<std::string>* warnings = nullptr) {
-    std::string bytes = snapshot_bytes(old);
+namespace old = release_old;
+namespace now = release_now;
+
+World upgraded(const World& before, const SnapshotMigration& migration = {}) {
+    std::string bytes = snapshot_bytes(before);
     for (std::size_t at = 0; (at = bytes.find("release_old")) != std::string::npos;) {
         bytes.replace(at + 8, 3, "now");
     }
     const Scratch scratch;
     write_file(scratch / "old", resealed(bytes));
     World world;
-    world.set_warning_handler([warnings](std::string_view text) {
-        warnings != nullptr ? static_cast<void>(warnings->emplace_back(text)) : void();
-    });
     using namespace release_now;
-    load_snapshot<Cell, Log, Flag, Plain, Swapped, Rare>(world, scratch / "old");
+    load_snapshot<Cell, Log, Flag, Rare, Physics, Ship, GainsFields, LosesFields, Shifted, Hidden, Versioned,
+                  FromTheFuture, Derived, Reshaped>(world, scratch / "old", migration);
     return world;
 }
 
-template <class... Components>
-World world_with(Components... values) {
-    World world;
-    world.spawn(std::move(values)...);
-    return world;
-}
-
-struct Everything {
-    std::vector<bool> flags;
-    std::list<std::string> words;
-    std::set<int> numbers;
-    std::map<std::string, std::vector<Position>> paths;
-    std::array<Name, 2> names;
-    std::optional<Total> present;
-    std::optional<double> absent = 1;
-    std::pair<char, Entity> pair;
-    std::unique_ptr<int> owned;
-
-    friend void shoal_serialize(Archive& archive, Everything& all) {
-        archive(all.flags, all.words, all.numbers, all.paths, all.names, all.present, all.absent, all.pair);
-        if (archive.is_loading()) {
-            all.owned = std::make_unique<int>();
-        }
-        archive(*all.owned);
-    }
-};
-
-struct Opaque {
-    std::string text;
-};
-struct Viewing {
-    std::string_view text;
-    friend void shoal_serialize(Archive& archive, Viewing& value) { archive(value.text); }
-};
-struct Unmakeable {
-    explicit Unmakeable(std::string given) : text(std::move(given)) {}
-    std::string text;
-    friend void shoal_serialize(Archive& archive, Unmakeable& value) { archive(value.text); }
-};
-struct Constant {
-    int number;
-    friend void shoal_serialize(Archive& archive, Constant& value) { archive(std::as_const(value.number)); }
-};
-struct Chain {
-    std::vector<Chain> next;
-    friend void shoal_serialize(Archive& archive, Chain& chain) { archive(chain.next); }
-};
+constexpr Entity first_born{0, 1};
 
 } // namespace
 
-TEST_CASE("a serialiser's parts of every kind come back") {
-    World world;
-    const Entity entity = world.spawn(Everything{{true, false, true},
-                                                 {"a", ""},
-                                                 {3, 1},
-                                                 {{"home", {{1, 2, 3}}}},
-                                                 {{{"x"}, {"y"}}},
-                                                 Total{8},
-                                                 std::nullopt,
-                                                 {'\xE9', Entity{4, 5}},
-                                                 std::make_unique<int>(6)},
-                                      std::string("a component of its own"));
-    const std::uint64_t hash = world.hash();
-    reload(world);
-    const auto& all = world.get<Everything>(entity);
-    CHECK(all.flags == std::vector{true, false, true});
-    CHECK(all.words == std::list<std::string>{"a", ""});
-    CHECK(all.numbers == std::set{1, 3});
-    CHECK(all.paths.at("home").at(0) == Position{1, 2, 3});
-    CHECK(all.names[1].text == "y");
-    CHECK((all.present == Total{8} && !all.absent && all.pair == std::pair('\xE9', Entity{4, 5}) && *all.owned == 6));
-    CHECK(world.get<std::string>(entity) == "a component of its own");
-    CHECK(world.hash() == hash);
-}
-
 TEST_CASE("fields are matched by name wherever they lie, and new ones get their defaults") {
-    namespace old = release_old;
-    namespace now = release_now;
     World before;
     std::vector<Entity> cells(300);
     before.spawn_many(
@@ -174,8 +182,7 @@ TEST_CASE("fields are matched by name wherever they lie, and new ones get their 
     before.insert(cells[1], old::Log{"log", {{0.5F, 2, false}}}, old::Flag{});
     before.relate(cells[1], cells[2], old::Cell{1.5F, 3, false});
 
-    std::vector<std::string> warnings;
-    const World world = upgraded(before, &warnings);
+    const World world = upgraded(before, {.removed = {"release_now::Cell::spare"}});
     const auto is = [](const now::Cell& cell, int count, double x) {
         return cell.count == count && cell.gained == 9 && cell.x == x;
     };
@@ -186,36 +193,94 @@ TEST_CASE("fields are matched by name wherever they lie, and new ones get their 
     CHECK(is(world.get<now::Log>(cells[1]).cells.at(0), 2, 0.5));
     CHECK(world.get<now::Log>(cells[1]).pages == 4);
     CHECK(world.get<now::Flag>(cells[1]).level == 3);
-    REQUIRE(warnings.size() == 2);
-    CHECK(warnings[0].find("\"spare\" in release_now::Cell") != std::string::npos);
+}
+
+TEST_CASE("a plain struct's members may swap places and change their types") {
+    World before;
+    before.insert_resource(old::Physics{0.01F, 9.8F, 1000});
+    const now::Physics physics = upgraded(before).resource<now::Physics>();
+    CHECK(physics.dt == 0.01F);
+    CHECK(physics.gravity == 9.8F);
+    CHECK(physics.steps == 1000);
+}
+
+TEST_CASE("a struct may gain or lose SHOAL_FIELDS") {
+    World before;
+    std::vector<Entity> all(600);
+    const auto make = [](std::size_t i) {
+        const auto number = static_cast<float>(i);
+        return std::tuple{old::GainsFields{number, -number}, old::LosesFields{2 * number, 3 * number}};
+    };
+    before.spawn_many(all.size(), make, all);
+    const World world = upgraded(before);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        const auto [gains, loses] = make(i);
+        const now::GainsFields split = world.get<now::GainsFields>(all[i]);
+        const auto& whole = world.get<now::LosesFields>(all[i]);
+        REQUIRE((split.a == gains.a && split.b == gains.b));
+        REQUIRE((whole.a == loses.a && whole.b == loses.b && whole.label == "none"));
+    }
+}
+
+TEST_CASE("a member that is renamed or removed is refused until the program says what became of it") {
+    const World before = world_with(
+        old::Ship{{{"Ada", 60, {{"a", 1}, {"b", Name{"c"}}}}, {"Bo", 70, {}}}, {-1, 2}, std::string("west")});
+    const std::map<std::string, std::string> renamed{{"release_now::Crew::weight", "mass"}};
+    CHECK_REFUSED(upgraded(before), "Ship::crew", "release_now::Crew::weight", ".renamed", ".removed");
+    CHECK_REFUSED(upgraded(before, {.renamed = renamed}), "release_now::Crew::notes");
+    CHECK_REFUSED(upgraded(before, {.renamed = {{"release_now::Crew::weight", "mas"}}}), "\"mas\"", "no such member");
+    CHECK_REFUSED(upgraded(before, {.renamed = {{"release_now::Crew::weight", "name"}}}), "both", "Crew::name");
+    CHECK_REFUSED(upgraded(world_with(old::Cell{})), "release_now::Cell::spare");
+
+    const World world = upgraded(before, {.renamed = renamed, .removed = {"release_now::Crew::notes"}});
+    const auto& ship = world.get<now::Ship>(first_born);
+    REQUIRE(ship.crew.size() == 2);
+    CHECK((ship.crew[0].name == "Ada" && ship.crew[0].mass == 60 && ship.crew[0].rank == 'a'));
+    CHECK((ship.crew[1].name == "Bo" && ship.crew[1].mass == 70));
+    CHECK(ship.cargo == std::vector<std::int64_t>{-1, 2});
+    CHECK(std::get<std::string>(ship.course) == "west");
+    CHECK(ship.port == "home");
+}
+
+TEST_CASE("a type may be renamed") {
+    const Scratch scratch;
+    save_snapshot(world_with(old::Physics{1, 2, 3}, old::LosesFields{4, 5}), scratch / "old");
+    World world;
+    CHECK_REFUSED((load_snapshot<now::Physics, Position>(world, scratch / "old")), "release_old::Physics", "migration");
+    load_snapshot<now::Physics, Position>(world, scratch / "old",
+                                          {.renamed = {{"release_old::Physics", "release_now::Physics"},
+                                                       {"release_old::LosesFields", "test::Position"},
+                                                       {"release_old::LosesFields::a", "z"},
+                                                       {"release_old::LosesFields::b", "x"}}});
+    CHECK(world.get<now::Physics>(first_born).gravity == 2);
+    CHECK(world.get<Position>(first_born) == Position{5, 0, 4});
+}
+
+TEST_CASE("a serialiser that gains a part in its middle needs a new version, and can ask which it reads") {
+    CHECK_REFUSED(upgraded(world_with(old::Shifted{1, 2})), "Shifted reads middle where it saved last", "version(1)");
+    CHECK_REFUSED(upgraded(world_with(old::Hidden{})), "Hidden reads more parts", "version(1)");
+    CHECK_REFUSED(upgraded(world_with(old::FromTheFuture{})), "saved by version 3", "has version 2");
+
+    World world = upgraded(world_with(old::Versioned{{1, 2}}));
+    const auto parts = [&] {
+        const auto& value = world.get<now::Versioned>(first_born);
+        return std::array{value.first, value.middle, value.last};
+    };
+    CHECK(parts() == std::array{1, -1, 2});
+    world.insert(first_born, now::Versioned{4, 5, 6});
+    reload(world);
+    CHECK(parts() == std::array{4, 5, 6});
 }
 
 TEST_CASE("a change that could misread a value is refused by name") {
-    using namespace release_old;
-    CHECK_REFUSED(upgraded(world_with(Cell{0, 256, false})), "Cell::count", "i32", "u8");
-    CHECK_REFUSED(upgraded(world_with(Plain{})), "Plain had 4 bytes and now has 8");
-    CHECK_REFUSED(upgraded(world_with(Swapped{})), "Swapped", "add new ones last");
-    CHECK_REFUSED(upgraded(world_with(Rare{})), "Rare was not SHOAL_SPARSE");
+    const SnapshotMigration migration{.renamed = {{"release_now::Crew::weight", "mass"}},
+                                      .removed = {"release_now::Cell::spare", "release_now::Crew::notes"}};
+    CHECK_REFUSED(upgraded(world_with(old::Cell{0, 256, false}), migration), "Cell::count", "i32", "u8");
+    CHECK_REFUSED(upgraded(world_with(old::Physics{0, 0, 16'777'217})), "Physics::steps", "i32", "f32");
+    CHECK_REFUSED(upgraded(world_with(old::Ship{{}, {}, 1.5F}), migration), "Ship::course", "holding float");
+    CHECK_REFUSED(upgraded(world_with(old::Derived{})), "Derived has other members");
+    CHECK_REFUSED(upgraded(world_with(old::Reshaped{{}, {1, 2}, 0})), "Reshaped::maybe", "saved with 2");
+    CHECK(upgraded(world_with(old::Reshaped{{}, {7}, 0})).get<now::Reshaped>(first_born).maybe == 7);
+    CHECK_REFUSED(upgraded(world_with(old::Rare{})), "Rare was not SHOAL_SPARSE");
     CHECK_REFUSED(upgraded(world_with(Number{}, Marked{})), "add test::Marked, test::Number to");
-}
-
-TEST_CASE("what could not be loaded is not saved, and the old file stays") {
-    const Scratch scratch;
-    const std::string path = scratch / "world";
-    write_file(path, "old");
-    CHECK_REFUSED(save_snapshot(world_with(Opaque{}), path), "can't save", "Opaque", "shoal_serialize");
-    CHECK_REFUSED(save_snapshot(world_with(Viewing{"text"}), path), "Viewing", "owns no elements");
-    CHECK_REFUSED(save_snapshot(world_with(Unmakeable("text")), path), "Unmakeable", "default constructor");
-    CHECK_REFUSED(save_snapshot(world_with(Constant{}), path), "Constant", "const");
-    Chain chain;
-    Chain* end = &chain;
-    for (int depth = 0; depth < 300; ++depth) {
-        end = &end->next.emplace_back();
-    }
-    CHECK_REFUSED(save_snapshot(world_with(chain), path), "Chain", "256 deep");
-    CHECK(read_file(path) == "old");
-
-    World emptied = world_with(Opaque{});
-    emptied.clear();
-    CHECK_NOTHROW(reload(emptied));
 }

@@ -37,9 +37,9 @@ TEST_CASE("any changed byte or missing end is refused, and the world stays as it
         CHECK_REFUSED(load_snapshot(world, path));
     }
     std::string newer = whole;
-    newer[8] = 2;
+    newer[8] = 3;
     write_file(path, resealed(newer));
-    CHECK_REFUSED(load_snapshot(world, path), "format version 2", "newer Shoal");
+    CHECK_REFUSED(load_snapshot(world, path), "format version 3", "newer Shoal");
     CHECK_REFUSED(load_snapshot(world, scratch / "absent"), "No such file");
     CHECK_REFUSED(load_snapshot(world, scratch.folder()), "folder");
     CHECK((snapshot_bytes(world) == later));

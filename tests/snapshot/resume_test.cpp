@@ -164,9 +164,12 @@ TEST_CASE("the sample of format version 1 opens whole, and runs on") {
     CHECK(world.resource<colony::Ants>().upkeep().patches == 11);
 
     const Scratch scratch;
-    save_snapshot(world, scratch / "again", info.notes);
-    CHECK((read_file(scratch / "again") == read_file(path)));
-    world.set_warning_handler([](std::string_view) {});
-    step_colony(world, {}, 5);
-    world.validate();
+    save_snapshot(world, scratch / "again");
+    World again = loaded_colony(scratch / "again");
+    for (World* each : {&world, &again}) {
+        each->set_warning_handler([](std::string_view) {});
+        step_colony(*each, {}, 5);
+        each->validate();
+    }
+    CHECK((snapshot_bytes(again) == snapshot_bytes(world)));
 }

@@ -27,6 +27,13 @@ void write_file(const std::string& path, std::string_view bytes);
 /// A snapshot's bytes, with the checksum that fits them now.
 [[nodiscard]] std::string resealed(std::string snapshot);
 [[nodiscard]] std::string snapshot_bytes(const shoal::World& world);
+/// Its one entity has the index 0.
+template <class... Components>
+[[nodiscard]] shoal::World world_with(Components... values) {
+    shoal::World world;
+    world.spawn(std::move(values)...);
+    return world;
+}
 /// Saves the world, and loads it into itself.
 void reload(shoal::World& world);
 

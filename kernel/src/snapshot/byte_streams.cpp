@@ -102,8 +102,8 @@ void ByteReader::check_sum() {
         checksum.add(buffered_);
     }
     check_contents(checksum.value() == expected, "its checksum is wrong, so it was cut short or changed");
-    if (version_ != snapshot_version) {
-        throw Error("it has format version " + std::to_string(version_) + ", and this Shoal reads version " +
+    if (version_ == 0 || version_ > snapshot_version) {
+        throw Error("it has format version " + std::to_string(version_) + ", and this Shoal reads up to version " +
                     std::to_string(snapshot_version) + ": use a newer Shoal");
     }
 }
@@ -133,6 +133,14 @@ std::byte ByteReader::peek() {
         refill();
     }
     return buffered_.front();
+}
+
+void ByteReader::skip(std::size_t size) {
+    while (size > buffered_.size()) {
+        size -= buffered_.size();
+        refill();
+    }
+    buffered_ = buffered_.subspan(size);
 }
 
 std::size_t ByteReader::count(std::size_t least_bytes_each) {

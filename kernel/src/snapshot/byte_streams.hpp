@@ -14,7 +14,7 @@ namespace shoal::detail {
 
 static_assert(std::endian::native == std::endian::little, "snapshots hold numbers as they lie in memory");
 
-inline constexpr std::uint32_t snapshot_version = 1;
+inline constexpr std::uint32_t snapshot_version = 2;
 
 template <class Number>
 concept FileNumber = (std::is_unsigned_v<Number> && !std::same_as<Number, bool>) || std::is_enum_v<Number>;
@@ -89,6 +89,7 @@ public:
     [[nodiscard]] std::size_t count(std::size_t least_bytes_each);
     [[nodiscard]] std::string text();
     [[nodiscard]] std::byte peek();
+    void skip(std::size_t size);
 
     [[nodiscard]] std::uint32_t version() const noexcept { return version_; }
     [[nodiscard]] std::uint64_t remaining() const noexcept { return end_ - position_ + buffered_.size(); }

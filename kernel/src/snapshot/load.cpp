@@ -18,10 +18,12 @@ struct LoadedMessages {
 
 class Loader {
 public:
-    Loader(ByteReader& in, const Manifest& manifest, Storage& storage)
-        : in_(in), manifest_(manifest), storage_(storage), types_(match_types(storage, manifest)) {
+    Loader(ByteReader& in, const Manifest& manifest, const SnapshotMigration& migration, Storage& storage)
+        : in_(in), manifest_(manifest), storage_(storage), decoder_(in, migration),
+          types_(match_types(storage, manifest, migration)) {
         for (std::size_t i = 0; i < types_.size(); ++i) {
-            readers_.emplace_back(manifest.info.types[i].layout, manifest.traits[i].encoding, storage.types[types_[i]]);
+            readers_.emplace_back(manifest.info.types[i].layout, manifest.traits[i].encoding, storage.types[types_[i]],
+                                  migration, decoder_);
         }
     }
 
@@ -44,15 +46,6 @@ public:
             storage_.systems.simd[name] = {simd, true};
         }
         check_contents(in_.remaining() == 0, "it goes on after its end");
-    }
-
-    void warn_of_lost_fields() const {
-        for (std::size_t i = 0; i < readers_.size(); ++i) {
-            for (const std::string& field : readers_[i].lost_fields()) {
-                storage_.warn("the saved field \"" + field + "\" in " + manifest_.info.types[i].layout.name +
-                              " is not in this program, so its values were dropped");
-            }
-        }
     }
 
 private:
@@ -188,6 +181,7 @@ private:
     ByteReader& in_;
     const Manifest& manifest_;
     Storage& storage_;
+    ValueDecoder decoder_;
     /// Both are by the type's number.
     std::vector<TypeId> types_;
     std::vector<ValueReader> readers_;
@@ -195,7 +189,8 @@ private:
 
 } // namespace
 
-SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types) {
+SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types,
+                           const SnapshotMigration& migration) {
     const Storage& old = storage_of(world);
     old.refuse_if_frozen("load a snapshot");
     SnapshotInfo info;
@@ -211,11 +206,9 @@ SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<cons
         for (const TypeInfo* type : types) {
             loaded->add_type(*type);
         }
-        Loader loader(in, manifest, *loaded);
-        loader.load();
+        Loader(in, manifest, migration, *loaded).load();
         validate(*loaded);
         loaded->listeners.forget_all_but([&](Entity entity) { return loaded->entities.is_alive(entity); });
-        loader.warn_of_lost_fields();
         info = std::move(manifest.info);
     });
     world = SnapshotAccess::adopt(std::move(loaded));

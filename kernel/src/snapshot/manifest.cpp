@@ -26,7 +26,7 @@ void write_type(ByteWriter& out, const SnapshotInfo::Type& type, const Manifest:
 void read_type(ByteReader& in, SnapshotInfo::Type& type, Manifest::TypeTraits& traits) {
     ComponentLayout& layout = type.layout;
     layout.name = in.text();
-    traits.encoding = in.number_up_to(Encoding::parts);
+    traits.encoding = in.number_up_to(Encoding::described);
     traits.stamped = in.number_up_to(Detect::ticks);
     for (bool* flag : {&traits.is_runtime, &layout.sparse, &layout.immutable, &type.is_resource}) {
         *flag = in.flag();
@@ -49,7 +49,7 @@ Encoding encoding_of(const TypeInfo& type) noexcept {
     if (type.is_tag || !type.fields.empty()) {
         return type.is_tag ? Encoding::tag : Encoding::fields;
     }
-    return type.serialize != nullptr ? Encoding::parts : Encoding::bytes;
+    return type.schema != nullptr ? Encoding::described : Encoding::bytes;
 }
 
 void write_manifest(ByteWriter& out, const Manifest& manifest) {

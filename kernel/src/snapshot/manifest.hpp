@@ -8,8 +8,8 @@
 
 namespace shoal::detail {
 
-/// How a type's values lie in the file.
-enum class Encoding : std::uint8_t { tag, fields, bytes, parts };
+/// How a type's values lie in the file. Only format 1 has `marked_parts`, or the `bytes` of a C++ type.
+enum class Encoding : std::uint8_t { tag, fields, bytes, marked_parts, described };
 
 [[nodiscard]] Encoding encoding_of(const TypeInfo& type) noexcept;
 

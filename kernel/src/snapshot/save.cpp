@@ -54,7 +54,8 @@ private:
             out_.number(store.entity(row).index);
         }
         for (const TypeId component : components) {
-            write_values(out_, storage_.types[component], store.size(), cells_of(store, store.first_column(component)));
+            write_values(out_, encoder_, storage_.types[component], store.size(),
+                         cells_of(store, store.first_column(component)));
             for (const Detect kind : stamp_kinds) {
                 const std::uint32_t column = store.stamp_column(component, kind);
                 for_each_run(cells_of(store, column), 0, column != not_found ? store.size() : 0,
@@ -100,7 +101,7 @@ private:
                 out_.number(table.entity(link, end).index);
             }
         }
-        write_values(out_, table.type(), links.size(),
+        write_values(out_, encoder_, table.type(), links.size(),
                      cells_of(table.type(), [&](std::size_t i) { return table.payload(links[i]); }));
     }
 
@@ -115,7 +116,7 @@ private:
                 }
             }
         }
-        write_values(out_, type, messages.size(), cells_of(type, [&](std::size_t i) { return messages[i]; }));
+        write_values(out_, encoder_, type, messages.size(), cells_of(type, [&](std::size_t i) { return messages[i]; }));
     }
 
     void write_record(const SystemRecord& record) {
@@ -125,7 +126,7 @@ private:
             if (const auto state = record.own_state.find(id); state != record.own_state.end()) {
                 const TypeInfo& type = storage_.types[id];
                 out_.number(numbers_[id]);
-                write_values(out_, type, 1, cells_of(type, [&](std::size_t) { return state->second.get(); }));
+                write_values(out_, encoder_, type, 1, cells_of(type, [&](std::size_t) { return state->second.get(); }));
             }
         }
     }
@@ -135,6 +136,7 @@ private:
     /// By id.
     std::vector<TypeNumber> numbers_;
     ByteWriter out_;
+    ValueEncoder encoder_{out_};
 };
 
 } // namespace

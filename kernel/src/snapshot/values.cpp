@@ -1,6 +1,8 @@
 #include "values.hpp"
 
 #include "../numbers.hpp"
+#include "../schemas.hpp"
+#include "format_1_parts.hpp"
 
 namespace shoal::detail {
 namespace {
@@ -9,12 +11,17 @@ std::size_t cell_size(const TypeInfo& type, std::size_t column) noexcept {
     return type.fields.empty() ? type.size : type.fields[column].size;
 }
 
-/// Runs `work`, and puts the name of a type or a field before the message of its `Error`.
-void naming_part(const std::invocable auto& name, const std::invocable auto& work) {
-    try {
-        work();
-    } catch (const Error& error) {
-        throw Error("in " + name() + ", " + error.what());
+/// Spreads a whole value over the cells of `count` rows from `first` on.
+void scatter(const TypeInfo& type, const std::byte* value, std::size_t first, std::size_t count, CellFinder cells) {
+    for (std::size_t column = 0; column < type.column_count(); ++column) {
+        const std::byte* cell = value + (type.fields.empty() ? 0 : type.fields[column].offset);
+        const std::size_t size = cell_size(type, column);
+        for (std::size_t row = first; row < first + count;) {
+            const CellRun run = cells(column, row);
+            for (std::size_t i = 0; i < run.count && row < first + count; ++i, ++row) {
+                std::memcpy(run.first + (i * size), cell, size);
+            }
+        }
     }
 }
 
@@ -44,34 +51,28 @@ ValueArray::~ValueArray() {
     }
 }
 
-void require_saveable(const TypeInfo& type) {
-    require_readable(type);
+void write_values(ByteWriter& out, ValueEncoder& encoder, const TypeInfo& type, std::size_t count, CellFinder cells) {
+    if (count == 0 || encoding_of(type) != Encoding::described) {
+        for (std::size_t column = 0; column < type.column_count(); ++column) {
+            for_each_run(cells, column, count,
+                         [&](CellRun run) { out.bytes(run.first, run.count * cell_size(type, column)); });
+        }
+        return;
+    }
     if (!type.is_trivial && type.construct == nullptr) {
         throw_not_loadable(*type.identity, "it has no default constructor");
     }
-}
-
-void write_values(ByteWriter& out, const TypeInfo& type, std::size_t count, CellFinder cells) {
-    if (count != 0) {
-        require_saveable(type);
-    }
-    for (std::size_t column = 0; column < type.column_count(); ++column) {
-        for_each_run(cells, column, count, [&](CellRun run) {
-            if (type.serialize == nullptr) {
-                out.bytes(run.first, run.count * cell_size(type, column));
-                return;
-            }
-            for (std::size_t i = 0; i < run.count; ++i) {
-                naming_part([&] { return name_of(type); },
-                            [&] { write_parts(out, type, run.first + (i * type.size)); });
-            }
-        });
-    }
+    encoder.write_schema(type.schema());
+    naming_part([&] { return name_of(type); },
+                [&] {
+                    for_each_run(cells, 0, count,
+                                 [&](CellRun run) { encoder.write(type.schema(), run.first, run.count); });
+                });
 }
 
 std::size_t ValueReader::least_bytes_each() const noexcept {
     std::size_t bytes =
-        encoding_ == Encoding::bytes ? saved_->size : std::size_t{encoding_ == Encoding::parts ? 1U : 0U};
+        encoding_ == Encoding::bytes ? saved_->size : std::size_t{encoding_ > Encoding::bytes ? 1U : 0U};
     for (const FieldLayout& field : saved_->fields) {
         bytes += size_of(field.type);
     }
@@ -79,68 +80,97 @@ std::size_t ValueReader::least_bytes_each() const noexcept {
 }
 
 void ValueReader::require_compatible() const {
-    constexpr std::array<const char*, 4> ways{"as a tag", "by its SHOAL_FIELDS", "as plain bytes", "by a serialiser"};
     const Encoding now = encoding_of(*type_);
-    if (now != encoding_ && encoding_ != Encoding::tag && (encoding_ != Encoding::fields || now != Encoding::tag)) {
-        throw Error(saved_->name + " was saved " + ways[static_cast<std::size_t>(encoding_)] + ", and is now read " +
-                    ways[static_cast<std::size_t>(now)] + ": keep the old type for loading, and convert it afterwards");
-    }
-    if (encoding_ == Encoding::bytes && saved_->size != type_->size) {
-        throw Error(saved_->name + " had " + std::to_string(saved_->size) + " bytes and now has " +
-                    std::to_string(type_->size) +
-                    ", and with no SHOAL_FIELDS its members can't be matched by name: keep "
-                    "the old type for loading, and convert it afterwards");
-    }
-    require_saveable(*type_);
-}
-
-/// Of the columns that the file may leave unwritten.
-void ValueReader::fill_defaults(std::size_t count, CellFinder cells) const {
-    if (!type_->is_trivial || encoding_ == Encoding::bytes) {
-        return;
-    }
-    const ValueArray defaults(*type_, 1);
-    for (std::size_t column = 0; column < type_->column_count(); ++column) {
-        if (!type_->fields.empty() &&
-            std::ranges::count(saved_->fields, type_->fields[column].name, &FieldLayout::name) != 0) {
-            continue;
+    const Schema* schema = type_->schema != nullptr ? &type_->schema() : nullptr;
+    const auto refuse_unless = [this](bool fits, const std::string& way) {
+        if (!fits) {
+            throw Error(saved_->name + " was saved " + way +
+                        ", and can't be read that way now: keep the old type for "
+                        "loading, and convert it afterwards");
         }
-        const std::byte* cell = defaults[0] + (type_->fields.empty() ? 0 : type_->fields[column].offset);
-        for_each_run(cells, column, count, [cell, size = cell_size(*type_, column)](CellRun run) {
-            for (std::size_t i = 0; i < run.count; ++i) {
-                std::memcpy(run.first + (i * size), cell, size);
-            }
-        });
+    };
+    if (encoding_ == Encoding::fields) {
+        refuse_unless(now <= Encoding::fields || (schema != nullptr && schema->kind == Schema::Kind::record),
+                      "field by field");
+    } else if (encoding_ == Encoding::bytes) {
+        refuse_unless((now == Encoding::bytes || (now == Encoding::described && schema->is_plain)) &&
+                          saved_->size == type_->size,
+                      "as " + std::to_string(saved_->size) + " bytes with no names for its members");
+    } else if (encoding_ == Encoding::marked_parts) {
+        refuse_unless(now == Encoding::described, "by a serialiser");
+    } else if (encoding_ == Encoding::described) {
+        refuse_unless(type_->runtime == nullptr, "as a C++ type");
     }
 }
 
-void ValueReader::read_field(ByteReader& in, const FieldLayout& field, std::size_t count, CellFinder cells) {
-    const auto found = std::ranges::find(type_->fields, field.name, &FieldInfo::name);
-    if (found != type_->fields.end()) {
-        for_each_run(cells, static_cast<std::size_t>(found - type_->fields.begin()), count,
-                     [&](CellRun run) { read_numbers(in, field.type, found->type, run.first, run.count); });
+/// For the members that the file doesn't have.
+void ValueReader::fill_defaults(std::size_t count, CellFinder cells) const {
+    const bool has_all_fields =
+        encoding_ == Encoding::fields && !type_->fields.empty() &&
+        std::ranges::equal(saved_->fields, type_->fields, {}, &FieldLayout::name, &FieldInfo::name);
+    if (type_->is_trivial && encoding_ != Encoding::bytes && !has_all_fields) {
+        scatter(*type_, ValueArray(*type_, 1)[0], 0, count, cells);
+    }
+}
+
+void ValueReader::read_fields(ByteReader& in, std::size_t count, CellFinder cells) const {
+    std::vector<SchemaMember> fields(type_->fields.size());
+    list_fields(type_->fields, fields.data());
+    const bool is_whole = encoding_of(*type_) == Encoding::described;
+    const std::span<const SchemaMember> members = is_whole ? type_->schema().members : fields;
+    std::vector<std::string> names(saved_->fields.size());
+    std::ranges::transform(saved_->fields, names.begin(), &FieldLayout::name);
+    const std::vector<const SchemaMember*> matches = match_members(*migration_, saved_->name, names, members);
+
+    const auto read_field = [&](FieldType saved, const SchemaMember& member) {
+        const Schema& schema = member.schema();
+        if (schema.kind != Schema::Kind::number) {
+            throw Error("a number was saved: keep the old type for loading, and convert it afterwards");
+        }
+        for (std::size_t row = 0; is_whole && row < count; ++row) {
+            read_numbers(in, saved, schema.number, cells(0, row).first + member.offset, 1);
+        }
+        for_each_run(cells, static_cast<std::size_t>(&member - members.data()), is_whole ? 0 : count,
+                     [&](CellRun run) { read_numbers(in, saved, schema.number, run.first, run.count); });
+    };
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+        const FieldType saved = saved_->fields[i].type;
+        naming_part([&] { return member_path(saved_->name, names[i]); },
+                    [&] { matches[i] != nullptr ? read_field(saved, *matches[i]) : in.skip(count * size_of(saved)); });
+    }
+}
+
+void ValueReader::read_described(std::size_t count, CellFinder cells) const {
+    // Every tag is alike, so any empty struct describes it.
+    const ValueDecoder::Conversion& conversion =
+        decoder_->read_schema(type_->is_tag ? &schema_of<SwitchedOff>() : &type_->schema());
+    if (encoding_of(*type_) == Encoding::described) {
+        for_each_run(cells, 0, count, [&](CellRun run) { decoder_->read(conversion, run.first, run.count); });
         return;
     }
-    lost_.insert(field.name);
-    for (std::uint64_t unused = 0; count > 0; --count) {
-        in.bytes(&unused, size_of(field.type));
+    const ValueArray whole(*type_, 1);
+    for (std::size_t row = 0; row < count; ++row) {
+        decoder_->read(conversion, whole[0]);
+        scatter(*type_, whole[0], row, 1, cells);
     }
 }
 
-void ValueReader::read(ByteReader& in, std::size_t count, CellFinder cells) {
+void ValueReader::read(ByteReader& in, std::size_t count, CellFinder cells) const {
     if (count == 0) {
         return;
     }
     require_compatible();
     fill_defaults(count, cells);
-    for (const FieldLayout& field : saved_->fields) {
-        naming_part([&] { return saved_->name + "::" + field.name; }, [&] { read_field(in, field, count, cells); });
-    }
-    if (encoding_ == Encoding::bytes) {
+    if (encoding_ == Encoding::fields) {
+        read_fields(in, count, cells);
+    } else if (encoding_ == Encoding::bytes) {
         for_each_run(cells, 0, count, [&](CellRun run) { in.bytes(run.first, run.count * type_->size); });
+    } else if (encoding_ == Encoding::described) {
+        read_described(count, cells);
     }
-    for (std::size_t value = 0; encoding_ == Encoding::parts && value < count; ++value) {
-        naming_part([&] { return saved_->name; }, [&] { read_parts(in, *type_, cells(0, value).first, lost_); });
+    for (std::size_t row = 0; encoding_ == Encoding::marked_parts && row < count; ++row) {
+        naming_part([&] { return saved_->name; },
+                    [&] { read_format_1_parts(in, type_->schema(), cells(0, row).first, *migration_); });
     }
 }
 

@@ -3,7 +3,8 @@
 // Many values of one type, column by column.
 
 #include "manifest.hpp"
-#include "parts.hpp"
+#include "value_decoder.hpp"
+#include "value_encoder.hpp"
 
 namespace shoal::detail {
 
@@ -63,30 +64,30 @@ private:
     std::size_t size_ = 0;
 };
 
-/// Throws if the type's values could not be saved and loaded again.
-void require_saveable(const TypeInfo& type);
-void write_values(ByteWriter& out, const TypeInfo& type, std::size_t count, CellFinder cells);
+void write_values(ByteWriter& out, ValueEncoder& encoder, const TypeInfo& type, std::size_t count, CellFinder cells);
 
 /// Reads a saved type's values into the type of that name as it is now.
 class ValueReader {
 public:
-    ValueReader(const ComponentLayout& saved, Encoding encoding, const TypeInfo& type)
-        : saved_(&saved), encoding_(encoding), type_(&type) {}
+    ValueReader(const ComponentLayout& saved, Encoding encoding, const TypeInfo& type,
+                const SnapshotMigration& migration, ValueDecoder& decoder)
+        : saved_(&saved), encoding_(encoding), type_(&type), migration_(&migration), decoder_(&decoder) {}
 
     [[nodiscard]] std::size_t least_bytes_each() const noexcept;
     /// The cells of a type that is more than its bytes must hold default values.
-    void read(ByteReader& in, std::size_t count, CellFinder cells);
-    [[nodiscard]] const LostFields& lost_fields() const noexcept { return lost_; }
+    void read(ByteReader& in, std::size_t count, CellFinder cells) const;
 
 private:
     void require_compatible() const;
     void fill_defaults(std::size_t count, CellFinder cells) const;
-    void read_field(ByteReader& in, const FieldLayout& field, std::size_t count, CellFinder cells);
+    void read_fields(ByteReader& in, std::size_t count, CellFinder cells) const;
+    void read_described(std::size_t count, CellFinder cells) const;
 
     const ComponentLayout* saved_;
     Encoding encoding_;
     const TypeInfo* type_;
-    LostFields lost_;
+    const SnapshotMigration* migration_;
+    ValueDecoder* decoder_;
 };
 
 } // namespace shoal::detail

@@ -8,7 +8,7 @@ namespace shoal {
 /// in `World::skipped_commands`.
 class Commands {
 public:
-    /// Returns a placeholder, which later commands of the same batch may use as a target or in a SHOAL_FIELDS member.
+    /// Returns a placeholder, which later commands of the same batch may use as a target or within a value.
     template <detail::Value... Components>
     Entity spawn(Components... values) {
         using Bundle = detail::BundleOf<Components...>;

@@ -47,9 +47,19 @@ struct SnapshotInfo {
     std::vector<System> systems;
 };
 
+/// What became of the types and members that a file may have and the program no longer does. A member is spelled
+/// "Type::member", with the namespaces and the names that it had when it was saved.
+struct SnapshotMigration {
+    /// The present name of each type or member.
+    std::map<std::string, std::string> renamed{}; // NOLINT(readability-redundant-member-init): so it may be left out.
+    /// Members whose values are to be dropped.
+    std::vector<std::string> removed{}; // NOLINT(readability-redundant-member-init)
+};
+
 namespace detail {
 
-SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types);
+SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types,
+                           const SnapshotMigration& migration);
 
 } // namespace detail
 
@@ -59,9 +69,14 @@ void save_snapshot(const World& world, const std::string& path, const SnapshotNo
 /// Replaces all that the world holds, but keeps its hooks, observers and warning handler. Each C++ type in the file
 /// must be among `Types`, or one that the world has met. If it throws, the world is unchanged.
 template <detail::Value... Types>
-SnapshotInfo load_snapshot(World& world, const std::string& path) {
+SnapshotInfo load_snapshot(World& world, const std::string& path, const SnapshotMigration& migration) {
     return detail::load_snapshot(
-        world, path, std::array<const detail::TypeInfo*, sizeof...(Types)>{&detail::type_info_of<Types>...});
+        world, path, std::array<const detail::TypeInfo*, sizeof...(Types)>{&detail::type_info_of<Types>...}, migration);
+}
+
+template <detail::Value... Types>
+SnapshotInfo load_snapshot(World& world, const std::string& path) {
+    return load_snapshot<Types...>(world, path, SnapshotMigration{});
 }
 
 /// Checks the whole file against its checksum, and needs none of its types.

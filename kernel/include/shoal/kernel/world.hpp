@@ -288,7 +288,8 @@ public:
     /// Gives back the memory of despawned entities and empty archetypes. It can change later ids and storage order.
     void trim() { detail::trim(storage()); }
 
-    /// Of all ids, links and values, in no order. Throws if a type has padding or addresses and no `shoal_serialize`.
+    /// Of all ids, links and values, in no order. Throws if a value holds something that can't be read, such as a
+    /// pointer.
     [[nodiscard]] std::uint64_t hash() const { return detail::hash(storage()); }
 
     /// Checks every internal invariant, and throws if one fails.

@@ -85,11 +85,9 @@ void construct(ComponentRef ref, T& value) noexcept {
 template <Value T>
 void refuse_placeholder_fields([[maybe_unused]] const T& value) {
     if constexpr (type_info_of<T>.has_entity_fields) {
-        visit_fields<T>(value, []<class Field>(const Field& field, std::size_t) {
-            if constexpr (std::same_as<Field, Entity>) {
-                refuse_placeholder(field);
-            }
-        });
+        if (holds_placeholder(value)) [[unlikely]] {
+            throw_misplaced_placeholder();
+        }
     }
 }
 

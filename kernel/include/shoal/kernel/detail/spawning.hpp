@@ -12,11 +12,6 @@ namespace shoal::detail {
 
 using BundleHome = ArchetypeTable::BundleHome;
 
-template <class T>
-inline constexpr bool is_tuple = false;
-template <class... Parts>
-inline constexpr bool is_tuple<std::tuple<Parts...>> = true;
-
 template <class Make>
 concept BundleMaker = std::invocable<Make&, std::size_t> && is_tuple<std::invoke_result_t<Make&, std::size_t>>;
 

@@ -3,6 +3,7 @@
 // All that the untyped core knows about a type, and about a list of them.
 
 #include <shoal/kernel/archive.hpp>
+#include <shoal/kernel/detail/entity_members.hpp>
 #include <shoal/kernel/detail/field_list.hpp>
 #include <shoal/kernel/detail/value_traits.hpp>
 #include <shoal/kernel/markers.hpp>
@@ -46,10 +47,11 @@ struct TypeInfo {
     void (*copy)(void* to, const void* from) = nullptr;
     /// Null for a type with no default constructor.
     void (*construct)(void* place) = nullptr;
-    /// Null if the value is its fields or its bytes.
-    void (*serialize)(Archive& archive, void* value) = nullptr;
-    /// Set for a whole C++ type with no `serialize`. False if its bytes may hold padding or addresses.
-    bool (*is_plain)() = nullptr;
+    /// Null for a tag or a run-time type.
+    SchemaOf schema = nullptr;
+    /// These two are set for a whole type that holds entities.
+    bool (*holds_placeholder)(const void* value) noexcept = nullptr;
+    void (*replace_entities)(void* value, EntityMap map) = nullptr;
     /// Given this description, the bundle of its type alone, at an address that lasts as long as the description does.
     const Bundle& (*bundle)(const TypeInfo& self) noexcept = nullptr;
 
@@ -65,8 +67,8 @@ struct TypeInfo {
 /// Whether every world takes the two descriptions for one type.
 [[nodiscard]] bool same_type(const TypeInfo& a, const TypeInfo& b);
 
-/// Throws if neither a hash nor a snapshot can read the type's values.
-void require_readable(const TypeInfo& type);
+/// Whether any `Entity` in the value is one that a queued spawn returned.
+[[nodiscard]] bool holds_placeholder(const TypeInfo& type, const void* value) noexcept;
 /// Throws for `ChildOf`, which no entity has as a component.
 void refuse_as_component(const TypeInfo& type);
 
@@ -102,15 +104,20 @@ constexpr TypeInfo describe_type() {
             ::new (to) T(*static_cast<const T*>(from)); // If this fails to compile, declare T's move constructor.
         };
     }
+    if constexpr (!Tag<T>) {
+        info.schema = schema_of<T>;
+    }
     if constexpr (Split<T>) {
         info.fields = field_infos<T>;
-        for (const FieldInfo& field : field_infos<T>) {
-            info.has_entity_fields = info.has_entity_fields || field.type == FieldType::entity;
-        }
-    } else if constexpr (!Tag<T> && HasParts<T>) {
-        info.serialize = [](Archive& archive, void* value) { archive(*static_cast<T*>(value)); };
-    } else if constexpr (!Tag<T>) {
-        info.is_plain = detail::is_plain<T>;
+        info.has_entity_fields = has_entity_field<T>();
+    } else if constexpr (holds_entities<T>()) {
+        info.has_entity_fields = true;
+        info.holds_placeholder = [](const void* value) noexcept {
+            return detail::holds_placeholder(*static_cast<const T*>(value));
+        };
+        info.replace_entities = [](void* value, EntityMap map) {
+            visit_entities<true>(*static_cast<T*>(value), [map](Entity& entity) { entity = map(entity); });
+        };
     }
     return info;
 }

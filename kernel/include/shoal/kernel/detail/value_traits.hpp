@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <string>
 #include <type_traits>
 
 namespace shoal::detail {
@@ -31,15 +32,22 @@ bool lacks_padding(bool when_unknown) {
 }
 
 template <class T>
-bool is_plain();
+bool is_plain(std::string* member_types = nullptr);
 
 struct PlainBytesProbe {
     std::size_t* plain_bytes;
+    std::string* member_types;
 
     template <class Member>
         requires std::is_trivially_copyable_v<Member>
     operator Member() const& {
-        *plain_bytes += is_plain<Member>() ? sizeof(Member) : 0;
+        if constexpr (StorableField<Member>) {
+            if (member_types != nullptr) {
+                member_types->append(" ").append(
+                    to_string(std::same_as<Member, char> ? FieldType::u8 : field_type_of<Member>()));
+            }
+        }
+        *plain_bytes += is_plain<Member>(member_types) ? sizeof(Member) : 0;
         return blank<Member>();
     }
 };
@@ -49,22 +57,22 @@ concept HasProbedMembers = std::is_aggregate_v<T> && member_count<T>() > 0 &&
                            member_count<T>() < most_probed_members&& accepts_probes<T, PlainBytesProbe>(
                                                    std::make_index_sequence<member_count<T>()>{});
 
-/// True if every byte of a T is part of a number: no padding and no address.
+/// True if every byte of a T is part of a number: no padding and no address. It lists the members that it can see.
 template <class T>
-bool is_plain() {
+bool is_plain([[maybe_unused]] std::string* member_types) {
     if constexpr (StorableField<T>) {
         return true;
     } else if constexpr (Split<T>) {
         return FieldsOf<T>::bytes == sizeof(T);
     } else if constexpr (is_std_array<T>) {
-        return is_plain<typename T::value_type>();
+        return is_plain<typename T::value_type>(member_types);
     } else if constexpr (!std::is_class_v<T> || !std::is_trivially_copyable_v<T> || std::is_empty_v<T>) {
         return false;
     } else if constexpr (!HasProbedMembers<T>) {
         return alignof(T) < alignof(void*) && lacks_padding<T>(false); // Too loosely aligned to hide a pointer.
     } else {
         std::size_t plain_bytes = 0;
-        apply_probe<T>(PlainBytesProbe{&plain_bytes}, std::make_index_sequence<member_count<T>()>{});
+        apply_probe<T>(PlainBytesProbe{&plain_bytes, member_types}, std::make_index_sequence<member_count<T>()>{});
         return plain_bytes == sizeof(T) && lacks_padding<T>(true);
     }
 }

@@ -1,0 +1,71 @@
+#include "member_matching.hpp"
+
+#include "../numbers.hpp"
+#include "../schemas.hpp"
+
+namespace shoal::detail {
+
+const SchemaMember* match_member(const SnapshotMigration& migration, std::string_view type, std::string_view saved,
+                                 std::span<const SchemaMember> members) {
+    // A member of that name comes first, so that one migration serves old files and new.
+    if (const auto same = std::ranges::find(members, saved, &SchemaMember::name); same != members.end()) {
+        return &*same;
+    }
+    const std::string path = member_path(type, saved);
+    if (const auto renamed = migration.renamed.find(path); renamed != migration.renamed.end()) {
+        const auto found = std::ranges::find(members, renamed->second, &SchemaMember::name);
+        if (found == members.end()) {
+            throw Error("the migration renames " + path + " to \"" + renamed->second +
+                        "\", and there is no such member");
+        }
+        return &*found;
+    }
+    if (std::ranges::count(migration.removed, path) == 0) {
+        throw Error("the saved member " + path + " is not in this program: pass load_snapshot the migration " +
+                    "{.renamed = {{\"" + path + R"(", "NEW_NAME"}}} or {.removed = {")" + path + "\"}}");
+    }
+    return nullptr;
+}
+
+std::vector<const SchemaMember*> match_members(const SnapshotMigration& migration, std::string_view type,
+                                               std::span<const std::string> saved,
+                                               std::span<const SchemaMember> members) {
+    std::vector<const SchemaMember*> matches;
+    std::vector<bool> is_taken(members.size());
+    for (const std::string& name : saved) {
+        const SchemaMember* match = matches.emplace_back(match_member(migration, type, name, members));
+        if (match == nullptr) {
+            continue;
+        }
+        if (is_taken[match - members.data()]) {
+            throw Error("two saved members would both be loaded into " + member_path(type, match->name) +
+                        ": have the migration remove one");
+        }
+        is_taken[match - members.data()] = true;
+    }
+    return matches;
+}
+
+void convert_number(FieldType saved, std::uint64_t bits, FieldType type, void* to) {
+    check_contents(saved != FieldType::boolean || bits <= 1, "a bool is neither true nor false");
+    if (saved == type) {
+        std::memcpy(to, &bits, size_of(type));
+    } else if (!write_number_exactly(type, to, read_number(saved, &bits))) {
+        throw Error("a number that was saved as " + std::string(to_string(saved)) + " doesn't fit exactly in " +
+                    std::string(to_string(type)));
+    }
+}
+
+void read_numbers(ByteReader& in, FieldType saved, FieldType type, void* to, std::size_t count) {
+    if (saved == type && type != FieldType::boolean) {
+        in.bytes(to, count * size_of(type));
+        return;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        std::uint64_t bits = 0;
+        in.bytes(&bits, size_of(saved));
+        convert_number(saved, bits, type, offset_by(to, i * size_of(type)));
+    }
+}
+
+} // namespace shoal::detail
