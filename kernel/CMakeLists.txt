@@ -1,10 +1,12 @@
 shoal_library(kernel
+    absences.cpp
     apply_commands.cpp
     archetype.cpp
     archetype_memory.cpp
     archetype_stamps.cpp
     archetype_table.cpp
     archive.cpp
+    backlog.cpp
     block_directory.cpp
     bucket_sort.cpp
     cell_tables.cpp
@@ -14,6 +16,7 @@ shoal_library(kernel
     column_map.cpp
     command_buffer.cpp
     component_type.cpp
+    death_order.cpp
     detection.cpp
     dispatcher.cpp
     entity.cpp
@@ -67,6 +70,7 @@ shoal_library(kernel
     sorted_links.cpp
     sparse_set.cpp
     spawning.cpp
+    staged_copy.cpp
     storage.cpp
     structure.cpp
     system_records.cpp
@@ -81,6 +85,7 @@ shoal_library(kernel
     untyped_value.cpp
     uses.cpp
     validate.cpp
+    wide_sum.cpp
     world.cpp)
 shoal_precompile(shoal_kernel PRIVATE <shoal/kernel/detail/storage.hpp>)
 target_link_libraries(shoal_kernel PUBLIC shoal::xsimd_headers PRIVATE ${CMAKE_DL_LIBS})

@@ -33,6 +33,7 @@ set(test_files
     fuzz/mutation_test
     kernel/bucket_sort_test
     kernel/commands_test
+    kernel/deaths_test
     kernel/direct_changes_test
     kernel/entity_table_test
     kernel/events_test
@@ -44,6 +45,7 @@ set(test_files
     kernel/many_types_test
     kernel/memory_test
     kernel/model_test
+    kernel/nested_access_test
     kernel/out_of_memory_test
     kernel/placeholders_test
     kernel/random_test
@@ -67,6 +69,7 @@ set(test_files
     query/search_test
     query/text_test
     query/update_test
+    scheduler/backlog_test
     scheduler/changes_test
     scheduler/cpu_quota_test
     scheduler/errors_test
@@ -76,7 +79,9 @@ set(test_files
     scheduler/random_schedule_test
     scheduler/seeing_test
     scheduler/sums_and_random_test
+    scheduler/switched_off_test
     scheduler/threads_test
+    scheduler/totals_test
     scheduler/upkeep_test
     snapshot/changed_types_test
     snapshot/file_test

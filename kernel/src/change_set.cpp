@@ -122,6 +122,9 @@ void ChangeSet::set_value(RowChange& change, TypeId component, std::byte* value)
     if (storage_.listeners.watches(component)) {
         const void* old = in_row ? events_.plan_rescue(in_row, component, type) : pending.value;
         announce(change.entity, pending, old, value);
+    } else if (in_row && !type.is_trivial && change.birth == nullptr) {
+        // Its destructor may read the world, and so waits until the rows have moved.
+        static_cast<void>(events_.plan_rescue(in_row, component, type));
     }
     if (RemovalLog* log = storage_.removal_logs.find(component); log != nullptr && value == nullptr) {
         removals_.emplace_back(log, change.entity);

@@ -33,7 +33,7 @@ void ChangeSet::reserve_side_tables() {
         }
     }
     for (const auto& [log, entity] : removals_) {
-        log->reserve(removals_.size());
+        log->reserve(storage_, removals_.size());
     }
 }
 

@@ -1,4 +1,5 @@
 #include <shoal/kernel/detail/detection.hpp>
+#include <shoal/kernel/detail/match.hpp>
 #include <shoal/kernel/error.hpp>
 
 #include <algorithm>
@@ -152,6 +153,13 @@ ChangeTick advance_tick(Storage& storage, std::uint64_t count) {
     return tick;
 }
 
+ChangeTick advance_callers_tick(Storage& storage, std::uint64_t count) {
+    const ChangeTick tick = advance_tick(storage, count);
+    Match off;
+    note_absences(storage.absences, storage, off, std::exchange(storage.callers_tick, tick), tick, true);
+    return tick;
+}
+
 void refuse_future_tick(const Storage& storage, ChangeTick since) {
     if (since > storage.clock.now_tick()) {
         throw Error("this tick is later than the world's clock, so it comes from another world or from before a copy "
@@ -175,6 +183,10 @@ std::vector<Entity> take_removals(Storage& storage, const TypeInfo& type) {
         throw_not_detected(type, Detect::removed);
     }
     storage.refuse_if_frozen("take removals");
+    if (const std::uint64_t missed = log->missed(RemovalLog::world_reader()); missed != 0) {
+        log->resume(RemovalLog::world_reader(), advance_tick(storage, 1));
+        throw_missed_backlog(RemovalLog::world_reader(), missed, "removals of " + name_of(type));
+    }
     std::vector<Entity> entities = log->unread(RemovalLog::world_reader());
     log->mark_read(RemovalLog::world_reader(), advance_tick(storage, 1));
     return entities;

@@ -1,5 +1,7 @@
 #include "dispatcher.hpp"
 
+#include "death_order.hpp"
+
 #include <shoal/kernel/world.hpp>
 
 namespace shoal::detail {
@@ -67,6 +69,14 @@ void Dispatcher::fire_death(Entity entity) {
     }
 }
 
+void Dispatcher::fire_deaths(std::vector<Entity>& dying) {
+    put_children_first(storage_, dying);
+    for (const Entity entity : dying) {
+        fire_death(entity);
+    }
+    dying.clear();
+}
+
 CommandBuffer Dispatcher::take_commands() noexcept {
     CommandBuffer taken(std::move(queued_));
     queued_.clear(); // NOLINT(*use-after-move,*cplusplus.Move): this makes it usable again.
@@ -88,11 +98,13 @@ void run_last_hooks(Storage& storage) noexcept {
     };
     try {
         Dispatcher dispatcher(storage, false);
+        std::vector<Entity> all;
         for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
             for (std::size_t row = 0; row < archetype->size(); ++row) {
-                dispatcher.fire_death(archetype->entity(row));
+                all.push_back(archetype->entity(row));
             }
         }
+        dispatcher.fire_deaths(all);
         if (dispatcher.first_error()) {
             std::rethrow_exception(dispatcher.first_error());
         }

@@ -22,8 +22,8 @@ public:
 
     /// With a null `value`, it is the one in the entity's row.
     void fire(Occurrence event);
-    /// The loss of each component and link that a dying entity has.
-    void fire_death(Entity entity);
+    /// The loss of each component and link that these entities have, children first. It empties the list.
+    void fire_deaths(std::vector<Entity>& dying);
 
     /// Starts a new batch.
     [[nodiscard]] CommandBuffer take_commands() noexcept;
@@ -32,6 +32,7 @@ public:
 
 private:
     void call(const Listener& listener, const Occurrence& event) noexcept;
+    void fire_death(Entity entity);
     void fire_unlinks(TypeId relation, const LinkTable& table, Entity entity);
 
     Storage& storage_;

@@ -27,13 +27,16 @@ void EventLog::rescue_values() noexcept {
 }
 
 void EventLog::fire(Dispatcher& dispatcher) const {
+    std::vector<Entity> dying;
     for (const Occurrence& event : events_) {
         if (event.type == not_found) {
-            dispatcher.fire_death(event.entity);
+            dying.push_back(event.entity);
         } else {
+            dispatcher.fire_deaths(dying);
             dispatcher.fire(event);
         }
     }
+    dispatcher.fire_deaths(dying);
 }
 
 } // namespace shoal::detail

@@ -1,5 +1,6 @@
 #include "schemas.hpp"
 
+#include <shoal/kernel/detail/staged_copy.hpp>
 #include <shoal/kernel/detail/structure.hpp>
 
 #include <array>
@@ -45,7 +46,7 @@ private:
     std::uint32_t add_version(std::uint32_t current) override { return current; }
     void add_bytes(const void* bytes, std::size_t size) { state_ = XXH3_64bits_withSeed(bytes, size, state_); }
 
-    void add_elements(const ListAccess& access, void* list) {
+    void add_elements(const ListSchema& access, void* list) {
         const Schema& element = access.element();
         const std::size_t count = access.size(list);
         add_bytes(&count, sizeof(count));
@@ -102,11 +103,8 @@ std::uint64_t hash_links(const LinkTable& table) {
     return sum;
 }
 
-} // namespace
-
 // A sum of independent hashes: neither storage order nor the order in which types were first used can show in it.
-std::uint64_t hash(const Storage& storage) {
-    const Storage::Freeze freeze(storage);
+std::uint64_t hash_all(const Storage& storage) {
     std::uint64_t sum = 0;
     for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
         for (std::size_t row = 0; row < archetype->size(); ++row) {
@@ -120,6 +118,15 @@ std::uint64_t hash(const Storage& storage) {
     for (const TypeId relation : storage.relations.types()) {
         sum += hash_links(storage.relations[relation]);
     }
+    return sum;
+}
+
+} // namespace
+
+std::uint64_t hash(const Storage& storage) {
+    const Storage::Freeze freeze(storage);
+    std::uint64_t sum = 0;
+    with_staged_published(storage, [&] { sum = hash_all(storage); });
     return sum;
 }
 

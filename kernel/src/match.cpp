@@ -53,17 +53,41 @@ void refuse_links_in_filter(const Storage& storage, std::span<const TypeInfo* co
     }
 }
 
+bool skips_resources(const Storage& storage, const RowFilter& filter) {
+    return filter.required.empty() && !filter.includes_resources && !asks_for(storage, filter, storage.resource_marker);
+}
+
 } // namespace
+
+bool RowFilter::admits_resource(const Storage& storage, Entity resource) const {
+    const auto has = [&](const TypeInfo* type) {
+        return static_cast<bool>(storage.find(resource, storage.types.find(*type)));
+    };
+    return !skips_resources(storage, *this) && std::ranges::all_of(required, has) &&
+           std::ranges::none_of(excluded, has);
+}
 
 bool RowFilter::selects_rows() const noexcept {
     return !newer.empty() || std::ranges::any_of(required, &TypeInfo::is_sparse) ||
            std::ranges::any_of(excluded, &TypeInfo::is_sparse);
 }
 
+bool RowFilter::visits_switched_off(const Storage& storage) const {
+    return includes_off || asks_for(storage, *this, storage.off_marker);
+}
+
 void RowFilter::refuse_built_in_relation() const {
     std::ranges::for_each(required, [](const TypeInfo* type) { refuse_as_component(*type); });
     std::ranges::for_each(excluded, [](const TypeInfo* type) { refuse_as_component(*type); });
     std::ranges::for_each(columns, [](ColumnUse use) { refuse_as_component(*use.type); });
+}
+
+std::vector<std::size_t> Match::first_blocks(const Storage& storage) const {
+    std::vector<std::size_t> blocks(storage.archetypes.size(), SIZE_MAX);
+    for (const MatchedArchetype& matched : matched_) {
+        blocks[matched.archetype->index()] = matched.first_block;
+    }
+    return blocks;
 }
 
 void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter) {
@@ -78,10 +102,10 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
     }
     const std::vector<TypeId> required = ids_of(storage, filter.required);
     std::vector<TypeId> excluded = ids_of(storage, filter.excluded);
-    if (filter.required.empty() && !filter.includes_resources && !asks_for(storage, filter, storage.resource_marker)) {
+    if (skips_resources(storage, filter)) {
         excluded.push_back(storage.resource_marker);
     }
-    if (!filter.includes_off && !asks_for(storage, filter, storage.off_marker)) {
+    if (!filter.visits_switched_off(storage)) {
         excluded.push_back(storage.off_marker);
     }
     for (; tested_ < all.size(); ++tested_) {

@@ -1,8 +1,11 @@
+#include <shoal/kernel/archive.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/random.hpp>
 
-namespace shoal::detail {
+namespace shoal {
 
-void throw_bad_bound() { throw Error("Random::below needs a limit of at least 1 and at most 2^32"); }
+void shoal_serialize(Archive& archive, Random& random) { archive(random.key_, random.counter_); }
 
-} // namespace shoal::detail
+void detail::throw_bad_bound() { throw Error("Random::below needs a limit of at least 1 and at most 2^32"); }
+
+} // namespace shoal

@@ -17,6 +17,7 @@ void Routine::enable_detection(Storage& storage, std::string_view system) const 
 
 void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, SystemRecord* record) {
     match_ = {};
+    switched_off_ = {};
     selector_ = {};
     marker_ = {};
     written_.clear();
@@ -26,6 +27,7 @@ void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, Syst
               .storage = &storage_of(world),
               .runner = &runner,
               .match = uses_.visits_rows ? &match_ : nullptr,
+              .filter = &uses_.filter,
               .key = std::move(key),
               .record = record};
     attach_parameters(SystemContext(state_));
@@ -94,9 +96,15 @@ void Routine::find_written_types() {
     known_types_ = state_.storage->types.size();
 }
 
-void Routine::begin_shared_state() noexcept {
-    if (state_.record != nullptr) {
-        state_.since = state_.storage->clock.threshold(state_.record->last_tick);
+void Routine::begin_shared_state(ChangeTick tick) {
+    if (SystemRecord* record = state_.record) {
+        const bool is_system = !state_.key.system.empty();
+        if (is_system && uses_.reads_row_ticks) {
+            note_absences(record->absences, storage(), switched_off_, record->last_tick, tick, false);
+        }
+        const Absences* absences = is_system ? &record->absences : &storage().absences;
+        state_.history = {record->last_tick, uses_.reads_row_ticks ? absences : nullptr};
+        state_.since = Since(state_.history, storage(), uses_.filter, match_);
     }
     for (const TypeId component : written_anywhere_) {
         state_.storage->set_writer(component, state_.stamp);
@@ -137,19 +145,24 @@ void run_each(World& world, Routine&& routine, ChangeTick since) {
     if (routine.uses().takes_commands) {
         storage.refuse_if_frozen("start an `each` that takes Commands");
     }
+    for (const Use& use : routine.uses().list) {
+        if (use.writes && use.refresh == nullptr) {
+            storage.refuse_undeclared_write(storage.types.find(*use.type), *use.type);
+        }
+    }
     const LoopRunner serial;
     SystemRecord record;
     record.last_tick = since;
     routine.enable_detection(storage, {});
     routine.attach(world, serial, {}, &record);
     try {
-        {
+        with_staged_published(storage, [&] {
             const Storage::Freeze freeze(storage);
             routine.prepare();
             routine.begin(storage.clock.now_tick());
             routine.run_serially();
             routine.end();
-        }
+        });
         std::vector<QueuedBuffer> buffers;
         routine.collect_commands(buffers);
         apply_commands(storage, buffers, serial);

@@ -66,10 +66,7 @@ void RowSelector::find_candidates(const Storage& storage, const Match& match) {
     if (smallest == sparse_tests_.end() || size_of(*smallest) > match.row_count() / smallness_of_walked_set) {
         return;
     }
-    std::vector<std::size_t> first_blocks(storage.archetypes.size(), SIZE_MAX);
-    for (const MatchedArchetype& matched : match.archetypes()) {
-        first_blocks[matched.archetype->index()] = matched.first_block;
-    }
+    const std::vector<std::size_t> first_blocks = match.first_blocks(storage);
     candidates_.resize(match.block_count());
     const Archetype& values = smallest->set->values();
     for (std::size_t member = 0; member < values.size(); ++member) {
@@ -82,20 +79,33 @@ void RowSelector::find_candidates(const Storage& storage, const Match& match) {
 }
 
 std::uint64_t RowSelector::live_blocks(const MatchedArchetype& matched, std::size_t first, std::size_t count,
-                                       Stamp since) const noexcept {
+                                       const Since& since) const noexcept {
     std::uint64_t live = is_hopeless_ ? 0 : low_bits(count);
     const Archetype& archetype = *matched.archetype;
     for (const auto& [component, kind] : stamp_tests_) {
         const Stamp* summaries = archetype.summaries(archetype.stamp_column(component, kind)) + first;
-        live &= on_best_simd([=] { return newer_bits(summaries, count, since); });
+        live &= on_best_simd([summaries, count, stamp = since.stamp] { return newer_bits(summaries, count, stamp); });
     }
     for (std::size_t i = 0; !candidates_.empty() && i < count; ++i) {
         live &= ~(std::uint64_t{candidates_[matched.first_block + first + i].none() ? 1U : 0U} << i);
     }
+    for (const ReturnedRow& returned : since.returned_in(matched.first_block + first, count)) {
+        live |= std::uint64_t{1} << (returned.block - matched.first_block - first);
+    }
     return live;
 }
 
-RowMask RowSelector::select(const MatchedArchetype& matched, std::size_t block, Stamp since) const noexcept {
+RowMask RowSelector::select(const MatchedArchetype& matched, std::size_t block, const Since& since) const noexcept {
+    RowMask rows = select_newer(matched, block, since.stamp);
+    for (const ReturnedRow& returned : since.returned_in(matched.first_block + block)) {
+        if (select_newer(matched, block, returned.stamp).has(returned.row)) {
+            rows.add(returned.row);
+        }
+    }
+    return rows;
+}
+
+RowMask RowSelector::select_newer(const MatchedArchetype& matched, std::size_t block, Stamp since) const noexcept {
     const Archetype& archetype = *matched.archetype;
     const std::size_t rows = is_hopeless_ ? 0 : archetype.rows_in(block);
     RowMask mask =

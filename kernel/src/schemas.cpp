@@ -28,7 +28,7 @@ void list_fields(std::span<const FieldInfo> fields, SchemaMember* members) noexc
     }
 }
 
-void for_each_element(const ListAccess& access, const void* list, ValueVisitor visit) {
+void for_each_element(const ListSchema& access, const void* list, ValueVisitor visit) {
     if (access.data == nullptr) {
         access.for_each(list, visit);
         return;
@@ -40,7 +40,7 @@ void for_each_element(const ListAccess& access, const void* list, ValueVisitor v
     }
 }
 
-bool holds_packed_numbers(const ListAccess& access) {
+bool holds_packed_numbers(const ListSchema& access) {
     return access.data != nullptr && access.element().kind == Schema::Kind::number;
 }
 
@@ -52,7 +52,7 @@ std::pair<std::size_t, const void*> alternative_in(const Schema& schema, const v
     return held;
 }
 
-void* resize_list(const ListAccess& access, void* list, std::size_t count) {
+void* resize_list(const ListSchema& access, void* list, std::size_t count) {
     if (access.size(list) != count && access.resize != nullptr) {
         access.resize(list, count);
     } else if (access.size(list) != count) {
@@ -62,7 +62,7 @@ void* resize_list(const ListAccess& access, void* list, std::size_t count) {
     return access.data(list);
 }
 
-void refill_list(const ListAccess& access, void* list, std::size_t count, ValueVisitor fill) {
+void refill_list(const ListSchema& access, void* list, std::size_t count, ValueVisitor fill) {
     if (access.append == nullptr) {
         require_length(access.size(list), count);
         for_each_element(access, list, fill);

@@ -11,17 +11,17 @@ namespace shoal::detail {
     return const_cast<std::byte*>(static_cast<const std::byte*>(address)) + bytes;
 }
 
-void for_each_element(const ListAccess& access, const void* list, ValueVisitor visit);
+void for_each_element(const ListSchema& access, const void* list, ValueVisitor visit);
 /// Whether the elements are numbers that lie side by side.
-[[nodiscard]] bool holds_packed_numbers(const ListAccess& access);
+[[nodiscard]] bool holds_packed_numbers(const ListSchema& access);
 /// The index and the address of what a variant holds.
 [[nodiscard]] std::pair<std::size_t, const void*> alternative_in(const Schema& schema, const void* variant);
 
 /// Makes a list with `data` hold `count` elements, and returns where they lie.
-[[nodiscard]] void* resize_list(const ListAccess& access, void* list, std::size_t count);
+[[nodiscard]] void* resize_list(const ListSchema& access, void* list, std::size_t count);
 /// Makes a list hold `count` elements, and passes each to `fill`. They come one at a time, so that a damaged count
 /// sizes nothing.
-void refill_list(const ListAccess& access, void* list, std::size_t count, ValueVisitor fill);
+void refill_list(const ListSchema& access, void* list, std::size_t count, ValueVisitor fill);
 
 /// Whether a record's members lie in their order, with no padding.
 [[nodiscard]] bool members_fill(const Schema& schema);

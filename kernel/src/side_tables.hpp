@@ -8,7 +8,7 @@ namespace shoal::detail {
 
 inline void reserve_removals(Storage& storage, std::size_t deaths) {
     for (const TypeId component : storage.removal_logs.types()) {
-        storage.removal_logs[component].reserve(deaths);
+        storage.removal_logs[component].reserve(storage, deaths);
     }
 }
 

@@ -27,11 +27,12 @@ Storage::Storage(const Storage& other)
     : std::enable_shared_from_this<Storage>(other), types(other.types), entities(other.entities),
       archetypes(other.archetypes, types, entities.directory()), sparse_sets(other.sparse_sets, types),
       relations(other.relations, types), removal_logs(other.removal_logs, types), resources(other.resources),
-      listeners(other.listeners, types), systems(other.systems), clock(other.clock),
-      warning_handler(other.warning_handler), warned_types(other.warned_types), resource_marker(other.resource_marker),
-      off_marker(other.off_marker), child_of(other.child_of), seed(other.seed),
-      skipped_commands(other.skipped_commands), buffers_opened(first_buffer_number()), trims(other.trims),
-      writes_(other.writes_), structure_version_(other.structure_version_) {
+      listeners(other.listeners, types), systems(other.systems), clock(other.clock), callers_tick(other.callers_tick),
+      absences(other.absences), backlog_limit(other.backlog_limit), warning_handler(other.warning_handler),
+      warned_types(other.warned_types), resource_marker(other.resource_marker), off_marker(other.off_marker),
+      child_of(other.child_of), seed(other.seed), skipped_commands(other.skipped_commands),
+      buffers_opened(first_buffer_number()), trims(other.trims), writes_(other.writes_),
+      structure_version_(other.structure_version_) {
     const ResourceTable::Moving moved(*this);
     for (Writes& writes : writes_) {
         writes.writer = {};
@@ -39,9 +40,10 @@ Storage::Storage(const Storage& other)
 }
 
 Storage::Storage(std::uint64_t world_seed, const Storage& program)
-    : types(program.types), listeners(program.listeners, types), warning_handler(program.warning_handler),
-      resource_marker(program.resource_marker), off_marker(program.off_marker), child_of(program.child_of),
-      seed(world_seed), buffers_opened(first_buffer_number()), writes_(program.writes_.size()),
+    : types(program.types), listeners(program.listeners, types), backlog_limit(program.backlog_limit),
+      warning_handler(program.warning_handler), resource_marker(program.resource_marker),
+      off_marker(program.off_marker), child_of(program.child_of), seed(world_seed),
+      buffers_opened(first_buffer_number()), writes_(program.writes_.size()),
       structure_version_(program.structure_version_ + 1) {
     for (TypeId type = 0; type < types.size(); ++type) {
         types.set_stamped(type, Detect::nothing);
@@ -49,7 +51,7 @@ Storage::Storage(std::uint64_t world_seed, const Storage& program)
 }
 
 // Components' destructors run after this, and must find the world closed to changes.
-Storage::~Storage() { freezes_.fetch_add(1, std::memory_order_relaxed); }
+Storage::~Storage() { freeze_for_good(); }
 
 TypeId Storage::add_type(const TypeInfo& type) {
     const TypeId id = types.add(type);
@@ -112,6 +114,14 @@ void Storage::throw_missing_at(std::size_t index, std::uint64_t claimed_place, c
     Entity entity = entities.entity_at(static_cast<std::uint32_t>(index));
     entity.generation ^= static_cast<std::uint32_t>(claimed_place >> 32U);
     throw_missing(entity, type);
+}
+
+void Storage::throw_undeclared_write(const TypeInfo& type) {
+    const std::string name = name_of(type);
+    throw Error("a system changes " + name +
+                " through a world that it has captured, which the schedule can't order "
+                "against the other systems: take Lookup<" +
+                name + "> or World& as a parameter");
 }
 
 void Storage::throw_frozen(const char* operation) {

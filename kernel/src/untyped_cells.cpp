@@ -1,6 +1,7 @@
 #include "untyped_cells.hpp"
 
 #include <shoal/kernel/detail/detection.hpp>
+#include <shoal/kernel/detail/staged_copy.hpp>
 #include <shoal/kernel/error.hpp>
 
 namespace shoal::detail {
@@ -15,7 +16,7 @@ UntypedValue read_untyped(const Storage& storage, Entity entity, const Component
         return {view}; // NOLINT(performance-no-automatic-move): only a copy owns its value.
     }
     UntypedValue value(type);
-    ref.archetype->take(component, info, ref.row, value.detail_address());
+    with_staged_published(storage, [&] { ref.archetype->take(component, info, ref.row, value.detail_address()); });
     return value;
 }
 
@@ -23,9 +24,16 @@ void modify_untyped(const Storage& storage, Entity entity, const ComponentType& 
                     const std::function<void(Mut<UntypedValue>)>& change) {
     const TypeInfo& info = type.detail_info();
     refuse_immutable(info);
+    if (find_staged(storage, entity, info) != nullptr) {
+        throw_written_twice(entity, info);
+    }
+    storage.refuse_undeclared_write(storage.types.find(info), info);
     UntypedValue value = read_untyped(storage, entity, type);
     Stamp stamp{};
-    change(Mut<UntypedValue>(value, stamp, Stamp{1}));
+    {
+        const StagedCopy copy(storage, info, {&entity, 1}, nullptr);
+        change(Mut<UntypedValue>(value, stamp, Stamp{1}));
+    }
     if (value.type() != type) {
         throw Error("can't write a " + value.type().name() + " over the " + type.name() + " of entity " +
                     to_string(entity));

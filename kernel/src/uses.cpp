@@ -70,6 +70,7 @@ void Uses::add_resource(const TypeInfo& type, bool writes) {
 
 void Uses::add_ticks(const TypeInfo& type, Scope scope, Detect kinds) {
     keeps_state = true;
+    reads_row_ticks = reads_row_ticks || scope == Scope::row;
     list.push_back({&type, scope, false, true});
     if (kinds != Detect::nothing) {
         detected.push_back({&type, kinds});

@@ -3,28 +3,48 @@
 
 namespace shoal {
 
-World::World(std::uint64_t seed) : storage_(std::make_shared<detail::Storage>(seed)) {}
+namespace {
+
+/// What a world is while its components' destructors run: empty, and closed to changes. It is never destroyed, since a
+/// world may end after all else.
+detail::Storage& ended_storage() {
+    static detail::Storage* const ended = [] {
+        auto* const storage = new detail::Storage(0);
+        storage->freeze_for_good();
+        return storage;
+    }();
+    return *ended;
+}
+
+} // namespace
+
+World::World(std::uint64_t seed) : storage_(std::make_shared<detail::Storage>(seed)) {
+    static_cast<void>(ended_storage()); // While it may still throw.
+}
 
 World::World(const World& other) {
     const detail::Storage::Freeze freeze(other.storage());
-    storage_ = std::make_shared<detail::Storage>(other.storage());
+    detail::with_staged_published(other.storage(),
+                                  [&] { storage_ = std::make_shared<detail::Storage>(other.storage()); });
 }
 
 World& World::operator=(World other) {
     if (storage_ != nullptr) {
         storage_->refuse_if_frozen("assign to a world");
     }
-    run_last_hooks();
+    end();
     storage_ = std::move(other.storage_);
     return *this;
 }
 
-World::~World() { run_last_hooks(); }
+World::~World() { end(); }
 
-void World::run_last_hooks() noexcept {
+void World::end() noexcept {
     const bool is_owner = storage_.use_count() != 0;
     if (is_owner) {
         detail::run_last_hooks(*storage_);
+        const std::shared_ptr<detail::Storage> old =
+            std::exchange(storage_, detail::borrow_world(ended_storage()).storage_);
     }
 }
 
@@ -34,6 +54,11 @@ bool World::stop_observing(ObserverId observer) {
         storage_->listeners.sweep();
     }
     return was_observing;
+}
+
+void World::set_backlog_limit(std::uint64_t bytes) {
+    storage().refuse_if_frozen("set the backlog limit");
+    storage_->backlog_limit = bytes;
 }
 
 void World::set_warning_handler(std::function<void(std::string_view)> handler) {

@@ -98,7 +98,7 @@ void CompiledQuery::note_selection(const Selection& selection) {
     results.push_back(slots);
 }
 
-std::vector<SharedRows> CompiledQuery::rows_in(const Storage& storage, Stamp since) const {
+std::vector<SharedRows> CompiledQuery::rows_in(const Storage& storage, ReaderHistory history) const {
     const std::scoped_lock lock(mutex_);
     if (storage_.lock().get() != &storage || structure_version_ != storage.structure_version()) {
         rows_.assign(pattern.clauses.size(), nullptr);
@@ -108,7 +108,7 @@ std::vector<SharedRows> CompiledQuery::rows_in(const Storage& storage, Stamp sin
     for (std::size_t id = 0; id < rows_.size(); ++id) {
         const Clause& clause = pattern.clauses[id];
         if (clause.kind == ClauseKind::filter && (!rows_[id] || !clause.filter.newer.empty())) {
-            rows_[id] = std::make_shared<const SourceRows>(storage, clause.filter, since);
+            rows_[id] = std::make_shared<const SourceRows>(storage, clause.filter, history);
         }
     }
     return rows_;

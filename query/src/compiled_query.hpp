@@ -43,7 +43,7 @@ public:
     CompiledQuery(Terms written_terms, std::vector<Selection> selected);
 
     /// By clause, and null for one that is no filter.
-    [[nodiscard]] std::vector<SharedRows> rows_in(const Storage& storage, Stamp since) const;
+    [[nodiscard]] std::vector<SharedRows> rows_in(const Storage& storage, ReaderHistory history) const;
     [[nodiscard]] std::shared_ptr<PlanCache> plans_for(LiveCounts counts) const;
 
     /// Two selections of one component, of which one writes.

@@ -8,7 +8,6 @@
 #include <shoal/kernel/detail/detection.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/world.hpp>
-#include <shoal/query/detail/wide_sum.hpp>
 
 namespace shoal::detail {
 namespace {
@@ -57,7 +56,7 @@ private:
             }
             refuse_future_tick(storage, *request_.since);
             require_detection(storage, *type, kinds);
-            state.since = storage.clock.threshold(*request_.since);
+            state.history = {*request_.since, &storage.absences};
         }
         if (request_.may_change_world) {
             attach_query(query, SystemContext(state));
@@ -197,11 +196,6 @@ void gather_tuples(const Request& request, FunctionRef<OwningPointer<Gatherer>()
     OpenSearch(request).run(Goal::tuples, {[&](bool) { return std::unique_ptr<Gatherer>(make_gatherer().release()); }});
 }
 
-void throw_sum_overflow(const std::type_info& type) {
-    throw Error("a query's sum doesn't fit in its term's type, " + name_of(type) +
-                ": return a wider one from the term, such as std::int64_t or double");
-}
-
 std::uint64_t count_tuples(const Request& request) { return OpenSearch(request).count(Goal::count); }
 
 bool any_tuple(const Request& request) { return OpenSearch(request).count(Goal::any) != 0; }
@@ -234,6 +228,7 @@ void declare_query(const CompiledQuery& query, SystemAccess access) {
     for (const auto& [type, kinds] : query.ticks) {
         uses.kept_types.emplace_back(*type);
         uses.add_ticks(*type, Scope::outside_rows, kinds);
+        uses.reads_row_ticks = true;
     }
     std::ranges::for_each(query.indices, [&](const Nearness* nearness) { nearness->declare(access); });
 }

@@ -50,7 +50,7 @@ Search::Search(const CompiledQuery& query, SystemContext context)
         refuse_relations(storage_, clause.filter.required);
         refuse_relations(storage_, clause.filter.excluded);
     }
-    rows_ = query.rows_in(storage_, context.detail_state().since);
+    rows_ = query.rows_in(storage_, context.detail_state().history);
     for (const Nearness* nearness : query.indices) {
         held_.push_back(nearness->hold(context));
     }

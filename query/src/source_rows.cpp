@@ -4,7 +4,7 @@
 
 namespace shoal::detail {
 
-SourceRows::SourceRows(const Storage& storage, const RowFilter& filter, Stamp since)
+SourceRows::SourceRows(const Storage& storage, const RowFilter& filter, ReaderHistory history)
     : first_blocks_(storage.archetypes.size(), not_found) {
     match_.update(storage, filter);
     for (const MatchedArchetype& matched : match_.archetypes()) {
@@ -16,6 +16,7 @@ SourceRows::SourceRows(const Storage& storage, const RowFilter& filter, Stamp si
         std::iota(blocks_.begin(), blocks_.end(), 0);
         return;
     }
+    const Since since(history, storage, filter, match_);
     RowSelector selector;
     selector.update(storage, filter, match_);
     masks_.resize(match_.block_count());

@@ -10,7 +10,7 @@ namespace shoal::detail {
 /// holds until the world's structure changes.
 class SourceRows {
 public:
-    SourceRows(const Storage& storage, const RowFilter& filter, Stamp since);
+    SourceRows(const Storage& storage, const RowFilter& filter, ReaderHistory history);
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     /// Those that have such a row. None if the filter requires nothing, since no scan uses that.

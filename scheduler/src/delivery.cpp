@@ -39,8 +39,43 @@ private:
 
 } // namespace
 
-void Delivery::route(MessageQueue& unread, std::size_t message_size, const RunState& run) {
-    batches_ = std::exchange(unread, {});
+void Delivery::attach(const RunState& run, const TypeInfo& type) {
+    run_ = &run;
+    type_ = &type;
+    channel_ = &run.storage->systems.channel(run.storage->types.add(type));
+    const auto waiting = channel_->mailboxes.find(SystemKey{});
+    mailbox_ =
+        &channel_->mailboxes.try_emplace(run.key, waiting != channel_->mailboxes.end() ? waiting->second : Mailbox{})
+             .first->second;
+    filter_ = std::make_shared<RowFilter>(*run.filter);
+    mailbox_->filter = filter_;
+}
+
+void Delivery::refuse_unvisited_resource(Entity recipient, Location location) const {
+    const Storage& storage = *run_->storage;
+    const auto may_visit = [&](const std::pair<const SystemKey, Mailbox>& reader) {
+        const std::shared_ptr<const RowFilter> filter = reader.second.filter.lock();
+        return filter != nullptr ? filter->admits_resource(storage, recipient) : !reader.first.system.empty();
+    };
+    if (std::ranges::any_of(channel_->mailboxes, may_visit)) {
+        return;
+    }
+    const std::span<const TypeId> components = storage.archetypes[location.archetype].components();
+    const auto own =
+        std::ranges::find(components, recipient, [&](TypeId type) { return storage.resource_entity(type); });
+    const std::string name = own != components.end() ? name_of(storage.types[*own]) : "T";
+    throw Error("a " + name_of(*type_) + " was sent to the resource " + name + ", which neither system \"" +
+                run_->key.system + "\" nor any other reader visits, since an Inbox belongs to a row: take `" + name +
+                "&` or With<" + name + "> in place of Res or ResMut");
+}
+
+void Delivery::route() {
+    const RunState& run = *run_;
+    if (mailbox_->missed != 0) {
+        has_reported_loss_ = true;
+        throw_missed_backlog(run.key, mailbox_->missed, "messages of type " + name_of(*type_));
+    }
+    batches_ = mailbox_->unread;
     const MessageIndex index(batches_);
     if (index.size() >= not_found) {
         throw Error("system \"" + run.key.system + "\" has over four billion unread messages: run it more often");
@@ -52,19 +87,20 @@ void Delivery::route(MessageQueue& unread, std::size_t message_size, const RunSt
         return;
     }
 
-    std::vector<std::uint32_t> first_blocks(run.storage->archetypes.size(), not_found);
-    for (const MatchedArchetype& matched : run.match->archetypes()) {
-        first_blocks[matched.archetype->index()] = static_cast<std::uint32_t>(matched.first_block);
-    }
+    const std::vector<std::size_t> first_blocks = run.match->first_blocks(*run.storage);
+    const std::size_t message_size = type_->size;
     const auto undeliverable = static_cast<std::uint32_t>(run.match->block_count());
     constexpr auto rows = static_cast<std::uint32_t>(block_rows);
     const auto address = [&](std::size_t number, const MessageBatch::Run& sent, std::size_t i) {
         const Location location = run.storage->entities.find(sent.recipients[i]);
-        if (!location || first_blocks[location.archetype] == not_found) {
+        if (!location || first_blocks[location.archetype] == SIZE_MAX) {
+            if (location && run.storage->holds_resources(run.storage->archetypes[location.archetype])) [[unlikely]] {
+                refuse_unvisited_resource(sent.recipients[i], location);
+            }
             blocks_[number] = undeliverable;
             return;
         }
-        blocks_[number] = first_blocks[location.archetype] + (location.row / rows);
+        blocks_[number] = static_cast<std::uint32_t>(first_blocks[location.archetype]) + (location.row / rows);
         letters_[number] = {sent.messages + (i * message_size), location.row % rows};
     };
     run_in_pieces(*run.runner, index.size(), messages_per_task,
@@ -72,7 +108,15 @@ void Delivery::route(MessageQueue& unread, std::size_t message_size, const RunSt
     by_block_.sort(blocks_, std::size_t{undeliverable} + 1, *run.runner);
 }
 
-void Delivery::release() noexcept { batches_.clear(); }
+void Delivery::finish_step(bool succeeded) noexcept {
+    if (std::exchange(has_reported_loss_, false)) {
+        mailbox_->missed = 0;
+    }
+    if (succeeded) {
+        mailbox_->mark_read(batches_);
+    }
+    batches_.clear();
+}
 
 Delivery::BlockMail Delivery::open(std::size_t block_ordinal) noexcept {
     BlockMail mail{};
@@ -104,17 +148,20 @@ void Sender::publish(const std::shared_ptr<const MessageBatch>& batch) {
     if (batch->runs.empty()) {
         return;
     }
+    if (channel_->mailboxes.empty() && !channel_->is_closed) {
+        channel_->mailboxes.try_emplace(SystemKey{});
+    }
     sent_in_step_ = batch;
-    for (auto& [reader, unread] : *channel_) {
-        unread.push_back(batch);
+    for (auto& [reader, mailbox] : channel_->mailboxes) {
+        mailbox.add(batch);
     }
 }
 
 void Sender::finish_step(bool succeeded) noexcept {
     const std::shared_ptr<const MessageBatch> sent = std::exchange(sent_in_step_, {}).lock();
     if (!succeeded && sent != nullptr) {
-        for (auto& [reader, unread] : *channel_) {
-            std::erase(unread, sent);
+        for (auto& [reader, mailbox] : channel_->mailboxes) {
+            mailbox.bytes -= std::erase(mailbox.unread, sent) * sent->bytes;
         }
     }
 }

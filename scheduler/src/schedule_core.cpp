@@ -84,10 +84,12 @@ const std::vector<StagePlan>& ScheduleCore::plan() {
     plan_ = plan_stages(systems_, settings_.fusion);
     stages_.clear();
     command_sources_.clear();
+    std::vector<System*> in_order;
     for (const StagePlan& stage : plan_) {
         stages_.emplace_back(stage, Arena::of(*executor_), settings_);
         std::vector<Routine*>& sources = command_sources_.emplace_back();
         for (const std::vector<System*>& group : stage.groups) {
+            in_order.insert(in_order.end(), group.begin(), group.end());
             for (const System* system : group) {
                 if (system->routine->uses().takes_commands) {
                     sources.push_back(system->routine.get());
@@ -95,6 +97,7 @@ const std::vector<StagePlan>& ScheduleCore::plan() {
             }
         }
     }
+    find_rival_totals(in_order);
     is_planned_ = true;
     return plan_;
 }
@@ -140,6 +143,7 @@ void ScheduleCore::attach_systems(World& world) {
         system->record = nullptr;
         if (!system->is_sync() && system->keeps_state()) {
             system->record = &storage.systems.claim({name_, system->name}, claimant_);
+            system->record->period = system->period;
             systems_with_records_.push_back(system.get());
         }
     }
@@ -251,6 +255,9 @@ void ScheduleCore::finish_step(Storage& storage, bool succeeded) noexcept {
     }
     for (Routine* routine : succeeded ? routines_with_phases_ : routines_) {
         routine->finish_step(succeeded);
+    }
+    if (storage.unfinished_changes == 0) {
+        storage.systems.limit_backlogs(storage);
     }
     is_running_.store(false, std::memory_order_relaxed);
 }

@@ -25,6 +25,21 @@ bool is_chain(const Predecessors& predecessors) {
     return true;
 }
 
+/// Tells the world, for as long as it lives, that systems are running which must keep to their parameters.
+class RunningSystems {
+public:
+    RunningSystems(Storage& storage, bool are_bound) noexcept : storage_(storage), freeze_(storage, are_bound) {
+        storage_.runs_systems = are_bound;
+    }
+    RunningSystems(const RunningSystems&) = delete;
+    RunningSystems& operator=(const RunningSystems&) = delete;
+    ~RunningSystems() { storage_.runs_systems = false; }
+
+private:
+    Storage& storage_;
+    Storage::Freeze freeze_;
+};
+
 } // namespace
 
 Stage::Stage(const StagePlan& plan, const Arena& arena, const Settings& settings)
@@ -48,7 +63,7 @@ void Stage::forget_world() noexcept {
 void Stage::run(Storage& storage) {
     // Ticks follow schedule order, so neither fusion nor threads can change what counts as new.
     auto next_tick = static_cast<std::uint64_t>(take_ticks(storage, system_count_));
-    const Storage::Freeze freeze(storage, !takes_world_);
+    const RunningSystems running(storage, !takes_world_);
     std::size_t splittable_blocks = 0;
     for (Group& group : groups_) {
         group.prepare(storage, next_tick);

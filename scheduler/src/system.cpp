@@ -1,8 +1,60 @@
 #include "system.hpp"
 
+#include <shoal/kernel/error.hpp>
+
 #include <algorithm>
 
 namespace shoal::detail {
+namespace {
+
+bool may_read(const System& system, const TypeInfo& type) {
+    const auto reads = [&](const OwnedRoutine& part) {
+        return std::ranges::any_of(part->uses().list, [&](const Use& use) {
+            return !use.is_total && !use.only_ticks && use.scope != Scope::message && use.scope != Scope::own_state &&
+                   same_type(*use.type, type);
+        });
+    };
+    return system.runs_alone() || reads(system.routine) || std::ranges::any_of(system.conditions, reads);
+}
+
+[[noreturn]] void throw_lost_total(const System& first, const System& second, const TypeInfo& type) {
+    throw Error("systems \"" + first.name + "\" and \"" + second.name + "\" both reduce into " + name_of(type) +
+                ", and the second would replace the first's total before anything has read it: give each total a type "
+                "of its own");
+}
+
+} // namespace
+
+void find_rival_totals(std::span<System* const> in_order) {
+    std::vector<std::pair<const System*, const TypeInfo*>> unread;
+    for (System* system : in_order) {
+        std::erase_if(unread, [&](const auto& total) { return may_read(*system, *total.second); });
+        system->rival_totals.clear();
+        for (const Use& use : system->routine->uses().list) {
+            if (!use.is_total) {
+                continue;
+            }
+            for (const auto& [rival, type] : unread) {
+                if (!same_type(*type, *use.type)) {
+                    continue;
+                }
+                if (rival->conditions.empty() && system->conditions.empty()) {
+                    throw_lost_total(*rival, *system, *type);
+                }
+                system->rival_totals.emplace_back(rival, type);
+            }
+            unread.emplace_back(system, use.type);
+        }
+    }
+}
+
+void System::refuse_lost_totals() const {
+    for (const auto& [rival, type] : rival_totals) {
+        if (rival->is_running) {
+            throw_lost_total(*rival, *this, *type);
+        }
+    }
+}
 
 bool System::keeps_state() const noexcept {
     const auto needs_record = [](const OwnedRoutine& part) { return part->uses().keeps_state; };

@@ -24,6 +24,8 @@ struct System {
     std::string name;
     std::vector<std::string> after;
     std::vector<std::string> before;
+    /// Earlier systems whose total it would replace before anything could read it, each with that total's type.
+    std::vector<std::pair<const System*, const TypeInfo*>> rival_totals;
 
     [[nodiscard]] bool is_sync() const noexcept { return !routine; }
     [[nodiscard]] bool keeps_state() const noexcept;
@@ -33,6 +35,8 @@ struct System {
     }
 
     [[nodiscard]] bool always_runs() const noexcept { return record == nullptr && conditions.empty(); }
+    /// Throws if it runs in a step in which one of its rivals has.
+    void refuse_lost_totals() const;
 
     /// Decides whether the system runs in this step, and if so begins its run.
     bool start(ChangeTick now) {
@@ -42,6 +46,9 @@ struct System {
             is_running = is_due();
         }
         if (is_running) {
+            if (!rival_totals.empty()) [[unlikely]] {
+                refuse_lost_totals();
+            }
             routine->begin(now);
         }
         return is_running;
@@ -66,6 +73,9 @@ struct System {
 private:
     [[nodiscard]] bool is_due() const;
 };
+
+/// Sets each one's `rival_totals`. Throws if a total would be lost whatever any condition says.
+void find_rival_totals(std::span<System* const> in_order);
 
 [[nodiscard]] std::string joined_names(std::span<System* const> systems, const char* separator);
 

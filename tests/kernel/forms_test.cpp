@@ -32,6 +32,11 @@ using namespace test;
 
 namespace {
 
+struct Lamp {
+    bool is_lit;
+};
+SHOAL_FIELDS(Lamp, is_lit);
+
 enum class Temper : std::uint8_t { calm, wild };
 
 struct Mixed {
@@ -149,4 +154,12 @@ TEST_CASE("a type's own alignment is kept in columns and in queued commands") {
     world.each([&](const Wide& wide) { aligned += is_aligned(&wide, alignof(Wide)) ? 1 : 0; });
     CHECK(aligned == 1200);
     world.validate();
+}
+
+TEST_CASE("a bool that lanes set to any byte but 0 is true") {
+    World world;
+    const Entity entity = world.spawn(Lamp{true});
+    world.each([](Lanes<Lamp>& lamp) { lamp.is_lit += lamp.is_lit; });
+    world.each([](Columns<const Lamp> lamp) { CHECK(std::as_bytes(lamp.is_lit)[0] == std::byte{1}); });
+    CHECK(world.get<Lamp>(entity).is_lit);
 }

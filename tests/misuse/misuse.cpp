@@ -113,6 +113,12 @@ namespace {
     QueryTerms().query().select<Mass&>("a").on(world).update([](Mass&) { return false; });
 #elif defined(WRITING_A_PAYLOAD)     // says: change it with `relate`
     static_cast<void>(QueryTerms().query().select<Mass&>("a", "b"));
+#elif defined(RANDOM_BY_VALUE)       // says: would draw the same numbers again
+    schedule.add("bad", [](Position& p, Random random) { p.x = [](Random copy) { return copy.uniform(); }(random); });
+#elif defined(CONST_RANDOM_BY_VALUE) // says: would draw the same numbers again
+    schedule.add("bad", [](const Random& random) { [](Random) {}(random); });
+#elif defined(RANDOM_LANES_BY_VALUE) // says: would draw the same numbers again
+    schedule.add("bad", [](Lanes<Position>&, RandomLanes<float> random) { [](RandomLanes<float>) {}(random); });
 #else
     schedule.add("fine", [](Position&, const Mass&) {});
     world.spawn(Position{});

@@ -48,7 +48,7 @@ std::uint64_t checksum_of(std::span<const Entity> tuple) {
     for (const Entity entity : tuple) {
         sum = (sum ^ (sum >> 29U) ^ std::hash<Entity>()(entity)) * 0x9E37'79B9'7F4A'7C15U;
     }
-    return sum;
+    return sum >> 28U; // So that many can be added.
 }
 
 void check_with_ballast(const Trial& trial, TwinWorlds& worlds, std::span<const Executor, 3> executors) {

@@ -1,5 +1,7 @@
 #include "support/catch.hpp"
 #include "support/components.hpp"
+#include "support/files.hpp"
+#include "support/steps.hpp"
 
 #include <shoal/scheduler.hpp>
 
@@ -21,12 +23,6 @@ void add_counter(Schedule& schedule, Entity recipient) {
     schedule.add("send", [recipient](Outbox<std::string> outbox, SystemState<int> next) {
         outbox.send(recipient, std::to_string((*next)++));
     });
-}
-
-void run(Schedule& schedule, World& world, int steps) {
-    for (int step = 0; step < steps; ++step) {
-        schedule.run(world);
-    }
 }
 
 } // namespace
@@ -90,7 +86,7 @@ TEST_CASE("a message for a dead entity is dropped, even if its slot is taken aga
     CHECK(world.get<Name>(successor).text.empty());
 }
 
-TEST_CASE("messages cross schedules while a reader is attached, and are dropped while none is") {
+TEST_CASE("messages cross schedules, wait for their first reader, and are dropped once the last is detached") {
     World world;
     const Entity entity = world.spawn(Name{});
     Schedule sender("sender");
@@ -103,9 +99,10 @@ TEST_CASE("messages cross schedules while a reader is attached, and are dropped 
     run(sender, world, 2);
     reader.run(world);
     reader.detach(world);
+    reload(world);
     run(sender, world, 2);
     reader.run(world);
-    CHECK(world.get<Name>(entity).text == "23");
+    CHECK(world.get<Name>(entity).text == "0123");
 }
 
 TEST_CASE("messages to a resource's entity are an event queue in merge order") {

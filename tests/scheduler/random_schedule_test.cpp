@@ -135,7 +135,7 @@ SystemOptions add_special(Schedule& schedule, const Step& step) {
     const std::string& name = step.name;
     switch (step.kind) {
     case Kind::reduce:
-        return schedule.add(name, [](const Number& n, Reduce<Sum> sum) { sum.add({n.value}); });
+        return schedule.add(name, [](const Number& n, Reduce<Sum> sum) { sum.add({n.value % 1000}); });
     case Kind::send:
         return schedule.add(name, [](const Link& link, const Number& n, Outbox<Number> out) { out.send(link.to, n); });
     case Kind::receive:
@@ -211,7 +211,7 @@ private:
         const std::uint64_t key = detail::mix_key(detail::mix_key(world_.seed(), step.name), state.runs++);
         switch (step.kind) {
         case Kind::reduce:
-            world_.each([&](const Number& n) { sum += n.value; });
+            world_.each([&](const Number& n) { sum += n.value % 1000; });
             world_.insert_resource(Sum{sum});
             break;
         case Kind::send:
@@ -268,8 +268,11 @@ private:
 
 std::vector<Step> random_steps(std::mt19937& random) {
     std::vector<Step> steps;
+    bool is_sum_unread = false;
     for (std::size_t i = 0; i < 24; ++i) {
-        const auto kind = static_cast<Kind>(random() % (static_cast<unsigned>(Kind::sync) + 1));
+        auto kind = static_cast<Kind>(random() % (static_cast<unsigned>(Kind::sync) + 1));
+        kind = kind == Kind::reduce && is_sum_unread ? Kind::read : kind;
+        is_sum_unread = kind == Kind::reduce || (is_sum_unread && kind != Kind::read);
         const bool can_say_after = i > 0 && kind != Kind::sync && steps.back().kind != Kind::sync;
         steps.push_back({kind, static_cast<std::uint32_t>(random()), "system " + std::to_string(i),
                          random() % 6 == 0 ? 2U : 1U, random() % 6 == 0, can_say_after && random() % 4 == 0});

@@ -1,5 +1,6 @@
 #include "support/catch.hpp"
 #include "support/components.hpp"
+#include "support/files.hpp"
 #include "support/settings.hpp"
 
 #include <shoal/scheduler.hpp>
@@ -119,4 +120,34 @@ TEST_CASE("draws differ by seed, system, run and entity") {
         schedule.run(world);
     }
     CHECK(draws.size() == 28);
+}
+
+TEST_CASE("systems of one name draw apart in schedules of different names") {
+    World world;
+    world.spawn(Number{});
+    std::set<std::uint64_t> draws;
+    for (const char* name : {"main", "physics", "weather"}) {
+        Schedule schedule(name);
+        schedule.add("jitter", [&](Entity, Random random) { draws.insert(random.bits()); });
+        schedule.run(world);
+    }
+    CHECK(draws.size() == 3);
+}
+
+TEST_CASE("a generator in a component carries on in a copy and a snapshot") {
+    struct Dice {
+        Random random{1, "dice"};
+    };
+    World world = world_with(Dice{});
+    const auto roll = [](World& in) {
+        std::uint64_t bits = 0;
+        in.each([&](Dice& dice) { bits = dice.random.bits(); });
+        return bits;
+    };
+    const std::uint64_t first = roll(world);
+    World copy = world;
+    reload(world);
+    const std::uint64_t second = roll(world);
+    CHECK(second != first);
+    CHECK(roll(copy) == second);
 }

@@ -38,10 +38,11 @@ void SnapshotAccess::read(ByteReader& in, ChangeClock& clock) {
 }
 
 void SnapshotAccess::write(ByteWriter& out, const RemovalLog& log) {
-    out.count(log.read_until_.size());
-    for (const auto& [reader, tick] : log.read_until_) {
-        write_key(out, reader);
-        out.number(tick);
+    out.count(log.readers_.size());
+    for (const auto& [key, reader] : log.readers_) {
+        write_key(out, key);
+        out.number(reader.read_until);
+        out.number(log.missed(key));
     }
     out.count(log.entries_.size());
     for (const auto& [tick, entity] : log.entries_) {
@@ -52,7 +53,11 @@ void SnapshotAccess::write(ByteWriter& out, const RemovalLog& log) {
 
 void SnapshotAccess::read(ByteReader& in, RemovalLog& log, ChangeTick now) {
     for (std::size_t left = in.count(1); left > 0; --left) {
-        log.read_until_.insert(std::pair{read_key(in), in.number_up_to(now)});
+        RemovalLog::Reader& reader = log.readers_[read_key(in)];
+        reader.read_until = in.number_up_to(now);
+        if (const std::uint64_t missed = in.version() >= 2 ? in.number<std::uint64_t>() : 0; missed != 0) {
+            reader.first_missed = log.added_ - missed;
+        }
     }
     log.entries_.resize(in.count(sizeof(RemovalLog::Entry)));
     for (auto& [tick, entity] : log.entries_) {
@@ -60,6 +65,20 @@ void SnapshotAccess::read(ByteReader& in, RemovalLog& log, ChangeTick now) {
         in.bytes(&entity, sizeof(entity));
     }
     check_contents(std::ranges::is_sorted(log.entries_, {}, &RemovalLog::Entry::tick), "removals are out of order");
+    log.drop_read_entries();
+}
+
+void write_absences(ByteWriter& out, const Absences& absences) {
+    out.count(absences.size());
+    out.bytes(absences.data(), absences.size() * sizeof(Absence));
+}
+
+Absences read_absences(ByteReader& in) {
+    Absences absences(in.count(sizeof(Absence)));
+    in.bytes(absences.data(), absences.size() * sizeof(Absence));
+    check_contents(std::ranges::adjacent_find(absences, std::greater_equal(), &Absence::entity) == absences.end(),
+                   "the entities that were switched off are out of order");
+    return absences;
 }
 
 void SnapshotAccess::write(ByteWriter& out, const EntityTable& table) {

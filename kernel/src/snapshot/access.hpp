@@ -24,6 +24,9 @@ struct SnapshotAccess {
     static World adopt(std::shared_ptr<Storage> storage) noexcept { return World(std::move(storage)); }
 };
 
+void write_absences(ByteWriter& out, const Absences& absences);
+[[nodiscard]] Absences read_absences(ByteReader& in);
+
 void write_key(ByteWriter& out, const SystemKey& key);
 [[nodiscard]] SystemKey read_key(ByteReader& in);
 

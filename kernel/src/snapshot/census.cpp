@@ -30,8 +30,11 @@ Tallies tally_types(const Storage& storage) {
         }
     }
     for (const auto& [message, channel] : storage.systems.channels()) {
-        for (const auto& [reader, unread] : channel) {
-            tally(message).messages += message_count(unread);
+        if (channel.is_closed) {
+            tally(message);
+        }
+        for (const auto& [reader, mailbox] : channel.mailboxes) {
+            tally(message).messages += message_count(mailbox.unread);
         }
     }
     for (const auto& [key, record] : storage.systems.records()) {
@@ -100,16 +103,6 @@ std::vector<LinkId> links_by_age(const Storage& storage, const LinkTable& table)
         }
     }
     return order;
-}
-
-std::size_t message_count(const MessageQueue& queue) noexcept {
-    std::size_t count = 0;
-    for (const auto& batch : queue) {
-        for (const MessageBatch::Run& run : batch->runs) {
-            count += run.count;
-        }
-    }
-    return count;
 }
 
 } // namespace shoal::detail

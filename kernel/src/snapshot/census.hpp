@@ -18,6 +18,4 @@ struct Census {
 /// Making the links again in this order gives every entity's lists, at both ends, the order that they have.
 [[nodiscard]] std::vector<LinkId> links_by_age(const Storage& storage, const LinkTable& table);
 
-[[nodiscard]] std::size_t message_count(const MessageQueue& queue) noexcept;
-
 } // namespace shoal::detail

@@ -77,7 +77,7 @@ private:
         static_cast<void>(in_.number<Mark>());
     }
 
-    void read_list(const ListAccess& access, void* list) {
+    void read_list(const ListSchema& access, void* list) {
         const Schema& element = access.element();
         require(in_.number<Mark>() == (holds_packed_numbers(access) ? Mark::numbers : Mark::list), element);
         if (holds_packed_numbers(access)) {

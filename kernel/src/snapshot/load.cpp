@@ -32,6 +32,10 @@ public:
         storage_.skipped_commands = in_.number<std::uint64_t>();
         storage_.trims = in_.number<std::uint64_t>();
         SnapshotAccess::read(in_, storage_.clock);
+        if (in_.version() >= 2) {
+            storage_.callers_tick = in_.number_up_to(storage_.clock.now_tick());
+            storage_.absences = read_absences(in_);
+        }
         SnapshotAccess::read(in_, storage_.entities);
         for (std::size_t left = in_.count(1); left > 0; --left) {
             read_archetype();
@@ -129,8 +133,11 @@ private:
             SnapshotAccess::read(in_, storage_.removal_logs.find_or_add(type, storage_.types),
                                  storage_.clock.now_tick());
         }
+        if (in_.version() >= 2 && in_.flag()) {
+            storage_.systems.channel(type).is_closed = true;
+        }
         for (std::size_t left = in_.count(1); left > 0; --left) {
-            read_messages(number, storage_.systems.channel(type)[read_key(in_)]);
+            read_mailbox(number, storage_.systems.channel(type).mailboxes[read_key(in_)]);
         }
     }
 
@@ -151,16 +158,23 @@ private:
         check_contents(table.size() == count, "it has a link twice");
     }
 
-    void read_messages(TypeNumber number, MessageQueue& unread) {
+    void read_mailbox(TypeNumber number, Mailbox& mailbox) {
         const std::size_t count = in_.count(sizeof(Entity) + readers_[number].least_bytes_each());
-        if (count == 0) {
-            return;
-        }
         const auto loaded = std::make_shared<LoadedMessages>(type_of(number), count);
         in_.bytes(loaded->recipients.data(), count * sizeof(Entity));
         readers_[number].read(in_, count, cells_of(type_of(number), [&](std::size_t i) { return loaded->values[i]; }));
-        unread.push_back(std::make_shared<MessageBatch>(
-            MessageBatch{{{loaded->recipients.data(), loaded->values[0], count}}, loaded}));
+        std::uint64_t bytes = bytes_of_run(count, type_of(number).size);
+        mailbox.most_in_step = bytes;
+        if (in_.version() >= 2) {
+            for (std::uint64_t* number_in_file : {&bytes, &mailbox.most_in_step, &mailbox.missed}) {
+                *number_in_file = in_.number<std::uint64_t>();
+            }
+        }
+        if (count != 0) {
+            mailbox.unread.push_back(std::make_shared<MessageBatch>(
+                MessageBatch{{{loaded->recipients.data(), loaded->values[0], count}}, loaded, bytes}));
+            mailbox.bytes += bytes;
+        }
     }
 
     void read_record(const SnapshotInfo::System& system) {
@@ -168,6 +182,11 @@ private:
         record.steps = system.steps;
         record.runs = system.runs;
         record.last_tick = in_.number_up_to(storage_.clock.now_tick());
+        if (in_.version() >= 2) {
+            record.period = in_.number<std::uint64_t>();
+            check_contents(record.period != 0, "a system never runs");
+            record.absences = read_absences(in_);
+        }
         for (std::size_t left = in_.count(sizeof(TypeNumber)); left > 0; --left) {
             const TypeNumber number = read_type_number();
             const TypeInfo& type = type_of(number);

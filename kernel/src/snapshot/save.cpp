@@ -22,6 +22,8 @@ public:
         out_.number(storage_.skipped_commands);
         out_.number(storage_.trims);
         SnapshotAccess::write(out_, storage_.clock);
+        out_.number(storage_.callers_tick);
+        write_absences(out_, storage_.absences);
         SnapshotAccess::write(out_, storage_.entities);
         out_.count(storage_.archetypes.in_storage_order().size());
         for (const Archetype* archetype : storage_.archetypes.in_storage_order()) {
@@ -83,10 +85,14 @@ private:
         const auto channel = storage_.systems.channels().find(type);
         const Channel none;
         const Channel& readers = channel != storage_.systems.channels().end() ? channel->second : none;
-        out_.count(readers.size());
-        for (const auto& [reader, unread] : readers) {
+        out_.flag(readers.is_closed);
+        out_.count(readers.mailboxes.size());
+        for (const auto& [reader, mailbox] : readers.mailboxes) {
             write_key(out_, reader);
-            write_messages(storage_.types[type], unread);
+            write_messages(storage_.types[type], mailbox.unread);
+            for (const std::uint64_t number : {mailbox.bytes, mailbox.most_in_step, mailbox.missed}) {
+                out_.number(number);
+            }
         }
     }
 
@@ -121,6 +127,8 @@ private:
 
     void write_record(const SystemRecord& record) {
         out_.number(record.last_tick);
+        out_.number(record.period);
+        write_absences(out_, record.absences);
         out_.count(record.own_state.size());
         for (const TypeId id : census_.types) {
             if (const auto state = record.own_state.find(id); state != record.own_state.end()) {
@@ -149,7 +157,7 @@ void save_snapshot(const World& world, const std::string& path, const SnapshotNo
             throw Error("a step or a hook is running, and no run could carry on from here: save between steps");
         }
         const detail::Storage::Freeze freeze(storage);
-        detail::Saver(storage, path, notes).save();
+        detail::with_staged_published(storage, [&] { detail::Saver(storage, path, notes).save(); });
     });
 }
 

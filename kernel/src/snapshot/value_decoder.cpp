@@ -238,7 +238,7 @@ void ValueDecoder::read_list(const Conversion& conversion, void* list) {
         read(element, nullptr, count);
         return;
     }
-    const ListAccess& access = conversion.schema->list;
+    const ListSchema& access = conversion.schema->list;
     if (access.data != nullptr && (element.is_copy || access.append == nullptr)) {
         check_contents(count <= in_.remaining() / (element.is_copy ? element.schema->size : 1), "it ends too early");
         read(element, resize_list(access, list, count), count);

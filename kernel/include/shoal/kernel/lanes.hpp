@@ -87,7 +87,9 @@ public:
     ~StagedLanes() {
         if constexpr (!std::is_const_v<T>) {
             visit_fields<T>(lanes_, [&]<class Vector>(const Vector& batch, std::size_t index) {
-                store_lanes(batch, rows_.detail_columns[index], rows_);
+                // Any other byte than 0 or 1 would be neither true nor false.
+                const bool is_bool = field_infos<T>[index].type == FieldType::boolean;
+                store_lanes(is_bool ? xsimd::min(batch, Vector(1)) : batch, rows_.detail_columns[index], rows_);
             });
         }
     }

@@ -28,6 +28,11 @@ public:
 
     /// Throws if the entity is dead or has no T.
     [[nodiscard]] detail::ReadOnly<Component> get(Entity entity) const {
+        if constexpr (!std::is_const_v<T> && detail::Split<T>) {
+            if (const T* staged = detail::staged_value<T>(*storage_, entity)) [[unlikely]] {
+                return *staged;
+            }
+        }
         if constexpr (detail::Sparse<Component>) {
             return detail::load<Component>(require(entity));
         } else {
@@ -50,7 +55,7 @@ public:
     template <detail::Changer<Component> Change>
         requires(!std::is_const_v<T>)
     void modify(Entity entity, Change change) const {
-        detail::modify<Component>(*storage_, require(entity), component_, change);
+        detail::modify<Component>(*storage_, entity, require(entity), component_, change);
     }
 
 private:

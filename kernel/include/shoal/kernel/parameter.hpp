@@ -64,14 +64,16 @@ struct RunState {
     Storage* storage = nullptr;
     const LoopRunner* runner = nullptr;
     const Match* match = nullptr;
+    const RowFilter* filter = nullptr;
     /// Empty for `World::each`.
     SystemKey key;
     /// Null unless the system keeps state.
     SystemRecord* record = nullptr;
     /// What this run's writes are stamped with.
     Stamp stamp{};
-    /// If it keeps state, a row is new to it if its stamp is greater than this.
-    Stamp since{};
+    /// These two are set if it keeps state.
+    ReaderHistory history{}; // NOLINT(readability-redundant-member-init): so they may be left out.
+    Since since{};           // NOLINT(readability-redundant-member-init)
 };
 
 /// All that a thread needs for one block, on its own stack.
@@ -210,6 +212,8 @@ struct ParameterBase {
 
     // For the built-in parameters.
     using DetailColumns = detail::TypeList<>;
+    /// The type of which it gives a copy to be changed.
+    using DetailStaged = void;
     static constexpr unsigned detail_forms = detail::row_form | detail::lanes_form | detail::chunk_form;
     static constexpr std::size_t detail_lane_count = 0;
     static constexpr bool detail_needs_schedule = false;

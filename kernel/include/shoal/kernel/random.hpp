@@ -11,6 +11,7 @@
 
 namespace shoal {
 
+class Archive;
 class Random;
 
 namespace detail {
@@ -42,15 +43,35 @@ constexpr Random random_stream(std::uint64_t key, std::uint64_t id) noexcept;
 
 [[noreturn]] void throw_bad_bound();
 
+template <class Implicit>
+constexpr void refuse_implicit_copy() {
+    static_assert(!std::is_void_v<Implicit>, "a copy of a Random would draw the same numbers again: take it by "
+                                             "reference, or pass `random.keyed(id)` for a stream of its own");
+}
+
 } // namespace detail
 
 /// A counter-based generator: each draw is a pure function of the stream's key and the draw's number. As a system's
-/// parameter it is keyed by the world's seed, the system, the count of its runs and the row's entity.
+/// parameter it is keyed by the world's seed, the schedule, the system, the count of its runs and the row's entity.
 class Random {
 public:
     /// A stream for use outside systems. Different seeds, names and ids give independent streams.
     constexpr Random(std::uint64_t seed, std::string_view name, std::uint64_t id = 0) noexcept
         : Random(Keyed{}, detail::mix_key(seed, name), id) {}
+
+    /// A copy draws the same numbers again, so it must be spelled out: `Random again(random)`.
+    explicit constexpr Random(const Random&) noexcept = default;
+    template <class Implicit = void>
+    Random(const Random& other) noexcept : Random(other) {
+        detail::refuse_implicit_copy<Implicit>();
+    }
+    constexpr Random(Random&&) noexcept = default;
+    constexpr Random& operator=(const Random&) noexcept = default;
+    constexpr Random& operator=(Random&&) noexcept = default;
+    ~Random() = default;
+
+    /// So that a generator can be a member of a component or of a system's state.
+    friend void shoal_serialize(Archive& archive, Random& random);
 
     /// The stream that has `id` in place of this one's entity or id, from its first draw.
     [[nodiscard]] constexpr Random keyed(std::uint64_t id) const noexcept { return {Keyed{}, key_, id}; }

@@ -195,6 +195,7 @@ template <Value T>
 class ResourceWriteParameter : public ParameterBase {
 public:
     static constexpr bool writes = true;
+    using DetailStaged = std::conditional_t<Split<T>, T, void>;
 
     static void declare(SystemAccess access) {
         static_assert(may_change<T>());

@@ -41,6 +41,7 @@ public:
         const Entity* entities;
         /// Of the block's first row. Null for a sparse or an absent component.
         ComponentRef first;
+        std::span<const ReturnedRow> returned;
     };
 
     static constexpr bool visits_rows = true;
@@ -54,14 +55,15 @@ public:
     void begin(SystemContext context) {
         storage_ = context.detail_state().storage;
         component_ = storage_->types.find(component_info<T>());
-        since_ = context.detail_state().record->last_tick;
+        run_ = &context.detail_state();
     }
     [[nodiscard]] Cursor open(BlockContext block) const noexcept {
         const BlockState& state = block.detail_state();
         const Archetype* archetype = state.matched->archetype;
         return {state.entities.data(),
                 {archetype, archetype->first_column(component_),
-                 static_cast<std::uint32_t>(state.block_in_archetype * block_rows)}};
+                 static_cast<std::uint32_t>(state.block_in_archetype * block_rows)},
+                run_->since.returned_in(state.ordinal)};
     }
     [[nodiscard]] Argument fetch(const Cursor& cursor, RowRange rows) const noexcept {
         ComponentRef ref = cursor.first;
@@ -69,14 +71,17 @@ public:
         if constexpr (Sparse<T>) {
             ref = storage_->find_sparse(cursor.entities[rows.first], component_);
         }
+        const auto returned = std::ranges::lower_bound(cursor.returned, rows.first, {}, &ReturnedRow::row);
+        const ChangeTick since =
+            returned != cursor.returned.end() && returned->row == rows.first ? returned->tick : run_->record->last_tick;
         return as_ticks_argument<Argument, T>(
-            is_required || ref ? std::optional(ticks_of(*storage_, ref, component_, since_)) : std::nullopt);
+            is_required || ref ? std::optional(ticks_of(*storage_, ref, component_, since)) : std::nullopt);
     }
 
 private:
     const Storage* storage_ = nullptr;
     TypeId component_ = not_found;
-    ChangeTick since_{};
+    const RunState* run_ = nullptr;
 };
 
 template <class Argument, Value T>

@@ -109,6 +109,11 @@ public:
     /// A value for a type with SHOAL_FIELDS; otherwise a reference that holds until the next structural change.
     template <detail::Value T>
     [[nodiscard]] detail::ReadOnly<T> get(Entity entity) const {
+        if constexpr (detail::Split<T>) {
+            if (const T* staged = detail::staged_value<T>(storage(), entity)) [[unlikely]] {
+                return *staged;
+            }
+        }
         return detail::load<T>(storage(), entity);
     }
 
@@ -117,9 +122,10 @@ public:
     void modify(Entity entity, Change change) {
         const detail::TypeId component = id_of<T>();
         const detail::ComponentRef ref = storage_->require(entity, component, detail::type_info_of<T>);
+        storage_->refuse_undeclared_write(component, detail::type_info_of<T>);
         const detail::Storage::SoleFreeze freeze(*storage_);
         storage_->note_write(component);
-        detail::modify<T>(*storage_, ref, component, change);
+        detail::modify<T>(*storage_, entity, ref, component, change);
     }
 
     /// How many entities have all of these components. With none named, all entities but the resources'. Those that
@@ -151,6 +157,9 @@ public:
     /// As `get` on the resource's entity. Change it with `modify` on that entity, or insert it again.
     template <detail::Value T>
     [[nodiscard]] detail::ReadOnly<T> resource() const {
+        if (detail::Split<T> && detail::innermost_copy() != nullptr) [[unlikely]] {
+            return get<T>(resource_entity<T>());
+        }
         return detail::read_resource<T>(storage());
     }
 
@@ -234,7 +243,7 @@ public:
     }
 
     /// Returns a tick that no change so far is later than, and every change from now on is.
-    ChangeTick advance_tick(std::uint64_t count = 1) { return detail::advance_tick(storage(), count); }
+    ChangeTick advance_tick(std::uint64_t count = 1) { return detail::advance_callers_tick(storage(), count); }
 
     /// It turns nothing on, and `is_added` and `is_changed` compare with `since`.
     template <detail::Value T>
@@ -298,6 +307,9 @@ public:
     /// How many commands have found their target dead.
     [[nodiscard]] std::uint64_t skipped_commands() const { return storage().skipped_commands; }
 
+    /// How many bytes of messages or removals are kept for a reader that has stopped reading. It starts at 64 MiB.
+    void set_backlog_limit(std::uint64_t bytes);
+
     /// In place of a line on standard error. An empty function brings that back.
     void set_warning_handler(std::function<void(std::string_view)> handler);
 
@@ -307,7 +319,7 @@ private:
     friend detail::SnapshotAccess;
 
     explicit World(std::shared_ptr<detail::Storage> storage) noexcept : storage_(std::move(storage)) {}
-    void run_last_hooks() noexcept;
+    void end() noexcept;
 
     [[nodiscard]] detail::Storage& storage() const {
         if (storage_ == nullptr) [[unlikely]] {

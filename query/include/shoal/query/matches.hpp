@@ -1,8 +1,8 @@
 #pragma once
 
+#include <shoal/kernel/detail/wide_sum.hpp>
 #include <shoal/kernel/world.hpp>
 #include <shoal/query/detail/results.hpp>
-#include <shoal/query/detail/wide_sum.hpp>
 
 #include <optional>
 #include <string>
@@ -72,7 +72,7 @@ public:
         detail::gather_tuples(request_, [&]() -> detail::OwningPointer<detail::Gatherer> {
             return detail::make_owned<PartialSum<Term, Sum, detail::Isa>>(reader, term, total);
         });
-        return detail::narrow_sum<Sum>(std::move(total));
+        return detail::checked_result(total, [] { return "a query's sum"; });
     }
 
     /// It multiplies where it can, and so may be far quicker than a visit.
@@ -102,14 +102,14 @@ private:
             : reader_(reader), term_(term), total_(total) {}
 
         bool take(detail::Tuples tuples) override {
-            detail::BatchSum<Sum> sum{};
-            const auto add = [&](auto&... arguments) { sum += term_(arguments...); };
+            detail::WideSum<Sum> sum{};
+            const auto add = [&](auto&... arguments) { sum.add(term_(arguments...)); };
             const bool goes_on = reader_.visit(tuples, add);
-            part_ += sum;
+            part_.add_sum(sum);
             return goes_on;
         }
         bool hand_in() override {
-            total_ += part_;
+            total_.add_sum(part_);
             return true;
         }
 

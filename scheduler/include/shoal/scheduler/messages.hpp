@@ -113,6 +113,7 @@ struct Parameter<Outbox<M>> : ParameterBase {
     void attach(SystemContext context) { sender_.attach(context.detail_state(), detail::type_info_of<M>); }
     void begin(SystemContext context) {
         // Once every reader is done with the last run's memory, using it again spares one thread freeing it all.
+        is_backed_up_ = kept_.use_count() > 1;
         sent_ = kept_.use_count() == 1 ? kept_ : std::make_shared<std::vector<Sent>>();
         sent_->resize(context.block_count());
         if constexpr (std::is_trivially_destructible_v<M>) {
@@ -127,11 +128,18 @@ struct Parameter<Outbox<M>> : ParameterBase {
     }
     static Outbox<M> fetch(Outbox<M> outbox, RowRange /*rows*/) noexcept { return outbox; }
     void end(SystemContext /*context*/) {
+        const auto is_empty = [this](const Sent& sent) { return sent.run != run_ || sent.messages.empty(); };
+        if (is_backed_up_ || !std::is_trivially_destructible_v<M>) {
+            // It will not be used again, and may be kept for long.
+            std::erase_if(*sent_, is_empty);
+            sent_->shrink_to_fit();
+        }
         const auto batch = std::make_shared<detail::MessageBatch>();
         for (const Sent& sent : *sent_) {
-            if (sent.run == run_ && !sent.messages.empty()) {
+            if (!is_empty(sent)) {
                 const auto* messages = reinterpret_cast<const std::byte*>(sent.messages.data());
                 batch->runs.push_back({sent.recipients.data(), messages, sent.messages.size()});
+                batch->bytes += detail::bytes_of_run(sent.messages.size(), sizeof(M));
             }
         }
         batch->memory = std::move(sent_);
@@ -149,6 +157,7 @@ private:
     std::shared_ptr<std::vector<Sent>> sent_;
     std::shared_ptr<std::vector<Sent>> kept_;
     std::uint64_t run_ = 0;
+    bool is_backed_up_ = false;
 };
 
 template <detail::Value M>
@@ -160,21 +169,17 @@ struct Parameter<Inbox<M>> : detail::StatefulParameter {
         StatefulParameter::declare(access);
         access.detail_uses().add({&detail::type_info_of<M>, detail::Scope::message, false});
     }
-    void attach(SystemContext context) {
-        const detail::RunState& run = context.detail_state();
-        unread_ = &run.storage->systems.channel(run.storage->types.add(detail::type_info_of<M>))[run.key];
-    }
-    void begin(SystemContext context) { delivery_.route(*unread_, sizeof(M), context.detail_state()); }
+    void attach(SystemContext context) { delivery_.attach(context.detail_state(), detail::type_info_of<M>); }
+    void begin(SystemContext /*context*/) { delivery_.route(); }
     [[nodiscard]] detail::Delivery::BlockMail open(BlockContext block) noexcept {
         return delivery_.open(block.ordinal());
     }
     static Inbox<M> fetch(const detail::Delivery::BlockMail& mail, RowRange rows) noexcept {
         return Inbox<M>({mail.messages + mail.starts[rows.first], mail.messages + mail.starts[rows.first + 1]});
     }
-    void finish_step(bool /*succeeded*/) noexcept { delivery_.release(); }
+    void finish_step(bool succeeded) noexcept { delivery_.finish_step(succeeded); }
 
 private:
-    detail::MessageQueue* unread_ = nullptr;
     detail::Delivery delivery_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/isa.hpp>
+#include <shoal/kernel/detail/wide_sum.hpp>
 #include <shoal/kernel/parameter.hpp>
 
 #include <algorithm>
@@ -23,24 +24,25 @@ public:
         });
     }
 
-    /// The sum of `term(i)` for each i below `count`, with the same bits on any number of threads.
+    /// The sum of `term(i)` for each i below `count`, with the same bits on any number of threads. Throws if its type
+    /// can't hold it.
     template <std::invocable<std::size_t> Term, class = detail::Isa,
               class Sum = std::remove_cvref_t<std::invoke_result_t<const Term&, std::size_t>>>
         requires(!std::same_as<Sum, bool>) && requires(Sum sum) { sum += sum; }
     [[nodiscard]] Sum sum(std::size_t count, const Term& term) const {
-        std::vector<Sum> parts(detail::divide_up(count, piece_size(count)));
+        std::vector<detail::WideSum<Sum>> parts(detail::divide_up(count, piece_size(count)));
         run(count, [&](std::size_t first, std::size_t last) {
-            Sum part{};
+            detail::WideSum<Sum> part{};
             for (std::size_t i = first; i < last; ++i) {
-                part += term(i);
+                part.add(term(i));
             }
             parts[first / piece_size(count)] = part;
         });
-        Sum total{};
-        for (const Sum& part : parts) {
-            total += part;
+        detail::WideSum<Sum> total{};
+        for (const detail::WideSum<Sum>& part : parts) {
+            total.add_sum(part);
         }
-        return total;
+        return detail::checked_result(total, [] { return "the sum of a parallel loop"; });
     }
 
     /// For `World::sort_rows` and `SpatialHash`.

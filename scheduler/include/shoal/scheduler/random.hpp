@@ -31,7 +31,9 @@ public:
     }
     void attach(SystemContext context) noexcept {
         const RunState& run = context.detail_state();
-        system_key_ = mix_key(run.storage->seed, run.key.system);
+        // A seed gives the default schedule the same numbers in every release.
+        const std::uint64_t seed = run.storage->seed;
+        system_key_ = mix_key(run.key.schedule == "main" ? seed : mix_key(~seed, run.key.schedule), run.key.system);
     }
     void begin(SystemContext context) noexcept { run_key_ = mix_key(system_key_, context.detail_state().record->runs); }
     [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {run_key_, block.entities().data()}; }
@@ -65,6 +67,17 @@ inline namespace SHOAL_DETAIL_ISA {
 template <detail::FloatOrDouble Real>
 class RandomLanes {
 public:
+    /// As with `Random`, a copy must be spelled out.
+    explicit RandomLanes(const RandomLanes&) noexcept = default;
+    template <class Implicit = void>
+    RandomLanes(const RandomLanes& other) noexcept : RandomLanes(other) {
+        detail::refuse_implicit_copy<Implicit>();
+    }
+    RandomLanes(RandomLanes&&) noexcept = default;
+    RandomLanes& operator=(const RandomLanes&) noexcept = default;
+    RandomLanes& operator=(RandomLanes&&) noexcept = default;
+    ~RandomLanes() = default;
+
     /// In [0, 1).
     Batch<Real> uniform() noexcept {
         return draw([](Random& stream) { return stream.uniform<Real>(); });

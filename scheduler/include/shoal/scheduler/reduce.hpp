@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/detail/wide_sum.hpp>
 #include <shoal/kernel/lanes.hpp>
 #include <shoal/kernel/resource.hpp>
 #include <shoal/kernel/world.hpp>
@@ -16,58 +17,54 @@ namespace detail {
 template <class R>
 concept HasMerge = requires(R& total, const R& part) { total.merge(part); };
 
-template <Value R>
-void combine(R& total, const R& part) {
-    if constexpr (HasMerge<R>) {
-        total.merge(part);
-    } else {
-        visit_fields<R>(total, part, []<class Field>(Field& sum, const Field& term, std::size_t) {
-            sum = static_cast<Field>(sum + term);
-        });
-    }
-}
-
-template <Value R>
-R identity() {
-    R value{};
-    if constexpr (!HasMerge<R>) {
-        visit_fields<R>(value, [](auto& field, std::size_t) { field = 0; });
-    }
-    return value;
-}
-
 template <class Field>
-using RowSlots = std::array<Field, block_rows>;
+using RowSlots = std::array<WideSum<Field>, block_rows>;
 
 /// One block's sum. Each row adds into a slot of its own, which vectorises like any column, and the slots are then
 /// folded in halves: a pattern that is the same for every vector width and form.
 template <Value R>
 class BlockTotal {
 public:
-    explicit BlockTotal(const BlockState& block) noexcept : block_(block) {
-        visit_fields<R>(slots_, [&](auto& slots, std::size_t) { std::fill_n(slots.begin(), slot_count(), 0); });
-    }
+    using Part = Mirror<R, WideSum>;
 
-    void add(std::size_t row, const R& value) noexcept {
-        visit_fields<R>(slots_, value, [&]<class Field>(RowSlots<Field>& slots, const Field& term, std::size_t) {
-            slots[row] = static_cast<Field>(slots[row] + term);
+    explicit BlockTotal(const BlockState& block) noexcept : block_(block) {
+        visit_fields<R>(slots_, [&]<class Slot>(std::array<Slot, block_rows>& slots, std::size_t) {
+            std::fill_n(slots.begin(), slot_count(), Slot{});
         });
     }
 
-    [[nodiscard]] R result() noexcept {
-        R total = identity<R>();
-        visit_fields<R>(total, slots_, [&]<class Field>(Field& sum, RowSlots<Field>& slots, std::size_t) {
+    void add(std::size_t row, const R& value) noexcept {
+        visit_fields<R>(slots_, value, [row](auto& slots, const auto& term, std::size_t) { slots[row].add(term); });
+    }
+
+    [[nodiscard]] Part result() noexcept {
+        Part part;
+        visit_fields<R>(part, slots_, [&](auto& sum, auto& slots, std::size_t) {
             for (std::size_t half = slot_count() / 2; half > 0; half /= 2) {
                 for (std::size_t i = 0; i < half; ++i) {
-                    slots[i] = static_cast<Field>(slots[i] + slots[i + half]);
+                    slots[i].add_sum(slots[i + half]);
                 }
             }
             sum = slots[0];
         });
-        return total;
+        return part;
     }
 
     [[nodiscard]] const BlockState& block() const noexcept { return block_; }
+
+    static R zero() { return total_of({}); }
+    static void merge(Part& total, const Part& part) noexcept {
+        visit_fields<R>(total, part, [](auto& sum, const auto& more, std::size_t) { sum.add_sum(more); });
+    }
+    /// Throws if a field can't hold its sum.
+    static R total_of(const Part& sums) {
+        R total{};
+        visit_fields<R>(total, sums, [](auto& field, const auto& sum, std::size_t index) {
+            field = checked_result(
+                sum, [index] { return "the total of " + name_of(typeid(R)) + "::" + field_infos<R>[index].name; });
+        });
+        return total;
+    }
 
 private:
     [[nodiscard]] std::size_t slot_count() const noexcept { return std::bit_ceil(block_.entities.size()); }
@@ -81,11 +78,17 @@ template <Value R>
     requires HasMerge<R>
 class BlockTotal<R> {
 public:
+    using Part = R;
+
     explicit BlockTotal(const BlockState& block) : block_(block) {}
 
     void add(std::size_t /*row*/, const R& value) { total_.merge(value); }
     [[nodiscard]] R result() noexcept { return std::move(total_); }
     [[nodiscard]] const BlockState& block() const noexcept { return block_; }
+
+    static R zero() { return R{}; }
+    static void merge(R& total, const R& part) { total.merge(part); }
+    static R total_of(R& merged) { return std::move(merged); }
 
 private:
     R total_{};
@@ -102,32 +105,41 @@ public:
     static constexpr bool writes = true;
     static constexpr bool detail_needs_schedule = true;
 
-    static void declare(SystemAccess access) { access.write_outside_rows<R>(); }
+    static void declare(SystemAccess access) {
+        access.write_outside_rows<R>();
+        access.detail_uses().list.back().is_total = true;
+    }
     static void attach(SystemContext context) {
         if (!context.world().has_resource<R>()) {
-            context.world().insert_resource(identity<R>());
+            context.world().insert_resource(BlockTotal<R>::zero());
         }
     }
     void begin(SystemContext context) {
         resource_ = require_resource<R>(context);
         parts_.clear(); // A block in which no row passes the filters adds nothing.
-        parts_.reserve(context.block_count());
-        std::generate_n(std::back_inserter(parts_), context.block_count(), identity<R>);
+        parts_.reserve(context.block_count() + 1);
+        std::generate_n(std::back_inserter(parts_), std::max<std::size_t>(context.block_count(), 1),
+                        [] { return Part{}; });
     }
     static BlockTotal<R> open(BlockContext block) { return BlockTotal<R>(block.detail_state()); }
     void close(BlockTotal<R>& total) { parts_[total.block().ordinal] = total.result(); }
     void end(SystemContext context) {
-        R total = identity<R>();
-        for (const R& part : parts_) {
-            combine(total, part);
+        // Neighbours in pairs, so that rounding errors grow with the logarithm of the count.
+        for (std::size_t gap = 1; gap < parts_.size(); gap *= 2) {
+            for (std::size_t i = 0; i + gap < parts_.size(); i += 2 * gap) {
+                BlockTotal<R>::merge(parts_[i], parts_[i + gap]);
+            }
         }
+        R total = BlockTotal<R>::total_of(parts_.front());
         const auto replace = [&total](R& value) { value = std::move(total); };
-        modify<R>(*context.detail_state().storage, resource_.component, resource_.type, replace);
+        modify<R>(*context.detail_state().storage, resource_.entity, resource_.component, resource_.type, replace);
     }
 
 private:
+    using Part = typename BlockTotal<R>::Part;
+
     ResourceRef resource_;
-    std::vector<R> parts_;
+    std::vector<Part> parts_;
 };
 
 } // namespace detail

@@ -83,8 +83,8 @@ public:
     /// The same, and adds to `profile` where the time went.
     void run(World& world, Profile& profile);
 
-    /// What the first `run` on a world does by itself. Call it earlier if this schedule must not miss the messages
-    /// that another sends before then.
+    /// What the first `run` on a world does by itself. Call it earlier if this schedule must get the removals
+    /// that come before then, or messages that another reader gets.
     void attach(World& world);
     /// Makes the world forget these systems' state and stop keeping messages for them.
     void detach(World& world);

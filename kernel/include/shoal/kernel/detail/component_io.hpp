@@ -2,7 +2,7 @@
 
 // Typed reads and writes of one component in one row, whichever way its type is stored.
 
-#include <shoal/kernel/detail/storage.hpp>
+#include <shoal/kernel/detail/staged_copy.hpp>
 #include <shoal/kernel/mut.hpp>
 
 #include <concepts>
@@ -106,9 +106,20 @@ void call_change(Changer<T> auto& change, T& value, Stamp& stamp) {
     }
 }
 
+/// What the entity's value has become in a copy that has not been stored back, or null.
 template <Value T>
-void modify(const Storage& storage, ComponentRef ref, TypeId component, Changer<T> auto& change) {
+const T* staged_value(const Storage& storage, Entity entity) {
+    const StagedCopy* copy = Split<T> ? find_staged(storage, entity, type_info_of<T>) : nullptr;
+    return copy != nullptr ? static_cast<const T*>(copy->value) : nullptr;
+}
+
+template <Value T>
+void modify(const Storage& storage, Entity entity, ComponentRef ref, TypeId component, Changer<T> auto& change) {
     static_assert(may_change<T>());
+    const StagedCopy* outer = find_staged(storage, entity, type_info_of<T>);
+    if (outer != nullptr && outer->value == nullptr) [[unlikely]] {
+        throw_written_twice(entity, type_info_of<T>);
+    }
     Stamp stamp{};
     const auto mark = [&] {
         storage.touch(ref, component);
@@ -116,16 +127,25 @@ void modify(const Storage& storage, ComponentRef ref, TypeId component, Changer<
             storage.mark_changed(ref, component);
         }
     };
-    if constexpr (Whole<T>) {
+    const auto change_in_place = [&](T& value) {
         try {
-            call_change(change, *ref.archetype->cell_as<T>(ref.column, ref.row), stamp);
+            const StagedCopy copy(storage, type_info_of<T>, {&entity, 1}, std::addressof(value));
+            call_change(change, value, stamp);
         } catch (...) {
             mark(); // What it wrote before it threw stays.
             throw;
         }
+    };
+    if constexpr (Whole<T>) {
+        change_in_place(*ref.archetype->cell_as<T>(ref.column, ref.row));
+    } else if (outer != nullptr) [[unlikely]] {
+        change_in_place(*static_cast<T*>(outer->value));
     } else {
         T value = load<T>(ref);
-        call_change(change, value, stamp);
+        {
+            const StagedCopy copy(storage, type_info_of<T>, {&entity, 1}, std::addressof(value));
+            call_change(change, value, stamp);
+        }
         refuse_placeholder_fields(value);
         construct(ref, value);
     }

@@ -30,6 +30,9 @@ inline ChangeTick take_ticks(Storage& storage, std::uint32_t count) {
 /// Returns a tick that every change so far is at or before, and every later one after.
 ChangeTick advance_tick(Storage& storage, std::uint64_t count);
 
+/// The same for a caller of `each_since`, whose tick it will be.
+ChangeTick advance_callers_tick(Storage& storage, std::uint64_t count);
+
 /// Throws if a caller's own tick is one that this world has not given out, since it would hide changes.
 void refuse_future_tick(const Storage& storage, ChangeTick since);
 

@@ -35,6 +35,9 @@ struct RowFilter {
 
     /// Whether rows of one archetype can differ in passing it.
     [[nodiscard]] bool selects_rows() const noexcept;
+    [[nodiscard]] bool visits_switched_off(const Storage& storage) const;
+    /// Whether it lets through a resource's entity, leaving aside whether that is switched off or has changed.
+    [[nodiscard]] bool admits_resource(const Storage& storage, Entity resource) const;
     /// Throws if it takes `ChildOf` for a component.
     void refuse_built_in_relation() const;
 };
@@ -82,6 +85,8 @@ public:
     }
     [[nodiscard]] std::size_t block_count() const noexcept { return block_count_; }
     [[nodiscard]] std::size_t row_count() const noexcept { return row_count_; }
+    /// By archetype, its `first_block`, or `SIZE_MAX` if it has none here.
+    [[nodiscard]] std::vector<std::size_t> first_blocks(const Storage& storage) const;
 
     template <std::invocable<const MatchedArchetype&, std::size_t> Visitor>
     void visit(std::size_t first_block, std::size_t last_block, const Visitor& visitor) const {

@@ -10,7 +10,7 @@ namespace shoal::detail {
 class RemovalReader {
 public:
     void attach(const RunState& run, const TypeInfo& type);
-    /// Copies, since a system that takes the world may add to the log as it reads.
+    /// Copies, since a system that takes the world may add to the log as it reads. Throws if some were not kept.
     void begin();
     [[nodiscard]] std::span<const Entity> unread() const noexcept { return {unread_.data(), unread_.size()}; }
     /// The system's last tick has moved on only if it ran and the step succeeded.
@@ -18,6 +18,8 @@ public:
 
 private:
     RemovalLog* log_ = nullptr;
+    const TypeInfo* type_ = nullptr;
+    bool has_reported_loss_ = false;
     const RunState* run_ = nullptr;
     std::vector<Entity> unread_;
 };

@@ -42,7 +42,7 @@ public:
             find_written_types();
         }
         if (has_shared_state_) {
-            begin_shared_state();
+            begin_shared_state(tick);
         }
         if (has_phases_) {
             begin_parameters(SystemContext(state_));
@@ -84,6 +84,7 @@ protected:
     /// `has_phases`: some parameter has a `begin`, an `end` or a `finish_step` of its own.
     explicit Routine(bool has_phases) noexcept;
 
+    [[nodiscard]] const Storage& storage() const noexcept { return *state_.storage; }
     [[nodiscard]] Uses& mutable_uses() noexcept { return uses_; }
 
     /// `matched` is null for a body that visits no rows.
@@ -127,7 +128,7 @@ private:
     void find_rows();
     void number_buffers();
     void find_written_types();
-    void begin_shared_state() noexcept;
+    void begin_shared_state(ChangeTick tick);
     void select_and_mark(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch);
     void end_writes() noexcept {
         for (const TypeId component : written_) {
@@ -153,6 +154,8 @@ private:
     std::uint64_t first_buffer_number_ = 0;
     Uses uses_;
     Match match_;
+    /// The entities that are switched off, if it reads the ticks of rows.
+    Match switched_off_;
     RowSelector selector_;
     RowMarker marker_;
     std::vector<TypeId> written_anywhere_;

@@ -36,6 +36,7 @@ struct ColumnParameter : ParameterBase {
     static constexpr bool detail_selects_rows = Sparse<T> && Required;
     static constexpr bool visits_rows = true;
     static constexpr bool writes = !std::is_const_v<T> && !Tag<Component>;
+    using DetailStaged = std::conditional_t<writes && Split<T> && Form != chunk_form, Component, void>;
 
     static void declare(SystemAccess access) {
         if constexpr (writes) {
@@ -135,11 +136,12 @@ template <Value T>
 class StagedMut {
 public:
     StagedMut(std::int32_t now, RowRange rows) noexcept
-        : row_(RowParameter<T, false>::fetch({}, rows)), stamps_(stamps_of<T>(rows)), stamp_(*stamps_),
-          argument_(value(), stamp_, static_cast<Stamp>(now)) {}
+        : row_(RowParameter<T, false>::fetch({}, rows)), stamps_(stamps_of<T>(rows)), old_stamp_(*stamps_),
+          stamp_(old_stamp_), argument_(value(), stamp_, static_cast<Stamp>(now)) {}
     StagedMut(const StagedMut&) = delete;
     StagedMut& operator=(const StagedMut&) = delete;
-    ~StagedMut() { *stamps_ = stamp_; }
+    /// The body of an `each` may have marked the row through its world.
+    ~StagedMut() { *stamps_ = *stamps_ == old_stamp_ ? stamp_ : *stamps_; }
 
     [[nodiscard]] Mut<T>& staged_argument() noexcept { return argument_; }
 
@@ -154,6 +156,7 @@ private:
 
     std::conditional_t<Whole<T>, T&, StagedRow<T, false>> row_;
     Stamp* stamps_;
+    Stamp old_stamp_;
     Stamp stamp_;
     Mut<T> argument_;
 };

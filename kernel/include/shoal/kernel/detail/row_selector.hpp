@@ -24,10 +24,12 @@ public:
 
     /// Bit i is clear if no row of block `first + i` passes. It reads no row.
     [[nodiscard]] std::uint64_t live_blocks(const MatchedArchetype& matched, std::size_t first, std::size_t count,
-                                            Stamp since) const noexcept;
-    [[nodiscard]] RowMask select(const MatchedArchetype& matched, std::size_t block, Stamp since) const noexcept;
+                                            const Since& since) const noexcept;
+    [[nodiscard]] RowMask select(const MatchedArchetype& matched, std::size_t block, const Since& since) const noexcept;
 
 private:
+    [[nodiscard]] RowMask select_newer(const MatchedArchetype& matched, std::size_t block, Stamp since) const noexcept;
+
     struct SparseTest {
         const SparseSet* set;
         bool is_required;

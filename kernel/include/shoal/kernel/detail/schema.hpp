@@ -27,7 +27,7 @@ struct SchemaMember {
 };
 
 /// For a container, an array or an optional.
-struct ListAccess {
+struct ListSchema {
     SchemaOf element = nullptr;
     std::size_t (*size)(const void* list) = nullptr;
     /// Set if the elements lie side by side. Otherwise `for_each` is.
@@ -55,7 +55,7 @@ struct Schema {
     std::span<const SchemaMember> members;
     /// Of an array.
     std::size_t length = 0;
-    ListAccess list;
+    ListSchema list;
     /// For `bytes`, it lists as much of what they hold as can be seen.
     bool (*list_member_types)(std::string* names) = nullptr;
     /// For a variant. The first returns the index and the address of what it holds.
@@ -115,7 +115,7 @@ std::span<const SchemaMember> list_fields() noexcept {
 }
 
 template <Sequence List>
-void describe_growth(ListAccess& access) {
+void describe_growth(ListSchema& access) {
     using Element = ElementOf<List>;
     if constexpr (Contiguous<List> && std::is_trivially_copyable_v<Element> &&
                   std::is_default_constructible_v<Element> && requires(List& list) { list.resize(std::size_t{}); }) {
@@ -139,8 +139,8 @@ void describe_growth(ListAccess& access) {
 }
 
 template <Sequence List>
-ListAccess list_access() {
-    ListAccess access{.element = schema_of<ElementOf<List>>, .size = [](const void* list) {
+ListSchema list_schema() {
+    ListSchema access{.element = schema_of<ElementOf<List>>, .size = [](const void* list) {
                           return static_cast<std::size_t>(std::size(*static_cast<const List*>(list)));
                       }};
     if constexpr (Contiguous<List>) {
@@ -161,7 +161,7 @@ ListAccess list_access() {
 template <Sequence List>
 void describe_list(Schema& schema) {
     schema.kind = Schema::Kind::list;
-    schema.list = list_access<List>();
+    schema.list = list_schema<List>();
     if constexpr (std::is_array_v<List> || is_std_array<List>) {
         schema.length = sizeof(List) / sizeof(ElementOf<List>);
         if constexpr (is_std_array<List>) {
@@ -239,7 +239,7 @@ void describe_compound(Schema& schema) {
         schema.kind = record;
         schema.members = list_members<T>();
         if constexpr (Sequence<T>) {
-            schema.list = list_access<T>(); // Format 1 saved it as its elements.
+            schema.list = list_schema<T>(); // Format 1 saved it as its elements.
         } else {
             schema.is_plain = is_plain<T>();
         }

@@ -105,13 +105,15 @@ struct Signature {
 };
 
 /// Turns what `fetch` returned, which lives until the body's call ends, into the argument.
-template <class Fetched>
+template <class Arg = void, class Fetched>
 decltype(auto) as_argument(Fetched&& fetched) noexcept {
     if constexpr (requires { fetched.staged_argument(); }) {
         return fetched.staged_argument();
-    } else {
+    } else if constexpr (std::is_reference_v<Arg>) {
         Fetched& lvalue = fetched;
         return lvalue;
+    } else {
+        return std::forward<Fetched>(fetched);
     }
 }
 

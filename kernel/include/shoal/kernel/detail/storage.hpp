@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/archetype_table.hpp>
+#include <shoal/kernel/detail/backlog.hpp>
 #include <shoal/kernel/detail/by_type.hpp>
 #include <shoal/kernel/detail/cell_tables.hpp>
 #include <shoal/kernel/detail/change_clock.hpp>
@@ -90,6 +91,7 @@ public:
     TypeId add_type(const TypeInfo& type);
 
     [[nodiscard]] bool is_frozen() const noexcept { return freezes_.load(std::memory_order_relaxed) != 0; }
+    void freeze_for_good() noexcept { freezes_.fetch_add(1, std::memory_order_relaxed); }
     /// Throws while user code is visiting rows.
     void refuse_if_frozen(const char* operation) const {
         if (is_frozen()) [[unlikely]] {
@@ -146,6 +148,12 @@ public:
             writes_[component].writer = stamp;
         }
     }
+    /// Throws for a write through a world that a system has captured, which would race with the others.
+    void refuse_undeclared_write(TypeId component, const TypeInfo& type) const {
+        if (runs_systems && (component >= writes_.size() || writes_[component].writer == Stamp{})) [[unlikely]] {
+            throw_undeclared_write(type);
+        }
+    }
     /// For a write through a handle rather than to the visited row.
     void mark_changed(ComponentRef ref, TypeId component) const noexcept {
         if (ref.archetype->stamp_column(component, Detect::changed) != not_found) {
@@ -173,6 +181,10 @@ public:
     Listeners listeners;
     SystemRecords systems;
     ChangeClock clock;
+    /// The last tick that `World::advance_tick` returned, and who was off at those that it has.
+    ChangeTick callers_tick{};
+    Absences absences;
+    std::uint64_t backlog_limit = default_backlog_limit;
     /// Whatever adds a listener or a log closes them.
     Shortcuts shortcuts;
     /// Empty for the default, which writes to standard error.
@@ -190,6 +202,8 @@ public:
     std::uint64_t trims = 0;
     /// The steps and batches of commands that have begun and not ended.
     std::uint32_t unfinished_changes = 0;
+    /// Systems that did not take the world are running.
+    bool runs_systems = false;
 
 private:
     struct Writes {
@@ -198,6 +212,7 @@ private:
     };
 
     [[noreturn]] void throw_missing(std::uint64_t entity_bits, const TypeInfo& type) const;
+    [[noreturn]] static void throw_undeclared_write(const TypeInfo& type);
     [[noreturn]] static void throw_frozen(const char* operation);
 
     std::vector<Writes> writes_;

@@ -2,6 +2,7 @@
 
 // What systems keep between steps. It lives in the world, so a new schedule carries on from a copy.
 
+#include <shoal/kernel/detail/absences.hpp>
 #include <shoal/kernel/detail/memory.hpp>
 #include <shoal/kernel/detail/type_registry.hpp>
 #include <shoal/kernel/simd.hpp>
@@ -38,9 +39,19 @@ struct MessageBatch {
 
     std::vector<Run> runs;
     std::shared_ptr<const void> memory;
+    /// The memory that it holds, roughly.
+    std::uint64_t bytes = 0;
 };
 
+/// For `MessageBatch::bytes`.
+constexpr std::uint64_t bytes_of_run(std::size_t count, std::size_t message_size) noexcept {
+    constexpr std::uint64_t bookkeeping = 256;
+    return bookkeeping + (count * (sizeof(Entity) + message_size));
+}
+
 using MessageQueue = std::vector<std::shared_ptr<const MessageBatch>>;
+
+[[nodiscard]] std::size_t message_count(const MessageQueue& queue) noexcept;
 
 struct SystemKey {
     std::string schedule;
@@ -49,8 +60,33 @@ struct SystemKey {
     friend std::strong_ordering operator<=>(const SystemKey&, const SystemKey&) = default;
 };
 
-/// Each reader's unread messages of one type.
-using Channel = std::map<SystemKey, MessageQueue>;
+struct RowFilter;
+
+/// One reader's unread messages of one type.
+struct Mailbox {
+    MessageQueue unread;
+    /// The memory that they hold, roughly.
+    std::uint64_t bytes = 0;
+    /// What this step has added to that, and the most that an earlier one has since the reader last read.
+    std::uint64_t bytes_in_step = 0;
+    std::uint64_t most_in_step = 0;
+    /// Once the backlog has been freed, it only counts messages, until the reader has been told.
+    std::uint64_t missed = 0;
+    /// Which rows the reader visits. It is known only while that system lives, and is attached to this world.
+    std::weak_ptr<const RowFilter> filter;
+
+    void add(const std::shared_ptr<const MessageBatch>& batch);
+    /// For the batches at the front of the queue.
+    void mark_read(const MessageQueue& batches) noexcept;
+};
+
+/// The messages of one type.
+struct Channel {
+    /// By reader. Until there has been one, messages wait under an empty key.
+    std::map<SystemKey, Mailbox> mailboxes;
+    /// Its last reader was detached, so they don't.
+    bool is_closed = false;
+};
 
 struct SystemRecord {
     /// The steps of its schedule that succeeded, whether or not it ran in them.
@@ -58,6 +94,9 @@ struct SystemRecord {
     std::uint64_t runs = 0;
     /// Of its last run in a step that succeeded.
     ChangeTick last_tick{};
+    /// It runs in every so many steps.
+    std::uint64_t period = 1;
+    Absences absences;
     std::map<TypeId, OwnedValue> own_state;
     /// The live system that uses this record.
     std::weak_ptr<const void> claimant;
@@ -83,6 +122,8 @@ public:
     /// Forgets the system's record and unread messages. False if it has none, or another live system holds them.
     bool erase(const SystemKey& key, const std::shared_ptr<const void>& claimant);
     Channel& channel(TypeId message);
+    /// Between steps, frees the messages of the readers that have fallen too far behind.
+    void limit_backlogs(const Storage& storage) noexcept;
 
     [[nodiscard]] const std::map<SystemKey, SystemRecord>& records() const noexcept { return records_; }
     [[nodiscard]] const std::map<TypeId, Channel>& channels() const noexcept { return channels_; }

@@ -8,6 +8,7 @@
 #include <shoal/kernel/detail/routine.hpp>
 #include <shoal/kernel/detail/row_loops.hpp>
 #include <shoal/kernel/detail/signature.hpp>
+#include <shoal/kernel/detail/staged_argument.hpp>
 #include <shoal/kernel/filters.hpp>
 #include <shoal/kernel/resource.hpp>
 
@@ -111,12 +112,18 @@ private:
         if constexpr (takes_commands) {
             state.commands = buffer_of(state.ordinal);
         }
+        [[maybe_unused]] const Storage& storage = this->storage();
         const auto with_cursors = [&](auto&&... cursor) {
             const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count,
                                   [[maybe_unused]] std::uint64_t skipped) {
-                body(as_argument(
-                    std::get<Index>(parameters_)
-                        .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index], skipped}))...);
+                body(as_argument<Args>(
+                    announced < ParameterFor<Args>,
+                    Who == Caller::each >
+                               (as_argument<Args>(
+                                    std::get<Index>(parameters_)
+                                        .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index],
+                                                                skipped})),
+                                storage, {state.entities.data() + first, count}))...);
             };
             step_through<Traits, Who == Caller::schedule>(state, prefetch, call);
             (std::get<Index>(parameters_).close(cursor), ...);

@@ -36,6 +36,8 @@ struct Use {
     bool only_ticks = false;
     /// Of all entities, it reaches only the resource's.
     bool only_resource = false;
+    /// It replaces the resource with a sum.
+    bool is_total = false;
     /// Set if it writes only to bring a cache up to date. That may be done twice, and this does it ahead of the run.
     void (*refresh)(SystemContext context) = nullptr;
 };
@@ -74,6 +76,7 @@ struct Uses {
     bool takes_commands = false;
     bool takes_world = false;
     bool keeps_state = false;
+    bool reads_row_ticks = false;
     bool takes_parallel_loop = false;
     /// It takes a `Random` that its body can advance.
     bool advances_random = false;

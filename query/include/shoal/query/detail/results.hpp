@@ -68,10 +68,10 @@ struct ComponentResult : ValueResult<Taken, T> {
     [[nodiscard]] bool pass(const Storage& storage, Entity entity, Entity /*second*/, const auto& next) const {
         const ComponentRef ref = storage.find(entity, component);
         if constexpr (is_optional) {
-            return ref ? pass_value(storage, ref, [&](auto& value) { return next(std::addressof(value)); })
+            return ref ? pass_value(storage, entity, ref, [&](auto& value) { return next(std::addressof(value)); })
                        : next(Taken{});
         } else {
-            return pass_value(storage, ref, next);
+            return pass_value(storage, entity, ref, next);
         }
     }
 
@@ -87,13 +87,16 @@ struct ComponentResult : ValueResult<Taken, T> {
         }
     }
 
-    [[nodiscard]] bool pass_value(const Storage& storage, ComponentRef ref, const auto& next) const {
+    [[nodiscard]] bool pass_value(const Storage& storage, Entity entity, ComponentRef ref, const auto& next) const {
         if constexpr (Writes) {
             bool goes_on = true;
             const auto change = [&](std::conditional_t<is_optional, T&, Taken> value) { goes_on = next(value); };
-            modify<T>(storage, ref, component, change);
+            modify<T>(storage, entity, ref, component, change);
             return goes_on;
         } else {
+            if (const T* staged = staged_value<T>(storage, entity)) [[unlikely]] {
+                return next(*staged);
+            }
             const T& value = load<T>(ref);
             return next(value);
         }

@@ -18,10 +18,13 @@ public:
         std::array<std::uint32_t, block_rows + 2> starts;
     };
 
-    /// Empties the queue. Messages whose recipient is dead or not among the reader's rows are dropped.
-    void route(MessageQueue& unread, std::size_t message_size, const RunState& run);
+    void attach(const RunState& run, const TypeInfo& type);
+    /// Messages whose recipient is dead or not among the reader's rows are dropped. Throws if the reader has missed
+    /// some, or if one is for a resource that no reader visits.
+    void route();
     [[nodiscard]] BlockMail open(std::size_t block_ordinal) noexcept;
-    void release() noexcept;
+    /// After a failure, the messages are still unread.
+    void finish_step(bool succeeded) noexcept;
 
 private:
     struct Letter {
@@ -29,6 +32,14 @@ private:
         std::uint32_t row_in_block;
     };
 
+    void refuse_unvisited_resource(Entity recipient, Location location) const;
+
+    const RunState* run_ = nullptr;
+    const TypeInfo* type_ = nullptr;
+    Channel* channel_ = nullptr;
+    Mailbox* mailbox_ = nullptr;
+    std::shared_ptr<const RowFilter> filter_;
+    bool has_reported_loss_ = false;
     MessageQueue batches_;
     Buffer<std::uint32_t> blocks_;
     Buffer<Letter> letters_;

@@ -1,0 +1,12 @@
+#include <shoal/kernel/detail/type_info.hpp>
+#include <shoal/kernel/detail/wide_sum.hpp>
+#include <shoal/kernel/error.hpp>
+
+namespace shoal::detail {
+
+void throw_sum_overflow(const std::string& what, const std::type_info& type) {
+    throw Error(what + " doesn't fit in its type, " + name_of(type) +
+                ": use a wider one, such as std::int64_t or double");
+}
+
+} // namespace shoal::detail
