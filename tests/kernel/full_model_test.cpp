@@ -226,7 +226,7 @@ private:
 
     void housekeep(std::uint32_t choice) {
         if (choice < 9) {
-            ledger_.era_ends.push_back(world_.advance_tick(choice < 6 ? 1 : 3'000'000'000ULL * (choice - 5)));
+            ledger_.end_era(model_, world_.advance_tick(choice < 6 ? 1 : 3'000'000'000ULL * (choice - 5)));
             ++model_.era;
         } else if (choice < 13) {
             detect(any_of(component_kinds));

@@ -194,7 +194,7 @@ TEST_CASE("optionals, variants, tuples and base classes may be parts of a compon
     const Entity entity = world.spawn(Maybe{Entity{4, 5}, 1.5F}, Derived{{1, 2, 3}, 4});
     CHECK(World(world).get<Maybe>(entity).target == Entity{4, 5});
     CHECK(world.get<Derived>(entity).z + world.get<Derived>(entity).w == 7);
-    CHECK_REFUSED(world.hash(), "Maybe");
+    CHECK(world.hash() == World(world).hash());
     world.insert(entity, Either{});
     CHECK_REFUSED(World(world), "can't copy", "Either");
 }

@@ -13,34 +13,43 @@ using namespace test;
 
 namespace {
 
+struct Term {
+    double x;
+};
+SHOAL_FIELDS(Term, x);
 struct RowSum {
-    float value;
+    double value;
 };
 SHOAL_FIELDS(RowSum, value);
 struct LanesSum {
-    float value;
+    double value;
 };
 SHOAL_FIELDS(LanesSum, value);
 
 struct Highest {
-    float value = -INFINITY;
+    double value = -INFINITY;
     void merge(const Highest& other) { value = std::max(value, other.value); }
 };
 SHOAL_FIELDS(Highest, value);
 
-/// The documented pattern: each block is folded in halves, and the blocks are added in order.
-float sum_by_blocks(std::vector<float> terms) {
-    terms.resize((terms.size() + 255) / 256 * 256);
-    float total = 0;
+/// The documented pattern: each block is folded in halves, and the blocks are added in pairs.
+double sum_by_blocks(std::vector<double> terms) {
+    terms.resize(std::bit_ceil(std::max<std::size_t>(terms.size(), 256)));
+    std::vector<double> sums;
     for (std::size_t block = 0; block < terms.size(); block += 256) {
         for (std::size_t half = 128; half > 0; half /= 2) {
             for (std::size_t i = block; i < block + half; ++i) {
                 terms[i] += terms[i + half];
             }
         }
-        total += terms[block];
+        sums.push_back(terms[block]);
     }
-    return total;
+    for (; sums.size() > 1; sums.resize(sums.size() / 2)) {
+        for (std::size_t i = 0; i < sums.size() / 2; ++i) {
+            sums[i] = sums[2 * i] + sums[(2 * i) + 1];
+        }
+    }
+    return sums.front();
 }
 
 } // namespace
@@ -48,18 +57,18 @@ float sum_by_blocks(std::vector<float> terms) {
 TEST_CASE("a sum has the same bits in each form and under any settings") {
     const std::size_t count = GENERATE(0, 1, 13, 257, 10'003);
     Random random(count, "terms");
-    std::vector<float> terms(count);
-    std::ranges::generate(terms, [&] { return -std::exp(random.uniform(-9.0F, 9.0F)); });
+    std::vector<double> terms(count);
+    std::ranges::generate(terms, [&] { return -std::exp(random.uniform(-9.0, 9.0)); });
     World start;
-    start.spawn_many(count, [&](std::size_t i) { return std::tuple{Position{terms[i], 0, 0}}; });
+    start.spawn_many(count, [&](std::size_t i) { return std::tuple{Term{terms[i]}}; });
 
-    std::set<float> loop_sums;
+    std::set<double> loop_sums;
     for (const Settings& settings : varied_settings()) {
         CAPTURE(count, describe(settings));
         World world = start;
         Schedule schedule(settings);
-        schedule.add("rows", [](const Position& p, Reduce<RowSum> sum) { sum.add({p.x}); });
-        schedule.add("lanes", [](const Lanes<Position>& p, ReduceLanes<LanesSum> sum, ReduceLanes<Highest> highest) {
+        schedule.add("rows", [](const Term& p, Reduce<RowSum> sum) { sum.add({p.x}); });
+        schedule.add("lanes", [](const Lanes<Term>& p, ReduceLanes<LanesSum> sum, ReduceLanes<Highest> highest) {
             sum.add({{p.x}});
             highest.add({{p.x}});
         });
@@ -73,7 +82,7 @@ TEST_CASE("a sum has the same bits in each form and under any settings") {
         CHECK(world.resource<Highest>().value == (count == 0 ? -INFINITY : std::ranges::max(terms)));
     }
     REQUIRE(loop_sums.size() == 1);
-    CHECK(*loop_sums.begin() == Approx(std::accumulate(terms.begin(), terms.end(), 0.0)).epsilon(1e-5));
+    CHECK(*loop_sums.begin() == Approx(std::accumulate(terms.begin(), terms.end(), 0.0)).epsilon(1e-12));
 }
 
 TEST_CASE("an entity draws the same numbers in each form, wherever its row is") {
