@@ -20,6 +20,7 @@ target_compile_options(shoal_lightly_optimised INTERFACE $<$<CONFIG:Release>:-O1
 
 add_library(shoal_test_models STATIC fuzz/targets.cpp support/colony.cpp support/files.cpp)
 target_include_directories(shoal_test_models PUBLIC .)
+target_compile_definitions(shoal_test_models PUBLIC "SHOAL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 target_include_directories(shoal_test_models SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}")
 shoal_program_settings(shoal_test_models)
 target_link_libraries(shoal_test_models PRIVATE shoal_readers shoal_lightly_optimised)
@@ -110,8 +111,7 @@ function(shoal_test_settings target)
     target_link_libraries(${target} PRIVATE shoal_command shoal_scenarios shoal_test_models shoal_test_plugin Catch2::Catch2
                           fmt::fmt LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG
                           SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
-    target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\""
-                                                 "SHOAL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
+    target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
     shoal_program_settings(${target})
     shoal_precompile(${target} PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
 endfunction()

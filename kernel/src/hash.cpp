@@ -21,7 +21,7 @@ public:
 
     void add(const Schema& schema, void* value) override {
         using enum Schema::Kind;
-        if (schema.is_plain) {
+        if (schema.is_plain || schema.kind == bytes) {
             add_bytes(value, schema.size);
         } else if (schema.kind == record || schema.kind == tuple) {
             for (const SchemaMember& member : schema.members) {
@@ -30,6 +30,8 @@ public:
             }
         } else if (schema.kind == array || schema.kind == list) {
             add_elements(schema.list, value);
+        } else if (schema.kind == hash_table) {
+            add_in_no_order(schema.list, value);
         } else if (schema.kind == variant) {
             const auto [index, held] = alternative_in(schema, value);
             add_bytes(&index, sizeof(index));
@@ -55,6 +57,16 @@ private:
         } else {
             for_each_element(access, list, [&](void* value) { add(element, value); });
         }
+    }
+
+    void add_in_no_order(const ListSchema& access, void* table) {
+        std::uint64_t sum = 0;
+        for_each_element(access, table, [&](void* element) {
+            std::uint64_t own = 0;
+            ValueHasher(own).add(access.element(), element);
+            sum += own;
+        });
+        add_bytes(&sum, sizeof(sum));
     }
 
     std::uint64_t& state_;

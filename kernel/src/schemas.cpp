@@ -99,8 +99,8 @@ std::string member_path(std::string_view type, std::string_view member) {
 
 void throw_unreadable(const Schema& schema) {
     throw Error("can't hash or save a value of " + name_of(*schema.identity) +
-                ", which is a pointer, an unordered container, or a class whose members Shoal can't see: use a "
-                "struct, a string or an ordered container, or define `void shoal_serialize(shoal::Archive&, T&)` "
+                ", which is a pointer or a type whose members Shoal can't see: use a "
+                "struct, a string or a standard container, or define `void shoal_serialize(shoal::Archive&, T&)` "
                 "beside the type that holds it");
 }
 

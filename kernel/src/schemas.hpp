@@ -11,6 +11,10 @@ namespace shoal::detail {
     return const_cast<std::byte*>(static_cast<const std::byte*>(address)) + bytes;
 }
 
+[[nodiscard]] constexpr bool has_elements(Schema::Kind kind) noexcept {
+    return kind == Schema::Kind::array || kind == Schema::Kind::list || kind == Schema::Kind::hash_table;
+}
+
 void for_each_element(const ListSchema& access, const void* list, ValueVisitor visit);
 /// Whether the elements are numbers that lie side by side.
 [[nodiscard]] bool holds_packed_numbers(const ListSchema& access);

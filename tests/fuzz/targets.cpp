@@ -4,15 +4,32 @@
 #include "readers/particle_file.hpp"
 #include "readers/point_file.hpp"
 #include "readers/text.hpp"
+#include "snapshot/format_1_values.hpp"
 #include "support/colony.hpp"
 #include "support/files.hpp"
 
 #include <shoal/query.hpp>
 
+#include <set>
+#include <unordered_map>
+#include <variant>
+
 namespace test::fuzz {
 namespace {
 
 using namespace shoal;
+
+/// With the values of format 1, it has every kind of schema.
+struct Almanac { // NOLINT(misc-no-recursion)
+    std::variant<Marked, Name, std::tuple<bool, double>> sign;
+    std::unordered_map<std::string, std::optional<Total>> tides;
+    std::vector<Almanac> earlier;
+};
+
+void spawn_odd_values(World& world) {
+    std::apply([&](auto... values) { world.spawn(values...); }, format_1::values());
+    world.spawn(Almanac{Name{"ram"}, {{"neap", Total{1}}, {"none", {}}}, {{std::tuple(true, 1.5), {}, {}}}});
+}
 
 bool is_accepted(const std::function<void()>& work) {
     try {
@@ -39,6 +56,7 @@ bool feed_snapshot(std::string_view input) {
     write_file(scratch / "input", resealed(std::string(input)));
     World world;
     world.set_warning_handler([](std::string_view) {});
+    spawn_odd_values(world); // So that it knows their types.
     schedule.attach(world);
     if (!is_accepted([&] { colony::load(world, scratch / "input"); })) {
         return false;
@@ -117,8 +135,11 @@ std::vector<std::string> seeds(std::string_view target) {
                 "[in] Number($a).value >= 1.5e0 || Marked($a), (ChildOf, *), \"Caste\"($b).rank < Number($a).value, "
                 "OnOrOff($b)"};
     }
+    World odd;
+    spawn_odd_values(odd);
     return {snapshot_bytes(small_colony(3, 0)), snapshot_bytes(small_colony(10, 2)),
-            snapshot_bytes(small_colony(40, 9))};
+            snapshot_bytes(small_colony(40, 9)), snapshot_bytes(odd),
+            read_file(SHOAL_TESTS_DIR "/snapshot/samples/v1-values.shoal")};
 }
 
 } // namespace test::fuzz

@@ -79,7 +79,8 @@ TEST_CASE("a chain of any length is heard of from its end") {
     std::vector<Entity> heard;
     world.observe([&](OnRemove<Number> event) { heard.push_back(event.entity); });
     world.despawn(chain.front());
-    CHECK(std::equal(heard.rbegin(), heard.rend(), chain.begin(), chain.end()));
+    std::ranges::reverse(heard);
+    CHECK((heard == chain));
 }
 
 TEST_CASE("a destructor finds an empty world while that is destroyed or assigned to") {
@@ -120,13 +121,14 @@ TEST_CASE("a destructor can read other entities while a batch of commands is app
     for (std::size_t i = 0; i < all.size(); i += 2) {
         world.insert(all[i], LastWords([&, next = all[i + 1]] { read.push_back(world.get<Number>(next).value); }));
     }
-    world.each([way](Entity entity, const Number& number, Commands& commands) {
-        if (number.value % 2 != 0) {
-            commands.insert(entity, Marked{});
-        } else if (way == 0) {
-            commands.insert(entity, LastWords({}));
-        } else {
-            way == 1 ? commands.remove<LastWords>(entity) : commands.despawn(entity);
+    world.each([&](Commands& commands) {
+        for (std::size_t i = 0; i < all.size(); i += 2) {
+            if (way == 0) {
+                commands.insert(all[i], LastWords({}));
+            } else {
+                way == 1 ? commands.remove<LastWords>(all[i]) : commands.despawn(all[i]);
+            }
+            commands.insert(all[i + 1], Marked{});
         }
     });
     CHECK(read == std::vector<std::uint32_t>{1, 3, 5, 7, 9, 11, 13, 15, 17, 19});

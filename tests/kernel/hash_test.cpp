@@ -33,7 +33,6 @@ struct Lists {
 
 struct Unordered {
     std::unordered_map<int, int> map;
-    friend void shoal_serialize(Archive& archive, Unordered& unordered) { archive(unordered.map); }
 };
 
 template <class... Components>
@@ -83,6 +82,9 @@ TEST_CASE("the hash ignores padding, the order of first use and the path taken")
     };
     CHECK(hash_with(link_over(0)) == hash_with(link_over(0xFF)));
 
+    CHECK(hash_with(Unordered{{{1, 2}, {3, 4}}}) == hash_with(Unordered{{{3, 4}, {1, 2}}}));
+    CHECK(hash_with(Unordered{{{1, 2}, {3, 4}}}) != hash_with(Unordered{{{1, 4}, {3, 2}}}));
+
     World roundabout;
     const Entity entity = roundabout.spawn(Name{"x"}, Marked{});
     roundabout.insert(entity, Number{1});
@@ -93,5 +95,4 @@ TEST_CASE("the hash ignores padding, the order of first use and the path taken")
 TEST_CASE("the hash refuses what it can't read, by name") {
     CHECK_REFUSED(hash_with(Pointing{}), "Pointing::target", "shoal_serialize");
     CHECK_REFUSED(hash_with(Nested{}), "Nested::inner");
-    CHECK_REFUSED(hash_with(Unordered{}), "unordered_map");
 }

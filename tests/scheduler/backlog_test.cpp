@@ -103,7 +103,9 @@ TEST_CASE("a reader that comes back gets all that it has not read, or an error t
     (is_of_messages ? schedule.add("read", count_messages) : schedule.add("read", count_removals)).run_if(is_open);
     is_of_messages ? schedule.add("cause", send_to_self) : schedule.add("cause", replace_all);
     run(schedule, world, steps / 2);
-    restored == 0 ? reload(world) : static_cast<void>(restored == 1 ? world = World(world) : world);
+    if (restored != 0) {
+        restored == 1 ? reload(world) : static_cast<void>(world = World(world));
+    }
     run(schedule, world, steps - (steps / 2));
 
     world.insert_resource(Gate{true});

@@ -7,9 +7,12 @@
 #include <shoal/kernel.hpp>
 
 #include <any>
-#include <deque>
+#include <bitset>
+#include <chrono>
+#include <complex>
 #include <functional>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 
 using namespace shoal;
@@ -48,6 +51,10 @@ struct Creature : Marked {
     std::variant<std::monostate, int, Stats, int> task;
     std::tuple<char, std::string, double> triple;
     Branch tree;
+    std::chrono::milliseconds age;
+    std::chrono::system_clock::time_point birth;
+    std::complex<double> phase;
+    std::bitset<70> genes;
     friend bool operator==(const Creature&, const Creature&) = default;
 };
 
@@ -76,6 +83,10 @@ Creature any_creature(Random& random) {
     random.chance(0.5) ? static_cast<void>(creature.task.emplace<3>(random.below(9)))
                        : static_cast<void>(creature.task = any_stats(random));
     creature.triple = {'\xE9', any_text(random), random.uniform<double>()};
+    creature.age = std::chrono::milliseconds(random.below(1000));
+    creature.birth += creature.age;
+    creature.phase = {random.uniform<double>(), 1};
+    creature.genes.set(random.below(70U));
     return creature;
 }
 
@@ -97,7 +108,8 @@ struct Pointing {
     std::vector<const int*> targets;
 };
 struct Unordered {
-    std::unordered_map<int, int> map;
+    std::unordered_map<std::uint32_t, std::string> map;
+    std::unordered_multiset<std::uint32_t> bag{1, 2};
 };
 struct Viewing {
     std::string_view text;
@@ -174,6 +186,27 @@ TEST_CASE("a struct of any members is hashed, saved and loaded with no serialise
     }
 }
 
+TEST_CASE("an unordered container comes back in its order, and goes on as it would have") {
+    Random random(GENERATE(range(0U, 10U)), "tables");
+    Unordered unbroken;
+    World world = world_with(Unordered{});
+    for (int round = 0; round < 12; ++round) {
+        reload(world);
+        world.modify<Unordered>({0, 1}, [&](Unordered& resumed) {
+            for (std::uint32_t left = round == 0 ? 0 : random.below(40U); left > 0; --left) {
+                const std::uint32_t key = random.below(300U);
+                const bool adds = random.chance(0.8);
+                for (Unordered* each : {&unbroken, &resumed}) {
+                    adds ? static_cast<void>(each->map[key] += 'x') : static_cast<void>(each->map.erase(key));
+                    each->bag.insert(key);
+                }
+            }
+            REQUIRE(std::ranges::equal(resumed.map, unbroken.map));
+            REQUIRE(std::ranges::equal(resumed.bag, unbroken.bag));
+        });
+    }
+}
+
 TEST_CASE("padding reaches neither the hash nor the file") {
     const auto world_over = [](int filler) {
         World world = world_with(Stats{});
@@ -219,7 +252,6 @@ TEST_CASE("what could not be loaded is not saved, and the old file stays") {
     write_file(path, "old");
     const auto save = [&](auto value) { save_snapshot(world_with(std::move(value)), path); };
     CHECK_REFUSED(save(Pointing{}), "can't save", "Pointing::targets", "int const*", "shoal_serialize");
-    CHECK_REFUSED(save(Unordered{}), "Unordered::map", "unordered_map");
     CHECK_REFUSED(save(Viewing{"text"}), "Viewing::text", "owns no elements");
     CHECK_REFUSED(save(Extended{}), "Extended", "shoal_serialize");
     CHECK_REFUSED(save(Unmakeable("text")), "Unmakeable", "default constructor");

@@ -14,9 +14,9 @@ void throw_unread_parts() {
 }
 
 std::string signature_of(const Schema& schema) {
-    std::string signature = name_of(*schema.identity);
-    schema.list_member_types(&signature);
-    return signature;
+    std::string text = name_of(*schema.identity);
+    schema.list_member_types(&text);
+    return text;
 }
 
 std::vector<std::string> alternative_names(const Schema& variant) {
@@ -54,7 +54,7 @@ void SchemaWriter::define(const Schema& schema) {
     } else if (schema.kind == bytes) {
         out_.text(signature_of(schema));
         out_.count(schema.size);
-    } else if (schema.kind == array || schema.kind == list) {
+    } else if (has_elements(schema.kind)) {
         out_.count(schema.length);
         write(schema.list.element());
     } else {
@@ -84,13 +84,13 @@ const SavedSchema& SchemaReader::read() {
 
 void SchemaReader::define(SavedSchema& schema) {
     using enum Schema::Kind;
-    schema.kind = in_.number_up_to(serialized);
+    schema.kind = in_.number_up_to(hash_table);
     if (schema.kind == number) {
         schema.number = in_.number_up_to(FieldType::entity);
     } else if (schema.kind == bytes) {
         schema.name = in_.text();
         schema.length = in_.number<std::uint64_t>();
-    } else if (schema.kind == array || schema.kind == list) {
+    } else if (has_elements(schema.kind)) {
         schema.length = in_.number<std::uint64_t>();
         schema.parts.push_back(&read());
     } else {

@@ -8,8 +8,6 @@ namespace {
 
 using Conversion = ValueDecoder::Conversion;
 
-bool is_sequence(Schema::Kind kind) noexcept { return kind == Schema::Kind::array || kind == Schema::Kind::list; }
-
 void require_convertible(const SavedSchema& saved, const Schema& schema) {
     using enum Schema::Kind;
     if (schema.kind == unreadable) {
@@ -22,9 +20,10 @@ void require_convertible(const SavedSchema& saved, const Schema& schema) {
         throw Error(name_of(*schema.identity) + difference +
                     ": keep the old type for loading, and convert it afterwards");
     };
-    if (saved.kind != schema.kind && !(is_sequence(saved.kind) && is_sequence(schema.kind))) {
-        constexpr std::array kinds{"a number", "a class's bytes", "a struct",  "a pair or a tuple",
-                                   "an array", "a container",     "a variant", "a serialiser's parts"};
+    if (saved.kind != schema.kind && !(has_elements(saved.kind) && has_elements(schema.kind))) {
+        constexpr std::array kinds{"a number",   "a class's bytes", "a struct",  "a pair or a tuple",
+                                   "an array",   "a container",     "a variant", "a serialiser's parts",
+                                   "a container"};
         refuse(std::string(" is read as ") + kinds[static_cast<std::size_t>(schema.kind)] + ", and was saved as " +
                kinds[static_cast<std::size_t>(saved.kind)]);
     }
@@ -160,7 +159,7 @@ const Conversion& ValueDecoder::convert(const SavedSchema& saved, const Schema* 
     if (schema != nullptr) {
         require_convertible(saved, *schema);
     }
-    if (is_sequence(saved.kind)) {
+    if (has_elements(saved.kind)) {
         conversion.parts = {&convert(*saved.parts.front(), schema != nullptr ? &schema->list.element() : nullptr)};
     } else {
         plan_members(conversion);
@@ -207,7 +206,7 @@ void ValueDecoder::read_value(const Conversion& conversion, void* value) {
     const SavedSchema& saved = *conversion.saved;
     if (saved.kind == number || saved.kind == bytes) {
         in_.skip(saved.kind == number ? size_of(saved.number) : saved.length);
-    } else if (is_sequence(saved.kind)) {
+    } else if (has_elements(saved.kind)) {
         read_list(conversion, value);
     } else if (saved.kind == variant) {
         read_variant(conversion, value);
@@ -233,7 +232,9 @@ void ValueDecoder::read_members(const Conversion& conversion, void* value) {
 
 void ValueDecoder::read_list(const Conversion& conversion, void* list) {
     const Conversion& element = *conversion.parts.front();
-    const std::size_t count = conversion.saved->kind == Schema::Kind::list ? in_.count(1) : conversion.saved->length;
+    const Schema::Kind kind = conversion.saved->kind;
+    const std::uint64_t buckets = kind == Schema::Kind::hash_table ? in_.number<std::uint64_t>() : 0;
+    const std::size_t count = kind != Schema::Kind::array ? in_.count(1) : conversion.saved->length;
     if (conversion.schema == nullptr) {
         read(element, nullptr, count);
         return;
@@ -242,8 +243,20 @@ void ValueDecoder::read_list(const Conversion& conversion, void* list) {
     if (access.data != nullptr && (element.is_copy || access.append == nullptr)) {
         check_contents(count <= in_.remaining() / (element.is_copy ? element.schema->size : 1), "it ends too early");
         read(element, resize_list(access, list, count), count);
-    } else {
-        refill_list(access, list, count, [&](void* value) { read(element, value); });
+        return;
+    }
+    // With the buckets that it had, a hash table takes its elements in the reverse of their order. So a model that
+    // iterates over one resumes as it would have run on. A damaged count must not size the table, though.
+    constexpr std::uint64_t most_spare_buckets = std::uint64_t{1} << 24U;
+    const bool keeps_order = buckets != 0 && access.reverse != nullptr;
+    const std::size_t kept_buckets = std::min(buckets, most_spare_buckets + (64 * count));
+    if (keeps_order) {
+        access.clear(list);
+        access.reverse(list, kept_buckets);
+    }
+    refill_list(access, list, count, [&](void* value) { read(element, value); });
+    if (keeps_order) {
+        access.reverse(list, kept_buckets);
     }
 }
 

@@ -76,7 +76,10 @@ void ValueEncoder::write_compound(const Schema& schema, const void* value) {
         out_.number(PartMark::end);
     } else {
         const Schema& element = schema.list.element();
-        if (schema.kind == list) {
+        if (schema.kind == hash_table) {
+            out_.count(schema.list.bucket_count(value));
+        }
+        if (schema.kind != array) {
             out_.count(schema.list.size(value));
         }
         if (schema.list.data != nullptr) {

@@ -81,9 +81,23 @@ concept Container = requires(const T& value) {
     requires !std::same_as<IteratedBy<T>, T>;
 };
 
-/// An unordered container is none: its order would not survive a snapshot.
+/// One of the standard's unordered containers.
 template <class T>
-concept Sequence = Container<T> && !requires { typename T::hasher; };
+concept HashTable = std::swappable<typename T::hasher> && std::swappable<typename T::key_equal> && requires(T& table) {
+    T(table.bucket_count(), table.hash_function(), table.key_eq(), table.get_allocator());
+    table.insert(table.extract(table.begin()));
+};
+
+/// Other hash tables are left out, since their order would not survive a snapshot.
+template <class T>
+concept Sequence = Container<T> && (HashTable<T> || !requires { typename T::hasher; });
+
+/// The standard's durations, time points, complex numbers and bit sets, which hold nothing but numbers.
+template <class T>
+concept StandardNumber = std::is_trivially_copyable_v<T> &&
+                         (requires { requires sizeof(typename T::rep) == sizeof(T) && StorableField<typename T::rep>; typename T::period; } ||
+                          requires(T& value) { requires 2 * sizeof(value.imag()) == sizeof(T) && StorableField<typename T::value_type>; } ||
+                          requires(T& value) { value.flip().to_ullong(); });
 
 template <class Element>
 struct Unkeyed : std::type_identity<Element> {};

@@ -49,9 +49,7 @@ struct ReferenceMember {
 
 template <class T, std::size_t Count = 0>
 constexpr std::size_t count_of_braces() {
-    if constexpr (Count == most_bound_members) {
-        return Count;
-    } else if constexpr (EmptyBraces<Count + 1>::template fits<T>) {
+    if constexpr (requires { requires EmptyBraces<Count + 1>::template fits<T>; }) {
         return count_of_braces<T, Count + 1>();
     } else {
         return Count;
@@ -61,7 +59,9 @@ constexpr std::size_t count_of_braces() {
 template <class T, std::size_t... Index>
 constexpr bool are_braced_members_bindable(std::index_sequence<Index...> /*members*/) {
     using All = EmptyBraces<sizeof...(Index)>;
-    return !All::template fits<T, AnyMember> && !All::template fits<T, ReferenceMember> &&
+    constexpr bool has_more_values = All::template fits<T, AnyMember>;
+    constexpr bool has_more_references = All::template fits<T, ReferenceMember>;
+    return !has_more_values && !has_more_references &&
            ((EmptyBraces<Index>::template fits<T, BindableMember<T>> ||
              !EmptyBraces<Index>::template fits<T, AnyMember>) &&
             ...);
@@ -157,11 +157,11 @@ constexpr std::size_t binding_size() {
         return count > EmptyBases ? count - EmptyBases : 0;
     } else if constexpr (fits_element<T, EmptyBase<T>, count, EmptyBases>()) {
         return binding_size<T, EmptyBases + 1>();
-    } else if constexpr (count != EmptyBases + 1) {
-        return 0;
-    } else {
+    } else if constexpr (count == EmptyBases + 1) {
         static_assert(fits_element<T, RegisteredBase<T>, count, EmptyBases>());
         return binding_size<typename decltype(shoal_base_of(BaseKey<T>{}))::type>();
+    } else {
+        return 0;
     }
 }
 
@@ -190,7 +190,7 @@ struct MemberAddress {
 struct ListAddresses {
     template <class... Members>
     constexpr std::array<MemberAddress, sizeof...(Members)> operator()(const Members&... members) const noexcept {
-        return {MemberAddress{std::addressof(members)}...};
+        return {MemberAddress{static_cast<const volatile void*>(std::addressof(members))}...};
     }
 };
 

@@ -38,11 +38,25 @@ struct ListSchema {
     /// These two are set if it can grow. `fill` gets a new element.
     void (*clear)(void* list) = nullptr;
     void (*append)(void* list, ValueVisitor fill) = nullptr;
+    /// These two are set for a hash table. `reverse` turns its order around, and leaves it so many buckets.
+    std::size_t (*bucket_count)(const void* table) = nullptr;
+    void (*reverse)(void* table, std::size_t buckets) = nullptr;
 };
 
 struct Schema {
     /// Snapshots hold these numbers.
-    enum class Kind : std::uint8_t { number, bytes, record, tuple, array, list, variant, serialized, unreadable };
+    enum class Kind : std::uint8_t {
+        number,
+        bytes,
+        record,
+        tuple,
+        array,
+        list,
+        variant,
+        serialized,
+        hash_table,
+        unreadable
+    };
 
     Kind kind = Kind::unreadable;
     const std::type_info* identity = nullptr;
@@ -138,6 +152,21 @@ void describe_growth(ListSchema& access) {
     }
 }
 
+/// libstdc++ puts a new element at the front of its bucket, and a new bucket at the front of the table.
+template <HashTable Table>
+void reverse_hash_table(void* place, std::size_t buckets) {
+    Table& table = *static_cast<Table*>(place);
+    Table reversed(0, table.hash_function(), table.key_eq(), table.get_allocator());
+    reversed.max_load_factor(table.max_load_factor());
+    if (reversed.bucket_count() != buckets) {
+        reversed.rehash(buckets);
+    }
+    while (!table.empty()) {
+        reversed.insert(table.extract(table.begin()));
+    }
+    table.swap(reversed);
+}
+
 template <Sequence List>
 ListSchema list_schema() {
     ListSchema access{.element = schema_of<ElementOf<List>>, .size = [](const void* list) {
@@ -170,9 +199,15 @@ void describe_list(Schema& schema) {
         schema.kind = schema.length != 0 ? Schema::Kind::array : Schema::Kind::list;
     } else if constexpr (!Growable<List> && !FixedLength<List>) {
         schema.not_loadable = "it owns no elements, or they have no default constructor";
-    } else if constexpr (std::is_aggregate_v<List>) {
+    }
+    if constexpr (HashTable<List>) {
+        schema.kind = Schema::Kind::hash_table;
+        schema.list.bucket_count = [](const void* table) { return static_cast<const List*>(table)->bucket_count(); };
+        schema.list.reverse = reverse_hash_table<List>;
+    }
+    if constexpr (std::is_aggregate_v<List> && !std::is_array_v<List> && !is_std_array<List>) {
         // A struct that adds members to a container would lose them.
-        schema.kind = element_count<List>() == 1 ? Schema::Kind::list : Schema::Kind::unreadable;
+        schema.kind = element_count<List>() == 1 ? schema.kind : Schema::Kind::unreadable;
     }
 }
 
@@ -249,7 +284,7 @@ void describe_compound(Schema& schema) {
         schema.kind = record;
     } else {
         schema.is_plain = is_plain<T>();
-        schema.kind = schema.is_plain ? bytes : unreadable;
+        schema.kind = schema.is_plain || StandardNumber<T> ? bytes : unreadable;
         schema.list_member_types = is_plain<T>;
     }
 }

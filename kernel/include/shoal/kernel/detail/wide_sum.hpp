@@ -41,7 +41,8 @@ struct WideSum<float> {
     /// An infinite or NaN term gives what it would in any sum.
     [[nodiscard]] bool fits() const noexcept {
         const double size = total < 0 ? -total : total;
-        return !(size > std::numeric_limits<float>::max() && size <= std::numeric_limits<double>::max());
+        const bool overflows = size > std::numeric_limits<float>::max() && size <= std::numeric_limits<double>::max();
+        return !overflows;
     }
     [[nodiscard]] float result() const noexcept { return static_cast<float>(total); }
 };
