@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(LibArchive REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED CONFIG)
 find_package(PNG REQUIRED)
 find_path(SHOAL_CSV_INCLUDE_DIR csv.h REQUIRED)
@@ -24,7 +25,7 @@ add_library(shoal_readers STATIC
 target_include_directories(shoal_readers PUBLIC . ../perf)
 target_include_directories(shoal_readers SYSTEM PRIVATE "${SHOAL_CSV_INCLUDE_DIR}")
 target_link_libraries(shoal_readers PUBLIC shoal::shoal
-                                    PRIVATE fmt::fmt ICU::uc LibArchive::LibArchive "${SHOAL_CSV_LIBRARY}")
+                                    PRIVATE fmt::fmt ICU::uc LibArchive::LibArchive ZLIB::ZLIB "${SHOAL_CSV_LIBRARY}")
 shoal_own_code(shoal_readers)
 
 add_library(shoal_command STATIC

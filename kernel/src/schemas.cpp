@@ -75,6 +75,27 @@ void refill_list(const ListSchema& access, void* list, std::size_t count, ValueV
     require_length(access.size(list), count);
 }
 
+// NOLINTBEGIN(misc-no-recursion): a value may hold itself.
+std::uint64_t owned_bytes(const Schema& schema, const void* value) {
+    std::uint64_t bytes = 0;
+    if (schema.kind == Schema::Kind::variant) {
+        const auto [index, held] = schema.held(value);
+        return held != nullptr ? owned_bytes(schema.members[index].schema(), held) : 0;
+    }
+    if (has_elements(schema.kind) && schema.not_loadable == nullptr) {
+        const Schema& element = schema.list.element();
+        bytes = schema.kind != Schema::Kind::array ? schema.list.size(value) * element.size : 0;
+        if (!element.is_plain) {
+            for_each_element(schema.list, value, [&](void* each) { bytes += owned_bytes(element, each); });
+        }
+    }
+    for (const SchemaMember& member : schema.members) {
+        bytes += owned_bytes(member.schema(), offset_by(value, member.offset));
+    }
+    return bytes;
+}
+// NOLINTEND(misc-no-recursion)
+
 bool members_fill(const Schema& schema) {
     std::size_t end = 0;
     for (const SchemaMember& member : schema.members) {
@@ -99,9 +120,8 @@ std::string member_path(std::string_view type, std::string_view member) {
 
 void throw_unreadable(const Schema& schema) {
     throw Error("can't hash or save a value of " + name_of(*schema.identity) +
-                ", which is a pointer or a type whose members Shoal can't see: use a "
-                "struct, a string or a standard container, or define `void shoal_serialize(shoal::Archive&, T&)` "
-                "beside the type that holds it");
+                ", since Shoal can't see which numbers it holds: use plain numbers, structs, strings and standard "
+                "containers, or define `void shoal_serialize(shoal::Archive&, T&)` beside the type that holds it");
 }
 
 void throw_not_loadable(const std::type_info& type, const char* cause) {

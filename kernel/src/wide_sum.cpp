@@ -5,8 +5,7 @@
 namespace shoal::detail {
 
 void throw_sum_overflow(const std::string& what, const std::type_info& type) {
-    throw Error(what + " doesn't fit in its type, " + name_of(type) +
-                ": use a wider one, such as std::int64_t or double");
+    throw Error(what + " doesn't fit in its type, " + name_of(type) + ": use a wider one, or double");
 }
 
 } // namespace shoal::detail

@@ -141,15 +141,27 @@ Delivery::BlockMail Delivery::open(std::size_t block_ordinal) noexcept {
 }
 
 void Sender::attach(const RunState& run, const TypeInfo& type) {
+    type_ = &type;
     channel_ = &run.storage->systems.channel(run.storage->types.add(type));
 }
 
-void Sender::publish(const std::shared_ptr<const MessageBatch>& batch) {
+void Sender::publish(const std::shared_ptr<MessageBatch>& batch) {
     if (batch->runs.empty()) {
         return;
     }
     if (channel_->mailboxes.empty() && !channel_->is_closed) {
         channel_->mailboxes.try_emplace(SystemKey{});
+    }
+    // What the messages own takes a pass to find, so it counts only once a reader has let a step's go unread.
+    const auto is_behind = [](const std::pair<const SystemKey, Mailbox>& reader) {
+        return reader.second.bytes > reader.second.bytes_in_step + reader.second.most_in_step;
+    };
+    if (!type_->is_trivial && std::ranges::any_of(channel_->mailboxes, is_behind)) {
+        for (const MessageBatch::Run& run : batch->runs) {
+            for (std::size_t i = 0; i < run.count; ++i) {
+                batch->bytes += owned_bytes(type_->schema(), run.messages + (i * type_->size));
+            }
+        }
     }
     sent_in_step_ = batch;
     for (auto& [reader, mailbox] : channel_->mailboxes) {

@@ -26,7 +26,7 @@ struct Goal {};
 /// Counts its copies, and so the memory that messages hold.
 struct Counted {
     std::shared_ptr<int> token;
-    std::array<char, 1000> ballast;
+    std::vector<std::string> ballast{std::string(1000, 'x')};
 };
 
 World gated_world() {
@@ -58,7 +58,7 @@ TEST_CASE("by default, messages that nobody reads stop growing") {
     World world = gated_world();
     const auto token = std::make_shared<int>();
     Schedule sender("sender");
-    sender.add("send", [&token](Entity self, With<Number>, Outbox<Counted> out) { out.send(self, {token, {}}); });
+    sender.add("send", [&token](Entity self, With<Number>, Outbox<Counted> out) { out.send(self, {token}); });
     const auto read = [](Inbox<Counted>) {};
     if (way == 0) {
         sender.add("read", read).run_if(is_open);
@@ -72,7 +72,7 @@ TEST_CASE("by default, messages that nobody reads stop growing") {
         sender.run(world);
         most = std::max(most, token.use_count());
     }
-    CHECK(most * sizeof(Counted) <= 64U << 20U);
+    CHECK(most * 1000 <= 64 << 20);
     CHECK(token.use_count() == 1);
 }
 

@@ -61,7 +61,11 @@ struct Creature : Marked {
 Stats any_stats(Random& random) {
     return {static_cast<char>(random.bits()), random.normal<double>(), random.chance(0.5)};
 }
-std::string any_text(Random& random) { return std::string(random.below(40U), static_cast<char>(random.bits())); }
+std::string any_text(Random& random) {
+    std::string text(random.below(40U), 'x');
+    std::ranges::generate(text, [&] { return static_cast<char>(random.bits()); });
+    return text;
+}
 
 Creature any_creature(Random& random) {
     Creature creature{};
@@ -157,6 +161,31 @@ struct Referring {
 struct Mixed : Stats {
     int more;
 };
+/// Its constructor takes anything, and so any probe.
+class Greedy {
+public:
+    Greedy() = default;
+    template <class Anything>
+    Greedy(Anything&& /*value*/) {} // NOLINT(bugprone-forwarding-reference-overload,*-explicit-constructor)
+
+private:
+    [[maybe_unused]] void* hidden_ = nullptr;
+};
+struct AnyFirst {
+    std::any value;
+    Entity owner;
+};
+struct GreedyFirst {
+    Greedy value;
+    Entity owner;
+};
+struct GreedyBase : Greedy {};
+struct OptionalBase : std::optional<Entity> {};
+struct VariantBase : std::variant<int, float> {};
+struct MarkedWithin : Marked {
+    Creature creature;
+    int number;
+};
 struct Opaque {
     std::function<void()> action;
     std::any anything;
@@ -205,6 +234,12 @@ TEST_CASE("an unordered container comes back in its order, and goes on as it wou
             REQUIRE(std::ranges::equal(resumed.bag, unbroken.bag));
         });
     }
+}
+
+TEST_CASE("a struct and its first member may have the same empty base") {
+    World world = world_with(MarkedWithin{{}, {}, 7});
+    reload(world);
+    CHECK(world.get<MarkedWithin>({0, 1}).number == 7);
 }
 
 TEST_CASE("padding reaches neither the hash nor the file") {
@@ -262,6 +297,11 @@ TEST_CASE("what could not be loaded is not saved, and the old file stays") {
     CHECK_REFUSED(save(Referring{0, target}), "Referring", "can't see");
     CHECK_REFUSED(save(Mixed{}), "Mixed", "can't see");
     CHECK_REFUSED(save(Opaque{}), "Opaque::action");
+    CHECK_REFUSED(save(AnyFirst{}), "AnyFirst::value");
+    CHECK_REFUSED(save(GreedyFirst{}), "GreedyFirst::value");
+    CHECK_REFUSED(save(GreedyBase{}), "GreedyBase", "can't see");
+    CHECK_REFUSED(save(OptionalBase{}), "OptionalBase", "can't see");
+    CHECK_REFUSED(save(VariantBase{}), "VariantBase", "can't see");
     Branch tree;
     Branch* end = &tree;
     for (int depth = 0; depth < 600; ++depth) {

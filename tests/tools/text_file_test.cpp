@@ -75,12 +75,28 @@ TEST_CASE("a compressed file is read whole, or refused if it was cut short") {
     CHECK_REFUSED(read_text_file(path), "cut short");
 }
 
+TEST_CASE("a compressed file with a changed byte is refused") {
+    const Scratch scratch;
+    const std::string path = scratch / GENERATE("f.gz", "f.bzip2", "f.xz", "f.zip", "f.tar.gz");
+    write_packed(path, {random_text().first});
+    const std::string sound = read_file(path);
+    for (std::size_t at = 5000; at < 15'000; at += 1000) {
+        CAPTURE(path, at);
+        std::string damaged = sound;
+        damaged[at] ^= 1;
+        write_file(path, damaged);
+        CHECK_REFUSED(read_text_file(path), "damaged");
+    }
+}
+
 TEST_CASE("an archive of several files, and one that unpacks to too much, are refused") {
     const Scratch scratch;
     write_packed(scratch / "two.zip", {"1 2\n", "10 20\n"});
     CHECK_REFUSED(read_text_file(scratch / "two.zip"), "several files");
-    write_packed(scratch / "bomb.zstd", {std::string(40 << 20, '\n')});
-    CHECK_REFUSED(read_text_file(scratch / "bomb.zstd"), "200 times", "32 MiB");
+    for (const char* name : {"bomb.zstd", "bomb.gz"}) {
+        write_packed(scratch / name, {std::string(40 << 20, '\n')});
+        CHECK_REFUSED(read_text_file(scratch / name), "200 times", "32 MiB");
+    }
 }
 
 TEST_CASE("each command takes compressed files") {

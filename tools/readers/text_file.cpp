@@ -1,4 +1,5 @@
-// From a path to UTF-8: libarchive unpacks, and ICU decodes.
+// From a path to UTF-8: libarchive unpacks, and ICU decodes. gzip goes through zlib, since libarchive doesn't test its
+// checksum.
 
 #include "readers/text.hpp"
 
@@ -8,6 +9,7 @@
 #include <archive_entry.h>
 #include <fmt/format.h>
 #include <unicode/ucnv.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -28,9 +30,9 @@ public:
     explicit Unpacker(const std::string& path) : path_(path) {
         // Not all that libarchive has, since for some it would start another program.
         for (const auto support :
-             {archive_read_support_filter_gzip, archive_read_support_filter_bzip2, archive_read_support_filter_xz,
-              archive_read_support_filter_zstd, archive_read_support_format_zip, archive_read_support_format_tar,
-              archive_read_support_format_raw, archive_read_support_format_empty}) {
+             {archive_read_support_filter_bzip2, archive_read_support_filter_xz, archive_read_support_filter_zstd,
+              archive_read_support_format_zip, archive_read_support_format_tar, archive_read_support_format_raw,
+              archive_read_support_format_empty}) {
             support(archive_.get());
         }
         if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
@@ -39,7 +41,7 @@ public:
         if (!file_) {
             throw Error("can't open " + path + ": " + std::generic_category().message(open_error_));
         }
-        check(archive_read_open_FILE(archive_.get(), file_.get()));
+        check(archive_read_open(archive_.get(), this, nullptr, read_input, nullptr));
     }
 
     bool next_file() {
@@ -52,6 +54,9 @@ public:
                 return true;
             }
         }
+        // An archive may end before the checksum of the gzip file around it.
+        for (const void* rest = nullptr; check(read_input(archive_.get(), this, &rest)) != 0;) {
+        }
         return false;
     }
 
@@ -61,7 +66,9 @@ public:
     std::string_view next_block() {
         const la_ssize_t size = check(archive_read_data(archive_.get(), block_.data(), block_.size()));
         unpacked_ += size;
-        if (unpacked_ > std::max(always_unpacked, most_expansion * archive_filter_bytes(archive_.get(), -1))) {
+        // A pipe can't say how far it has been read.
+        const std::int64_t offset = gzoffset(file_.get());
+        if (unpacked_ > std::max(always_unpacked, most_expansion * (offset >= 0 ? offset : gztell(file_.get())))) {
             throw Error(fmt::format("{} unpacks to more than {} times its size, which is the limit beyond {} MiB: "
                                     "unpack it yourself if it is sound",
                                     path_, most_expansion, always_unpacked >> 20));
@@ -70,6 +77,19 @@ public:
     }
 
 private:
+    static la_ssize_t read_input(archive* reader, void* unpacker, const void** block) {
+        Unpacker& self = *static_cast<Unpacker*>(unpacker);
+        *block = self.input_.data();
+        const int size = gzread(self.file_.get(), self.input_.data(), block_size);
+        int status = Z_OK;
+        const char* const cause = gzerror(self.file_.get(), &status);
+        if (status != Z_OK) {
+            archive_set_error(reader, EIO, "%s", cause);
+            return ARCHIVE_FATAL;
+        }
+        return size;
+    }
+
     la_ssize_t check(la_ssize_t status) {
         if (status < 0 && status != ARCHIVE_WARN) {
             const char* const cause = archive_error_string(archive_.get());
@@ -80,9 +100,10 @@ private:
     }
 
     std::string path_;
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{std::fopen(path_.c_str(), "rb"), std::fclose};
+    std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{gzopen(path_.c_str(), "rbe"), gzclose};
     int open_error_ = errno;
     std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
+    std::string input_ = std::string(block_size, 0);
     std::string block_ = std::string(block_size, 0);
     std::int64_t unpacked_ = 0;
 };

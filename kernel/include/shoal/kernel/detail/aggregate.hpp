@@ -14,6 +14,12 @@ struct AnyMember {
     operator Member() const&;
 };
 
+/// It converts to nothing, so only a type whose constructor takes anything accepts it.
+struct InertProbe {
+    InertProbe() = default;
+    InertProbe(const InertProbe&) = delete; // Keeps it out of a std::any.
+};
+
 template <class Probe, std::size_t>
 using RepeatProbe = Probe;
 

@@ -113,25 +113,31 @@ struct BaseRegistration {
 template <class Base, class T>
 concept ProperBaseOf = std::is_base_of_v<Base, T> && !std::is_same_v<Base, T>;
 
-template <class T>
-struct EmptyBase {
-    template <ProperBaseOf<T> Base>
-        requires std::is_empty_v<Base>
+/// Converts to the bases of T for which `Test` holds.
+template <class T, template <class> class Test>
+struct BaseProbe : InertProbe {
+    template <class Base>
+    static constexpr bool admits = std::conjunction_v<std::bool_constant<ProperBaseOf<Base, T>>, Test<Base>>;
+
+    template <class Base>
+        requires admits<Base>
     operator Base() const&;
+
+private:
     template <class Other>
-    operator Other() const& = delete;
+        requires(!admits<Other> && !std::is_base_of_v<InertProbe, Other>)
+    operator Other() const&;
+};
+
+/// Its conversion ties with a constructor that takes anything. So of the types that have one, only bases reject it.
+template <class T>
+struct TyingProbe : InertProbe {
+    template <ProperBaseOf<T> Base>
+    operator Base() &&;
 };
 
 template <class T>
-struct AnyBase {
-    template <ProperBaseOf<T> Base>
-    operator Base() const&;
-    template <class Other>
-    operator Other() const& = delete;
-};
-
-template <class T>
-struct RegisteredBase {
+struct RegisteredBase : InertProbe {
     template <ProperBaseOf<T> Base, std::size_t = sizeof(BaseRegistration<T, Base>)>
     operator Base() const&;
 };
@@ -146,18 +152,28 @@ constexpr bool fits_element() {
     }
 }
 
+template <class T, template <class> class Test, std::size_t Count, std::size_t Place>
+constexpr bool fits_base() {
+    return !fits_element<T, InertProbe, Count, Place>() && fits_element<T, BaseProbe<T, Test>, Count, Place>();
+}
+
+template <class T, std::size_t Count, std::size_t Place>
+constexpr bool is_base() {
+    return fits_base<T, std::is_class, Count, Place>() ||
+           (fits_element<T, InertProbe, Count, Place>() && !fits_element<T, TyingProbe<T>, Count, Place>());
+}
+
 /// How many names a structured binding of a T takes, or 0 if there can be none. All must belong to one class.
 template <class T, std::size_t EmptyBases = 0>
 constexpr std::size_t binding_size() {
     if constexpr (!std::is_class_v<T> || !std::is_aggregate_v<T> || std::is_empty_v<T> ||
                   requires { std::tuple_size<T>::value; }) {
         return 0;
-    } else if constexpr (constexpr std::size_t count = element_count<T>();
-                         !fits_element<T, AnyBase<T>, count, EmptyBases>()) {
+    } else if constexpr (constexpr std::size_t count = element_count<T>(); !is_base<T, count, EmptyBases>()) {
         return count > EmptyBases ? count - EmptyBases : 0;
-    } else if constexpr (fits_element<T, EmptyBase<T>, count, EmptyBases>()) {
+    } else if constexpr (fits_base<T, std::is_empty, count, EmptyBases>()) {
         return binding_size<T, EmptyBases + 1>();
-    } else if constexpr (count == EmptyBases + 1) {
+    } else if constexpr (count == EmptyBases + 1 && fits_base<T, std::is_aggregate, count, EmptyBases>()) {
         static_assert(fits_element<T, RegisteredBase<T>, count, EmptyBases>());
         return binding_size<typename decltype(shoal_base_of(BaseKey<T>{}))::type>();
     } else {

@@ -317,6 +317,9 @@ const Schema& schema_of() {
     return schema;
 }
 
+/// The memory that a value's containers hold beyond its own size, as far as it can be seen.
+[[nodiscard]] std::uint64_t owned_bytes(const Schema& schema, const void* value);
+
 [[noreturn]] void throw_unreadable(const Schema& schema);
 [[noreturn]] void throw_not_loadable(const std::type_info& type, const char* cause);
 /// Throws if a list that can't take any length was saved with another.

@@ -80,11 +80,6 @@ bool is_plain([[maybe_unused]] std::string* member_types) {
 template <class T, int Depth = 5>
 constexpr bool is_deeply_copyable();
 
-struct InertProbe {
-    InertProbe() = default;
-    InertProbe(const InertProbe&) = delete; // Keeps it out of a std::any.
-};
-
 template <int Depth>
 struct UncopyableMember : InertProbe {
     template <class Member>

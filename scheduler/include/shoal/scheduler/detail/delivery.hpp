@@ -51,11 +51,12 @@ private:
 class Sender {
 public:
     void attach(const RunState& run, const TypeInfo& type);
-    void publish(const std::shared_ptr<const MessageBatch>& batch);
+    void publish(const std::shared_ptr<MessageBatch>& batch);
     /// After a failure, takes back what this step sent.
     void finish_step(bool succeeded) noexcept;
 
 private:
+    const TypeInfo* type_ = nullptr;
     Channel* channel_ = nullptr;
     std::weak_ptr<const MessageBatch> sent_in_step_;
 };
