@@ -14,17 +14,18 @@ void add_absences(Absences& absences, const Storage& storage, const Match& off, 
     for (const Absence& absence : absences) {
         is_known[absence.entity.index] = true;
     }
-    const std::size_t known = absences.size();
+    Absences added;
     off.visit(0, off.block_count(), [&](const MatchedArchetype& matched, std::size_t block) {
         for (const Entity entity : matched.archetype->entities_in(block)) {
             if (is_known.empty() || !is_known[entity.index]) {
-                absences.push_back({entity, last, now});
+                added.push_back({entity, last, now});
             }
         }
     });
-    const auto added = absences.begin() + static_cast<std::ptrdiff_t>(known);
-    std::ranges::sort(added, absences.end(), {}, &Absence::entity);
-    std::ranges::inplace_merge(absences, added, {}, &Absence::entity);
+    std::ranges::sort(added, {}, &Absence::entity);
+    Absences all(absences.size() + added.size());
+    std::ranges::merge(absences, added, all.begin(), {}, &Absence::entity, &Absence::entity);
+    absences = std::move(all);
 }
 
 } // namespace

@@ -5,7 +5,7 @@
 namespace shoal::detail {
 
 [[gnu::noinline]] const StagedCopy*& innermost_copy() noexcept {
-    constinit thread_local const StagedCopy* innermost = nullptr;
+    static constinit thread_local const StagedCopy* innermost = nullptr;
     return innermost;
 }
 
