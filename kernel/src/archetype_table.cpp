@@ -1,6 +1,7 @@
 #include <shoal/kernel/detail/archetype_table.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 
 namespace shoal::detail {
@@ -26,6 +27,7 @@ Archetype& ArchetypeTable::find_or_add(std::vector<TypeId> components, const Typ
     reserve_more(nodes_, 1);
     archetypes_.reserve(nodes_.capacity());
     storage_order_.reserve(nodes_.capacity());
+    add_holder(components);
     Node node;
     auto archetype = make_owned<Archetype>(index, components, types, directory_);
     by_components_.emplace(std::move(components), index);
@@ -45,8 +47,24 @@ Archetype* ArchetypeTable::add_in_order(std::vector<TypeId> components, const Ty
 
 [[gnu::noinline]] void ArchetypeTable::enter_storage_order(Archetype& archetype) noexcept {
     if (!std::exchange(nodes_[archetype.index()].in_storage_order, true)) {
-        storage_order_.push_back(&archetype);
+        append_to_order(archetype);
     }
+}
+
+void ArchetypeTable::add_holder(std::span<const TypeId> components) {
+    for (const TypeId component : components) {
+        by_component_.resize(std::max<std::size_t>(by_component_.size(), component + 1));
+        Holders& holders = by_component_[component];
+        holders.ranks.reserve(std::bit_ceil(holders.count + 1));
+        ++holders.count;
+    }
+}
+
+void ArchetypeTable::append_to_order(Archetype& archetype) noexcept {
+    for (const TypeId component : archetype.components()) {
+        by_component_[component].ranks.push_back(static_cast<std::uint32_t>(storage_order_.size()));
+    }
+    storage_order_.push_back(&archetype);
 }
 
 const ArchetypeTable::BundleHome& ArchetypeTable::add_home(const Bundle& bundle, TypeRegistry& types) {
@@ -97,7 +115,9 @@ void ArchetypeTable::drop_empty(EntityTable& entities) {
         if (archetype->size() != 0) {
             const std::span<const TypeId> components = archetype->components();
             kept.by_components_.emplace(std::vector(components.begin(), components.end()), kept.storage_order_.size());
-            kept.storage_order_.push_back(archetype);
+            kept.add_holder(components);
+            reserve_more(kept.storage_order_, 1);
+            kept.append_to_order(*archetype);
         }
     }
     kept.nodes_.resize(kept.storage_order_.size());

@@ -108,12 +108,25 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
     if (!filter.visits_switched_off(storage)) {
         excluded.push_back(storage.off_marker);
     }
-    for (; tested_ < all.size(); ++tested_) {
-        const auto has = [archetype = all[tested_]](TypeId component) { return archetype->has(component); };
+    const auto test = [&](std::size_t rank) {
+        const auto has = [archetype = all[rank]](TypeId component) { return archetype->has(component); };
         if (std::ranges::all_of(required, has) && std::ranges::none_of(excluded, has)) {
-            passing_.push_back(tested_);
+            passing_.push_back(rank);
         }
+        tested_ = rank + 1;
+    };
+    if (required.empty()) {
+        while (tested_ < all.size()) {
+            test(tested_);
+        }
+        return;
     }
+    // Only the archetypes that have its rarest component can pass.
+    const auto holders = [&storage](TypeId component) { return storage.archetypes.ranks_with(component); };
+    const std::span<const std::uint32_t> ranks =
+        holders(std::ranges::min(required, {}, [&](TypeId component) { return holders(component).size(); }));
+    std::for_each(std::ranges::lower_bound(ranks, tested_), ranks.end(), test);
+    tested_ = all.size();
 }
 
 void Match::rescan(const Storage& storage, const RowFilter& filter) {

@@ -19,8 +19,14 @@ struct Traffic {
 
 class RowMover {
 public:
-    RowMover(Storage& storage, RowChanges& batch)
-        : storage_(storage), batch_(batch), traffic_indices_(storage.archetypes.size(), not_found) {}
+    RowMover(Storage& storage, RowChanges& batch) : storage_(storage), batch_(batch) {}
+    RowMover(const RowMover&) = delete;
+    RowMover& operator=(const RowMover&) = delete;
+    ~RowMover() {
+        for (const Traffic& traffic : traffic_) {
+            storage_.archetypes.batch_slot(traffic.archetype->index()) = not_found;
+        }
+    }
 
     /// Gives each change its row, and takes all the memory that the moves need.
     void plan() {
@@ -64,11 +70,12 @@ public:
 
 private:
     Traffic& traffic_of(std::uint32_t archetype) {
-        if (traffic_indices_[archetype] == not_found) {
-            traffic_indices_[archetype] = static_cast<std::uint32_t>(traffic_.size());
+        std::uint32_t& index = storage_.archetypes.batch_slot(archetype);
+        if (index == not_found) {
             traffic_.emplace_back().archetype = &storage_.archetypes[archetype];
+            index = static_cast<std::uint32_t>(traffic_.size() - 1);
         }
-        return traffic_[traffic_indices_[archetype]];
+        return traffic_[index];
     }
 
     void carry_out(const RowChange& change) const {
@@ -110,7 +117,6 @@ private:
 
     Storage& storage_;
     RowChanges& batch_;
-    std::vector<std::uint32_t> traffic_indices_;
     std::vector<Traffic> traffic_;
     GapFiller filler_;
     bool moves_in_parallel_ = true;

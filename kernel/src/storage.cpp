@@ -80,9 +80,7 @@ ComponentRef Storage::require_to_read(Entity entity, const TypeInfo& type) const
 }
 
 bool Storage::has_as_component(TypeId type) const noexcept {
-    return sparse_sets.find(type) != nullptr ||
-           std::ranges::any_of(archetypes.in_storage_order(),
-                               [type](const Archetype* archetype) { return archetype->has(type); });
+    return sparse_sets.find(type) != nullptr || !archetypes.ranks_with(type).empty();
 }
 
 SparseSet& Storage::sparse_set(TypeId component) { return sparse_sets.find_or_add(component, types, component, types); }

@@ -34,6 +34,13 @@ public:
         return {storage_order_.data(), storage_order_.size()};
     }
 
+    /// The places in storage order of the archetypes that have the component, ascending.
+    [[nodiscard]] std::span<const std::uint32_t> ranks_with(TypeId component) const noexcept {
+        return component < by_component_.size() ? by_component_[component].ranks : std::span<const std::uint32_t>();
+    }
+    /// A number that one batch of changes may keep with an archetype. It must put `not_found` back.
+    [[nodiscard]] std::uint32_t& batch_slot(std::uint32_t index) noexcept { return nodes_[index].batch_slot; }
+
     /// Takes in `count` rows that were constructed past the archetype's end.
     void append_rows(Archetype& archetype, std::size_t count) noexcept {
         if (archetype.size() == 0 && count != 0) {
@@ -79,8 +86,17 @@ private:
         /// By `Edge`.
         std::array<AddressMap<const Route*, nullptr>, 2> routes;
         bool in_storage_order = false;
+        std::uint32_t batch_slot = not_found;
+    };
+    /// The archetypes that have one component.
+    struct Holders {
+        /// It has room for all of them, so that entering storage order can't fail.
+        std::vector<std::uint32_t> ranks;
+        std::size_t count = 0;
     };
 
+    void add_holder(std::span<const TypeId> components);
+    void append_to_order(Archetype& archetype) noexcept;
     Archetype& find_or_add(std::vector<TypeId> components, const TypeRegistry& types);
     const BundleHome& add_home(const Bundle& bundle, TypeRegistry& types);
     const Route& add_route(std::uint32_t source, Edge edge, const Bundle& bundle, TypeRegistry& types);
@@ -90,6 +106,7 @@ private:
     /// By the same index.
     std::vector<Node> nodes_;
     std::vector<Archetype*> storage_order_;
+    std::vector<Holders> by_component_;
     std::map<std::vector<TypeId>, std::uint32_t> by_components_;
     std::vector<BundleHome> homes_;
     /// By the same index, for the homes that `first_offsets` was asked about.
