@@ -1,4 +1,4 @@
-// The one way in which queued changes, and all changes that anything listens to, reach a world.
+// The one way in which queued changes reach a world.
 
 #include "change_set.hpp"
 #include "lookahead.hpp"
@@ -128,23 +128,18 @@ void apply_batch(Storage& storage, QueuedBuffers buffers, Dispatcher& dispatcher
     }
 }
 
-/// Applies what hooks and observers queued, batch after batch, and then passes on the first exception of any.
-void settle(Storage& storage, Dispatcher& dispatcher, const LoopRunner& runner) {
-    for (std::size_t batches = 0; dispatcher.has_commands(); ++batches) {
+} // namespace
+
+void Dispatcher::apply_queued(const LoopRunner& runner) {
+    for (std::size_t batches = 0; has_commands(); ++batches) {
         if (batches == most_hook_batches) {
             throw Error("hooks or observers have queued commands for a million batches in a row, so the next was "
                         "dropped: make sure that none keeps causing its own event");
         }
-        CommandBuffer queued = dispatcher.take_commands();
-        apply_batch(storage, alone(queued), dispatcher, runner);
-    }
-    storage.listeners.sweep();
-    if (dispatcher.first_error()) {
-        std::rethrow_exception(dispatcher.first_error());
+        CommandBuffer queued = take_commands();
+        apply_batch(storage_, alone(queued), *this, runner);
     }
 }
-
-} // namespace
 
 void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& runner) {
     if (buffers.empty()) {
@@ -154,7 +149,7 @@ void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& r
     const Storage::Freeze freeze(storage);
     Dispatcher dispatcher(storage);
     apply_batch(storage, buffers, dispatcher, runner);
-    settle(storage, dispatcher, runner);
+    dispatcher.settle(runner);
 }
 
 void apply_command(Storage& storage, const Command& command, std::span<void* const> values) {
@@ -171,7 +166,7 @@ void apply_command(Storage& storage, const Command& command, std::span<void* con
 }
 
 void announce_spawns(Storage& storage, const Bundle& bundle, std::size_t count) {
-    const Storage::Freeze freeze(storage);
+    const Storage::SoleFreeze freeze(storage);
     const ArchetypeTable::BundleHome& home = storage.archetypes.home_of(bundle, storage.types);
     Dispatcher dispatcher(storage);
     for (std::size_t row = home.archetype->size() - count; row < home.archetype->size(); ++row) {
@@ -181,7 +176,7 @@ void announce_spawns(Storage& storage, const Bundle& bundle, std::size_t count) 
             }
         }
     }
-    settle(storage, dispatcher, LoopRunner{});
+    dispatcher.settle();
 }
 
 } // namespace shoal::detail

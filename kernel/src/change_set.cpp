@@ -200,12 +200,8 @@ void ChangeSet::record_link_edit(TypeId relation, Entity source, LinkEdit edit) 
     } else if (const RowChange& change = rows_.changes[location.row]; change.birth == nullptr) {
         storage_.note_link_edit(relation, change.from);
     }
-    for (const auto& [kind, link] :
-         {std::pair(EventKind::unrelate, edit.removed), std::pair(EventKind::relate, edit.added)}) {
-        if (link != not_found && storage_.listeners.watches(relation)) {
-            events_.add({kind, relation, table.entity(link, as_source), table.entity(link, as_target),
-                         table.payload(link), nullptr});
-        }
+    if (storage_.listeners.watches(relation)) {
+        for_each_link_event(relation, table, edit, [this](const Occurrence& event) { events_.add(event); });
     }
 }
 

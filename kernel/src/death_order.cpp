@@ -6,7 +6,7 @@ namespace shoal::detail {
 
 void put_children_first(const Storage& storage, std::vector<Entity>& dying) {
     std::vector<const LinkTable*> cascades;
-    for (const TypeId relation : dying.size() > 1 ? storage.relations.types() : std::span<const TypeId>()) {
+    for (const TypeId relation : storage.relations.types()) {
         const LinkTable& table = storage.relations[relation];
         const auto has_sources = [&table](Entity entity) { return table.list_of(entity, as_target).size != 0; };
         if (table.rules().on_target_death == OnTargetDeath::despawn_source && std::ranges::any_of(dying, has_sources)) {

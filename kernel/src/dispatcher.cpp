@@ -7,12 +7,12 @@
 namespace shoal::detail {
 
 void Dispatcher::call(const Listener& listener, const Occurrence& event) noexcept {
-    if (!std::exchange(is_open_, true)) {
-        queued_.open(storage_.buffers_opened++);
+    if (!queued_) {
+        queued_.emplace().open(storage_.buffers_opened++);
     }
     try {
         BlockState block;
-        block.commands = &queued_;
+        block.commands = &*queued_;
         Commands commands = Parameter<Commands>::open(BlockContext(block));
         World world = borrow_world(storage_);
         listener(event, world, commands);
@@ -39,6 +39,10 @@ void Dispatcher::fire(Occurrence event) {
             event.value = whole;
         }
     }
+    notify(event);
+}
+
+void Dispatcher::notify(const Occurrence& event) noexcept {
     if (const Listener* hook = storage_.listeners.hook(event)) {
         call(*hook, event);
     }
@@ -70,7 +74,9 @@ void Dispatcher::fire_death(Entity entity) {
 }
 
 void Dispatcher::fire_deaths(std::vector<Entity>& dying) {
-    put_children_first(storage_, dying);
+    if (dying.size() > 1) {
+        put_children_first(storage_, dying);
+    }
     for (const Entity entity : dying) {
         fire_death(entity);
     }
@@ -78,9 +84,8 @@ void Dispatcher::fire_deaths(std::vector<Entity>& dying) {
 }
 
 CommandBuffer Dispatcher::take_commands() noexcept {
-    CommandBuffer taken(std::move(queued_));
-    queued_.clear(); // NOLINT(*use-after-move,*cplusplus.Move): this makes it usable again.
-    is_open_ = false;
+    CommandBuffer taken(queued_ ? std::move(*queued_) : CommandBuffer());
+    queued_.reset();
     fired_links_.clear();
     return taken;
 }

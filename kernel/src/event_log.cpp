@@ -14,8 +14,7 @@ std::uint32_t EventLog::add(const Occurrence& event) {
 }
 
 const void* EventLog::plan_rescue(ComponentRef ref, TypeId component, const TypeInfo& type) {
-    rescues_.push_back(
-        {ref, component, &type, old_values_.allocate(std::max<std::size_t>(1, type.size), type.alignment)});
+    rescues_.push_back({ref, component, &type, memory_.allocate(std::max<std::size_t>(1, type.size), type.alignment)});
     return rescues_.back().place;
 }
 
@@ -31,10 +30,10 @@ void EventLog::fire(Dispatcher& dispatcher) const {
     for (const Occurrence& event : events_) {
         if (event.type == not_found) {
             dying.push_back(event.entity);
-        } else {
-            dispatcher.fire_deaths(dying);
-            dispatcher.fire(event);
+            continue;
         }
+        dispatcher.fire_deaths(dying);
+        dispatcher.fire(event);
     }
     dispatcher.fire_deaths(dying);
 }

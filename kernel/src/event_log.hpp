@@ -6,10 +6,11 @@
 
 namespace shoal::detail {
 
-/// A batch's events in command order, with the old values that they must still show once the rows have changed.
+/// The events of a batch or of a direct change, in order, with the old values that they must still show once the rows
+/// have changed.
 class EventLog {
 public:
-    EventLog() = default;
+    EventLog() {} // NOLINT(modernize-use-equals-default): its first memory needs no zeros.
     EventLog(const EventLog&) = delete;
     EventLog& operator=(const EventLog&) = delete;
     ~EventLog();
@@ -34,9 +35,12 @@ private:
         void* place;
     };
 
-    std::vector<Occurrence> events_;
-    std::vector<Rescue> rescues_;
-    std::pmr::monotonic_buffer_resource old_values_{std::pmr::new_delete_resource()};
+    /// A direct change fits in here, and so allocates nothing.
+    std::array<std::byte, 1024> first_memory_;
+    std::pmr::monotonic_buffer_resource memory_{first_memory_.data(), first_memory_.size(),
+                                                std::pmr::new_delete_resource()};
+    std::pmr::vector<Occurrence> events_{&memory_};
+    std::pmr::vector<Rescue> rescues_{&memory_};
     bool holds_values_ = false;
 };
 

@@ -1,4 +1,5 @@
-#include <shoal/kernel/detail/command_buffer.hpp>
+#include "dispatcher.hpp"
+
 #include <shoal/kernel/detail/linking.hpp>
 #include <shoal/kernel/detail/structure.hpp>
 #include <shoal/kernel/error.hpp>
@@ -18,6 +19,20 @@ TypeId check_ends(Storage& storage, const char* operation, Entity source, Entity
     return storage.types.add(*relation.types.front());
 }
 
+/// The link that the edit removed keeps its payload until the listeners have seen it.
+void finish_edit(Storage& storage, TypeId relation, Entity source, LinkEdit edit) {
+    LinkTable& table = storage.relations[relation];
+    storage.note_link_edit(relation, storage.entities.find(source));
+    if (!storage.listeners.watches(relation)) {
+        table.commit(edit);
+        return;
+    }
+    Dispatcher dispatcher(storage);
+    for_each_link_event(relation, table, edit, [&](const Occurrence& event) { dispatcher.notify(event); });
+    table.commit(edit);
+    dispatcher.settle();
+}
+
 } // namespace
 
 void declare_relation(Storage& storage, const TypeInfo& relation, const RelationRules& rules) {
@@ -30,24 +45,16 @@ void declare_relation(Storage& storage, const TypeInfo& relation, const Relation
 
 void relate(Storage& storage, Entity source, Entity target, const Bundle& relation, void* payload) {
     const TypeId id = check_ends(storage, "relate", source, target, relation);
-    if (storage.listeners.watches(id)) {
-        apply_command(storage, {CommandKind::relate, source, target, &relation, nullptr}, {&payload, 1});
-        return;
-    }
     LinkTable& table = storage.link_table(id);
-    const Storage::Freeze freeze(storage, !relation.is_trivial);
-    table.commit(table.relate(source, target, payload));
-    storage.note_link_edit(id, storage.entities.find(source));
+    const Storage::SoleFreeze freeze(storage);
+    finish_edit(storage, id, source, table.relate(source, target, payload));
 }
 
 void unrelate(Storage& storage, Entity source, Entity target, const Bundle& relation) {
     const TypeId id = check_ends(storage, "unrelate", source, target, relation);
-    if (storage.listeners.watches(id)) {
-        apply_command(storage, {CommandKind::unrelate, source, target, &relation, nullptr});
-    } else if (LinkTable* table = storage.relations.find(id)) {
-        const Storage::Freeze freeze(storage, !relation.is_trivial);
-        table->commit(table->unrelate(source, target));
-        storage.note_link_edit(id, storage.entities.find(source));
+    if (LinkTable* table = storage.relations.find(id)) {
+        const Storage::SoleFreeze freeze(storage);
+        finish_edit(storage, id, source, table->unrelate(source, target));
     }
 }
 

@@ -24,9 +24,18 @@ ObserverId Listeners::observe(const TypeRegistry& types, TypeId type, EventKind 
                               Listener observer) {
     Audience& audience = by_type_.find_or_add(type, types);
     const Key key{entity, type, kind, ObserverId{++last_id_}};
-    Observers added{{key, std::move(observer)}};
-    keys_.emplace(key.id, key);
-    observers_.merge(added); // It can't fail, so running out of memory leaves no half.
+    const auto index = static_cast<std::size_t>(kind);
+    // All memory is taken first, so that running out of it leaves no half.
+    if (entity) {
+        Observers added{{key, std::move(observer)}};
+        keys_.emplace(key.id, key);
+        observers_.merge(added);
+        ++audience.entity_observer_counts[index];
+    } else {
+        reserve_more(audience.observers[index], 1);
+        keys_.emplace(key.id, key);
+        audience.observers[index].push_back({key.id, std::move(observer)});
+    }
     ++audience.count;
     ++count_;
     return key.id;
@@ -39,15 +48,24 @@ bool Listeners::stop(ObserverId id) {
 
 Listeners::Observers::iterator Listeners::erase(Observers::iterator observer) noexcept {
     keys_.erase(observer->first.id);
-    --by_type_[observer->first.type].count;
+    Audience& audience = by_type_[observer->first.type];
+    --audience.entity_observer_counts[static_cast<std::size_t>(observer->first.kind)];
+    --audience.count;
     --count_;
     return observers_.erase(observer);
 }
 
-void Listeners::sweep() noexcept {
+void Listeners::erase_stopped() noexcept {
     for (const auto& [id, key] : stopped_) {
         if (const auto found = observers_.find(key); found != observers_.end()) {
             erase(found);
+        } else if (!key.entity) {
+            Audience& audience = by_type_[key.type];
+            std::vector<Observer>& observers = audience.observers[static_cast<std::size_t>(key.kind)];
+            observers.erase(std::ranges::lower_bound(observers, id, {}, &Observer::id));
+            keys_.erase(id);
+            --audience.count;
+            --count_;
         }
     }
     stopped_.clear();
@@ -62,8 +80,7 @@ void Listeners::forget(Entity entity) noexcept {
 
 void Listeners::forget_all_but(FunctionRef<bool(Entity)> is_alive) noexcept {
     for (auto observer = observers_.begin(); observer != observers_.end();) {
-        const Entity entity = observer->first.entity;
-        observer = !entity || is_alive(entity) ? std::next(observer) : erase(observer);
+        observer = is_alive(observer->first.entity) ? std::next(observer) : erase(observer);
     }
 }
 
@@ -73,18 +90,22 @@ const Listener* Listeners::hook(const Occurrence& event) const noexcept {
 }
 
 void Listeners::for_each_observer(const Occurrence& event, FunctionRef<void(const Listener&)> visit) const {
-    const auto visit_those_of = [&](Entity entity) {
-        const Key last{entity, event.type, event.kind, ObserverId{last_id_}};
-        for (auto observer = observers_.lower_bound({entity, event.type, event.kind, {}});
-             observer != observers_.end() && observer->first <= last; ++observer) {
-            if (!stopped_.contains(observer->first.id)) {
-                visit(observer->second);
-            }
+    const Audience& audience = by_type_[event.type];
+    const auto index = static_cast<std::size_t>(event.kind);
+    for (const auto& [id, listener] : audience.observers[index]) {
+        if (!is_stopped(id)) {
+            visit(listener);
         }
-    };
-    visit_those_of({});
-    if (event.entity) {
-        visit_those_of(event.entity);
+    }
+    if (audience.entity_observer_counts[index] == 0) {
+        return;
+    }
+    const Key last{event.entity, event.type, event.kind, ObserverId{last_id_}};
+    for (auto observer = observers_.lower_bound({event.entity, event.type, event.kind, {}});
+         observer != observers_.end() && observer->first <= last; ++observer) {
+        if (!is_stopped(observer->first.id)) {
+            visit(observer->second);
+        }
     }
 }
 

@@ -1,3 +1,4 @@
+#include "event_log.hpp"
 #include "migration.hpp"
 #include "side_tables.hpp"
 
@@ -11,17 +12,66 @@
 namespace shoal::detail {
 namespace {
 
-/// Whether an entity's death fires an event or kills another.
-bool death_has_consequences(const Storage& storage, Entity entity) noexcept {
-    const auto is_lost = [&](TypeId type) { return storage.listeners.watches(type) && storage.find(entity, type); };
-    const auto is_noticed = [&](TypeId relation) {
+bool death_kills_others(const Storage& storage, Entity entity) noexcept {
+    return std::ranges::any_of(storage.relations.types(), [&](TypeId relation) {
         const LinkTable& table = storage.relations[relation];
-        const bool has_sources = table.list_of(entity, as_target).size != 0;
-        return (has_sources && table.rules().on_target_death == OnTargetDeath::despawn_source) ||
-               (storage.listeners.watches(relation) && (has_sources || table.list_of(entity, as_source).size != 0));
-    };
-    return std::ranges::any_of(storage.listeners.types(), is_lost) ||
-           std::ranges::any_of(storage.relations.types(), is_noticed);
+        return table.rules().on_target_death == OnTargetDeath::despawn_source &&
+               table.list_of(entity, as_target).size != 0;
+    });
+}
+
+/// Lists the events of inserting or removing these components, and plans to keep the values that they displace.
+void plan_events(const Storage& storage, EventLog& events, Entity entity, std::span<const TypeId> components,
+                 bool is_insert) {
+    for (const TypeId component : components) {
+        if (!storage.listeners.watches(component)) {
+            continue;
+        }
+        const ComponentRef ref = storage.find(entity, component);
+        const void* old = ref ? events.plan_rescue(ref, component, storage.types[component]) : nullptr;
+        if (is_insert) {
+            events.add({ref ? EventKind::replace : EventKind::add, component, entity, {}, nullptr, old});
+        } else if (ref) {
+            events.add({EventKind::remove, component, entity, {}, old, nullptr});
+        }
+    }
+}
+
+/// Runs `change`, which takes one entity along an edge and must not fail, and then tells the listeners.
+void change_and_announce(Storage& storage, Entity entity, const Route& route, bool is_insert,
+                         const std::invocable auto& change) {
+    const auto is_heard = [&storage](TypeId component) { return storage.listeners.watches(component); };
+    if (!storage.listeners.any() || std::ranges::none_of(route.components(), is_heard)) {
+        change();
+        return;
+    }
+    Dispatcher dispatcher(storage);
+    {
+        EventLog events;
+        plan_events(storage, events, entity, route.components(), is_insert);
+        events.rescue_values();
+        change();
+        events.fire(dispatcher);
+    }
+    dispatcher.settle();
+}
+
+/// Takes the memory that a move along the edge needs. The target's rows may move.
+void reserve_move(Storage& storage, const Route& route) {
+    if (&route.source() != &route.target()) {
+        const ResourceTable::Moving moving(storage, storage.holds_resources(route.target()));
+        storage.note_structural_change();
+        route.target().reserve(1);
+        static_cast<void>(route.hops());
+    }
+}
+
+void bury(Storage& storage, Entity entity, Location location) noexcept {
+    Archetype& archetype = storage.archetypes[location.archetype];
+    leave_side_tables(storage, entity);
+    storage.entities.destroy(entity);
+    archetype.destroy_row(location.row);
+    close_gap(storage, archetype, location.row);
 }
 
 /// True if any of the components is new to the entity.
@@ -55,39 +105,38 @@ Location locate(const Storage& storage, Entity entity, const char* attempt, cons
 void insert(Storage& storage, Entity entity, const Bundle& bundle, std::span<void* const> values) {
     storage.refuse_if_frozen("insert");
     const Location from = locate(storage, entity, "insert", bundle.types.front());
-    if (is_watched(storage, bundle)) {
-        apply_command(storage, {CommandKind::insert, entity, {}, &bundle, nullptr}, values);
-        return;
-    }
     const Archetype& source = storage.archetypes[from.archetype];
     const Route& route = storage.archetypes.follow(from.archetype, ArchetypeTable::Edge::with, bundle, storage.types);
     const Archetype& target = route.target();
     const std::span<const TypeId> components = route.components();
 
-    const Storage::Freeze freeze(storage, !target.is_trivial() || !bundle.is_trivial);
-    const ResourceTable::Moving moving(storage, &source != &target && storage.holds_resources(source));
-    if ((bundle.has_sparse && reserve_sparse_values(storage, entity, components)) || &source != &target) {
+    const Storage::SoleFreeze freeze(storage);
+    reserve_move(storage, route);
+    if (bundle.has_sparse && reserve_sparse_values(storage, entity, components)) {
         storage.note_structural_change();
     }
-    const std::uint32_t row = migrate(storage, entity, from.row, route);
-    for (std::size_t i = 0; i < components.size(); ++i) {
-        const TypeId component = components[i];
-        if (bundle.types[i]->is_sparse) {
-            storage.sparse_sets[component].put(entity, *bundle.types[i], values[i], storage.clock.now(), false);
-        } else {
-            target.write(component, *bundle.types[i], row, values[i], source.has(component));
-            target.mark(component, row, storage.clock.now(), !source.has(component));
-            target.touch(row / block_rows);
+    change_and_announce(storage, entity, route, true, [&] {
+        const ResourceTable::Moving moving(storage, &source != &target && storage.holds_resources(source));
+        const std::uint32_t row = migrate(storage, entity, from.row, route);
+        for (std::size_t i = 0; i < components.size(); ++i) {
+            const TypeId component = components[i];
+            if (bundle.types[i]->is_sparse) {
+                storage.sparse_sets[component].put(entity, *bundle.types[i], values[i], storage.clock.now(), false);
+            } else {
+                target.write(component, *bundle.types[i], row, values[i], source.has(component));
+                target.mark(component, row, storage.clock.now(), !source.has(component));
+                target.touch(row / block_rows);
+            }
+            storage.note_write(component);
         }
-        storage.note_write(component);
-    }
+    });
 }
 
 void remove(Storage& storage, Entity entity, const Bundle& bundle) {
     storage.begin_structural_change("remove");
     const Location from = locate(storage, entity, "remove", bundle.types.front());
     const Archetype& source = storage.archetypes[from.archetype];
-    if (is_watched(storage, bundle) || storage.holds_resources(source)) {
+    if (storage.holds_resources(source)) {
         apply_command(storage, {CommandKind::remove, entity, {}, &bundle, nullptr});
         return;
     }
@@ -95,35 +144,37 @@ void remove(Storage& storage, Entity entity, const Bundle& bundle) {
         storage.archetypes.follow(from.archetype, ArchetypeTable::Edge::without, bundle, storage.types);
     reserve_removals(storage, 1);
 
-    const Storage::Freeze freeze(storage, !source.is_trivial() || !bundle.is_trivial);
-    migrate(storage, entity, from.row, route);
-    for (const TypeId component : route.components()) {
-        RemovalLog* log = storage.removal_logs.find(component);
-        if (log != nullptr && (source.has(component) || storage.find_sparse(entity, component))) {
-            log->add(entity, storage.clock.now_tick());
+    const Storage::SoleFreeze freeze(storage);
+    reserve_move(storage, route);
+    change_and_announce(storage, entity, route, false, [&] {
+        migrate(storage, entity, from.row, route);
+        for (const TypeId component : route.components()) {
+            RemovalLog* log = storage.removal_logs.find(component);
+            if (log != nullptr && (source.has(component) || storage.find_sparse(entity, component))) {
+                log->add(entity, storage.clock.now_tick());
+            }
+            if (SparseSet* set = storage.sparse_sets.find(component)) {
+                set->erase(entity);
+            }
         }
-        if (SparseSet* set = storage.sparse_sets.find(component)) {
-            set->erase(entity);
-        }
-    }
+    });
 }
 
 void despawn(Storage& storage, Entity entity) {
-    storage.begin_structural_change("despawn");
+    storage.refuse_if_frozen("despawn");
     const Location location = locate(storage, entity, "despawn");
-    Archetype& archetype = storage.archetypes[location.archetype];
-    if (storage.holds_resources(archetype) || death_has_consequences(storage, entity)) {
+    if (storage.holds_resources(storage.archetypes[location.archetype]) || death_kills_others(storage, entity)) {
         apply_command(storage, {CommandKind::despawn, entity, {}, nullptr, nullptr});
         return;
     }
     reserve_removals(storage, 1);
     storage.entities.reserve_deaths(1);
-    const Storage::Freeze freeze(storage, !archetype.is_trivial() || !storage.sparse_sets.empty() ||
-                                              !storage.relations.empty() || storage.listeners.any());
-    leave_side_tables(storage, entity);
-    storage.entities.destroy(entity);
-    archetype.destroy_row(location.row);
-    close_gap(storage, archetype, location.row);
+    const Storage::SoleFreeze freeze(storage);
+    Dispatcher dispatcher(storage);
+    dispatcher.fire_death(entity);
+    storage.note_quiet_change(); // No memory moves.
+    bury(storage, entity, location);
+    dispatcher.settle();
 }
 
 void clear(Storage& storage) {
@@ -151,7 +202,12 @@ void emit(Storage& storage, Entity entity, const Bundle& bundle, void* event) {
     if (entity) {
         locate(storage, entity, "emit", bundle.types.front());
     }
-    apply_command(storage, {CommandKind::emit, entity, {}, &bundle, nullptr}, {&event, 1});
+    if (const TypeId type = storage.types.find(*bundle.types.front()); storage.listeners.watches(type)) {
+        const Storage::SoleFreeze freeze(storage);
+        Dispatcher dispatcher(storage);
+        dispatcher.notify({EventKind::emit, type, entity, {}, event, nullptr});
+        dispatcher.settle();
+    }
 }
 
 bool holds_resource(const Storage& storage, Entity entity, std::span<const TypeId> components) noexcept {

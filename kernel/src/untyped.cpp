@@ -73,6 +73,7 @@ ObserverId Untyped::observe(Entity entity, const ComponentType& type, EventKind 
 }
 
 void Untyped::emit(Entity entity, UntypedValue event) const {
+    detail::refuse_placeholder_fields(event);
     detail::emit(storage(), entity, *event.type().detail_bundle(), event.detail_address());
 }
 

@@ -1,3 +1,4 @@
+#include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
 #include "support/visited.hpp"
@@ -182,4 +183,31 @@ TEST_CASE("a hook keeps a lookup table of an immutable component exact") {
     CHECK_REFUSED(Untyped(world).modify(kept, type, [](Mut<UntypedValue>) {}), "Serial", "immutable");
     CHECK_REFUSED(Untyped(world).each({.writes = {type}}, [](const UntypedRows&) {}), "Serial", "immutable");
     CHECK(by_serial == std::map<std::uint32_t, Entity>{{3, kept}});
+}
+
+TEST_CASE("a direct change calls its listeners in place, with no allocation") {
+    World world;
+    const Entity anchor = world.spawn(Position{});
+    std::uint32_t heard = 0;
+    world.set_hook([&](OnAdd<Number> event) { heard += event.value.value; });
+    world.set_hook([&](OnReplace<Number> event) { heard += event.old_value.value; });
+    world.observe([&](OnRemove<Number> event) { heard += event.value.value; });
+    world.observe([&](OnRelate<Marked>) { heard += 1000; });
+    world.observe(anchor, [&](OnEmit<Number> event) { heard += event.value.value; });
+    const auto change = [&] {
+        const Entity entity = world.spawn(Position{}, Number{1});
+        world.insert(entity, Number{10});
+        world.remove<Number>(entity);
+        world.insert(entity, Number{100});
+        world.relate<Marked>(entity, anchor);
+        world.unrelate<Marked>(entity, anchor);
+        world.despawn(entity);
+        world.emit(anchor, Number{10'000});
+    };
+    change();
+    const std::size_t before = allocations();
+    change();
+    const std::size_t after = allocations();
+    CHECK(after == before);
+    CHECK(heard == 2 * 11'212);
 }

@@ -233,6 +233,7 @@ public:
     /// Calls whatever takes an `OnEmit<E>`. With a null entity, only the hook and the observers of all entities.
     template <detail::Value E>
     void emit(Entity entity, E event) {
+        detail::refuse_placeholder_fields(event);
         detail::emit(storage(), entity, detail::BundleOf<E>::bundle, std::addressof(event));
     }
 

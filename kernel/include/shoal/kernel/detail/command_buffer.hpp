@@ -91,7 +91,8 @@ void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& r
 /// In parallel, but for those whose values have destructors, which need not be thread-safe.
 void clear_buffers(QueuedBuffers buffers, const LoopRunner& runner);
 
-/// A batch of one, for a direct call that has hooks or other consequences. It moves from `values`, one per type.
+/// A batch of one, for a direct call that kills other entities or concerns a resource. It moves from `values`, one per
+/// type.
 void apply_command(Storage& storage, const Command& command, std::span<void* const> values = {});
 
 } // namespace shoal::detail

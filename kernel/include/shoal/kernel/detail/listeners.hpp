@@ -60,7 +60,11 @@ public:
     ObserverId observe(const TypeRegistry& types, TypeId type, EventKind kind, Entity entity, Listener observer);
     /// False if there is no such observer. It is safe while events fire, since nothing is destroyed before `sweep`.
     bool stop(ObserverId id);
-    void sweep() noexcept;
+    void sweep() noexcept {
+        if (!stopped_.empty()) {
+            erase_stopped();
+        }
+    }
     /// Drops the observers of a dying entity.
     void forget(Entity entity) noexcept;
 
@@ -73,8 +77,16 @@ public:
     void for_each_observer(const Occurrence& event, FunctionRef<void(const Listener&)> visit) const;
 
 private:
+    struct Observer {
+        ObserverId id;
+        Listener listener;
+    };
+
     struct Audience {
         std::array<Listener, event_kind_count> hooks;
+        /// By kind of event: the observers of all entities, oldest first, and how many observe one entity.
+        std::array<std::vector<Observer>, event_kind_count> observers;
+        std::array<std::size_t, event_kind_count> entity_observer_counts{};
         std::size_t count = 0;
     };
 
@@ -87,8 +99,11 @@ private:
         friend std::strong_ordering operator<=>(const Key&, const Key&) = default;
     };
 
+    /// Those of single entities.
     using Observers = std::map<Key, Listener>;
 
+    void erase_stopped() noexcept;
+    [[nodiscard]] bool is_stopped(ObserverId id) const noexcept { return !stopped_.empty() && stopped_.contains(id); }
     Observers::iterator erase(Observers::iterator observer) noexcept;
 
     ByType<Audience> by_type_;

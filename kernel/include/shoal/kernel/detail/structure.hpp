@@ -1,7 +1,7 @@
 #pragma once
 
-// The immediate structural changes. Each does all that can fail before it changes anything. One that a hook or an
-// observer listens to, or that kills other entities too, becomes a batch of one command.
+// The immediate structural changes. Each does all that can fail before it changes anything. Listeners are called in
+// place, and only what they queue becomes a batch. So does a change that kills other entities, or makes a resource.
 
 #include <shoal/kernel/detail/storage.hpp>
 
