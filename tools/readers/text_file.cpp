@@ -46,7 +46,9 @@ public:
 
     bool next_file() {
         archive_entry* entry = nullptr;
-        while (check(archive_read_next_header(archive_.get(), &entry)) != ARCHIVE_EOF) {
+        for (int status = 0; (status = archive_read_next_header(archive_.get(), &entry)) != ARCHIVE_EOF;) {
+            // Here a warning is about the file's name. In its data, one is about a wrong checksum.
+            check(status != ARCHIVE_WARN ? status : ARCHIVE_OK);
             // macOS adds a second file, of attributes, for each one that it packs.
             const char* const name = archive_entry_pathname(entry);
             if (archive_entry_filetype(entry) == AE_IFREG &&
@@ -91,7 +93,7 @@ private:
     }
 
     la_ssize_t check(la_ssize_t status) {
-        if (status < 0 && status != ARCHIVE_WARN) {
+        if (status < 0) {
             const char* const cause = archive_error_string(archive_.get());
             throw Error(fmt::format("can't read {}, which may be damaged or cut short: {}", path_,
                                     printable(cause != nullptr ? cause : "it can't be unpacked")));
