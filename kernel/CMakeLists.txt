@@ -1,57 +1,36 @@
 shoal_library(kernel
-    absences.cpp
-    apply_commands.cpp
-    archetype.cpp
-    archetype_memory.cpp
-    archetype_stamps.cpp
-    archetype_table.cpp
-    archive.cpp
-    backlog.cpp
-    block_directory.cpp
-    bucket_sort.cpp
-    cell_tables.cpp
-    change_clock.cpp
-    change_set.cpp
-    change_set_commit.cpp
-    column_map.cpp
-    command_buffer.cpp
-    component_type.cpp
-    death_order.cpp
-    detection.cpp
-    dispatcher.cpp
-    entity.cpp
-    entity_table.cpp
-    event_log.cpp
-    hash.cpp
-    link_cut_forest.cpp
-    link_cycles.cpp
-    link_table.cpp
-    linking.cpp
-    listeners.cpp
-    loop_runner.cpp
-    match.cpp
-    memory.cpp
-    migration.cpp
-    move_shortcut.cpp
-    move_rows.cpp
-    numbers.cpp
-    order_list.cpp
-    paged_array.cpp
-    placeholders.cpp
-    quiet_changes.cpp
-    random.cpp
-    relinking.cpp
-    relinking_overlaps.cpp
-    removal_log.cpp
-    removal_reader.cpp
-    resource_table.cpp
-    rewiring.cpp
-    route.cpp
-    routine.cpp
-    row_marker.cpp
-    row_selector.cpp
-    schemas.cpp
-    simd.cpp
+    changes/apply_commands.cpp
+    changes/change_set.cpp
+    changes/change_set_commit.cpp
+    changes/command_buffer.cpp
+    changes/migration.cpp
+    changes/move_rows.cpp
+    changes/move_shortcut.cpp
+    changes/placeholders.cpp
+    changes/quiet_changes.cpp
+    changes/relinking.cpp
+    changes/relinking_overlaps.cpp
+    changes/rewiring.cpp
+    changes/spawning.cpp
+    changes/structure.cpp
+    changes/turnover.cpp
+    events/death_order.cpp
+    events/dispatcher.cpp
+    events/event_log.cpp
+    events/listeners.cpp
+    iteration/match.cpp
+    iteration/routine.cpp
+    iteration/row_marker.cpp
+    iteration/row_selector.cpp
+    iteration/uses.cpp
+    relations/link_cut_forest.cpp
+    relations/link_cycles.cpp
+    relations/link_table.cpp
+    relations/linking.cpp
+    relations/order_list.cpp
+    relations/sorted_links.cpp
+    relations/target_codes.cpp
+    relations/topological_order.cpp
     snapshot/access.cpp
     snapshot/byte_streams.cpp
     snapshot/census.cpp
@@ -66,35 +45,56 @@ shoal_library(kernel
     snapshot/value_decoder.cpp
     snapshot/value_encoder.cpp
     snapshot/values.cpp
-    sort_rows.cpp
-    sorted_links.cpp
-    sparse_set.cpp
-    spawning.cpp
-    staged_copy.cpp
-    storage.cpp
-    structure.cpp
-    system_records.cpp
-    target_codes.cpp
-    topological_order.cpp
-    turnover.cpp
-    type_registry.cpp
-    untyped.cpp
-    untyped_cells.cpp
-    untyped_reader.cpp
-    untyped_rows.cpp
-    untyped_value.cpp
-    uses.cpp
-    validate.cpp
-    wide_sum.cpp
-    world.cpp)
-shoal_precompile(shoal_kernel PRIVATE <shoal/kernel/detail/storage.hpp>)
+    storage/archetype.cpp
+    storage/archetype_memory.cpp
+    storage/archetype_stamps.cpp
+    storage/archetype_table.cpp
+    storage/block_directory.cpp
+    storage/cell_tables.cpp
+    storage/column_map.cpp
+    storage/entity.cpp
+    storage/entity_table.cpp
+    storage/hash.cpp
+    storage/resource_table.cpp
+    storage/route.cpp
+    storage/sort_rows.cpp
+    storage/sparse_set.cpp
+    storage/staged_copy.cpp
+    storage/storage.cpp
+    storage/system_records.cpp
+    storage/validate.cpp
+    storage/world.cpp
+    support/bucket_sort.cpp
+    support/loop_runner.cpp
+    support/memory.cpp
+    support/paged_array.cpp
+    support/random.cpp
+    support/simd.cpp
+    support/wide_sum.cpp
+    ticks/absences.cpp
+    ticks/backlog.cpp
+    ticks/change_clock.cpp
+    ticks/detection.cpp
+    ticks/removal_log.cpp
+    ticks/removal_reader.cpp
+    types/archive.cpp
+    types/component_type.cpp
+    types/numbers.cpp
+    types/schemas.cpp
+    types/type_registry.cpp
+    untyped/untyped.cpp
+    untyped/untyped_cells.cpp
+    untyped/untyped_reader.cpp
+    untyped/untyped_rows.cpp
+    untyped/untyped_value.cpp)
+shoal_precompile(shoal_kernel PRIVATE <shoal/kernel/detail/storage/storage.hpp>)
 target_link_libraries(shoal_kernel PUBLIC shoal::xsimd_headers PRIVATE ${CMAKE_DL_LIBS})
 
 target_include_directories(shoal_kernel SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}"
                            "$<TARGET_PROPERTY:mimalloc,INTERFACE_INCLUDE_DIRECTORIES>")
-set_source_files_properties(src/memory.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(src/support/memory.cpp PROPERTIES COMPILE_DEFINITIONS
     "SHOAL_MIMALLOC_PATH=\"$<TARGET_SONAME_FILE:mimalloc>\";SHOAL_MIMALLOC_NAME=\"$<TARGET_SONAME_FILE_NAME:mimalloc>\"")
 
 # Pairing an entity's halves in a vector register makes each of these changes wait longer.
-set_source_files_properties(src/move_shortcut.cpp src/quiet_changes.cpp
+set_source_files_properties(src/changes/move_shortcut.cpp src/changes/quiet_changes.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize SKIP_PRECOMPILE_HEADERS ON)

@@ -2,32 +2,32 @@
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 shoal_library(query
-    chain_builder.cpp
-    comparison.cpp
-    compiled_query.cpp
-    driver.cpp
-    estimates.cpp
-    explain.cpp
-    lexer.cpp
-    lists.cpp
-    machine.cpp
-    machine_checks.cpp
-    machine_lists.cpp
-    machine_paths.cpp
-    moves.cpp
-    parser.cpp
-    path_ends.cpp
-    pattern.cpp
-    piece.cpp
-    planner.cpp
-    query_names.cpp
-    query_terms.cpp
-    reachability.cpp
-    request.cpp
-    scopes.cpp
-    search.cpp
-    sharded_visit.cpp
-    source_rows.cpp
-    strong_components.cpp)
+    planning/chain_builder.cpp
+    planning/comparison.cpp
+    planning/compiled_query.cpp
+    planning/estimates.cpp
+    planning/explain.cpp
+    planning/moves.cpp
+    planning/pattern.cpp
+    planning/planner.cpp
+    planning/scopes.cpp
+    search/driver.cpp
+    search/lists.cpp
+    search/machine.cpp
+    search/machine_checks.cpp
+    search/machine_lists.cpp
+    search/machine_paths.cpp
+    search/path_ends.cpp
+    search/piece.cpp
+    search/reachability.cpp
+    search/request.cpp
+    search/search.cpp
+    search/sharded_visit.cpp
+    search/source_rows.cpp
+    search/strong_components.cpp
+    text/lexer.cpp
+    text/parser.cpp
+    text/query_names.cpp
+    text/query_terms.cpp)
 shoal_precompile(shoal_query PRIVATE <shoal/kernel/world.hpp> <shoal/query/detail/nearness.hpp>)
 target_link_libraries(shoal_query PUBLIC shoal::spatial)

@@ -32,38 +32,37 @@ target_link_libraries(shoal-fuzzer PRIVATE shoal_test_models -fsanitize=fuzzer)
 
 set(test_files
     fuzz/mutation_test
-    kernel/bucket_sort_test
-    kernel/commands_test
-    kernel/deaths_test
-    kernel/direct_changes_test
-    kernel/entity_table_test
-    kernel/events_test
-    kernel/forms_test
+    kernel/changes/commands_test
+    kernel/changes/direct_changes_test
+    kernel/changes/out_of_memory_test
+    kernel/changes/placeholders_test
+    kernel/changes/relinking_overlaps_test
+    kernel/changes/relinking_test
+    kernel/changes/shortcuts_test
+    kernel/changes/turnover_test
+    kernel/events/deaths_test
+    kernel/events/events_test
     kernel/full_model_test
-    kernel/hash_test
-    kernel/link_cycles_test
-    kernel/lookup_test
-    kernel/many_types_test
-    kernel/memory_test
+    kernel/iteration/forms_test
     kernel/model_test
-    kernel/nested_access_test
-    kernel/out_of_memory_test
-    kernel/placeholders_test
-    kernel/random_test
-    kernel/relations_test
-    kernel/relinking_overlaps_test
-    kernel/relinking_test
-    kernel/resources_test
-    kernel/shortcuts_test
-    kernel/simd_test
-    kernel/sparse_test
-    kernel/target_codes_test
-    kernel/ticks_test
-    kernel/turnover_test
-    kernel/types_test
-    kernel/untyped_test
-    kernel/world_test
-    perf/scenarios_test
+    kernel/relations/link_cycles_test
+    kernel/relations/relations_test
+    kernel/relations/target_codes_test
+    kernel/storage/entity_table_test
+    kernel/storage/hash_test
+    kernel/storage/lookup_test
+    kernel/storage/nested_access_test
+    kernel/storage/resources_test
+    kernel/storage/sparse_test
+    kernel/storage/world_test
+    kernel/support/bucket_sort_test
+    kernel/support/memory_test
+    kernel/support/random_test
+    kernel/support/simd_test
+    kernel/ticks/ticks_test
+    kernel/types/many_types_test
+    kernel/types/types_test
+    kernel/untyped/untyped_test
     query/matches_test
     query/oracle_test
     query/paths_test
@@ -102,6 +101,7 @@ set(test_files
     tools/reference_data_test
     tools/resumed_files_test
     tools/run_files_test
+    tools/scenarios_test
     tools/text_file_test
     tools/xyz_test)
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
@@ -130,7 +130,7 @@ endif()
 
 # Most take twice as long to build at -O3, and the others cover vectorised code.
 list(APPEND test_sources spatial/scene.cpp)
-set(vectorised "^(perf|scheduler)/|forms_test|ticks_test")
+set(vectorised "^scheduler/|scenarios_test|forms_test|ticks_test")
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
     set(lightly_optimised ${test_sources})
     list(FILTER lightly_optimised EXCLUDE REGEX "${vectorised}")
@@ -148,7 +148,7 @@ foreach(file IN LISTS test_files)
     add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags "[#${tag}]")
     set_tests_properties(${file} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endforeach()
-set_tests_properties(kernel/out_of_memory_test PROPERTIES ENVIRONMENT SHOAL_ALLOCATOR=system)
+set_tests_properties(kernel/changes/out_of_memory_test PROPERTIES ENVIRONMENT SHOAL_ALLOCATOR=system)
 if(NOT CMAKE_CROSSCOMPILING)
     add_test(NAME tools/signals_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/signals_test.sh" $<TARGET_FILE:shoal-cli>)
     foreach(script IN ITEMS ase_test masked_cpu_test)
@@ -166,7 +166,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     endforeach()
 endif()
 # The longest start first.
-set_tests_properties(perf/scenarios_test query/oracle_test spatial/following_test spatial/lookups_test PROPERTIES COST 10)
+set_tests_properties(tools/scenarios_test query/oracle_test spatial/following_test spatial/lookups_test PROPERTIES COST 10)
 
 # These mostly exercise the compiler, so a second build of the same tree may leave them out.
 option(SHOAL_BUILD_COMPILE_TESTS "Test misuse that must not compile, the manual's examples and the package" ON)

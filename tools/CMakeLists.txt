@@ -22,7 +22,7 @@ add_library(shoal_readers STATIC
     readers/text_file.cpp
     readers/xyz.cpp
     readers/xyz_header.cpp)
-target_include_directories(shoal_readers PUBLIC . ../perf)
+target_include_directories(shoal_readers PUBLIC .)
 target_include_directories(shoal_readers SYSTEM PRIVATE "${SHOAL_CSV_INCLUDE_DIR}")
 target_link_libraries(shoal_readers PUBLIC shoal::shoal
                                     PRIVATE fmt::fmt ICU::uc LibArchive::LibArchive ZLIB::ZLIB "${SHOAL_CSV_LIBRARY}")

@@ -21,6 +21,6 @@ endforeach()
 
 foreach(flag IN ITEMS -ffast-math -ffinite-math-only)
     add_test(NAME package/refuses${flag} COMMAND "${CMAKE_CXX_COMPILER}" ${flag} -E -x c++
-             "${PROJECT_SOURCE_DIR}/kernel/include/shoal/kernel/detail/isa.hpp")
+             "${PROJECT_SOURCE_DIR}/kernel/include/shoal/kernel/detail/support/isa.hpp")
     set_tests_properties(package/refuses${flag} PROPERTIES PASS_REGULAR_EXPRESSION "error: [^\n]*add -fno-fast-math")
 endforeach()

@@ -5,6 +5,10 @@ function(shoal_group_sources target)
     get_target_property(sources ${target} SOURCES)
     foreach(source IN LISTS sources)
         cmake_path(GET source PARENT_PATH folder)
+        if(NOT folder MATCHES "^src/")
+            # Tests go by their library alone, since each file of them takes long to compile.
+            string(REGEX REPLACE "^([a-z]+)/[a-z]+$" "\\1" folder "${folder}")
+        endif()
         string(MAKE_C_IDENTIFIER "${folder}" folder)
         # Clang's analyser follows included .cpp files only from a file with this in its name.
         set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "UnifiedSource_${folder}")
@@ -42,6 +46,7 @@ function(shoal_library name)
     target_compile_options(shoal_${name} PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
     target_include_directories(shoal_${name} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                                                     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+    target_include_directories(shoal_${name} PRIVATE src)
     shoal_own_code(shoal_${name})
     if(SHOAL_INSTALL)
         install(TARGETS shoal_${name} EXPORT shoal-targets)

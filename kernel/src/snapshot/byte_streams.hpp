@@ -4,7 +4,7 @@
 
 #include "files.hpp"
 
-#include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/detail/support/memory.hpp>
 
 #include <bit>
 #include <cstring>

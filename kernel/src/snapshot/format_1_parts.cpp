@@ -1,8 +1,8 @@
 #include "format_1_parts.hpp"
 
-#include "../numbers.hpp"
-#include "../schemas.hpp"
 #include "saved_schemas.hpp"
+#include "types/numbers.hpp"
+#include "types/schemas.hpp"
 
 namespace shoal::detail {
 namespace {

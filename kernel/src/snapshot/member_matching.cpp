@@ -1,7 +1,7 @@
 #include "member_matching.hpp"
 
-#include "../numbers.hpp"
-#include "../schemas.hpp"
+#include "types/numbers.hpp"
+#include "types/schemas.hpp"
 
 namespace shoal::detail {
 

@@ -1,6 +1,6 @@
 #include "saved_schemas.hpp"
 
-#include "../schemas.hpp"
+#include "types/schemas.hpp"
 
 namespace shoal::detail {
 

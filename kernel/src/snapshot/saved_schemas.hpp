@@ -4,7 +4,7 @@
 
 #include "byte_streams.hpp"
 
-#include <shoal/kernel/detail/schema.hpp>
+#include <shoal/kernel/detail/types/schema.hpp>
 
 #include <deque>
 #include <unordered_map>

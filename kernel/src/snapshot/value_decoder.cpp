@@ -1,7 +1,7 @@
 #include "value_decoder.hpp"
 
-#include "../numbers.hpp"
-#include "../schemas.hpp"
+#include "types/numbers.hpp"
+#include "types/schemas.hpp"
 
 namespace shoal::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "value_encoder.hpp"
 
-#include "../schemas.hpp"
+#include "types/schemas.hpp"
 
 namespace shoal::detail {
 

@@ -1,8 +1,8 @@
 #include "values.hpp"
 
-#include "../numbers.hpp"
-#include "../schemas.hpp"
 #include "format_1_parts.hpp"
+#include "types/numbers.hpp"
+#include "types/schemas.hpp"
 
 namespace shoal::detail {
 namespace {

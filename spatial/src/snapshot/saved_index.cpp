@@ -2,7 +2,7 @@
 // tables saved, since every lookup trusts them. What they were built from is, and loading builds them again.
 
 #include <shoal/kernel/error.hpp>
-#include <shoal/spatial/detail/index_core.hpp>
+#include <shoal/spatial/detail/index/index_core.hpp>
 
 namespace shoal::detail {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/schema.hpp>
+#include <shoal/kernel/detail/types/schema.hpp>
 
 #include <cstdint>
 #include <memory>

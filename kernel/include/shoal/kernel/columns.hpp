@@ -2,7 +2,7 @@
 
 // The chunk form: a body gets a run of rows as spans, which are aligned unless a filter cuts blocks into shorter runs.
 
-#include <shoal/kernel/detail/row_parameters.hpp>
+#include <shoal/kernel/detail/iteration/row_parameters.hpp>
 
 #include <memory>
 #include <span>

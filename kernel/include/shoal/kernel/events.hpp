@@ -4,7 +4,7 @@
 // read and modified, and other changes go through `commands`. The references last for the call.
 
 #include <shoal/kernel/commands.hpp>
-#include <shoal/kernel/detail/signature.hpp>
+#include <shoal/kernel/detail/iteration/signature.hpp>
 
 #include <optional>
 #include <tuple>

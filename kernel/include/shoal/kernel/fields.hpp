@@ -1,7 +1,7 @@
 #pragma once
 
-#include <shoal/kernel/detail/field_list.hpp>
-#include <shoal/kernel/detail/macro_map.hpp>
+#include <shoal/kernel/detail/types/field_list.hpp>
+#include <shoal/kernel/detail/types/macro_map.hpp>
 #include <shoal/kernel/traits.hpp>
 
 #include <array>

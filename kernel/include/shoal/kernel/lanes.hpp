@@ -2,8 +2,8 @@
 
 // The lanes form: a body gets one SIMD batch of rows at a time.
 
-#include <shoal/kernel/detail/row_parameters.hpp>
-#include <shoal/kernel/detail/simd.hpp>
+#include <shoal/kernel/detail/iteration/row_parameters.hpp>
+#include <shoal/kernel/detail/support/simd.hpp>
 
 #include <cstdint>
 #include <cstring>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <shoal/kernel/detail/cell_reader.hpp>
-#include <shoal/kernel/detail/read_ahead.hpp>
+#include <shoal/kernel/detail/iteration/read_ahead.hpp>
+#include <shoal/kernel/detail/storage/cell_reader.hpp>
 #include <shoal/kernel/parameter.hpp>
 
 #include <concepts>

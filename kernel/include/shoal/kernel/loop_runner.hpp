@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/function_ref.hpp>
+#include <shoal/kernel/detail/support/function_ref.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/change_tick.hpp>
-#include <shoal/kernel/detail/field_list.hpp>
+#include <shoal/kernel/detail/types/field_list.hpp>
 
 #include <concepts>
 #include <cstring>

@@ -2,10 +2,10 @@
 
 // The extension point for system parameters. Every built-in parameter is a specialisation of `Parameter`.
 
-#include <shoal/kernel/detail/command_buffer.hpp>
-#include <shoal/kernel/detail/component_io.hpp>
-#include <shoal/kernel/detail/row_mask.hpp>
-#include <shoal/kernel/detail/uses.hpp>
+#include <shoal/kernel/detail/changes/command_buffer.hpp>
+#include <shoal/kernel/detail/iteration/row_mask.hpp>
+#include <shoal/kernel/detail/iteration/uses.hpp>
+#include <shoal/kernel/detail/storage/component_io.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
 #include <cstddef>

@@ -2,8 +2,8 @@
 
 // Relations as parameters of a body in row form.
 
-#include <shoal/kernel/detail/row_parameters.hpp>
-#include <shoal/kernel/detail/structure.hpp>
+#include <shoal/kernel/detail/changes/structure.hpp>
+#include <shoal/kernel/detail/iteration/row_parameters.hpp>
 
 #include <iterator>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/isa.hpp>
+#include <shoal/kernel/detail/support/isa.hpp>
 
 #include <cstdint>
 #include <string_view>

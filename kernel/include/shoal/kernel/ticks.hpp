@@ -2,8 +2,8 @@
 
 // The parameters that read ticks and removals. Writing ticks needs none of them.
 
-#include <shoal/kernel/detail/detection.hpp>
-#include <shoal/kernel/detail/removal_reader.hpp>
+#include <shoal/kernel/detail/ticks/detection.hpp>
+#include <shoal/kernel/detail/ticks/removal_reader.hpp>
 #include <shoal/kernel/resource.hpp>
 
 #include <optional>

@@ -3,7 +3,7 @@
 // Systems that are put together at run time.
 
 #include <shoal/kernel/commands.hpp>
-#include <shoal/kernel/detail/routine.hpp>
+#include <shoal/kernel/detail/iteration/routine.hpp>
 #include <shoal/kernel/untyped_value.hpp>
 
 #include <functional>

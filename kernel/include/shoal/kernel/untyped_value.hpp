@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/component_type.hpp>
-#include <shoal/kernel/detail/memory.hpp>
+#include <shoal/kernel/detail/support/memory.hpp>
 
 #include <span>
 #include <string_view>

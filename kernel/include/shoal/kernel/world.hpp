@@ -1,11 +1,11 @@
 #pragma once
 
-#include <shoal/kernel/detail/cell_reader.hpp>
-#include <shoal/kernel/detail/linking.hpp>
-#include <shoal/kernel/detail/quiet_changes.hpp>
-#include <shoal/kernel/detail/sort_key.hpp>
-#include <shoal/kernel/detail/spawning.hpp>
-#include <shoal/kernel/detail/typed_routine.hpp>
+#include <shoal/kernel/detail/changes/quiet_changes.hpp>
+#include <shoal/kernel/detail/changes/spawning.hpp>
+#include <shoal/kernel/detail/iteration/typed_routine.hpp>
+#include <shoal/kernel/detail/relations/linking.hpp>
+#include <shoal/kernel/detail/storage/cell_reader.hpp>
+#include <shoal/kernel/detail/storage/sort_key.hpp>
 #include <shoal/kernel/entity.hpp>
 #include <shoal/kernel/events.hpp>
 #include <shoal/kernel/loop_runner.hpp>

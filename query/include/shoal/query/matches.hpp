@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/wide_sum.hpp>
+#include <shoal/kernel/detail/support/wide_sum.hpp>
 #include <shoal/kernel/world.hpp>
 #include <shoal/query/detail/results.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/owning_pointer.hpp>
+#include <shoal/kernel/detail/support/owning_pointer.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 #include <shoal/scheduler/settings.hpp>
 

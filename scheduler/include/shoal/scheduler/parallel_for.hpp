@@ -1,7 +1,7 @@
 #pragma once
 
-#include <shoal/kernel/detail/isa.hpp>
-#include <shoal/kernel/detail/wide_sum.hpp>
+#include <shoal/kernel/detail/support/isa.hpp>
+#include <shoal/kernel/detail/support/wide_sum.hpp>
 #include <shoal/kernel/parameter.hpp>
 
 #include <algorithm>

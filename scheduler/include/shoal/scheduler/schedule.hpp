@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/typed_routine.hpp>
+#include <shoal/kernel/detail/iteration/typed_routine.hpp>
 #include <shoal/kernel/untyped_rows.hpp>
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/detail/condition.hpp>

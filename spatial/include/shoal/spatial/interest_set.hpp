@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/archive.hpp>
-#include <shoal/kernel/detail/isa.hpp>
+#include <shoal/kernel/detail/support/isa.hpp>
 #include <shoal/kernel/entity.hpp>
 
 #include <span>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <shoal/spatial/detail/nearest.hpp>
-#include <shoal/spatial/detail/pair_scan.hpp>
-#include <shoal/spatial/detail/segment.hpp>
+#include <shoal/spatial/detail/index/nearest.hpp>
+#include <shoal/spatial/detail/index/segment.hpp>
+#include <shoal/spatial/detail/pairs/pair_scan.hpp>
 
 namespace shoal::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <shoal/spatial/detail/force_sum.hpp>
-#include <shoal/spatial/detail/list_parameter.hpp>
+#include <shoal/spatial/detail/pairs/force_sum.hpp>
+#include <shoal/spatial/detail/pairs/list_parameter.hpp>
 
 namespace shoal {
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <shoal/spatial/detail/cache.hpp>
-#include <shoal/spatial/detail/full_lists.hpp>
-#include <shoal/spatial/detail/half_lists.hpp>
-#include <shoal/spatial/detail/member_rows.hpp>
-#include <shoal/spatial/detail/members.hpp>
-#include <shoal/spatial/detail/seen_blocks.hpp>
+#include <shoal/spatial/detail/index/cache.hpp>
+#include <shoal/spatial/detail/index/member_rows.hpp>
+#include <shoal/spatial/detail/index/members.hpp>
+#include <shoal/spatial/detail/index/seen_blocks.hpp>
+#include <shoal/spatial/detail/pairs/full_lists.hpp>
+#include <shoal/spatial/detail/pairs/half_lists.hpp>
 #include <shoal/spatial/options.hpp>
 
 #include <atomic>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/lanes.hpp>
-#include <shoal/spatial/detail/list_parameter.hpp>
+#include <shoal/spatial/detail/pairs/list_parameter.hpp>
 
 #include <concepts>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/type_info.hpp>
+#include <shoal/kernel/detail/types/type_info.hpp>
 
 #include <array>
 

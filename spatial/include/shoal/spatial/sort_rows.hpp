@@ -2,7 +2,7 @@
 
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/parallel_for.hpp>
-#include <shoal/spatial/detail/list_parameter.hpp>
+#include <shoal/spatial/detail/pairs/list_parameter.hpp>
 #include <shoal/spatial/spatial_index.hpp>
 
 namespace shoal {

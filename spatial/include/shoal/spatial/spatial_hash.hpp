@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/spatial/detail/running_lookup.hpp>
+#include <shoal/spatial/detail/index/running_lookup.hpp>
 #include <shoal/spatial/lookups.hpp>
 #include <shoal/spatial/options.hpp>
 

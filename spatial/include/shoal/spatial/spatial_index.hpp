@@ -1,9 +1,9 @@
 #pragma once
 
-#include <shoal/kernel/detail/structure.hpp>
-#include <shoal/spatial/detail/held_parameter.hpp>
-#include <shoal/spatial/detail/index_core.hpp>
-#include <shoal/spatial/detail/members.hpp>
+#include <shoal/kernel/detail/changes/structure.hpp>
+#include <shoal/spatial/detail/index/held_parameter.hpp>
+#include <shoal/spatial/detail/index/index_core.hpp>
+#include <shoal/spatial/detail/index/members.hpp>
 #include <shoal/spatial/lookups.hpp>
 
 namespace shoal {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/fields.hpp>
-#include <shoal/spatial/detail/geometry.hpp>
+#include <shoal/spatial/detail/index/geometry.hpp>
 
 namespace shoal {
 namespace detail {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <shoal/spatial/detail/follower.hpp>
-#include <shoal/spatial/detail/held_parameter.hpp>
-#include <shoal/spatial/detail/members.hpp>
+#include <shoal/spatial/detail/index/follower.hpp>
+#include <shoal/spatial/detail/index/held_parameter.hpp>
+#include <shoal/spatial/detail/index/members.hpp>
 
 namespace shoal {
 

@@ -2,7 +2,7 @@
 
 // A user's predicates, as tests of whole batches.
 
-#include <shoal/kernel/detail/signature.hpp>
+#include <shoal/kernel/detail/iteration/signature.hpp>
 #include <shoal/query/detail/term.hpp>
 
 namespace shoal::detail {

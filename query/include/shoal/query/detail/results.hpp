@@ -3,7 +3,7 @@
 // From a tuple of entity indices to a visitor's typed arguments.
 
 #include <shoal/query/detail/request.hpp>
-#include <shoal/spatial/detail/scan.hpp>
+#include <shoal/spatial/detail/index/scan.hpp>
 
 #include <tuple>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/signature.hpp>
+#include <shoal/kernel/detail/iteration/signature.hpp>
 
 #include <type_traits>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/bucket_sort.hpp>
+#include <shoal/kernel/detail/support/bucket_sort.hpp>
 #include <shoal/kernel/parameter.hpp>
 
 #include <array>

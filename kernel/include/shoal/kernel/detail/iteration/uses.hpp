@@ -1,0 +1,95 @@
+#pragma once
+
+#include <shoal/kernel/component_type.hpp>
+#include <shoal/kernel/detail/iteration/match.hpp>
+#include <shoal/kernel/detail/types/type_info.hpp>
+#include <shoal/kernel/simd.hpp>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace shoal {
+class SystemContext;
+} // namespace shoal
+
+namespace shoal::detail {
+
+enum class Scope : std::uint8_t {
+    /// The component of the visited row only.
+    row,
+    /// The component of any entity, a resource's included.
+    anywhere,
+    /// As `anywhere`, but only before the first row is visited or after the last.
+    outside_rows,
+    /// The messages of this type.
+    message,
+    /// The system's own state of this type.
+    own_state,
+};
+
+struct Use {
+    const TypeInfo* type;
+    Scope scope;
+    bool writes;
+    /// It reads the type's ticks and not its values.
+    bool only_ticks = false;
+    /// Of all entities, it reaches only the resource's.
+    bool only_resource = false;
+    /// It replaces the resource with a sum.
+    bool is_total = false;
+    /// Set if it writes only to bring a cache up to date. That may be done twice, and this does it ahead of the run.
+    void (*refresh)(SystemContext context) = nullptr;
+};
+
+/// How a parameter uses a component of the visited row.
+enum class RowUse : std::uint8_t {
+    read,
+    /// Every visited row is marked as changed.
+    write,
+    /// The parameter stamps the rows that it writes.
+    write_some,
+};
+
+struct RowWrite {
+    const TypeInfo* type;
+    RowUse use;
+};
+
+/// All that a system's parameters declare.
+struct Uses {
+    std::vector<Use> list;
+    RowFilter filter;
+    /// Ends the error for filters that contradict each other, if a parameter has added some that the body doesn't show.
+    const char* note_on_filters = "";
+    std::vector<RowWrite> row_writes;
+    /// The ticks that must be kept for it.
+    std::vector<TickUse> detected;
+    /// Those whose links it reads, which conflicts with nothing.
+    std::vector<const TypeInfo*> relations;
+    /// Keeps the descriptions of run-time types alive.
+    std::vector<ComponentType> kept_types;
+    /// What its loop is compiled for.
+    Simd simd = Simd::generic;
+    bool visits_rows = false;
+    bool is_serial = false;
+    bool takes_commands = false;
+    bool takes_world = false;
+    bool keeps_state = false;
+    bool reads_row_ticks = false;
+    bool takes_parallel_loop = false;
+    /// It takes a `Random` that its body can advance.
+    bool advances_random = false;
+
+    void add(const Use& use);
+    void add_row(const TypeInfo& type, RowUse use, bool required);
+    void add_resource(const TypeInfo& type, bool writes);
+    /// `kinds` are turned on. In the scope of the row, they also make the type required.
+    void add_ticks(const TypeInfo& type, Scope scope, Detect kinds);
+    void add_tick_filter(const TypeInfo& type, Detect kind);
+};
+
+/// Throws if two of one system's parameters could alias, race or contradict each other.
+void check_parameters(const Uses& uses, std::string_view system);
+
+} // namespace shoal::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+// Each block of a world's archetypes has a number, so that 32 bits say where an entity is. The numbers depend on the
+// order in which memory was taken, so no result may depend on them.
+
+#include <shoal/kernel/detail/support/address_map.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace shoal::detail {
+
+/// Part of the determinism contract: sums and buffers are formed per block, so changing it changes results.
+inline constexpr std::size_t block_rows = 256;
+
+/// The number of a block times `block_rows`, plus the row within it.
+enum class Place : std::uint32_t {};
+
+struct Location {
+    std::uint32_t archetype = not_found;
+    std::uint32_t row = not_found;
+
+    explicit operator bool() const noexcept { return archetype != not_found; }
+};
+
+/// From the rows of one archetype to their places.
+class RowPlaces {
+public:
+    [[nodiscard]] Place operator[](std::size_t row) const noexcept {
+        return Place{static_cast<std::uint32_t>(row) + shifts_[row / block_rows]};
+    }
+    [[nodiscard]] std::size_t block_count() const noexcept { return shifts_.size(); }
+
+private:
+    friend class BlockDirectory;
+
+    /// By block: what takes a row to its place, modulo 2³².
+    std::vector<std::uint32_t> shifts_;
+};
+
+/// From places back to rows.
+class BlockDirectory {
+public:
+    /// The last block's places are left over, to mark slots that have no row.
+    static constexpr std::uint32_t most_blocks = not_found / block_rows;
+
+    explicit BlockDirectory(std::uint32_t block_limit = most_blocks) noexcept : block_limit_(block_limit) {}
+
+    [[nodiscard]] std::size_t place_count() const noexcept { return place_count_; }
+    [[nodiscard]] Location location_of(Place place) const noexcept {
+        const auto number = static_cast<std::uint32_t>(place);
+        const Entry& entry = entries_[number / block_rows];
+        if (entry.archetype == not_found) {
+            __builtin_unreachable(); // Which spares callers a test.
+        }
+        return {entry.archetype, number - entry.shift};
+    }
+
+    /// Numbers those of an archetype's first `blocks` that have no number yet.
+    void extend(RowPlaces& places, std::uint32_t archetype, std::size_t blocks);
+    /// Takes back all numbers. Each archetype that stays must then be renumbered.
+    void clear() noexcept;
+    /// `blocks` is no more than it had.
+    void renumber(RowPlaces& places, std::uint32_t archetype, std::size_t blocks) noexcept;
+
+    /// While this stays the same, so does the memory behind each place.
+    [[nodiscard]] std::uint64_t memory_version() const noexcept { return memory_version_; }
+    void note_new_memory() noexcept { ++memory_version_; }
+
+private:
+    struct Entry {
+        std::uint32_t archetype;
+        std::uint32_t shift;
+    };
+
+    void append(RowPlaces& places, std::uint32_t archetype, std::size_t blocks) noexcept;
+
+    std::vector<Entry> entries_;
+    std::size_t place_count_ = 0;
+    std::uint64_t memory_version_ = 1;
+    std::uint32_t block_limit_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+// A split value lies nowhere as a whole. So code that gets one to change gets a copy, which is stored back afterwards.
+// If that code reaches the same value again through its world, it must find the copy, or one of the writes is lost.
+
+#include <shoal/kernel/detail/storage/storage.hpp>
+
+namespace shoal::detail {
+
+class StagedCopy;
+
+/// The latest of this thread's, or null. It is no variable, since g++ 12 may load the offset of a thread-local one into
+/// an AVX-512 mask register, which then fails to link.
+[[nodiscard, gnu::const]] const StagedCopy*& innermost_copy() noexcept;
+
+/// Announces a copy to this thread for as long as it lives. Around code that calls nothing, it compiles to nothing.
+class StagedCopy {
+public:
+    /// `copy` is null if nothing else can work on it, as with lanes.
+    StagedCopy(const Storage& owner, const TypeInfo& of, std::span<const Entity> rows, void* copy) noexcept
+        : storage(&owner), type(&of), entities(rows), value(copy), outer(innermost_copy()) {
+        innermost_copy() = this;
+    }
+    StagedCopy(const StagedCopy&) = delete;
+    StagedCopy& operator=(const StagedCopy&) = delete;
+    ~StagedCopy() { innermost_copy() = outer; }
+
+    const Storage* storage;
+    const TypeInfo* type;
+    std::span<const Entity> entities;
+    void* value;
+    const StagedCopy* outer;
+};
+
+[[nodiscard]] const StagedCopy* search_staged(const Storage& storage, Entity entity, const TypeInfo& type);
+
+/// The innermost copy of the entity's value, or null.
+[[nodiscard]] inline const StagedCopy* find_staged(const Storage& storage, Entity entity, const TypeInfo& type) {
+    for (const StagedCopy* copy = innermost_copy(); copy != nullptr; copy = copy->outer) [[unlikely]] {
+        if (copy->entities.size() != 1 || copy->entities.front() == entity) {
+            return search_staged(storage, entity, type);
+        }
+    }
+    return nullptr;
+}
+
+/// For a write that can't reach the copy.
+[[noreturn]] void throw_written_twice(Entity entity, const TypeInfo& type);
+
+/// Runs work that goes to the columns themselves, such as a loop over rows. The copies lie there meanwhile, and then
+/// take on what it wrote. Throws if both a copy and its column were written.
+void publish_staged(const Storage& storage, FunctionRef<void()> work);
+
+template <std::invocable Work>
+void with_staged_published(const Storage& storage, const Work& work) {
+    innermost_copy() == nullptr ? work() : publish_staged(storage, work);
+}
+
+} // namespace shoal::detail

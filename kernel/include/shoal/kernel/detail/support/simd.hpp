@@ -1,0 +1,115 @@
+#pragma once
+
+// Includes xsimd, and supplies what its versions spell differently.
+
+#include <shoal/kernel/detail/support/isa.hpp>
+
+#if defined(__SSE2__)
+// g++ 12 warns inside its own AVX-512 headers unless they are first seen with these warnings off.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
+#include <xsimd/xsimd.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <numeric>
+#include <utility>
+
+namespace shoal::detail {
+inline namespace SHOAL_DETAIL_ISA {
+
+inline constexpr std::size_t vector_bytes = xsimd::batch<float>::size * sizeof(float);
+
+template <class Scalar>
+using LaneArray = std::array<Scalar, vector_bytes / sizeof(Scalar)>;
+
+template <class Scalar>
+LaneArray<Scalar> lanes_of(const xsimd::batch<Scalar>& batch) noexcept {
+    LaneArray<Scalar> lanes;
+    batch.store_unaligned(lanes.data());
+    return lanes;
+}
+
+/// Plain loads: gather instructions are no faster on most processors, and far slower on some.
+template <class Scalar>
+xsimd::batch<Scalar> gather_lanes(const std::invocable<std::size_t> auto& value_in) noexcept {
+    return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
+        return xsimd::batch<Scalar>(typename xsimd::batch<Scalar>::register_type{value_in(Lane)...});
+    }(std::make_index_sequence<xsimd::batch<Scalar>::size>{});
+}
+
+/// From the first lane to the last.
+template <class Scalar>
+Scalar add_lanes(const xsimd::batch<Scalar>& batch) noexcept {
+    const LaneArray<Scalar> lanes = lanes_of(batch);
+    return std::accumulate(lanes.begin() + 1, lanes.end(), lanes.front());
+}
+
+/// Bit i is set if lane i is true.
+template <std::floating_point Real, class Arch>
+unsigned lane_bits(const xsimd::batch_bool<Real, Arch>& mask) noexcept {
+#if XSIMD_VERSION_MAJOR >= 9
+    return static_cast<unsigned>(mask.mask());
+#elif defined(__SSE2__)
+    constexpr std::size_t bytes = xsimd::batch<Real, Arch>::size * sizeof(Real);
+    if constexpr (bytes == 64) {
+        return mask.data;
+    } else if constexpr (bytes == 32 && std::same_as<Real, float>) {
+        return static_cast<unsigned>(_mm256_movemask_ps(mask));
+    } else if constexpr (bytes == 32) {
+        return static_cast<unsigned>(_mm256_movemask_pd(mask));
+    } else if constexpr (std::same_as<Real, float>) {
+        return static_cast<unsigned>(_mm_movemask_ps(mask));
+    } else {
+        return static_cast<unsigned>(_mm_movemask_pd(mask));
+    }
+#else
+    const LaneArray<Real> lanes = lanes_of(xsimd::select(mask, xsimd::batch<Real>(1), xsimd::batch<Real>(0)));
+    unsigned bits = 0;
+    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+        bits |= static_cast<unsigned>(lanes[lane] != 0) << lane;
+    }
+    return bits;
+#endif
+}
+
+/// Bit i is set if lane i of each of the `values` lies between its own `low` and `high`, both included.
+template <std::floating_point Real, class Arch, std::size_t Count>
+unsigned lanes_between(const std::array<xsimd::batch<Real, Arch>, Count>& values, const std::array<Real, Count>& low,
+                       const std::array<Real, Count>& high) noexcept {
+    using Vector = xsimd::batch<Real, Arch>;
+#ifdef __AVX512F__
+    // Each comparison takes in the one before, which spares xsimd's separate conjunctions.
+    if constexpr (std::same_as<Real, float> && Vector::size == 16) {
+        __mmask16 inside = 0xFFFF;
+        for (std::size_t i = 0; i < Count; ++i) {
+            inside = _mm512_mask_cmp_ps_mask(inside, Vector(low[i]), values[i], _CMP_LE_OQ);
+            inside = _mm512_mask_cmp_ps_mask(inside, Vector(high[i]), values[i], _CMP_GE_OQ);
+        }
+        return inside;
+    }
+#endif
+    auto inside = (values[0] >= Vector(low[0])) & (values[0] <= Vector(high[0]));
+    for (std::size_t i = 1; i < Count; ++i) {
+        inside = inside & (values[i] >= Vector(low[i])) & (values[i] <= Vector(high[i]));
+    }
+    return lane_bits(inside);
+}
+
+/// True in the lanes below `count`.
+template <std::floating_point Real>
+xsimd::batch_bool<Real> first_lanes(std::size_t count) noexcept {
+    static constexpr std::array<Real, 16> numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return xsimd::batch<Real>::load_unaligned(numbers.data()) < xsimd::batch<Real>(static_cast<Real>(count));
+}
+
+} // namespace SHOAL_DETAIL_ISA
+} // namespace shoal::detail

@@ -1,0 +1,159 @@
+#include <shoal/kernel/detail/changes/structure.hpp>
+#include <shoal/kernel/detail/iteration/row_selector.hpp>
+#include <shoal/kernel/detail/support/wide_loop.hpp>
+
+namespace shoal::detail {
+namespace {
+
+/// A set this many times smaller than the match is walked, rather than probed for every row.
+constexpr std::size_t smallness_of_walked_set = 16;
+
+/// Bit i is set if stamp i is greater than `since`, for up to 64. Written so that each loop vectorises.
+std::uint64_t newer_bits(const Stamp* stamps, std::size_t count, Stamp since) noexcept {
+    unsigned any = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        any |= stamps[i] > since ? ~0U : 0U;
+    }
+    if (any == 0) {
+        return 0;
+    }
+    std::array<std::uint8_t, 64> is_newer{};
+    for (std::size_t i = 0; i < count; ++i) {
+        is_newer[i] = stamps[i] > since ? 1 : 0;
+    }
+    return pack_flags(is_newer);
+}
+
+} // namespace
+
+void RowSelector::rescan(const Storage& storage, const RowFilter& filter, const Match& match) {
+    is_needed_ = filter.selects_rows();
+    is_hopeless_ = false;
+    stamp_tests_.clear();
+    sparse_tests_.clear();
+    candidates_.clear();
+    const auto add_sparse_test = [&](const TypeInfo& type, bool is_required, Detect kind) {
+        const TypeId component = storage.types.find(type);
+        const SparseSet* set = storage.sparse_sets.find(component);
+        if (set == nullptr || set->values().size() == 0) {
+            is_hopeless_ = is_hopeless_ || is_required;
+        } else {
+            sparse_tests_.push_back(
+                {set, is_required, kind == Detect::nothing ? not_found : set->values().stamp_column(component, kind)});
+        }
+    };
+    for (const auto& [types, is_required] : {std::pair(&filter.required, true), std::pair(&filter.excluded, false)}) {
+        for (const TypeInfo* type : *types) {
+            if (type->is_sparse) {
+                add_sparse_test(*type, is_required, Detect::nothing);
+            }
+        }
+    }
+    find_candidates(storage, match);
+    for (const auto& [type, kind] : filter.newer) {
+        if (type->is_sparse) {
+            add_sparse_test(*type, true, kind);
+        } else {
+            stamp_tests_.push_back({storage.types.find(*type), kind});
+        }
+    }
+    version_ = storage.structure_version();
+}
+
+void RowSelector::find_candidates(const Storage& storage, const Match& match) {
+    const auto size_of = [](const SparseTest& test) { return test.is_required ? test.set->values().size() : SIZE_MAX; };
+    const auto smallest = std::ranges::min_element(sparse_tests_, {}, size_of);
+    if (smallest == sparse_tests_.end() || size_of(*smallest) > match.row_count() / smallness_of_walked_set) {
+        return;
+    }
+    const std::vector<std::size_t> first_blocks = match.first_blocks(storage);
+    candidates_.resize(match.block_count());
+    const Archetype& values = smallest->set->values();
+    for (std::size_t member = 0; member < values.size(); ++member) {
+        const auto [archetype, row] = storage.entities.find(values.entity(member));
+        if (first_blocks[archetype] != SIZE_MAX) {
+            candidates_[first_blocks[archetype] + (row / block_rows)].add(row % block_rows);
+        }
+    }
+    sparse_tests_.erase(smallest);
+}
+
+std::uint64_t RowSelector::live_blocks(const MatchedArchetype& matched, std::size_t first, std::size_t count,
+                                       const Since& since) const noexcept {
+    std::uint64_t live = is_hopeless_ ? 0 : low_bits(count);
+    const Archetype& archetype = *matched.archetype;
+    for (const auto& [component, kind] : stamp_tests_) {
+        const Stamp* summaries = archetype.summaries(archetype.stamp_column(component, kind)) + first;
+        live &= on_best_simd([summaries, count, stamp = since.stamp] { return newer_bits(summaries, count, stamp); });
+    }
+    for (std::size_t i = 0; !candidates_.empty() && i < count; ++i) {
+        live &= ~(std::uint64_t{candidates_[matched.first_block + first + i].none() ? 1U : 0U} << i);
+    }
+    for (const ReturnedRow& returned : since.returned_in(matched.first_block + first, count)) {
+        live |= std::uint64_t{1} << (returned.block - matched.first_block - first);
+    }
+    return live;
+}
+
+RowMask RowSelector::select(const MatchedArchetype& matched, std::size_t block, const Since& since) const noexcept {
+    RowMask rows = select_newer(matched, block, since.stamp);
+    for (const ReturnedRow& returned : since.returned_in(matched.first_block + block)) {
+        if (select_newer(matched, block, returned.stamp).has(returned.row)) {
+            rows.add(returned.row);
+        }
+    }
+    return rows;
+}
+
+RowMask RowSelector::select_newer(const MatchedArchetype& matched, std::size_t block, Stamp since) const noexcept {
+    const Archetype& archetype = *matched.archetype;
+    const std::size_t rows = is_hopeless_ ? 0 : archetype.rows_in(block);
+    RowMask mask =
+        candidates_.empty() || is_hopeless_ ? RowMask::first(rows) : candidates_[matched.first_block + block];
+    for (const auto& [component, kind] : stamp_tests_) {
+        const std::uint32_t column = archetype.stamp_column(component, kind);
+        if (archetype.summaries(column)[block] <= since) {
+            return {};
+        }
+        on_best_simd([&, stamps = archetype.stamps_in(column, block)] {
+            for (std::size_t first = 0; first < rows; first += 64) {
+                mask.words[first / 64] &= newer_bits(stamps + first, std::min<std::size_t>(64, rows - first), since);
+            }
+        });
+    }
+    const std::span<const Entity> entities = archetype.entities_in(block);
+    for (const SparseTest& test : sparse_tests_) {
+        for (std::size_t word = 0; word < mask.words.size(); ++word) {
+            std::uint64_t passing = 0;
+            for_each_bit(mask.words[word], 0, [&](std::size_t bit) {
+                const std::uint32_t row = test.set->row_of(entities[(64 * word) + bit]);
+                const bool passes =
+                    (row != not_found) == test.is_required &&
+                    (test.stamps == not_found || *test.set->values().cell_as<Stamp>(test.stamps, row) > since);
+                passing |= std::uint64_t{passes ? 1U : 0U} << bit;
+            });
+            mask.words[word] = passing;
+        }
+    }
+    return mask;
+}
+
+std::size_t count(const Storage& storage, std::span<const TypeInfo* const> required) {
+    RowFilter filter;
+    filter.required.assign(required.begin(), required.end());
+    filter.refuse_built_in_relation();
+    Match match;
+    match.update(storage, filter);
+    RowSelector selector;
+    selector.update(storage, filter, match);
+    if (!selector.is_needed()) {
+        return match.row_count();
+    }
+    std::size_t rows = 0;
+    match.visit(0, match.block_count(), [&](const MatchedArchetype& matched, std::size_t block) {
+        rows += selector.select(matched, block, {}).count();
+    });
+    return rows;
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,185 @@
+// An archetype's columns, and what happens to the values in its rows.
+
+#include "cells.hpp"
+
+#include <shoal/kernel/detail/storage/archetype.hpp>
+#include <shoal/kernel/error.hpp>
+
+#include <algorithm>
+
+namespace shoal::detail {
+
+Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
+                     BlockDirectory* directory)
+    : components_(std::move(components)), directory_(directory), index_(index), keeps_versions_(types.watches_any()) {
+    for (const TypeId component : components_) {
+        add_columns(component, types);
+    }
+}
+
+void Archetype::add_columns(TypeId component, const TypeRegistry& types) {
+    const TypeInfo& type = types[component];
+    refuse_as_component(type);
+    const auto next_column = [this] { return static_cast<std::uint32_t>(columns_.size()); };
+    first_columns_.add(component, next_column());
+    for (std::uint32_t field = 0; field < type.fields.size(); ++field) {
+        columns_.push_back({.size = type.fields[field].size, .component = component, .field = field});
+    }
+    if (type.fields.empty() && !type.is_tag) {
+        columns_.push_back({.size = type.size,
+                            .alignment = std::max(cache_line, type.alignment),
+                            .managed = type.is_trivial ? nullptr : &type,
+                            .component = component});
+        block_alignment_ = std::max(block_alignment_, type.alignment);
+    }
+    for (std::size_t kind = 0; kind < stamp_kinds.size(); ++kind) {
+        if (includes(types.stamped(component), stamp_kinds[kind])) {
+            has_stamps_ = true;
+            stamp_columns_[kind].add(component, next_column());
+            columns_.push_back({.size = sizeof(Stamp),
+                                .component = component,
+                                .field = next_column() - first_columns_[component],
+                                .stamps = stamp_kinds[kind]});
+        }
+    }
+    is_trivial_ = is_trivial_ && type.is_trivial;
+}
+
+Archetype::~Archetype() {
+    for (std::size_t row = 0; !is_trivial_ && row < size_; ++row) {
+        destroy_row(row);
+    }
+}
+
+void Archetype::write(TypeId component, const TypeInfo& type, std::size_t row, void* value,
+                      bool replace) const noexcept {
+    if (type.is_tag) {
+        return;
+    }
+    const Column* column = &columns_[first_columns_[component]];
+    const auto* bytes = static_cast<const std::byte*>(value);
+    if (!type.fields.empty()) {
+        for (const FieldInfo& field : type.fields) {
+            copy_bytes(cell(*column++, row), bytes + field.offset, field.size);
+        }
+    } else if (type.is_trivial) {
+        copy_bytes(cell(*column, row), bytes, type.size);
+    } else {
+        if (replace) {
+            type.destroy(cell(*column, row));
+        }
+        type.move(cell(*column, row), value);
+    }
+}
+
+void Archetype::take(TypeId component, const TypeInfo& type, std::size_t row, void* value) const noexcept {
+    if (type.is_tag) {
+        return;
+    }
+    const Column* column = &columns_[first_columns_[component]];
+    if (type.fields.empty()) {
+        move_value(type, value, cell(*column, row));
+        return;
+    }
+    std::memset(value, 0, type.size);
+    for (const FieldInfo& field : type.fields) {
+        copy_bytes(static_cast<std::byte*>(value) + field.offset, cell(*column++, row), field.size);
+    }
+}
+
+void Archetype::destroy_row(std::size_t row) const noexcept {
+    if (is_trivial_) {
+        return;
+    }
+    for (const Column& column : columns_) {
+        if (column.managed != nullptr) {
+            column.managed->destroy(cell(column, row));
+        }
+    }
+}
+
+[[gnu::noinline]] void Archetype::move_row(std::size_t row, const Archetype& target,
+                                           std::size_t target_row) const noexcept {
+    target.entity(target_row) = entity(row);
+    target.touch(target_row / block_rows);
+    for (const Column& column : columns_) {
+        const std::uint32_t first = target.first_column(column.component);
+        if (first != not_found) {
+            relocate_cell(column, target.cell(target.columns_[first + column.field], target_row), cell(column, row));
+            if (column.stamps != Detect::nothing) {
+                const std::uint32_t index = first + column.field;
+                target.raise_summary(index, target_row / block_rows, *target.cell_as<Stamp>(index, target_row));
+            }
+        } else if (column.managed != nullptr) {
+            column.managed->destroy(cell(column, row));
+        }
+    }
+}
+
+void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& runner) {
+    Archetype sorted(*this, size_);
+    const auto fill_block = [&](std::size_t block) {
+        const std::span<const std::uint32_t> sources = order.subspan(block * block_rows, rows_in(block));
+        std::ranges::transform(sources, &sorted.entity(block * block_rows),
+                               [this](std::size_t row) { return entity(row); });
+        for (std::size_t index = 0; index < columns_.size(); ++index) {
+            const Column column = columns_[index];
+            std::byte* to = sorted.cell(sorted.columns_[index], block * block_rows);
+            for (const std::uint32_t source : sources) {
+                relocate_cell(column, to, cell(column, source));
+                to += column.size;
+            }
+        }
+    };
+    if (is_trivial_) {
+        runner.run(block_count(), fill_block);
+    } else {
+        LoopRunner{}.run(block_count(), fill_block); // Users' constructors need not be thread-safe.
+    }
+    take_memory(sorted);
+    summarise();
+}
+
+void Archetype::copy_rows(const Archetype& source) {
+    places_ = source.places_;
+    reserve(source.size_);
+    for (std::size_t block = 0; block < source.block_count(); ++block) {
+        std::ranges::copy(source.entities_in(block), &entity(block * block_rows));
+    }
+    for (std::size_t index = 0; index < columns_.size(); ++index) {
+        for (std::size_t block = 0; columns_[index].managed == nullptr && block < source.block_count(); ++block) {
+            std::memcpy(cell(columns_[index], block * block_rows),
+                        source.cell(source.columns_[index], block * block_rows),
+                        source.rows_in(block) * columns_[index].size);
+        }
+    }
+    construct_rows(source.size_, [&](std::size_t index, std::size_t row) {
+        copy_value(*columns_[index].managed, cell(columns_[index], row), source.cell(source.columns_[index], row));
+    });
+    summarise();
+}
+
+void Archetype::construct_rows(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> construct) {
+    reserve(count);
+    // Row by row, so that after a throw the destructor finds whole rows below `size_` and nothing above.
+    for (; !is_trivial_ && size_ < count; ++size_) {
+        std::size_t index = 0;
+        try {
+            for (; index < columns_.size(); ++index) {
+                if (columns_[index].managed != nullptr) {
+                    construct(index, size_);
+                }
+            }
+        } catch (...) {
+            for (const Column& column : columns().first(index)) {
+                if (column.managed != nullptr) {
+                    column.managed->destroy(cell(column, size_));
+                }
+            }
+            throw;
+        }
+    }
+    size_ = count;
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "search/machine.hpp"
+
+#include <string>
+
+namespace shoal::detail {
+
+/// A table with a line for each step.
+[[nodiscard]] std::string show_plan(const Pattern& pattern, const Chain& plan, const RowsByStep& actual_rows);
+
+} // namespace shoal::detail

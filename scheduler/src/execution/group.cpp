@@ -1,0 +1,223 @@
+#include "group.hpp"
+
+#include <shoal/kernel/detail/support/isa.hpp>
+
+#include <algorithm>
+
+namespace shoal::detail {
+namespace {
+
+/// Below either, what a group touches stays in a core's own cache from step to step, and prefetching only costs.
+constexpr std::size_t fewest_prefetched_blocks = 32;
+constexpr std::size_t fewest_prefetched_bytes = std::size_t{1} << 20U;
+
+/// The first tick of the group's run that this thread last joined, and so has in its cache.
+thread_local std::uint64_t latest_run = 0;
+
+} // namespace
+
+Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& settings)
+    : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()),
+      takes_commands_(
+          std::ranges::any_of(systems_, [](const System* system) { return system->routine->uses().takes_commands; })),
+      arena_(arena), upkeep_(systems_, arena), loop_(arena, settings.grain, settings.partitioner),
+      name_(joined_names(systems_, " + ")) {}
+
+void Group::prepare_systems(const Storage& storage) {
+    const bool rows_changed = structure_version_ != storage.structure_version();
+    for (const System* system : systems_) {
+        system->routine->prepare();
+    }
+    if (rows_changed && is_row_parallel_) {
+        find_segments(storage);
+    }
+    structure_version_ = storage.structure_version();
+}
+
+void Group::find_segments(const Storage& storage) {
+    turns_.clear();
+    for (std::size_t index = 0; index < systems_.size(); ++index) {
+        for (const MatchedArchetype& matched : systems_[index]->routine->match().archetypes()) {
+            turns_.push_back({systems_[index], &matched, turns_.size(), index});
+        }
+    }
+    const auto rank_of = [](const Turn& turn) { return turn.matched->rank; };
+    std::ranges::sort(turns_, {}, [](const Turn& turn) { return std::pair(turn.matched->rank, turn.place); });
+
+    segments_.clear();
+    block_count_ = 0;
+    for (auto first = turns_.begin(); first != turns_.end();) {
+        const auto last = std::ranges::upper_bound(first, turns_.end(), rank_of(*first), {}, rank_of);
+        segments_.push_back({first->matched->archetype, block_count_, {first, last}, {}});
+        block_count_ += first->matched->archetype->block_count();
+        first = last;
+    }
+
+    for (Segment& segment : segments_) {
+        segment.can_skip = std::ranges::all_of(segment.turns, &Turn::selects_rows);
+    }
+    if (block_count_ >= fewest_prefetched_blocks) {
+        plan_prefetching(storage.types);
+    }
+}
+
+void Group::plan_prefetching(const TypeRegistry& types) {
+    std::size_t bytes = 0;
+    for (Segment& segment : segments_) {
+        if (segment.can_skip || segment.archetype->block_count() == 1) {
+            continue;
+        }
+        for (const Turn& turn : segment.turns) {
+            // One that selects rows may not touch the next block at all.
+            if (!turn.selects_rows) {
+                segment.prefetch.add_turn(turn.routine->uses(), *segment.archetype, types);
+            }
+        }
+        bytes += segment.prefetch.share_out() * segment.archetype->block_count();
+    }
+    for (std::size_t i = 0; bytes < fewest_prefetched_bytes && i < segments_.size(); ++i) {
+        segments_[i].prefetch = {};
+    }
+}
+
+bool Group::start() const {
+    bool any_runs = false;
+    std::uint64_t tick = first_tick_;
+    for (System* system : systems_) {
+        any_runs = system->start(ChangeTick{tick++}) || any_runs;
+    }
+    return any_runs;
+}
+
+void Group::finish() const {
+    for (const System* system : systems_) {
+        system->finish();
+    }
+}
+
+void Group::run_block(const Segment& segment, std::size_t block, const std::invocable<const Turn&> auto& after_turn) {
+    Prefetch prefetch = segment.prefetch.first_share(*segment.archetype, block);
+    for (const Turn& turn : segment.turns) {
+        if (turn.is_running()) {
+            turn.routine->run_block(*turn.matched, block, prefetch);
+            prefetch.pairs += turn.selects_rows ? 0 : strips_per_block * prefetch.pairs_per_strip;
+            after_turn(turn);
+        }
+    }
+}
+
+// A block that no system would enter now stays so: only a turn on that block could mark its rows.
+[[gnu::noinline]] void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size_t last,
+                                              const std::invocable<const Turn&> auto& after_turn) {
+    const auto live_for_any = [&](std::size_t start, std::size_t count) {
+        std::uint64_t live = 0;
+        for (const Turn& turn : segment.turns) {
+            live |= turn.is_running() ? turn.routine->live_blocks(*turn.matched, start, count) : 0;
+        }
+        return live;
+    };
+    for_each_live_block(first, last, live_for_any, [&](std::size_t block) { run_block(segment, block, after_turn); });
+}
+
+void Group::run_blocks(std::size_t first_block, std::size_t last_block,
+                       const std::invocable<const Turn&> auto& after_turn) const {
+    visit_blocks(std::span<const Segment>(segments_), first_block, last_block,
+                 [&](const Segment& segment, std::size_t first, std::size_t last) {
+                     if (segment.can_skip) {
+                         run_live_blocks(segment, first, last, after_turn);
+                         return;
+                     }
+                     for (; first < last; ++first) {
+                         run_block(segment, first, after_turn);
+                     }
+                 });
+}
+
+SHOAL_DETAIL_FLATTEN void Group::run_inline() {
+    if (arena_.recording != nullptr) [[unlikely]] {
+        run_recorded(false, nullptr);
+        return;
+    }
+    upkeep_.run(false, nullptr);
+    if (start()) {
+        if (is_row_parallel_) {
+            run_blocks(0, block_count_, [](const Turn&) {});
+        } else {
+            systems_.front()->routine->run_serially();
+        }
+    }
+    finish();
+}
+
+void Group::run_parallel(WorkMeter* meter) {
+    if (block_count_ <= 1) {
+        WorkMeter::measure(meter, [this] { run_inline(); });
+        return;
+    }
+    if (arena_.recording != nullptr) [[unlikely]] {
+        run_recorded(true, meter);
+        return;
+    }
+    upkeep_.run(true, meter);
+    bool any_runs = false;
+    WorkMeter::measure(meter, [&] { any_runs = start(); });
+    if (any_runs) {
+        latest_run = first_tick_;
+        loop_.run(block_count_, [&](std::size_t first, std::size_t last) {
+            if (std::exchange(latest_run, first_tick_) != first_tick_) {
+                for (const System* system : systems_) {
+                    system->routine->fetch_run_state();
+                }
+            }
+            WorkMeter::measure(meter, [&] { run_blocks(first, last, [](const Turn&) {}); });
+        });
+    }
+    finish();
+}
+
+void Group::record_blocks(std::size_t first_block, std::size_t last_block, std::uint32_t loop) const {
+    std::vector<Clock::duration> times(systems_.size());
+    Share share{loop};
+    const auto run_and_time = [&] {
+        Clock::time_point last = Clock::now();
+        for (std::size_t block = first_block; block < last_block; ++block) {
+            const Clock::time_point start = last;
+            run_blocks(block, block + 1, [&](const Turn& turn) {
+                const Clock::time_point now = Clock::now();
+                times[turn.index] += now - std::exchange(last, now);
+            });
+            share.add_task(last - start);
+        }
+    };
+    arena_.recording->span(Work::rows, name_, run_and_time, share);
+    for (std::size_t index = 0; index < systems_.size(); ++index) {
+        arena_.recording->add_time(systems_[index]->name, times[index]);
+    }
+}
+
+[[gnu::noinline]] void Group::run_recorded(bool is_parallel, WorkMeter* meter) {
+    const auto record = [&](const System& system, Work work, FunctionRef<void()> task) {
+        WorkMeter::measure(meter, [&] {
+            arena_.recording->add_time(system.name, arena_.recording->span(work, system.name, task),
+                                       work == Work::end && system.is_running);
+        });
+    };
+    upkeep_.run(is_parallel, meter);
+    std::uint64_t tick = first_tick_;
+    for (System* system : systems_) {
+        record(*system, Work::begin, [&] { system->start(ChangeTick{tick++}); });
+    }
+    const auto run_range = [&, loop = arena_.recording->number_loop()](std::size_t first, std::size_t last) {
+        WorkMeter::measure(meter, [&] { record_blocks(first, last, loop); });
+    };
+    if (!is_row_parallel_ && systems_.front()->is_running) {
+        record(*systems_.front(), Work::rows, [&] { systems_.front()->routine->run_serially(); });
+    } else if (std::ranges::any_of(systems_, &System::is_running)) {
+        is_parallel ? loop_.run(block_count_, run_range) : run_range(0, block_count_);
+    }
+    for (const System* system : systems_) {
+        record(*system, Work::end, [&] { system->finish(); });
+    }
+}
+
+} // namespace shoal::detail

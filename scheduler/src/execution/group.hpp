@@ -1,0 +1,93 @@
+#pragma once
+
+#include "plan/system.hpp"
+#include "prefetch_plan.hpp"
+#include "threads.hpp"
+#include "upkeep.hpp"
+#include "work_meter.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace shoal::detail {
+
+/// One node of the task graph: a single system, or several fused ones that take turns on each block.
+class Group {
+public:
+    Group(std::vector<System*> systems, const Arena& arena, const Settings& settings);
+
+    void forget_world() noexcept { structure_version_ = 0; }
+    /// Finds the rows, and takes a tick for each system from `next_tick`. Call it in schedule order, with nothing else
+    /// running.
+    void prepare(const Storage& storage, std::uint64_t& next_tick) {
+        first_tick_ = std::exchange(next_tick, next_tick + systems_.size());
+        if (takes_commands_ || structure_version_ != storage.structure_version()) {
+            prepare_systems(storage);
+        }
+    }
+    /// How many blocks could run at once.
+    [[nodiscard]] std::size_t parallel_blocks() const noexcept { return block_count_; }
+
+    void run_inline();
+    /// `meter` may be null.
+    void run_parallel(WorkMeter* meter);
+
+private:
+    /// One system's turn on the blocks of one archetype.
+    struct Turn {
+        const System* system;
+        const MatchedArchetype* matched;
+        /// Grows with schedule order.
+        std::size_t place;
+        /// The system's, in the group.
+        std::size_t index;
+        // Copies, since the blocks that stream by push the system out of the first-level cache. Editing a
+        // schedule or changing its world makes new turns.
+        Routine* routine = &*system->routine;
+        bool always_runs = system->always_runs();
+        bool selects_rows = routine->selects_rows();
+
+        [[nodiscard]] bool is_running() const noexcept { return always_runs || system->is_running; }
+    };
+
+    struct Segment {
+        const Archetype* archetype;
+        std::size_t first_block;
+        std::span<const Turn> turns;
+        /// Empty if prefetching would not pay.
+        PrefetchPlan prefetch;
+        /// Every turn may pass over blocks.
+        bool can_skip = false;
+    };
+
+    void prepare_systems(const Storage& storage);
+    void find_segments(const Storage& storage);
+    void plan_prefetching(const TypeRegistry& types);
+    /// False if none of the systems runs in this step.
+    [[nodiscard]] bool start() const;
+    /// `after_turn(turn)` follows each.
+    void run_blocks(std::size_t first_block, std::size_t last_block,
+                    const std::invocable<const Turn&> auto& after_turn) const;
+    static void run_live_blocks(const Segment& segment, std::size_t first, std::size_t last,
+                                const std::invocable<const Turn&> auto& after_turn);
+    static void run_block(const Segment& segment, std::size_t block,
+                          const std::invocable<const Turn&> auto& after_turn);
+    void run_recorded(bool is_parallel, WorkMeter* meter);
+    void record_blocks(std::size_t first_block, std::size_t last_block, std::uint32_t loop) const;
+    void finish() const;
+
+    std::vector<System*> systems_;
+    bool is_row_parallel_;
+    bool takes_commands_;
+    const Arena& arena_;
+    Upkeep upkeep_;
+    RangeLoop loop_;
+    std::uint64_t structure_version_ = 0;
+    std::uint64_t first_tick_ = 0;
+    std::vector<Turn> turns_;
+    std::vector<Segment> segments_;
+    std::size_t block_count_ = 0;
+    std::string name_;
+};
+
+} // namespace shoal::detail

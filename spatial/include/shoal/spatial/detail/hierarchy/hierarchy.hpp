@@ -1,0 +1,100 @@
+#pragma once
+
+// The world transforms of a pruned tree's nodes. Each is its parent's times its own local one, whatever had changed, so
+// its bits depend on the present transforms alone.
+
+#include <shoal/spatial/detail/hierarchy/moved_nodes.hpp>
+#include <shoal/spatial/detail/index/row_mirror.hpp>
+#include <shoal/spatial/transform.hpp>
+
+namespace shoal::detail {
+
+template <class Real, std::size_t Dim>
+struct PreparedTransform {
+    LocalTransform<Real, Dim> transform;
+};
+
+/// With these, carrying a subtree takes no trigonometry.
+template <class Real>
+struct PreparedTransform<Real, 2> {
+    LocalTransform<Real, 2> transform;
+    Real cosine = 1;
+    Real sine = 0;
+};
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+class Hierarchy {
+public:
+    using Transform = LocalTransform<Real, Dim>;
+
+    /// Comes after the mirror's update. Unless `may_be_relinked`, only values have changed.
+    void update(const Storage& storage, const RowMirror<Real>& mirror, SeenBlocks& seen, bool may_be_relinked,
+                const LoopRunner& runner);
+
+    /// Null if the entity has no node. A member then has no parent.
+    [[nodiscard]] const Transform* world_transform(Entity entity) const noexcept {
+        const NodeId node = tree_.find(entity);
+        return node != not_found ? &frames_[node].world.transform : nullptr;
+    }
+    /// Overwrites the positions of those of a block's entities that have a node.
+    void place_nested(const Archetype& archetype, std::size_t block, std::array<Real, Dim>* positions) const;
+    /// The members that the last update placed anew.
+    [[nodiscard]] std::span<const Entity> placed() const noexcept { return {placed_.data(), placed_.size()}; }
+    [[nodiscard]] const PrunedTree& tree() const noexcept { return tree_; }
+
+    /// `members` are sorted, and what is loaded may have no others.
+    void serialize(Archive& archive, std::span<const Entity> members);
+
+private:
+    struct Frame {
+        PreparedTransform<Real, Dim> local;
+        PreparedTransform<Real, Dim> world;
+        /// The last round in which `world` was found.
+        std::uint64_t placed_in = 0;
+    };
+
+    /// What one task has placed, and the children of the wide nodes among them.
+    struct alignas(cache_line) Placing {
+        std::vector<Entity> members;
+        std::vector<NodeId> next;
+        std::size_t first_member = 0;
+        std::size_t first_next = 0;
+    };
+
+    struct Findings {
+        MovedNodes::Lists moved;
+        std::vector<PrunedTree::Edit> edits;
+    };
+
+    struct Inspection {
+        const Storage& storage;
+        const RowMirror<Real>& mirror;
+        TypeId transform;
+        bool may_be_relinked;
+    };
+
+    /// Empty if none of its entities has a node. Threads may ask about different blocks at once.
+    [[nodiscard]] std::span<const NodeId> nodes_in(const Archetype& archetype, std::size_t block) const;
+    [[nodiscard]] Findings inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner);
+    void inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block, Findings& findings);
+    void restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner);
+    void read_locals(const Inspection& inspection, std::span<const NodeId> nodes) noexcept;
+    void place_tops(std::span<const NodeId> tops, Placing& placing);
+    void place_subtrees(Buffer<NodeId> tops, const LoopRunner& runner);
+    /// For a tree whose nodes are numbered from the top down.
+    void place_all(std::span<const Transform> locals);
+    void place(NodeId node) noexcept;
+    [[nodiscard]] bool is_placed(NodeId node) const noexcept { return frames_[node].placed_in == round_; }
+    void place_below_placed(NodeId node, std::vector<NodeId>& path);
+
+    PrunedTree tree_;
+    std::vector<Frame> frames_;
+    /// For `find_all`, by archetype and block.
+    mutable std::vector<std::vector<std::vector<NodeId>>> block_nodes_;
+    MovedNodes moved_;
+    Buffer<Entity> placed_;
+    std::uint64_t round_ = 0;
+};
+
+} // namespace shoal::detail

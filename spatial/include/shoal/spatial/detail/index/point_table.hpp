@@ -1,0 +1,115 @@
+#pragma once
+
+#include <shoal/kernel/archive.hpp>
+#include <shoal/spatial/detail/index/layer.hpp>
+#include <shoal/spatial/options.hpp>
+
+#include <span>
+
+namespace shoal::detail {
+
+/// Only tiles of floats can have them.
+enum class IndicesInTiles : std::uint8_t { no, yes };
+
+/// Points sorted by bucket, with their coordinates in tiles and a column per number of their extent. A point's place in
+/// that order is its slot. An erased slot holds NaN, which fails every lookup's test.
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+class PointTable {
+public:
+    using Point = std::array<Real, Dim>;
+
+    /// What a rebuild's survey decided.
+    struct Fit {
+        Bounds core;
+        Triple largest_extent{};
+        double cell_size = 0;
+    };
+
+    /// An erased slot, and the coordinate that the NaN replaced. With these a layer can be built again as it was.
+    struct Erasure {
+        std::uint32_t slot;
+        Real x;
+    };
+
+    explicit PointTable(const SpatialOptions& options, IndicesInTiles in_tiles = IndicesInTiles::no);
+
+    /// Leaves out the shapes that aren't valid.
+    void rebuild(const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    void rebuild(const Shapes<Real, Dim>& shapes, const Fit& fit, const LoopRunner& runner);
+    /// Replaces the second layer.
+    void set_recent(const Shapes<Real, Dim>& shapes);
+    /// Does nothing and returns false if the shape needs another slot.
+    bool move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept;
+    void erase(std::uint32_t slot);
+    /// Comes after some calls of `erase`, to keep lookups of the nearest quick.
+    void tidy_stacks();
+    void prefetch(std::uint32_t slot) const noexcept {
+        fetch_soon(&tiles().at(slot, 0));
+        fetch_soon(&tiles().at(slot, Dim - 1));
+    }
+
+    [[nodiscard]] const SpatialOptions& options() const noexcept { return options_; }
+    /// Infinite on an open axis.
+    [[nodiscard]] const Point& half_box() const noexcept { return half_box_; }
+    [[nodiscard]] bool is_periodic() const noexcept { return is_periodic_; }
+    [[nodiscard]] ExtentKind extent_kind() const noexcept { return kind_; }
+    [[nodiscard]] const Layers& layers() const noexcept { return layers_; }
+    [[nodiscard]] const Fit& fit() const noexcept { return fit_; }
+    [[nodiscard]] std::span<const Erasure> erasures(std::size_t layer) const noexcept { return erased_[layer]; }
+    [[nodiscard]] BucketMarks& marks() noexcept { return marks_; }
+    /// Empty until there is a second layer.
+    [[nodiscard]] const BucketMarks& marks() const noexcept { return marks_; }
+    [[nodiscard]] std::uint32_t slot_count() const noexcept { return layers_[0].slot_count + layers_[1].slot_count; }
+    [[nodiscard]] std::size_t size(std::size_t layer) const noexcept {
+        return layers_[layer].slot_count - erased_[layer].size();
+    }
+    [[nodiscard]] std::size_t size() const noexcept { return size(0) + size(1); }
+
+    /// For each of a layer's slots, its point's index among those that the layer was made from.
+    [[nodiscard]] std::span<const std::uint32_t> indices(std::size_t layer = 0) const noexcept {
+        return layers_[layer].buckets.order().first(layers_[layer].slot_count);
+    }
+    /// Wrapped into the box.
+    [[nodiscard]] Tiles<const Real, Dim> tiles() const noexcept { return {coordinates_.data(), tile_columns_}; }
+    /// The half sizes on one axis, which for balls are the radii.
+    [[nodiscard]] const Real* extents(std::size_t axis) const noexcept {
+        return extents_[kind_ == ExtentKind::box ? axis : 0].data();
+    }
+
+    [[nodiscard]] bool is_erased(std::size_t slot) const noexcept { return std::isnan(tiles().at(slot, 0)); }
+    [[nodiscard]] Point point(std::size_t slot) const noexcept { return tiles().point(slot); }
+    [[nodiscard]] Shape<Real, Dim> shape(std::size_t slot) const noexcept {
+        Shape<Real, Dim> result{point(slot)};
+        for (std::size_t axis = 0; kind_ != ExtentKind::none && axis < Dim; ++axis) {
+            result.half_sizes[axis] = extents(axis)[slot];
+        }
+        return result;
+    }
+
+private:
+    void fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    void make_room(std::size_t kept, std::size_t slots);
+    void find_keys(const Grid& grid, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+    void copy_extents(const Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner);
+
+    [[nodiscard]] Tiles<Real, Dim> writable_tiles() noexcept { return {coordinates_.data(), tile_columns_}; }
+
+    Buffer<Real> coordinates_;
+    std::array<Buffer<Real>, Dim> extents_;
+    Point half_box_{};
+    bool is_periodic_ = false;
+    ExtentKind kind_ = ExtentKind::none;
+    std::uint8_t tile_columns_;
+    Layers layers_;
+    BucketMarks marks_;
+    std::array<std::vector<Erasure>, 2> erased_;
+    Fit fit_;
+    Buffer<std::uint32_t> keys_;
+    SpatialOptions options_;
+};
+
+/// Rows of work for one task of a pass that does little per point.
+inline constexpr std::size_t points_per_task = 2048;
+
+} // namespace shoal::detail

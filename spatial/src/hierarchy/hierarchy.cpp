@@ -1,0 +1,301 @@
+#include <shoal/kernel/detail/iteration/read_ahead.hpp>
+#include <shoal/kernel/detail/support/isa.hpp>
+#include <shoal/spatial/detail/hierarchy/hierarchy.hpp>
+
+#include <numeric>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t blocks_per_inspection = 8;
+constexpr std::size_t nodes_per_reading = 64;
+constexpr std::size_t tops_per_task = 256;
+constexpr std::size_t members_per_task = 8192;
+/// A guess, which spares a list its first growths.
+constexpr std::size_t members_per_top = 4;
+
+template <class Real>
+PreparedTransform<Real, 2> prepare(const LocalTransform<Real, 2>& transform) noexcept {
+    return {transform, std::cos(transform.angle), std::sin(transform.angle)};
+}
+template <class Real>
+PreparedTransform<Real, 3> prepare(const LocalTransform<Real, 3>& transform) noexcept {
+    return {transform};
+}
+
+// One copy of each, so that a node gets the same bits however it is reached.
+template <class Real>
+SHOAL_DETAIL_ONE_COPY void compose(const PreparedTransform<Real, 2>& parent, const PreparedTransform<Real, 2>& child,
+                                   PreparedTransform<Real, 2>& result) noexcept {
+    const auto& [x, y, angle] = child.transform;
+    result = {{parent.transform.x + ((parent.cosine * x) - (parent.sine * y)),
+               parent.transform.y + ((parent.sine * x) + (parent.cosine * y)), parent.transform.angle + angle},
+              (parent.cosine * child.cosine) - (parent.sine * child.sine),
+              (parent.sine * child.cosine) + (parent.cosine * child.sine)};
+}
+template <class Real>
+SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void compose(const PreparedTransform<Real, 3>& parent,
+                                                        const PreparedTransform<Real, 3>& child,
+                                                        PreparedTransform<Real, 3>& result) noexcept {
+    result.transform = parent.transform * child.transform;
+}
+
+/// An ancestor with no transform passes its parent's on.
+template <class Transform>
+Transform local_transform(ComponentRef ref) noexcept {
+    return ref ? load<Transform>(ref) : Transform{};
+}
+
+/// The same by row, for one block.
+template <class Transform>
+auto local_transforms(const Archetype& archetype, TypeId transform, std::size_t block) noexcept {
+    const std::uint32_t first = archetype.first_column(transform);
+    std::array<const std::byte*, type_info_of<Transform>.fields.size()> columns{};
+    for (std::size_t field = 0; first != not_found && field < columns.size(); ++field) {
+        columns[field] = archetype.cell(archetype.columns()[first + field], block * block_rows);
+    }
+    return [columns](std::size_t row) -> Transform {
+        const auto cell = [&]<class Cell>(std::type_identity<Cell>, std::size_t field) {
+            return reinterpret_cast<const Cell*>(columns[field])[row];
+        };
+        return columns[0] != nullptr ? load_cells<Transform>(cell) : Transform{};
+    };
+}
+
+} // namespace
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::update(const Storage& storage, const RowMirror<Real>& mirror, SeenBlocks& seen,
+                                  bool may_be_relinked, const LoopRunner& runner) {
+    placed_.clear();
+    const LinkTable* links = storage.relations.find(storage.child_of);
+    if (tree_.size() == 0 && (!may_be_relinked || links == nullptr || links->size() == 0)) {
+        return;
+    }
+    ++round_;
+    const Inspection inspection{storage, mirror, storage.types.find(type_info_of<Transform>), may_be_relinked};
+    Findings findings = inspect(inspection, seen, runner);
+    if (may_be_relinked) {
+        restructure(inspection, findings, runner);
+    }
+    place_subtrees(moved_.take_topmost(tree_, findings.moved, runner), runner);
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+std::span<const NodeId> Hierarchy<Real, Dim>::nodes_in(const Archetype& archetype, std::size_t block) const {
+    std::vector<NodeId>& nodes = block_nodes_[archetype.index()][block];
+    tree_.find_all(archetype.entities_in(block), nodes);
+    return nodes;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+auto Hierarchy<Real, Dim>::inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner)
+    -> Findings {
+    std::vector<std::pair<const Archetype*, std::size_t>> blocks;
+    block_nodes_.resize(inspection.storage.archetypes.size());
+    for (const Archetype* archetype : inspection.storage.archetypes.in_storage_order()) {
+        block_nodes_[archetype->index()].resize(archetype->block_count());
+        seen.take_new(inspection.storage, *archetype,
+                      [&](std::size_t block) { blocks.emplace_back(archetype, block); });
+    }
+    std::vector<Findings> pieces(divide_up(blocks.size(), blocks_per_inspection));
+    run_in_pieces(runner, blocks.size(), blocks_per_inspection, [&](std::size_t first, std::size_t last) {
+        Findings findings;
+        for (const auto& [archetype, block] : std::span(blocks).subspan(first, last - first)) {
+            inspect_block(inspection, *archetype, block, findings);
+        }
+        pieces[first / blocks_per_inspection] = std::move(findings);
+    });
+    Findings all;
+    all.edits.reserve(std::transform_reduce(pieces.begin(), pieces.end(), std::size_t{0}, std::plus{},
+                                            [](const Findings& piece) { return piece.edits.size(); }));
+    all.moved.reserve(pieces.size() + 1);
+    for (Findings& piece : pieces) {
+        std::ranges::move(piece.moved, std::back_inserter(all.moved));
+        all.edits.insert(all.edits.end(), piece.edits.begin(), piece.edits.end());
+    }
+    return all;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block,
+                                         Findings& findings) {
+    const std::span<const NodeId> nodes = nodes_in(archetype, block);
+    for (const NodeId node : nodes) {
+        if (node != not_found) {
+            fetch_soon(&frames_[node]);
+        }
+    }
+    const auto locals = local_transforms<Transform>(archetype, inspection.transform, block);
+    for (std::size_t row = 0; row < nodes.size(); ++row) {
+        if (nodes[row] != not_found) {
+            const Transform local = locals(row);
+            if (!same_value(local, frames_[nodes[row]].local.transform)) {
+                frames_[nodes[row]].local = prepare(local);
+                moved_.add(nodes[row], findings.moved);
+            }
+        }
+    }
+    if (inspection.may_be_relinked) {
+        tree_.find_edits(inspection.storage, archetype.entities_in(block), nodes,
+                         inspection.mirror.members_in(archetype.index(), block), findings.edits);
+    }
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner) {
+    const Storage& storage = inspection.storage;
+    const auto is_member = [&](Entity entity) { return inspection.mirror.is_member(storage, entity); };
+    const std::vector<NodeId> added =
+        tree_.update(storage, inspection.mirror.departed(storage, runner), findings.edits, is_member, runner);
+    frames_.resize(tree_.id_limit());
+    moved_.cover(tree_.id_limit());
+    const auto note_move = [&](NodeId node) { moved_.add(node, findings.moved); };
+    run_in_pieces(runner, added.size(), nodes_per_reading, [&](std::size_t first, std::size_t last) {
+        read_locals(inspection, std::span(added).subspan(first, last - first));
+    });
+    std::ranges::for_each(added, note_move);
+    for (const PrunedTree::Edit& edit : findings.edits) {
+        note_move(edit.node);
+        if (edit.is_member && !tree_.entity(edit.node)) {
+            placed_.push_back(edit.entity); // It has left its parent, and needs no node any more.
+        }
+    }
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::read_locals(const Inspection& inspection, std::span<const NodeId> nodes) noexcept {
+    const Storage& storage = inspection.storage;
+    const auto local_of = [&](std::size_t i) { return storage.find(tree_.entity(nodes[i]), inspection.transform); };
+    const auto fetch_local = [&](std::size_t i) {
+        fetch_soon(&frames_[nodes[i]]);
+        if (const ComponentRef ref = local_of(i)) {
+            fetch_cells<Transform>(cells_at(ref));
+        }
+    };
+    constexpr std::size_t lead = 32;
+    run_staggered(
+        nodes.size(), lead, [&](std::size_t i) { storage.entities.prefetch(tree_.entity(nodes[i])); }, fetch_local,
+        [&](std::size_t i) { frames_[nodes[i]].local = prepare(local_transform<Transform>(local_of(i))); });
+}
+
+/// In waves: the children of one's wide nodes are the tops of the next.
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::place_subtrees(Buffer<NodeId> tops, const LoopRunner& runner) {
+    while (!tops.empty()) {
+        // A few tops may carry a great deal each.
+        const std::size_t per_task = std::clamp<std::size_t>(tops.size() / 16, 8, tops_per_task);
+        const std::size_t tasks = divide_up(tops.size(), per_task);
+        Buffer<Placing> placings(tasks);
+        run_in_pieces(runner, tops.size(), per_task, [&](std::size_t first, std::size_t last) {
+            place_tops(std::span(tops).subspan(first, last - first), placings[first / per_task]);
+        });
+        std::size_t count = placed_.size();
+        std::size_t next_count = 0;
+        for (Placing& placing : placings) {
+            placing.first_member = std::exchange(count, count + placing.members.size());
+            placing.first_next = std::exchange(next_count, next_count + placing.next.size());
+        }
+        const bool are_many = count - placed_.size() + next_count > members_per_task;
+        resize_for_overwrite(tops, next_count);
+        placed_.resize(count);
+        const LoopRunner serial;
+        (are_many ? runner : serial).run(tasks, [&](std::size_t task) {
+            const Placing placing = std::move(placings[task]); // So that its memory is freed in parallel too.
+            std::ranges::copy(placing.members, placed_.data() + placing.first_member);
+            std::ranges::copy(placing.next, tops.data() + placing.first_next);
+        });
+    }
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::place_tops(std::span<const NodeId> tops, Placing& placing) {
+    placing.members.reserve(members_per_top * tops.size());
+    std::vector<NodeId> path;
+    const auto place_top = [&](std::size_t i) {
+        const PrunedTree::Node& top = tree_[tops[i]];
+        place(tops[i]);
+        if (top.is_member) {
+            placing.members.push_back(tree_.entity(tops[i]));
+        }
+        for (const NodeId member : top.members_below) {
+            if (const NodeId parent = tree_.parent(member); !is_placed(parent)) {
+                is_placed(tree_.parent(parent)) ? place(parent) : place_below_placed(parent, path);
+            }
+            place(member);
+            placing.members.push_back(tree_.entity(member));
+        }
+        if (top.is_wide) {
+            placing.next.insert(placing.next.end(), top.children.begin(), top.children.end());
+        }
+    };
+    constexpr std::size_t lead = 8;
+    run_staggered(
+        tops.size(), lead, [&](std::size_t i) { fetch_soon(&tree_[tops[i]]); },
+        [&](std::size_t i) { fetch_soon(tree_[tops[i]].members_below.begin()); }, place_top);
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::place_nested(const Archetype& archetype, std::size_t block,
+                                        std::array<Real, Dim>* positions) const {
+    const std::span<const NodeId> nodes = tree_.size() != 0 ? nodes_in(archetype, block) : std::span<const NodeId>();
+    for (std::size_t row = 0; row < nodes.size(); ++row) {
+        if (nodes[row] != not_found) {
+            positions[row] = frames_[nodes[row]].world.transform.translation();
+        }
+    }
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Hierarchy<Real, Dim>::place_all(std::span<const Transform> locals) {
+    frames_.resize(locals.size());
+    moved_.cover(locals.size());
+    for (NodeId node = 0; node < locals.size(); ++node) {
+        frames_[node].local = prepare(locals[node]);
+        place(node);
+    }
+}
+
+/// Its parent's world transform is up to date.
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+inline void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
+    Frame& frame = frames_[node];
+    const NodeId parent = tree_.parent(node);
+    if (parent != not_found) {
+        compose(frames_[parent].world, frame.local, frame.world);
+    } else {
+        frame.world = frame.local;
+    }
+    frame.placed_in = round_;
+}
+
+/// Some ancestor has been placed in this round, and those in between may not have been.
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+[[gnu::noinline]] void Hierarchy<Real, Dim>::place_below_placed(NodeId node, std::vector<NodeId>& path) {
+    for (NodeId above = tree_.parent(node); !is_placed(above); above = tree_.parent(above)) {
+        path.push_back(above);
+    }
+    for (; !path.empty(); path.pop_back()) {
+        place(path.back());
+    }
+    place(node);
+}
+
+template class Hierarchy<float, 2>;
+template class Hierarchy<float, 3>;
+template class Hierarchy<double, 2>;
+template class Hierarchy<double, 3>;
+
+} // namespace shoal::detail

@@ -1,0 +1,117 @@
+#include <shoal/kernel/error.hpp>
+#include <shoal/spatial/detail/index/follower.hpp>
+
+namespace shoal::detail {
+
+void throw_not_refreshed(const char* what) {
+    throw Error(std::string(what) + " is up to date only for a body that takes it as a parameter: take it by const "
+                                    "reference in a system, or in world.each([&](const Index& index) {...})");
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+std::vector<const TypeInfo*> Follower<Real, Dim>::followed_types() const {
+    std::vector<const TypeInfo*> types = rules_.carried;
+    for (const TypeInfo* type : {rules_.position, rules_.extent, rules_.is_nested ? &type_info_of<ChildOf> : nullptr}) {
+        if (type != nullptr) {
+            types.push_back(type);
+        }
+    }
+    return types;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+auto Follower<Real, Dim>::versions_in(const Storage& storage) const -> Versions {
+    const auto writes_to = [&](const TypeInfo* type) {
+        return type != nullptr ? storage.write_version(storage.types.find(*type)) : 0;
+    };
+    Versions now{.places = {storage.structure_version(), writes_to(rules_.position) + writes_to(rules_.extent)},
+                 .links = rules_.is_nested ? storage.write_version(storage.child_of) : 0};
+    for (const TypeInfo* type : rules_.carried) {
+        now.carried += writes_to(type);
+    }
+    return now;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Follower<Real, Dim>::hold(const Storage& storage, const LoopRunner& runner, FunctionRef<void(Changes)> apply) {
+    const Versions now = versions_in(storage);
+    if (!is_held() && (now != state_.versions || !is_intact_)) {
+        const bool is_first = !std::exchange(is_intact_, false);
+        if (is_first) {
+            mirror_ = {};
+            hierarchy_ = {};
+            state_ = {};
+        }
+        const bool is_restructured = now.places.structure != state_.versions.places.structure;
+        catch_up(storage, runner, is_restructured || now.links != state_.versions.links);
+        // A trim renumbers the archetypes, and what then counts as changed would depend on their old numbers.
+        const bool is_renumbered = std::exchange(trims_, storage.trims) != storage.trims;
+        apply({is_first || is_renumbered, is_restructured || now.carried != state_.versions.carried});
+        state_.versions = now;
+        is_intact_ = true;
+    }
+    ++state_.holders;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+void Follower<Real, Dim>::catch_up(const Storage& storage, const LoopRunner& runner, bool may_be_relinked) {
+    std::vector<FieldId> fields;
+    for (const TypeInfo* type : {rules_.position, rules_.extent}) {
+        for (std::uint32_t field = 0; type != nullptr && field < type->fields.size(); ++field) {
+            fields.push_back({storage.types.find(*type), field});
+        }
+    }
+    // Sparse components come, go and change without touching their entities' blocks.
+    const bool blocks_tell =
+        !rules_.filter.selects_rows() && std::ranges::all_of(followed_types(), [&](const TypeInfo* type) {
+            return storage.types.is_watched(storage.types.find(*type));
+        });
+    state_.storage = &storage;
+    state_.members.update(storage, rules_.filter, runner);
+    mirror_.update(storage, state_.members, state_.seen_by_mirror, fields);
+    if (rules_.is_nested) {
+        hierarchy_.update(storage, mirror_, state_.seen_by_hierarchy, may_be_relinked, runner);
+        members_placed_ += hierarchy_.placed().size();
+    }
+    if (!blocks_tell) {
+        state_.seen_by_mirror.forget();
+        state_.seen_by_hierarchy.forget();
+    }
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+ExtentKind Follower<Real, Dim>::extent_kind() const noexcept {
+    if (rules_.extent == nullptr) {
+        return ExtentKind::none;
+    }
+    return rules_.extent->fields.size() == 1 ? ExtentKind::ball : ExtentKind::box;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+LocalTransform<Real, Dim> Follower<Real, Dim>::world_transform(Entity entity) const {
+    const Location location = storage().entities.find(entity);
+    if (!location || !mirror_.is_member(location)) {
+        storage().throw_missing(entity, *rules_.position);
+    }
+    if (const auto* world = hierarchy_.world_transform(entity)) {
+        return *world;
+    }
+    LocalTransform<Real, Dim> local;
+    visit_fields<LocalTransform<Real, Dim>>(local, [&](Real& field, std::size_t index) {
+        field = mirror_.rows_of(location.archetype).columns[index][location.row];
+    });
+    return local;
+}
+
+template class Follower<float, 2>;
+template class Follower<float, 3>;
+template class Follower<double, 2>;
+template class Follower<double, 3>;
+
+} // namespace shoal::detail

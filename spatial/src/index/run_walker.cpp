@@ -1,0 +1,200 @@
+#include <shoal/spatial/detail/index/run_walker.hpp>
+
+#include <memory>
+#include <numeric>
+#include <utility>
+
+namespace shoal::detail {
+namespace {
+
+double gap_between(double low, double high, double other_low, double other_high) noexcept {
+    return std::max({0.0, other_low - high, low - other_high});
+}
+
+} // namespace
+
+void RunWalker::start(const Layers& layers, const Region& region) noexcept {
+    std::construct_at(&region_, region);
+    std::construct_at(&ranges_);
+    layer_ = layers.data();
+    end_ = layer_ + layers.size();
+    stage_ = Stage::strays;
+    pending_ = {};
+    depth_ = 0;
+    stacked_count_ = 0;
+    slots_per_stretch_ = 32;
+}
+
+std::span<const SlotRun> RunWalker::next() noexcept {
+    std::size_t count = 0;
+    for (std::uint32_t slots = 0; slots < slots_per_stretch_ && count < stretch_.size();) {
+        if (depth_ == 0 && stacked_count_ == 0 && pending_[0].size() == 0) {
+            if (!advance()) {
+                break;
+            }
+        } else if (const SlotRun run = depth_ != 0 || stacked_count_ != 0 ? next_leaf() : next_plain_run();
+                   run.size() != 0) {
+            stretch_[count++] = {layer_->first_slot + run.first, layer_->first_slot + run.end};
+            slots += run.size();
+        }
+    }
+    slots_per_stretch_ =
+        std::min(slots_per_stretch_ + (slots_per_stretch_ / 4), most_slots - CrowdTrees::most_plain_slots);
+    return {stretch_.data(), count};
+}
+
+double RunWalker::distance_to(const Bounds& bounds) const noexcept {
+    double sum = 0;
+    for (std::size_t index = 0; index < bounds.low.size(); ++index) {
+        const auto gap_by = [&](double shift) {
+            return gap_between(region_.box.low[index] + shift, region_.box.high[index] + shift, bounds.low[index],
+                               bounds.high[index]);
+        };
+        double gap = gap_by(0);
+        if (const GridAxis& axis = layer_->grid.axes[index]; axis.half_side != unbounded) {
+            gap = std::max(0.0, std::min({gap, gap_by(2 * axis.half_side), gap_by(-2 * axis.half_side)}) - axis.slack);
+        }
+        sum += gap * gap;
+    }
+    return region_.half_diagonal == Triple{} || meets_diagonal(bounds) ? sum : std::numeric_limits<double>::quiet_NaN();
+}
+
+/// False only if a plane through the diagonal leaves the box on one side.
+bool RunWalker::meets_diagonal(const Bounds& bounds) const noexcept {
+    const Triple& way = region_.half_diagonal;
+    Triple offset{};
+    Triple half{};
+    for (std::size_t axis = 0; axis < way.size(); ++axis) {
+        const double middle = std::midpoint(bounds.low[axis], bounds.high[axis]);
+        const double half_side = layer_->grid.axes[axis].half_side;
+        offset[axis] = wrap_into(middle - std::midpoint(region_.box.low[axis], region_.box.high[axis]), half_side);
+        half[axis] = bounds.high[axis] - middle + region_.radius + layer_->grid.axes[axis].slack;
+        half[axis] += (half[axis] + std::abs(middle) + std::abs(way[axis])) * 0x1p-44;
+        if (half[axis] + std::abs(way[axis]) >= half_side) {
+            half[axis] = unbounded; // It may meet a second image.
+        }
+    }
+    for (std::size_t a = 0; a < way.size(); ++a) {
+        const std::size_t b = (a + 1) % way.size();
+        if (std::abs((offset[a] * way[b]) - (offset[b] * way[a])) >
+            (half[a] * std::abs(way[b])) + (half[b] * std::abs(way[a]))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// Nearer children come first. It is empty if the node that was next held no hit.
+SlotRun RunWalker::next_leaf() noexcept {
+    if (stacked_count_ != 0) [[unlikely]] {
+        return next_in_stack();
+    }
+    const CrowdTrees& trees = layer_->crowds;
+    const double limit = region_.radius * region_.radius;
+    for (PendingNode next = nodes_[--depth_]; next.distance <= limit;) {
+        const CrowdTrees::Node& node = trees[next.node];
+        if (node.second_child == 0) {
+            return node.slots;
+        }
+        if (node.is_stack && enter_stack(node)) [[unlikely]] {
+            return next_in_stack();
+        }
+        PendingNode other{node.second_child, distance_to(trees[node.second_child].bounds)};
+        next = {next.node + 1, distance_to(trees[next.node + 1].bounds)};
+        if (!(next.distance <= other.distance) && other.distance <= limit) {
+            std::swap(next, other);
+        }
+        if (other.distance <= limit) {
+            nodes_[depth_++] = other;
+        }
+    }
+    return {0, 0};
+}
+
+bool RunWalker::enter_stack(const CrowdTrees::Node& stack) noexcept {
+    const std::span<const std::uint32_t> wanted = CrowdTrees::lowest_ranks(*crowd_, stack, region_.most_per_stack);
+    stacked_ = wanted.data();
+    stacked_count_ = wanted.size() <= stack.slots.size() / 2 ? wanted.size() : 0;
+    return stacked_count_ != 0;
+}
+
+SlotRun RunWalker::next_in_stack() noexcept {
+    --stacked_count_;
+    const std::uint32_t slot = *stacked_++;
+    return {slot, slot + 1};
+}
+
+/// Takes no more of the pending run than a plain bucket can hold. If a crowd starts in that, it stops there and enters
+/// it.
+SlotRun RunWalker::next_plain_run() noexcept {
+    SlotRun& pending = pending_[0];
+    if (pending.size() <= CrowdTrees::most_plain_slots) {
+        return std::exchange(pending, {0, 0});
+    }
+    const SlotRun part{pending.first, pending.first + CrowdTrees::most_plain_slots};
+    crowd_ = layer_->crowds.first_crowd_in(part);
+    if (crowd_ == nullptr) {
+        pending.first = part.end;
+        return part;
+    }
+    nodes_[depth_++] = {crowd_->root, distance_to(layer_->crowds[crowd_->root].bounds)};
+    pending.first = crowd_->slots.end;
+    return {part.first, crowd_->slots.first};
+}
+
+/// Sets the next pending runs, which may be empty. Strays come first, since they may narrow a far lookup.
+bool RunWalker::advance() noexcept {
+    if (pending_[1].size() != 0) {
+        pending_ = {pending_[1], {0, 0}};
+    } else if (layer_ == end_) {
+        return false;
+    } else if (stage_ == Stage::strays && layer_->slot_count != 0) {
+        if (layer_->has_strays && layer_->reaches_strays<3>(region_)) {
+            pending_[0] = layer_->slots_of(layer_->grid.stray_bucket());
+        }
+        stage_ = Stage::ranges;
+    } else if (stage_ == Stage::ranges && find_ranges()) {
+        y_ = z_ = 0;
+        stage_ = Stage::rows;
+    } else if (stage_ == Stage::rows && z_ < ranges_[2].length) {
+        const auto [run, wrapped] = layer_->row(ranges_, y_, z_);
+        pending_ = {layer_->slots_of(run), layer_->slots_of(wrapped)};
+        if (++y_ == ranges_[1].length) {
+            y_ = 0;
+            ++z_;
+        }
+    } else {
+        ++layer_;
+        stage_ = Stage::strays;
+    }
+    return true;
+}
+
+/// False if the region misses the core. A ball that only grazes it gets the cells of its cap, and not of its box.
+bool RunWalker::find_ranges() noexcept {
+    const Grid& grid = layer_->grid;
+    const Triple gaps = grid.gaps_to_core(region_.box);
+    Region cap = region_;
+    const bool is_cut = !region_.meets_extents && gaps != Triple{} && std::isfinite(region_.radius * region_.radius);
+    cap.radius = is_cut ? 0 : cap.radius;
+    for (std::size_t axis = 0; axis < gaps.size(); ++axis) {
+        double reach = grid.reach(region_, axis);
+        if (is_cut) {
+            const double aside = std::hypot(gaps[(axis + 1) % 3], gaps[(axis + 2) % 3]);
+            const double radius = region_.radius * rounding_margin<double>;
+            if (aside > radius) {
+                return false;
+            }
+            reach = std::sqrt(radius - aside) * std::sqrt(radius + aside) * rounding_margin<double>;
+            cap.box.low[axis] -= reach;
+            cap.box.high[axis] += reach;
+        }
+        if (gaps[axis] > reach) {
+            return false;
+        }
+    }
+    ranges_ = grid.folded_ranges(cap);
+    return true;
+}
+
+} // namespace shoal::detail
