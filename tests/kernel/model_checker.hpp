@@ -16,24 +16,23 @@ struct Ledger {
     /// The tick that ended each era.
     std::vector<shoal::ChangeTick> era_ends{shoal::ChangeTick{}};
     std::set<Kind> detected;
-    /// For each entity, the first and the last era of the latest run of them that ended with it switched off.
-    std::map<Key, std::pair<std::uint32_t, std::uint32_t>> eras_off;
+    /// Each era that ended with an entity switched off.
+    std::set<std::pair<Key, std::uint32_t>> eras_off;
 
     void end_era(const Model& model, shoal::ChangeTick tick) {
         era_ends.push_back(tick);
         for (const auto& [key, cells] : model.entities) {
             if (cells.contains(off)) {
-                auto& [first, last] = eras_off[key];
-                first = last != 0 && last + 1 == model.era ? first : model.era;
-                last = model.era;
+                eras_off.emplace(key, model.era);
             }
         }
     }
     /// The last era whose changes to the entity a reader has seen, if it skips those that are off.
     [[nodiscard]] std::uint32_t era_seen(Key key, std::uint32_t era) const {
-        const auto found = eras_off.find(key);
-        const bool was_off = found != eras_off.end() && found->second.first <= era && era <= found->second.second;
-        return was_off ? found->second.first - 1 : era;
+        while (eras_off.contains({key, era})) {
+            --era;
+        }
+        return era;
     }
 
     [[nodiscard]] std::vector<Key> keys_of(const auto& entities) const {

@@ -96,11 +96,11 @@ void Routine::find_written_types() {
     known_types_ = state_.storage->types.size();
 }
 
-void Routine::begin_shared_state(ChangeTick tick) {
+void Routine::begin_shared_state() {
     if (SystemRecord* record = state_.record) {
         const bool is_system = !state_.key.system.empty();
         if (is_system && uses_.reads_row_ticks) {
-            note_absences(record->absences, storage(), switched_off_, record->last_tick, tick, false);
+            record->absences.note(storage(), switched_off_, record->last_tick, false);
         }
         const Absences* absences = is_system ? &record->absences : &storage().absences;
         state_.history = {record->last_tick, uses_.reads_row_ticks ? absences : nullptr};

@@ -68,17 +68,34 @@ void SnapshotAccess::read(ByteReader& in, RemovalLog& log, ChangeTick now) {
     log.drop_read_entries();
 }
 
-void write_absences(ByteWriter& out, const Absences& absences) {
-    out.count(absences.size());
-    out.bytes(absences.data(), absences.size() * sizeof(Absence));
+void SnapshotAccess::write(ByteWriter& out, const Absences& absences, std::size_t slot_count) {
+    std::vector<Absence> spells;
+    for (const auto& [rank, entities] : absences.rows_) {
+        for (const Entity entity : entities) {
+            if (entity.index < slot_count) {
+                spells.push_back({entity, absences.seen_[entity.index], Absences::present});
+            }
+        }
+    }
+    spells.insert(spells.end(), absences.ended_.begin(), absences.ended_.end());
+    std::ranges::sort(spells, {}, [](const Absence& spell) { return std::pair(spell.missed, spell.entity); });
+    out.count(spells.size());
+    out.bytes(spells.data(), spells.size() * sizeof(Absence));
 }
 
-Absences read_absences(ByteReader& in) {
-    Absences absences(in.count(sizeof(Absence)));
-    in.bytes(absences.data(), absences.size() * sizeof(Absence));
-    check_contents(std::ranges::adjacent_find(absences, std::greater_equal(), &Absence::entity) == absences.end(),
-                   "the entities that were switched off are out of order");
-    return absences;
+void SnapshotAccess::read(ByteReader& in, Absences& absences, std::size_t slot_count) {
+    std::vector<Absence> spells(in.count(sizeof(Absence)));
+    in.bytes(spells.data(), spells.size() * sizeof(Absence));
+    check_contents(std::ranges::is_sorted(spells, {}, &Absence::missed), "its absences are out of order");
+    for (const Absence& spell : spells) {
+        if (spell.missed != Absences::present) {
+            absences.ended_.push_back(spell);
+        } else {
+            check_contents(spell.entity.index < slot_count, "an entity that is off has no slot");
+            absences.rows_[0].push_back(spell.entity);
+            absences.begin_spell(spell.entity, spell.seen);
+        }
+    }
 }
 
 void SnapshotAccess::write(ByteWriter& out, const EntityTable& table) {

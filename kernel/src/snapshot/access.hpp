@@ -14,6 +14,10 @@ struct SnapshotAccess {
     static void write(ByteWriter& out, const RemovalLog& log);
     static void read(ByteReader& in, RemovalLog& log, ChangeTick now);
 
+    /// It leaves out the entities whose slots, from `slot_count` on, have been trimmed away.
+    static void write(ByteWriter& out, const Absences& absences, std::size_t slot_count);
+    static void read(ByteReader& in, Absences& absences, std::size_t slot_count);
+
     static void write(ByteWriter& out, const EntityTable& table);
     /// The slots that are not free wait for `revive`.
     static void read(ByteReader& in, EntityTable& table);
@@ -23,9 +27,6 @@ struct SnapshotAccess {
 
     static World adopt(std::shared_ptr<Storage> storage) noexcept { return World(std::move(storage)); }
 };
-
-void write_absences(ByteWriter& out, const Absences& absences);
-[[nodiscard]] Absences read_absences(ByteReader& in);
 
 void write_key(ByteWriter& out, const SystemKey& key);
 [[nodiscard]] SystemKey read_key(ByteReader& in);

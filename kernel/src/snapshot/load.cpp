@@ -32,11 +32,11 @@ public:
         storage_.skipped_commands = in_.number<std::uint64_t>();
         storage_.trims = in_.number<std::uint64_t>();
         SnapshotAccess::read(in_, storage_.clock);
+        SnapshotAccess::read(in_, storage_.entities);
         if (in_.version() >= 2) {
             storage_.callers_tick = in_.number_up_to(storage_.clock.now_tick());
-            storage_.absences = read_absences(in_);
+            SnapshotAccess::read(in_, storage_.absences, storage_.entities.slot_count());
         }
-        SnapshotAccess::read(in_, storage_.entities);
         for (std::size_t left = in_.count(1); left > 0; --left) {
             read_archetype();
         }
@@ -185,7 +185,7 @@ private:
         if (in_.version() >= 2) {
             record.period = in_.number<std::uint64_t>();
             check_contents(record.period != 0, "a system never runs");
-            record.absences = read_absences(in_);
+            SnapshotAccess::read(in_, record.absences, storage_.entities.slot_count());
         }
         for (std::size_t left = in_.count(sizeof(TypeNumber)); left > 0; --left) {
             const TypeNumber number = read_type_number();

@@ -22,9 +22,9 @@ public:
         out_.number(storage_.skipped_commands);
         out_.number(storage_.trims);
         SnapshotAccess::write(out_, storage_.clock);
-        out_.number(storage_.callers_tick);
-        write_absences(out_, storage_.absences);
         SnapshotAccess::write(out_, storage_.entities);
+        out_.number(storage_.callers_tick);
+        SnapshotAccess::write(out_, storage_.absences, storage_.entities.slot_count());
         out_.count(storage_.archetypes.in_storage_order().size());
         for (const Archetype* archetype : storage_.archetypes.in_storage_order()) {
             const std::vector<TypeId> components = by_number(archetype->components());
@@ -128,7 +128,7 @@ private:
     void write_record(const SystemRecord& record) {
         out_.number(record.last_tick);
         out_.number(record.period);
-        write_absences(out_, record.absences);
+        SnapshotAccess::write(out_, record.absences, storage_.entities.slot_count());
         out_.count(record.own_state.size());
         for (const TypeId id : census_.types) {
             if (const auto state = record.own_state.find(id); state != record.own_state.end()) {

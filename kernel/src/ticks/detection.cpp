@@ -156,7 +156,7 @@ ChangeTick advance_tick(Storage& storage, std::uint64_t count) {
 ChangeTick advance_callers_tick(Storage& storage, std::uint64_t count) {
     const ChangeTick tick = advance_tick(storage, count);
     Match off;
-    note_absences(storage.absences, storage, off, std::exchange(storage.callers_tick, tick), tick, true);
+    storage.absences.note(storage, off, std::exchange(storage.callers_tick, tick), true);
     return tick;
 }
 

@@ -10,7 +10,7 @@ namespace {
 /// So that a snapshot can be loaded with no list of them.
 void make_types_known(Storage& storage, const Uses& uses) {
     for (const Use& use : uses.list) {
-        storage.types.add(*use.type);
+        storage.add_type(*use.type);
     }
     for (const auto* types : {&uses.filter.required, &uses.filter.excluded, &uses.relations}) {
         for (const TypeInfo* type : *types) {

@@ -26,6 +26,9 @@ struct WholeAccount {
 
 constexpr Entity payer{0, 1};
 
+/// A parameter that declares its write, and makes it through the world.
+struct Teller {};
+
 /// `reach` is a world or a lookup.
 template <class Account>
 void pay(auto& reach, Account& from, Entity to) {
@@ -42,6 +45,15 @@ void pay(auto& reach, Account& from, Entity to) {
 }
 
 } // namespace
+
+template <>
+struct shoal::Parameter<Teller> : ParameterBase {
+    static void declare(SystemAccess access) { access.write<WholeAccount>(); }
+    static void end(SystemContext context) {
+        context.world().modify<WholeAccount>(payer, [](WholeAccount& account) { ++account.payments; });
+    }
+    static Teller fetch(NoCursor /*cursor*/, RowRange /*rows*/) { return {}; }
+};
 
 TEMPLATE_TEST_CASE("an account that pays itself keeps its money", "", SplitAccount, SparseAccount, WholeAccount) {
     using Account = TestType;
@@ -178,4 +190,12 @@ TEST_CASE("a system can't write through a world that it has captured") {
     CHECK_REFUSED(schedule.run(world), "captured", "Lookup<", "SplitAccount");
     CHECK(world.get<SplitAccount>(payer).money == 100);
     CHECK_NOTHROW(world.modify<SplitAccount>(payer, change));
+}
+
+TEST_CASE("a parameter may write through the world what it has declared") {
+    World world = world_with(WholeAccount{});
+    Schedule schedule;
+    schedule.add("count", [](Teller) {});
+    schedule.run(world);
+    CHECK(world.get<WholeAccount>(payer).payments == 1);
 }

@@ -42,7 +42,7 @@ public:
             find_written_types();
         }
         if (has_shared_state_) {
-            begin_shared_state(tick);
+            begin_shared_state();
         }
         if (has_phases_) {
             begin_parameters(SystemContext(state_));
@@ -128,7 +128,7 @@ private:
     void find_rows();
     void number_buffers();
     void find_written_types();
-    void begin_shared_state(ChangeTick tick);
+    void begin_shared_state();
     void select_and_mark(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch);
     void end_writes() noexcept {
         for (const TypeId component : written_) {

@@ -4,8 +4,10 @@
 // they are on again, it remembers which were off, and since when it has not seen them.
 
 #include <shoal/kernel/change_tick.hpp>
+#include <shoal/kernel/detail/support/function_ref.hpp>
 #include <shoal/kernel/entity.hpp>
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -15,24 +17,42 @@ class Match;
 class Storage;
 struct RowFilter;
 
+/// A spell for which an entity was switched off.
 struct Absence {
     Entity entity;
-    /// The reader's last tick before the entity went off.
+    /// The reader's last tick before it.
     ChangeTick seen;
-    /// Its last tick at which the entity was off.
+    /// The reader's last tick within it.
     ChangeTick missed;
-
-    /// Whether a reader with this tick has yet to see some of what came after `seen`.
-    [[nodiscard]] bool covers(ChangeTick tick) const noexcept { return seen < tick && tick <= missed; }
 };
 
-/// Sorted by entity.
-using Absences = std::vector<Absence>;
+class Absences {
+public:
+    /// For a reader that moves on from the tick `last`. It brings the match `off` up to date. Unless `keeps_past`, it
+    /// forgets the spells that ended before that tick.
+    void note(const Storage& storage, Match& off, ChangeTick last, bool keeps_past);
+    /// The entities that are on now, and were off when the reader had this tick.
+    [[nodiscard]] std::vector<Absence> returned_since(const Storage& storage, ChangeTick tick) const;
 
-/// For a reader that moves from tick `last` to `now`. It brings the match `off` up to date. The dead are
-/// forgotten, and unless `keeps_past` so are the absences that ended before `last`.
-void note_absences(Absences& absences, const Storage& storage, Match& off, ChangeTick last, ChangeTick now,
-                   bool keeps_past);
+private:
+    friend struct SnapshotAccess;
+
+    /// In `seen_`, for an entity that is not off.
+    static constexpr ChangeTick present{UINT64_MAX};
+
+    /// Calls `visit(old entities, new entities)` for the blocks in which the rows that are off differ from `rows_`.
+    void compare(const Match& off, FunctionRef<void(std::span<const Entity>, std::span<const Entity>)> visit) const;
+    void begin_spell(Entity entity, ChangeTick seen);
+
+    /// The entities that were off at the last `note`, by their archetype's place in storage order. Comparing these with
+    /// the rows finds the few that have come or gone, at the speed of memory.
+    std::map<std::size_t, std::vector<Entity>> rows_;
+    std::uint64_t structure_version_ = 0;
+    /// By entity index, for the spells that go on.
+    std::vector<ChangeTick> seen_;
+    /// In the order in which they ended.
+    std::vector<Absence> ended_;
+};
 
 /// What a reader of changes has seen.
 struct ReaderHistory {
