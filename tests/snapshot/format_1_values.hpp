@@ -6,6 +6,7 @@
 
 #include <shoal/kernel/snapshot.hpp>
 
+#include <bit>
 #include <list>
 #include <map>
 #include <optional>
@@ -17,11 +18,20 @@ namespace test::format_1 {
 /// Its members can't be seen.
 class Angle {
 public:
-    explicit Angle(float radians = 0) : radians_(radians) {}
+#ifdef __clang__
+    // clang refuses floats that it can't see into, since it can't rule out padding. So there this class holds an
+    // integer, and `{}` makes one, which lets Shoal see into `Plain`.
+    using Radians = std::uint32_t;
+    Angle() = default;
+#else
+    using Radians = float;
+    explicit Angle() = default;
+#endif
+    explicit Angle(float radians) : radians_(std::bit_cast<Radians>(radians)) {}
     friend bool operator==(const Angle&, const Angle&) = default;
 
 private:
-    float radians_;
+    Radians radians_ = 0;
 };
 
 struct Plain {
