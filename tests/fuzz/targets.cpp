@@ -27,7 +27,7 @@ struct Almanac { // NOLINT(misc-no-recursion)
 };
 
 void spawn_odd_values(World& world) {
-    std::apply([&](auto... values) { world.spawn(values...); }, format_1::values());
+    std::apply([&](const auto&... values) { world.spawn(values...); }, format_1::values());
     world.spawn(Almanac{Name{"ram"}, {{"neap", Total{1}}, {"none", {}}}, {{std::tuple(true, 1.5), {}, {}}}});
 }
 

@@ -27,7 +27,7 @@ void Dispatcher::fire(Occurrence event) {
     Allocation large;
     if (event.value == nullptr) {
         const TypeInfo& type = storage_.types[event.type];
-        const ComponentRef ref = storage_.find(event.entity, event.type);
+        const ComponentRef ref = storage_.require(event.entity, event.type, type);
         if (type.fields.empty() && !type.is_tag) {
             event.value = ref.archetype->cell(ref.archetype->columns()[ref.column], ref.row);
         } else {

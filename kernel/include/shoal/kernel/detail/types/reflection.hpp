@@ -167,7 +167,7 @@ constexpr bool is_base() {
 template <class T, std::size_t EmptyBases = 0>
 constexpr std::size_t binding_size() {
     if constexpr (!std::is_class_v<T> || !std::is_aggregate_v<T> || std::is_empty_v<T> ||
-                  requires { std::tuple_size<T>::value; }) {
+                  requires { std::tuple_size<T>::value; }) { // NOLINT(bugprone-branch-clone): the rest needs a struct.
         return 0;
     } else if constexpr (constexpr std::size_t count = element_count<T>(); !is_base<T, count, EmptyBases>()) {
         return count > EmptyBases ? count - EmptyBases : 0;

@@ -142,7 +142,7 @@ void describe_growth(ListSchema& access) {
         access.append = [](void* place, ValueVisitor fill) {
             List& list = *static_cast<List*>(place);
             auto element = Element();
-            fill(std::addressof(element));
+            fill(static_cast<void*>(std::addressof(element)));
             if constexpr (requires { list.push_back(std::move(element)); }) {
                 list.push_back(std::move(element));
             } else {
