@@ -29,7 +29,6 @@ shoal_library(kernel
     relations/linking.cpp
     relations/order_list.cpp
     relations/sorted_links.cpp
-    relations/target_codes.cpp
     relations/topological_order.cpp
     snapshot/access.cpp
     snapshot/byte_streams.cpp
@@ -86,7 +85,12 @@ shoal_library(kernel
     untyped/untyped_cells.cpp
     untyped/untyped_reader.cpp
     untyped/untyped_rows.cpp
-    untyped/untyped_value.cpp)
+    untyped/untyped_value.cpp
+    views/link_view.cpp
+    views/row_view.cpp
+    views/sorted_link_view.cpp
+    views/type_view.cpp
+    views/version_view.cpp)
 shoal_precompile(shoal_kernel PRIVATE <shoal/kernel/detail/storage/storage.hpp>)
 target_link_libraries(shoal_kernel PUBLIC shoal::xsimd_headers PRIVATE ${CMAKE_DL_LIBS})
 

@@ -47,7 +47,7 @@ set(test_files
     kernel/model_test
     kernel/relations/link_cycles_test
     kernel/relations/relations_test
-    kernel/relations/target_codes_test
+    kernel/relations/sorted_links_test
     kernel/storage/entity_table_test
     kernel/storage/hash_test
     kernel/storage/lookup_test

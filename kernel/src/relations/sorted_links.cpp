@@ -11,8 +11,6 @@ namespace {
 constexpr std::size_t links_per_task = 16'384;
 /// With more edits than one in this many links, sorting afresh is less work.
 constexpr std::size_t most_edited = 16;
-/// In a core's own cache.
-constexpr std::size_t most_cached_bytes = std::size_t{512} << 10U;
 
 struct FarEnds {
     [[nodiscard]] std::uint32_t get(std::size_t link) const noexcept { return unsorted[link]; }
@@ -29,43 +27,12 @@ std::uint32_t signature_of(Indices list) noexcept {
     constexpr std::size_t longest = 64;
     std::uint32_t signature = list.size() > longest ? ~0U : 0;
     for (const std::uint32_t far : list.first(list.size() > longest ? 0 : list.size())) {
-        signature |= signature_bit(far);
+        signature |= SortedLinkView::signature_bit(far);
     }
     return signature;
 }
 
 } // namespace
-
-template <std::unsigned_integral Entry>
-bool SortedLinks::View::follow_in(const Entry* entries, Indices near, bool are_scattered,
-                                  std::uint32_t* __restrict far) const noexcept {
-    const auto fetch = [entries, view = *this](std::size_t index) {
-        fetch_soon(entries + view.place_of(static_cast<std::uint32_t>(index)));
-    };
-    if (!are_scattered) {
-        // They mostly ascend, so this is where the next call will read.
-        for (std::size_t i = 0; i < near.size(); i += cache_line / sizeof(Entry)) {
-            fetch(near[i] + near.size());
-        }
-    } else if (count_ * sizeof(Entry) > most_cached_bytes) {
-        std::ranges::for_each(near, fetch);
-    }
-    const std::uint32_t* const targets = codes_ != nullptr ? codes_->targets() : nullptr;
-    // Only `not_found` carries into the upper half.
-    std::uint64_t carries = 0;
-#pragma GCC unroll 4
-    for (std::size_t i = 0, size = near.size(); i < size; ++i) {
-        const Entry entry = entries[place_of(near[i])];
-        far[i] = sizeof(Entry) == 1 ? targets[entry] : entry;
-        carries |= std::uint64_t{far[i]} + 1;
-    }
-    return carries <= not_found;
-}
-
-bool SortedLinks::View::follow(Indices near, bool are_scattered, std::uint32_t* far) const noexcept {
-    return codes_ != nullptr ? follow_in(codes_->codes(), near, are_scattered, far)
-                             : follow_in(starts_, near, are_scattered, far);
-}
 
 struct SortedLinks::Lock {
     std::mutex mutex;
@@ -83,15 +50,15 @@ void SortedLinks::note_edit(std::uint32_t near, std::uint32_t far, bool is_attac
     }
 }
 
-SortedLinks::View SortedLinks::view() const noexcept {
-    View view;
-    view.codes_ = codes_.is_used() ? &codes_ : nullptr;
+SortedLinkView SortedLinks::view() const noexcept {
+    SortedLinkView view;
     view.starts_ = starts_.data();
     view.lengths_ = lengths_.data();
     view.signatures_ = signatures_.data();
     view.pool_ = pool_.data();
     view.first_ = first_;
     view.count_ = count_;
+    view.groups_ = groups_;
     return view;
 }
 
@@ -101,7 +68,6 @@ void SortedLinks::drop() noexcept {
     for (Buffer<std::uint32_t>* numbers : {&starts_, &lengths_, &signatures_, &pool_}) {
         *numbers = Buffer<std::uint32_t>();
     }
-    codes_.reset(false);
     edits_ = std::vector<Edit>();
 }
 
@@ -134,7 +100,6 @@ void SortedLinks::cover(std::size_t count) {
         numbers->resize(kept);
         numbers->resize(count_ + slack, numbers == &starts_ ? not_found : 0);
     }
-    codes_.resize(kept, count_ + slack);
     linked_in_group_.resize(divide_up(count_, group_size));
 }
 
@@ -161,8 +126,6 @@ void SortedLinks::rebuild(const LinkTable& table, LinkEnd end, const LoopRunner&
     }
     first_ = std::min(lowest, past_highest) / group_size * group_size;
     count_ = 0;
-    codes_.reset(end == as_source && table.rules().exclusive &&
-                 table.linked_count(as_target) <= TargetCodes::most_targets_at_start);
     cover(past_highest - first_);
     // Free links go into a last bucket.
     std::ranges::transform(keys, keys.begin(), [first = first_, count = count_](std::uint32_t key) {
@@ -182,7 +145,6 @@ void SortedLinks::rebuild(const LinkTable& table, LinkEnd end, const LoopRunner&
                 starts_[index] = list.size() == 1 ? list.front() : starts[index];
                 lengths_[index] = static_cast<std::uint32_t>(list.size());
                 signatures_[index] = signature_of(list);
-                codes_.set(index, list.front());
                 ++linked;
             }
         }
@@ -240,7 +202,6 @@ void SortedLinks::set_list(std::uint32_t near, Indices list) {
     std::uint32_t& length = lengths_[near - first_];
     if (list.size() <= 1) {
         start = list.empty() ? not_found : list.front();
-        codes_.set(near - first_, start);
     } else {
         if (list.size() > length) {
             const std::size_t used = pool_.size() - slack;

@@ -1,5 +1,7 @@
 #include "comparison.hpp"
 
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
 #include <shoal/kernel/error.hpp>
 
 #include <cstring>
@@ -66,39 +68,43 @@ void round_for(Operand& constant, std::optional<FieldType> other) {
 class OperandReader {
 public:
     OperandReader(const Operand& operand, const Storage& storage, std::span<const std::uint32_t* const> columns)
-        : operand_(operand), storage_(storage), columns_(columns),
-          info_(operand.type ? &operand.type->detail_info() : nullptr),
-          id_(info_ != nullptr ? storage.types.find(*info_) : not_found) {}
+        : operand_(operand), entities_(RowView(storage).entities()), columns_(columns),
+          info_(operand.type ? &operand.type->detail_info() : nullptr) {
+        if (info_ != nullptr) {
+            component_ = ComponentView(storage, *info_);
+            links_ = LinkView(storage, *info_);
+        }
+    }
 
     /// Empty if the component or the link is absent.
     [[nodiscard]] std::optional<long double> read(std::size_t row) const noexcept {
         if (columns_.empty()) {
             return operand_.number;
         }
-        const Entity entity = storage_.entities.entity_at(columns_[0][row]);
+        const Entity entity = entities_.entity_at(columns_[0][row]);
         if (info_ == nullptr) {
             return order_of(entity);
         }
         const FieldInfo& field = info_->fields[operand_.field];
         if (columns_.size() == 2) {
-            const auto* payload = static_cast<const std::byte*>(
-                payload_between(storage_.relations.find(id_), entity, storage_.entities.entity_at(columns_[1][row])));
+            const auto* payload =
+                static_cast<const std::byte*>(links_.find_payload(entity, entities_.entity_at(columns_[1][row])));
             return payload != nullptr ? std::optional(number_at(payload + field.offset, field.type)) : std::nullopt;
         }
-        const ComponentRef ref = storage_.find(entity, id_);
+        const ComponentRef ref = component_.find(entity);
         if (!ref) {
             return std::nullopt;
         }
-        return number_at(ref.archetype->cell(ref.archetype->columns()[ref.column + operand_.field], ref.row),
-                         field.type);
+        return number_at(field_cell(ref, operand_.field), field.type);
     }
 
 private:
     const Operand& operand_;
-    const Storage& storage_;
+    const EntityTable& entities_;
     std::span<const std::uint32_t* const> columns_;
     const TypeInfo* info_;
-    TypeId id_;
+    ComponentView component_;
+    LinkView links_;
 };
 
 unsigned outcome_of(long double a, long double b) noexcept {

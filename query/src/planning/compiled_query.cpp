@@ -1,5 +1,7 @@
 #include "compiled_query.hpp"
 
+#include <shoal/kernel/detail/views/row_view.hpp>
+#include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/query/detail/nearness.hpp>
 
@@ -100,10 +102,11 @@ void CompiledQuery::note_selection(const Selection& selection) {
 
 std::vector<SharedRows> CompiledQuery::rows_in(const Storage& storage, ReaderHistory history) const {
     const std::scoped_lock lock(mutex_);
-    if (storage_.lock().get() != &storage || structure_version_ != storage.structure_version()) {
+    const std::uint64_t structure_version = VersionView(storage).structure();
+    if (storage_.lock().get() != &storage || structure_version_ != structure_version) {
         rows_.assign(pattern.clauses.size(), nullptr);
-        storage_ = storage.weak_from_this();
-        structure_version_ = storage.structure_version();
+        storage_ = RowView(storage).identity();
+        structure_version_ = structure_version;
     }
     for (std::size_t id = 0; id < rows_.size(); ++id) {
         const Clause& clause = pattern.clauses[id];

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <shoal/kernel/detail/views/type_view.hpp>
 #include <shoal/query/query_names.hpp>
 
 namespace shoal::detail {
 
 /// Taking a relation for a component, or the reverse, would silently match nothing.
-inline KnownUse use_in(const Storage& storage, TypeId type) {
-    const bool is_relation = storage.relations.find(type) != nullptr || type == storage.child_of;
-    const bool is_component = storage.has_as_component(type);
+inline KnownUse use_in(TypeView types, const TypeInfo& type) {
+    const bool is_relation = types.is_relation(type);
+    const bool is_component = types.is_component(type);
     if (is_component == is_relation) {
         return KnownUse::either;
     }

@@ -4,6 +4,7 @@
 // nothing here depends on the order in which terms were written.
 
 #include <shoal/kernel/detail/iteration/match.hpp>
+#include <shoal/kernel/detail/views/link_view.hpp>
 #include <shoal/query/detail/term.hpp>
 
 #include <bit>

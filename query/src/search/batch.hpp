@@ -2,6 +2,8 @@
 
 #include "planning/pattern.hpp"
 
+#include <shoal/kernel/detail/views/sorted_link_view.hpp>
+
 namespace shoal::detail {
 
 /// The columns that come after the sources'.

@@ -2,19 +2,21 @@
 
 // Searching, intersecting and following sorted lists of entity indices.
 
-#include <shoal/kernel/detail/relations/link_table.hpp>
+#include <shoal/kernel/detail/support/paged_array.hpp>
 #include <shoal/kernel/detail/support/simd.hpp>
+#include <shoal/kernel/detail/views/sorted_link_view.hpp>
 
 #include <optional>
+#include <vector>
 
 namespace shoal::detail {
 
-/// It reads up to `SortedLinks::slack` indices past the list's end. Most lists are short, and cost no branch.
+/// It reads up to `SortedLinkView::slack` indices past the list's end. Most lists are short, and cost no branch.
 inline bool contains(Indices list, std::uint32_t index) noexcept {
     using Vector = xsimd::batch<std::int32_t>;
     constexpr std::size_t window = std::max<std::size_t>(8, Vector::size);
-    static constexpr std::array<std::int32_t, SortedLinks::slack> lanes{0, 1, 2,  3,  4,  5,  6,  7,
-                                                                        8, 9, 10, 11, 12, 13, 14, 15};
+    static constexpr std::array<std::int32_t, SortedLinkView::slack> lanes{0, 1, 2,  3,  4,  5,  6,  7,
+                                                                           8, 9, 10, 11, 12, 13, 14, 15};
     const std::uint32_t* first = list.data();
     std::size_t count = list.size();
     while (count > window) {
@@ -57,7 +59,7 @@ struct PartialList {
 /// What one entity reaches through any number of links, found breadth first and only as far as is asked.
 class Walk {
 public:
-    Walk(SortedLinks::View links, bool includes_start) noexcept : links_(links), includes_start_(includes_start) {}
+    Walk(SortedLinkView links, bool includes_start) noexcept : links_(links), includes_start_(includes_start) {}
 
     [[nodiscard]] std::uint32_t start() const noexcept { return start_; }
     /// How many entities it has left, and links it has followed, since that start.
@@ -74,7 +76,7 @@ private:
     void add(Indices indices, std::size_t& work);
     [[nodiscard]] bool has_seen(std::uint32_t index) const noexcept;
 
-    SortedLinks::View links_;
+    SortedLinkView links_;
     bool includes_start_;
     std::uint32_t start_ = not_found;
     /// The links of those before `followed_` have been added.

@@ -22,16 +22,17 @@ Machine::Flow Machine::check(const Step& step, Batch& batch) {
     const bool is_reversed = !step.sides.empty() && step.sides[0].end == as_target;
     const std::uint32_t* near = batch.column(is_reversed ? clause.slots.back() : clause.slots.front());
     const std::uint32_t* far = batch.column(is_reversed ? clause.slots.front() : clause.slots.back());
-    const SortedLinks::View links = step.sides.empty() ? SortedLinks::View() : search_.links(step.sides[0]);
+    const SortedLinkView links = step.sides.empty() ? SortedLinkView() : search_.links(step.sides[0]);
     switch (step.action) {
     case Action::check_filter:
-        if (const EntityTable& entities = search_.storage().entities;
+        if (const EntityTable& entities = search_.entities();
             entities.slot_count() > most_cached_slots && batch.is_scattered(clause.slots.front())) {
             std::for_each_n(near, batch.size,
                             [slots = entities.view()](std::uint32_t index) { slots.prefetch(index); });
         }
-        keep_if(batch, [near, &rows = search_.rows(step.clause), &entities = search_.storage().entities](
-                           std::size_t row) { return rows.has(entities.location_at(near[row])); });
+        keep_if(batch, [near, &rows = search_.rows(step.clause), &entities = search_.entities()](std::size_t row) {
+            return rows.has(entities.location_at(near[row]));
+        });
         break;
     case Action::check_linked:
         keep_if(batch, [=](std::size_t row) { return !links.of(near[row]).empty(); });

@@ -132,26 +132,27 @@ Machine::Flow Machine::bind(const Step& step, Batch& batch) {
 
 Machine::Flow Machine::scan(const Step& step, Batch& batch) {
     if (step.only_counts) {
-        const std::size_t count =
-            step.sides.empty() ? search_.rows(step.clause).size() : search_.linked_count(step.sides[0]);
+        const std::size_t count = step.sides.empty()
+                                      ? search_.rows(step.clause).size()
+                                      : search_.relation(step.sides[0].clause).linked_count(step.sides[0].end);
         return tally_rows(step, batch, [count](std::size_t) { return count; });
     }
     if (step.action == Action::list_blocks || step.action == Action::list_groups) {
         return bind_part(step, batch,
                          step.sides.empty() ? search_.rows(step.clause).blocks()
-                                            : search_.linked_groups(step.sides[0]));
+                                            : search_.links(step.sides[0]).groups());
     }
-    std::array<std::uint32_t, std::max<std::size_t>(block_rows, SortedLinks::group_size)> found;
+    std::array<std::uint32_t, std::max<std::size_t>(block_rows, SortedLinkView::group_size)> found;
     const std::uint32_t* parts = batch.column(step.slot);
-    const SortedLinks::View links = step.sides.empty() ? SortedLinks::View() : search_.links(step.sides[0]);
+    const SortedLinkView links = step.sides.empty() ? SortedLinkView() : search_.links(step.sides[0]);
     return Expansion(*this, step, batch).run([&](std::size_t row) {
         if (step.sides.empty()) {
             return Indices(found.data(), search_.rows(step.clause).list(parts[row], found.data()));
         }
-        work_ += SortedLinks::group_size;
+        work_ += SortedLinkView::group_size;
         std::size_t count = 0;
-        for (std::uint32_t i = 0; i < SortedLinks::group_size; ++i) {
-            found[count] = (parts[row] * SortedLinks::group_size) + i;
+        for (std::uint32_t i = 0; i < SortedLinkView::group_size; ++i) {
+            found[count] = (parts[row] * SortedLinkView::group_size) + i;
             count += links.of(found[count]).empty() ? 0 : 1;
         }
         return Indices(found.data(), count);
@@ -174,7 +175,7 @@ Machine::Flow Machine::expand(const Step& step, Batch& batch) {
                          [links = search_.links(step.sides[0]),
                           from = batch.column(step.sides[0].from)](std::size_t row) { return links.of(from[row]); });
     }
-    std::vector<SortedLinks::View> links;
+    std::vector<SortedLinkView> links;
     std::ranges::transform(step.sides, std::back_inserter(links),
                            [this](LinkSide side) { return search_.links(side); });
     std::vector<Indices> lists(links.size());
@@ -207,8 +208,7 @@ PartialList Machine::near_list(const Step& step, std::uint32_t centre, std::size
     const std::size_t most = std::max<std::size_t>(limit, 64);
     found.clear();
     search_.index(step.clause)
-        .find(search_.storage().entities.entity_at(centre), search_.pattern().clauses[step.clause].term->radius, most,
-              found);
+        .find(search_.entities().entity_at(centre), search_.pattern().clauses[step.clause].term->radius, most, found);
     std::ranges::sort(found);
     work_ += 100 + (16 * found.size());
     return {found, found.size() < most};

@@ -43,7 +43,7 @@ Machine::Flow Machine::walk(const Step& step, Batch& batch) {
 
 PathEnds& Machine::ends_from(const Step& step, std::uint32_t start) {
     const LinkSide side = step.sides[0];
-    const bool never_rejoins = search_.table(side.clause)->rules().exclusive;
+    const bool never_rejoins = search_.relation(side.clause).is_exclusive();
     PathEnds& ends =
         path_cache()
             .ends.try_emplace(&step, search_.links(side), includes_start(search_.pattern(), step), never_rejoins)
@@ -82,9 +82,8 @@ Machine::Flow Machine::check_path(const Step& step, Batch& batch) {
             return *answer;
         }
         work_ += work_per_long_path;
-        const LinkTable* table = search_.table(step.clause);
         return path_cache()
-            .reachability.try_emplace(table, *table, search_.runner())
+            .reachability.try_emplace(&clause.relation(), search_.relation(step.clause), search_.runner())
             .first->second.reaches(ends[as_source][row], ends[as_target][row]);
     });
 }

@@ -12,7 +12,7 @@ namespace shoal::detail {
 /// What the steps of a search have found out about long paths. It only saves time, and serves one thread at a time.
 struct PathCache {
     std::map<const Step*, PathEnds> ends;
-    std::map<const LinkTable*, Reachability> reachability;
+    std::map<const TypeInfo*, Reachability> reachability;
 };
 
 /// Passes caches on from one piece to a later one, so that there are no more of them than threads.

@@ -14,7 +14,7 @@ public:
     using Test = FunctionRef<void(Indices, std::span<std::uint64_t>)>;
 
     /// `never_rejoins` says that paths which have parted can't meet again.
-    PathEnds(SortedLinks::View links, bool includes_start, bool never_rejoins) noexcept
+    PathEnds(SortedLinkView links, bool includes_start, bool never_rejoins) noexcept
         : components_(links), includes_start_(includes_start), never_rejoins_(never_rejoins) {}
 
     /// Comes before the other calls with that start.

@@ -2,12 +2,12 @@
 
 namespace shoal::detail {
 
-Reachability::Reachability(const LinkTable& table, const LoopRunner& runner)
-    : table_(table), runner_(runner), components_(table.sorted(as_source, runner).view()) {}
+Reachability::Reachability(LinkView links, const LoopRunner& runner)
+    : links_(links), runner_(runner), components_(links.sorted(as_source, runner)) {}
 
 bool Reachability::reaches(std::uint32_t source, std::uint32_t target) {
     // The forest may take in the whole relation, which a few walks that meet early would not.
-    const bool is_forest_due = table_.rules().exclusive || work_ > 8 * table_.size();
+    const bool is_forest_due = links_.is_exclusive() || work_ > 8 * links_.size();
     std::optional<bool> answer = is_forest_due ? ask_forest(source, target) : std::nullopt;
     const auto walk_on = [this](std::uint32_t start, LinkEnd end, std::uint32_t goal, std::size_t steps) {
         Walk& walk = walk_from(start, end);
@@ -57,7 +57,7 @@ void Reachability::add_node(std::uint32_t component) {
 Walk& Reachability::walk_from(std::uint32_t start, LinkEnd end) {
     std::vector<Walk>& walks = walks_[end];
     if (walks.empty()) {
-        walks.assign(kept_walks, Walk(table_.sorted(end, runner_).view(), false));
+        walks.assign(kept_walks, Walk(links_.sorted(end, runner_), false));
     }
     const auto chosen = std::ranges::find(walks.begin(), walks.end() - 1, start, &Walk::start);
     std::rotate(walks.begin(), chosen, chosen + 1);

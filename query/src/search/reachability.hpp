@@ -3,6 +3,9 @@
 #include "lists.hpp"
 #include "strong_components.hpp"
 
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/loop_runner.hpp>
+
 namespace shoal::detail {
 
 /// Says whether a path of one link or more leads from one entity to another, for many such pairs in a deep relation.
@@ -10,7 +13,7 @@ namespace shoal::detail {
 /// both ends, and keeps the last few walks, since one end of the pairs often repeats.
 class Reachability {
 public:
-    Reachability(const LinkTable& table, const LoopRunner& runner);
+    Reachability(LinkView links, const LoopRunner& runner);
 
     bool reaches(std::uint32_t source, std::uint32_t target);
 
@@ -33,7 +36,7 @@ private:
     void add_node(std::uint32_t component);
     Walk& walk_from(std::uint32_t start, LinkEnd end);
 
-    const LinkTable& table_;
+    LinkView links_;
     const LoopRunner& runner_;
     StrongComponents components_;
     std::vector<Node> nodes_;

@@ -5,73 +5,76 @@
 #include "planning/explain.hpp"
 #include "sharded_visit.hpp"
 
-#include <shoal/kernel/detail/ticks/detection.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
+#include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/world.hpp>
 
 namespace shoal::detail {
 namespace {
 
-/// The system's search, or else one for this call alone.
-class OpenSearch {
-public:
-    explicit OpenSearch(const Request& request) : request_(request), search_(request.open_search) {
-        Storage& storage = storage_of(*request.world);
-        if (const SlotSet missing = request.query->pattern.always_pinned & ~request.pins.slots) {
-            throw Error("the query says that " + request.query->pattern.name_of(first_slot(missing)) +
-                        " is pinned: call `pin` for it");
+/// Describes a run outside any system, and prepares the world for it.
+RunState standalone_run(const Request& request) {
+    const CompiledQuery& query = *request.query;
+    RunState state;
+    state.storage = &storage_of(*request.world);
+    state.runner = request.runner;
+    for (const auto& [type, kinds] : query.ticks) {
+        if (!request.since) {
+            throw Error("outside a system, a query has no last run for changes to be newer than: call `since` with a "
+                        "tick from `advance_tick`");
         }
-        if (search_ == nullptr) {
-            open(*request.query, storage);
-        }
+        state.history = VersionView(*state.storage).history_since(*request.since, *type, kinds);
+    }
+    if (request.may_change_world) {
+        attach_query(query, SystemContext(state));
+    } else if (!query.indices.empty()) {
+        throw Error("a query's nearness brings its index up to date, so it needs a world that is not const");
+    }
+    return state;
+}
+
+/// Checks the pins, and calls `use` with the system's search, or else with one that is opened for this call alone.
+void with_search(const Request& request, FunctionRef<void(const Search&)> use) {
+    const Pattern& pattern = request.query->pattern;
+    const RowView rows(storage_of(*request.world));
+    if (const SlotSet missing = pattern.always_pinned & ~request.pins.slots) {
+        throw Error("the query says that " + pattern.name_of(first_slot(missing)) + " is pinned: call `pin` for it");
+    }
+    const auto use_if_pins_live = [&](const Search& search) {
         for_each_slot(request.pins.slots, [&](SourceSlot slot) {
-            if (!storage.entities.is_alive(request.pins.entities[slot])) {
-                throw_dead(request.pins.entities[slot], "pin " + request.query->pattern.name_of(slot) + " to");
+            if (const Entity pinned = request.pins.entities[slot]; !rows.entities().is_alive(pinned)) {
+                rows.require_alive(pinned, ("pin " + pattern.name_of(slot) + " to").c_str());
             }
         });
+        use(search);
+    };
+    if (request.open_search != nullptr) {
+        use_if_pins_live(*request.open_search);
+        return;
     }
+    const RunState state = standalone_run(request);
+    rows.while_frozen([&] { use_if_pins_live(Search(*request.query, SystemContext(state))); });
+}
 
-    [[nodiscard]] const Chain& plan(Goal goal) const { return search_->plan(request_.pins.slots, goal); }
-    void run(Goal goal, const Gathering& gathering) const { drive(*search_, plan(goal), request_.pins, gathering); }
+void run_search(const Search& search, const Pins& pins, Goal goal, const Gathering& gathering) {
+    drive(search, search.plan(pins.slots, goal), pins, gathering);
+}
 
-    [[nodiscard]] std::uint64_t count(Goal goal, RowsByStep* rows_by_step = nullptr) const {
-        std::uint64_t total = 0;
-        const auto make = [&](bool) -> std::unique_ptr<Gatherer> {
-            return std::make_unique<Counter>(total, goal == Goal::any);
-        };
-        run(goal, {make, false, rows_by_step});
-        return total;
-    }
+std::uint64_t count_in(const Search& search, const Pins& pins, Goal goal, RowsByStep* rows_by_step = nullptr) {
+    std::uint64_t total = 0;
+    const auto make = [&](bool) -> std::unique_ptr<Gatherer> {
+        return std::make_unique<Counter>(total, goal == Goal::any);
+    };
+    run_search(search, pins, goal, {make, false, rows_by_step});
+    return total;
+}
 
-private:
-    void open(const CompiledQuery& query, Storage& storage) {
-        RunState state;
-        state.storage = &storage;
-        state.runner = request_.runner;
-        for (const auto& [type, kinds] : query.ticks) {
-            if (!request_.since) {
-                throw Error(
-                    "outside a system, a query has no last run for changes to be newer than: call `since` with a "
-                    "tick from `advance_tick`");
-            }
-            refuse_future_tick(storage, *request_.since);
-            require_detection(storage, *type, kinds);
-            state.history = {*request_.since, &storage.absences};
-        }
-        if (request_.may_change_world) {
-            attach_query(query, SystemContext(state));
-        } else if (!query.indices.empty()) {
-            throw Error("a query's nearness brings its index up to date, so it needs a world that is not const");
-        }
-        freeze_.emplace(storage);
-        search_ = &own_.emplace(query, SystemContext(state));
-    }
-
-    const Request& request_;
-    const Search* search_;
-    std::optional<Storage::Freeze> freeze_;
-    std::optional<Search> own_;
-};
+std::uint64_t count_for(const Request& request, Goal goal) {
+    std::uint64_t total = 0;
+    with_search(request, [&](const Search& search) { total = count_in(search, request.pins, goal); });
+    return total;
+}
 
 void refuse_tested_writes(const CompiledQuery& query, const Storage& storage, std::uint64_t writes_before) {
     if (writes_to_tested(query, storage) != writes_before) {
@@ -82,7 +85,7 @@ void refuse_tested_writes(const CompiledQuery& query, const Storage& storage, st
 
 void note_writes(const CompiledQuery& query, Storage& storage) {
     for (const ComponentType& type : query.written) {
-        storage.note_write(storage.types.find(type.detail_info()));
+        note_write_to(storage, type.detail_info());
     }
 }
 
@@ -153,25 +156,26 @@ void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit) {
     if (request.block != nullptr && !query.written.empty()) {
         refuse_parallel_loop(*request.block, "a query that writes");
     }
-    const OpenSearch search(request);
-    const std::uint64_t writes = writes_to_tested(query, storage);
-    const auto visit_safely = [&](Tuples tuples) {
-        refuse_overlap(query, tuples);
-        note_writes(query, storage);
-        const bool goes_on = visit(tuples);
-        if (goes_on) {
-            refuse_tested_writes(query, storage, writes);
-        }
-        return goes_on;
-    };
-    const SlotSet columns = result_columns(query);
-    const auto make = [&](bool is_in_turn) -> std::unique_ptr<Gatherer> {
-        if (is_in_turn) {
-            return std::make_unique<DirectVisitor>(visit_safely);
-        }
-        return std::make_unique<DelayedVisitor>(visit_safely, columns);
-    };
-    search.run(Goal::tuples, {make, true});
+    with_search(request, [&](const Search& search) {
+        const std::uint64_t writes = writes_to_tested(query, storage);
+        const auto visit_safely = [&](Tuples tuples) {
+            refuse_overlap(query, tuples);
+            note_writes(query, storage);
+            const bool goes_on = visit(tuples);
+            if (goes_on) {
+                refuse_tested_writes(query, storage, writes);
+            }
+            return goes_on;
+        };
+        const SlotSet columns = result_columns(query);
+        const auto make = [&](bool is_in_turn) -> std::unique_ptr<Gatherer> {
+            if (is_in_turn) {
+                return std::make_unique<DirectVisitor>(visit_safely);
+            }
+            return std::make_unique<DelayedVisitor>(visit_safely, columns);
+        };
+        run_search(search, request.pins, Goal::tuples, {make, true});
+    });
 }
 
 void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit) {
@@ -182,31 +186,36 @@ void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit) {
         refuse_parallel_loop(*request.block, "a query that writes");
     }
     const InParallelLoop loop(request.block);
-    const OpenSearch search(request);
-    const std::uint64_t writes = writes_to_tested(query, storage);
-    note_writes(query, storage);
-    ShardedVisit sharded(source, result_columns(query), *request.runner, visit);
-    search.run(Goal::tuples, {[&](bool) { return sharded.make_gatherer(); }, true});
-    sharded.flush();
-    refuse_tested_writes(query, storage, writes);
+    with_search(request, [&](const Search& search) {
+        const std::uint64_t writes = writes_to_tested(query, storage);
+        note_writes(query, storage);
+        ShardedVisit sharded(source, result_columns(query), *request.runner, visit);
+        run_search(search, request.pins, Goal::tuples, {[&](bool) { return sharded.make_gatherer(); }, true});
+        sharded.flush();
+        refuse_tested_writes(query, storage, writes);
+    });
 }
 
 void gather_tuples(const Request& request, FunctionRef<OwningPointer<Gatherer>()> make_gatherer) {
     const InParallelLoop loop(request.block);
-    OpenSearch(request).run(Goal::tuples, {[&](bool) { return std::unique_ptr<Gatherer>(make_gatherer().release()); }});
+    const auto make = [&](bool) { return std::unique_ptr<Gatherer>(make_gatherer().release()); };
+    with_search(request, [&](const Search& search) { run_search(search, request.pins, Goal::tuples, {make}); });
 }
 
-std::uint64_t count_tuples(const Request& request) { return OpenSearch(request).count(Goal::count); }
+std::uint64_t count_tuples(const Request& request) { return count_for(request, Goal::count); }
 
-bool any_tuple(const Request& request) { return OpenSearch(request).count(Goal::any) != 0; }
+bool any_tuple(const Request& request) { return count_for(request, Goal::any) != 0; }
 
 std::string explain(const Request& request, bool for_counting) {
-    const OpenSearch search(request);
     const Goal goal = for_counting ? Goal::count : Goal::tuples;
-    RowsByStep rows;
-    const std::uint64_t tuples = search.count(goal, &rows);
-    return show_plan(request.query->pattern, search.plan(goal), rows) + std::to_string(tuples) +
-           (tuples == 1 ? " tuple\n" : " tuples\n");
+    std::string text;
+    with_search(request, [&](const Search& search) {
+        RowsByStep rows;
+        const std::uint64_t tuples = count_in(search, request.pins, goal, &rows);
+        text = show_plan(search.pattern(), search.plan(request.pins.slots, goal), rows) + std::to_string(tuples) +
+               (tuples == 1 ? " tuple\n" : " tuples\n");
+    });
+    return text;
 }
 
 void declare_query(const CompiledQuery& query, SystemAccess access) {
@@ -235,7 +244,7 @@ void declare_query(const CompiledQuery& query, SystemAccess access) {
 
 void attach_query(const CompiledQuery& query, SystemContext context) {
     for (const ComponentType& type : query.tested) {
-        context.detail_state().storage->add_type(type.detail_info());
+        count_writes(*context.detail_state().storage, type.detail_info());
     }
     std::ranges::for_each(query.indices, [&](const Nearness* nearness) { nearness->attach(context); });
 }

@@ -3,6 +3,8 @@
 #include "path_cache.hpp"
 #include "planning/compiled_query.hpp"
 
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
 #include <shoal/query/detail/nearness.hpp>
 
 namespace shoal::detail {
@@ -18,23 +20,20 @@ public:
 
     [[nodiscard]] const Pattern& pattern() const noexcept { return pattern_; }
     [[nodiscard]] const Storage& storage() const noexcept { return storage_; }
+    [[nodiscard]] const EntityTable& entities() const noexcept { return entities_; }
     [[nodiscard]] const LoopRunner& runner() const noexcept { return runner_; }
     [[nodiscard]] const Chain& plan(SlotSet pinned, Goal goal) const { return plans_->plan(pattern_, pinned, goal); }
 
     [[nodiscard]] const SourceRows& rows(ClauseId clause) const noexcept { return *rows_[clause]; }
     [[nodiscard]] const Nearness::Held& index(ClauseId clause) const noexcept { return *sources_[clause].index; }
-    /// Null if the world has never had such a link.
-    [[nodiscard]] const LinkTable* table(ClauseId clause) const noexcept { return sources_[clause].table; }
-    [[nodiscard]] SortedLinks::View links(LinkSide side) const;
-    [[nodiscard]] Indices linked_groups(LinkSide side) const;
-    [[nodiscard]] std::size_t linked_count(LinkSide side) const noexcept;
-
+    [[nodiscard]] const LinkView& relation(ClauseId clause) const noexcept { return sources_[clause].links; }
+    [[nodiscard]] SortedLinkView links(LinkSide side) const { return relation(side.clause).sorted(side.end, runner_); }
     /// For all its runs to share. Null if a value that a clause reads may have been written between two of them.
     [[nodiscard]] PathCachePool* path_caches() const;
 
 private:
     struct Source {
-        const LinkTable* table = nullptr;
+        LinkView links;
         const Nearness::Held* index = nullptr;
     };
 
@@ -43,6 +42,7 @@ private:
     const CompiledQuery& query_;
     const Pattern& pattern_;
     const Storage& storage_;
+    const EntityTable& entities_;
     const LoopRunner& runner_;
     std::vector<SharedRows> rows_;
     std::vector<OwningPointer<const Nearness::Held>> held_;

@@ -1,11 +1,13 @@
 #include "source_rows.hpp"
 
+#include <shoal/kernel/detail/views/row_view.hpp>
+
 #include <numeric>
 
 namespace shoal::detail {
 
 SourceRows::SourceRows(const Storage& storage, const RowFilter& filter, ReaderHistory history)
-    : first_blocks_(storage.archetypes.size(), not_found) {
+    : first_blocks_(RowView(storage).archetype_count(), not_found) {
     match_.update(storage, filter);
     for (const MatchedArchetype& matched : match_.archetypes()) {
         first_blocks_[matched.archetype->index()] = static_cast<std::uint32_t>(matched.first_block);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/iteration/row_selector.hpp>
+#include <shoal/kernel/detail/views/sorted_link_view.hpp>
 
 #include <vector>
 

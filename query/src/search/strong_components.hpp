@@ -1,6 +1,9 @@
 #pragma once
 
-#include <shoal/kernel/detail/relations/link_table.hpp>
+#include <shoal/kernel/detail/support/paged_array.hpp>
+#include <shoal/kernel/detail/views/sorted_link_view.hpp>
+
+#include <vector>
 
 namespace shoal::detail {
 
@@ -8,7 +11,7 @@ namespace shoal::detail {
 /// Each has a higher number than all that it leads to. The numbers depend on what was asked first, so no result may.
 class StrongComponents {
 public:
-    explicit StrongComponents(SortedLinks::View links) noexcept : links_(links) {}
+    explicit StrongComponents(SortedLinkView links) noexcept : links_(links) {}
 
     /// Finds all that `start` leads to, and returns its own.
     std::uint32_t explore(std::uint32_t start);
@@ -48,7 +51,7 @@ private:
     void enter(std::uint32_t index);
     void leave(std::uint32_t index);
 
-    SortedLinks::View links_;
+    SortedLinkView links_;
     PagedArray<Mark> marks_;
     std::vector<std::uint32_t> members_;
     std::vector<std::uint32_t> starts_{0};

@@ -33,10 +33,10 @@ QueryNames::QueryNames() {
 }
 
 QueryNames::QueryNames(const World& world) {
-    const detail::Storage& storage = detail::storage_of(world);
-    for (detail::TypeId id = 0; id < storage.types.size(); ++id) {
-        const ComponentType type(storage.types[id]);
-        names_.push_back({type.name(), type, detail::use_in(storage, id)});
+    const detail::TypeView types(detail::storage_of(world));
+    for (const detail::TypeInfo* info : types.all()) {
+        const ComponentType type(*info);
+        names_.push_back({type.name(), type, detail::use_in(types, *info)});
     }
 }
 

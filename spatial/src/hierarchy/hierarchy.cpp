@@ -1,5 +1,6 @@
 #include <shoal/kernel/detail/iteration/read_ahead.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
+#include <shoal/kernel/markers.hpp>
 #include <shoal/spatial/detail/hierarchy/hierarchy.hpp>
 
 #include <numeric>
@@ -48,11 +49,10 @@ Transform local_transform(ComponentRef ref) noexcept {
 
 /// The same by row, for one block.
 template <class Transform>
-auto local_transforms(const Archetype& archetype, TypeId transform, std::size_t block) noexcept {
-    const std::uint32_t first = archetype.first_column(transform);
+auto local_transforms(const Archetype& archetype, ComponentView transform, std::size_t block) noexcept {
     std::array<const std::byte*, type_info_of<Transform>.fields.size()> columns{};
-    for (std::size_t field = 0; first != not_found && field < columns.size(); ++field) {
-        columns[field] = archetype.cell(archetype.columns()[first + field], block * block_rows);
+    for (std::size_t field = 0; field < columns.size(); ++field) {
+        columns[field] = transform.column(archetype, block, field);
     }
     return [columns](std::size_t row) -> Transform {
         const auto cell = [&]<class Cell>(std::type_identity<Cell>, std::size_t field) {
@@ -69,12 +69,13 @@ template <class Real, std::size_t Dim>
 void Hierarchy<Real, Dim>::update(const Storage& storage, const RowMirror<Real>& mirror, SeenBlocks& seen,
                                   bool may_be_relinked, const LoopRunner& runner) {
     placed_.clear();
-    const LinkTable* links = storage.relations.find(storage.child_of);
-    if (tree_.size() == 0 && (!may_be_relinked || links == nullptr || links->size() == 0)) {
+    const LinkView links(storage, type_info_of<ChildOf>);
+    if (tree_.size() == 0 && (!may_be_relinked || links.size() == 0)) {
         return;
     }
     ++round_;
-    const Inspection inspection{storage, mirror, storage.types.find(type_info_of<Transform>), may_be_relinked};
+    const Inspection inspection{
+        storage, RowView(storage), links, mirror, ComponentView(storage, type_info_of<Transform>), may_be_relinked};
     Findings findings = inspect(inspection, seen, runner);
     if (may_be_relinked) {
         restructure(inspection, findings, runner);
@@ -95,8 +96,8 @@ template <class Real, std::size_t Dim>
 auto Hierarchy<Real, Dim>::inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner)
     -> Findings {
     std::vector<std::pair<const Archetype*, std::size_t>> blocks;
-    block_nodes_.resize(inspection.storage.archetypes.size());
-    for (const Archetype* archetype : inspection.storage.archetypes.in_storage_order()) {
+    block_nodes_.resize(inspection.rows.archetype_count());
+    for (const Archetype* archetype : inspection.rows.in_storage_order()) {
         block_nodes_[archetype->index()].resize(archetype->block_count());
         seen.take_new(inspection.storage, *archetype,
                       [&](std::size_t block) { blocks.emplace_back(archetype, block); });
@@ -141,7 +142,7 @@ void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Arc
         }
     }
     if (inspection.may_be_relinked) {
-        tree_.find_edits(inspection.storage, archetype.entities_in(block), nodes,
+        tree_.find_edits(inspection.links, archetype.entities_in(block), nodes,
                          inspection.mirror.members_in(archetype.index(), block), findings.edits);
     }
 }
@@ -149,10 +150,10 @@ void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Arc
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner) {
-    const Storage& storage = inspection.storage;
-    const auto is_member = [&](Entity entity) { return inspection.mirror.is_member(storage, entity); };
-    const std::vector<NodeId> added =
-        tree_.update(storage, inspection.mirror.departed(storage, runner), findings.edits, is_member, runner);
+    const EntityTable& entities = inspection.rows.entities();
+    const auto is_member = [&](Entity entity) { return inspection.mirror.is_member(entities, entity); };
+    const std::vector<NodeId> added = tree_.update(
+        entities, inspection.links, inspection.mirror.departed(entities, runner), findings.edits, is_member, runner);
     frames_.resize(tree_.id_limit());
     moved_.cover(tree_.id_limit());
     const auto note_move = [&](NodeId node) { moved_.add(node, findings.moved); };
@@ -171,8 +172,8 @@ void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& f
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::read_locals(const Inspection& inspection, std::span<const NodeId> nodes) noexcept {
-    const Storage& storage = inspection.storage;
-    const auto local_of = [&](std::size_t i) { return storage.find(tree_.entity(nodes[i]), inspection.transform); };
+    const EntityTable& entities = inspection.rows.entities();
+    const auto local_of = [&](std::size_t i) { return inspection.transform.find(tree_.entity(nodes[i])); };
     const auto fetch_local = [&](std::size_t i) {
         fetch_soon(&frames_[nodes[i]]);
         if (const ComponentRef ref = local_of(i)) {
@@ -181,7 +182,7 @@ void Hierarchy<Real, Dim>::read_locals(const Inspection& inspection, std::span<c
     };
     constexpr std::size_t lead = 32;
     run_staggered(
-        nodes.size(), lead, [&](std::size_t i) { storage.entities.prefetch(tree_.entity(nodes[i])); }, fetch_local,
+        nodes.size(), lead, [&](std::size_t i) { entities.prefetch(tree_.entity(nodes[i])); }, fetch_local,
         [&](std::size_t i) { frames_[nodes[i]].local = prepare(local_transform<Transform>(local_of(i))); });
 }
 

@@ -9,18 +9,10 @@ constexpr std::size_t edit_lead = 256;
 /// At once, so that they stay in the cache until their turn.
 constexpr std::size_t most_fetched_nodes = 1024;
 
-LinkId link_to_parent(const LinkTable* links, Entity entity) noexcept {
-    return links != nullptr ? links->list_of(entity, as_source).first : not_found;
-}
-Entity target_of(const LinkTable* links, LinkId link) noexcept {
-    return link != not_found ? links->entity(link, as_target) : Entity{};
-}
-
 } // namespace
 
-void PrunedTree::find_edits(const Storage& storage, std::span<const Entity> entities, std::span<const NodeId> nodes,
+void PrunedTree::find_edits(LinkView links, std::span<const Entity> entities, std::span<const NodeId> nodes,
                             const RowMask& members, std::vector<Edit>& edits) const {
-    const LinkTable* links = storage.relations.find(storage.child_of);
     RowMask concerned = members;
     for (std::size_t row = 0; row < nodes.size(); ++row) {
         if (nodes[row] != not_found) {
@@ -30,8 +22,10 @@ void PrunedTree::find_edits(const Storage& storage, std::span<const Entity> enti
     // Each step has a short loop of its own, so that its cache misses overlap.
     std::array<LinkId, block_rows> parent_links;
     std::array<Entity, block_rows> parents;
-    concerned.for_each([&](std::size_t row) { parent_links[row] = link_to_parent(links, entities[row]); });
-    concerned.for_each([&](std::size_t row) { parents[row] = target_of(links, parent_links[row]); });
+    concerned.for_each([&](std::size_t row) { parent_links[row] = links.list_of(entities[row], as_source).first; });
+    concerned.for_each([&](std::size_t row) {
+        parents[row] = parent_links[row] != not_found ? links.entity(parent_links[row], as_target) : Entity{};
+    });
     concerned.for_each([&](std::size_t row) {
         const NodeId node = nodes.empty() ? not_found : nodes[row];
         const bool is_moved = parents[row] != (node != not_found ? parent_of(node) : Entity{});
@@ -79,8 +73,9 @@ void PrunedTree::detach_each(std::size_t count, const std::invocable<std::size_t
     run_staggered(count, edit_lead, fetch_ends, fetch_siblings, fetch_last_sibling, edit);
 }
 
-std::vector<NodeId> PrunedTree::update(const Storage& storage, std::span<const Entity> departed, std::span<Edit> edits,
-                                       FunctionRef<bool(Entity)> is_member, const LoopRunner& runner) {
+std::vector<NodeId> PrunedTree::update(const EntityTable& entities, LinkView links, std::span<const Entity> departed,
+                                       std::span<Edit> edits, FunctionRef<bool(Entity)> is_member,
+                                       const LoopRunner& runner) {
     const auto depart = [&](std::size_t i) {
         if (const NodeId node = find(departed[i]); node != not_found) {
             set_member(node, false);
@@ -92,7 +87,7 @@ std::vector<NodeId> PrunedTree::update(const Storage& storage, std::span<const E
     // All old links go before any new one comes, since the two together may form a loop.
     std::vector<NodeId> added;
     detach_all(edits, added);
-    attach_all(storage, edits, is_member, added);
+    attach_all(entities, links, edits, is_member, added);
     while (!doubtful_.empty()) {
         const std::vector<NodeId> nodes = std::exchange(doubtful_, {});
         detach_each(
@@ -123,16 +118,15 @@ void PrunedTree::detach_all(std::span<Edit> edits, std::vector<NodeId>& added) {
     detach_each(edits.size(), [&](std::size_t i) { return std::pair(edits[i].node, edits[i].left_node); }, leave);
 }
 
-void PrunedTree::attach_all(const Storage& storage, std::span<const Edit> edits, FunctionRef<bool(Entity)> is_member,
-                            std::vector<NodeId>& added) {
-    const LinkTable* links = storage.relations.find(storage.child_of);
+void PrunedTree::attach_all(const EntityTable& entities, LinkView links, std::span<const Edit> edits,
+                            FunctionRef<bool(Entity)> is_member, std::vector<NodeId>& added) {
     const auto fetch_ends = [&](std::size_t i) {
         prefetch(edits[i].node);
         if (edits[i].parent_node != not_found) {
             prefetch(edits[i].parent_node);
         } else {
             places_.prefetch(edits[i].parent.index);
-            storage.entities.prefetch(edits[i].parent);
+            entities.prefetch(edits[i].parent);
         }
     };
     const auto fetch_siblings = [&](std::size_t i) {
@@ -153,7 +147,7 @@ void PrunedTree::attach_all(const Storage& storage, std::span<const Edit> edits,
             const NodeId known = node == edits[i].node ? parent_node_of(edits[i]) : find(above);
             const NodeId parent = known != not_found ? known : added.emplace_back(add_node(above, is_member(above)));
             attach(std::exchange(node, parent), parent);
-            above = known != not_found ? Entity{} : target_of(links, link_to_parent(links, above));
+            above = known != not_found ? Entity{} : links.first_target(above);
         }
         if (!edits[i].parent) {
             doubtful_.push_back(edits[i].node);

@@ -33,7 +33,7 @@ void CarriedColumns::rebuild(const MemberRows& members, std::span<const std::uin
     }
     members.for_each_block([this](const MemberBlock& block) {
         for (CarriedColumn& column : columns_) {
-            block.copy_cells(block.storage.types.find(*column.type), column.field,
+            block.copy_cells(ComponentView(block.storage, *column.type), column.field,
                              &column.by_member[block.first_member * column.size]);
         }
     });
@@ -56,16 +56,15 @@ void CarriedColumns::rebuild(const MemberRows& members, std::span<const std::uin
 
 void CarriedColumns::prepare(const Storage& storage, std::size_t slots) {
     for (CarriedColumn& column : columns_) {
-        column.component = storage.types.find(*column.type);
+        column.component = ComponentView(storage, *column.type);
         column.by_slot.resize(slots * column.size);
     }
 }
 
-void CarriedColumns::copy(const Storage& storage, Entity entity, std::uint32_t slot) noexcept {
+void CarriedColumns::copy(Entity entity, std::uint32_t slot) noexcept {
     for (CarriedColumn& column : columns_) {
-        const ComponentRef ref = storage.find(entity, column.component);
-        std::memcpy(&column.by_slot[slot * column.size],
-                    ref.archetype->cell(ref.archetype->columns()[ref.column + column.field], ref.row), column.size);
+        std::memcpy(&column.by_slot[slot * column.size], field_cell(column.component.find(entity), column.field),
+                    column.size);
     }
 }
 

@@ -1,4 +1,6 @@
+#include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/markers.hpp>
 #include <shoal/spatial/detail/index/follower.hpp>
 
 namespace shoal::detail {
@@ -23,11 +25,10 @@ std::vector<const TypeInfo*> Follower<Real, Dim>::followed_types() const {
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 auto Follower<Real, Dim>::versions_in(const Storage& storage) const -> Versions {
-    const auto writes_to = [&](const TypeInfo* type) {
-        return type != nullptr ? storage.write_version(storage.types.find(*type)) : 0;
-    };
-    Versions now{.places = {storage.structure_version(), writes_to(rules_.position) + writes_to(rules_.extent)},
-                 .links = rules_.is_nested ? storage.write_version(storage.child_of) : 0};
+    const VersionView world(storage);
+    const auto writes_to = [&](const TypeInfo* type) { return type != nullptr ? world.writes(*type) : 0; };
+    Versions now{.places = {world.structure(), writes_to(rules_.position) + writes_to(rules_.extent)},
+                 .links = rules_.is_nested ? world.writes(type_info_of<ChildOf>) : 0};
     for (const TypeInfo* type : rules_.carried) {
         now.carried += writes_to(type);
     }
@@ -48,7 +49,8 @@ void Follower<Real, Dim>::hold(const Storage& storage, const LoopRunner& runner,
         const bool is_restructured = now.places.structure != state_.versions.places.structure;
         catch_up(storage, runner, is_restructured || now.links != state_.versions.links);
         // A trim renumbers the archetypes, and what then counts as changed would depend on their old numbers.
-        const bool is_renumbered = std::exchange(trims_, storage.trims) != storage.trims;
+        const std::uint64_t trims = VersionView(storage).trims();
+        const bool is_renumbered = std::exchange(trims_, trims) != trims;
         apply({is_first || is_renumbered, is_restructured || now.carried != state_.versions.carried});
         state_.versions = now;
         is_intact_ = true;
@@ -62,13 +64,13 @@ void Follower<Real, Dim>::catch_up(const Storage& storage, const LoopRunner& run
     std::vector<FieldId> fields;
     for (const TypeInfo* type : {rules_.position, rules_.extent}) {
         for (std::uint32_t field = 0; type != nullptr && field < type->fields.size(); ++field) {
-            fields.push_back({storage.types.find(*type), field});
+            fields.push_back({ComponentView(storage, *type), field});
         }
     }
     // Sparse components come, go and change without touching their entities' blocks.
     const bool blocks_tell =
         !rules_.filter.selects_rows() && std::ranges::all_of(followed_types(), [&](const TypeInfo* type) {
-            return storage.types.is_watched(storage.types.find(*type));
+            return VersionView(storage).has_block_versions(*type);
         });
     state_.storage = &storage;
     state_.members.update(storage, rules_.filter, runner);
@@ -95,9 +97,9 @@ ExtentKind Follower<Real, Dim>::extent_kind() const noexcept {
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 LocalTransform<Real, Dim> Follower<Real, Dim>::world_transform(Entity entity) const {
-    const Location location = storage().entities.find(entity);
+    const Location location = rows().entities().find(entity);
     if (!location || !mirror_.is_member(location)) {
-        storage().throw_missing(entity, *rules_.position);
+        rows().throw_missing(entity, *rules_.position);
     }
     if (const auto* world = hierarchy_.world_transform(entity)) {
         return *world;

@@ -151,7 +151,7 @@ auto IndexCore<Real, Dim>::find_movers() const -> std::vector<Mover> {
         });
     }
     for (const Entity entity : hierarchy.placed()) {
-        movers.push_back({entity, not_found, follower_.shape_at(follower_.storage().entities.find(entity))});
+        movers.push_back({entity, not_found, follower_.shape_at(follower_.rows().entities().find(entity))});
     }
     if (!hierarchy.placed().empty()) {
         std::ranges::sort(movers, {}, &Mover::entity); // The mirror and the hierarchy may both have named one.
@@ -167,7 +167,7 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 bool IndexCore<Real, Dim>::patch() {
     note_slots();
-    for (const Entity entity : follower_.mirror().departed(follower_.storage(), follower_.members().runner())) {
+    for (const Entity entity : follower_.mirror().departed(follower_.rows().entities(), follower_.members().runner())) {
         erase(slot_of(entity));
     }
     const std::vector<Mover> movers = find_movers();
@@ -214,7 +214,7 @@ bool IndexCore<Real, Dim>::add_recent(std::span<const Mover> arrivals) {
     entities_.resize(first_slot);
     carried_.prepare(storage, table_.slot_count());
     for (const std::uint32_t from : table_.indices(1)) {
-        carried_.copy(storage, input_entities_[from], static_cast<std::uint32_t>(entities_.size()));
+        carried_.copy(input_entities_[from], static_cast<std::uint32_t>(entities_.size()));
         entities_.push_back(input_entities_[from]);
     }
     noted_slots_ = first_slot;
@@ -235,7 +235,7 @@ void IndexCore<Real, Dim>::renew_carried() {
                               const Entity entity =
                                   mirror.rows_of(block.archetype).entities[(block.block * block_rows) + row];
                               if (const std::uint32_t slot = slot_of(entity); slot != not_found) {
-                                  carried_.copy(follower_.storage(), entity, slot);
+                                  carried_.copy(entity, slot);
                               }
                           });
                       }

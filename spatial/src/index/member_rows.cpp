@@ -1,3 +1,4 @@
+#include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/spatial/detail/index/member_rows.hpp>
 
 #include <cstring>
@@ -5,10 +6,10 @@
 
 namespace shoal::detail {
 
-void MemberBlock::copy_cells(TypeId component, std::size_t field, std::byte* cells) const noexcept {
+void MemberBlock::copy_cells(ComponentView component, std::size_t field, std::byte* cells) const noexcept {
     const std::size_t run = selection != nullptr ? 1 : entities().size();
     for (std::size_t i = 0; i < entities().size(); i += run) {
-        const ComponentRef ref = storage.find(entities()[i], component);
+        const ComponentRef ref = component.find(entities()[i]);
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): every member has the component.
         const Column& column = ref.archetype->columns()[ref.column + field];
         std::memcpy(cells + (i * column.size), ref.archetype->cell(column, ref.row), run * column.size);
@@ -24,7 +25,7 @@ void MemberRows::visit_in_parallel(FunctionRef<void(const MatchedArchetype&, std
 void MemberRows::update(const Storage& storage, const RowFilter& filter, const LoopRunner& runner) {
     storage_ = &storage;
     runner_ = &runner;
-    if (version_ == storage.structure_version()) {
+    if (version_ == VersionView(storage).structure()) {
         return;
     }
     match_.update(storage, filter);
@@ -39,7 +40,7 @@ void MemberRows::update(const Storage& storage, const RowFilter& filter, const L
         });
         std::partial_sum(first_members_.begin(), first_members_.end(), first_members_.begin());
     }
-    version_ = storage.structure_version();
+    version_ = VersionView(storage).structure();
 }
 
 MemberRows::Numbering MemberRows::own_numbering(const MatchedArchetype& matched, std::size_t block) const noexcept {

@@ -62,7 +62,8 @@ void RowMirror<Real>::resize(const MemberRows& members, std::size_t archetypes, 
 template <std::floating_point Real>
 void RowMirror<Real>::update(const Storage& storage, const MemberRows& members, SeenBlocks& seen,
                              std::span<const FieldId> fields) {
-    resize(members, storage.archetypes.size(), fields.size());
+    const RowView world(storage);
+    resize(members, world.archetype_count(), fields.size());
     blocks_.clear();
     std::vector<const RowMask*> selections;
     for (const MatchedArchetype& matched : members.match().archetypes()) {
@@ -77,7 +78,7 @@ void RowMirror<Real>::update(const Storage& storage, const MemberRows& members, 
         changes += on_best_simd([&] {
             std::size_t count = 0;
             for (; first < last; ++first) {
-                compare(storage, selections[first], fields, first);
+                compare(world, selections[first], fields, first);
                 RowMask either = blocks_[first].changed;
                 std::ranges::transform(either.words, blocks_[first].displaced.words, either.words.begin(),
                                        std::bit_or{});
@@ -90,10 +91,10 @@ void RowMirror<Real>::update(const Storage& storage, const MemberRows& members, 
 }
 
 template <std::floating_point Real>
-void RowMirror<Real>::compare(const Storage& storage, const RowMask* selection, std::span<const FieldId> fields,
+void RowMirror<Real>::compare(RowView world, const RowMask* selection, std::span<const FieldId> fields,
                               std::size_t index) noexcept {
     Block& block = blocks_[index];
-    const Archetype& archetype = storage.archetypes[block.archetype];
+    const Archetype& archetype = world.archetype(block.archetype);
     Rows& rows = archetypes_[block.archetype];
     const std::size_t first = std::size_t{block.block} * block_rows;
     const std::span<const Entity> entities = archetype.entities_in(block.block);
@@ -113,17 +114,14 @@ void RowMirror<Real>::compare(const Storage& storage, const RowMask* selection, 
         }
     }
     for (std::size_t i = 0; i < fields.size(); ++i) {
-        const auto [component, field] = fields[i];
-        if (archetype.has(component)) {
-            sync_cells(&rows.columns[i][first],
-                       archetype.cell_as<Real>(archetype.first_column(component) + field, first), entities.size(),
-                       differs);
+        const FieldId& id = fields[i];
+        if (const std::byte* cells = id.component.column(archetype, block.block, id.field)) {
+            sync_cells(&rows.columns[i][first], reinterpret_cast<const Real*>(cells), entities.size(), differs);
             continue;
         }
         std::array<Real, block_rows> sparse{};
         members.for_each([&](std::size_t row) {
-            const ComponentRef ref = storage.find_sparse(entities[row], component);
-            sparse[row] = *ref.archetype->cell_as<Real>(field, ref.row);
+            sparse[row] = *reinterpret_cast<const Real*>(field_cell(id.component.find(entities[row]), id.field));
         });
         sync_cells(&rows.columns[i][first], sparse.data(), entities.size(), differs);
     }
@@ -146,7 +144,7 @@ RowMask RowMirror<Real>::members_in(std::uint32_t archetype, std::size_t block) 
 }
 
 template <std::floating_point Real>
-std::vector<Entity> RowMirror<Real>::departed(const Storage& storage, const LoopRunner& runner) const {
+std::vector<Entity> RowMirror<Real>::departed(const EntityTable& table, const LoopRunner& runner) const {
     std::vector<Entity> entities = dropped_;
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
         blocks_[index].displaced.for_each(
@@ -154,8 +152,8 @@ std::vector<Entity> RowMirror<Real>::departed(const Storage& storage, const Loop
     }
     run_in_pieces(runner, entities.size(), departures_per_task, [&](std::size_t first, std::size_t last) {
         const std::span piece = std::span(entities).subspan(first, last - first);
-        std::ranges::for_each(piece, [&](Entity entity) { storage.entities.prefetch(entity); });
-        std::ranges::replace_if(piece, [&](Entity entity) { return is_member(storage, entity); }, Entity{});
+        std::ranges::for_each(piece, [&](Entity entity) { table.prefetch(entity); });
+        std::ranges::replace_if(piece, [&](Entity entity) { return is_member(table, entity); }, Entity{});
     });
     std::erase(entities, Entity{});
     std::ranges::sort(entities);

@@ -1,3 +1,4 @@
+#include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/spatial/detail/index/seen_blocks.hpp>
 
 namespace shoal::detail {
@@ -6,14 +7,15 @@ void SeenBlocks::forget() noexcept { archetypes_.clear(); }
 
 std::span<std::uint64_t> SeenBlocks::versions_of(const Storage& storage, const Archetype& archetype) {
     constexpr std::uint64_t never = UINT64_MAX;
-    if (std::exchange(trims_, storage.trims) != storage.trims) {
+    const VersionView versions(storage);
+    if (std::exchange(trims_, versions.trims()) != versions.trims()) {
         forget();
     }
-    archetypes_.resize(storage.archetypes.size());
+    archetypes_.resize(RowView(storage).archetype_count());
     Seen& seen = archetypes_[archetype.index()];
     // A resource is written in ways that move no version.
     if (std::exchange(seen.memory_version, archetype.memory_version()) != archetype.memory_version() ||
-        storage.holds_resources(archetype)) {
+        !versions.has_block_versions(archetype)) {
         seen.versions.clear();
     }
     const std::uint64_t round = archetype.take_touch_round();

@@ -2,8 +2,9 @@
 
 // Relations as parameters of a body in row form.
 
-#include <shoal/kernel/detail/changes/structure.hpp>
 #include <shoal/kernel/detail/iteration/row_parameters.hpp>
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
 
 #include <iterator>
 #include <utility>
@@ -25,36 +26,37 @@ public:
         using reference = Item;
 
         iterator() = default;
-        iterator(const LinkTable* table, LinkId link) noexcept : table_(table), link_(link) {}
+        iterator(LinkView links, LinkId link) noexcept : links_(links), link_(link) {}
 
         Item operator*() const noexcept {
             if constexpr (std::same_as<Item, Entity>) {
-                return table_->entity(link_, opposite(End));
+                return links_.entity(link_, opposite(End));
             } else {
-                return {table_->entity(link_, opposite(End)), *static_cast<const R*>(table_->payload(link_))};
+                return {links_.entity(link_, opposite(End)), links_.payload<R>(link_)};
             }
         }
-        iterator& operator++() noexcept { return *this = iterator(table_, table_->next(link_, End)); }
-        iterator operator++(int) noexcept { return std::exchange(*this, iterator(table_, table_->next(link_, End))); }
+        iterator& operator++() noexcept { return *this = iterator(links_, links_.next(link_, End)); }
+        iterator operator++(int) noexcept { return std::exchange(*this, iterator(links_, links_.next(link_, End))); }
         friend bool operator==(iterator a, iterator b) noexcept { return a.link_ == b.link_; }
 
     private:
-        const LinkTable* table_ = nullptr;
+        LinkView links_;
         LinkId link_ = not_found;
     };
 
-    /// `table` is null if the world has never had such a link.
-    LinkRange(const LinkTable* table, Entity entity) noexcept
-        : table_(table), list_(table != nullptr ? table->list_of(entity, End) : LinkTable::List{}) {}
+    LinkRange(LinkView links, Entity entity) noexcept : links_(links), list_(links.list_of(entity, End)) {}
 
-    [[nodiscard]] iterator begin() const noexcept { return {table_, list_.first}; }
-    [[nodiscard]] iterator end() const noexcept { return {table_, not_found}; }
+    [[nodiscard]] iterator begin() const noexcept { return {links_, list_.first}; }
+    [[nodiscard]] iterator end() const noexcept { return {links_, not_found}; }
     [[nodiscard]] std::size_t size() const noexcept { return list_.size; }
     [[nodiscard]] bool empty() const noexcept { return list_.size == 0; }
 
+protected:
+    [[nodiscard]] LinkView links() const noexcept { return links_; }
+
 private:
-    const LinkTable* table_;
-    LinkTable::List list_;
+    LinkView links_;
+    LinkList list_;
 };
 
 /// What `TargetsOf` and `SourcesOf` have in common.
@@ -62,29 +64,28 @@ template <class Self, Value R, LinkEnd End>
 class RowLinks : public LinkRange<R, End, Entity> {
 public:
     // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): Self inherits it.
-    RowLinks(const Storage& storage, const LinkTable* table, Entity entity) noexcept
-        : LinkRange<R, End, Entity>(table, entity), storage_(&storage), links_(table), entity_(entity) {}
+    RowLinks(RowView rows, LinkView links, Entity entity) noexcept
+        : LinkRange<R, End, Entity>(links, entity), rows_(rows), entity_(entity) {}
 
     /// The oldest link's, or null if there is none.
     [[nodiscard]] Entity first() const noexcept { return this->empty() ? Entity{} : *this->begin(); }
     [[nodiscard]] bool contains(Entity other) const {
         refuse_placeholder(other);
-        return links_ != nullptr &&
-               (End == as_source ? links_->find(entity_, other) : links_->find(other, entity_)) != not_found;
+        return (End == as_source ? this->links().find_payload(entity_, other)
+                                 : this->links().find_payload(other, entity_)) != nullptr;
     }
     /// The same links as pairs of an entity and a `const R&`.
     [[nodiscard]] LinkRange<R, End, std::pair<Entity, const R&>> with_payloads() const noexcept {
-        return {links_, entity_};
+        return {this->links(), entity_};
     }
     /// Another entity's links, in the same direction. Throws if it is dead.
     [[nodiscard]] Self of(Entity other) const {
-        locate(*storage_, other, "follow", &type_info_of<R>);
-        return {*storage_, links_, other};
+        rows_.require_alive(other, "follow", &type_info_of<R>);
+        return {rows_, this->links(), other};
     }
 
 private:
-    const Storage* storage_;
-    const LinkTable* links_;
+    RowView rows_;
     Entity entity_;
 };
 
@@ -97,16 +98,16 @@ public:
         access.detail_uses().relations.push_back(&component_info<R>());
     }
     void begin(SystemContext context) {
-        storage_ = context.detail_state().storage;
-        table_ = storage_->relations.find(storage_->types.find(component_info<R>()));
+        rows_ = RowView(*context.detail_state().storage);
+        links_ = LinkView(*context.detail_state().storage, component_info<R>());
     }
     [[nodiscard]] Links fetch(const Entity* entities, RowRange rows) const noexcept {
-        return {*storage_, table_, entities[rows.first]};
+        return {rows_, links_, entities[rows.first]};
     }
 
 private:
-    const Storage* storage_ = nullptr;
-    const LinkTable* table_ = nullptr;
+    RowView rows_;
+    LinkView links_;
 };
 
 } // namespace detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <shoal/kernel/detail/changes/structure.hpp>
 #include <shoal/spatial/detail/index/held_parameter.hpp>
 #include <shoal/spatial/detail/index/index_core.hpp>
 #include <shoal/spatial/detail/index/members.hpp>
@@ -132,7 +131,7 @@ public:
         requires detail::is_transform<Position>
     {
         static_cast<void>(this->source_.table());
-        detail::locate(core().follower().storage(), entity, "list the members below");
+        core().follower().rows().require_alive(entity, "list the members below");
         return core().follower().hierarchy().tree().members_below(entity);
     }
 

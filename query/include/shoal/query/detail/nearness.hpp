@@ -1,6 +1,9 @@
 #pragma once
 
 #include <shoal/kernel/component_type.hpp>
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
+#include <shoal/kernel/markers.hpp>
 #include <shoal/spatial/spatial_index.hpp>
 
 #include <memory>
@@ -61,7 +64,8 @@ private:
     class HeldIndex final : public Held {
     public:
         explicit HeldIndex(SystemContext context)
-            : storage_(*context.detail_state().storage), position_(storage_.types.find(component_info<Position>())) {
+            : position_(*context.detail_state().storage, component_info<Position>()),
+              parents_(*context.detail_state().storage, type_info_of<ChildOf>) {
             parameter_.begin(context);
         }
         HeldIndex(const HeldIndex&) = delete;
@@ -73,7 +77,7 @@ private:
         void find(Entity centre, double radius, std::size_t limit, Buffer<std::uint32_t>& found) const override {
             using Real = typename Index::Real;
             const auto reach = static_cast<Real>(radius <= std::numeric_limits<Real>::max() ? radius : unbounded);
-            if (storage_.find(centre, position_)) {
+            if (position_.find(centre)) {
                 parameter_.fetch({}, {}).within(place_of(centre), reach, [&](Entity member) {
                     found.push_back(member.index);
                     return found.size() < limit;
@@ -86,8 +90,8 @@ private:
             if constexpr (is_transform<Position>) {
                 // From the root down, as the index places its members.
                 std::vector<Position> locals;
-                for (; entity; entity = parent_of(entity)) {
-                    if (const ComponentRef ref = storage_.find(entity, position_)) {
+                for (; entity; entity = parents_.first_target(entity)) {
+                    if (const ComponentRef ref = position_.find(entity)) {
                         locals.push_back(load<Position>(ref));
                     }
                 }
@@ -96,18 +100,12 @@ private:
                               [&](const Position& local) { world = world * local; });
                 return world.translation();
             } else {
-                return load<Position>(storage_.find(entity, position_));
+                return load<Position>(position_.find(entity));
             }
         }
 
-        [[nodiscard]] Entity parent_of(Entity child) const noexcept {
-            const LinkTable* table = storage_.relations.find(storage_.child_of);
-            const LinkId link = table != nullptr ? table->list_of(child, as_source).first : not_found;
-            return link != not_found ? table->entity(link, as_target) : Entity{};
-        }
-
-        const Storage& storage_;
-        TypeId position_;
+        ComponentView position_;
+        LinkView parents_;
         IndexParameter parameter_;
     };
 };

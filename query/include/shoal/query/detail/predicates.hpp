@@ -3,6 +3,8 @@
 // A user's predicates, as tests of whole batches.
 
 #include <shoal/kernel/detail/iteration/signature.hpp>
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
 #include <shoal/query/detail/term.hpp>
 
 namespace shoal::detail {
@@ -15,9 +17,10 @@ Term component_test(Predicate predicate, TypeList<Args...> /*arguments*/, std::i
     const auto test = [predicate = std::move(predicate)](const Storage& storage,
                                                          std::span<const std::uint32_t* const> columns,
                                                          std::span<bool> passes) {
-        const std::array ids{storage.types.find(component_info<std::remove_cvref_t<Args>>())...};
+        const EntityTable& entities = RowView(storage).entities();
+        const std::array components{ComponentView(storage, component_info<std::remove_cvref_t<Args>>())...};
         for (std::size_t row = 0; row < passes.size(); ++row) {
-            const std::array refs{storage.find(storage.entities.entity_at(columns[Index][row]), ids[Index])...};
+            const std::array refs{components[Index].find(entities.entity_at(columns[Index][row]))...};
             passes[row] = (refs[Index] && ...) && predicate(load<std::remove_cvref_t<Args>>(refs[Index])...);
         }
     };
@@ -28,10 +31,11 @@ template <Value R, class Isa>
 RowTest payload_test(std::predicate<const R&> auto predicate) {
     return [predicate = std::move(predicate)](const Storage& storage, std::span<const std::uint32_t* const> columns,
                                               std::span<bool> passes) {
-        const LinkTable* table = storage.relations.find(storage.types.find(component_info<R>()));
+        const EntityTable& entities = RowView(storage).entities();
+        const LinkView links(storage, component_info<R>());
         for (std::size_t row = 0; row < passes.size(); ++row) {
-            const void* payload = payload_between(table, storage.entities.entity_at(columns[0][row]),
-                                                  storage.entities.entity_at(columns[1][row]));
+            const void* payload =
+                links.find_payload(entities.entity_at(columns[0][row]), entities.entity_at(columns[1][row]));
             passes[row] = payload != nullptr && predicate(*static_cast<const R*>(payload));
         }
     };

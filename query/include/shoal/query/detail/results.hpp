@@ -2,6 +2,9 @@
 
 // From a tuple of entity indices to a visitor's typed arguments.
 
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
+#include <shoal/kernel/detail/views/sorted_link_view.hpp>
 #include <shoal/query/detail/request.hpp>
 #include <shoal/spatial/detail/index/scan.hpp>
 
@@ -63,10 +66,10 @@ struct ComponentResult : ValueResult<Taken, T> {
         return {ResultKind::component, {source}, ComponentType::of<T>(), is_optional, Writes};
     }
 
-    explicit ComponentResult(const Storage& storage) : component(storage.types.find(component_info<T>())) {}
+    explicit ComponentResult(const Storage& storage) : component(storage, component_info<T>()) {}
 
     [[nodiscard]] bool pass(const Storage& storage, Entity entity, Entity /*second*/, const auto& next) const {
-        const ComponentRef ref = storage.find(entity, component);
+        const ComponentRef ref = component.find(entity);
         if constexpr (is_optional) {
             return ref ? pass_value(storage, entity, ref, [&](auto& value) { return next(std::addressof(value)); })
                        : next(Taken{});
@@ -76,12 +79,12 @@ struct ComponentResult : ValueResult<Taken, T> {
     }
 
     /// Two passes, since each waits for memory.
-    void prefetch(const Storage& storage, Indices entities) const noexcept {
+    void prefetch(const EntityTable& table, Indices entities) const noexcept {
         for (const std::uint32_t index : entities) {
-            storage.entities.prefetch({index, 0});
+            table.prefetch({index, 0});
         }
         for (const std::uint32_t index : entities) {
-            if (const ComponentRef ref = storage.find(entity_or_null(storage, index), component)) {
+            if (const ComponentRef ref = component.find(entity_or_null(table, index))) {
                 fetch_cells<T>(cells_at(ref));
             }
         }
@@ -91,7 +94,7 @@ struct ComponentResult : ValueResult<Taken, T> {
         if constexpr (Writes) {
             bool goes_on = true;
             const auto change = [&](std::conditional_t<is_optional, T&, Taken> value) { goes_on = next(value); };
-            modify<T>(storage, entity, ref, component, change);
+            modify<T>(storage, entity, ref, component.id(), change);
             return goes_on;
         } else {
             if (const T* staged = staged_value<T>(storage, entity)) [[unlikely]] {
@@ -102,7 +105,7 @@ struct ComponentResult : ValueResult<Taken, T> {
         }
     }
 
-    TypeId component;
+    ComponentView component;
 };
 
 template <Value T>
@@ -140,10 +143,10 @@ struct Result<PayloadOf<Taken>> : ValueResult<Taken, std::remove_const_t<Pointee
         return {ResultKind::payload, {source, target}, ComponentType::of<R>(), std::is_pointer_v<Taken>, false};
     }
 
-    explicit Result(const Storage& storage) : table(storage.relations.find(storage.types.find(component_info<R>()))) {}
+    explicit Result(const Storage& storage) : links(storage, component_info<R>()) {}
 
     [[nodiscard]] bool pass(const Storage& /*storage*/, Entity source, Entity target, const auto& next) const {
-        const auto* payload = static_cast<const R*>(payload_between(table, source, target));
+        const auto* payload = static_cast<const R*>(links.find_payload(source, target));
         if constexpr (std::is_pointer_v<Taken>) {
             return next(payload);
         } else {
@@ -151,7 +154,7 @@ struct Result<PayloadOf<Taken>> : ValueResult<Taken, std::remove_const_t<Pointee
         }
     }
 
-    const LinkTable* table;
+    LinkView links;
 };
 
 /// Calls a visitor on the rows of a batch.
@@ -159,7 +162,7 @@ template <class... Selected>
 class ResultReader {
 public:
     ResultReader(const Storage& storage, const CompiledQuery& query)
-        : storage_(storage), results_{Result<Selected>(storage)...} {
+        : storage_(storage), entities_(RowView(storage).entities()), results_{Result<Selected>(storage)...} {
         std::ranges::copy(result_slots(query), slots_.begin());
     }
 
@@ -177,8 +180,8 @@ public:
     /// For tuples from all over the world.
     void prefetch(Tuples tuples) const noexcept {
         const auto fetch = [&](const auto& result, ResultSlots slots) {
-            if constexpr (requires { result.prefetch(storage_, Indices{}); }) {
-                result.prefetch(storage_, {tuples.column(slots.first), tuples.size});
+            if constexpr (requires { result.prefetch(entities_, Indices{}); }) {
+                result.prefetch(entities_, {tuples.column(slots.first), tuples.size});
             }
         };
         const ResultSlots* slots = slots_.data();
@@ -198,13 +201,14 @@ private:
             }
         } else {
             return std::get<Index>(results_).pass(
-                storage_, entity_or_null(storage_, tuples.column(slots_[Index].first)[row]),
-                entity_or_null(storage_, tuples.column(slots_[Index].second)[row]),
+                storage_, entity_or_null(entities_, tuples.column(slots_[Index].first)[row]),
+                entity_or_null(entities_, tuples.column(slots_[Index].second)[row]),
                 [&](auto&& argument) { return pass_from<Index + 1>(tuples, row, visitor, earlier..., argument); });
         }
     }
 
     const Storage& storage_;
+    const EntityTable& entities_;
     std::tuple<Result<Selected>...> results_;
     std::array<ResultSlots, sizeof...(Selected)> slots_{};
 };
@@ -213,13 +217,14 @@ private:
 template <>
 class ResultReader<> {
 public:
-    ResultReader(const Storage& storage, const CompiledQuery& query) : storage_(storage), slots_(result_slots(query)) {}
+    ResultReader(const Storage& storage, const CompiledQuery& query)
+        : entities_(RowView(storage).entities()), slots_(result_slots(query)) {}
 
     [[nodiscard]] bool visit(Tuples tuples, auto& visitor) const {
         std::array<Entity, most_sources> entities;
         for (std::size_t row = 0; row < tuples.size; ++row) {
             std::ranges::transform(slots_, entities.begin(), [&](ResultSlots slots) {
-                return entity_or_null(storage_, tuples.column(slots.first)[row]);
+                return entity_or_null(entities_, tuples.column(slots.first)[row]);
             });
             if (!visit_and_continue(visitor, std::span<const Entity>(entities.data(), slots_.size()))) {
                 return false;
@@ -229,7 +234,7 @@ public:
     }
 
 private:
-    const Storage& storage_;
+    const EntityTable& entities_;
     std::span<const ResultSlots> slots_;
 };
 

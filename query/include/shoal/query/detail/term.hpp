@@ -15,6 +15,7 @@
 namespace shoal::detail {
 
 class Nearness;
+class Storage;
 
 inline constexpr std::size_t most_terms = 64;
 inline constexpr std::size_t most_nesting = 8;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include <shoal/kernel/detail/storage/entity_table.hpp>
 
 #include <cstdint>
 
@@ -24,14 +24,8 @@ struct Tuples {
     std::size_t size;
 };
 
-inline Entity entity_or_null(const Storage& storage, std::uint32_t index) noexcept {
-    return index != not_found ? storage.entities.entity_at(index) : Entity{};
-}
-
-/// Null if there is no such link.
-inline const void* payload_between(const LinkTable* table, Entity source, Entity target) noexcept {
-    const LinkId link = table != nullptr && source ? table->find(source, target) : not_found;
-    return link != not_found ? table->payload(link) : nullptr;
+inline Entity entity_or_null(const EntityTable& entities, std::uint32_t index) noexcept {
+    return index != not_found ? entities.entity_at(index) : Entity{};
 }
 
 } // namespace shoal::detail

@@ -10,6 +10,7 @@
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/detail/support/paged_array.hpp>
 #include <shoal/kernel/detail/types/type_registry.hpp>
+#include <shoal/kernel/detail/views/link_view.hpp>
 #include <shoal/kernel/relation_rules.hpp>
 
 #include <array>
@@ -17,13 +18,6 @@
 #include <vector>
 
 namespace shoal::detail {
-
-using LinkId = std::uint32_t;
-
-/// Which end of its links an entity is.
-enum LinkEnd : std::uint8_t { as_source, as_target };
-
-constexpr LinkEnd opposite(LinkEnd end) noexcept { return end == as_source ? as_target : as_source; }
 
 inline constexpr RelationRules child_of_rules{
     .exclusive = true, .acyclic = true, .on_target_death = OnTargetDeath::despawn_source};
@@ -41,14 +35,7 @@ struct LinkEdit {
 
 class LinkTable {
 public:
-    /// One entity's links at one end.
-    struct List {
-        LinkId first = not_found;
-        LinkId last = not_found;
-        std::uint32_t size = 0;
-
-        friend bool operator==(const List&, const List&) = default;
-    };
+    using List = LinkList;
 
     class Rewiring;
 
@@ -116,16 +103,9 @@ public:
     void validate() const;
 
 private:
-    struct Link {
-        std::array<Entity, 2> ends;
-        std::array<LinkId, 2> next;
-        std::array<LinkId, 2> previous;
-        /// In its hash bucket, or among the free nodes.
-        LinkId next_in_chain;
-        bool is_attached;
-    };
+    friend LinkView;
 
-    static constexpr std::size_t payloads_per_page = 256;
+    using Link = LinkNode;
 
     [[nodiscard]] std::size_t bucket_of(Entity source, Entity target) const noexcept;
     void make_room(Entity source, Entity target);

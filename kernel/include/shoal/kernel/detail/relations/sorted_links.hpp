@@ -1,75 +1,23 @@
 #pragma once
 
-// One end of a relation as joins read it: for each entity, the indices at the far end of its links, side by side and in
-// ascending order. It is made when first asked for. From then on it notes each edit, and catches up from those notes
-// unless there are too many. What it gives depends on the links alone, and never on how it caught up.
+// Keeps one end of a relation in the form that a `SortedLinkView` reads. The lists are built when a join first asks for
+// them. From then on each edit is logged, and the next join patches the lists from that log, or rebuilds them if it has
+// overflowed. The lists depend on the links alone, and never on which of the two happened.
 
-#include <shoal/kernel/detail/relations/target_codes.hpp>
+#include <shoal/kernel/detail/support/memory.hpp>
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/detail/views/sorted_link_view.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
 #include <atomic>
-#include <concepts>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace shoal::detail {
 
-class LinkTable;
-enum LinkEnd : std::uint8_t;
-
-using Indices = std::span<const std::uint32_t>;
-
-/// What a far end adds to its list's signature.
-constexpr std::uint32_t signature_bit(std::uint32_t far) noexcept { return 1U << (far % 32); }
-
-/// How far `index` lies above `first`, and `limit` if that is further or it lies below.
-inline std::size_t clamped_offset(std::uint32_t index, std::uint32_t first, std::size_t limit) noexcept {
-    std::size_t offset = index - first;
-    __asm__("" : "+r"(offset)); // Or g++ takes the minimum in a vector register, and moves it there and back.
-    return std::min(offset, limit);
-}
-
 class SortedLinks {
 public:
-    /// This many indices can be read past the end of any list.
-    static constexpr std::size_t slack = 16;
-    /// A group is this many consecutive entity indices.
-    static constexpr std::uint32_t group_size = 256;
-
-    /// Small enough to stay in registers. It holds until the links change.
-    class View {
-    public:
-        [[nodiscard]] Indices of(std::uint32_t index) const noexcept {
-            const std::size_t place = place_of(index);
-            return {lengths_[place] <= 1 ? starts_ + place : pool_ + starts_[place], lengths_[place]};
-        }
-        /// For entities with at most one link each: writes its far end, or `not_found`. Says whether all have one.
-        bool follow(Indices near, bool are_scattered, std::uint32_t* far) const noexcept;
-        /// False for most that are not in a short list, without reading it.
-        [[nodiscard]] bool may_link(std::uint32_t index, std::uint32_t far) const noexcept {
-            return (signatures_[place_of(index)] & signature_bit(far)) != 0;
-        }
-
-    private:
-        friend SortedLinks;
-
-        [[nodiscard]] std::size_t place_of(std::uint32_t index) const noexcept {
-            return clamped_offset(index, first_, count_);
-        }
-
-        template <std::unsigned_integral Entry>
-        bool follow_in(const Entry* entries, Indices near, bool are_scattered, std::uint32_t* far) const noexcept;
-
-        /// Null unless they are in use.
-        const TargetCodes* codes_ = nullptr;
-        const std::uint32_t* starts_ = no_links.data();
-        const std::uint32_t* lengths_ = no_links.data() + 1;
-        const std::uint32_t* signatures_ = no_links.data() + 1;
-        const std::uint32_t* pool_ = nullptr;
-        std::uint32_t first_ = 0;
-        std::uint32_t count_ = 0;
-    };
-
     SortedLinks();
     SortedLinks(const SortedLinks&) = delete;
     SortedLinks& operator=(const SortedLinks&) = delete;
@@ -81,9 +29,7 @@ public:
             catch_up_alone(table, end, runner);
         }
     }
-    [[nodiscard]] View view() const noexcept;
-    /// Those in which some entity has a link, ascending.
-    [[nodiscard]] Indices groups() const noexcept { return {groups_.data(), groups_.size()}; }
+    [[nodiscard]] SortedLinkView view() const noexcept;
 
     [[nodiscard]] bool is_current() const noexcept { return is_current_.load(std::memory_order_relaxed); }
     /// If not, notes are of no use to it.
@@ -92,13 +38,11 @@ public:
     /// different entities.
     void retarget(std::uint32_t near, std::uint32_t far) noexcept {
         starts_[near - first_] = far;
-        signatures_[near - first_] = signature_bit(far);
-        codes_.set(near - first_, far);
+        signatures_[near - first_] = SortedLinkView::signature_bit(far);
     }
     void prefetch_for_retarget(std::uint32_t near) const noexcept {
         fetch_soon(&starts_[near - first_]);
         fetch_soon(&signatures_[near - first_]);
-        codes_.prefetch(near - first_);
     }
     void note(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
         if (is_followed_) [[unlikely]] {
@@ -118,7 +62,8 @@ private:
         bool is_attached;
     };
 
-    static constexpr std::array<std::uint32_t, 2 + slack> no_links{not_found};
+    static constexpr std::size_t slack = SortedLinkView::slack;
+    static constexpr std::uint32_t group_size = SortedLinkView::group_size;
 
     void note_edit(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept;
     void catch_up_alone(const LinkTable& table, LinkEnd end, const LoopRunner& runner);
@@ -135,7 +80,6 @@ private:
     Buffer<std::uint32_t> lengths_;
     /// A bit for each far index, modulo 32.
     Buffer<std::uint32_t> signatures_;
-    TargetCodes codes_;
 
     Buffer<std::uint32_t> pool_;
     std::uint32_t first_ = 0;

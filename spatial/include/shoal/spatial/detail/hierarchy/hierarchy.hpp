@@ -69,8 +69,10 @@ private:
 
     struct Inspection {
         const Storage& storage;
+        RowView rows;
+        LinkView links;
         const RowMirror<Real>& mirror;
-        TypeId transform;
+        ComponentView transform;
         bool may_be_relinked;
     };
 

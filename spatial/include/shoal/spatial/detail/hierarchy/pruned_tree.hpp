@@ -4,8 +4,12 @@
 // list of the members below it, so moving it needs no search. A node with very many is wide: it keeps no list and is
 // moved by way of its children's, which bounds the memory of a deep chain and lets threads share a large subtree.
 
+#include <shoal/kernel/archive.hpp>
 #include <shoal/kernel/detail/iteration/row_mask.hpp>
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include <shoal/kernel/detail/storage/entity_table.hpp>
+#include <shoal/kernel/detail/support/paged_array.hpp>
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/loop_runner.hpp>
 #include <shoal/spatial/detail/hierarchy/node_list.hpp>
 
 #include <vector>
@@ -67,11 +71,11 @@ public:
     [[nodiscard]] std::vector<Entity> members_below(Entity entity) const;
 
     /// Appends those of one block, whose `nodes` are from `find_all`.
-    void find_edits(const Storage& storage, std::span<const Entity> entities, std::span<const NodeId> nodes,
+    void find_edits(LinkView links, std::span<const Entity> entities, std::span<const NodeId> nodes,
                     const RowMask& members, std::vector<Edit>& edits) const;
     /// `departed` were members. Each edit is given its node, which may then have been freed. Returns the new nodes.
-    std::vector<NodeId> update(const Storage& storage, std::span<const Entity> departed, std::span<Edit> edits,
-                               FunctionRef<bool(Entity)> is_member, const LoopRunner& runner);
+    std::vector<NodeId> update(const EntityTable& entities, LinkView links, std::span<const Entity> departed,
+                               std::span<Edit> edits, FunctionRef<bool(Entity)> is_member, const LoopRunner& runner);
 
     /// Returns the nodes in the order in which they are saved, from the top down. What is loaded into is new, and may
     /// have no members but the sorted `members`.
@@ -84,8 +88,8 @@ private:
 
     NodeId add_node(Entity entity, bool is_member);
     void detach_all(std::span<Edit> edits, std::vector<NodeId>& added);
-    void attach_all(const Storage& storage, std::span<const Edit> edits, FunctionRef<bool(Entity)> is_member,
-                    std::vector<NodeId>& added);
+    void attach_all(const EntityTable& entities, LinkView links, std::span<const Edit> edits,
+                    FunctionRef<bool(Entity)> is_member, std::vector<NodeId>& added);
     [[nodiscard]] NodeId parent_node_of(const Edit& edit) const noexcept;
     [[nodiscard]] bool is_needed(NodeId node) const noexcept {
         return nodes_[node].is_member || !nodes_[node].children.empty();

@@ -17,7 +17,7 @@ public:
     void rebuild(const MemberRows& members, std::span<const std::uint32_t> members_by_slot);
     /// Comes before `copy`. The slots that there are keep their values.
     void prepare(const Storage& storage, std::size_t slots);
-    void copy(const Storage& storage, Entity entity, std::uint32_t slot) noexcept;
+    void copy(Entity entity, std::uint32_t slot) noexcept;
 
     /// T's columns start at `first_column`.
     template <Value T>
@@ -40,7 +40,7 @@ private:
         Buffer<std::byte> by_slot;
         Buffer<std::byte> by_member;
         const TypeInfo* type = nullptr;
-        TypeId component = not_found;
+        ComponentView component;
         std::size_t field = 0;
         std::size_t size = 0;
     };

@@ -55,6 +55,7 @@ public:
 
     // These need it to be held, or to be inside `apply`.
     [[nodiscard]] const Storage& storage() const noexcept { return *state_.storage; }
+    [[nodiscard]] RowView rows() const noexcept { return RowView(storage()); }
     [[nodiscard]] const MemberRows& members() const noexcept { return state_.members; }
     [[nodiscard, gnu::always_inline]] Shape<Real, Dim> shape_at(Location location) const noexcept {
         const auto& rows = mirror_.rows_of(location.archetype);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <shoal/kernel/detail/views/version_view.hpp>
+#include <shoal/kernel/markers.hpp>
 #include <shoal/kernel/resource.hpp>
 #include <shoal/spatial/transform.hpp>
 
@@ -34,9 +36,9 @@ public:
     /// The resource may not have been inserted yet.
     static void attach(SystemContext context) {
         Storage& storage = *context.detail_state().storage;
-        (storage.watch(storage.add_type(component_info<Reads>())), ...);
+        (count_block_writes(storage, component_info<Reads>()), ...);
         if constexpr ((is_transform<Reads> || ...)) {
-            storage.watch(storage.child_of);
+            count_block_writes(storage, type_info_of<ChildOf>);
         }
     }
 

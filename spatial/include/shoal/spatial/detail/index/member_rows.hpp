@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/detail/iteration/row_selector.hpp>
 #include <shoal/kernel/detail/iteration/signature.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
 
 namespace shoal::detail {
 
@@ -20,22 +21,23 @@ struct MemberBlock {
     [[nodiscard]] std::span<const Entity> entities() const noexcept { return member_entities; }
 
     /// Copies one of a plain component's columns, a cell for each member.
-    void copy_cells(TypeId component, std::size_t field, std::byte* cells) const noexcept;
+    void copy_cells(ComponentView component, std::size_t field, std::byte* cells) const noexcept;
 
     /// Calls `take(member, value)` for each.
     template <Value T, std::invocable<std::size_t, const T&> Take>
     void read(const Take& take) const {
-        const TypeId component = storage.types.find(type_info_of<T>);
+        const ComponentView component(storage, type_info_of<T>);
         if (selection != nullptr) {
             for (std::size_t i = 0; i < entities().size(); ++i) {
-                take(first_member + i, load<T>(storage.find(entities()[i], component)));
+                take(first_member + i, load<T>(component.find(entities()[i])));
             }
             return;
         }
         using Reader = RowParameter<const T, false>;
         std::array<void*, Reader::DetailColumns::size> columns{};
         for (std::size_t i = 0; i < columns.size(); ++i) {
-            columns[i] = archetype.cell(archetype.columns()[archetype.first_column(component) + i], block * block_rows);
+            columns[i] =
+                archetype.cell(archetype.columns()[archetype.first_column(component.id()) + i], block * block_rows);
         }
         const std::size_t rows = entities().size();
         for (std::size_t row = 0; row < rows; ++row) {

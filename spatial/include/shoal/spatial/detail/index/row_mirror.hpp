@@ -10,7 +10,7 @@ namespace shoal::detail {
 
 /// One column of a split component.
 struct FieldId {
-    TypeId component;
+    ComponentView component;
     std::uint32_t field;
 };
 
@@ -42,8 +42,8 @@ public:
         return location.archetype < archetypes_.size() && location.row < rows_of(location.archetype).entities.size() &&
                rows_of(location.archetype).entities[location.row];
     }
-    [[nodiscard]] bool is_member(const Storage& storage, Entity entity) const noexcept {
-        const Location location = storage.entities.find(entity);
+    [[nodiscard]] bool is_member(const EntityTable& entities, Entity entity) const noexcept {
+        const Location location = entities.find(entity);
         return location && is_member(location);
     }
 
@@ -54,7 +54,7 @@ public:
     /// The rows that changed or ceased to be members'.
     [[nodiscard]] std::size_t change_count() const noexcept { return change_count_; }
     /// Sorted, so that the archetypes' numbers don't show.
-    [[nodiscard]] std::vector<Entity> departed(const Storage& storage, const LoopRunner& runner) const;
+    [[nodiscard]] std::vector<Entity> departed(const EntityTable& table, const LoopRunner& runner) const;
 
     /// Sorted.
     [[nodiscard]] std::vector<Entity> members() const;
@@ -62,8 +62,7 @@ public:
 
 private:
     void resize(const MemberRows& members, std::size_t archetypes, std::size_t columns);
-    void compare(const Storage& storage, const RowMask* selection, std::span<const FieldId> fields,
-                 std::size_t index) noexcept;
+    void compare(RowView world, const RowMask* selection, std::span<const FieldId> fields, std::size_t index) noexcept;
 
     std::vector<Rows> archetypes_;
     std::vector<Block> blocks_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
 
 #include <vector>
 

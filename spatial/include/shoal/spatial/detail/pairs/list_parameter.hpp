@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/kernel/resource.hpp>
 #include <shoal/spatial/neighbor_list.hpp>
 
@@ -50,14 +51,15 @@ public:
 
     void attach(SystemContext context) {
         members_ = {};
-        position_ = context.detail_state().storage->add_type(component_info<Position>());
+        count_writes(*context.detail_state().storage, component_info<Position>());
     }
 
     void begin(SystemContext context) {
         const Storage& storage = *context.detail_state().storage;
         auto& list = whole_resource<List>(require_resource<List>(context));
         members_.update(storage, filter_, context.runner());
-        ListAccess::refresh<Isa>(list, members_, {storage.structure_version(), storage.write_version(position_)});
+        const VersionView versions(storage);
+        ListAccess::refresh<Isa>(list, members_, {versions.structure(), versions.writes(component_info<Position>())});
         list_ = &list;
     }
 
@@ -68,7 +70,6 @@ protected:
 private:
     RowFilter filter_ = member_filter(TypeList<Position>{}, TypeList<Filters...>{});
     MemberRows members_;
-    TypeId position_ = not_found;
     List* list_ = nullptr;
 };
 

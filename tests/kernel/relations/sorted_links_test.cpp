@@ -1,8 +1,10 @@
-// Links to few targets are followed through one byte each, until there are too many targets for that.
+// The sorted form of an exclusive relation, which joins follow, keeps up with every way of changing its links.
 
 #include "support/catch.hpp"
 #include "support/components.hpp"
 
+#include <shoal/kernel/detail/views/link_view.hpp>
+#include <shoal/kernel/detail/views/sorted_link_view.hpp>
 #include <shoal/scheduler.hpp>
 
 #include <map>
@@ -12,7 +14,7 @@
 using namespace shoal;
 using namespace test;
 
-namespace target_codes {
+namespace sorted_links {
 namespace {
 
 struct PlaysFor {};
@@ -74,11 +76,10 @@ private:
         std::ranges::transform(indices, std::back_inserter(expected), [this](std::uint32_t index) {
             return team_of_.contains(index) ? teams_[team_of_.at(index)].index : detail::not_found;
         });
-        const detail::Storage& storage = detail::storage_of(world_);
-        const detail::LinkTable& table = storage.relations[storage.types.find(detail::type_info_of<PlaysFor>)];
+        const detail::LinkView links(detail::storage_of(world_), detail::type_info_of<PlaysFor>);
         std::vector<std::uint32_t> found(indices.size());
         const bool all_play =
-            table.sorted(detail::as_source, LoopRunner{}).view().follow(indices, are_scattered, found.data());
+            links.sorted(detail::as_source, LoopRunner{}).follow(indices, are_scattered, found.data());
         REQUIRE((found == expected));
         REQUIRE(all_play == (std::ranges::count(expected, detail::not_found) == 0));
     }
@@ -94,7 +95,7 @@ private:
 
 TEST_CASE("following an exclusive link finds its target while the targets grow from few to many, and back") {
     const std::uint32_t seed = GENERATE(1, 2, 3);
-    // Few edits are caught up with one by one, and a large batch writes to the sorted links itself.
+    // Few edits are caught up with one by one, and many by sorting afresh.
     const std::size_t transfers = GENERATE(50, 1500);
     League league(seed);
     league.check();
@@ -112,20 +113,4 @@ TEST_CASE("following an exclusive link finds its target while the targets grow f
     league.check();
 }
 
-TEST_CASE("target codes serve 255 targets, and fall out of use at the next") {
-    const std::uint32_t stride = GENERATE(1, 255, 256, 65'536);
-    detail::TargetCodes codes;
-    codes.reset(true);
-    codes.resize(0, 256);
-    for (std::uint32_t place = 0; place < 255; ++place) {
-        codes.set(place, place * stride);
-    }
-    REQUIRE(codes.is_used());
-    for (std::uint32_t place = 0; place < 256; ++place) {
-        CHECK(codes.targets()[codes.codes()[place]] == (place < 255 ? place * stride : detail::not_found));
-    }
-    codes.set(255, 255 * stride);
-    CHECK(!codes.is_used());
-}
-
-} // namespace target_codes
+} // namespace sorted_links

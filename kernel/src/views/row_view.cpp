@@ -1,0 +1,35 @@
+#include <shoal/kernel/detail/changes/structure.hpp>
+#include <shoal/kernel/detail/storage/storage.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
+
+namespace shoal::detail {
+
+RowView::RowView(const Storage& storage) noexcept : storage_(&storage), entities_(&storage.entities) {}
+
+std::size_t RowView::archetype_count() const noexcept { return storage_->archetypes.size(); }
+
+const Archetype& RowView::archetype(std::uint32_t index) const noexcept { return storage_->archetypes[index]; }
+
+std::span<Archetype* const> RowView::in_storage_order() const noexcept {
+    return storage_->archetypes.in_storage_order();
+}
+
+void RowView::while_frozen(FunctionRef<void()> work) const {
+    const Storage::Freeze freeze(*storage_);
+    work();
+}
+
+std::weak_ptr<const Storage> RowView::identity() const noexcept { return storage_->weak_from_this(); }
+
+void RowView::require_alive(Entity entity, const char* attempt, const TypeInfo* type) const {
+    locate(*storage_, entity, attempt, type);
+}
+
+void RowView::throw_missing(Entity entity, const TypeInfo& type) const { storage_->throw_missing(entity, type); }
+
+ComponentView::ComponentView(const Storage& storage, const TypeInfo& type)
+    : storage_(&storage), id_(storage.types.find(type)) {}
+
+ComponentRef ComponentView::find(Entity entity) const noexcept { return storage_->find(entity, id_); }
+
+} // namespace shoal::detail
