@@ -63,37 +63,38 @@ set(test_files
     kernel/types/many_types_test
     kernel/types/types_test
     kernel/untyped/untyped_test
-    query/matches_test
-    query/oracle_test
-    query/paths_test
-    query/search_test
-    query/text_test
-    query/update_test
-    scheduler/backlog_test
-    scheduler/changes_test
-    scheduler/cpu_quota_test
-    scheduler/errors_test
-    scheduler/messages_test
-    scheduler/plan_test
-    scheduler/random_changes_test
-    scheduler/random_schedule_test
-    scheduler/seeing_test
-    scheduler/sums_and_random_test
-    scheduler/switched_off_test
-    scheduler/threads_test
-    scheduler/totals_test
-    scheduler/upkeep_test
+    query/planning/planner_test
+    query/search/matches_test
+    query/search/oracle_test
+    query/search/paths_test
+    query/search/search_test
+    query/search/update_test
+    query/text/text_test
+    scheduler/execution/changes_test
+    scheduler/execution/cpu_quota_test
+    scheduler/execution/random_changes_test
+    scheduler/execution/sums_and_random_test
+    scheduler/execution/switched_off_test
+    scheduler/execution/threads_test
+    scheduler/execution/totals_test
+    scheduler/execution/upkeep_test
+    scheduler/messages/backlog_test
+    scheduler/messages/messages_test
+    scheduler/plan/errors_test
+    scheduler/plan/plan_test
+    scheduler/plan/random_schedule_test
+    scheduler/profile/profile_test
     snapshot/changed_types_test
     snapshot/file_test
     snapshot/resume_test
     snapshot/values_test
-    spatial/following_test
-    spatial/force_test
-    spatial/hierarchy_test
-    spatial/index_test
-    spatial/lookups_test
-    spatial/nearest_test
-    spatial/spatial_hash_test
+    spatial/hierarchy/hierarchy_test
+    spatial/index/index_test
+    spatial/index/lookups_test
+    spatial/index/nearest_test
+    spatial/index/random_worlds_test
+    spatial/index/spatial_hash_test
+    spatial/pairs/force_test
     tools/blow_up_test
     tools/command_test
     tools/pairs_test
@@ -166,7 +167,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     endforeach()
 endif()
 # The longest start first.
-set_tests_properties(tools/scenarios_test query/oracle_test spatial/following_test spatial/lookups_test PROPERTIES COST 10)
+set_tests_properties(tools/scenarios_test query/search/oracle_test spatial/index/random_worlds_test spatial/index/lookups_test PROPERTIES COST 10)
 
 # These mostly exercise the compiler, so a second build of the same tree may leave them out.
 option(SHOAL_BUILD_COMPILE_TESTS "Test misuse that must not compile, the manual's examples and the package" ON)

@@ -1,4 +1,4 @@
-#include "../../scheduler/src/execution/cpu_quota.hpp"
+#include "../../../scheduler/src/execution/cpu_quota.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 

@@ -1,5 +1,6 @@
-// How a search runs: its plan, its pieces, and what it multiplies.
+// How a search runs: how it is split into tasks, and what it multiplies.
 
+#include "query/star.hpp"
 #include "support/catch.hpp"
 
 #include <shoal/query.hpp>
@@ -12,23 +13,7 @@ namespace searches {
 namespace {
 
 using namespace shoal;
-
-struct Mass {
-    int grams;
-};
-SHOAL_FIELDS(Mass, grams);
-struct Knows {};
-struct Rare {};
-
-/// The first knows all the others.
-std::vector<Entity> spawn_star(World& world, std::size_t count) {
-    std::vector<Entity> nodes(count + 1);
-    world.spawn_many(nodes.size(), [](std::size_t i) { return std::tuple{Mass{static_cast<int>(i)}}; }, nodes);
-    for (const Entity other : std::span(nodes).subspan(1)) {
-        world.relate<Knows>(nodes[0], other);
-    }
-    return nodes;
-}
+using namespace star;
 
 /// It claims four threads, and notes the most work that any one task did.
 class MeasuringRunner final : public LoopRunner {
@@ -152,62 +137,6 @@ TEST_CASE("a path is finite on a loop, and goes 100,000 deep") {
     world.unrelate<Knows>(ring[9], ring[10]);
     CHECK(paths.pin("a", ring[5]).count() == 4);
     CHECK(paths.pin("b", ring[5]).count() == ring.size() - 5);
-}
-
-TEST_CASE("the plan starts from what is rare, follows the counts, and intersects on a cycle") {
-    World world;
-    const std::vector<Entity> nodes = spawn_star(world, 4096);
-    world.insert(nodes[7], Rare{});
-    const Matches<> matches =
-        QueryTerms().with<Mass>("a").related<Knows>("b", "a").with<Rare>("a").with<Mass>("b").query().on(world);
-    const std::string plan = matches.explain();
-    INFO(plan);
-    CHECK(plan.starts_with(" estimated     actual  step\n         1          1  scan $a: "));
-    CHECK(plan.ends_with("1 tuple\n"));
-    for (const Entity node : nodes) {
-        world.insert(node, Rare{});
-    }
-    CHECK(matches.explain().find("1          1  scan $b: ") != std::string::npos);
-    CHECK(matches.explain().find("4096       4096  follow $a: ") != std::string::npos);
-    const std::string triangles =
-        QueryTerms::parse("Knows($a, $b), Knows($b, $c), Knows($a, $c)", world).query().on(world).explain();
-    CHECK(triangles.find("intersect") != std::string::npos);
-}
-
-TEST_CASE("a plan for triangles doesn't read a hub's list anew for each link in it") {
-    for (const bool hubs_are_sources : {true, false}) {
-        World world;
-        std::vector<Entity> nodes(6000);
-        std::ranges::generate(nodes, [&] { return world.spawn(); });
-        Random random(1, "hubs");
-        const auto any_node = [&] { return static_cast<std::size_t>(6000 * std::pow(random.uniform(0.0, 1.0), 3)); };
-        for (int link = 0; link < 60'000; ++link) {
-            const auto [low, high] = std::minmax({any_node(), any_node()});
-            world.relate<Knows>(nodes[hubs_are_sources ? low : high], nodes[hubs_are_sources ? high : low]);
-        }
-        // Only the middle source is reached by one end of a link and left by the other.
-        const std::string plan =
-            QueryTerms::parse("Knows($a, $b), Knows($b, $c), Knows($a, $c)", world).query().on(world).explain();
-        INFO(plan);
-        CHECK(plan.find("follow $b") != std::string::npos);
-    }
-}
-
-TEST_CASE("the largest queries are planned and run") {
-    World world;
-    std::vector<Entity> nodes(32);
-    std::ranges::generate(nodes, [&] { return world.spawn(); });
-    QueryTerms ladder;
-    for (std::size_t i = 1; i < nodes.size(); ++i) {
-        for (const std::size_t earlier : {i - 1, i - std::min<std::size_t>(i, 2)}) {
-            world.relate<Knows>(nodes[earlier], nodes[i]);
-            ladder.related<Knows>(std::to_string(earlier), std::to_string(i));
-        }
-    }
-    CHECK(ladder.query().on(world).first() == nodes);
-    CHECK(ladder.query().on(world).count() == 1);
-    CHECK_REFUSED(QueryTerms(ladder).with<Rare>("32").query(), "more than 32 sources");
-    CHECK_REFUSED(QueryTerms(ladder).with<Rare>("0").with<Mass>("0").with<Rare>("1").query(), "more than 64 terms");
 }
 
 } // namespace searches
