@@ -7,23 +7,29 @@ find_package(fmt REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
 
 add_executable(shoal-bench
-    bench/contest.cpp
-    bench/frame_targets.cpp
-    bench/hierarchy_targets.cpp
-    bench/join_targets.cpp
-    bench/lookup_targets.cpp
-    bench/main.cpp
-    bench/melt_targets.cpp
-    bench/pinned_thread.cpp
-    bench/probe.cpp
-    bench/report.cpp
-    bench/resource_targets.cpp
-    bench/scaling_targets.cpp
-    bench/scheduler_targets.cpp
-    bench/structure_targets.cpp
-    bench/tick_targets.cpp
-    bench/trace_path.cpp
-    bench/upkeep_targets.cpp)
+    everyday/archetypes.cpp
+    everyday/commands.cpp
+    everyday/direct_calls.cpp
+    everyday/frames.cpp
+    everyday/objects.cpp
+    everyday/sparse.cpp
+    features/entities.cpp
+    features/frames.cpp
+    features/hierarchy.cpp
+    features/joins.cpp
+    features/melt.cpp
+    features/probe.cpp
+    features/resources.cpp
+    features/scaling.cpp
+    features/scheduling.cpp
+    features/serial_share.cpp
+    features/space.cpp
+    features/ticks.cpp
+    harness/comparison.cpp
+    harness/pinned_thread.cpp
+    harness/report.cpp
+    harness/shell.cpp
+    main.cpp)
 target_include_directories(shoal-bench PRIVATE .)
 target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
                                           nlohmann_json::nlohmann_json TBB::tbb)
@@ -31,12 +37,17 @@ target_compile_definitions(shoal-bench PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DI
 shoal_program_settings(shoal-bench)
 shoal_precompile(shoal-bench PRIVATE <shoal/kernel.hpp> <shoal/scheduler.hpp>)
 
-# `tools/dev bench` installs the peers here. The rows of one that is missing are left out.
+# The peers are optional: the rows of one that is missing are left out. `tools/dev bench` installs some in build/peers.
 find_package(EnTT CONFIG QUIET HINTS "${PROJECT_SOURCE_DIR}/build/peers")
 if(EnTT_FOUND)
     target_link_libraries(shoal-bench PRIVATE EnTT::EnTT)
     # No row listens to EnTT's signals, and its storages are faster without them.
     target_compile_definitions(shoal-bench PRIVATE SHOAL_HAS_ENTT ENTT_NO_MIXIN)
+endif()
+find_package(flecs CONFIG QUIET HINTS "${PROJECT_SOURCE_DIR}/build/peers")
+if(flecs_FOUND)
+    target_link_libraries(shoal-bench PRIVATE $<IF:$<TARGET_EXISTS:flecs::flecs_static>,flecs::flecs_static,flecs::flecs>)
+    target_compile_definitions(shoal-bench PRIVATE SHOAL_HAS_FLECS)
 endif()
 find_package(nanoflann CONFIG QUIET HINTS "${PROJECT_SOURCE_DIR}/build/peers")
 if(nanoflann_FOUND)
