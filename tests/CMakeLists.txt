@@ -1,6 +1,7 @@
 find_package(Catch2 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(glm REQUIRED CONFIG)
 find_package(LibArchive REQUIRED)
 find_package(PNG REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -61,6 +62,7 @@ set(test_files
     kernel/support/simd_test
     kernel/ticks/ticks_test
     kernel/types/many_types_test
+    kernel/types/nested_fields_test
     kernel/types/types_test
     kernel/untyped/untyped_test
     query/planning/planner_test
@@ -110,7 +112,7 @@ list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 function(shoal_test_settings target)
     target_include_directories(${target} PRIVATE .)
     target_link_libraries(${target} PRIVATE shoal_command shoal_scenarios shoal_test_models shoal_test_plugin Catch2::Catch2
-                          fmt::fmt LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG
+                          fmt::fmt glm::glm LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG
                           SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
     target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
     shoal_program_settings(${target})

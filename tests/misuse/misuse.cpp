@@ -42,6 +42,48 @@ struct Bad {
     std::string text;
 };
 SHOAL_FIELDS(Bad, text);
+#elif defined(MEMBER_NOT_SPLIT)         // says: give this member's type its own SHOAL_FIELDS first
+struct Inner {
+    float x, y;
+};
+struct Bad {
+    std::array<Inner, 2> inner;
+};
+SHOAL_FIELDS(Bad, inner);
+#elif defined(MEMBER_IS_A_VIEW)         // says: takes only numbers, enums and Entity
+struct View {
+    float* first;
+    static constexpr int length() { return 2; }
+    float& operator[](int index) const { return first[index]; }
+};
+struct Bad {
+    View view;
+};
+SHOAL_FIELDS(Bad, view);
+#elif defined(MEMBER_HIDDEN_BY_ARRAY)   // says: leaves a member out
+struct Bad {
+    std::array<double, 4> a;
+    char b, c;
+};
+SHOAL_FIELDS(Bad, a, b);
+#elif defined(TOO_MANY_COLUMNS)         // says: more than 256 columns
+struct Bad {
+    std::array<Position, 128> path;
+    float length;
+};
+SHOAL_FIELDS(Bad, path, length);
+#elif defined(FIELDS_AFTER_HOLDER)      // says: put this macro before those of the types that hold it
+struct Late {
+    float x, y;
+    static constexpr int length() { return 2; }
+    float& operator[](int index) { return index == 0 ? x : y; }
+    float operator[](int index) const { return index == 0 ? x : y; }
+};
+struct Bad {
+    Late late;
+};
+SHOAL_FIELDS(Bad, late);
+SHOAL_FIELDS(Late, x, y);
 #endif
 
 namespace {

@@ -6,6 +6,8 @@
 
 #include <shoal/kernel.hpp>
 
+#include <glm/mat2x2.hpp>
+
 #include <map>
 #include <variant>
 
@@ -72,6 +74,27 @@ struct Reshaped {
     std::vector<int> maybe;
     int number;
 };
+/// A class, whose members can't be found without SHOAL_FIELDS.
+struct Vector {
+    Vector(float first = 0, float second = 0) : x(first), y(second) {}
+    float x, y;
+};
+struct GainsNesting {
+    Vector place;
+    std::array<Physics, 2> modes;
+    glm::mat2 turn;
+};
+struct LosesNesting {
+    std::array<LosesFields, 2> ends;
+    glm::mat2 turn;
+};
+SHOAL_FIELDS(LosesNesting, ends, turn);
+struct Regrouped {
+    float x, y;
+    std::array<LosesFields, 2> ends;
+    std::array<float, 2> ammo, spare;
+};
+SHOAL_FIELDS(Regrouped, x, y, ends, ammo, spare);
 
 } // namespace release_old
 
@@ -148,6 +171,32 @@ struct Reshaped {
     std::optional<int> maybe;
     int number;
 };
+struct Vector {
+    Vector(float first = 0, float second = 0) : x(first), y(second) {}
+    float x, y;
+};
+SHOAL_FIELDS(Vector, x, y);
+struct Mode {
+    double steps;
+    float dt, gravity;
+};
+SHOAL_FIELDS(Mode, steps, dt, gravity);
+struct GainsNesting {
+    glm::mat2 turn;
+    std::array<Mode, 2> modes;
+    Vector place;
+};
+SHOAL_FIELDS(GainsNesting, turn, modes, place);
+struct LosesNesting {
+    glm::mat2 turn;
+    std::array<LosesFields, 2> ends;
+};
+struct Regrouped {
+    Vector place;
+    std::array<GainsFields, 2> tips;
+    std::array<float, 3> ammo{-1, -1, -1};
+};
+SHOAL_FIELDS(Regrouped, place, tips, ammo);
 
 } // namespace release_now
 
@@ -166,7 +215,8 @@ World upgraded(const World& before, const SnapshotMigration& migration = {}) {
     World world;
     using namespace release_now;
     load_snapshot<Cell, Log, Flag, Rare, Physics, Ship, GainsFields, LosesFields, Shifted, Hidden, Versioned,
-                  FromTheFuture, Derived, Reshaped>(world, scratch / "old", migration);
+                  FromTheFuture, Derived, Reshaped, GainsNesting, LosesNesting, Regrouped>(world, scratch / "old",
+                                                                                           migration);
     return world;
 }
 
@@ -220,6 +270,33 @@ TEST_CASE("a struct may gain or lose SHOAL_FIELDS") {
         REQUIRE((split.a == gains.a && split.b == gains.b));
         REQUIRE((whole.a == loses.a && whole.b == loses.b && whole.label == "none"));
     }
+}
+
+TEST_CASE("a struct with nested members may gain or lose SHOAL_FIELDS") {
+    const glm::mat2 turn(1, 2, 3, 4);
+    const World world = upgraded(world_with(old::GainsNesting{{5, 6}, {{{7, 8, 9}, {10, 11, 12}}}, turn},
+                                            old::LosesNesting{{{{13, 14}, {15, 16}}}, turn}));
+    const now::GainsNesting split = world.get<now::GainsNesting>(first_born);
+    CHECK((split.turn == turn && split.place.x == 5 && split.place.y == 6));
+    CHECK((split.modes[0].dt == 7 && split.modes[1].gravity == 11 && split.modes[1].steps == 12));
+    const auto& whole = world.get<now::LosesNesting>(first_born);
+    CHECK((whole.turn == turn && whole.ends[0].b == 14 && whole.ends[1].a == 15 && whole.ends[1].label == "none"));
+}
+
+TEST_CASE("what a migration says of a member holds for the fields inside it") {
+    const World before = world_with(old::Regrouped{1, 2, {{{3, 4}, {5, 6}}}, {7, 8}, {9, 10}});
+    const std::string type = "release_now::Regrouped::";
+    SnapshotMigration migration{.renamed = {{type + "x", "place.x"}, {type + "y", "place.y"}}};
+    CHECK_REFUSED(upgraded(before, migration), "Regrouped::ends[0].a");
+    migration.renamed[type + "ends"] = "place";
+    CHECK_REFUSED(upgraded(before, migration), "\"place[0].a\"", "no such member");
+    migration.renamed[type + "ends"] = "tips";
+    migration.removed = {type + "spare", type + "ends[1].a"};
+
+    const now::Regrouped value = upgraded(before, migration).get<now::Regrouped>(first_born);
+    CHECK((value.place.x == 1 && value.place.y == 2));
+    CHECK((value.tips[0].a == 3 && value.tips[0].b == 4 && value.tips[1].a == 0 && value.tips[1].b == 6));
+    CHECK(value.ammo == std::array<float, 3>{7, 8, -1});
 }
 
 TEST_CASE("a member that is renamed or removed is refused until the program says what became of it") {

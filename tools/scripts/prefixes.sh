@@ -28,12 +28,12 @@ make_sanitized_tbb() (
 
 make_arm_prefix() (
     local prefix=$root/build/arm-packages
-    [[ ! -f $prefix/usr/include/archive.h ]] || return 0
+    [[ ! -f $prefix/usr/include/glm/glm.hpp ]] || return 0
     mkdir -p "$prefix/work" && cd "$prefix/work"
     private_apt deb arm64 download libtbb12 libtbbmalloc2 libtbbbind-2-5 libtbb-dev libmimalloc2.0 libmimalloc-dev \
         libxsimd-dev libxxhash-dev libcli11-dev libfmt9 libfmt-dev nlohmann-json3-dev catch2 libsqlite3-0 libsqlite3-dev \
         libpng16-16 libpng-dev zlib1g zlib1g-dev libcsv3 libcsv-dev libicu72 libicu-dev libarchive13 libarchive-dev \
-        libacl1 libbz2-1.0 liblz4-1 liblzma5 libnettle8 libxml2 libzstd1
+        libacl1 libbz2-1.0 liblz4-1 liblzma5 libnettle8 libxml2 libzstd1 libglm-dev
     for package in *.deb; do
         dpkg-deb --extract "$package" "$prefix"
     done
@@ -43,7 +43,7 @@ make_arm_prefix() (
 
 # conda-forge has no libcsv, so that one comes from the system.
 make_newest_prefix() {
-    [[ -f $root/build/newest-packages/include/archive.h ]] ||
+    [[ -f $root/build/newest-packages/include/glm/glm.hpp ]] ||
         micromamba create --yes --quiet --prefix "$root/build/newest-packages" --channel conda-forge tbb-devel xsimd \
-            mimalloc xxhash cli11 fmt nlohmann_json libpng zlib libarchive icu catch2 libsqlite benchmark >&2
+            mimalloc xxhash cli11 fmt nlohmann_json libpng zlib libarchive icu catch2 glm libsqlite benchmark >&2
 }

@@ -71,7 +71,7 @@ private:
                 name += static_cast<char>(letter);
             }
             if (const SchemaMember* field = match_member(migration_, type, name, schema.members)) {
-                convert_number(saved, bits, field->schema().number, offset_by(value, field->offset));
+                convert_number(saved, bits, number_type_of(*field), offset_by(value, field->offset));
             }
         }
         static_cast<void>(in_.number<Mark>());

@@ -11,20 +11,26 @@ const SchemaMember* match_member(const SnapshotMigration& migration, std::string
     if (const auto same = std::ranges::find(members, saved, &SchemaMember::name); same != members.end()) {
         return &*same;
     }
-    const std::string path = member_path(type, saved);
-    if (const auto renamed = migration.renamed.find(path); renamed != migration.renamed.end()) {
-        const auto found = std::ranges::find(members, renamed->second, &SchemaMember::name);
-        if (found == members.end()) {
-            throw Error("the migration renames " + path + " to \"" + renamed->second +
-                        "\", and there is no such member");
+    // The longest path that the migration mentions decides: `legs[0].x`, then `legs[0]`, then `legs`.
+    for (std::size_t end = saved.size(); end != 0 && end != std::string_view::npos;
+         end = saved.find_last_of(".[", end - 1)) {
+        const std::string path = member_path(type, saved.substr(0, end));
+        if (const auto renamed = migration.renamed.find(path); renamed != migration.renamed.end()) {
+            const std::string name = renamed->second + std::string(saved.substr(end));
+            const auto found = std::ranges::find(members, name, &SchemaMember::name);
+            if (found == members.end()) {
+                throw Error("the migration renames " + member_path(type, saved) + " to \"" + name +
+                            "\", and there is no such member");
+            }
+            return &*found;
         }
-        return &*found;
+        if (std::ranges::count(migration.removed, path) != 0) {
+            return nullptr;
+        }
     }
-    if (std::ranges::count(migration.removed, path) == 0) {
-        throw Error("the saved member " + path + " is not in this program: pass load_snapshot the migration " +
-                    "{.renamed = {{\"" + path + R"(", "NEW_NAME"}}} or {.removed = {")" + path + "\"}}");
-    }
-    return nullptr;
+    const std::string path = member_path(type, saved);
+    throw Error("the saved member " + path + " is not in this program: pass load_snapshot the migration " +
+                "{.renamed = {{\"" + path + R"(", "NEW_NAME"}}} or {.removed = {")" + path + "\"}}");
 }
 
 std::vector<const SchemaMember*> match_members(const SnapshotMigration& migration, std::string_view type,
@@ -44,6 +50,13 @@ std::vector<const SchemaMember*> match_members(const SnapshotMigration& migratio
         is_taken[match - members.data()] = true;
     }
     return matches;
+}
+
+FieldType number_type_of(const SchemaMember& member) {
+    if (member.schema().kind != Schema::Kind::number) {
+        throw Error("a number was saved: keep the old type for loading, and convert it afterwards");
+    }
+    return member.schema().number;
 }
 
 void convert_number(FieldType saved, std::uint64_t bits, FieldType type, void* to) {

@@ -9,7 +9,7 @@
 namespace shoal::detail {
 
 /// The one of `members` that a saved member of `type` is loaded into, or null if the migration says that it is gone.
-/// Throws if nothing says what became of it.
+/// What it says of a member also holds for the fields inside that. Throws if nothing says what became of the member.
 [[nodiscard]] const SchemaMember* match_member(const SnapshotMigration& migration, std::string_view type,
                                                std::string_view saved, std::span<const SchemaMember> members);
 
@@ -17,6 +17,9 @@ namespace shoal::detail {
 [[nodiscard]] std::vector<const SchemaMember*> match_members(const SnapshotMigration& migration, std::string_view type,
                                                              std::span<const std::string> saved,
                                                              std::span<const SchemaMember> members);
+
+/// The type of the member that a saved number is loaded into. Throws if that is no number.
+[[nodiscard]] FieldType number_type_of(const SchemaMember& member);
 
 /// Stores a number that was saved as another type, or the same. Throws if it doesn't fit exactly.
 void convert_number(FieldType saved, std::uint64_t bits, FieldType type, void* to);

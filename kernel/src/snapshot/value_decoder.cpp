@@ -16,6 +16,10 @@ void require_convertible(const SavedSchema& saved, const Schema& schema) {
     if (schema.not_loadable != nullptr) {
         throw_not_loadable(*schema.identity, schema.not_loadable);
     }
+    if (saved.kind == bytes && schema.is_split && saved.length == schema.size &&
+        saved.name == name_of(*schema.identity)) {
+        return; // A class such as glm::vec3 has gained SHOAL_FIELDS. Its bytes mean what they did.
+    }
     const auto refuse = [&](const std::string& difference) {
         throw Error(name_of(*schema.identity) + difference +
                     ": keep the old type for loading, and convert it afterwards");

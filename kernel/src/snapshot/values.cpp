@@ -114,24 +114,22 @@ void ValueReader::fill_defaults(std::size_t count, CellFinder cells) const {
 }
 
 void ValueReader::read_fields(ByteReader& in, std::size_t count, CellFinder cells) const {
-    std::vector<SchemaMember> fields(type_->fields.size());
-    list_fields(type_->fields, fields.data());
+    const std::vector<Leaf> leaves = leaves_of(*type_);
+    std::vector<SchemaMember> members(leaves.size());
+    std::ranges::transform(leaves, members.begin(),
+                           [](const Leaf& leaf) { return SchemaMember{leaf.name, leaf.offset, leaf.schema}; });
     const bool is_whole = encoding_of(*type_) == Encoding::described;
-    const std::span<const SchemaMember> members = is_whole ? type_->schema().members : fields;
     std::vector<std::string> names(saved_->fields.size());
     std::ranges::transform(saved_->fields, names.begin(), &FieldLayout::name);
     const std::vector<const SchemaMember*> matches = match_members(*migration_, saved_->name, names, members);
 
     const auto read_field = [&](FieldType saved, const SchemaMember& member) {
-        const Schema& schema = member.schema();
-        if (schema.kind != Schema::Kind::number) {
-            throw Error("a number was saved: keep the old type for loading, and convert it afterwards");
-        }
+        const FieldType now = number_type_of(member);
         for (std::size_t row = 0; is_whole && row < count; ++row) {
-            read_numbers(in, saved, schema.number, cells(0, row).first + member.offset, 1);
+            read_numbers(in, saved, now, cells(0, row).first + member.offset, 1);
         }
         for_each_run(cells, static_cast<std::size_t>(&member - members.data()), is_whole ? 0 : count,
-                     [&](CellRun run) { read_numbers(in, saved, schema.number, run.first, run.count); });
+                     [&](CellRun run) { read_numbers(in, saved, now, run.first, run.count); });
     };
     for (std::size_t i = 0; i < matches.size(); ++i) {
         const FieldType saved = saved_->fields[i].type;

@@ -3,6 +3,28 @@
 #include <shoal/kernel/detail/support/memory.hpp>
 
 namespace shoal::detail {
+namespace {
+
+void add_leaves(Leaf part, std::vector<Leaf>& leaves) { // NOLINT(misc-no-recursion): as deep as the members nest.
+    const Schema& schema = part.schema();
+    if (schema.indexed_element != nullptr) {
+        // No split type can have had more elements than this.
+        const std::size_t stride = schema.indexed_element().size;
+        for (std::size_t i = 0; i < std::min(schema.size / stride, most_fields); ++i) {
+            add_leaves({part.name + '[' + std::to_string(i) + ']', part.offset + (i * stride), schema.indexed_element},
+                       leaves);
+        }
+    } else if (schema.kind == Schema::Kind::record) {
+        for (const SchemaMember& member : schema.members) {
+            add_leaves({part.name + '.' + std::string(member.name), part.offset + member.offset, member.schema},
+                       leaves);
+        }
+    } else {
+        leaves.push_back(std::move(part));
+    }
+}
+
+} // namespace
 
 std::string_view member_name_in(const char* spelling) noexcept {
     const std::string_view text(spelling);
@@ -22,10 +44,18 @@ void find_offsets(std::span<SchemaMember> members, std::size_t size, std::size_t
     }
 }
 
-void list_fields(std::span<const FieldInfo> fields, SchemaMember* members) noexcept {
-    for (const FieldInfo& field : fields) {
-        *members++ = {field.name, field.offset, schema_of_field(field.type)};
+std::vector<Leaf> leaves_of(const TypeInfo& type) {
+    std::vector<Leaf> leaves;
+    leaves.reserve(type.fields.size());
+    for (const FieldInfo& field : type.fields) {
+        leaves.push_back({field.name, field.offset, schema_of_field(field.type)});
     }
+    if (type.fields.empty() && type.schema != nullptr) {
+        for (const SchemaMember& member : type.schema().members) {
+            add_leaves({std::string(member.name), member.offset, member.schema}, leaves);
+        }
+    }
+    return leaves;
 }
 
 void for_each_element(const ListSchema& access, const void* list, ValueVisitor visit) {

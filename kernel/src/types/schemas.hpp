@@ -5,6 +5,8 @@
 #include <shoal/kernel/detail/types/type_info.hpp>
 #include <shoal/kernel/error.hpp>
 
+#include <vector>
+
 namespace shoal::detail {
 
 [[nodiscard]] inline void* offset_by(const void* address, std::size_t bytes) noexcept {
@@ -31,6 +33,22 @@ void refill_list(const ListSchema& access, void* list, std::size_t count, ValueV
 [[nodiscard]] bool members_fill(const Schema& schema);
 /// Which member of a value a serialiser's part is, counted from 1. 0 if it is none, or the members can't be seen.
 [[nodiscard]] std::size_t member_number(const Schema& owner, const void* value, const Schema& schema, const void* part);
+
+/// A number in a value, or a member that can't be taken apart into numbers.
+struct Leaf {
+    /// Its path, as a split type would name the field.
+    std::string name;
+    std::size_t offset;
+    SchemaOf schema;
+};
+
+/// The fields of a split type, or the leaves of a struct that is stored whole.
+[[nodiscard]] std::vector<Leaf> leaves_of(const TypeInfo& type);
+
+[[noreturn]] void throw_unreadable(const Schema& schema);
+
+/// The name under which worlds know the type.
+[[nodiscard]] std::string_view key_of(const TypeInfo& type) noexcept;
 
 /// "Type::member", as errors and migrations spell it.
 [[nodiscard]] std::string member_path(std::string_view type, std::string_view member);

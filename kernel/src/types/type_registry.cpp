@@ -1,4 +1,5 @@
 #include "runtime_type.hpp"
+#include "schemas.hpp"
 #include "storage/cells.hpp"
 
 #include <shoal/kernel/detail/support/memory.hpp>

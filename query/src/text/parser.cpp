@@ -155,17 +155,33 @@ private:
             lexer_.fail(lexer_.peek().offset, "only a variable's component, or a link between two, has fields");
         }
         lexer_.take();
-        if (lexer_.peek().kind != TokenKind::name) {
-            lexer_.fail_expecting("a field's name");
-        }
-        const Token name = lexer_.take();
+        const std::size_t start = lexer_.peek().offset;
+        const std::string name = field_path();
         const ComponentType& type = term.types.front();
         if (type.detail_info().fields.empty()) {
-            lexer_.fail(name.offset,
-                        type.name() + " has no named fields: give it SHOAL_FIELDS, or test it with `where`");
+            lexer_.fail(start, type.name() + " has no named fields: give it SHOAL_FIELDS, or test it with `where`");
         }
-        return {term.sources, type, at(name.offset, [&] { return field_index(type.detail_info(), name.text); }), 0,
-                type.name() + '.' + std::string(name.text)};
+        return {term.sources, type, at(start, [&] { return field_index(type.detail_info(), name); }), 0,
+                type.name() + '.' + name};
+    }
+
+    /// A field's name, which may lead through members and arrays, as in `legs[2].foot.x`.
+    std::string field_path() {
+        std::string path;
+        do {
+            if (lexer_.peek().kind != TokenKind::name) {
+                lexer_.fail_expecting("a field's name");
+            }
+            path.append(path.empty() ? "" : ".").append(lexer_.take().text);
+            while (lexer_.accept("[")) {
+                if (lexer_.peek().kind != TokenKind::number) {
+                    lexer_.fail_expecting("an element's index");
+                }
+                path.append("[").append(lexer_.take().text).append("]");
+                lexer_.expect("]");
+            }
+        } while (lexer_.accept("."));
+        return path;
     }
 
     /// `(Relation, target)`, after its bracket.

@@ -3,20 +3,28 @@
 // The chunk form: a body gets a run of rows as spans, which are aligned unless a filter cuts blocks into shorter runs.
 
 #include <shoal/kernel/detail/iteration/row_parameters.hpp>
+#include <shoal/kernel/detail/types/mirror.hpp>
 
 #include <memory>
 #include <span>
 
 namespace shoal {
+
+template <detail::Split T>
+struct Columns;
+
 namespace detail {
 
-template <class Field>
-using FieldSpan = std::span<Field>;
-template <class Field>
-using ConstFieldSpan = std::span<const Field>;
-
-template <Split T>
-using SpanMirror = std::conditional_t<std::is_const_v<T>, Mirror<T, ConstFieldSpan>, Mirror<T, FieldSpan>>;
+/// What `Columns<T>` holds for a field and for a split member. Both are const if T is.
+template <class T>
+struct ColumnParts {
+    template <class Member>
+    using Qualified = std::conditional_t<std::is_const_v<T>, const Member, Member>;
+    template <class Field>
+    using Span = std::span<Qualified<Field>>;
+    template <class Member>
+    using Nested = Columns<Qualified<Member>>;
+};
 
 template <class Cell>
 std::span<Cell> column_span(RowRange rows, std::size_t column = 0) noexcept {
@@ -25,10 +33,12 @@ std::span<Cell> column_span(RowRange rows, std::size_t column = 0) noexcept {
 
 } // namespace detail
 
-/// One span per field of a component with SHOAL_FIELDS, under the fields' own names. `Columns<const T>` only reads.
+/// One span per field of a component with SHOAL_FIELDS, under the members' own names. A split member is the `Columns`
+/// of its own type, and an array is a `std::array`. `Columns<const T>` only reads.
 /// A component that is stored whole is taken as `std::span<T>`, and the handles as `std::span<const Entity>`.
 template <detail::Split T>
-struct Columns : detail::SpanMirror<T> {};
+struct Columns : detail::MirrorBase<T, detail::ColumnParts<T>::template Span, detail::ColumnParts<T>::template Nested> {
+};
 
 template <detail::Split T>
 struct Parameter<Columns<T>> : detail::ColumnParameter<T, detail::chunk_form> {

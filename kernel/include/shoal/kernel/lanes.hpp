@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/detail/iteration/row_parameters.hpp>
 #include <shoal/kernel/detail/support/simd.hpp>
+#include <shoal/kernel/detail/types/mirror.hpp>
 
 #include <cstdint>
 #include <cstring>
@@ -33,9 +34,10 @@ inline namespace SHOAL_DETAIL_ISA {
 template <class Field>
 using Batch = xsimd::batch<decltype(detail::lane_scalar<Field>())>;
 
-/// Several rows of a component with SHOAL_FIELDS: one `Batch` per field, under the fields' own names.
+/// Several rows of a component with SHOAL_FIELDS: one `Batch` per field, under the members' own names. A split member
+/// is the `Lanes` of its own type, and an array is a `std::array`.
 template <detail::Split T>
-struct Lanes : detail::Mirror<T, Batch> {
+struct Lanes : detail::MirrorBase<T, Batch, shoal::SHOAL_DETAIL_ISA::Lanes> {
     static_assert(!std::is_const_v<T>, "lanes are values, not views: write `const Lanes<T>&` to only read them");
 };
 

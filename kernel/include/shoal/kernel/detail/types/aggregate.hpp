@@ -20,8 +20,9 @@ struct InertProbe {
     InertProbe(const InertProbe&) = delete; // Keeps it out of a std::any.
 };
 
-template <class Probe, std::size_t>
-using RepeatProbe = Probe;
+/// Expanded over a pack of indices, it gives the same type that many times.
+template <class T, std::size_t>
+using Repeat = T;
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -30,7 +31,7 @@ using RepeatProbe = Probe;
 
 template <class T, class Probe, std::size_t... Index>
 constexpr bool accepts_probes(std::index_sequence<Index...> /*members*/) {
-    return requires { T{RepeatProbe<Probe, Index>{}...}; };
+    return requires { T{Repeat<Probe, Index>{}...}; };
 }
 
 template <class T, class Probe, std::size_t Place, std::size_t... Index>
@@ -40,7 +41,7 @@ constexpr bool accepts_probe_at(std::index_sequence<Index...> /*members*/) {
 
 template <class T, class Probe, std::size_t... Index>
 void apply_probe([[maybe_unused]] const Probe& probe, std::index_sequence<Index...> /*members*/) {
-    [[maybe_unused]] const T probed{RepeatProbe<Probe, Index>(probe)...};
+    [[maybe_unused]] const T probed{Repeat<Probe, Index>(probe)...};
 }
 
 #pragma GCC diagnostic pop

@@ -25,10 +25,10 @@ constexpr bool holds_entities() {
     if constexpr (std::is_scalar_v<T> || std::same_as<T, Entity> || (std::same_as<T, Outer> || ...) ||
                   std::ranges::enable_borrowed_range<T>) {
         return std::same_as<T, Entity>;
-    } else if constexpr (HasMembers<T>) {
-        return in_any(MembersOf<T>{});
     } else if constexpr (Split<T>) {
         return has_entity_field<T>();
+    } else if constexpr (HasMembers<T>) {
+        return in_any(MembersOf<T>{});
     } else if constexpr (is_optional<T>) {
         return in_any(TypeList<typename T::value_type>{});
     } else if constexpr (Variant<T>) {
@@ -78,10 +78,10 @@ void visit_entities([[maybe_unused]] const T& value, [[maybe_unused]] const auto
         visit(const_cast<Entity&>(value));
     } else if constexpr (!holds_entities<std::remove_cv_t<T>>()) {
         return;
-    } else if constexpr (HasMembers<T>) {
-        use_members(value, visit_all);
     } else if constexpr (Split<T>) {
         visit_fields<T>(value, [&](const auto& field, std::size_t) { visit_all(field); });
+    } else if constexpr (HasMembers<T>) {
+        use_members(value, visit_all);
     } else if constexpr (is_optional<T>) {
         value.has_value() ? visit_all(*value) : void();
     } else if constexpr (Variant<T>) {

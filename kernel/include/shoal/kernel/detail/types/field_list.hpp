@@ -1,105 +1,202 @@
 #pragma once
 
-// What SHOAL_FIELDS records about a type, and how the library finds it again.
+// The fields of a split type: the numbers at the leaves of its members, depth first. Each is stored as one column.
 
 #include <shoal/kernel/detail/types/aggregate.hpp>
-#include <shoal/kernel/entity.hpp>
+#include <shoal/kernel/detail/types/member_list.hpp>
 #include <shoal/kernel/field_type.hpp>
 
 #include <array>
 #include <bit>
-#include <concepts>
-#include <cstdint>
-#include <type_traits>
+#include <span>
 
 namespace shoal::detail {
 
-template <class... Types>
-struct TypeList {
-    static constexpr std::size_t size = sizeof...(Types);
+/// Every field is unrolled into the loop around a body, so this bounds the time to compile one.
+inline constexpr std::size_t most_fields = 256;
 
-    template <class... More>
-    constexpr TypeList<Types..., More...> operator+(TypeList<More...> /*more*/) const {
-        return {};
-    }
-};
-
-template <class Field>
-concept StorableField = !std::is_const_v<Field> && sizeof(Field) <= sizeof(std::uint64_t) &&
-                        (std::is_arithmetic_v<Field> || std::is_enum_v<Field> || std::same_as<Field, Entity>);
-
-struct FieldInfo {
-    const char* name;
-    std::uint32_t offset;
-    std::uint32_t size;
-    FieldType type;
-};
-
-template <class Field>
-constexpr FieldInfo field_info(const char* name, std::size_t offset) {
-    return {name, static_cast<std::uint32_t>(offset), sizeof(Field), field_type_of<Field>()};
-}
-
-template <class T, class First, class... Rest>
+template <class First, class... Rest>
 struct FieldTypes {
     using FirstField = First;
     using Mutable = TypeList<First, Rest...>;
     using Constant = TypeList<const First, const Rest...>;
     static constexpr std::size_t count = 1 + sizeof...(Rest);
     static constexpr std::size_t bytes = (sizeof(First) + ... + sizeof(Rest));
-    static constexpr bool storable = (StorableField<First> && ... && StorableField<Rest>);
     static constexpr bool one_width = ((sizeof(First) == sizeof(Rest)) && ...);
     static constexpr bool one_type = (std::same_as<First, Rest> && ...);
 };
 
-// The macro may stand in a namespace that has nothing to do with the type, where neither a specialisation nor plain
-// argument-dependent lookup reaches. So it defines this friend, whose result type leads lookup to that namespace.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wnon-template-friend"
-#pragma GCC diagnostic ignored "-Wunused-function"
-#endif
-template <class T>
-struct FieldsKey {
-    friend auto shoal_description(FieldsKey);
+template <class Element, std::size_t... Index>
+TypeList<Repeat<Element, Index>...> repeated(std::index_sequence<Index...> places);
+
+/// The types one level down in a member.
+template <class Member>
+auto parts_of() {
+    if constexpr (StorableField<Member>) {
+        return TypeList<Member>{};
+    } else if constexpr (is_array_member<Member>) {
+        return decltype(repeated<ArrayElement<Member>>(std::make_index_sequence<stated_length<Member>()>{})){};
+    } else {
+        return typename DescriptionOf<Member>::Members{};
+    }
+}
+
+/// Replaces the members by their parts until all are fields.
+template <class... Members>
+auto flattened(TypeList<Members...> /*members*/) {
+    if constexpr ((StorableField<Members> && ...)) {
+        return FieldTypes<Members...>{};
+    } else {
+        return flattened((parts_of<Members>() + ...));
+    }
+}
+
+template <Split T>
+using FieldsOf = decltype(flattened(typename DescriptionOf<T>::Members{}));
+
+struct FieldInfo {
+    /// The path from the component, as in `x`, `position.x` or `ammo[2]`.
+    const char* name;
+    std::uint32_t offset;
+    std::uint32_t size;
+    FieldType type;
 };
-#pragma GCC diagnostic pop
 
-template <class T, class Description>
-struct FieldsRegistration {
-    friend auto shoal_description(FieldsKey<T> /*key*/) { return Description{}; }
+/// The last step on the way to a field: a member's name, or else an element's index.
+struct FieldPath {
+    const FieldPath* parent = nullptr;
+    const char* member = "";
+    std::size_t index = 0;
+    std::size_t depth = 0;
 };
 
-template <template <class> class Wrap>
-struct Wrapper {};
+/// Writes a type's fields and their names at compile time. A first pass, with no room, measures the names.
+class FieldLister {
+public:
+    constexpr FieldLister() = default;
+    constexpr FieldLister(FieldInfo* fields, char* names) : fields_(fields), names_(names), has_room_(true) {}
 
-/// A type that is stored as one column per field.
-template <class T>
-concept Split = requires { shoal_description(FieldsKey<std::remove_const_t<T>>{}); };
+    /// Returns the bytes that all names so far take.
+    template <class Member>
+    constexpr std::size_t list(const FieldPath& path, std::size_t offset) {
+        if constexpr (StorableField<Member>) {
+            add(path, offset, sizeof(Member), field_type_of<Member>());
+        } else if constexpr (is_array_member<Member>) {
+            using Element = ArrayElement<Member>;
+            for (std::size_t i = 0; i < stated_length<Member>(); ++i) {
+                list<Element>({&path, "", i, path.depth + 1}, offset + (i * sizeof(Element)));
+            }
+        } else {
+            list_members(typename DescriptionOf<Member>::Members{}, DescriptionOf<Member>::members().data(), path,
+                         offset);
+        }
+        return name_bytes_;
+    }
+
+private:
+    template <class... Members>
+    constexpr void list_members(TypeList<Members...> /*types*/, const MemberInfo* member, const FieldPath& path,
+                                std::size_t offset) {
+        ((list<Members>({&path, member->name, 0, path.depth + 1}, offset + member->offset), ++member), ...);
+    }
+
+    constexpr void add(const FieldPath& path, std::size_t offset, std::uint32_t size, FieldType type) {
+        if (has_room_) {
+            *fields_++ = {names_ + name_bytes_, static_cast<std::uint32_t>(offset), size, type};
+        }
+        spell(path);
+        put('\0');
+    }
+
+    constexpr void spell(const FieldPath& path) { // NOLINT(misc-no-recursion): as deep as the members nest.
+        if (path.depth > 1) {
+            spell(*path.parent);
+            put(*path.member != '\0' ? '.' : '[');
+        }
+        for (const char* letter = path.member; *letter != '\0'; ++letter) {
+            put(*letter);
+        }
+        if (*path.member == '\0') {
+            spell(path.index);
+            put(']');
+        }
+    }
+
+    constexpr void spell(std::size_t number) { // NOLINT(misc-no-recursion): once for each digit.
+        if (number >= 10) {
+            spell(number / 10);
+        }
+        put(static_cast<char>('0' + (number % 10)));
+    }
+
+    constexpr void put(char letter) {
+        if (has_room_) {
+            names_[name_bytes_] = letter;
+        }
+        ++name_bytes_;
+    }
+
+    FieldInfo* fields_ = nullptr;
+    char* names_ = nullptr;
+    bool has_room_ = false;
+    std::size_t name_bytes_ = 0;
+};
 
 template <Split T>
-using DescriptionOf = decltype(shoal_description(FieldsKey<std::remove_const_t<T>>{}));
+struct FieldTable {
+    constexpr FieldTable() { FieldLister(fields, names).list<T>({}, 0); }
+
+    // NOLINTBEGIN(modernize-avoid-c-arrays): each length of std::array would add to every program's compile time.
+    FieldInfo fields[FieldsOf<T>::count]{};
+    char names[FieldLister().list<T>({}, 0)]{};
+    // NOLINTEND(modernize-avoid-c-arrays)
+};
 
 template <Split T>
-using FieldsOf = typename DescriptionOf<T>::Types;
+inline constexpr FieldTable<T> field_table;
 
 template <Split T>
-inline constexpr auto field_infos = DescriptionOf<T>::fields();
+inline constexpr std::span<const FieldInfo> field_infos{field_table<std::remove_const_t<T>>.fields, FieldsOf<T>::count};
 
-/// A struct with T's field names, each of type `Wrap<field's type>`.
-template <Split T, template <class> class Wrap>
-using Mirror = decltype(shoal_mirror(DescriptionOf<T>{}, Wrapper<Wrap>{}));
+// The visit is always inlined, so that each index is a constant and a staged value can stay in registers.
 
-/// Calls `visitor(field, index)` on each field of a T or of a mirror of T.
+template <class Member>
+[[gnu::always_inline]] inline std::size_t visit_member(const auto& visitor, std::size_t index, auto&... values);
+
+template <class Element, std::size_t... Place>
+[[gnu::always_inline]] inline std::size_t visit_elements(std::index_sequence<Place...> /*places*/, const auto& visitor,
+                                                         std::size_t index, auto&... arrays) {
+    const auto visit_at = [&](std::size_t place) __attribute__((always_inline)) {
+        index = visit_member<Element>(visitor, index, element_at(arrays, place)...);
+    };
+    (visit_at(Place), ...);
+    return index;
+}
+
+/// Visits the fields of one member, the first of which has the number `index`. Returns the number after the last.
+template <class Member>
+inline std::size_t visit_member(const auto& visitor, std::size_t index, auto&... values) {
+    if constexpr (StorableField<Member>) {
+        visitor(values..., index);
+        return index + 1;
+    } else if constexpr (is_array_member<Member>) {
+        return visit_elements<ArrayElement<Member>>(std::make_index_sequence<stated_length<Member>()>{}, visitor, index,
+                                                    values...);
+    } else {
+        return shoal_visit(DescriptionOf<Member>{}, visitor, index, values...);
+    }
+}
+
+/// Calls `visitor(field, index)` on each field of a T or of a mirror of T, in the order of the columns.
 template <Split T>
-constexpr void visit_fields(auto& value, const auto& visitor) {
-    shoal_visit(DescriptionOf<T>{}, visitor, value);
+[[gnu::always_inline]] inline void visit_fields(auto& value, const auto& visitor) {
+    shoal_visit(DescriptionOf<T>{}, visitor, 0, value);
 }
 
 /// As above, with `visitor(first's field, second's field, index)`.
 template <Split T>
-constexpr void visit_fields(auto& first, auto& second, const auto& visitor) {
-    shoal_visit(DescriptionOf<T>{}, visitor, first, second);
+[[gnu::always_inline]] inline void visit_fields(auto& first, auto& second, const auto& visitor) {
+    shoal_visit(DescriptionOf<T>{}, visitor, 0, first, second);
 }
 
 /// A value whose fields are about to be filled in.
@@ -111,46 +208,6 @@ constexpr T blank() noexcept {
     } else {
         return std::bit_cast<T>(std::array<unsigned char, sizeof(T)>{});
     }
-}
-
-template <class T, class Description>
-constexpr bool lists_every_member() {
-    using Types = typename Description::Types;
-    if constexpr (Types::bytes >= sizeof(T)) {
-        return true;
-    } else if constexpr (std::is_aggregate_v<T>) {
-        return member_count<T>() <= Types::count;
-    } else if constexpr (Types::count * alignof(T) < sizeof(T)) {
-        return false;
-    } else {
-        // What looks like padding may hide a member. Only a structured binding can tell.
-        return shoal_bind(Description{}, static_cast<T*>(nullptr));
-    }
-}
-
-template <std::size_t Count>
-constexpr bool are_distinct(const std::array<FieldInfo, Count>& fields) {
-    for (std::size_t i = 0; i < Count; ++i) {
-        for (std::size_t j = 0; j < i; ++j) {
-            if (fields[i].offset == fields[j].offset) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-template <class T, class Description>
-constexpr bool register_fields() {
-    static_assert(Description::Types::storable,
-                  "SHOAL_FIELDS takes only numbers, enums and Entity, not const and of at most 8 bytes: move the other "
-                  "members to a component of their own, or drop the macro to store the type whole");
-    static_assert(!Description::Types::storable || std::is_trivially_copyable_v<T>,
-                  "SHOAL_FIELDS needs a trivially copyable type: drop the macro to store it whole");
-    static_assert(are_distinct(Description::fields()), "SHOAL_FIELDS lists a member twice: list each once");
-    static_assert(lists_every_member<T, Description>(),
-                  "SHOAL_FIELDS leaves a member out: list every member, or drop the macro to store the type whole");
-    return std::is_empty_v<FieldsRegistration<T, Description>>; // True; asking is what defines the friend.
 }
 
 } // namespace shoal::detail

@@ -70,8 +70,7 @@ constexpr bool are_braced_members_bindable(std::index_sequence<Index...> /*membe
 /// Parentheses give each probe a whole member, where braces would spread them over an array's elements.
 template <class T, std::size_t... Index>
 constexpr bool are_probed_members_bindable(std::index_sequence<Index...> members) {
-    return accepts_probes<T, BindableMember<T>>(members) &&
-           std::is_constructible_v<T, RepeatProbe<AnyMember, Index>...> &&
+    return accepts_probes<T, BindableMember<T>>(members) && std::is_constructible_v<T, Repeat<AnyMember, Index>...> &&
            !accepts_probe_at<T, ReferenceMember, sizeof...(Index)>(std::make_index_sequence<sizeof...(Index) + 1>{});
 }
 

@@ -70,6 +70,8 @@ struct Schema {
     /// Of an array.
     std::size_t length = 0;
     ListSchema list;
+    /// Set for a `FixedArray` of any kind, even one that is saved as bytes. A split type names its elements by index.
+    SchemaOf indexed_element = nullptr;
     /// For `bytes`, it lists as much of what they hold as can be seen.
     bool (*list_member_types)(std::string* names) = nullptr;
     /// For a variant. The first returns the index and the address of what it holds.
@@ -119,12 +121,22 @@ std::span<const SchemaMember> list_members() {
 
 /// The schema of a number of this type.
 [[nodiscard]] SchemaOf schema_of_field(FieldType type) noexcept;
-void list_fields(std::span<const FieldInfo> fields, SchemaMember* members) noexcept;
 
-template <Split T>
-std::span<const SchemaMember> list_fields() noexcept {
-    static std::array<SchemaMember, FieldsOf<T>::count> members;
-    list_fields(field_infos<T>, members.data());
+template <class Member>
+SchemaOf schema_of_member() noexcept {
+    if constexpr (StorableField<Member>) {
+        return schema_of_field(field_type_of<Member>());
+    } else {
+        return schema_of<Member>;
+    }
+}
+
+template <Split T, class... Members>
+std::span<const SchemaMember> list_split_members(TypeList<Members...> /*types*/) noexcept {
+    static constexpr auto listed = DescriptionOf<T>::members();
+    static std::array<SchemaMember, sizeof...(Members)> members;
+    std::size_t i = 0;
+    ((members[i] = {listed[i].name, listed[i].offset, schema_of_member<Members>()}, ++i), ...);
     return members;
 }
 
@@ -262,7 +274,7 @@ void describe_compound(Schema& schema) {
     if constexpr (Split<T>) {
         schema.kind = record;
         schema.is_split = true;
-        schema.members = list_fields<T>();
+        schema.members = list_split_members<T>(typename DescriptionOf<T>::Members{});
     } else if constexpr (Pair<T> || is_tuple<T>) {
         schema.kind = tuple;
         schema.members = list_members<T>();
@@ -307,6 +319,9 @@ Schema describe_schema() {
         schema.number = std::same_as<T, char> ? FieldType::u8 : field_type_of<T>();
     } else {
         describe_compound<T>(schema);
+        if constexpr (FixedArray<T> && !Split<T>) {
+            schema.indexed_element = schema_of<ArrayElement<T>>;
+        }
     }
     return schema;
 }
@@ -320,9 +335,8 @@ const Schema& schema_of() {
 /// The memory that a value's containers hold beyond its own size, as far as it can be seen.
 [[nodiscard]] std::uint64_t owned_bytes(const Schema& schema, const void* value);
 
-[[noreturn]] void throw_unreadable(const Schema& schema);
 [[noreturn]] void throw_not_loadable(const std::type_info& type, const char* cause);
-/// Throws if a list that can't take any length was saved with another.
+/// Throws if a list of a fixed length was saved with another.
 void require_length(std::size_t length, std::size_t saved);
 
 } // namespace detail

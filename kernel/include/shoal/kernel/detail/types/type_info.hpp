@@ -62,8 +62,6 @@ struct TypeInfo {
 
 [[nodiscard]] std::string name_of(const std::type_info& type);
 [[nodiscard]] std::string name_of(const TypeInfo& type);
-/// The name under which worlds know the type.
-[[nodiscard]] std::string_view key_of(const TypeInfo& type) noexcept;
 /// Whether every world takes the two descriptions for one type.
 [[nodiscard]] bool same_type(const TypeInfo& a, const TypeInfo& b);
 
