@@ -43,8 +43,8 @@
         }; \
         return ShoalMirror{}; \
     } \
-    [[maybe_unused, gnu::always_inline]] inline std::size_t shoal_visit( \
-        SHOAL_DETAIL_DESCRIPTION(Type), const auto& shoal_visitor, std::size_t shoal_index, auto&... shoal_values) { \
+    [[maybe_unused]] inline std::size_t shoal_visit(SHOAL_DETAIL_DESCRIPTION(Type), const auto& shoal_visitor, \
+                                                    std::size_t shoal_index, auto&... shoal_values) { \
         SHOAL_DETAIL_MAP(SHOAL_DETAIL_MEMBER_VISIT, Type, __VA_ARGS__) \
         return shoal_index; \
     } \

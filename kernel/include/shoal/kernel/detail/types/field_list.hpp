@@ -158,15 +158,16 @@ inline constexpr FieldTable<T> field_table;
 template <Split T>
 inline constexpr std::span<const FieldInfo> field_infos{field_table<std::remove_const_t<T>>.fields, FieldsOf<T>::count};
 
-// The visit is always inlined, so that each index is a constant and a staged value can stay in registers.
+// The visit is unrolled, so that each index is a constant and a staged value can stay in registers. Don't mark it
+// `always_inline`: g++ then stops flattening the loop around a body, and the lanes form runs 15 times slower at -O2.
 
 template <class Member>
-[[gnu::always_inline]] inline std::size_t visit_member(const auto& visitor, std::size_t index, auto&... values);
+inline std::size_t visit_member(const auto& visitor, std::size_t index, auto&... values);
 
 template <class Element, std::size_t... Place>
-[[gnu::always_inline]] inline std::size_t visit_elements(std::index_sequence<Place...> /*places*/, const auto& visitor,
-                                                         std::size_t index, auto&... arrays) {
-    const auto visit_at = [&](std::size_t place) __attribute__((always_inline)) {
+inline std::size_t visit_elements(std::index_sequence<Place...> /*places*/, const auto& visitor, std::size_t index,
+                                  auto&... arrays) {
+    const auto visit_at = [&](std::size_t place) {
         index = visit_member<Element>(visitor, index, element_at(arrays, place)...);
     };
     (visit_at(Place), ...);
@@ -189,13 +190,13 @@ inline std::size_t visit_member(const auto& visitor, std::size_t index, auto&...
 
 /// Calls `visitor(field, index)` on each field of a T or of a mirror of T, in the order of the columns.
 template <Split T>
-[[gnu::always_inline]] inline void visit_fields(auto& value, const auto& visitor) {
+inline void visit_fields(auto& value, const auto& visitor) {
     shoal_visit(DescriptionOf<T>{}, visitor, 0, value);
 }
 
 /// As above, with `visitor(first's field, second's field, index)`.
 template <Split T>
-[[gnu::always_inline]] inline void visit_fields(auto& first, auto& second, const auto& visitor) {
+inline void visit_fields(auto& first, auto& second, const auto& visitor) {
     shoal_visit(DescriptionOf<T>{}, visitor, 0, first, second);
 }
 

@@ -105,7 +105,7 @@ inline constexpr bool is_array_member = FixedArray<T> && !Split<T>;
 
 /// Goes by address, not through the class's `[]`, so that it always agrees with the offsets in the list of fields.
 template <class Array, class Element = ArrayElement<std::remove_const_t<Array>>>
-[[gnu::always_inline]] inline auto& element_at(Array& array, std::size_t index) noexcept {
+inline auto& element_at(Array& array, std::size_t index) noexcept {
     using Pointer = std::conditional_t<std::is_const_v<Array>, const Element*, Element*>;
     return reinterpret_cast<Pointer>(__builtin_addressof(array))[index];
 }
