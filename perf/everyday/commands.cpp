@@ -19,9 +19,9 @@ struct Unit {
 };
 struct Name {
     std::string text;
-};
 
-Name name_of(std::uint32_t unit) { return {std::to_string(unit)}; }
+    static Name of(std::uint32_t unit) { return {std::to_string(unit)}; }
+};
 
 /// Goes round some units that are chosen at random. A quarter of them are burning, and no unit has two commands in a
 /// step.
@@ -109,7 +109,7 @@ private:
     template <class WorldOrCommands>
     void spawn(WorldOrCommands& target, std::uint32_t unit) {
         if constexpr (InSquads) {
-            target.template relate<ChildOf>(target.spawn(Unit{unit}, position_of(unit), name_of(unit)),
+            target.template relate<ChildOf>(target.spawn(Unit{unit}, position_of(unit), Name::of(unit)),
                                             squads_[unit % squad_count]);
         } else {
             target.spawn(Unit{unit}, position_of(unit));
@@ -169,7 +169,7 @@ private:
         unit_.insert(entity, {unit});
         position_.insert(entity, position_of(unit));
         if constexpr (Kind != Squads::none) {
-            name_.insert(entity, name_of(unit));
+            name_.insert(entity, Name::of(unit));
             const EcsParent parent{squads_[unit % squad_count]};
             if constexpr (Kind == Squads::child_of) {
                 ecs_add_id(world_, entity, ecs_childof(parent.value));

@@ -84,7 +84,7 @@ public:
         }
         for (const Place& centre : script.boxes) {
             sum += sum_near(centre, [](float x, float y, float z) {
-                return std::max(std::max(std::abs(x), std::abs(y)), std::abs(z)) <= range;
+                return std::max({std::abs(x), std::abs(y), std::abs(z)}) <= range;
             });
         }
         return sum;

@@ -21,8 +21,6 @@ struct Pushed {
 };
 SHOAL_SPARSE(Pushed);
 
-constexpr auto grow_older = [](Pushed& pushed) { ++pushed.age; };
-constexpr auto push = [](const Pushed& pushed, Position& position) { position.y += pushed.force; };
 constexpr auto digest_of = [](const Pushed& pushed, const Position& p) { return digest(pushed.age, p.x, p.y); };
 
 /// Calls `spawn(position)` for every entity, and then `insert(entity, pushed)` for some.
@@ -49,6 +47,9 @@ struct ShoalPushes : Simulation {
 };
 
 #ifdef SHOAL_HAS_ENTT
+constexpr auto grow_older = [](Pushed& pushed) { ++pushed.age; };
+constexpr auto push = [](const Pushed& pushed, Position& position) { position.y += pushed.force; };
+
 struct EnttPushes {
     entt::registry registry;
     entt::storage<Pushed>& pushes = registry.storage<Pushed>();
