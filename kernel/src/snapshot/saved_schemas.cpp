@@ -102,7 +102,7 @@ void SchemaReader::define(SavedSchema& schema) {
             }
         }
     }
-    // So every value takes a byte, and the file's size bounds the work of reading it.
+    // With no empty arrays, every value takes at least a byte, so the file's size bounds the work of reading it.
     check_contents((schema.length != 0) == (schema.kind == bytes || schema.kind == array), "a length is wrong");
 }
 

@@ -50,7 +50,7 @@ std::vector<const SchemaMember*> match_alternatives(const SavedSchema& saved, co
     return matches;
 }
 
-/// For a conversion whose parts are planned.
+/// Whether the saved bytes can be copied as they are. The conversions of the parts must be known by now.
 bool copies_bytes(const Conversion& conversion) {
     using enum Schema::Kind;
     const SavedSchema& saved = *conversion.saved;

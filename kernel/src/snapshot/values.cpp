@@ -103,7 +103,7 @@ void ValueReader::require_compatible() const {
     }
 }
 
-/// For the members that the file doesn't have.
+/// Writes `T()` into every cell first, if the file may lack some of the members.
 void ValueReader::fill_defaults(std::size_t count, CellFinder cells) const {
     const bool has_all_fields =
         encoding_ == Encoding::fields && !type_->fields.empty() &&

@@ -14,10 +14,10 @@ struct CellRun {
     std::size_t count;
 };
 
-/// The run that starts at a value, given the column's and the value's numbers.
+/// Finds the run of cells that starts at the given value in the given column.
 using CellFinder = FunctionRef<CellRun(std::size_t column, std::size_t value)>;
 
-/// A stamp column counts on from the component's first, too.
+/// For a component in an archetype. Its columns, and then its stamps, are numbered from `first_column`.
 inline auto cells_of(const Archetype& store, std::size_t first_column) {
     return [&store, first_column](std::size_t column, std::size_t row) {
         return CellRun{store.cell(store.columns()[first_column + column], row),
@@ -74,7 +74,7 @@ public:
         : saved_(&saved), encoding_(encoding), type_(&type), migration_(&migration), decoder_(&decoder) {}
 
     [[nodiscard]] std::size_t least_bytes_each() const noexcept;
-    /// The cells of a type that is more than its bytes must hold default values.
+    /// Unless the type is trivially copyable, the cells must already hold default values.
     void read(ByteReader& in, std::size_t count, CellFinder cells) const;
 
 private:

@@ -8,9 +8,10 @@
 
 namespace shoal::detail {
 
-/// Owns what a run-time type's description points at. Whatever keeps the description's address keeps a share in this.
+/// Owns the data that a run-time type's `TypeInfo` points at. Whoever keeps a pointer to that also holds a `shared_ptr`
+/// to this.
 struct RuntimeType : std::enable_shared_from_this<RuntimeType> {
-    /// No C++ type's key starts so.
+    /// The mangled name of a C++ type never starts with this, so their keys can't collide.
     static constexpr std::string_view key_prefix = "run-time ";
 
     std::string key;

@@ -53,7 +53,7 @@ struct Leaf {
 /// "Type::member", as errors and migrations spell it.
 [[nodiscard]] std::string member_path(std::string_view type, std::string_view member);
 
-/// Runs `work`, and says in the message of its `Error` where that was met.
+/// Runs `work`. If that throws an `Error`, its message gains the prefix "in NAME, ".
 void naming_part(const std::invocable auto& name, const std::invocable auto& work) { // NOLINT(misc-no-recursion)
     try {
         work();

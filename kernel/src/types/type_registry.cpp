@@ -33,7 +33,7 @@ bool same_layout(const TypeInfo& a, const TypeInfo& b) {
            std::ranges::equal(a.fields, b.fields, same_field);
 }
 
-/// For two descriptions with one key.
+/// Whether two descriptions with the same name are of different types, each local to its own file.
 bool are_local_namesakes([[maybe_unused]] const TypeInfo& a, [[maybe_unused]] const TypeInfo& b) {
 #ifdef __GLIBCXX__
     // This library compares by name too, except where g++ has marked a type as local to its file.
@@ -105,7 +105,8 @@ std::vector<TypeId> TypeRegistry::named(std::string_view name) const {
     return ids;
 }
 
-/// Such a pair is nearly always one type that a loader made again from its layout, and whose rows no system would see.
+/// Refuses a run-time type and a C++ type of one name. Nearly always, a loader has made the first from the layout of
+/// the second, and no system would see its rows.
 void TypeRegistry::refuse_twin(const TypeInfo& type, const std::string& name) const {
     const auto is_twin = [&](TypeId other) { return (types_[other]->runtime == nullptr) != (type.runtime == nullptr); };
     if (std::ranges::any_of(named(name), is_twin)) {

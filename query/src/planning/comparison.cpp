@@ -55,7 +55,7 @@ std::optional<FieldType> type_of(const Operand& operand) {
     return operand.sources.empty() ? std::nullopt : std::optional(FieldType::entity);
 }
 
-/// So that a float field that was set to 0.1 equals 0.1.
+/// Rounds a constant to the other operand's type, so that a float field that was set to 0.1 equals 0.1.
 void round_for(Operand& constant, std::optional<FieldType> other) {
     if (other == FieldType::f32 && std::abs(constant.number) <= std::numeric_limits<float>::max()) {
         constant.number = static_cast<float>(constant.number);

@@ -14,7 +14,7 @@ bool starts_word(char c) noexcept { return (c >= 'a' && c <= 'z') || (c >= 'A' &
 bool is_in_word(char c) noexcept { return starts_word(c) || is_digit(c); }
 bool starts_character(char c) noexcept { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; }
 
-/// One column for each character, and nothing that a terminal would act on.
+/// Replaces control and non-ASCII characters by one stand-in each, so that the caret under an error lines up.
 std::string printable(std::string_view text) {
     std::string shown;
     for (const char c : text) {

@@ -127,7 +127,7 @@ private:
                                                 : "a comparison such as `==` or `<`");
     }
 
-    /// Empty for a term that is complete in itself.
+    /// Returns nothing if what it read is a whole term, such as `Ship($s)`, and no operand of a comparison.
     std::optional<Operand> operand(Terms& implied, const char* wanted) {
         const Token first = lexer_.peek();
         const std::string text(first.text);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/types/schema.hpp>
+#include <shoal/kernel/detail/types/schema_of.hpp>
 
 #include <cstdint>
 #include <memory>

@@ -61,7 +61,7 @@ Vector load_lanes(const void* column, RowRange rows) noexcept {
     return Vector::load_unaligned(padded.data());
 }
 
-/// Stores the active lanes alone.
+/// Stores only the lanes that hold a visited row.
 template <class Vector>
 void store_lanes(const Vector& batch, void* column, RowRange rows) noexcept {
     using Scalar = typename Vector::value_type;
@@ -89,7 +89,7 @@ public:
     ~StagedLanes() {
         if constexpr (!std::is_const_v<T>) {
             visit_fields<T>(lanes_, [&]<class Vector>(const Vector& batch, std::size_t index) {
-                // Any other byte than 0 or 1 would be neither true nor false.
+                // A bool is a byte in lanes, and must be stored as 0 or 1.
                 const bool is_bool = field_infos<T>[index].type == FieldType::boolean;
                 store_lanes(is_bool ? xsimd::min(batch, Vector(1)) : batch, rows_.detail_columns[index], rows_);
             });
@@ -103,7 +103,7 @@ private:
     RowRange rows_;
 };
 
-/// What a parameter whose lanes are `Bytes` wide tells the loop.
+/// How many rows a batch holds when each field is `Bytes` wide.
 template <std::size_t Bytes>
 inline constexpr std::size_t lane_count = vector_bytes / Bytes;
 

@@ -11,7 +11,7 @@
 namespace shoal {
 namespace detail {
 
-/// Split types go by their fields' bits, so that a NaN equals itself and every form of body agrees.
+/// Split types are compared by their fields' bits, so that a NaN equals itself and every form of body agrees.
 template <class T>
 bool same_value(const T& a, const T& b) {
     if constexpr (Split<T>) {
@@ -30,7 +30,7 @@ bool same_value(const T& a, const T& b) {
 
 } // namespace detail
 
-/// A T that counts as changed only if it is written. `->` and `*` only read. It is good for one call of its body.
+/// A T that counts as changed only if it is written. `->` and `*` only read. It is valid for one call of the body.
 template <class T>
 class Mut {
     static_assert(!std::is_const_v<T>, "Mut is for writing: take `const T&` to only read");

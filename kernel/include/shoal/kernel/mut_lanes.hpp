@@ -12,7 +12,7 @@ inline namespace SHOAL_DETAIL_ISA {
 template <Split T>
 using LaneBits = UnsignedOfWidth<sizeof(typename FieldsOf<T>::FirstField)>;
 
-/// Masks over lanes of one width differ in type alone.
+/// Masks over lanes of one width have the same bits, whatever the lanes' type.
 template <class To, class From>
 xsimd::batch_bool<To> mask_as(const xsimd::batch_bool<From>& mask) noexcept {
     static_assert(sizeof(To) == sizeof(From), "a mask must come from comparing fields as wide as the component's");

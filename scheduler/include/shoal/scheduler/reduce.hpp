@@ -20,8 +20,8 @@ concept HasMerge = requires(R& total, const R& part) { total.merge(part); };
 template <class Field>
 using RowSlots = std::array<WideSum<Field>, block_rows>;
 
-/// One block's sum. Each row adds into a slot of its own, which vectorises like any column, and the slots are then
-/// folded in halves: a pattern that is the same for every vector width and form.
+/// The sum over one block. Each row adds into a slot of its own, which vectorises like any column. The slots are then
+/// folded in halves, so the order of the additions is the same for every vector width and form of body.
 template <Value R>
 class BlockTotal {
 public:
@@ -124,7 +124,7 @@ public:
     static BlockTotal<R> open(BlockContext block) { return BlockTotal<R>(block.detail_state()); }
     void close(BlockTotal<R>& total) { parts_[total.block().ordinal] = total.result(); }
     void end(SystemContext context) {
-        // Neighbours in pairs, so that rounding errors grow with the logarithm of the count.
+        // Blocks are merged pairwise, so that rounding errors grow with the logarithm of the count.
         for (std::size_t gap = 1; gap < parts_.size(); gap *= 2) {
             for (std::size_t i = 0; i + gap < parts_.size(); i += 2 * gap) {
                 BlockTotal<R>::merge(parts_[i], parts_[i + gap]);

@@ -14,7 +14,8 @@ struct AnyMember {
     operator Member() const&;
 };
 
-/// It converts to nothing, so only a type whose constructor takes anything accepts it.
+/// A probe that converts to nothing. A member that accepts it anyway has a constructor that takes any argument, so
+/// other probes prove nothing about that member.
 struct InertProbe {
     InertProbe() = default;
     InertProbe(const InertProbe&) = delete; // Keeps it out of a std::any.
@@ -34,6 +35,7 @@ constexpr bool accepts_probes(std::index_sequence<Index...> /*members*/) {
     return requires { T{Repeat<Probe, Index>{}...}; };
 }
 
+/// Whether the member at `Place` accepts a `Probe`.
 template <class T, class Probe, std::size_t Place, std::size_t... Index>
 constexpr bool accepts_probe_at(std::index_sequence<Index...> /*members*/) {
     return requires { T{std::conditional_t<Index == Place, Probe, AnyMember>{}...}; };
@@ -52,7 +54,7 @@ inline constexpr std::size_t most_probed_members = 1024;
 /// How many initialisers `T` takes: its members, with each array element counted.
 template <class T, std::size_t Low = 0, std::size_t High = std::min(sizeof(T), most_probed_members)>
 constexpr std::size_t member_count() {
-    // Most types have few members, so the search gallops up before it bisects.
+    // Most types have few members, so the guess starts low and doubles before it bisects.
     constexpr std::size_t guess = std::min((Low + High + 1) / 2, (2 * Low) + 4);
     if constexpr (Low == High) {
         return Low;

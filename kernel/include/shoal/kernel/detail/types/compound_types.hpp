@@ -2,9 +2,10 @@
 
 // The kinds of type that Shoal can take apart: structs, pairs and tuples, optionals, variants and containers.
 
+#include <shoal/kernel/detail/types/member_list.hpp>
 #include <shoal/kernel/detail/types/reflection.hpp>
-#include <shoal/kernel/detail/types/value_traits.hpp>
 
+#include <array>
 #include <iterator>
 #include <optional>
 #include <span>
@@ -12,6 +13,17 @@
 #include <utility>
 
 namespace shoal::detail {
+
+template <class T>
+inline constexpr bool is_std_array = false;
+template <class Element, std::size_t Count>
+inline constexpr bool is_std_array<std::array<Element, Count>> = true;
+
+/// True for an instance of a template whose parameters are all types.
+template <class T>
+inline constexpr bool is_over_types = false;
+template <template <class...> class Holder, class... Parts>
+inline constexpr bool is_over_types<Holder<Parts...>> = true;
 
 template <class T>
 concept Pair = requires(T& value) {
@@ -74,7 +86,7 @@ using MembersOf = decltype(use_members(std::declval<const T&>(), ListTypes{}));
 template <class List>
 using IteratedBy = std::iter_value_t<decltype(std::begin(std::declval<const List&>()))>;
 
-/// A JSON value or a path has elements of its own type, and is more than those.
+/// This leaves out types such as a JSON value or a path. They iterate over their own type, and hold more than that.
 template <class T>
 concept Container = requires(const T& value) {
     std::size(value), *std::begin(value), std::begin(value) != std::end(value);
@@ -88,7 +100,7 @@ concept HashTable = std::swappable<typename T::hasher> && std::swappable<typenam
     table.insert(table.extract(table.begin()));
 };
 
-/// Other hash tables are left out, since their order would not survive a snapshot.
+/// A container that a snapshot can hold. Non-standard hash tables are left out, since loading would change their order.
 template <class T>
 concept Sequence = Container<T> && (HashTable<T> || !requires { typename T::hasher; });
 
@@ -99,6 +111,7 @@ concept StandardNumber = std::is_trivially_copyable_v<T> &&
                           requires(T& value) { requires 2 * sizeof(value.imag()) == sizeof(T) && StorableField<typename T::value_type>; } ||
                           requires(T& value) { value.flip().to_ullong(); });
 
+/// Takes the const off the key of a map's element, so that one can be filled in before it is inserted.
 template <class Element>
 struct Unkeyed : std::type_identity<Element> {};
 template <class Key, class Mapped>
@@ -114,7 +127,7 @@ concept Growable = std::is_default_constructible_v<ElementOf<List>> && std::is_m
                        list.insert(list.end(), std::move(element));
                    };
 
-/// An array of any kind, but no view.
+/// A container that owns its elements and can't change their number, so loading overwrites them in place.
 template <class List>
 concept FixedLength = !std::ranges::enable_borrowed_range<List> && !requires(List& list) { list.clear(); } &&
                       std::same_as<decltype(*std::begin(std::declval<List&>())), ElementOf<List>&>;

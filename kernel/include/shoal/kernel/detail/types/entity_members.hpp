@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/detail/support/function_ref.hpp>
 #include <shoal/kernel/detail/types/compound_types.hpp>
+#include <shoal/kernel/detail/types/field_list.hpp>
 
 namespace shoal::detail {
 
@@ -16,7 +17,7 @@ constexpr bool has_entity_field() {
     }(typename FieldsOf<T>::Mutable{});
 }
 
-/// `Outer` are the types that this one lies in, which ends the search in a type that holds itself.
+/// `Outer` lists the types that enclose this one, so that the search ends in a type that holds itself.
 template <class T, class... Outer>
 constexpr bool holds_entities() {
     [[maybe_unused]] constexpr auto in_any = []<class... Parts>(TypeList<Parts...>) {
@@ -48,8 +49,8 @@ concept KeyedByEntities = holds_entities<std::remove_cv_t<typename List::key_typ
 template <bool Rewrites, class T>
 void visit_entities(const T& value, const auto& visit);
 
-/// A key can change only outside its container. Those of an unordered one are left, since its order would then depend
-/// on the old values.
+/// A key can't be changed in place, so each node is taken out and inserted again. An unordered container is left as it
+/// is, since its order would then depend on the handles that were replaced.
 template <KeyedByEntities List>
 void rewrite_keyed([[maybe_unused]] List& list, [[maybe_unused]] const auto& visit) {
     if constexpr (requires { list.key_comp(), list.extract(list.begin()); }) {
@@ -68,7 +69,7 @@ void rewrite_keyed([[maybe_unused]] List& list, [[maybe_unused]] const auto& vis
     }
 }
 
-/// Calls `visit(Entity&)` for each handle. It may change them only if `Rewrites`, and the value is not really const.
+/// Calls `visit(Entity&)` for each handle. With `Rewrites` it may change them, so the value must not be const.
 template <bool Rewrites, class T>
 void visit_entities([[maybe_unused]] const T& value, [[maybe_unused]] const auto& visit) {
     [[maybe_unused]] const auto visit_all = [&visit](const auto&... parts) -> void {

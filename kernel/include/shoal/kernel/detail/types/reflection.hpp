@@ -20,6 +20,7 @@
 
 namespace shoal::detail {
 
+/// g++ spells a type without a name as `<unnamed union>`, and clang as `(anonymous union at FILE)`.
 template <class T>
 constexpr bool is_unnamed() {
     constexpr std::string_view function = __PRETTY_FUNCTION__;
@@ -31,13 +32,14 @@ template <class Member, class Owner>
 concept Unbindable = (alignof(Member) > alignof(Owner)) ||
                      (std::is_aggregate_v<Member> && !std::is_array_v<Member> && is_unnamed<Member>());
 
+/// A probe that only the members which a structured binding can name accept.
 template <class Owner>
 struct BindableMember {
     template <class Member>
     operator Member() const&;
 
 private:
-    // Were it deleted, clang would go on to try the member's own first member.
+    // Private and not deleted, or clang would elide braces and offer the probe to the member's own first member.
     template <Unbindable<Owner> Member>
     operator Member() const&;
 };
@@ -47,6 +49,7 @@ struct ReferenceMember {
     operator Member&() const&;
 };
 
+/// How many times `{}` a T takes. Each initialises one whole member, even an array.
 template <class T, std::size_t Count = 0>
 constexpr std::size_t count_of_braces() {
     if constexpr (requires { requires EmptyBraces<Count + 1>::template fits<T>; }) {
@@ -74,7 +77,8 @@ constexpr bool are_probed_members_bindable(std::index_sequence<Index...> members
            !accepts_probe_at<T, ReferenceMember, sizeof...(Index)>(std::make_index_sequence<sizeof...(Index) + 1>{});
 }
 
-/// For a struct with a member that has no default value, so that too few probes fail as too many do.
+/// Counts the members of a struct in which one can't be initialised from `{}`. Too few probes fail there, just as too
+/// many do, so each count is tried in turn.
 template <class T, std::size_t Count = 1>
 constexpr std::size_t count_of_probes() {
     if constexpr (Count > std::min(sizeof(T), most_bound_members)) {
@@ -87,7 +91,7 @@ constexpr std::size_t count_of_probes() {
     }
 }
 
-/// Bases and members, with an array as one. 0 if they can't be counted or bound.
+/// The number of an aggregate's bases and members, with an array counted as one. 0 if they can't be counted or bound.
 template <class T>
 constexpr std::size_t element_count() {
     constexpr std::size_t braces = count_of_braces<T>();
@@ -128,13 +132,15 @@ private:
     operator Other() const&;
 };
 
-/// Its conversion ties with a constructor that takes anything. So of the types that have one, only bases reject it.
+/// Tells a base from a member when the type's constructor takes any argument. For a base, this conversion and that
+/// constructor are ambiguous, so only a base rejects the probe.
 template <class T>
 struct TyingProbe : InertProbe {
     template <ProperBaseOf<T> Base>
     operator Base() &&;
 };
 
+/// Converting this probe records the base's type in `shoal_base_of`.
 template <class T>
 struct RegisteredBase : InertProbe {
     template <ProperBaseOf<T> Base, std::size_t = sizeof(BaseRegistration<T, Base>)>
@@ -162,7 +168,8 @@ constexpr bool is_base() {
            (fits_element<T, InertProbe, Count, Place>() && !fits_element<T, TyingProbe<T>, Count, Place>());
 }
 
-/// How many names a structured binding of a T takes, or 0 if there can be none. All must belong to one class.
+/// How many names a structured binding of a T takes, or 0 if T can't be bound. The language requires all
+/// members to be declared in one class, so this skips empty bases, and descends into a base that has all the members.
 template <class T, std::size_t EmptyBases = 0>
 constexpr std::size_t binding_size() {
     if constexpr (!std::is_class_v<T> || !std::is_aggregate_v<T> || std::is_empty_v<T> ||
@@ -186,7 +193,7 @@ constexpr auto bind_members(T& value, const Use& use) {
     return Binding<binding_size<std::remove_const_t<T>>()>::bind(value, use);
 }
 
-/// Holds a T that is never made, so that the addresses of its members are constants.
+/// Holds a T that is never constructed, so that the addresses of its members are constants.
 template <class T>
 union Unmade {
     constexpr Unmade() : nothing() {}

@@ -1,11 +1,11 @@
 #pragma once
 
-// All that the untyped core knows about a type, and about a list of them.
+// What the untyped core knows about a type (`TypeInfo`), and about the types of one spawn, insert or remove (`Bundle`).
 
 #include <shoal/kernel/archive.hpp>
+#include <shoal/kernel/detail/types/copyable.hpp>
 #include <shoal/kernel/detail/types/entity_members.hpp>
-#include <shoal/kernel/detail/types/field_list.hpp>
-#include <shoal/kernel/detail/types/value_traits.hpp>
+#include <shoal/kernel/detail/types/field_table.hpp>
 #include <shoal/kernel/markers.hpp>
 
 #include <array>
@@ -28,7 +28,7 @@ struct Bundle;
 struct RuntimeType;
 
 struct TypeInfo {
-    /// Exactly one of these two is set.
+    /// A C++ type has an `identity`, and a run-time type has `runtime`.
     const std::type_info* identity = nullptr;
     const RuntimeType* runtime = nullptr;
     std::size_t size = 0;
@@ -39,7 +39,7 @@ struct TypeInfo {
     bool is_sparse = false;
     bool is_immutable = false;
     bool has_entity_fields = false;
-    /// Empty unless the type is split.
+    /// One for each column, with nested members flattened. Empty unless the type is split.
     std::span<const FieldInfo> fields;
     void (*move)(void* to, void* from) noexcept = nullptr;
     void (*destroy)(void* value) noexcept = nullptr;
@@ -52,7 +52,7 @@ struct TypeInfo {
     /// These two are set for a whole type that holds entities.
     bool (*holds_placeholder)(const void* value) noexcept = nullptr;
     void (*replace_entities)(void* value, EntityMap map) = nullptr;
-    /// Given this description, the bundle of its type alone, at an address that lasts as long as the description does.
+    /// Returns the bundle that holds just this type. Its address is stable, since caches of archetypes use it as a key.
     const Bundle& (*bundle)(const TypeInfo& self) noexcept = nullptr;
 
     [[nodiscard]] constexpr std::size_t column_count() const noexcept {
@@ -62,7 +62,7 @@ struct TypeInfo {
 
 [[nodiscard]] std::string name_of(const std::type_info& type);
 [[nodiscard]] std::string name_of(const TypeInfo& type);
-/// Whether every world takes the two descriptions for one type.
+/// Whether the two describe one type, as the copies in two shared libraries do.
 [[nodiscard]] bool same_type(const TypeInfo& a, const TypeInfo& b);
 
 /// Whether any `Entity` in the value is one that a queued spawn returned.
@@ -120,11 +120,11 @@ constexpr TypeInfo describe_type() {
     return info;
 }
 
-/// Its address is the fast way to find a type in a world. Each shared library may have a copy of its own.
+/// A world looks a type up by this address first, and then by name, since each shared library may have its own copy.
 template <Value T>
 inline constexpr TypeInfo type_info_of = describe_type<T>();
 
-/// A spelling that looks like a parameter, and as a component would silently match nothing.
+/// True for a type that a user means as a system's parameter. Taken for a component, it would silently match nothing.
 template <class T>
 inline constexpr bool is_parameter_spelling = false;
 template <class T>
@@ -168,7 +168,7 @@ struct BundleOf {
 
     static constexpr std::array<const TypeInfo*, sizeof...(Components)> types{&component_info<Components>()...};
 
-    /// One more than there are components: the last is the packed size.
+    /// The offset of each component in a command's values, followed by their total size.
     static constexpr auto offsets = [] {
         std::array<std::size_t, types.size() + 1> result{};
         std::size_t end = 0;
@@ -195,7 +195,7 @@ struct BundleOf {
     }
 };
 
-/// The bundle of one type alone, which must outlive it.
+/// The bundle that holds just one type. It points at the variable `type`, which must outlive it.
 [[nodiscard]] constexpr Bundle bundle_of_one(const TypeInfo* const& type) noexcept {
     return {.types = {&type, 1},
             .offsets = BundleOf<>::offsets,

@@ -9,7 +9,8 @@
 
 namespace shoal::detail {
 
-/// A component whose SHOAL_FIELDS are two or three floats, or two or three doubles.
+/// A split component whose fields are two or three floats or doubles. They may lie in a member, as a vector or an
+/// array.
 template <class Position>
 concept PositionComponent = Split<Position> && !is_transform<Position> && FieldsOf<Position>::one_type &&
                             Space<typename FieldsOf<Position>::FirstField, FieldsOf<Position>::count>;
@@ -77,7 +78,7 @@ void narrow_rows([[maybe_unused]] SystemAccess access, Term /*term*/) {
     }
 }
 
-/// Those that have all of `Reads` and pass the terms.
+/// The filter for an index's members, which have all of `Reads` and pass the terms.
 template <class... Reads, class... Terms>
 RowFilter member_filter(TypeList<Reads...> /*reads*/, TypeList<Terms...> /*terms*/) {
     Uses uses;
