@@ -15,7 +15,7 @@ namespace {
 
 double length_in(const std::string& flag, std::string_view text) {
     const std::optional<double> length = parse_real(text);
-    // The square of a longer one would overflow.
+    // The square of a greater length would overflow.
     if (!length || *length < 0 || *length > 1e150) {
         throw CLI::ValidationError(flag, excerpt(text) + " is not a number from 0 to 1e150");
     }

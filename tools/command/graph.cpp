@@ -26,7 +26,7 @@ struct NodeType {
 
 struct EdgeFile {
     std::string path;
-    /// The relation's own, and for a file in a folder also the one with its ends' types.
+    /// The relation's name. A file in a folder also has a longer one, which includes the types of its two ends.
     std::vector<std::string> names;
     std::array<const NodeType*, 2> ends;
     IdTable table;
@@ -43,7 +43,7 @@ void append_nodes(const IdTable& table, std::vector<NodeId>& ids) {
     }
 }
 
-/// Names get no field `id`, so that a query which compares one with a number is refused.
+/// Nodes whose ids are text get no field `id`, so that a query which compares it with a number is refused.
 ComponentType node_component(const std::string& name, bool has_numbers, bool has_sides) {
     std::vector<FieldLayout> fields;
     if (has_numbers) {
@@ -175,7 +175,7 @@ private:
         return table;
     }
 
-    /// In the order of their ids, so that `$a < $b` compares those. Returns how many differ.
+    /// Spawns the nodes in the order of their ids, so that `$a < $b` compares ids. Returns the number of distinct ids.
     std::size_t add_nodes(const std::string& name, std::vector<NodeId> ids, NodeType& nodes) {
         const bool has_numbers = std::ranges::all_of(ids, &std::string::empty, &NodeId::name);
         const bool has_sides = std::ranges::any_of(ids, [](const NodeId& id) { return id.side != 0; });
@@ -264,7 +264,7 @@ private:
     IdKind kind_;
     std::ostream& notes_;
     Graph graph_;
-    /// By their names in lower case.
+    /// The key is the type's name in lower case.
     std::map<std::string, NodeType> types_;
     NodeType listed_;
     std::set<std::string> node_names_;

@@ -22,7 +22,7 @@ struct GraphFiles {
 /// Each type of node is a component, with the field `id` if its ids are all numbers. Each type of edge is a relation.
 struct Graph {
     World world;
-    /// By entity index, each as a field of CSV.
+    /// The id of each node, by its entity's index, as it is written in CSV.
     std::vector<std::string> ids;
 };
 

@@ -14,7 +14,7 @@ public:
     Interruption& operator=(const Interruption&) = delete;
     ~Interruption();
 
-    /// The first that has come, or 0.
+    /// The first signal that has arrived, or 0.
     [[nodiscard]] static int signal() noexcept;
 
 private:

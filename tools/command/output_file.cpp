@@ -17,7 +17,7 @@ namespace {
 
 using detail::check_call;
 
-/// Leaves `stream` closed unless the path leads to one.
+/// Opens `stream` only if the path is a pipe, a device or the command's own output.
 void open_stream(const std::string& path, detail::Descriptor& stream) {
     struct stat file{};
     if (stat(path.c_str(), &file) != 0) {
@@ -58,7 +58,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
 
 struct OutputFile::Destination {
     detail::Descriptor stream;
-    /// Open once it is claimed.
+    /// This is open from the call of `claim` on.
     detail::Descriptor old_file;
     std::optional<detail::ReplacingFile> new_file;
 

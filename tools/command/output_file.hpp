@@ -38,7 +38,7 @@ public:
     void sync();
     void commit();
 
-    // For a file that is read while it grows. Each is called at most once.
+    // The calls below are for a file that others read while it grows. Each is made at most once.
 
     /// Throws if another run has claimed the file.
     void claim();

@@ -11,7 +11,7 @@ struct PairsOptions {
     std::string input;
     double radius = 0;
     std::vector<std::string> columns;
-    /// One side for all axes, or one for each. If empty, the file's cell holds.
+    /// One side for all axes, or one for each. If it is empty, the cell in the file is used.
     std::vector<double> box;
     std::optional<std::string> output;
     bool as_json = false;

@@ -9,7 +9,7 @@ namespace shoal::command {
 struct PeriodicImages {
     /// The points, wrapped into the cell and in their order, and then their copies around it.
     std::vector<Vector3> points;
-    /// By copy, the index of its point.
+    /// For each copy, the index of the point that it was made from.
     std::vector<std::size_t> originals;
     /// The radius to search. It is less than the one asked for if every nearest image is closer.
     double radius = 0;
@@ -17,8 +17,8 @@ struct PeriodicImages {
     bool has_repeats = false;
 };
 
-/// Each point has the nearest image of each other one beside it, if that is within `radius`. Throws if the cell is
-/// flat.
+/// Makes enough copies that a search in open space finds, for each point, the nearest image of every other point
+/// within `radius`. Throws if the cell is flat.
 [[nodiscard]] PeriodicImages periodic_images(const std::vector<Vector3>& points, Cell cell, double radius);
 
 } // namespace shoal::command

@@ -4,7 +4,7 @@
 
 namespace shoal::command {
 
-/// The image that lies from 0 to the side, on each axis whose side is not 0.
+/// Wraps a position into the box, on each axis whose side is not 0.
 [[nodiscard]] std::array<double, 3> in_box(std::array<double, 3> position, const std::array<double, 3>& box);
 
 /// The bytes of a square PNG file that shows the bodies from above.

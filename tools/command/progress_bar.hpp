@@ -6,7 +6,7 @@
 
 namespace shoal::command {
 
-/// One line of a terminal, which it rewrites a few times a second and wipes at its end.
+/// Shows progress on one line of a terminal. The line is rewritten a few times a second, and wiped at the end.
 class ProgressBar {
 public:
     /// With a null `terminal` it does nothing.

@@ -59,24 +59,25 @@ protected:
         Prefix prefix_;
     };
 
-    /// `name` is its flag's, and its note's.
+    /// `name` names both the file's flag and its note in a checkpoint.
     RecordFile(std::string name, const std::string& path, Simulation& simulation, std::uint64_t steps_per_record);
 
     [[nodiscard]] Simulation& simulation() const noexcept { return simulation_; }
 
 private:
-    /// What a file begins with, if it begins at the present step.
+    /// Writes the first lines of a file that begins at the present step.
     virtual void write_opening(const LineSink& sink) const = 0;
     virtual void write_record(const LineSink& sink, double seconds) const = 0;
     /// The part of a line that differs between two runs of one simulation.
     [[nodiscard]] virtual std::string_view timing_in(std::string_view line) const { return line.substr(line.size()); }
-    /// For a checkpoint with no note on the file: its lines up to the present step, if they can be told otherwise.
+    /// When the checkpoint has no note on the file, finds the lines up to the present step from their contents, if it
+    /// can.
     [[nodiscard]] virtual std::optional<Prefix> recognise() const { return std::nullopt; }
-    /// Whether the lines after those that `reader` has read, which match this run, show it to be another.
+    /// The lines that `reader` has read match this run. Returns whether the later ones show that the file is another's.
     [[nodiscard]] virtual bool goes_on_differently(Reader& /*reader*/) const { return false; }
 
     void extend(Prefix& prefix, std::string_view line) const;
-    /// Takes the expected lines for the file's start, if the file has them.
+    /// If the file starts with the expected lines, resumes after them and returns true.
     bool adopt(const Prefix& expected, std::uint64_t step);
     void append(const std::function<void(const LineSink&)>& write);
 

@@ -13,7 +13,7 @@
 namespace shoal::command {
 namespace {
 
-/// Nothing is written of a state before it has been checked.
+/// Each state is checked before any of it is written to a file.
 class Run {
 public:
     Run(const RunOptions& options, std::ostream& notes)
@@ -56,7 +56,7 @@ public:
     }
 
 private:
-    /// Returns its seconds.
+    /// Returns the seconds that the step took.
     double take_step() {
         const auto start = std::chrono::steady_clock::now();
         simulation_.step(options_.profiles || options_.trace ? &profile_ : nullptr);
@@ -81,7 +81,7 @@ private:
         }
     }
 
-    /// A long run is worth more than one of its checkpoints, and the disk may have room again by the next.
+    /// A failed checkpoint doesn't stop the run, since the disk may have room again by the next one.
     void try_to_save(ProgressBar& progress) {
         check_.check_now();
         try {

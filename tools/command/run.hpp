@@ -13,14 +13,14 @@ struct RunOptions {
     bool shows_progress = false;
 
     std::optional<std::string> save;
-    /// 0 for only at the end.
+    /// Steps between checkpoints. With 0 the run is saved only at its end.
     std::uint64_t save_every = 0;
     std::optional<std::string> dot;
     std::optional<std::string> trace;
     std::optional<std::string> picture;
     std::optional<std::string> stats;
     std::optional<std::string> trajectory;
-    /// By default the resumed run's, or 10.
+    /// Steps between frames. It defaults to the resumed run's value, or else to 10.
     std::optional<std::uint64_t> trajectory_every;
 };
 

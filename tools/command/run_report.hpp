@@ -6,7 +6,7 @@
 namespace shoal::command {
 
 struct Outcome {
-    /// Since it was started or resumed.
+    /// The steps taken since the run was started or resumed.
     std::uint64_t steps = 0;
     double seconds = 0;
     std::uint64_t hash = 0;

@@ -71,7 +71,7 @@ void populate(Simulation& simulation, const StartOptions& options, std::ostream&
     }
 }
 
-/// Takes the count of steps from the snapshot, and unless one is pinned its instruction set.
+/// Takes the count of steps from the snapshot. It takes the instruction set too, unless the user has pinned one.
 void prepare_to_resume(Simulation& simulation, const StartOptions& options, const std::string& path) {
     SnapshotInfo info = inspect_snapshot(path);
     const std::optional<std::uint64_t> steps = parse_count(info.notes["steps"]);

@@ -26,12 +26,12 @@ struct Simulation {
     /// Notes on the input go to `notes`.
     Simulation(const StartOptions& options, std::ostream& notes);
 
-    /// An error names the step.
+    /// If a system throws, the error's message gains the number of the step.
     void step(Profile* profile = nullptr);
 
-    /// `notes` are saved beside its own.
+    /// Saves `notes` along with the simulation's own.
     void save(const std::string& path, SnapshotNotes notes) const;
-    /// Of the snapshot that it was resumed from. Empty if there is none.
+    /// A note from the snapshot that the run was resumed from, or an empty string.
     [[nodiscard]] std::string saved_note(const std::string& name) const;
 
     ThreadLimit limit;
@@ -39,7 +39,7 @@ struct Simulation {
     const scenarios::Scenario* scenario = nullptr;
     World world;
     Schedule schedule;
-    /// Those before it was resumed too.
+    /// Includes the steps taken before the run was resumed.
     std::uint64_t steps = 0;
     /// Empty unless it was resumed.
     SnapshotNotes saved_notes;

@@ -10,16 +10,16 @@ public:
     /// Checks the starting state.
     explicit StateCheck(Simulation& simulation);
 
-    /// Looks only so often that a step pays next to nothing.
+    /// Checks only every so many steps, so that the cost per step is negligible.
     void after_step();
-    /// For a state that is about to be written or reported.
+    /// Call this before a state is written or reported.
     void check_now();
 
-    /// So that a resumed run is held to the limits of the unbroken one.
+    /// Saves the limits, so that a resumed run is held to the same ones.
     void add_notes(SnapshotNotes& notes) const;
 
 private:
-    /// What no sound integration of `particles` exceeds.
+    /// A stable integration of `particles` stays below these.
     struct Limits {
         double kinetic_energy;
         double speed;

@@ -4,7 +4,7 @@
 
 namespace shoal::command {
 
-/// As `--partitioner` takes them, in the order of `Partitioner`.
+/// The values of `--partitioner`, in the order of `Partitioner`.
 inline constexpr std::array<std::string_view, 4> partitioner_names{"auto", "simple", "static", "affinity"};
 
 struct TuneOptions {

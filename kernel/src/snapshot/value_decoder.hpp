@@ -13,9 +13,9 @@ public:
         const SavedSchema* saved;
         /// Null if the values are to be dropped.
         const Schema* schema;
-        /// The saved bytes are the value.
+        /// The saved bytes can be copied into the value as they are.
         bool is_copy = false;
-        /// Both are by the saved schema's parts. A member that is gone is null.
+        /// These two have an entry for each part of the saved schema. A member that is gone is null.
         std::vector<const Conversion*> parts{};     // NOLINT(readability-redundant-member-init)
         std::vector<const SchemaMember*> members{}; // NOLINT(readability-redundant-member-init)
     };
@@ -24,7 +24,7 @@ public:
 
     /// Reads a saved schema. Throws unless its values can become those of `schema`, which is null to drop them.
     [[nodiscard]] const Conversion& read_schema(const Schema* schema) { return convert(schemas_.read(), schema); }
-    /// Into default values that lie side by side.
+    /// Reads into `count` default-constructed values that lie side by side.
     void read(const Conversion& conversion, void* values, std::size_t count = 1);
 
 private:

@@ -9,9 +9,9 @@ class ValueEncoder {
 public:
     explicit ValueEncoder(ByteWriter& out) : out_(out), schemas_(out) {}
 
-    /// Comes before any values of that schema.
+    /// Call this before writing any values of that schema.
     void write_schema(const Schema& schema) { schemas_.write(schema); }
-    /// For values that lie side by side.
+    /// Writes `count` values that lie side by side.
     void write(const Schema& schema, const void* values, std::size_t count = 1);
 
 private:

@@ -7,12 +7,12 @@ namespace {
 
 void add_leaves(Leaf part, std::vector<Leaf>& leaves) { // NOLINT(misc-no-recursion): as deep as the members nest.
     const Schema& schema = part.schema();
-    if (schema.indexed_element != nullptr) {
-        // No split type can have had more elements than this.
-        const std::size_t stride = schema.indexed_element().size;
+    const SchemaOf element = schema.kind == Schema::Kind::array ? schema.list.element : schema.indexed_element;
+    if (element != nullptr) {
+        const std::size_t stride = element().size;
+        // No split type can have had more than `most_fields` elements.
         for (std::size_t i = 0; i < std::min(schema.size / stride, most_fields); ++i) {
-            add_leaves({part.name + '[' + std::to_string(i) + ']', part.offset + (i * stride), schema.indexed_element},
-                       leaves);
+            add_leaves({part.name + '[' + std::to_string(i) + ']', part.offset + (i * stride), element}, leaves);
         }
     } else if (schema.kind == Schema::Kind::record) {
         for (const SchemaMember& member : schema.members) {

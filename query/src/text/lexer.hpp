@@ -24,7 +24,7 @@ public:
     [[nodiscard]] const Token& peek() const noexcept { return next_; }
     Token take();
     [[nodiscard]] bool is_at(std::string_view symbol) const noexcept;
-    /// Takes it if it is next.
+    /// Takes the symbol if it is the next token, and returns whether it was.
     bool accept(std::string_view symbol);
     void expect(std::string_view symbol);
 

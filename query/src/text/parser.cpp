@@ -66,7 +66,7 @@ private:
         if (!lexer_.is_at("!") && !lexer_.is_at("?") && !lexer_.is_at("{")) {
             return plain_term();
         }
-        // A sign and its braces are one level, and the parser's own depth is bounded too.
+        // `!{` is one level of groups but two of recursion, hence the factor.
         if (++depth_ > 2 * most_nesting) {
             lexer_.fail(start, "groups nest more than " + std::to_string(most_nesting) + " deep: flatten them");
         }

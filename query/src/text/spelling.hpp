@@ -8,7 +8,7 @@
 
 namespace shoal::detail {
 
-/// The edit distance, in which letter case is free.
+/// The edit distance, ignoring letter case.
 inline std::size_t edits_between(std::string_view a, std::string_view b) {
     const auto folded = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
     std::vector<std::size_t> row(b.size() + 1);
@@ -24,7 +24,7 @@ inline std::size_t edits_between(std::string_view a, std::string_view b) {
     return row.back();
 }
 
-/// `known` is not empty. Ties go by the alphabet.
+/// `known` must not be empty. Of several names that are equally near, the first in the alphabet is returned.
 inline std::string nearest_spelling(std::string_view wanted, const std::vector<std::string>& known) {
     return std::ranges::min(known, {},
                             [&](const std::string& name) { return std::pair(edits_between(wanted, name), name); });

@@ -44,9 +44,22 @@ struct Seat {
     friend bool operator==(const Seat&, const Seat&) = default;
 };
 SHOAL_FIELDS(Seat, is_taken, by);
+/// Like a glm matrix, it keeps its elements private.
+class Bench {
+public:
+    Bench() = default;
+    Bench(Seat left, Seat right) : seats_{left, right} {}
+    static constexpr std::size_t size() { return 2; }
+    Seat& operator[](std::size_t index) { return seats_[index]; }
+    Seat operator[](std::size_t index) const { return seats_[index]; }
+    friend bool operator==(const Bench&, const Bench&) = default;
+
+private:
+    Seat seats_[2];
+};
 struct Cabin {
     char deck[3];
-    Seat seats[2];
+    Bench seats;
     double fare;
     friend bool operator==(const Cabin&, const Cabin&) = default;
 };
@@ -261,15 +274,14 @@ TEST_CASE("a placeholder in a nested field becomes the real handle") {
 TEST_CASE("a nested field is named by its path") {
     const std::vector<FieldLayout> cabin = ComponentType::of<Cabin>().layout().fields;
     const FieldType letter = std::is_signed_v<char> ? FieldType::i8 : FieldType::u8;
-    CHECK(cabin ==
-          std::vector<FieldLayout>{{"deck[0]", letter, 0},
-                                   {"deck[1]", letter, 1},
-                                   {"deck[2]", letter, 2},
-                                   {"seats[0].is_taken", FieldType::boolean, offsetof(Cabin, seats[0].is_taken)},
-                                   {"seats[0].by", FieldType::entity, offsetof(Cabin, seats[0].by)},
-                                   {"seats[1].is_taken", FieldType::boolean, offsetof(Cabin, seats[1].is_taken)},
-                                   {"seats[1].by", FieldType::entity, offsetof(Cabin, seats[1].by)},
-                                   {"fare", FieldType::f64, offsetof(Cabin, fare)}});
+    CHECK(cabin == std::vector<FieldLayout>{{"deck[0]", letter, 0},
+                                            {"deck[1]", letter, 1},
+                                            {"deck[2]", letter, 2},
+                                            {"seats[0].is_taken", FieldType::boolean, 4},
+                                            {"seats[0].by", FieldType::entity, 8},
+                                            {"seats[1].is_taken", FieldType::boolean, 16},
+                                            {"seats[1].by", FieldType::entity, 20},
+                                            {"fare", FieldType::f64, 32}});
 
     Widest widest{};
     widest.cells[15][10] = 7;

@@ -68,9 +68,11 @@ using DescriptionOf = decltype(shoal_description(FieldsKey<std::remove_const_t<T
 template <class Array>
 using ArrayElement = std::remove_reference_t<decltype(std::declval<Array&>()[0])>;
 
-/// `[]` gives an element that the value owns. That of a view would be writable through a const value too.
+/// A type whose `[]` gives an element that it owns. A view is told apart by giving a writable one even when it is
+/// const.
 template <class T>
-concept Subscriptable = requires(T& value, const T& constant) {
+concept Subscriptable = std::is_trivially_copyable_v<T> && requires(T& value, const T& constant) {
+    sizeof(value[0]);
     requires std::is_lvalue_reference_v<decltype(value[0])>;
     requires !std::same_as<decltype(constant[0]), decltype(value[0])>;
 };

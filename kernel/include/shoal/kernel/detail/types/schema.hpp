@@ -73,7 +73,7 @@ struct Schema {
     /// The number of elements of an array.
     std::size_t length = 0;
     ListSchema list;
-    /// Set for a `FixedArray` of any kind, even one that is saved as bytes. A split type names its elements by index.
+    /// Set for a class such as `glm::mat4`, which is saved as bytes but is split by index when it is a member.
     SchemaOf indexed_element = nullptr;
     /// Set for `bytes`. It appends the types of the members that can be found, so that loading notices a change.
     bool (*list_member_types)(std::string* names) = nullptr;

@@ -194,6 +194,16 @@ void describe_variant(Schema& schema, TypeList<Alternatives...> /*types*/, std::
     }
 }
 
+/// A class such as glm's aligned `mat3` has padding in its elements, so it can't go as its bytes.
+template <FixedArray T>
+void describe_padded_array(Schema& schema) {
+    schema.kind = Schema::Kind::array;
+    schema.length = stated_length<T>();
+    schema.list = {.element = schema_of<ArrayElement<T>>,
+                   .size = [](const void*) { return stated_length<T>(); },
+                   .data = [](const void* array) { return const_cast<void*>(array); }};
+}
+
 /// Describes a type that is not a number and has no serialiser.
 template <class T>
 void describe_compound(Schema& schema) {
@@ -225,6 +235,11 @@ void describe_compound(Schema& schema) {
         schema.is_plain = is_plain<T>();
         schema.kind = schema.is_plain || StandardNumber<T> ? bytes : unreadable;
         schema.list_member_types = is_plain<T>;
+        if constexpr (FixedArray<T>) {
+            if (!schema.is_plain) {
+                describe_padded_array<T>(schema);
+            }
+        }
     }
 }
 
