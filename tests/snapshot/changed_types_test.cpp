@@ -76,8 +76,8 @@ struct Reshaped {
 };
 /// A class, whose members can't be found without SHOAL_FIELDS.
 struct Vector {
-    Vector(float first = 0, float second = 0) : x(first), y(second) {}
-    float x, y;
+    Vector(int first = 0, int second = 0) : x(first), y(second) {}
+    int x, y;
 };
 struct GainsNesting {
     Vector place;
@@ -172,8 +172,8 @@ struct Reshaped {
     int number;
 };
 struct Vector {
-    Vector(float first = 0, float second = 0) : x(first), y(second) {}
-    float x, y;
+    Vector(int first = 0, int second = 0) : x(first), y(second) {}
+    int x, y;
 };
 SHOAL_FIELDS(Vector, x, y);
 struct Mode {

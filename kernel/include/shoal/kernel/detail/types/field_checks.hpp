@@ -35,7 +35,7 @@ constexpr bool lists_every_member() {
     if constexpr ((sizeof(Members) + ...) >= sizeof(T)) { // NOLINT(bugprone-branch-clone): spares the tests below.
         return true;
     } else if constexpr (std::is_aggregate_v<T>) {
-        // Each element of a C array takes an initialiser of its own.
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): each element of a C array takes an initialiser of its own.
         return member_count<T>() <= ((sizeof(Members) / sizeof(std::remove_all_extents_t<Members>)) + ...);
     } else if constexpr (((sizeof(Members) + alignof(T) - 1) + ...) < sizeof(T)) {
         return false;

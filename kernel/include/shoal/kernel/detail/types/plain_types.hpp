@@ -65,9 +65,12 @@ bool is_plain([[maybe_unused]] std::string* member_types) {
         return is_plain<typename T::value_type>(member_types);
     } else if constexpr (!std::is_class_v<T> || !std::is_trivially_copyable_v<T> || std::is_empty_v<T>) {
         return false;
-    } else if constexpr (!HasProbedMembers<T> && FixedArray<T>) {
-        return is_plain<ArrayElement<T>>();
     } else if constexpr (!HasProbedMembers<T>) {
+        if constexpr (FixedArray<T>) {
+            if (is_plain<ArrayElement<T>>()) {
+                return true;
+            }
+        }
         return alignof(T) < alignof(void*) && lacks_padding<T>(false); // Too loosely aligned to hide a pointer.
     } else {
         std::size_t plain_bytes = 0;
