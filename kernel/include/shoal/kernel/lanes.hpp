@@ -46,14 +46,14 @@ struct Lanes : detail::MirrorBase<T, Batch, shoal::SHOAL_DETAIL_ISA::Lanes> {
 namespace detail {
 inline namespace SHOAL_DETAIL_ISA {
 
+// A batch that is not full is copied lane by lane. That is kept out of line, since inlining it for each field makes a
+// type with many fields take minutes to compile.
+
 /// Spare and filtered lanes repeat an active row, so a body never computes on garbage.
-template <class Vector>
-Vector load_lanes(const void* column, RowRange rows) noexcept {
-    using Scalar = typename Vector::value_type;
-    const auto* cells = static_cast<const Scalar*>(column);
-    if (rows.count == Vector::size && rows.skipped == 0) {
-        return Vector::load_aligned(cells + rows.first);
-    }
+template <class Vector, class Scalar>
+[[gnu::noinline, gnu::pure]] Vector load_some_lanes(const Scalar* cells, std::size_t count,
+                                                    std::uint64_t skipped) noexcept {
+    const RowRange rows{0, count, nullptr, skipped};
     LaneArray<Scalar> padded;
     for (std::size_t lane = 0; lane < Vector::size; ++lane) {
         std::memcpy(&padded[lane], cells + rows.row_in(lane), sizeof(Scalar));
@@ -61,18 +61,28 @@ Vector load_lanes(const void* column, RowRange rows) noexcept {
     return Vector::load_unaligned(padded.data());
 }
 
+template <class Vector, class Scalar>
+[[gnu::noinline]] void store_some_lanes(Vector batch, Scalar* cells, std::uint64_t active) noexcept {
+    const LaneArray<Scalar> lanes = lanes_of(batch);
+    for_each_bit(active, 0, [&](std::size_t lane) { std::memcpy(cells + lane, &lanes[lane], sizeof(Scalar)); });
+}
+
+template <class Vector>
+Vector load_lanes(const void* column, RowRange rows) noexcept {
+    const auto* cells = static_cast<const typename Vector::value_type*>(column) + rows.first;
+    return rows.count == Vector::size && rows.skipped == 0 ? Vector::load_aligned(cells)
+                                                           : load_some_lanes<Vector>(cells, rows.count, rows.skipped);
+}
+
 /// Stores only the lanes that hold a visited row.
 template <class Vector>
 void store_lanes(const Vector& batch, void* column, RowRange rows) noexcept {
-    using Scalar = typename Vector::value_type;
-    Scalar* cells = static_cast<Scalar*>(column) + rows.first;
+    auto* cells = static_cast<typename Vector::value_type*>(column) + rows.first;
     if (rows.count == Vector::size && rows.skipped == 0) {
         batch.store_aligned(cells);
-        return;
+    } else {
+        store_some_lanes(batch, cells, low_bits(rows.count) & ~rows.skipped);
     }
-    const LaneArray<Scalar> lanes = lanes_of(batch);
-    for_each_bit(low_bits(rows.count) & ~rows.skipped, 0,
-                 [&](std::size_t lane) { std::memcpy(cells + lane, &lanes[lane], sizeof(Scalar)); });
 }
 
 /// A local copy of a batch of rows, stored back after the body's call.
