@@ -87,6 +87,11 @@ struct Spot {
 };
 SHOAL_FIELDS(Spot, value);
 
+/// Makes a neighbour force the plain sum of the offsets.
+struct Pull {
+    Batch<float> operator()(Batch<float> /*distance_squared*/) const { return xsimd::broadcast(1.0F); }
+};
+
 struct Widest {
     std::array<std::array<std::uint8_t, 16>, 16> cells;
 };
@@ -348,6 +353,12 @@ TEST_CASE_METHOD(Crowd, "a component that wraps one vector is a position") {
     });
     CHECK(found_ages == ages_near);
     CHECK((found_offsets == offsets));
+
+    std::vector<glm::vec3> forces;
+    world.insert_resource(Pull{});
+    world.each(
+        [&](NeighborForce<List, Pull> pull) { forces.emplace_back(pull->value[0], pull->value[1], pull->value[2]); });
+    CHECK((forces == offsets));
 }
 
 } // namespace nested
