@@ -1,8 +1,10 @@
+#include "hierarchy.hpp"
+
 #include <shoal/kernel/detail/iteration/read_ahead.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
 #include <shoal/kernel/markers.hpp>
-#include <shoal/spatial/detail/hierarchy/hierarchy.hpp>
 
+#include <algorithm>
 #include <numeric>
 
 namespace shoal::detail {
@@ -66,21 +68,22 @@ auto local_transforms(const Archetype& archetype, ComponentView transform, std::
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::update(const Storage& storage, const RowMirror<Real>& mirror, SeenBlocks& seen,
-                                  bool may_be_relinked, const LoopRunner& runner) {
+void Hierarchy<Real, Dim>::update(const Storage& storage, const Match& members, const RowMirror<Real>& mirror,
+                                  BlockTracker& seen, bool may_be_relinked, const LoopRunner& runner) {
     placed_.clear();
     const LinkView links(storage, type_info_of<ChildOf>);
     if (tree_.size() == 0 && (!may_be_relinked || links.size() == 0)) {
         return;
     }
     ++round_;
-    const Inspection inspection{
-        storage, RowView(storage), links, mirror, ComponentView(storage, type_info_of<Transform>), may_be_relinked};
-    Findings findings = inspect(inspection, seen, runner);
+    const UpdateContext context{storage,        members, RowView(storage),
+                                links,          mirror,  ComponentView(storage, type_info_of<Transform>),
+                                may_be_relinked};
+    BlockChanges changes = inspect(context, seen, runner);
     if (may_be_relinked) {
-        restructure(inspection, findings, runner);
+        restructure(context, changes, runner);
     }
-    place_subtrees(moved_.take_topmost(tree_, findings.moved, runner), runner);
+    place_subtrees(moved_.take_topmost(tree_, changes.moved, runner), runner);
 }
 
 template <class Real, std::size_t Dim>
@@ -93,75 +96,107 @@ std::span<const NodeId> Hierarchy<Real, Dim>::nodes_in(const Archetype& archetyp
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-auto Hierarchy<Real, Dim>::inspect(const Inspection& inspection, SeenBlocks& seen, const LoopRunner& runner)
-    -> Findings {
-    std::vector<std::pair<const Archetype*, std::size_t>> blocks;
-    block_nodes_.resize(inspection.rows.archetype_count());
-    for (const Archetype* archetype : inspection.rows.in_storage_order()) {
-        block_nodes_[archetype->index()].resize(archetype->block_count());
-        seen.take_new(inspection.storage, *archetype,
-                      [&](std::size_t block) { blocks.emplace_back(archetype, block); });
+std::vector<const Archetype*> Hierarchy<Real, Dim>::relevant_archetypes(const UpdateContext& context) {
+    const std::span<Archetype* const> all = context.rows.in_storage_order();
+    if (all.size() <= tree_.id_limit()) {
+        return {all.begin(), all.end()};
     }
-    std::vector<Findings> pieces(divide_up(blocks.size(), blocks_per_inspection));
-    run_in_pieces(runner, blocks.size(), blocks_per_inspection, [&](std::size_t first, std::size_t last) {
-        Findings findings;
-        for (const auto& [archetype, block] : std::span(blocks).subspan(first, last - first)) {
-            inspect_block(inspection, *archetype, block, findings);
+    // An ancestor may be in any archetype, and here the nodes are fewer to go through than the archetypes.
+    const auto rank_of = [&](std::uint32_t index) {
+        if (index >= ranks_.size() || ranks_[index] >= all.size() || all[ranks_[index]]->index() != index) {
+            ranks_.resize(context.rows.archetype_count());
+            for (std::uint32_t rank = 0; rank < all.size(); ++rank) {
+                ranks_[all[rank]->index()] = rank;
+            }
         }
-        pieces[first / blocks_per_inspection] = std::move(findings);
+        return ranks_[index];
+    };
+    std::vector<std::size_t> ranks;
+    std::ranges::transform(context.members.archetypes(), std::back_inserter(ranks), &MatchedArchetype::rank);
+    for (NodeId node = 0; node < tree_.id_limit(); ++node) {
+        if (const Location location = context.rows.entities().find(tree_.entity(node))) {
+            if (const std::size_t rank = rank_of(location.archetype); ranks.empty() || ranks.back() != rank) {
+                ranks.push_back(rank);
+            }
+        }
+    }
+    std::ranges::sort(ranks);
+    ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
+    std::vector<const Archetype*> relevant(ranks.size());
+    std::ranges::transform(ranks, relevant.begin(), [&](std::size_t rank) { return all[rank]; });
+    return relevant;
+}
+
+template <class Real, std::size_t Dim>
+    requires Space<Real, Dim>
+auto Hierarchy<Real, Dim>::inspect(const UpdateContext& context, BlockTracker& seen, const LoopRunner& runner)
+    -> BlockChanges {
+    std::vector<std::pair<const Archetype*, std::size_t>> blocks;
+    block_nodes_.resize(context.rows.archetype_count());
+    for (const Archetype* archetype : relevant_archetypes(context)) {
+        block_nodes_[archetype->index()].resize(archetype->block_count());
+        seen.take_new(context.storage, *archetype, [&](std::size_t block) { blocks.emplace_back(archetype, block); });
+    }
+    std::vector<BlockChanges> by_task(divide_up(blocks.size(), blocks_per_inspection));
+    run_in_pieces(runner, blocks.size(), blocks_per_inspection, [&](std::size_t first, std::size_t last) {
+        BlockChanges changes;
+        for (const auto& [archetype, block] : std::span(blocks).subspan(first, last - first)) {
+            inspect_block(context, *archetype, block, changes);
+        }
+        by_task[first / blocks_per_inspection] = std::move(changes);
     });
-    Findings all;
-    all.edits.reserve(std::transform_reduce(pieces.begin(), pieces.end(), std::size_t{0}, std::plus{},
-                                            [](const Findings& piece) { return piece.edits.size(); }));
-    all.moved.reserve(pieces.size() + 1);
-    for (Findings& piece : pieces) {
-        std::ranges::move(piece.moved, std::back_inserter(all.moved));
-        all.edits.insert(all.edits.end(), piece.edits.begin(), piece.edits.end());
+    BlockChanges all;
+    all.edits.reserve(std::transform_reduce(by_task.begin(), by_task.end(), std::size_t{0}, std::plus{},
+                                            [](const BlockChanges& part) { return part.edits.size(); }));
+    all.moved.reserve(by_task.size() + 1);
+    for (BlockChanges& part : by_task) {
+        std::ranges::move(part.moved, std::back_inserter(all.moved));
+        all.edits.insert(all.edits.end(), part.edits.begin(), part.edits.end());
     }
     return all;
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::inspect_block(const Inspection& inspection, const Archetype& archetype, std::size_t block,
-                                         Findings& findings) {
+void Hierarchy<Real, Dim>::inspect_block(const UpdateContext& context, const Archetype& archetype, std::size_t block,
+                                         BlockChanges& changes) {
     const std::span<const NodeId> nodes = nodes_in(archetype, block);
     for (const NodeId node : nodes) {
         if (node != not_found) {
             fetch_soon(&frames_[node]);
         }
     }
-    const auto locals = local_transforms<Transform>(archetype, inspection.transform, block);
+    const auto locals = local_transforms<Transform>(archetype, context.transform, block);
     for (std::size_t row = 0; row < nodes.size(); ++row) {
         if (nodes[row] != not_found) {
             const Transform local = locals(row);
             if (!same_value(local, frames_[nodes[row]].local.transform)) {
                 frames_[nodes[row]].local = prepare(local);
-                moved_.add(nodes[row], findings.moved);
+                moved_.add(nodes[row], changes.moved);
             }
         }
     }
-    if (inspection.may_be_relinked) {
-        tree_.find_edits(inspection.links, archetype.entities_in(block), nodes,
-                         inspection.mirror.members_in(archetype.index(), block), findings.edits);
+    if (context.may_be_relinked) {
+        tree_.find_edits(context.links, archetype.entities_in(block), nodes,
+                         context.mirror.members_in(archetype.index(), block), changes.edits);
     }
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& findings, const LoopRunner& runner) {
-    const EntityTable& entities = inspection.rows.entities();
-    const auto is_member = [&](Entity entity) { return inspection.mirror.is_member(entities, entity); };
-    const std::vector<NodeId> added = tree_.update(
-        entities, inspection.links, inspection.mirror.departed(entities, runner), findings.edits, is_member, runner);
+void Hierarchy<Real, Dim>::restructure(const UpdateContext& context, BlockChanges& changes, const LoopRunner& runner) {
+    const EntityTable& entities = context.rows.entities();
+    const auto is_member = [&](Entity entity) { return context.mirror.is_member(entities, entity); };
+    const std::vector<NodeId> added = tree_.update(entities, context.links, context.mirror.departed(entities, runner),
+                                                   changes.edits, is_member, runner);
     frames_.resize(tree_.id_limit());
     moved_.cover(tree_.id_limit());
-    const auto note_move = [&](NodeId node) { moved_.add(node, findings.moved); };
+    const auto note_move = [&](NodeId node) { moved_.add(node, changes.moved); };
     run_in_pieces(runner, added.size(), nodes_per_reading, [&](std::size_t first, std::size_t last) {
-        read_locals(inspection, std::span(added).subspan(first, last - first));
+        read_locals(context, std::span(added).subspan(first, last - first));
     });
     std::ranges::for_each(added, note_move);
-    for (const PrunedTree::Edit& edit : findings.edits) {
+    for (const PrunedTree::Edit& edit : changes.edits) {
         note_move(edit.node);
         if (edit.is_member && !tree_.entity(edit.node)) {
             placed_.push_back(edit.entity); // It has left its parent, and needs no node any more.
@@ -171,9 +206,9 @@ void Hierarchy<Real, Dim>::restructure(const Inspection& inspection, Findings& f
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::read_locals(const Inspection& inspection, std::span<const NodeId> nodes) noexcept {
-    const EntityTable& entities = inspection.rows.entities();
-    const auto local_of = [&](std::size_t i) { return inspection.transform.find(tree_.entity(nodes[i])); };
+void Hierarchy<Real, Dim>::read_locals(const UpdateContext& context, std::span<const NodeId> nodes) noexcept {
+    const EntityTable& entities = context.rows.entities();
+    const auto local_of = [&](std::size_t i) { return context.transform.find(tree_.entity(nodes[i])); };
     const auto fetch_local = [&](std::size_t i) {
         fetch_soon(&frames_[nodes[i]]);
         if (const ComponentRef ref = local_of(i)) {
@@ -194,48 +229,48 @@ void Hierarchy<Real, Dim>::place_subtrees(Buffer<NodeId> tops, const LoopRunner&
         // A few tops may carry a great deal each.
         const std::size_t per_task = std::clamp<std::size_t>(tops.size() / 16, 8, tops_per_task);
         const std::size_t tasks = divide_up(tops.size(), per_task);
-        Buffer<Placing> placings(tasks);
+        Buffer<PlacedNodes> placed_by_task(tasks);
         run_in_pieces(runner, tops.size(), per_task, [&](std::size_t first, std::size_t last) {
-            place_tops(std::span(tops).subspan(first, last - first), placings[first / per_task]);
+            place_tops(std::span(tops).subspan(first, last - first), placed_by_task[first / per_task]);
         });
         std::size_t count = placed_.size();
         std::size_t next_count = 0;
-        for (Placing& placing : placings) {
-            placing.first_member = std::exchange(count, count + placing.members.size());
-            placing.first_next = std::exchange(next_count, next_count + placing.next.size());
+        for (PlacedNodes& placed : placed_by_task) {
+            placed.first_member = std::exchange(count, count + placed.members.size());
+            placed.first_next = std::exchange(next_count, next_count + placed.next.size());
         }
         const bool are_many = count - placed_.size() + next_count > members_per_task;
         resize_for_overwrite(tops, next_count);
         placed_.resize(count);
         const LoopRunner serial;
         (are_many ? runner : serial).run(tasks, [&](std::size_t task) {
-            const Placing placing = std::move(placings[task]); // So that its memory is freed in parallel too.
-            std::ranges::copy(placing.members, placed_.data() + placing.first_member);
-            std::ranges::copy(placing.next, tops.data() + placing.first_next);
+            const PlacedNodes placed = std::move(placed_by_task[task]); // So that its memory is freed in parallel too.
+            std::ranges::copy(placed.members, placed_.data() + placed.first_member);
+            std::ranges::copy(placed.next, tops.data() + placed.first_next);
         });
     }
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Hierarchy<Real, Dim>::place_tops(std::span<const NodeId> tops, Placing& placing) {
-    placing.members.reserve(members_per_top * tops.size());
+void Hierarchy<Real, Dim>::place_tops(std::span<const NodeId> tops, PlacedNodes& placed) {
+    placed.members.reserve(members_per_top * tops.size());
     std::vector<NodeId> path;
     const auto place_top = [&](std::size_t i) {
         const PrunedTree::Node& top = tree_[tops[i]];
         place(tops[i]);
         if (top.is_member) {
-            placing.members.push_back(tree_.entity(tops[i]));
+            placed.members.push_back(tree_.entity(tops[i]));
         }
         for (const NodeId member : top.members_below) {
             if (const NodeId parent = tree_.parent(member); !is_placed(parent)) {
                 is_placed(tree_.parent(parent)) ? place(parent) : place_below_placed(parent, path);
             }
             place(member);
-            placing.members.push_back(tree_.entity(member));
+            placed.members.push_back(tree_.entity(member));
         }
         if (top.is_wide) {
-            placing.next.insert(placing.next.end(), top.children.begin(), top.children.end());
+            placed.next.insert(placed.next.end(), top.children.begin(), top.children.end());
         }
     };
     constexpr std::size_t lead = 8;

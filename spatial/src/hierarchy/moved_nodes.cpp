@@ -1,4 +1,5 @@
-#include <shoal/spatial/detail/hierarchy/moved_nodes.hpp>
+
+#include "moved_nodes.hpp"
 
 #include <numeric>
 

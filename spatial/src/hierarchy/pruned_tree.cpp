@@ -1,5 +1,6 @@
+#include "pruned_tree.hpp"
+
 #include <shoal/kernel/detail/iteration/read_ahead.hpp>
-#include <shoal/spatial/detail/hierarchy/pruned_tree.hpp>
 
 namespace shoal::detail {
 namespace {
@@ -88,8 +89,8 @@ std::vector<NodeId> PrunedTree::update(const EntityTable& entities, LinkView lin
     std::vector<NodeId> added;
     detach_all(edits, added);
     attach_all(entities, links, edits, is_member, added);
-    while (!doubtful_.empty()) {
-        const std::vector<NodeId> nodes = std::exchange(doubtful_, {});
+    while (!prune_candidates_.empty()) {
+        const std::vector<NodeId> nodes = std::exchange(prune_candidates_, {});
         detach_each(
             nodes.size(), [&](std::size_t i) { return std::pair(nodes[i], parents_[nodes[i]]); },
             [&](std::size_t i) { prune(nodes[i]); });
@@ -140,7 +141,7 @@ void PrunedTree::attach_all(const EntityTable& entities, LinkView links, std::sp
         if (!is_needed(node)) {
             // Its new ancestors would get nodes only to lose them. Should a later edit need it, that makes another.
             places_[edits[i].entity.index] = {};
-            doubtful_.push_back(node);
+            prune_candidates_.push_back(node);
             return;
         }
         for (Entity above = edits[i].parent; above && parents_[node] == not_found;) {
@@ -150,7 +151,7 @@ void PrunedTree::attach_all(const EntityTable& entities, LinkView links, std::sp
             above = known != not_found ? Entity{} : links.first_target(above);
         }
         if (!edits[i].parent) {
-            doubtful_.push_back(edits[i].node);
+            prune_candidates_.push_back(edits[i].node);
         }
     };
     run_staggered(edits.size(), edit_lead, fetch_ends, fetch_siblings, join);
@@ -193,7 +194,7 @@ NodeId PrunedTree::add_node(Entity entity, bool is_member) {
 void PrunedTree::set_member(NodeId node, bool is_member) {
     if (std::exchange(nodes_[node].is_member, is_member) != is_member) {
         mark_stale(parents_[node]);
-        doubtful_.push_back(node);
+        prune_candidates_.push_back(node);
     }
 }
 
@@ -214,7 +215,7 @@ void PrunedTree::detach(NodeId node) {
     siblings.erase(nodes_[node].place);
     mark_stale(parent);
     if (siblings.empty()) {
-        doubtful_.push_back(parent);
+        prune_candidates_.push_back(parent);
     }
 }
 

@@ -1,6 +1,6 @@
 // Each node's list of the members below it.
 
-#include <shoal/spatial/detail/hierarchy/pruned_tree.hpp>
+#include "pruned_tree.hpp"
 
 namespace shoal::detail {
 namespace {

@@ -1,3 +1,5 @@
+#include "buckets.hpp"
+
 #include <shoal/spatial/detail/index/grid.hpp>
 
 #include <numbers>
@@ -103,9 +105,9 @@ BucketRanges Grid::folded_ranges(const Region& region) const noexcept {
     for (std::size_t index = 0; index < axes.size(); ++index) {
         if (const GridAxis& axis = axes[index]; axis.buckets > 1) {
             const auto [low, high] = places(region, index);
-            const std::int64_t first = axis.cell(low);
-            found[index] = {axis.fold(first), static_cast<std::uint32_t>(
-                                                  std::min<std::int64_t>(axis.cell(high) - first + 1, axis.buckets))};
+            const std::int64_t first = cell_at(axis, low);
+            found[index] = {fold(axis, first), static_cast<std::uint32_t>(std::min<std::int64_t>(
+                                                   cell_at(axis, high) - first + 1, axis.buckets))};
         }
     }
     return found;
@@ -144,5 +146,16 @@ double Grid::table_span() const noexcept {
     }
     return span;
 }
+
+template <class Real, std::size_t Dim>
+std::uint32_t bucket_at(const Grid& grid, const std::array<Real, Dim>& half_box,
+                        const std::array<Real, Dim>& point) noexcept {
+    return bucket_of(grid, wrap_into(point, half_box));
+}
+
+template std::uint32_t bucket_at(const Grid&, const std::array<float, 2>&, const std::array<float, 2>&) noexcept;
+template std::uint32_t bucket_at(const Grid&, const std::array<float, 3>&, const std::array<float, 3>&) noexcept;
+template std::uint32_t bucket_at(const Grid&, const std::array<double, 2>&, const std::array<double, 2>&) noexcept;
+template std::uint32_t bucket_at(const Grid&, const std::array<double, 3>&, const std::array<double, 3>&) noexcept;
 
 } // namespace shoal::detail

@@ -1,4 +1,6 @@
+#include "buckets.hpp"
 #include "option_checks.hpp"
+#include "overfull_cells.hpp"
 #include "survey.hpp"
 
 #include <shoal/kernel/detail/support/address_map.hpp>
@@ -18,11 +20,11 @@ bool has_usual_extent(const Grid& grid, const Shape<Real, Dim>& shape) noexcept 
     return is_usual;
 }
 
-/// `shape` is wrapped. One that isn't valid gets the bucket after the strays', which no lookup reaches.
+/// `shape` is wrapped. One that isn't valid gets the bucket after the outliers', which no lookup reaches.
 template <class Real, std::size_t Dim>
 [[gnu::always_inline]] inline std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
-    const std::uint32_t bucket = has_usual_extent(grid, shape) ? grid.bucket_of(shape.centre) : grid.stray_bucket();
-    return bucket != grid.stray_bucket() || shape.is_valid() ? bucket : bucket + 1;
+    const std::uint32_t bucket = has_usual_extent(grid, shape) ? bucket_of(grid, shape.centre) : grid.outlier_bucket();
+    return bucket != grid.outlier_bucket() || shape.is_valid() ? bucket : bucket + 1;
 }
 
 /// The keys of points whose cells don't fold, with no branch, and `not_found` for the rest. Says whether there are any
@@ -54,23 +56,24 @@ bool find_usual_keys(const Grid& grid, const std::array<Real, Dim> half_box,
     return highest != 0;
 }
 
-/// Any crowd covers one of the slots that this looks at.
-std::vector<SlotRun> find_crowds(std::span<const std::uint32_t> starts, std::uint32_t slots, const LoopRunner& runner) {
+/// Any overfull cell covers one of the slots that this looks at.
+std::vector<SlotRun> find_overfull_cells(std::span<const std::uint32_t> starts, std::uint32_t slots,
+                                         const LoopRunner& runner) {
     constexpr std::size_t probes_per_task = 32;
-    std::vector<SlotRun> runs(divide_up(slots, CrowdTrees::most_plain_slots));
+    std::vector<SlotRun> runs(divide_up(slots, most_plain_slots));
     run_in_pieces(runner, runs.size(), probes_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t probe = first; probe < last; ++probe) {
-            const auto end = std::ranges::upper_bound(starts, probe * CrowdTrees::most_plain_slots);
+            const auto end = std::ranges::upper_bound(starts, probe * most_plain_slots);
             runs[probe] = {end[-1], end[0]};
         }
     });
-    std::erase_if(runs, [](SlotRun run) { return run.size() <= CrowdTrees::most_plain_slots; });
+    std::erase_if(runs, [](SlotRun run) { return run.size() <= most_plain_slots; });
     runs.erase(std::ranges::unique(runs, {}, &SlotRun::first).begin(), runs.end());
     return runs;
 }
 
 template <class Real, std::size_t Dim>
-struct PointCargo {
+struct SortedPoints {
     [[nodiscard]] std::array<Real, Dim> get(std::size_t index) const noexcept {
         return is_periodic ? wrap_into(points[index], half_box) : points[index];
     }
@@ -137,7 +140,7 @@ void PointTable<Real, Dim>::set_recent(const Shapes<Real, Dim>& shapes) {
     layers_[1].slot_count = 0;
     erased_[1].clear();
     layers_[1].grid.fit(fit_.core, shapes.centres.size(), 0, Dim);
-    marks_.cover(std::size_t{layers_[0].grid.stray_bucket()} + 2);
+    marks_.cover(std::size_t{layers_[0].grid.outlier_bucket()} + 2);
     fill(layers_[1], shapes, LoopRunner{});
     for (std::uint32_t slot = layers_[1].first_slot; slot < slot_count(); ++slot) {
         marks_.mark(key_of(layers_[0].grid, shape(slot)));
@@ -148,19 +151,22 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void PointTable<Real, Dim>::fill(Layer& layer, const Shapes<Real, Dim>& shapes, const LoopRunner& runner) {
     make_room(layer.first_slot, layer.first_slot + shapes.centres.size());
-    const PointCargo<Real, Dim> cargo{shapes.centres.data(), writable_tiles(), layer.first_slot, is_periodic_,
-                                      half_box_};
+    const SortedPoints<Real, Dim> cargo{shapes.centres.data(), writable_tiles(), layer.first_slot, is_periodic_,
+                                        half_box_};
     find_keys(layer.grid, shapes, runner);
-    layer.buckets.sort(keys_, std::size_t{layer.grid.stray_bucket()} + 2, runner, cargo);
+    layer.buckets.sort(keys_, std::size_t{layer.grid.outlier_bucket()} + 2, runner, cargo);
 
-    const SlotRun strays = layer.slots_of(layer.grid.stray_bucket());
-    layer.crowds.build(find_crowds(layer.buckets.starts(), strays.end, runner),
-                       LayerSlots<Real, Dim>{layer.buckets.mutable_order(), cargo.tiles, layer.first_slot}, shapes,
-                       runner);
+    const SlotRun outliers = layer.slots_of(layer.grid.outlier_bucket());
+    if (!layer.overfull_cells) {
+        layer.overfull_cells = Indirect<OverfullCells>::make();
+    }
+    layer.overfull_cells->build(find_overfull_cells(layer.buckets.starts(), outliers.end, runner),
+                                LayerSlots<Real, Dim>{layer.buckets.mutable_order(), cargo.tiles, layer.first_slot},
+                                shapes, runner);
     copy_extents(layer, shapes, runner);
-    layer.has_strays = strays.size() != 0;
+    layer.has_outliers = outliers.size() != 0;
     layer.has_extents = kind_ != ExtentKind::none;
-    layer.slot_count = strays.end;
+    layer.slot_count = outliers.end;
 }
 
 template <class Real, std::size_t Dim>
@@ -229,10 +235,9 @@ bool PointTable<Real, Dim>::move(std::uint32_t slot, const Shape<Real, Dim>& to)
         moved.half_sizes[axis] = to.half_sizes[axis];
     }
     const SlotRun run = layer.slots_of(key_of(layer.grid, moved));
-    // In a crowd it could leave the boxes above it.
+    // In an overfull cell it could leave the boxes above it.
     if (slot - layer.first_slot - run.first >= run.size() ||
-        (run.size() > CrowdTrees::most_plain_slots &&
-         (moved.centre != point(slot) || to.half_sizes != shape(slot).half_sizes))) {
+        (run.size() > most_plain_slots && (moved.centre != point(slot) || to.half_sizes != shape(slot).half_sizes))) {
         return false;
     }
     if (&layer == &layers_[1]) {
@@ -250,16 +255,17 @@ template <class Real, std::size_t Dim>
 void PointTable<Real, Dim>::erase(std::uint32_t slot) {
     const std::size_t layer = slot < layers_[1].first_slot ? 0 : 1;
     erased_[layer].push_back({slot, tiles().at(slot, 0)});
-    layers_[layer].crowds.note_erasure(slot - layers_[layer].first_slot);
+    layers_[layer].overfull_cells->note_erasure(slot - layers_[layer].first_slot);
     writable_tiles().at(slot, 0) = std::numeric_limits<Real>::quiet_NaN();
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void PointTable<Real, Dim>::tidy_stacks() {
+void PointTable<Real, Dim>::compact_coincident() {
     for (Layer& layer : layers_) {
         if (layer.slot_count != 0) {
-            layer.crowds.tidy_stacks([&](std::uint32_t slot) { return is_erased(layer.first_slot + slot); });
+            layer.overfull_cells->compact_coincident(
+                [&](std::uint32_t slot) { return is_erased(layer.first_slot + slot); });
         }
     }
 }

@@ -1,6 +1,7 @@
-#include <shoal/spatial/detail/index/run_walker.hpp>
 
-#include <memory>
+#include "run_walker.hpp"
+#include "buckets.hpp"
+
 #include <numeric>
 #include <utility>
 
@@ -13,33 +14,25 @@ double gap_between(double low, double high, double other_low, double other_high)
 
 } // namespace
 
-void RunWalker::start(const Layers& layers, const Region& region) noexcept {
-    std::construct_at(&region_, region);
-    std::construct_at(&ranges_);
-    layer_ = layers.data();
-    end_ = layer_ + layers.size();
-    stage_ = Stage::strays;
-    pending_ = {};
-    depth_ = 0;
-    stacked_count_ = 0;
-    slots_per_stretch_ = 32;
-}
+// NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.UninitializedObject): the arrays are written before they are read.
+RunWalker::RunWalker(const Layers& layers, const Region& region) noexcept
+    : region_(region), layer_(layers.data()), end_(layers.data() + layers.size()) {}
 
 std::span<const SlotRun> RunWalker::next() noexcept {
     std::size_t count = 0;
     for (std::uint32_t slots = 0; slots < slots_per_stretch_ && count < stretch_.size();) {
-        if (depth_ == 0 && stacked_count_ == 0 && pending_[0].size() == 0) {
+        if (depth_ == 0 && coincident_count_ == 0 && pending_[0].size() == 0) {
             if (!advance()) {
                 break;
             }
-        } else if (const SlotRun run = depth_ != 0 || stacked_count_ != 0 ? next_leaf() : next_plain_run();
+        } else if (const SlotRun run = depth_ != 0 || coincident_count_ != 0 ? next_leaf() : next_plain_run();
                    run.size() != 0) {
             stretch_[count++] = {layer_->first_slot + run.first, layer_->first_slot + run.end};
             slots += run.size();
         }
     }
     slots_per_stretch_ =
-        std::min(slots_per_stretch_ + (slots_per_stretch_ / 4), most_slots - CrowdTrees::most_plain_slots);
+        std::min(slots_per_stretch_ + (slots_per_stretch_ / 4), TileList::most_slots - most_plain_slots);
     return {stretch_.data(), count};
 }
 
@@ -86,18 +79,18 @@ bool RunWalker::meets_diagonal(const Bounds& bounds) const noexcept {
 
 /// Nearer children come first. It is empty if the node that was next held no hit.
 SlotRun RunWalker::next_leaf() noexcept {
-    if (stacked_count_ != 0) [[unlikely]] {
-        return next_in_stack();
+    if (coincident_count_ != 0) [[unlikely]] {
+        return next_coincident();
     }
-    const CrowdTrees& trees = layer_->crowds;
+    const OverfullCells& trees = *layer_->overfull_cells;
     const double limit = region_.radius * region_.radius;
     for (PendingNode next = nodes_[--depth_]; next.distance <= limit;) {
-        const CrowdTrees::Node& node = trees[next.node];
+        const OverfullCells::Node& node = trees[next.node];
         if (node.second_child == 0) {
             return node.slots;
         }
-        if (node.is_stack && enter_stack(node)) [[unlikely]] {
-            return next_in_stack();
+        if (node.is_coincident && enter_coincident(node)) [[unlikely]] {
+            return next_coincident();
         }
         PendingNode other{node.second_child, distance_to(trees[node.second_child].bounds)};
         next = {next.node + 1, distance_to(trees[next.node + 1].bounds)};
@@ -111,35 +104,35 @@ SlotRun RunWalker::next_leaf() noexcept {
     return {0, 0};
 }
 
-bool RunWalker::enter_stack(const CrowdTrees::Node& stack) noexcept {
-    const std::span<const std::uint32_t> wanted = CrowdTrees::lowest_ranks(*crowd_, stack, region_.most_per_stack);
-    stacked_ = wanted.data();
-    stacked_count_ = wanted.size() <= stack.slots.size() / 2 ? wanted.size() : 0;
-    return stacked_count_ != 0;
+bool RunWalker::enter_coincident(const OverfullCells::Node& node) noexcept {
+    const std::span<const std::uint32_t> wanted = OverfullCells::lowest_ranks(*cell_, node, region_.most_coincident);
+    coincident_ = wanted.data();
+    coincident_count_ = wanted.size() <= node.slots.size() / 2 ? wanted.size() : 0;
+    return coincident_count_ != 0;
 }
 
-SlotRun RunWalker::next_in_stack() noexcept {
-    --stacked_count_;
-    const std::uint32_t slot = *stacked_++;
+SlotRun RunWalker::next_coincident() noexcept {
+    --coincident_count_;
+    const std::uint32_t slot = *coincident_++;
     return {slot, slot + 1};
 }
 
-/// Takes no more of the pending run than a plain bucket can hold. If a crowd starts in that, it stops there and enters
-/// it.
+/// Takes no more of the pending run than a plain bucket can hold. If an overfull cell starts in that, it stops there
+/// and enters it.
 SlotRun RunWalker::next_plain_run() noexcept {
     SlotRun& pending = pending_[0];
-    if (pending.size() <= CrowdTrees::most_plain_slots) {
+    if (pending.size() <= most_plain_slots) {
         return std::exchange(pending, {0, 0});
     }
-    const SlotRun part{pending.first, pending.first + CrowdTrees::most_plain_slots};
-    crowd_ = layer_->crowds.first_crowd_in(part);
-    if (crowd_ == nullptr) {
+    const SlotRun part{pending.first, pending.first + most_plain_slots};
+    cell_ = layer_->overfull_cells->first_cell_in(part);
+    if (cell_ == nullptr) {
         pending.first = part.end;
         return part;
     }
-    nodes_[depth_++] = {crowd_->root, distance_to(layer_->crowds[crowd_->root].bounds)};
-    pending.first = crowd_->slots.end;
-    return {part.first, crowd_->slots.first};
+    nodes_[depth_++] = {cell_->root, distance_to((*layer_->overfull_cells)[cell_->root].bounds)};
+    pending.first = cell_->slots.end;
+    return {part.first, cell_->slots.first};
 }
 
 /// Sets the next pending runs, which may be empty. Strays come first, since they may narrow a far lookup.
@@ -148,16 +141,16 @@ bool RunWalker::advance() noexcept {
         pending_ = {pending_[1], {0, 0}};
     } else if (layer_ == end_) {
         return false;
-    } else if (stage_ == Stage::strays && layer_->slot_count != 0) {
-        if (layer_->has_strays && layer_->reaches_strays<3>(region_)) {
-            pending_[0] = layer_->slots_of(layer_->grid.stray_bucket());
+    } else if (stage_ == Stage::outliers && layer_->slot_count != 0) {
+        if (layer_->has_outliers && layer_->reaches_outliers<3>(region_)) {
+            pending_[0] = layer_->slots_of(layer_->grid.outlier_bucket());
         }
         stage_ = Stage::ranges;
     } else if (stage_ == Stage::ranges && find_ranges()) {
         y_ = z_ = 0;
         stage_ = Stage::rows;
     } else if (stage_ == Stage::rows && z_ < ranges_[2].length) {
-        const auto [run, wrapped] = layer_->row(ranges_, y_, z_);
+        const auto [run, wrapped] = row_of_cells(layer_->grid, ranges_, y_, z_);
         pending_ = {layer_->slots_of(run), layer_->slots_of(wrapped)};
         if (++y_ == ranges_[1].length) {
             y_ = 0;
@@ -165,7 +158,7 @@ bool RunWalker::advance() noexcept {
         }
     } else {
         ++layer_;
-        stage_ = Stage::strays;
+        stage_ = Stage::outliers;
     }
     return true;
 }

@@ -1,42 +1,43 @@
 // What a segment hits. It is followed a few cells at a time, so a visitor that stops at the first hit pays only for
-// the way there. The stretches before and after the core hold only strays, and are one piece each.
+// the way there. The stretches before and after the core hold only outliers, and are one section each.
 
+#include "best_hits.hpp"
 #include "contact.hpp"
 #include "option_checks.hpp"
 
+#include <shoal/spatial/detail/index/ordered_lookups.hpp>
 #include <shoal/spatial/detail/index/scan.hpp>
-#include <shoal/spatial/detail/index/segment.hpp>
 
 #include <numeric>
 
 namespace shoal::detail {
 namespace {
 
-/// Where the segment is cut: `count` equal pieces lie between the two distances.
-struct Pieces {
+/// Where the segment is cut: `count` equal sections lie between the two distances.
+struct Sections {
     double enters;
     double leaves;
     std::size_t count;
 };
 
-Pieces pieces_of(const Segment& segment, const Grid& grid) noexcept {
-    Pieces pieces{0, segment.length, 1};
+Sections sections_of(const Segment& segment, const Grid& grid) noexcept {
+    Sections sections{0, segment.length, 1};
     for (std::size_t axis = 0; axis < segment.from.size(); ++axis) {
         if (const double way = segment.direction[axis]; way != 0) {
             const auto [low, high] = grid.core_on(axis);
             const double reach = 2 * (grid.largest_extent[axis] + grid.cell_size);
             const auto [enters, leaves] =
                 std::minmax({(low - reach - segment.from[axis]) / way, (high + reach - segment.from[axis]) / way});
-            pieces.enters = std::clamp(enters, pieces.enters, segment.length);
-            pieces.leaves = std::min(pieces.leaves, leaves);
+            sections.enters = std::clamp(enters, sections.enters, segment.length);
+            sections.leaves = std::min(sections.leaves, leaves);
         }
     }
-    pieces.leaves = std::max(pieces.enters, pieces.leaves);
+    sections.leaves = std::max(sections.enters, sections.leaves);
     const double count =
-        (pieces.leaves - pieces.enters) / (2 * (grid.cell_size + std::ranges::max(grid.largest_extent)));
+        (sections.leaves - sections.enters) / (2 * (grid.cell_size + std::ranges::max(grid.largest_extent)));
     // Beyond that, one pass over the whole table is less work.
-    pieces.count = count < grid.stray_bucket() ? static_cast<std::size_t>(count) + 1 : 1;
-    return pieces;
+    sections.count = count < grid.outlier_bucket() ? static_cast<std::size_t>(count) + 1 : 1;
+    return sections;
 }
 
 template <class Real, std::size_t Dim>
@@ -68,8 +69,8 @@ public:
     }
 
 private:
-    /// Passes the extents whose boxes meet the piece's, and a few that nearly do.
-    struct PieceTest : CentredTest<Real, Dim> {
+    /// Passes the extents whose boxes meet the section's, and a few that nearly do.
+    struct SectionTest : CentredTest<Real, Dim> {
         using Vector = TileVector<Real>;
 
         unsigned operator()(TilePart part) const noexcept {
@@ -87,7 +88,7 @@ private:
 
     void offer_between(double start, double end) {
         Region region{.box = {}, .meets_extents = true};
-        PieceTest test{{table_.tiles(), {}, table_.half_box(), all_edges(table_)}, {}, {}};
+        SectionTest test{{table_.tiles(), {}, table_.half_box(), all_edges(table_)}, {}, {}};
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             const double half = segment_.half_box[axis];
             const double middle = wrap_into(segment_.at(std::midpoint(start, end), axis), half);
@@ -119,7 +120,7 @@ private:
 
     const PointTable<Real, Dim>& table_;
     const Segment& segment_;
-    Shortlist list_;
+    BestHits list_;
     FunctionRef<bool(std::uint32_t, Real)> visit_;
     double reached_ = 0;
 };
@@ -146,14 +147,14 @@ void visit_along(const PointTable<Real, Dim>& table, const std::array<Real, Dim>
         way = way != 0 ? way / segment.length : 0;
     }
 
-    const Pieces pieces = pieces_of(segment, table.layers()[0].grid);
+    const Sections sections = sections_of(segment, table.layers()[0].grid);
     SegmentWalk<Real, Dim> walk(table, segment, rank, visit);
-    bool goes_on = pieces.enters == 0 || walk.go_to(pieces.enters);
-    for (std::size_t piece = 1; goes_on && piece <= pieces.count; ++piece) {
-        goes_on = walk.go_to(
-            std::lerp(pieces.enters, pieces.leaves, static_cast<double>(piece) / static_cast<double>(pieces.count)));
+    bool goes_on = sections.enters == 0 || walk.go_to(sections.enters);
+    for (std::size_t section = 1; goes_on && section <= sections.count; ++section) {
+        goes_on = walk.go_to(std::lerp(sections.enters, sections.leaves,
+                                       static_cast<double>(section) / static_cast<double>(sections.count)));
     }
-    if (goes_on && pieces.leaves < segment.length) {
+    if (goes_on && sections.leaves < segment.length) {
         walk.go_to(segment.length);
     }
 }

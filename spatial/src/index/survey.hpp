@@ -1,6 +1,6 @@
 #pragma once
 
-// What a sample says of the bulk of the points. The few that differ become strays, instead of stretching the grid.
+// What a sample says of the bulk of the points. The few that differ become outliers, instead of stretching the grid.
 
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>

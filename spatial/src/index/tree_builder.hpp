@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/spatial/detail/index/crowd_trees.hpp>
+#include "overfull_cells.hpp"
 
 #include <cstring>
 
@@ -20,11 +20,11 @@ inline Bounds join(Bounds a, const Bounds& b) noexcept {
     return a;
 }
 
-/// Splits a crowd at the median of its widest axis, again and again.
+/// Splits an overfull cell at the median of its widest axis, again and again.
 template <class Real, std::size_t Dim>
 class TreeBuilder {
 public:
-    using Node = CrowdTrees::Node;
+    using Node = OverfullCells::Node;
 
     struct Item {
         std::array<Real, Dim> point;
@@ -36,7 +36,7 @@ public:
         std::uint32_t node;
         std::span<Item> items;
         /// Whether a node above it is a stack.
-        bool is_in_stack = false;
+        bool is_below_coincident = false;
     };
 
     TreeBuilder(std::span<Node> nodes, const LayerSlots<Real, Dim>& slots, const Shapes<Real, Dim>& shapes)
@@ -47,11 +47,11 @@ public:
         Node& node = nodes_[tree.node];
         const std::uint32_t first_leaves = leaves_for(node.slots.size()) / 2;
         const std::uint32_t count = first_leaves * leaf_slots;
-        const std::size_t axis = tree.is_in_stack ? Dim : widest_axis(tree.items);
+        const std::size_t axis = tree.is_below_coincident ? Dim : widest_axis(tree.items);
         if (axis != Dim) {
             put_lowest_first(tree.items, count, axis);
         }
-        node.is_stack = axis == Dim && !tree.is_in_stack;
+        node.is_coincident = axis == Dim && !tree.is_below_coincident;
         node.second_child = tree.node + (2 * first_leaves);
         nodes_[tree.node + 1].slots = {node.slots.first, node.slots.first + count};
         nodes_[node.second_child].slots = {node.slots.first + count, node.slots.end};
@@ -130,7 +130,7 @@ private:
     void finish_leaf(Subtree leaf) const noexcept {
         Node& node = nodes_[leaf.node];
         node.second_child = 0;
-        node.is_stack = false;
+        node.is_coincident = false;
         Bounds bounds{{unbounded, unbounded, unbounded}, {-unbounded, -unbounded, -unbounded}};
         std::uint32_t slot = node.slots.first;
         for (const Item& item : leaf.items) {

@@ -11,41 +11,41 @@ void HalfLists::check_reach(double reach, double square) {
                  "small enough that its square is finite in the position's type, for NeighborForce");
 }
 
-void HalfLists::cut_into_pieces(std::size_t slots) {
-    // Larger pieces copy fewer tiles, but leave fewer tasks.
+void HalfLists::cut_into_partitions(std::size_t slots) {
+    // Larger partitions copy fewer tiles, but leave fewer tasks.
     const std::size_t size = std::clamp<std::size_t>(std::bit_floor(slots / 256), 1024, 8192);
-    pieces_.resize(divide_up(slots, size));
+    partitions_.resize(divide_up(slots, size));
     for (std::size_t first = 0; first < slots; first += size) {
-        pieces_[first / size].first_slot = first;
-        pieces_[first / size].own_slots = std::min(size, slots - first);
+        partitions_[first / size].first_slot = first;
+        partitions_[first / size].own_slots = std::min(size, slots - first);
     }
 }
 
-SlotRun HalfLists::start_lists(Piece& piece, TileNumbers& numbers) {
-    const SlotRun own{static_cast<std::uint32_t>(piece.first_slot),
-                      static_cast<std::uint32_t>(piece.first_slot + piece.own_slots)};
+SlotRun HalfLists::start_lists(PairPartition& partition, TileNumbers& numbers) {
+    const SlotRun own{static_cast<std::uint32_t>(partition.first_slot),
+                      static_cast<std::uint32_t>(partition.first_slot + partition.own_slots)};
     for (std::uint32_t slot = own.first; slot < own.end; slot += tile_slots) {
         numbers.of(slot / tile_slots);
     }
-    resize_for_overwrite(piece.starts, piece.own_slots + 1);
-    piece.starts[0] = 0;
+    resize_for_overwrite(partition.starts, partition.own_slots + 1);
+    partition.starts[0] = 0;
     return own;
 }
 
 void HalfLists::sort_copies(std::size_t slots, const LoopRunner& runner) {
     std::size_t copies = 0;
     std::size_t most_tiles = 0;
-    for (Piece& piece : pieces_) {
-        most_tiles = std::max(most_tiles, piece.tiles.size());
-        piece.first_copy = std::exchange(copies, copies + piece.tiles.size());
+    for (PairPartition& partition : partitions_) {
+        most_tiles = std::max(most_tiles, partition.tiles.size());
+        partition.first_copy = std::exchange(copies, copies + partition.tiles.size());
     }
     // Floats share the limit of doubles.
     if (std::max(copies, most_tiles * tile_slots * place_step<double>) >= UINT32_MAX) {
         throw Error("a neighbour list has too many pairs for NeighborForce: shorten the cutoff or the skin");
     }
     resize_for_overwrite(copied_tiles_, copies);
-    runner.run(pieces_.size(), [this](std::size_t index) {
-        std::ranges::copy(pieces_[index].tiles, &copied_tiles_[pieces_[index].first_copy]);
+    runner.run(partitions_.size(), [this](std::size_t index) {
+        std::ranges::copy(partitions_[index].tiles, &copied_tiles_[partitions_[index].first_copy]);
     });
     copies_.sort(copied_tiles_, divide_up(slots, tile_slots), runner);
 }

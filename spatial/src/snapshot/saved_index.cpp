@@ -1,8 +1,9 @@
 // An index in a snapshot. The order of its results follows from its history, so it can't be built afresh. Nor are its
 // tables saved, since every lookup trusts them. What they were built from is, and loading builds them again.
 
+#include "upkeep/index_builder.hpp"
+
 #include <shoal/kernel/error.hpp>
-#include <shoal/spatial/detail/index/index_core.hpp>
 
 namespace shoal::detail {
 namespace {
@@ -110,6 +111,9 @@ void RowMirror<Real>::serialize(Archive& archive, std::size_t column_count) {
     for (std::size_t rank = 0; archive.is_loading() && rank < by_rank.size(); ++rank) {
         const Rows& rows =
             archetypes_.emplace_back(Rows{std::move(by_rank[rank].first), std::move(by_rank[rank].second), rank});
+        if (!rows.entities.empty()) {
+            occupied_.push_back(static_cast<std::uint32_t>(rank));
+        }
         check_index(rows.columns.size() == (rows.entities.empty() ? 0 : column_count) &&
                     std::ranges::all_of(rows.columns, [&](const Buffer<Real>& column) {
                         return column.size() == rows.entities.size();
@@ -119,7 +123,7 @@ void RowMirror<Real>::serialize(Archive& archive, std::size_t column_count) {
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void Follower<Real, Dim>::serialize(Archive& archive) {
+void IndexUpdater<Real, Dim>::serialize(Archive& archive) {
     archive(is_intact_, trims_, members_placed_);
     if (is_intact_) {
         mirror_.serialize(archive, rules_.position->fields.size() + width_of(extent_kind(), Dim));
@@ -132,7 +136,7 @@ void Follower<Real, Dim>::serialize(Archive& archive) {
 /// In the order in which they were given to the table. A shape that has moved has stayed in its bucket.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-struct IndexCore<Real, Dim>::SavedLayer {
+struct IndexBuilder<Real, Dim>::SavedLayer {
     /// Null for one that has been erased.
     std::vector<Entity> entities;
     /// NaN for one that was left out.
@@ -142,21 +146,21 @@ struct IndexCore<Real, Dim>::SavedLayer {
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-auto IndexCore<Real, Dim>::saved_layer(std::size_t layer) const -> SavedLayer {
-    const bool is_built = layer == 0 || !table_.marks().empty();
-    const std::size_t count = is_built ? table_.layers()[layer].buckets.order().size() : 0;
-    const std::size_t width = width_of(follower_.extent_kind(), Dim);
+auto IndexBuilder<Real, Dim>::saved_layer(std::size_t layer) const -> SavedLayer {
+    const bool is_built = layer == 0 || !table.marks().empty();
+    const std::size_t count = is_built ? table.layers()[layer].buckets.order().size() : 0;
+    const std::size_t width = width_of(updater_.extent_kind(), Dim);
     SavedLayer saved{std::vector<Entity>(count), std::vector(count * Dim, std::numeric_limits<Real>::quiet_NaN()),
                      std::vector<Real>(count * width)};
-    const std::span<const std::uint32_t> indices = table_.indices(layer);
-    const std::size_t first_slot = table_.layers()[layer].first_slot;
+    const std::span<const std::uint32_t> indices = table.indices(layer);
+    const std::size_t first_slot = table.layers()[layer].first_slot;
     for (std::size_t i = 0; i < indices.size(); ++i) {
-        const Shape<Real, Dim> shape = table_.shape(first_slot + i);
-        saved.entities[indices[i]] = entities_[first_slot + i];
+        const Shape<Real, Dim> shape = table.shape(first_slot + i);
+        saved.entities[indices[i]] = occupants[first_slot + i];
         std::ranges::copy(shape.centre, &saved.centres[indices[i] * Dim]);
         std::copy_n(shape.half_sizes.begin(), width, saved.extents.data() + (indices[i] * width));
     }
-    for (const auto& [slot, x] : table_.erasures(layer)) {
+    for (const auto& [slot, x] : table.erasures(layer)) {
         saved.centres[indices[slot - first_slot] * Dim] = x;
     }
     return saved;
@@ -164,11 +168,11 @@ auto IndexCore<Real, Dim>::saved_layer(std::size_t layer) const -> SavedLayer {
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void IndexCore<Real, Dim>::restore_layer(std::size_t layer, const SavedLayer& saved,
-                                         FunctionRef<void(const Shapes<Real, Dim>&)> build) {
+void IndexBuilder<Real, Dim>::restore_layer(std::size_t layer, const SavedLayer& saved,
+                                            FunctionRef<void(const Shapes<Real, Dim>&)> build) {
     const std::size_t count = saved.entities.size();
     check_index(saved.centres.size() == count * Dim &&
-                saved.extents.size() == count * width_of(follower_.extent_kind(), Dim));
+                saved.extents.size() == count * width_of(updater_.extent_kind(), Dim));
     const Shapes<Real, Dim> shapes = resize_input(count);
     std::ranges::copy(saved.entities, input_entities_.begin());
     std::ranges::copy(saved.extents, input_extents_.begin());
@@ -176,34 +180,34 @@ void IndexCore<Real, Dim>::restore_layer(std::size_t layer, const SavedLayer& sa
         std::copy_n(&saved.centres[i * Dim], Dim, input_centres_[i].begin());
     }
     build(shapes);
-    for (const std::uint32_t index : table_.indices(layer)) {
-        entities_.push_back(saved.entities[index]);
-        if (!entities_.back()) {
-            erase(static_cast<std::uint32_t>(entities_.size() - 1));
+    for (const std::uint32_t index : table.indices(layer)) {
+        occupants.push_back(saved.entities[index]);
+        if (!occupants.back()) {
+            erase(static_cast<std::uint32_t>(occupants.size() - 1));
         }
     }
 }
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void IndexCore<Real, Dim>::serialize(Archive& archive) {
-    SpatialOptions options = table_.options();
+void IndexBuilder<Real, Dim>::serialize(Archive& archive) {
+    SpatialOptions options = table.options();
     archive(options.cell_size, options.box); // Member by member, so that the options can gain one.
     if (archive.is_hashing()) {
         return;
     }
     if (archive.is_loading()) {
-        table_ = PointTable<Real, Dim>(options);
+        table = PointTable<Real, Dim>(options);
     }
     archive(rebuilds_, patches_);
-    follower_.serialize(archive);
-    if (!follower_.is_intact()) {
+    updater_.serialize(archive);
+    if (!updater_.is_intact()) {
         return;
     }
-    typename PointTable<Real, Dim>::Fit fit = table_.fit();
-    std::vector<std::uint8_t> marks = table_.marks().bytes();
+    typename PointTable<Real, Dim>::Fit fit = table.fit();
+    std::vector<std::uint8_t> marks = table.marks().bytes();
     std::array layers{saved_layer(0), saved_layer(1)};
-    archive(wear_, fit.core.low, fit.core.high, fit.largest_extent, fit.cell_size, marks);
+    archive(resorted_points_, fit.core.low, fit.core.high, fit.largest_extent, fit.cell_size, marks);
     for (SavedLayer& layer : layers) {
         archive(layer.entities, layer.centres, layer.extents);
     }
@@ -212,22 +216,22 @@ void IndexCore<Real, Dim>::serialize(Archive& archive) {
     }
 
     check_index(is_surveyed(fit.core, fit.largest_extent, fit.cell_size));
-    restore_layer(0, layers[0], [&](const Shapes<Real, Dim>& shapes) { table_.rebuild(shapes, fit, LoopRunner{}); });
+    restore_layer(0, layers[0], [&](const Shapes<Real, Dim>& shapes) { table.rebuild(shapes, fit, LoopRunner{}); });
     if (!marks.empty()) {
-        restore_layer(1, layers[1], [&](const Shapes<Real, Dim>& shapes) { table_.set_recent(shapes); });
-        table_.marks().add_marks(marks);
+        restore_layer(1, layers[1], [&](const Shapes<Real, Dim>& shapes) { table.set_recent(shapes); });
+        table.marks().add_marks(marks);
     }
-    const std::vector<Entity> members = follower_.mirror().members();
+    const std::vector<Entity> members = updater_.mirror().members();
     std::vector<Entity> held;
-    std::ranges::copy_if(entities_, std::back_inserter(held), &Entity::operator bool);
+    std::ranges::copy_if(occupants, std::back_inserter(held), &Entity::operator bool);
     std::ranges::sort(held);
     check_index(std::ranges::adjacent_find(held) == held.end() && std::ranges::includes(members, held));
     member_count_ = members.size();
 }
 
-template void IndexCore<float, 2>::serialize(Archive&);
-template void IndexCore<float, 3>::serialize(Archive&);
-template void IndexCore<double, 2>::serialize(Archive&);
-template void IndexCore<double, 3>::serialize(Archive&);
+template void IndexBuilder<float, 2>::serialize(Archive&);
+template void IndexBuilder<float, 3>::serialize(Archive&);
+template void IndexBuilder<double, 2>::serialize(Archive&);
+template void IndexBuilder<double, 3>::serialize(Archive&);
 
 } // namespace shoal::detail

@@ -132,7 +132,7 @@ TEST_CASE("the ties that a lookup breaks in a stack follow the number asked for,
         CHECK(std::exchange(ranks_read, 0) < 150 * count);
     };
     for (const std::size_t count : {std::size_t{2}, points.size()}) {
-        detail::visit_nearest(table, points[0], count, rank_of, visit);
+        detail::visit_nearest<float, 2>(table, points[0], count, rank_of, detail::offer_within<float, 2>, visit);
         check(count);
     }
     detail::visit_along<float, 2>(table, {0, 4}, {9, 4}, rank_of, visit);

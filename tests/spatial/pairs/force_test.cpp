@@ -126,9 +126,9 @@ void check_against_scan(const NeighborListOptions& options, std::size_t count, s
         }
         const double far = std::numeric_limits<detail::RealOf<Position>>::max();
         // The gap between the two far pairs overflows.
-        const std::array<Triple, 5> strays{{{NAN, 0, 0}, {0, far, 0}, {1, far, 0}, {0, -far, 0}, {1, -far, 0}}};
-        for (std::size_t i = 0; step == 2 && options.box[1] == 0 && i < std::min(count, strays.size()); ++i) {
-            world.insert(all[count - 1 - i], position_at<Position>(strays[i]));
+        const std::array<Triple, 5> outliers{{{NAN, 0, 0}, {0, far, 0}, {1, far, 0}, {0, -far, 0}, {1, -far, 0}}};
+        for (std::size_t i = 0; step == 2 && options.box[1] == 0 && i < std::min(count, outliers.size()); ++i) {
+            world.insert(all[count - 1 - i], position_at<Position>(outliers[i]));
         }
     }
 }

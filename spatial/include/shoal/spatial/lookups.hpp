@@ -1,8 +1,9 @@
 #pragma once
 
-#include <shoal/spatial/detail/index/nearest.hpp>
-#include <shoal/spatial/detail/index/segment.hpp>
+#include <shoal/spatial/detail/index/ordered_lookups.hpp>
 #include <shoal/spatial/detail/pairs/pair_scan.hpp>
+
+#include <optional>
 
 namespace shoal::detail {
 
@@ -17,7 +18,7 @@ void check_odd_radius(const PointTable<Real, Dim>& table, std::optional<std::arr
 
 /// For a source whose places are plain arrays.
 template <class Number, std::size_t Dim>
-struct ArrayPlacing {
+struct ArrayPoints {
     using Real = Number;
     using Point = std::array<Real, Dim>;
     static constexpr std::size_t dimensions = Dim;
@@ -74,7 +75,7 @@ public:
             }
         }
         const Guard guard(&source_);
-        Scan(table, source_.occupants()).visit_passing(BoxTest(table, low, high), [&](std::uint32_t slot) {
+        Scan(table, {.payloads = source_.payloads()}).visit_passing(BoxTest(table, low, high), [&](std::uint32_t slot) {
             return visit_and_continue(visit, source_.tested_member(slot));
         });
     }
@@ -85,11 +86,13 @@ public:
         const Table& table = source_.table();
         if (is_finite(Source::to_array(centre))) {
             const Guard guard(&source_);
-            visit_nearest(table, Source::to_array(centre), count, ranks(),
-                          [&](std::uint32_t slot, const Offset& offset, Real distance_squared) {
-                              return visit_and_continue(visit, Neighbor{source_.tested_member(slot),
-                                                                        Source::to_point(offset), distance_squared});
-                          });
+            const Offset from = wrap_into(Source::to_array(centre), table.half_box());
+            const auto visit_slot = [&](std::uint32_t slot, Real distance_squared) {
+                const Offset offset = nearest_offset(from, table.point(slot), table.half_box());
+                return visit_and_continue(
+                    visit, Neighbor{source_.tested_member(slot), Source::to_point(offset), distance_squared});
+            };
+            visit_nearest<Real, dimensions>(table, from, count, ranks(), offer_within<Real, dimensions>, visit_slot);
         }
     }
 
@@ -210,7 +213,7 @@ private:
     void visit_neighbors(const SlotTest auto& test, auto& visit) const {
         if (is_finite(test.centre)) {
             const Guard guard(&source_);
-            Scan(source_.table(), source_.occupants()).visit_passing(test, [&](std::uint32_t slot) {
+            Scan(source_.table(), {.payloads = source_.payloads()}).visit_passing(test, [&](std::uint32_t slot) {
                 return visit_and_continue(visit, neighbor(source_.tested_member(slot), test.offset_to(slot)));
             });
         }
@@ -246,7 +249,7 @@ private:
                     return visit_and_continue(visit, source_.member(slot),
                                               neighbor(source_.tested_member(other), test.offset_to(other)));
                 };
-                goes_on = Scan(table, Sweep{{0, slot + 1}}).visit_passing(test, visit_other);
+                goes_on = Scan(table, {.skipped = {0, slot + 1}, .is_in_sweep = true}).visit_passing(test, visit_other);
             }
         }
     }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <shoal/spatial/detail/index/cache.hpp>
-#include <shoal/spatial/detail/index/member_rows.hpp>
+#include <shoal/kernel/archive.hpp>
 #include <shoal/spatial/detail/index/members.hpp>
-#include <shoal/spatial/detail/index/seen_blocks.hpp>
 #include <shoal/spatial/detail/pairs/full_lists.hpp>
 #include <shoal/spatial/detail/pairs/half_lists.hpp>
+#include <shoal/spatial/detail/pairs/lazy_cache.hpp>
+#include <shoal/spatial/detail/upkeep/member_rows.hpp>
 #include <shoal/spatial/options.hpp>
 
 #include <atomic>
@@ -135,11 +135,9 @@ private:
     /// Wrapped into the box. Whole points, so that reaching a neighbour costs one cache line.
     detail::Buffer<Point> points_;
     detail::Buffer<Point> built_at_;
-    detail::Cache<detail::FullLists> full_;
-    detail::Cache<Halves> halves_;
-    /// Snapshots note the size of this class.
-    [[maybe_unused]] void* spare_ = nullptr;
-    detail::Freshness freshness_;
+    detail::LazyCache<detail::FullLists> full_;
+    detail::LazyCache<Halves> halves_;
+    detail::WorldVersion version_;
     std::uint64_t builds_ = 0;
     bool is_built_ = false;
 };

@@ -18,7 +18,7 @@ struct IndexTraits<SpatialIndex<IndexedPosition, Terms...>> {
     static_assert(!is_transform<Position>, "rows are sorted by a position in the world, which a LocalTransform is not");
 
     static const auto& table_of(const SpatialIndex<Position, Terms...>& index) noexcept {
-        return CoreAccess::core_of(index).table();
+        return CoreAccess::core_of(index).contents().table;
     }
 };
 
@@ -53,7 +53,7 @@ void sort_rows_in_space(World& world, ParallelFor parallel) {
     const auto& table = detail::IndexTraits<Index>::table_of(world.resource<Index>());
     world.sort_rows<Position>(
         [grid = table.layers()[0].grid, half_box = table.half_box()](const Position& position) {
-            return grid.bucket_of(detail::wrap_into(detail::to_point(position), half_box));
+            return detail::bucket_at(grid, half_box, detail::to_point(position));
         },
         parallel.runner());
 }

@@ -13,7 +13,7 @@ namespace detail {
 void check_extent_count(std::size_t points, std::size_t extents);
 
 template <class Real, std::size_t Dim>
-struct HashSource : ArrayPlacing<Real, Dim> {
+struct HashSource : ArrayPoints<Real, Dim> {
     struct Member {
         /// Among the points given to `rebuild`.
         std::size_t index;
@@ -40,8 +40,8 @@ struct HashSource : ArrayPlacing<Real, Dim> {
             return member(slot);
         }
     }
-    [[nodiscard]] Occupants occupants() const noexcept {
-        return has_indices_in_tiles ? Occupants() : Occupants(points.indices().data());
+    [[nodiscard]] SlotPayloads payloads() const noexcept {
+        return has_indices_in_tiles ? SlotPayloads() : SlotPayloads(points.indices().data());
     }
 
     PointTable<Real, Dim> points;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <shoal/spatial/detail/index/held_parameter.hpp>
-#include <shoal/spatial/detail/index/index_core.hpp>
 #include <shoal/spatial/detail/index/members.hpp>
+#include <shoal/spatial/detail/upkeep/cores.hpp>
+#include <shoal/spatial/detail/upkeep/held_parameter.hpp>
 #include <shoal/spatial/lookups.hpp>
 
 namespace shoal {
@@ -10,10 +10,10 @@ namespace detail {
 
 /// The type in which an index over `Position` takes and gives places.
 template <class Position>
-struct Placing;
+struct IndexPoints;
 
 template <PositionComponent Position>
-struct Placing<Position> {
+struct IndexPoints<Position> {
     using Real = RealOf<Position>;
     using Point = Position;
     static constexpr std::size_t dimensions = FieldsOf<Position>::count;
@@ -23,22 +23,23 @@ struct Placing<Position> {
 };
 
 template <class Number, std::size_t Dim>
-struct Placing<LocalTransform<Number, Dim>> : ArrayPlacing<Number, Dim> {};
+struct IndexPoints<LocalTransform<Number, Dim>> : ArrayPoints<Number, Dim> {};
 
 template <class Position, class Extents, class Carried, class Terms>
 struct IndexSource;
 
 template <class Position, class... Extents, class... Carried, class... Terms>
-struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeList<Terms...>> : Placing<Position> {
-    using Real = typename Placing<Position>::Real;
-    using Core = IndexCore<Real, Placing<Position>::dimensions>;
+struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeList<Terms...>> : IndexPoints<Position> {
+    using Real = typename IndexPoints<Position>::Real;
+    using Core = IndexCore<Real, IndexPoints<Position>::dimensions>;
+    using Contents = IndexContents<Real, IndexPoints<Position>::dimensions>;
     using Reads = TypeList<Position, Extents..., Carried...>;
 
     template <class Extent>
     static constexpr bool is_extent() {
         if constexpr (Split<Extent>) {
             return FieldsOf<Extent>::one_type && std::same_as<typename FieldsOf<Extent>::FirstField, Real> &&
-                   (FieldsOf<Extent>::count == 1 || FieldsOf<Extent>::count == Placing<Position>::dimensions);
+                   (FieldsOf<Extent>::count == 1 || FieldsOf<Extent>::count == IndexPoints<Position>::dimensions);
         }
         return false;
     }
@@ -64,16 +65,16 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
                     ((!std::same_as<T, Carried> && (columns += type_info_of<Carried>.column_count()) != 0) && ...));
                 return columns;
             }();
-            return core_->carried().template get<T>(first_column, slot_);
+            return contents_->template carried<T>(first_column, slot_);
         }
 
     private:
         friend IndexSource;
 
-        Member(const Core& core, std::uint32_t slot) noexcept
-            : entity(core.entities()[slot]), core_(&core), slot_(slot) {}
+        Member(const Contents& contents, std::uint32_t slot) noexcept
+            : entity(contents.occupants[slot]), contents_(&contents), slot_(slot) {}
 
-        const Core* core_;
+        const Contents* contents_;
         std::uint32_t slot_;
     };
 
@@ -90,18 +91,19 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
                          .carried = {&component_info<Carried>()...}}) {}
 
     [[nodiscard]] const auto& table() const {
-        if (!core.follower().is_held()) [[unlikely]] {
-            throw_not_refreshed("an index");
-        }
-        return core.table();
+        holds.require("an index");
+        return core.contents().table;
     }
-    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return core.entities()[slot].index; }
-    [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {core, slot}; }
+    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept {
+        return core.contents().occupants[slot].index;
+    }
+    [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {core.contents(), slot}; }
     static constexpr bool has_indices_in_tiles = false;
     [[nodiscard]] Member tested_member(std::uint32_t slot) const noexcept { return member(slot); }
-    [[nodiscard]] Occupants occupants() const noexcept { return Occupants(core.entities()); }
+    [[nodiscard]] SlotPayloads payloads() const noexcept { return SlotPayloads(core.contents().occupants.data()); }
 
     Core core;
+    HoldCount holds;
 };
 
 template <class Position, class... Terms>
@@ -121,7 +123,7 @@ class SpatialIndex : public detail::Lookups<detail::IndexSourceFor<Position, Ter
 public:
     explicit SpatialIndex(const SpatialOptions& options = {}) : SpatialIndex::Lookups(options) {}
 
-    [[nodiscard]] std::size_t size() const noexcept { return core().table().size(); }
+    [[nodiscard]] std::size_t size() const noexcept { return core().contents().table.size(); }
     /// How many members had a number that is NaN or infinite, or a negative extent. They are never found.
     [[nodiscard]] std::size_t left_out() const noexcept { return core().left_out(); }
     [[nodiscard]] UpkeepCounts upkeep() const noexcept { return core().counts(); }
@@ -130,9 +132,8 @@ public:
     [[nodiscard]] std::vector<Entity> members_below(Entity entity) const
         requires detail::is_transform<Position>
     {
-        static_cast<void>(this->source_.table());
-        core().follower().rows().require_alive(entity, "list the members below");
-        return core().follower().hierarchy().tree().members_below(entity);
+        this->source_.holds.require("an index");
+        return core().members_below(entity);
     }
 
     /// The contents are no part of a world's hash. A snapshot has them, since they decide the order of results.
@@ -141,6 +142,7 @@ public:
 private:
     friend detail::CoreAccess;
 
+    [[nodiscard]] detail::HoldCount& holds() noexcept { return this->source_.holds; }
     [[nodiscard]] auto& core() noexcept { return this->source_.core; }
     [[nodiscard]] const auto& core() const noexcept { return this->source_.core; }
 };

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <shoal/spatial/detail/index/follower.hpp>
-#include <shoal/spatial/detail/index/held_parameter.hpp>
 #include <shoal/spatial/detail/index/members.hpp>
+#include <shoal/spatial/detail/upkeep/cores.hpp>
+#include <shoal/spatial/detail/upkeep/held_parameter.hpp>
 
 namespace shoal {
 
@@ -15,19 +15,17 @@ class WorldTransforms {
 
 public:
     WorldTransforms()
-        : follower_({.filter = detail::member_filter(detail::TypeList<Transform>{}, detail::TypeList<OnOrOff>{}),
-                     .position = &detail::component_info<Transform>(),
-                     .is_nested = true}) {}
+        : core_({.filter = detail::member_filter(detail::TypeList<Transform>{}, detail::TypeList<OnOrOff>{}),
+                 .position = &detail::component_info<Transform>(),
+                 .is_nested = true}) {}
 
     /// The transform that would put the entity in the same place with no parent. Throws if it has none of its own.
     [[nodiscard]] Transform of(Entity entity) const {
-        if (!follower_.is_held()) [[unlikely]] {
-            detail::throw_not_refreshed("WorldTransforms");
-        }
-        return follower_.world_transform(entity);
+        holds_.require("WorldTransforms");
+        return core_.world_transform(entity);
     }
 
-    [[nodiscard]] UpkeepCounts upkeep() const noexcept { return follower_.counts(); }
+    [[nodiscard]] UpkeepCounts upkeep() const noexcept { return core_.counts(); }
 
     /// It is a cache, and no part of a world's hash or snapshot.
     friend void shoal_serialize(Archive& /*archive*/, WorldTransforms& /*transforms*/) {}
@@ -35,9 +33,11 @@ public:
 private:
     friend detail::CoreAccess;
 
-    [[nodiscard]] detail::Follower<Real, Dim>& core() noexcept { return follower_; }
+    [[nodiscard]] detail::TransformCore<Real, Dim>& core() noexcept { return core_; }
+    [[nodiscard]] detail::HoldCount& holds() noexcept { return holds_; }
 
-    detail::Follower<Real, Dim> follower_;
+    detail::TransformCore<Real, Dim> core_;
+    detail::HoldCount holds_;
 };
 
 template <class Real, std::size_t Dim>

@@ -6,7 +6,7 @@
 #include <shoal/kernel/detail/views/row_view.hpp>
 #include <shoal/kernel/detail/views/sorted_link_view.hpp>
 #include <shoal/query/detail/request.hpp>
-#include <shoal/spatial/detail/index/scan.hpp>
+#include <shoal/spatial/detail/index/visitor.hpp>
 
 #include <tuple>
 

@@ -37,7 +37,7 @@ struct Region {
     /// A point counts if its extent reaches in.
     bool meets_extents = false;
     /// Of many points in exactly one place, only so many of the lowest rank are wanted.
-    std::uint32_t most_per_stack = UINT32_MAX;
+    std::uint32_t most_coincident = UINT32_MAX;
     /// If not zero, only a diagonal of the box counts, and this is half of it.
     Triple half_diagonal{};
 };

@@ -2,7 +2,7 @@
 
 // Maps a point to a bucket. The core, which is the periodic box or the span of the bulk of the points, is cut into
 // cells. Each axis is folded onto a table that is sized by the population, so far cells may share a bucket. Unlike a
-// scrambling hash, folding keeps a row of cells contiguous. Points outside the core are strays, and share one bucket.
+// scrambling hash, folding keeps a row of cells contiguous. Points outside the core are outliers, and share one bucket.
 
 #include <shoal/spatial/detail/index/geometry.hpp>
 
@@ -37,17 +37,6 @@ struct GridAxis {
     /// The one cell function of build and lookup. It never decreases with x, which is all that lookups rely on.
     [[nodiscard]] double place(double x) const noexcept { return (x - origin) * cells_per_unit; }
     [[nodiscard]] bool holds(double at) const noexcept { return at >= 0 && at < last + 1; }
-    [[nodiscard]] std::int64_t cell(double at) const noexcept {
-        return std::max<std::int64_t>(0, static_cast<std::int64_t>(std::clamp(at, -last, last))) - skipped;
-    }
-
-    [[nodiscard]] std::uint32_t fold(std::int64_t cell) const noexcept {
-        if (static_cast<std::uint64_t>(cell) >= buckets) [[unlikely]] {
-            cell %= buckets;
-            cell += cell < 0 ? buckets : 0;
-        }
-        return static_cast<std::uint32_t>(cell);
-    }
 };
 
 /// The axes' numbers again, laid out for vectors. A spare lane has one cell, which holds everything.
@@ -73,29 +62,9 @@ struct Grid {
     /// Sizes the table for this many points, of which the bulk lie in `core`. A `wanted_cell` of 0 is chosen here.
     void fit(const Bounds& core, std::size_t population, double wanted_cell, std::size_t dimensions);
 
-    /// The strays' bucket follows those of the cells.
-    [[nodiscard]] std::uint32_t stray_bucket() const noexcept {
+    /// The outliers' bucket follows those of the cells.
+    [[nodiscard]] std::uint32_t outlier_bucket() const noexcept {
         return axes[0].buckets * axes[1].buckets * axes[2].buckets;
-    }
-
-    /// `point` is wrapped. One that is not finite comes out as a stray.
-    template <FloatOrDouble Real, std::size_t Dim>
-    [[nodiscard, gnu::always_inline]] std::uint32_t bucket_of(const std::array<Real, Dim>& point) const noexcept {
-        std::uint32_t bucket = 0;
-        for (std::size_t axis = Dim; axis-- > 0;) {
-            const double at = axes[axis].place(point[axis]);
-            const double in_box = at - axes[axis].unfolded[0];
-            // One comparison of bits rules out NaN, negative cells and those that fold.
-            if (std::bit_cast<std::uint64_t>(in_box) < std::bit_cast<std::uint64_t>(axes[axis].unfolded[1]))
-                [[likely]] {
-                bucket = (bucket * axes[axis].buckets) + static_cast<std::uint32_t>(in_box);
-            } else if (axes[axis].holds(at)) {
-                bucket = (bucket * axes[axis].buckets) + axes[axis].fold(axes[axis].cell(at));
-            } else {
-                return stray_bucket();
-            }
-        }
-        return bucket;
     }
 
     /// How far beyond a region's box, on one axis, the points of its hits in the core can lie.
@@ -166,12 +135,17 @@ struct Grid {
     /// A plane has a third axis of one bucket.
     std::array<GridAxis, 3> axes;
     AxisLanes side_by_side;
-    /// A point whose extent is larger on any axis is a stray, so that a few huge objects don't widen every lookup.
+    /// A point whose extent is larger on any axis is an outlier, so that a few huge objects don't widen every lookup.
     Triple largest_extent{};
     double cell_size = 1;
     /// The usual distance between points, and along how many axes they are spread.
     double spacing = 1;
     int spread_axes = 1;
 };
+
+/// Returns the bucket of a point that need not be wrapped into the box. Rows are sorted by it.
+template <class Real, std::size_t Dim>
+[[nodiscard]] std::uint32_t bucket_at(const Grid& grid, const std::array<Real, Dim>& half_box,
+                                      const std::array<Real, Dim>& point) noexcept;
 
 } // namespace shoal::detail

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <shoal/kernel/archive.hpp>
 #include <shoal/spatial/detail/index/layer.hpp>
+#include <shoal/spatial/detail/index/shapes.hpp>
+#include <shoal/spatial/detail/index/tiles.hpp>
 #include <shoal/spatial/options.hpp>
 
 #include <span>
@@ -43,7 +44,7 @@ public:
     bool move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept;
     void erase(std::uint32_t slot);
     /// Comes after some calls of `erase`, to keep lookups of the nearest quick.
-    void tidy_stacks();
+    void compact_coincident();
     void prefetch(std::uint32_t slot) const noexcept {
         fetch_soon(&tiles().at(slot, 0));
         fetch_soon(&tiles().at(slot, Dim - 1));
@@ -60,6 +61,15 @@ public:
     [[nodiscard]] BucketMarks& marks() noexcept { return marks_; }
     /// Empty until there is a second layer.
     [[nodiscard]] const BucketMarks& marks() const noexcept { return marks_; }
+    /// Whether a region may have hits in the second layer. `marked` joins the marks of its buckets in the first.
+    [[nodiscard]] bool needs_second_layer(std::uint64_t marked, const Region& region) const noexcept {
+        const Layer& first = layers_[0];
+        const std::uint32_t outliers = first.grid.outlier_bucket();
+        return layers_[1].slot_count != 0 &&
+               (marked != 0 || first.slot_count == 0 ||
+                (marks_.marks_in({outliers, outliers + 1}) != 0 && first.reaches_outliers<Dim>(region)));
+    }
+
     [[nodiscard]] std::uint32_t slot_count() const noexcept { return layers_[0].slot_count + layers_[1].slot_count; }
     [[nodiscard]] std::size_t size(std::size_t layer) const noexcept {
         return layers_[layer].slot_count - erased_[layer].size();

@@ -3,8 +3,8 @@
 // A few hundred pairs are measured in one loop, and added up in a second, which applies the law a little ahead of its
 // sums. Otherwise each vector would be a chain of instructions too long for a core to overlap with the next.
 
-#include <shoal/spatial/detail/index/places.hpp>
 #include <shoal/spatial/detail/pairs/half_lists.hpp>
+#include <shoal/spatial/detail/pairs/places.hpp>
 
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
@@ -12,7 +12,7 @@ inline namespace SHOAL_DETAIL_ISA {
 template <class Law, class Real>
 concept ForceLaw = std::is_invocable_r_v<xsimd::batch<Real>, const Law&, xsimd::batch<Real>>;
 
-/// The pairs of one piece of half lists that are being worked on.
+/// The pairs of one partition of half lists that are being worked on.
 template <class Real, std::size_t Dim>
 class ForceStrip {
     using Vector = xsimd::batch<Real>;

@@ -15,9 +15,9 @@ struct ForceSum {
              const LoopRunner& runner) const {
         resize_for_overwrite(sums, lists.copy_count() * numbers_per_tile);
         resize_for_overwrite(totals, points.size());
-        runner.run(lists.piece_count(), [&](std::size_t index) {
-            const HalfLists::Piece& piece = lists.piece(index);
-            sum_piece(law, piece, &sums[piece.first_copy * numbers_per_tile]);
+        runner.run(lists.partition_count(), [&](std::size_t index) {
+            const PairPartition& partition = lists.partition(index);
+            sum_partition(law, partition, &sums[partition.first_copy * numbers_per_tile]);
         });
         // A point that is not finite has no slot.
         if (table.slot_count() != points.size()) {
@@ -40,12 +40,12 @@ private:
     static constexpr std::size_t numbers_per_tile = tile_slots * HalfLists::numbers_per_place;
     static constexpr std::size_t copies_ahead = 4;
 
-    [[nodiscard]] Buffer<Real> copy_points(const HalfLists::Piece& piece) const {
-        Buffer<Real> by_place(piece.tiles.size() * numbers_per_tile);
+    [[nodiscard]] Buffer<Real> copy_points(const PairPartition& partition) const {
+        Buffer<Real> by_place(partition.tiles.size() * numbers_per_tile);
         const std::span<const std::uint32_t> members = table.indices();
         const Point* const now = points.data();
         Real* to = by_place.data();
-        for (const std::size_t tile : piece.tiles) {
+        for (const std::size_t tile : partition.tiles) {
             const std::size_t first = tile * tile_slots;
             Real* place = std::exchange(to, to + numbers_per_tile);
             const std::size_t used = std::min<std::size_t>(tile_slots, members.size() - first);
@@ -57,13 +57,13 @@ private:
         return by_place;
     }
 
-    SHOAL_DETAIL_FLATTEN void sum_piece(const ForceLaw<Real> auto& law, const HalfLists::Piece& piece,
-                                        Real* sums) const {
-        const Buffer<Real> by_place = copy_points(piece);
+    SHOAL_DETAIL_FLATTEN void sum_partition(const ForceLaw<Real> auto& law, const PairPartition& partition,
+                                            Real* sums) const {
+        const Buffer<Real> by_place = copy_points(partition);
         std::fill_n(sums, by_place.size(), 0);
         ForceStrip<Real, Dim> strip(by_place.data(), sums, table.half_box(), cutoff);
-        for (std::size_t own = 0; own < piece.own_slots; ++own) {
-            strip.add(own * HalfLists::place_step<Real>, piece.near(own), law);
+        for (std::size_t own = 0; own < partition.own_slots; ++own) {
+            strip.add(own * HalfLists::place_step<Real>, partition.near(own), law);
         }
         strip.flush(law);
     }
@@ -76,7 +76,7 @@ private:
                 for (std::size_t i = 0; i < numbers_per_tile; ++i) {
                     tile[i] += sums[(copy * numbers_per_tile) + i];
                 }
-                // A piece's next copies are mostly those of the next tiles.
+                // A partition's next copies are mostly those of the next tiles.
                 const Real* ahead = sums + (std::min(copy + copies_ahead, lists.copy_count() - 1) * numbers_per_tile);
                 for (std::size_t i = 0; i < numbers_per_tile; i += cache_line / sizeof(Real)) {
                     fetch_soon(ahead + i);

@@ -14,38 +14,38 @@ public:
     template <class Isa, class Real, std::size_t Dim>
     void build(const PointTable<Real, Dim>& table, const Buffer<std::array<Real, Dim>>& points, Real reach,
                const LoopRunner& runner) {
-        pieces_.resize(divide_up(points.size(), members_per_piece));
-        run_in_pieces(runner, points.size(), members_per_piece, [&](std::size_t first, std::size_t last) {
-            build_piece<Isa>(table, points.data(), reach, first, last);
+        chunks_.resize(divide_up(points.size(), members_per_chunk));
+        run_in_pieces(runner, points.size(), members_per_chunk, [&](std::size_t first, std::size_t last) {
+            build_chunk<Isa>(table, points.data(), reach, first, last);
         });
     }
 
     /// A vector's worth can be read past its end.
     [[nodiscard]] std::span<const std::uint32_t> of(std::size_t member) const noexcept {
-        const Piece& piece = pieces_[member / members_per_piece];
-        const std::size_t* start = &piece.starts[member % members_per_piece];
-        return {piece.others.data() + start[0], start[1] - start[0]};
+        const Chunk& chunk = chunks_[member / members_per_chunk];
+        const std::size_t* start = &chunk.starts[member % members_per_chunk];
+        return {chunk.others.data() + start[0], start[1] - start[0]};
     }
 
 private:
-    static constexpr std::size_t members_per_piece = 256;
+    static constexpr std::size_t members_per_chunk = 256;
 
     /// The lists of consecutive members, end to end. Each is built by one task.
-    struct Piece {
+    struct Chunk {
         Buffer<std::uint32_t> others;
-        std::array<std::size_t, members_per_piece + 1> starts{};
+        std::array<std::size_t, members_per_chunk + 1> starts{};
     };
 
     template <class Isa, class Real, std::size_t Dim>
-    SHOAL_DETAIL_FLATTEN void build_piece(const PointTable<Real, Dim>& table, const std::array<Real, Dim>* points,
+    SHOAL_DETAIL_FLATTEN void build_chunk(const PointTable<Real, Dim>& table, const std::array<Real, Dim>* points,
                                           Real reach, std::size_t first, std::size_t last) {
-        Piece& piece = pieces_[first / members_per_piece];
+        Chunk& chunk = chunks_[first / members_per_chunk];
         const std::uint32_t* members = table.indices().data();
         std::size_t end = 0;
         for (std::size_t member = first; member < last; ++member) {
             const auto append = [&](Slots slots) {
-                make_room_after(piece.others, end, slots.size());
-                std::uint32_t* others = piece.others.data();
+                make_room_after(chunk.others, end, slots.size());
+                std::uint32_t* others = chunk.others.data();
                 std::size_t count = end;
                 for (const std::uint32_t slot : slots) {
                     others[count] = members[slot];
@@ -56,14 +56,14 @@ private:
             };
             if (is_finite(points[member])) {
                 const BallTest test(table, points[member], reach);
-                Scan(table, Occupants(members)).run(test, test.region(), append);
+                Scan(table, {.payloads = SlotPayloads(members)}).run(test, test.region(), append);
             }
-            piece.starts[member - first + 1] = end;
+            chunk.starts[member - first + 1] = end;
         }
-        pad_after(piece.others, end);
+        pad_after(chunk.others, end);
     }
 
-    std::vector<Piece> pieces_;
+    std::vector<Chunk> chunks_;
 };
 
 } // namespace shoal::detail

@@ -3,10 +3,10 @@
 // A list may hold a pair that is a hair too far, since each force measures its pair again. So a group's candidates are
 // floats whatever the positions are, in reaches from the group's corner, and already at their nearest images.
 
-#include <shoal/spatial/detail/index/candidates.hpp>
 #include <shoal/spatial/detail/index/scan.hpp>
-#include <shoal/spatial/detail/index/tile_numbers.hpp>
+#include <shoal/spatial/detail/pairs/candidates.hpp>
 #include <shoal/spatial/detail/pairs/list_buffer.hpp>
+#include <shoal/spatial/detail/pairs/tile_numbers.hpp>
 
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
@@ -58,9 +58,8 @@ private:
         }
         const Region region = group.box.region();
         const unsigned edges = edges_reached(table_, region);
-        if (!Scan(table_, Sweep{{0, group.slots.end}}).visit_tiles(region, [&](const TileList& list) {
-                return copy_passing(group.box, edges, list);
-            })) {
+        if (!Scan(table_, {.skipped = {0, group.slots.end}, .is_in_sweep = true})
+                 .visit_tiles(region, [&](const TileList& list) { return copy_passing(group.box, edges, list); })) {
             return false;
         }
         numbers_.turn_into_places(candidates_.tags());
@@ -77,12 +76,10 @@ private:
         }
         const NearBoxTest<float, Dim> box{
             {offsets.data(), Dim}, {}, in_reaches(around.high, around.low), generous_reach};
-        TileList::Room room;
-        return candidates_.add_passing(
-            box, list.renumbered(room), [&](unsigned lanes, auto step, std::uint32_t* slots) {
-                std::ranges::for_each(step, [&](std::size_t& tile) { tile = list.tile(tile); });
-                pack_slots(lanes, step, slots);
-            });
+        return candidates_.add_passing(box, list.renumbered(), [&](unsigned lanes, auto step, std::uint32_t* slots) {
+            std::ranges::for_each(step, [&](std::size_t& tile) { tile = list.tiles[tile]; });
+            pack_slots(lanes, step, slots);
+        });
     }
 
     /// One axis of each listed tile, in reaches.
@@ -92,9 +89,9 @@ private:
         using Floats [[gnu::vector_size(Vector::size * sizeof(float))]] = float;
         const Tiles<const Real, Dim> tiles = table_.tiles();
         const Real half_side = table_.half_box()[axis];
-        for (std::size_t i = 0; i < list.size(); ++i, offsets += Dim * tile_slots) {
+        for (std::size_t i = 0; i < list.size; ++i, offsets += Dim * tile_slots) {
             for (std::uint32_t lane = 0; lane < tile_slots; lane += Vector::size) {
-                const Vector x = load_axis(tiles, TilePart{list.tile(i), lane}, axis);
+                const Vector x = load_axis(tiles, TilePart{list.tiles[i], lane}, axis);
                 const typename Vector::register_type gaps =
                     (is_at_edge ? nearest_gaps(from, x, half_side) : x - Vector(from)) * Vector(per_reach_);
                 const Floats narrow = __builtin_convertvector(gaps, Floats);
@@ -115,7 +112,7 @@ private:
 
     void list_alone(std::uint32_t slot) {
         const BallTest test(table_, table_.point(slot), reach_);
-        Scan(table_, Sweep{{0, slot + 1}}).run(test, test.region(), [this](Slots slots) {
+        Scan(table_, {.skipped = {0, slot + 1}, .is_in_sweep = true}).run(test, test.region(), [this](Slots slots) {
             make_room_after(lists_, end_, slots.size());
             const std::span<std::uint32_t> added(lists_.data() + end_, slots.size());
             std::ranges::copy(slots, added.begin());

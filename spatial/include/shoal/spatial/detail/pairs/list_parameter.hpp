@@ -9,11 +9,11 @@ namespace shoal::detail {
 /// The private side of a neighbour list.
 struct ListAccess {
     template <class Isa, class List>
-    static void refresh(List& list, const MemberRows& members, Freshness now) {
-        if (list.freshness_ != now) {
-            list.freshness_ = {}; // In case it throws.
+    static void refresh(List& list, const MemberRows& members, WorldVersion now) {
+        if (list.version_ != now) {
+            list.version_ = {}; // In case it throws.
             list.template refresh<Isa>(members);
-            list.freshness_ = now;
+            list.version_ = now;
         }
     }
 

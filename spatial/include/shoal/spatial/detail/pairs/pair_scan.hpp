@@ -2,8 +2,8 @@
 
 // A radius lookup around every point, a group of slots at a time.
 
-#include <shoal/spatial/detail/index/candidates.hpp>
 #include <shoal/spatial/detail/index/scan.hpp>
+#include <shoal/spatial/detail/pairs/candidates.hpp>
 
 namespace shoal::detail {
 
@@ -69,9 +69,10 @@ private:
             }
         };
         const SlotRun skipped{Ends == PairEnds::lower ? 0 : group.slots.first, group.slots.end};
-        const bool fits = Scan(table_, Sweep{skipped}).visit_tiles(group.box.region(), [&](const TileList& list) {
-            return candidates_.add_passing(group.box, list, pack_tags);
-        });
+        const bool fits = Scan(table_, {.skipped = skipped, .is_in_sweep = true})
+                              .visit_tiles(group.box.region(), [&](const TileList& list) {
+                                  return candidates_.add_passing(group.box, list, pack_tags);
+                              });
         candidates_.close();
         return fits;
     }
@@ -89,7 +90,8 @@ private:
         const auto visit_other = [&, own = tag_of(slot)](std::uint32_t other) {
             return other == slot || visit(own, tag_of(other), test.offset_to(other));
         };
-        return Scan(table_, Sweep{{0, Ends == PairEnds::lower ? slot + 1 : 0}}).visit_passing(test, visit_other);
+        return Scan(table_, {.skipped = {0, Ends == PairEnds::lower ? slot + 1 : 0}, .is_in_sweep = true})
+            .visit_passing(test, visit_other);
     }
 
     Candidates<Real, Dim> candidates_;

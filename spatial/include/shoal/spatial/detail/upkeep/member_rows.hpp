@@ -1,0 +1,97 @@
+#pragma once
+
+// The entities that an index holds, numbered in storage order.
+
+#include <shoal/kernel/detail/iteration/row_selector.hpp>
+#include <shoal/kernel/detail/iteration/signature.hpp>
+#include <shoal/kernel/detail/views/row_view.hpp>
+
+namespace shoal::detail {
+
+/// Changes whenever the rows or values that an index was built from may have. The zero value matches no world.
+struct WorldVersion {
+    std::uint64_t structure = 0;
+    std::uint64_t writes = 0;
+
+    friend bool operator==(const WorldVersion&, const WorldVersion&) = default;
+};
+
+/// The members in one block of rows.
+struct MemberBlock {
+    const Storage& storage;
+    const Archetype& archetype;
+    std::size_t block;
+    std::size_t first_member;
+    /// Null if every row is a member.
+    const RowMask* selection;
+    std::span<const Entity> member_entities;
+
+    [[nodiscard]] std::span<const Entity> entities() const noexcept { return member_entities; }
+
+    /// Copies one of a plain component's columns, a cell for each member.
+    void copy_cells(ComponentView component, std::size_t field, std::byte* cells) const noexcept;
+
+    /// Calls `take(member, value)` for each.
+    template <Value T, std::invocable<std::size_t, const T&> Take>
+    void read(const Take& take) const {
+        const ComponentView component(storage, type_info_of<T>);
+        if (selection != nullptr) {
+            for (std::size_t i = 0; i < entities().size(); ++i) {
+                take(first_member + i, load<T>(component.find(entities()[i])));
+            }
+            return;
+        }
+        using Reader = RowParameter<const T, false>;
+        std::array<void*, Reader::DetailColumns::size> columns{};
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            columns[i] =
+                archetype.cell(archetype.columns()[archetype.first_column(component.id()) + i], block * block_rows);
+        }
+        const std::size_t rows = entities().size();
+        for (std::size_t row = 0; row < rows; ++row) {
+            take(first_member + row, as_argument(Reader::fetch({}, {row, 1, columns.data()})));
+        }
+    }
+};
+
+class MemberRows {
+public:
+    /// Numbers one block's members.
+    struct Numbering {
+        std::size_t first_member;
+        const RowMask* selection;
+
+        [[nodiscard]] std::size_t member_in(std::size_t row) const noexcept {
+            return first_member + (selection != nullptr ? selection->count(row) : row);
+        }
+    };
+
+    /// Free if the world's structure is as it was.
+    void update(const Storage& storage, const RowFilter& filter, const LoopRunner& runner);
+
+    [[nodiscard]] std::size_t size() const noexcept {
+        return selector_.is_needed() ? first_members_.back() : match_.row_count();
+    }
+    /// Of a block in another match, whose archetype is in this one too.
+    [[nodiscard]] Numbering numbering(const MatchedArchetype& other, std::size_t block) const noexcept;
+    /// In parallel.
+    void for_each_block(FunctionRef<void(const MemberBlock&)> task) const;
+
+    [[nodiscard]] const Match& match() const noexcept { return match_; }
+    [[nodiscard]] Numbering own_numbering(const MatchedArchetype& matched, std::size_t block) const noexcept;
+    [[nodiscard]] const LoopRunner& runner() const noexcept { return *runner_; }
+
+private:
+    void visit_in_parallel(FunctionRef<void(const MatchedArchetype&, std::size_t)> task) const;
+
+    const Storage* storage_ = nullptr;
+    const LoopRunner* runner_ = nullptr;
+    std::uint64_t version_ = 0;
+    Match match_;
+    RowSelector selector_;
+    /// By block, if a sparse component decides who is a member.
+    std::vector<RowMask> selections_;
+    std::vector<std::size_t> first_members_;
+};
+
+} // namespace shoal::detail
