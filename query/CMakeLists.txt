@@ -11,17 +11,18 @@ shoal_library(query
     planning/pattern.cpp
     planning/planner.cpp
     planning/scopes.cpp
+    planning/type_names.cpp
+    search/binding_steps.cpp
+    search/check_steps.cpp
     search/driver.cpp
     search/lists.cpp
-    search/machine.cpp
-    search/machine_checks.cpp
-    search/machine_lists.cpp
-    search/machine_paths.cpp
     search/path_ends.cpp
-    search/piece.cpp
+    search/path_steps.cpp
+    search/plan_runner.cpp
     search/reachability.cpp
     search/request.cpp
     search/search.cpp
+    search/search_task.cpp
     search/sharded_visit.cpp
     search/source_rows.cpp
     search/strong_components.cpp

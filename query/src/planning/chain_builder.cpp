@@ -46,7 +46,7 @@ Chain ChainBuilder::finish(double cost) && {
 }
 
 Chain chain_of(Step step) {
-    ChainBuilder builder;
+    ChainBuilder builder(2);
     builder.add(std::move(step), 1);
     return std::move(builder).finish(0);
 }

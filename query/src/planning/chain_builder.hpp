@@ -7,6 +7,8 @@ namespace shoal::detail {
 /// Lays a plan's moves out as steps.
 class ChainBuilder {
 public:
+    explicit ChainBuilder(std::size_t expected_steps) { steps_.reserve(expected_steps); }
+
     /// `rows` are expected to leave it.
     void add(Step step, double rows);
     /// Each branch is some chains, one after the other.

@@ -121,7 +121,7 @@ Term comparison_term(Operand left, std::string_view symbol, unsigned outcomes, O
     }
     Term term{.kind = TermKind::test, .label = left.label + ' ' + std::string(symbol) + ' ' + right.label};
     for (const Operand* operand : {&left, &right}) {
-        term.sources.insert(term.sources.end(), operand->sources.begin(), operand->sources.end());
+        term.sources.append(operand->sources);
         if (operand->type && operand->sources.size() == 1) {
             term.types.push_back(*operand->type);
         }

@@ -2,13 +2,15 @@
 
 // Comparisons of fields, which is how text says a predicate.
 
-#include <shoal/query/detail/term.hpp>
+#include "text/term.hpp"
+
+#include <optional>
 
 namespace shoal::detail {
 
 /// A source; a field of its component, or of the payload of a link between two; or with no source a number.
 struct Operand {
-    std::vector<std::string> sources;
+    SourceNames sources;
     std::optional<ComponentType> type;
     std::size_t field = 0;
     /// It holds any 64-bit integer exactly.

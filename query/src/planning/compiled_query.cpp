@@ -1,7 +1,6 @@
 #include "compiled_query.hpp"
 
 #include <shoal/kernel/detail/views/row_view.hpp>
-#include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/query/detail/nearness.hpp>
 
@@ -15,7 +14,7 @@ void add_once(std::vector<ComponentType>& types, const ComponentType& type) {
 }
 
 void require_link(const Pattern& pattern, const std::vector<std::string>& ends, const ComponentType& relation) {
-    const std::vector<SourceSlot> slots{pattern.find_column(ends[0]), pattern.find_column(ends[1])};
+    const SourceSlots slots{pattern.find_column(ends[0]), pattern.find_column(ends[1])};
     const auto is_that_link = [&](ClauseId id) {
         const Clause& clause = pattern.clauses[id];
         return clause.kind == ClauseKind::link && clause.slots == slots && clause.term->types.front() == relation;
@@ -45,10 +44,10 @@ const Chain& PlanCache::plan(const Pattern& pattern, SlotSet pinned, Goal goal) 
     if (const Chain* chain = find(pinned, goal)) {
         return *chain;
     }
-    entries_.push_back(
-        std::make_unique<Entry>(Entry{pinned, goal, make_plan(pattern, counts_, pinned, goal), newest_}));
-    newest_.store(entries_.back().get(), std::memory_order_release);
-    return *entries_.back()->chain;
+    const Entry& entry =
+        entries_.emplace_front(Entry{pinned, goal, make_plan(pattern, counts_, pinned, goal), newest_});
+    newest_.store(&entry, std::memory_order_release);
+    return *entry.chain;
 }
 
 CompiledQuery::CompiledQuery(Terms written_terms, std::vector<Selection> selected)
@@ -100,21 +99,31 @@ void CompiledQuery::note_selection(const Selection& selection) {
     results.push_back(slots);
 }
 
-std::vector<SharedRows> CompiledQuery::rows_in(const Storage& storage, ReaderHistory history) const {
+ClauseRows CompiledQuery::rows_in(const Storage& storage, ReaderHistory history) const {
     const std::scoped_lock lock(mutex_);
-    const std::uint64_t structure_version = VersionView(storage).structure();
-    if (storage_.lock().get() != &storage || structure_version_ != structure_version) {
-        rows_.assign(pattern.clauses.size(), nullptr);
+    if (storage_.lock().get() != &storage) {
+        rows_ = {};
         storage_ = RowView(storage).identity();
-        structure_version_ = structure_version;
+    }
+    while (rows_.size() < pattern.clauses.size()) {
+        rows_.push_back(nullptr);
     }
     for (std::size_t id = 0; id < rows_.size(); ++id) {
         const Clause& clause = pattern.clauses[id];
-        if (clause.kind == ClauseKind::filter && (!rows_[id] || !clause.filter.newer.empty())) {
-            rows_[id] = std::make_shared<const SourceRows>(storage, clause.filter, history);
+        std::shared_ptr<SourceRows>& rows = rows_[id];
+        if (clause.kind == ClauseKind::filter && (!rows || !rows->is_current(storage))) {
+            if (rows.use_count() != 1) {
+                rows = std::make_shared<SourceRows>(clause.filter);
+            }
+            rows->update(storage, history);
         }
     }
     return rows_;
+}
+
+void CompiledQuery::release(ClauseRows& rows) const noexcept {
+    const std::scoped_lock lock(mutex_);
+    rows = {};
 }
 
 std::shared_ptr<PlanCache> CompiledQuery::plans_for(LiveCounts counts) const {
@@ -138,7 +147,7 @@ SharedQuery compile_with(const CompiledQuery& query, Selection selection) {
         }
     }
     if (selection.type && selection.kind == ResultKind::component && !selection.is_optional) {
-        terms.push_back({TermKind::has, selection.sources, {*selection.type}});
+        terms.push_back({TermKind::has, {selection.sources.front()}, {*selection.type}});
     } else if (selection.type && !selection.is_optional) {
         require_link(query.pattern, selection.sources, *selection.type);
     }

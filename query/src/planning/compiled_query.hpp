@@ -6,6 +6,7 @@
 #include <shoal/query/detail/request.hpp>
 
 #include <atomic>
+#include <forward_list>
 #include <mutex>
 
 namespace shoal::detail {
@@ -31,19 +32,22 @@ private:
 
     LiveCounts counts_;
     std::atomic<const Entry*> newest_ = nullptr;
-    std::vector<std::unique_ptr<Entry>> entries_;
+    std::forward_list<Entry> entries_;
     std::mutex mutex_;
 };
 
-using SharedRows = std::shared_ptr<const SourceRows>;
+/// The rows of each clause, which are null for one that is no filter.
+using ClauseRows = SmallVector<std::shared_ptr<SourceRows>, 8>;
 
 /// What the copies of a `Query` share. Only its caches change, and a running search keeps what it took from them.
 class CompiledQuery {
 public:
     CompiledQuery(Terms written_terms, std::vector<Selection> selected);
 
-    /// By clause, and null for one that is no filter.
-    [[nodiscard]] std::vector<SharedRows> rows_in(const Storage& storage, ReaderHistory history) const;
+    /// Brings the cached rows up to date, in place unless a search is still using them.
+    [[nodiscard]] ClauseRows rows_in(const Storage& storage, ReaderHistory history) const;
+    /// Lets go of them under the lock, which orders a search's reads before the next update.
+    void release(ClauseRows& rows) const noexcept;
     [[nodiscard]] std::shared_ptr<PlanCache> plans_for(LiveCounts counts) const;
 
     /// Two selections of one component, of which one writes.
@@ -55,7 +59,7 @@ public:
     const Terms terms;
     const std::vector<Selection> selections;
     const Pattern pattern;
-    std::vector<ResultSlots> results;
+    SmallVector<ResultSlots, 8> results;
     std::vector<Overlap> overlaps;
     /// The components whose values the search reads, and those that its visitor reads or writes.
     std::vector<ComponentType> tested;
@@ -71,9 +75,10 @@ private:
 
     mutable std::mutex mutex_;
     mutable std::weak_ptr<const Storage> storage_;
-    mutable std::uint64_t structure_version_ = 0;
-    mutable std::vector<SharedRows> rows_;
+    mutable ClauseRows rows_;
     mutable std::shared_ptr<PlanCache> plans_;
 };
+
+[[nodiscard]] SharedQuery compile(Terms terms, std::vector<Selection> selections);
 
 } // namespace shoal::detail

@@ -18,7 +18,7 @@ constexpr double per_nested_row = 4;
 constexpr double members_per_lookup = 16;
 /// Of a test whose outcome nothing tells.
 constexpr double even_odds = 0.5;
-/// A nested search is not cut into pieces, so a few large ones would leave threads idle.
+/// A nested search is not cut into tasks, so a few large ones would leave threads idle.
 constexpr double fewest_parallel_rows = 64;
 
 class Estimator {

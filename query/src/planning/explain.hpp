@@ -1,6 +1,6 @@
 #pragma once
 
-#include "search/machine.hpp"
+#include "search/plan_runner.hpp"
 
 #include <string>
 

@@ -4,8 +4,8 @@
 
 namespace shoal::detail {
 
-std::vector<Move> Planner::moves_from(const Progress& progress, Goal goal) {
-    std::vector<Move> moves;
+Planner::Moves Planner::moves_from(const Progress& progress, Goal goal) {
+    Moves moves;
     ClauseSet required = progress.remaining;
     for_each_clause(progress.remaining, [&](ClauseId id, const Clause& clause) {
         if (clause.kind == ClauseKind::optional && goal == Goal::tuples) {
@@ -52,8 +52,7 @@ Step Planner::check_step(ClauseId id, const Clause& clause) {
     return step;
 }
 
-void Planner::add_binding_moves(ClauseId id, const Clause& clause, const Progress& progress,
-                                std::vector<Move>& moves) const {
+void Planner::add_binding_moves(ClauseId id, const Clause& clause, const Progress& progress, Moves& moves) const {
     const SlotSet binds = clause.groups.empty() ? bindable_by(pattern_, clause, progress.bound) : 0;
     if (binds == 0) {
         return;
@@ -101,21 +100,22 @@ Move Planner::expansion(SourceSlot slot, const Progress& progress) const {
 }
 
 /// Optional groups come last, since no other clause needs what they bind.
-void Planner::add_forks(const Progress& progress, bool only_optional_remain, std::vector<Move>& moves) {
+void Planner::add_forks(const Progress& progress, bool only_optional_remain, Moves& moves) {
     for_each_clause(progress.remaining, [&](ClauseId id, const Clause& clause) {
         const SlotSet binds = clause.kind == ClauseKind::any ? bindable_by(pattern_, clause, progress.bound) : 0;
         const bool is_due = only_optional_remain || is_greedy() ? moves.empty() : true;
         if (is_due && (binds != 0 || only_optional_remain)) {
-            moves.push_back({{Action::fork, id}, only(id), binds});
+            Move fork{{Action::fork, id}, only(id), binds};
             for (const GroupId group : clause.groups) {
-                moves.back().step.chains.push_back(plan_group(group, progress.bound & clause.uses, Goal::tuples));
+                fork.step.chains.push_back(plan_group(group, progress.bound & clause.uses, Goal::tuples));
             }
+            moves.push_back(std::move(fork));
         }
     });
 }
 
 /// Clauses that share no unbound source with the rest can be counted apart from them.
-void Planner::add_products(const Progress& progress, Goal goal, std::vector<Move>& moves) {
+void Planner::add_products(const Progress& progress, Goal goal, Moves& moves) {
     const SlotSet unbound = used_by(progress.remaining) & ~progress.bound;
     for (SlotSet rest = unbound; rest != 0;) {
         SlotSet part = slot_bit(first_slot(rest));

@@ -1,10 +1,11 @@
 #include "pattern.hpp"
-
 #include "text/spelling.hpp"
+#include "type_names.hpp"
 
 #include <shoal/kernel/error.hpp>
 
 #include <map>
+#include <numeric>
 
 namespace shoal::detail {
 namespace {
@@ -14,13 +15,46 @@ constexpr std::string_view any_entity = "_";
 /// The terms that go into a source's filter.
 bool is_row_term(TermKind kind) noexcept { return kind <= TermKind::on_or_off; }
 
-std::string joined(std::vector<std::string> parts, const char* separator) {
-    std::ranges::sort(parts);
+std::string concatenated(std::initializer_list<std::string_view> parts) {
     std::string text;
-    for (const std::string& part : parts) {
-        text += (text.empty() ? "" : separator) + part;
+    text.reserve(std::transform_reduce(parts.begin(), parts.end(), std::size_t{0}, std::plus{},
+                                       [](std::string_view part) { return part.size(); }));
+    for (const std::string_view part : parts) {
+        text += part;
     }
     return text;
+}
+
+/// Joins the parts in alphabetical order.
+std::string joined(std::span<const std::string> parts, std::string_view separator) {
+    SmallVector<std::string_view, 8> sorted;
+    std::size_t size = 0;
+    for (const std::string& part : parts) {
+        sorted.push_back(part);
+        size += part.size() + separator.size();
+    }
+    std::ranges::sort(sorted);
+    std::string text;
+    text.reserve(size);
+    for (const std::string_view part : sorted) {
+        text.append(text.empty() ? "" : separator).append(part);
+    }
+    return text;
+}
+
+struct RowTerm {
+    SourceSlot slot;
+    const Term* term;
+};
+
+/// One term of a filter as it is shown, such as "!Hostile($p)".
+std::string row_term_text(const Term& term, std::string_view arguments) {
+    std::string room;
+    const bool has_ticks = term.kind == TermKind::added || term.kind == TermKind::changed;
+    const std::string_view ticks = term.kind == TermKind::added ? "Added<" : "Changed<";
+    const std::string_view negation = term.kind == TermKind::lacks ? "!" : "";
+    return concatenated({has_ticks ? ticks : negation, cached_name(term.types.front().detail_info(), room),
+                         has_ticks ? ">" : "", arguments});
 }
 
 class PatternMaker {
@@ -49,11 +83,11 @@ public:
 
 private:
     /// A `$` is no part of a name, and each `*` is a source of its own.
-    std::string plain_name(const Term& term, std::size_t index) {
-        const std::string& name = term.sources[index];
+    std::string_view plain_name(const Term& term, std::size_t index) {
+        const std::string_view name = term.sources[index];
         if (name == "*") {
             const auto key = std::pair(&term, index);
-            return '*' + std::to_string(wildcards_.try_emplace(key, wildcards_.size() + 1).first->second);
+            return wildcards_.try_emplace(key, '*' + std::to_string(wildcards_.size() + 1)).first->second;
         }
         return name.starts_with('$') ? name.substr(1) : name;
     }
@@ -72,7 +106,7 @@ private:
         }
     }
 
-    void mention(const Term& term, const std::string& name) {
+    void mention(const Term& term, std::string_view name) {
         if (name.empty()) {
             throw Error("a query's source has an empty name: give it one");
         }
@@ -83,21 +117,21 @@ private:
             throw Error("in a query, `_` stands only for one end of a plain link: name a source here");
         }
         if (std::ranges::count(mentioned_, name) == 0) {
-            mentioned_.push_back(name);
+            mentioned_.push_back(std::string(name));
         }
         if (mentioned_.size() > most_sources) {
             throw Error("a query has more than " + std::to_string(most_sources) + " sources: split it");
         }
     }
 
-    [[nodiscard]] SourceSlot slot_of(const std::string& name) const noexcept {
+    [[nodiscard]] SourceSlot slot_of(std::string_view name) const noexcept {
         return static_cast<SourceSlot>(std::ranges::lower_bound(pattern_.names, name) - pattern_.names.begin());
     }
 
-    std::vector<SourceSlot> slots_of(const Term& term) {
-        std::vector<SourceSlot> slots;
+    SourceSlots slots_of(const Term& term) {
+        SourceSlots slots;
         for (std::size_t i = 0; i < term.sources.size(); ++i) {
-            if (const std::string name = plain_name(term, i); name != any_entity) {
+            if (const std::string_view name = plain_name(term, i); name != any_entity) {
                 slots.push_back(slot_of(name));
             }
         }
@@ -140,13 +174,13 @@ private:
 
     GroupId add_group(const Terms& terms, SlotSet outer) {
         const auto id = static_cast<GroupId>(pattern_.groups.size());
-        pattern_.groups.emplace_back();
+        pattern_.groups.push_back({});
         ClauseGroup group;
         group.shown = group.own = mentions_in(terms).shared & ~outer;
 
-        std::map<SourceSlot, std::vector<const Term*>> row_terms;
-        for_each_slot(group.own & ~may_be_off_, [&](SourceSlot slot) { row_terms[slot]; });
-        std::vector<Clause> clauses;
+        SlotSet filtered = group.own & ~may_be_off_;
+        SmallVector<RowTerm, 8> row_terms;
+        SmallVector<Clause, 4> clauses;
         for (const Term& term : terms) {
             if (term.kind == TermKind::pinned) {
                 if (id != Pattern::root) {
@@ -156,13 +190,15 @@ private:
             } else if (!is_row_term(term.kind)) {
                 clauses.push_back(term.groups.empty() ? plain_clause(term) : group_clause(term, outer | group.own));
             } else if (term.kind != TermKind::on_or_off) {
-                row_terms[slots_of(term).front()].push_back(&term);
+                row_terms.push_back({slots_of(term).front(), &term});
+                filtered |= slot_bit(row_terms.back().slot);
             }
         }
-        for (const auto& [slot, said] : row_terms) {
-            clauses.push_back(filter_clause(slot, said, (group.own & ~may_be_off_ & slot_bit(slot)) == 0));
-        }
+        for_each_slot(filtered, [&](SourceSlot slot) {
+            clauses.push_back(filter_clause(slot, row_terms, (group.own & ~may_be_off_ & slot_bit(slot)) == 0));
+        });
         std::ranges::sort(clauses, {}, &Clause::text);
+        reserve_more(pattern_.clauses, clauses.size());
         for (Clause& clause : clauses) {
             if (!repeats_last(group, clause)) {
                 group.shown |= clause.kind == ClauseKind::optional ? pattern_.groups[clause.groups[0]].shown : 0;
@@ -181,33 +217,35 @@ private:
                last->slots == clause.slots && last->term->types == clause.term->types;
     }
 
-    Clause filter_clause(SourceSlot slot, const std::vector<const Term*>& terms, bool includes_off) {
+    Clause filter_clause(SourceSlot slot, std::span<const RowTerm> terms, bool includes_off) {
         Clause clause;
         clause.slots = {slot};
         clause.uses = slot_bit(slot);
         clause.filter.includes_off = includes_off;
         clause.filter.includes_resources = true;
-        std::vector<std::string> parts;
-        for (const Term* term : terms) {
+        clause.filter.required.reserve(terms.size());
+        const std::string source = arguments(clause.slots);
+        SmallVector<std::string, 8> parts;
+        for (const auto [its_slot, term] : terms) {
+            if (its_slot != slot) {
+                continue;
+            }
             const TypeInfo& type = term->types.front().detail_info();
             (term->kind == TermKind::lacks ? clause.filter.excluded : clause.filter.required).push_back(&type);
-            std::string part = term->kind == TermKind::lacks ? "!" : "";
             if (term->kind == TermKind::added || term->kind == TermKind::changed) {
                 clause.filter.newer.push_back({&type, term->kind == TermKind::added ? Detect::added : Detect::changed});
-                part.append(term->kind == TermKind::added ? "Added<" : "Changed<").append(name_of(type)).push_back('>');
-            } else {
-                part += name_of(type);
             }
-            if (part += arguments(clause.slots); std::ranges::count(parts, part) == 0) {
-                parts.push_back(part);
+            if (std::string part = row_term_text(*term, source); std::ranges::count(parts, part) == 0) {
+                parts.push_back(std::move(part));
             }
         }
         clause.filter.refuse_built_in_relation();
-        clause.text = terms.empty() ? "!SwitchedOff" + arguments(clause.slots) : joined(parts, ", ");
+        clause.text = parts.empty() ? "!SwitchedOff" + source : joined(parts, ", ");
         return clause;
     }
 
     Clause plain_clause(const Term& term) {
+        std::string room;
         Clause clause;
         clause.term = &term;
         clause.slots = slots_of(term);
@@ -224,13 +262,13 @@ private:
             clause.kind = ClauseKind::linked;
             clause.end = plain_name(term, 0) == any_entity ? as_target : as_source;
             const std::string name = pattern_.name_of(clause.slots[0]);
-            clause.text =
-                name_of(clause.relation()) + (clause.end == as_source ? '(' + name + ", _)" : "(_, " + name + ')');
+            clause.text = concatenated({cached_name(clause.relation(), room), clause.end == as_source ? "(" : "(_, ",
+                                        name, clause.end == as_source ? ", _)" : ")"});
         } else {
             const char* steps = term.kind == TermKind::path ? "+" : "*";
             clause.kind = term.kind == TermKind::link ? ClauseKind::link : ClauseKind::path;
-            clause.text =
-                name_of(clause.relation()) + (term.kind == TermKind::link ? "" : steps) + arguments(clause.slots);
+            clause.text = concatenated({cached_name(clause.relation(), room), term.kind == TermKind::link ? "" : steps,
+                                        arguments(clause.slots)});
         }
         return clause;
     }
@@ -264,16 +302,17 @@ private:
     }
 
     [[nodiscard]] std::string arguments(std::span<const SourceSlot> slots) const {
-        std::string text;
+        std::string text = "(";
         for (const SourceSlot slot : slots) {
-            text += (text.empty() ? "" : ", ") + pattern_.name_of(slot);
+            text.append(text.size() == 1 ? "" : ", ").append(pattern_.name_of(slot));
         }
-        return '(' + text + ')';
+        text += ')';
+        return text;
     }
 
     Pattern pattern_;
-    std::vector<std::string> mentioned_;
-    std::map<std::pair<const Term*, std::size_t>, std::size_t> wildcards_;
+    SmallVector<std::string, 4> mentioned_;
+    std::map<std::pair<const Term*, std::size_t>, std::string> wildcards_;
     std::size_t term_count_ = 0;
     SlotSet may_be_off_ = 0;
 };

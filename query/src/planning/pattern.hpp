@@ -3,9 +3,12 @@
 // A query in the one form that the planner reads. Sources are numbered by name and clauses are sorted by their text, so
 // nothing here depends on the order in which terms were written.
 
+#include "small_vector.hpp"
+#include "text/term.hpp"
+
 #include <shoal/kernel/detail/iteration/match.hpp>
 #include <shoal/kernel/detail/views/link_view.hpp>
-#include <shoal/query/detail/term.hpp>
+#include <shoal/query/detail/tuples.hpp>
 
 #include <bit>
 
@@ -15,6 +18,7 @@ namespace shoal::detail {
 using SlotSet = std::uint64_t;
 using ClauseId = std::uint32_t;
 using GroupId = std::uint32_t;
+using SourceSlots = SmallVector<SourceSlot, 8>;
 
 constexpr SlotSet slot_bit(std::size_t slot) noexcept { return SlotSet{1} << slot; }
 constexpr bool includes_all(SlotSet set, SlotSet wanted) noexcept { return (wanted & ~set) == 0; }
@@ -45,7 +49,7 @@ struct Clause {
     ClauseKind kind = ClauseKind::filter;
     std::string text;
     /// In the order of the term's.
-    std::vector<SourceSlot> slots;
+    SourceSlots slots;
     /// Those that it shares with the group that it stands in.
     SlotSet uses = 0;
     /// Null for a filter.
@@ -62,7 +66,7 @@ struct Clause {
 };
 
 struct ClauseGroup {
-    std::vector<ClauseId> clauses;
+    SmallVector<ClauseId, 8> clauses;
     /// The sources that it must bind, and that nothing outside it names.
     SlotSet own = 0;
     /// Those, and the ones of its optional groups.
@@ -74,11 +78,11 @@ struct Pattern {
     static constexpr GroupId root = 0;
 
     /// By slot.
-    std::vector<std::string> names;
+    SmallVector<std::string, 4> names;
     /// The sources of a tuple, in the order of their first mention.
-    std::vector<SourceSlot> columns;
+    SourceSlots columns;
     std::vector<Clause> clauses;
-    std::vector<ClauseGroup> groups;
+    SmallVector<ClauseGroup, 1> groups;
     SlotSet always_pinned = 0;
 
     [[nodiscard]] std::string name_of(SourceSlot slot) const;

@@ -16,7 +16,7 @@ enum class Goal : std::uint8_t { tuples, count, any };
 enum class Action : std::uint8_t {
     // These bind `slot`. A scan takes two steps: the first gives the numbers of blocks, or of groups of indices, and
     // the
-    // second replaces each by its entities. So a scan can be cut into pieces like any other list.
+    // second replaces each by its entities. So a scan can be cut into tasks like any other list.
     list_blocks,
     scan_block,
     list_groups,
@@ -68,7 +68,7 @@ struct Step {
     ClauseId clause = not_found;
     SourceSlot slot = 0;
     /// The first one's source was bound earliest, so its list changes least often.
-    std::vector<LinkSide> sides{};
+    SmallVector<LinkSide, 2> sides{};
     /// Nothing needs `slot` later, so only the length of each row's list is found.
     bool only_counts = false;
     /// Each row then stands for as many times more tuples as the step counts for it.
@@ -107,7 +107,7 @@ struct ClauseCounts {
 
 struct LiveCounts {
     double entities = 0;
-    std::vector<ClauseCounts> clauses;
+    SmallVector<ClauseCounts, 8> clauses;
 
     friend bool operator==(const LiveCounts&, const LiveCounts&) = default;
 };

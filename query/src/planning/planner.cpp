@@ -35,16 +35,16 @@ SharedChain Planner::plan(Task task) {
     return chain;
 }
 
-double Planner::score(const SharedNode& node) noexcept {
+double Planner::score(const Node* node) noexcept {
     return node->progress.cost + (cost_per_tuple * node->progress.rows);
 }
 
-Planner::SharedNode Planner::search(const Task& task) {
+const Planner::Node* Planner::search(const Task& task) {
     Progress start{task.clauses, task.bound};
     for_each_slot(task.bound, [&](SourceSlot slot) { start.distinct[slot] = 1; });
     const SlotSet wanted = used_by(task.clauses);
-    Levels levels;
-    const auto offer = [&](Node node) {
+    Levels levels(&arena_);
+    const auto offer = [&](Node&& node) {
         const Progress& now = node.progress;
         const std::size_t left = now.remaining.count() + std::popcount(used_by(now.remaining) & wanted & ~now.bound);
         keep_if_best(levels[left], std::move(node));
@@ -65,40 +65,41 @@ Planner::SharedNode Planner::search(const Task& task) {
     return levels.at(0).front();
 }
 
-void Planner::keep_if_best(std::vector<SharedNode>& level, Node node) {
-    const auto rival = std::ranges::find_if(level, [&](const SharedNode& other) {
+void Planner::keep_if_best(Level& level, Node&& node) {
+    const auto rival = std::ranges::find_if(level, [&](const Node* other) {
         return other->progress.remaining == node.progress.remaining && other->progress.bound == node.progress.bound &&
                other->progress.scanned == node.progress.scanned;
     });
     if (rival == level.end()) {
-        level.push_back(std::make_shared<const Node>(std::move(node)));
+        level.push_back(&nodes_.emplace_front(std::move(node)));
     } else if (node.progress.cost < (*rival)->progress.cost) {
-        *rival = std::make_shared<const Node>(std::move(node));
+        **rival = std::move(node); // No node follows from it yet, since its level is still to come.
     }
 }
 
 void Planner::keep_only_best(Levels& levels, std::size_t left) {
-    SharedNode best;
+    Node* best = nullptr;
     std::size_t best_level = 0;
     for (auto level = levels.upper_bound(left); level != levels.end(); ++level) {
-        for (const SharedNode& node : std::exchange(level->second, {})) {
-            if (!best || score(node) < score(best)) {
+        for (Node* node : level->second) {
+            if (best == nullptr || score(node) < score(best)) {
                 best = node;
                 best_level = level->first;
             }
         }
+        level->second.clear();
     }
-    if (best) {
+    if (best != nullptr) {
         levels[best_level] = {best};
     }
 }
 
-Chain Planner::lay_out(const SharedNode& last, Goal goal) {
-    std::vector<const Node*> path;
-    for (const Node* node = last.get(); node->previous; node = node->previous.get()) {
+Chain Planner::lay_out(const Node* last, Goal goal) {
+    std::pmr::vector<const Node*> path(&arena_);
+    for (const Node* node = last; node->previous != nullptr; node = node->previous) {
         path.insert(path.begin(), node);
     }
-    ChainBuilder builder;
+    ChainBuilder builder(path.size() + 2);
     for (const Node* node : path) {
         if (const Step& step = node->move.step; step.action == Action::fork) {
             builder.add_fork(step.clause, branches_of(step, goal), node->progress.rows);

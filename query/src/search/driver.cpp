@@ -1,5 +1,5 @@
-// Rounds: the first few pieces that wait run in parallel, each for one budget at most. What they leave goes in behind
-// them, and all that is finished at the front is handed in. So a hub's work spreads, at whichever step it lies, and
+// Rounds: the first few tasks that wait run in parallel, each for one budget at most. What they leave goes in behind
+// them, and all that is finished at the front is committed. So a hub's work spreads, at whichever step it lies, and
 // nothing is searched twice.
 
 #include "driver.hpp"
@@ -12,48 +12,48 @@ namespace {
 
 class Driver {
 public:
-    Driver(const Search& search, const Gathering& gathering) noexcept
-        : search_(search), gathering_(gathering),
+    Driver(const Search& search, const SinkFactory& sinks) noexcept
+        : search_(search), sinks_(sinks),
           path_caches_(search.path_caches() != nullptr ? *search.path_caches() : own_path_caches_),
-          threads_(gathering.rows_by_step != nullptr ? 1 : search.runner().threads()) {}
+          threads_(sinks.rows_by_step != nullptr ? 1 : search.runner().threads()) {}
 
     void run(const Chain& plan, const Pins& pins) {
         // Most searches from a pinned entity end here.
-        const std::unique_ptr<Gatherer> gatherer = gathering_.make_gatherer(true);
-        std::vector<Piece> rest;
-        bool goes_on = Machine(search_, path_caches_, *gatherer, gathering_.rows_by_step).start(plan, pins, rest);
-        goes_on = gatherer->hand_in() && goes_on;
+        const std::unique_ptr<TupleSink> sink = sinks_.make_sink(true);
+        std::vector<SearchTask> rest;
+        bool goes_on = PlanRunner(search_, path_caches_, *sink, sinks_.rows_by_step).start(plan, pins, rest);
+        goes_on = sink->commit() && goes_on;
         insert(jobs_.end(), rest);
         while (goes_on && !jobs_.empty()) {
             run_round(pick_round());
-            goes_on = hand_in_front();
+            goes_on = commit_front();
         }
     }
 
 private:
     struct Job {
-        Piece piece;
+        SearchTask task;
         /// Set once it has run.
-        std::unique_ptr<Gatherer> gatherer;
-        std::vector<Piece> rest;
+        std::unique_ptr<TupleSink> sink;
+        std::vector<SearchTask> rest;
         bool goes_on = true;
         /// Thrown in its turn, so that a search that stops before it ends alike on any number of threads.
         std::exception_ptr error;
     };
     using Place = std::list<Job>::iterator;
 
-    void insert(Place before, std::vector<Piece>& pieces) {
-        for (Piece& piece : std::exchange(pieces, {})) {
-            jobs_.insert(before, {std::move(piece), nullptr, {}, true, nullptr});
+    void insert(Place before, std::vector<SearchTask>& tasks) {
+        for (SearchTask& task : std::exchange(tasks, {})) {
+            jobs_.insert(before, {std::move(task), nullptr, {}, true, nullptr});
         }
     }
 
     [[nodiscard]] std::vector<Place> pick_round() {
-        const std::size_t width = threads_ == 1 ? 1 : threads_ * (gathering_.keeps_tuples ? 8 : 64);
-        const std::size_t most_waiting = width * (gathering_.keeps_tuples ? 2 : 8);
+        const std::size_t width = threads_ == 1 ? 1 : threads_ * (sinks_.keeps_tuples ? 8 : 64);
+        const std::size_t most_waiting = width * (sinks_.keeps_tuples ? 2 : 8);
         std::vector<Place> round;
         for (auto job = jobs_.begin(); job != jobs_.end() && round.size() < width; ++job) {
-            if (!job->gatherer) {
+            if (!job->sink) {
                 round.push_back(job);
             } else if (waiting_ >= most_waiting || !job->goes_on) {
                 break;
@@ -65,10 +65,10 @@ private:
     void run_round(const std::vector<Place>& round) {
         const auto run_job = [&](std::size_t index) {
             Job& job = *round[index];
-            job.gatherer = gathering_.make_gatherer(round.size() == 1);
+            job.sink = sinks_.make_sink(round.size() == 1);
             try {
                 job.goes_on =
-                    Machine(search_, path_caches_, *job.gatherer, gathering_.rows_by_step).resume(job.piece, job.rest);
+                    PlanRunner(search_, path_caches_, *job.sink, sinks_.rows_by_step).resume(job.task, job.rest);
             } catch (...) {
                 job.error = std::current_exception();
                 job.goes_on = false;
@@ -81,10 +81,10 @@ private:
         waiting_ += round.size();
     }
 
-    bool hand_in_front() {
-        for (; !jobs_.empty() && jobs_.front().gatherer; jobs_.pop_front(), --waiting_) {
+    bool commit_front() {
+        for (; !jobs_.empty() && jobs_.front().sink; jobs_.pop_front(), --waiting_) {
             const Job& job = jobs_.front();
-            if (!job.gatherer->hand_in()) {
+            if (!job.sink->commit()) {
                 return false;
             }
             if (job.error) {
@@ -98,19 +98,19 @@ private:
     }
 
     const Search& search_;
-    const Gathering& gathering_;
+    const SinkFactory& sinks_;
     PathCachePool own_path_caches_;
     PathCachePool& path_caches_;
     std::size_t threads_;
     std::list<Job> jobs_;
-    /// Those that have run, and are not handed in yet.
+    /// Those that have run, and are not committed yet.
     std::size_t waiting_ = 0;
 };
 
 } // namespace
 
-void drive(const Search& search, const Chain& plan, const Pins& pins, const Gathering& gathering) {
-    Driver(search, gathering).run(plan, pins);
+void drive(const Search& search, const Chain& plan, const Pins& pins, const SinkFactory& sinks) {
+    Driver(search, sinks).run(plan, pins);
 }
 
 } // namespace shoal::detail

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "machine.hpp"
+#include "plan_runner.hpp"
 
 namespace shoal::detail {
 
-struct Gathering {
-    /// Its argument says that the piece runs on the caller's thread, after all earlier ones were handed in.
-    FunctionRef<std::unique_ptr<Gatherer>(bool)> make_gatherer;
-    /// Gatherers keep their tuples, so fewer pieces may run ahead.
+struct SinkFactory {
+    /// Its argument says that the task runs on the caller's thread, after all earlier ones were committed.
+    FunctionRef<std::unique_ptr<TupleSink>(bool)> make_sink;
+    /// Sinks keep their tuples, so fewer tasks may run ahead.
     bool keeps_tuples = false;
     /// If set, the search runs on the caller's thread alone.
     RowsByStep* rows_by_step = nullptr;
 };
 
-/// Runs a plan's pieces on the search's threads, and hands them in in order.
-void drive(const Search& search, const Chain& plan, const Pins& pins, const Gathering& gathering);
+/// Runs a plan's tasks on the search's threads, and commits their results in order.
+void drive(const Search& search, const Chain& plan, const Pins& pins, const SinkFactory& sinks);
 
 } // namespace shoal::detail

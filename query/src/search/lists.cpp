@@ -1,5 +1,4 @@
 #include "lists.hpp"
-
 #include "keep_passing.hpp"
 
 #include <shoal/kernel/detail/support/wide_loop.hpp>

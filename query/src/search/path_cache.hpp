@@ -15,7 +15,7 @@ struct PathCache {
     std::map<const TypeInfo*, Reachability> reachability;
 };
 
-/// Passes caches on from one piece to a later one, so that there are no more of them than threads.
+/// Passes caches on from one task to a later one, so that there are no more of them than threads.
 class PathCachePool {
 public:
     [[nodiscard]] std::unique_ptr<PathCache> take() {

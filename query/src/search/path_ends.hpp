@@ -3,6 +3,8 @@
 #include "lists.hpp"
 #include "strong_components.hpp"
 
+#include <shoal/kernel/detail/support/function_ref.hpp>
+
 namespace shoal::detail {
 
 /// The ends of the paths from an entity: those that it reaches and that pass a test. Each entity is tested once, and

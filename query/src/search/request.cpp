@@ -1,9 +1,9 @@
 // The calls of `Matches`, and what keeps them safe.
 
 #include "driver.hpp"
-#include "gatherers.hpp"
 #include "planning/explain.hpp"
 #include "sharded_visit.hpp"
+#include "sinks.hpp"
 
 #include <shoal/kernel/detail/views/row_view.hpp>
 #include <shoal/kernel/detail/views/version_view.hpp>
@@ -57,14 +57,14 @@ void with_search(const Request& request, FunctionRef<void(const Search&)> use) {
     rows.while_frozen([&] { use_if_pins_live(Search(*request.query, SystemContext(state))); });
 }
 
-void run_search(const Search& search, const Pins& pins, Goal goal, const Gathering& gathering) {
-    drive(search, search.plan(pins.slots, goal), pins, gathering);
+void run_search(const Search& search, const Pins& pins, Goal goal, const SinkFactory& sinks) {
+    drive(search, search.plan(pins.slots, goal), pins, sinks);
 }
 
 std::uint64_t count_in(const Search& search, const Pins& pins, Goal goal, RowsByStep* rows_by_step = nullptr) {
     std::uint64_t total = 0;
-    const auto make = [&](bool) -> std::unique_ptr<Gatherer> {
-        return std::make_unique<Counter>(total, goal == Goal::any);
+    const auto make = [&](bool) -> std::unique_ptr<TupleSink> {
+        return std::make_unique<CountingSink>(total, goal == Goal::any);
     };
     run_search(search, pins, goal, {make, false, rows_by_step});
     return total;
@@ -168,11 +168,11 @@ void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit) {
             return goes_on;
         };
         const SlotSet columns = result_columns(query);
-        const auto make = [&](bool is_in_turn) -> std::unique_ptr<Gatherer> {
+        const auto make = [&](bool is_in_turn) -> std::unique_ptr<TupleSink> {
             if (is_in_turn) {
-                return std::make_unique<DirectVisitor>(visit_safely);
+                return std::make_unique<VisitingSink>(visit_safely);
             }
-            return std::make_unique<DelayedVisitor>(visit_safely, columns);
+            return std::make_unique<BufferingSink>(visit_safely, columns);
         };
         run_search(search, request.pins, Goal::tuples, {make, true});
     });
@@ -190,15 +190,15 @@ void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit) {
         const std::uint64_t writes = writes_to_tested(query, storage);
         note_writes(query, storage);
         ShardedVisit sharded(source, result_columns(query), *request.runner, visit);
-        run_search(search, request.pins, Goal::tuples, {[&](bool) { return sharded.make_gatherer(); }, true});
+        run_search(search, request.pins, Goal::tuples, {[&](bool) { return sharded.make_sink(); }, true});
         sharded.flush();
         refuse_tested_writes(query, storage, writes);
     });
 }
 
-void gather_tuples(const Request& request, FunctionRef<OwningPointer<Gatherer>()> make_gatherer) {
+void collect_tuples(const Request& request, FunctionRef<OwningPointer<TupleSink>()> make_sink) {
     const InParallelLoop loop(request.block);
-    const auto make = [&](bool) { return std::unique_ptr<Gatherer>(make_gatherer().release()); };
+    const auto make = [&](bool) { return std::unique_ptr<TupleSink>(make_sink().release()); };
     with_search(request, [&](const Search& search) { run_search(search, request.pins, Goal::tuples, {make}); });
 }
 

@@ -1,5 +1,4 @@
 #include "search.hpp"
-
 #include "planning/known_use.hpp"
 
 #include <shoal/kernel/detail/views/version_view.hpp>
@@ -13,7 +12,7 @@ double rounded(std::size_t count) noexcept { return static_cast<double>(std::bit
 
 void refuse_relations(const Storage& storage, const std::vector<const TypeInfo*>& components) {
     for (const TypeInfo* type : components) {
-        if (use_in(TypeView(storage), *type) == KnownUse::relation) {
+        if (const TypeView types(storage); types.is_relation(*type) && use_in(types, *type) == KnownUse::relation) {
             throw Error(
                 "a query takes " + name_of(*type) +
                 " for a component, but in this world it is a relation: name both its ends, of which one may be \"_\"");
@@ -42,7 +41,7 @@ std::uint64_t writes_to_tested(const CompiledQuery& query, const Storage& storag
 
 Search::Search(const CompiledQuery& query, SystemContext context)
     : query_(query), pattern_(query.pattern), storage_(*context.detail_state().storage),
-      entities_(RowView(storage_).entities()), runner_(context.runner()), sources_(pattern_.clauses.size()),
+      entities_(RowView(storage_).entities()), runner_(context.runner()),
       first_writes_to_tested_(writes_to_tested(query, storage_)) {
     for (const Clause& clause : pattern_.clauses) {
         refuse_relations(storage_, clause.filter.required);
@@ -52,8 +51,9 @@ Search::Search(const CompiledQuery& query, SystemContext context)
     for (const Nearness* nearness : query.indices) {
         held_.push_back(nearness->hold(context));
     }
-    LiveCounts counts{rounded(entities_.alive_count()), std::vector<ClauseCounts>(sources_.size())};
-    for (ClauseId id = 0; id < sources_.size(); ++id) {
+    LiveCounts counts{rounded(entities_.alive_count()), {}};
+    for (ClauseId id = 0; id < pattern_.clauses.size(); ++id) {
+        sources_.push_back({});
         const Clause& clause = pattern_.clauses[id];
         if (clause.kind == ClauseKind::near) {
             const auto found = std::ranges::find(query.indices, clause.term->nearness->index, &Nearness::index);
@@ -62,7 +62,7 @@ Search::Search(const CompiledQuery& query, SystemContext context)
                    clause.kind == ClauseKind::path) {
             sources_[id].links = links_of(storage_, clause.relation());
         }
-        counts.clauses[id] = counts_of(id);
+        counts.clauses.push_back(counts_of(id));
     }
     plans_ = query.plans_for(std::move(counts));
 }

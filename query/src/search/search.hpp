@@ -17,6 +17,9 @@ namespace shoal::detail {
 class Search {
 public:
     Search(const CompiledQuery& query, SystemContext context);
+    Search(const Search&) = delete;
+    Search& operator=(const Search&) = delete;
+    ~Search() { query_.release(rows_); }
 
     [[nodiscard]] const Pattern& pattern() const noexcept { return pattern_; }
     [[nodiscard]] const Storage& storage() const noexcept { return storage_; }
@@ -25,7 +28,7 @@ public:
     [[nodiscard]] const Chain& plan(SlotSet pinned, Goal goal) const { return plans_->plan(pattern_, pinned, goal); }
 
     [[nodiscard]] const SourceRows& rows(ClauseId clause) const noexcept { return *rows_[clause]; }
-    [[nodiscard]] const Nearness::Held& index(ClauseId clause) const noexcept { return *sources_[clause].index; }
+    [[nodiscard]] const HeldIndex& index(ClauseId clause) const noexcept { return *sources_[clause].index; }
     [[nodiscard]] const LinkView& relation(ClauseId clause) const noexcept { return sources_[clause].links; }
     [[nodiscard]] SortedLinkView links(LinkSide side) const { return relation(side.clause).sorted(side.end, runner_); }
     /// For all its runs to share. Null if a value that a clause reads may have been written between two of them.
@@ -34,7 +37,7 @@ public:
 private:
     struct Source {
         LinkView links;
-        const Nearness::Held* index = nullptr;
+        const HeldIndex* index = nullptr;
     };
 
     [[nodiscard]] ClauseCounts counts_of(ClauseId id) const noexcept;
@@ -44,9 +47,9 @@ private:
     const Storage& storage_;
     const EntityTable& entities_;
     const LoopRunner& runner_;
-    std::vector<SharedRows> rows_;
-    std::vector<OwningPointer<const Nearness::Held>> held_;
-    std::vector<Source> sources_;
+    ClauseRows rows_;
+    std::vector<OwningPointer<const HeldIndex>> held_;
+    SmallVector<Source, 8> sources_;
     std::shared_ptr<PlanCache> plans_;
     std::uint64_t first_writes_to_tested_;
     mutable PathCachePool path_caches_;

@@ -15,7 +15,7 @@ constexpr std::uint32_t stripes_per_shard = 4;
 
 } // namespace
 
-class ShardedVisit::Collector final : public Gatherer {
+class ShardedVisit::Collector final : public TupleSink {
 public:
     explicit Collector(ShardedVisit& visit) noexcept : visit_(visit) {}
 
@@ -34,7 +34,7 @@ public:
         }
         return true;
     }
-    bool hand_in() override {
+    bool commit() override {
         visit_.add(std::move(cells_), keys_);
         return true;
     }
@@ -45,14 +45,14 @@ private:
     KeyRange keys_;
 };
 
-std::unique_ptr<Gatherer> ShardedVisit::make_gatherer() { return std::make_unique<Collector>(*this); }
+std::unique_ptr<TupleSink> ShardedVisit::make_sink() { return std::make_unique<Collector>(*this); }
 
 void ShardedVisit::add(Buffer<std::uint32_t> cells, KeyRange keys) {
     if (cells.empty()) {
         return;
     }
     const std::size_t first = std::exchange(size_, size_ + (cells.size() / width()));
-    pieces_.push_back({std::move(cells), first});
+    tasks_.push_back({std::move(cells), first});
     keys_ = {std::min(keys_.lowest, keys.lowest), std::max(keys_.past_highest, keys.past_highest)};
     if (size_ >= std::clamp<std::size_t>(keys_.width(), smallest_wave, largest_wave)) {
         flush();
@@ -65,7 +65,7 @@ void ShardedVisit::flush() {
     }
     const std::size_t shards = std::bit_floor(std::clamp<std::size_t>(size_ / tuples_per_shard, 1, most_shards));
     sort_into(static_cast<std::uint32_t>(shards));
-    pieces_.clear();
+    tasks_.clear();
     size_ = 0;
     keys_ = {};
     runner_.run(shards, [this](std::size_t shard) { visit_shard(shard); });
@@ -78,9 +78,9 @@ void ShardedVisit::sort_into(std::uint32_t shards) {
         std::countr_zero(std::bit_floor(std::max(narrowest_stripe, keys_.width() / (shards * stripes_per_shard))));
     resize_for_overwrite(cells_, size_ * width);
     resize_for_overwrite(shard_of_, size_);
-    runner_.run(pieces_.size(), [&](std::size_t index) {
-        const Buffer<std::uint32_t> cells = std::move(pieces_[index].cells);
-        const std::size_t first = pieces_[index].first;
+    runner_.run(tasks_.size(), [&](std::size_t index) {
+        const Buffer<std::uint32_t> cells = std::move(tasks_[index].cells);
+        const std::size_t first = tasks_[index].first;
         std::ranges::copy(cells, &cells_[first * width]);
         for (std::size_t row = 0, count = cells.size() / width; row < count; ++row) {
             shard_of_[first + row] = (cells[(row * width) + key_column] >> stripe_bits) & (shards - 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "batch.hpp"
+#include "row_batch.hpp"
 
 #include <shoal/kernel/detail/support/bucket_sort.hpp>
 #include <shoal/query/detail/request.hpp>
@@ -14,14 +14,14 @@ public:
     ShardedVisit(SourceSlot key, SlotSet columns, const LoopRunner& runner, FunctionRef<void(Tuples)> visit) noexcept
         : key_(key), columns_(columns), runner_(runner), visit_(visit) {}
 
-    [[nodiscard]] std::unique_ptr<Gatherer> make_gatherer();
-    /// Visits those that have been handed in.
+    [[nodiscard]] std::unique_ptr<TupleSink> make_sink();
+    /// Visits those that have been committed.
     void flush();
 
 private:
     class Collector;
 
-    /// A piece's tuples, row by row.
+    /// A task's tuples, row by row.
     struct Rows {
         Buffer<std::uint32_t> cells;
         std::size_t first;
@@ -48,7 +48,7 @@ private:
     SlotSet columns_;
     const LoopRunner& runner_;
     FunctionRef<void(Tuples)> visit_;
-    std::vector<Rows> pieces_;
+    std::vector<Rows> tasks_;
     std::size_t size_ = 0;
     KeyRange keys_;
     Buffer<std::uint32_t> cells_;

@@ -1,33 +1,78 @@
 #include "source_rows.hpp"
 
 #include <shoal/kernel/detail/views/row_view.hpp>
+#include <shoal/kernel/detail/views/version_view.hpp>
+#include <shoal/kernel/markers.hpp>
 
-#include <numeric>
+#include <utility>
 
 namespace shoal::detail {
 
-SourceRows::SourceRows(const Storage& storage, const RowFilter& filter, ReaderHistory history)
-    : first_blocks_(RowView(storage).archetype_count(), not_found) {
-    match_.update(storage, filter);
-    for (const MatchedArchetype& matched : match_.archetypes()) {
-        first_blocks_[matched.archetype->index()] = static_cast<std::uint32_t>(matched.first_block);
+bool SourceRows::is_current(const Storage& storage) const noexcept {
+    return filter_.newer.empty() && version_ == VersionView(storage).structure();
+}
+
+void SourceRows::update(const Storage& storage, ReaderHistory history) {
+    const bool only_excludes = filter_.required.empty() && !filter_.selects_rows();
+    const std::uint32_t unmarked = only_excludes ? 0 : not_found;
+    version_ = 0;
+    for (const std::uint32_t index : std::exchange(marked_, {})) {
+        first_blocks_[index] = unmarked;
     }
-    if (!filter.selects_rows()) {
+    first_blocks_.resize(RowView(storage).archetype_count(), unmarked);
+    only_excludes ? find_excluded(storage) : find_matching(storage, history);
+    version_ = VersionView(storage).structure();
+}
+
+void SourceRows::mark(const Archetype& archetype, std::uint32_t first_block) {
+    marked_.push_back(archetype.index());
+    first_blocks_[archetype.index()] = first_block;
+}
+
+void SourceRows::find_excluded(const Storage& storage) {
+    const std::span<const TypeInfo* const> excluded = filter_.excluded;
+    // The last exclusion is the implied one of entities that are switched off.
+    for (std::size_t i = exclusions_.size(); i < excluded.size() + (filter_.includes_off ? 0 : 1); ++i) {
+        Exclusion exclusion;
+        exclusion.filter.required = {i < excluded.size() ? excluded[i] : &type_info_of<SwitchedOff>};
+        exclusion.filter.includes_off = true;
+        exclusions_.push_back(std::move(exclusion));
+    }
+    size_ = RowView(storage).entities().alive_count();
+    for (auto& [filter, match] : exclusions_) {
+        match.update(storage, filter);
+        for (const MatchedArchetype& matched : match.archetypes()) {
+            if (first_blocks_[matched.archetype->index()] != not_found) {
+                mark(*matched.archetype, not_found);
+                size_ -= matched.archetype->size();
+            }
+        }
+    }
+}
+
+void SourceRows::find_matching(const Storage& storage, ReaderHistory history) {
+    match_.update(storage, filter_);
+    for (const MatchedArchetype& matched : match_.archetypes()) {
+        mark(*matched.archetype, static_cast<std::uint32_t>(matched.first_block));
+    }
+    blocks_ = {};
+    if (!filter_.selects_rows()) {
         size_ = match_.row_count();
-        blocks_.resize(filter.required.empty() ? 0 : match_.block_count());
-        std::iota(blocks_.begin(), blocks_.end(), 0);
+        for (std::uint32_t block = 0; block < match_.block_count(); ++block) {
+            blocks_.push_back(block);
+        }
         return;
     }
-    const Since since(history, storage, filter, match_);
-    RowSelector selector;
-    selector.update(storage, filter, match_);
-    masks_.resize(match_.block_count());
+    const Since since(history, storage, filter_, match_);
+    selector_.update(storage, filter_, match_);
+    size_ = 0;
+    masks_.assign(match_.block_count(), RowMask{});
     for (const MatchedArchetype& matched : match_.archetypes()) {
         const auto live = [&](std::size_t first, std::size_t count) {
-            return selector.live_blocks(matched, first, count, since);
+            return selector_.live_blocks(matched, first, count, since);
         };
         for_each_live_block(0, matched.archetype->block_count(), live, [&](std::size_t block) {
-            const RowMask& mask = masks_[matched.first_block + block] = selector.select(matched, block, since);
+            const RowMask& mask = masks_[matched.first_block + block] = selector_.select(matched, block, since);
             if (!mask.none()) {
                 size_ += mask.count();
                 blocks_.push_back(static_cast<std::uint32_t>(matched.first_block + block));

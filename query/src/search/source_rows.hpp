@@ -1,5 +1,7 @@
 #pragma once
 
+#include "planning/small_vector.hpp"
+
 #include <shoal/kernel/detail/iteration/row_selector.hpp>
 #include <shoal/kernel/detail/views/sorted_link_view.hpp>
 
@@ -11,7 +13,13 @@ namespace shoal::detail {
 /// holds until the world's structure changes.
 class SourceRows {
 public:
-    SourceRows(const Storage& storage, const RowFilter& filter, ReaderHistory history);
+    /// The filter must outlive it.
+    explicit SourceRows(const RowFilter& filter) noexcept : filter_(filter) {}
+
+    /// Always false for a filter on changes, whose rows depend on the reader.
+    [[nodiscard]] bool is_current(const Storage& storage) const noexcept;
+    /// Every call takes the same world. It costs nothing for archetypes that an earlier call has ruled out.
+    void update(const Storage& storage, ReaderHistory history);
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     /// Those that have such a row. None if the filter requires nothing, since no scan uses that.
@@ -26,12 +34,29 @@ public:
     }
 
 private:
+    /// The archetypes that have one of the components that the filter excludes.
+    struct Exclusion {
+        RowFilter filter;
+        Match match;
+    };
+
+    void mark(const Archetype& archetype, std::uint32_t first_block);
+    void find_excluded(const Storage& storage);
+    void find_matching(const Storage& storage, ReaderHistory history);
+
+    const RowFilter& filter_;
+    std::uint64_t version_ = 0;
     Match match_;
+    RowSelector selector_;
+    /// These stand in for `match_` if the filter only excludes, since nearly all archetypes would pass it.
+    std::vector<Exclusion> exclusions_;
+    /// The archetypes whose entries in `first_blocks_` the last update has set.
+    SmallVector<std::uint32_t, 16> marked_;
     /// By archetype index, and `not_found` for one that doesn't match.
     std::vector<std::uint32_t> first_blocks_;
     /// By block. Empty if all rows of a matching archetype pass.
     std::vector<RowMask> masks_;
-    std::vector<std::uint32_t> blocks_;
+    SmallVector<std::uint32_t, 16> blocks_;
     std::size_t size_ = 0;
 };
 

@@ -1,7 +1,6 @@
 // Recursive descent, by the grammar in the manual's page on queries.
 
 #include "parser.hpp"
-
 #include "lexer.hpp"
 #include "planning/comparison.hpp"
 
@@ -241,7 +240,7 @@ private:
         return lexer_.accept("*") ? TermKind::path_or_same : TermKind::link;
     }
 
-    Term typed_term(TermKind kind, const Token& name, std::vector<std::string> sources) {
+    Term typed_term(TermKind kind, const Token& name, SourceNames sources) {
         const QueryName& found = find(name);
         const std::string text(name.text);
         if (found.nearness) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <shoal/query/detail/term.hpp>
+#include "term.hpp"
+
 #include <shoal/query/query_names.hpp>
 
 #include <string_view>

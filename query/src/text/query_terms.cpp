@@ -1,4 +1,5 @@
 #include "parser.hpp"
+#include "planning/compiled_query.hpp"
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/query/query_terms.hpp>
@@ -46,6 +47,13 @@ Terms near_terms(std::shared_ptr<const Nearness> nearness, const std::string& ce
 using detail::Outcomes;
 using detail::TermKind;
 
+QueryTerms::QueryTerms() noexcept = default;
+QueryTerms::QueryTerms(const QueryTerms& other) = default;
+QueryTerms::QueryTerms(QueryTerms&& other) noexcept = default;
+QueryTerms& QueryTerms::operator=(const QueryTerms& other) = default;
+QueryTerms& QueryTerms::operator=(QueryTerms&& other) noexcept = default;
+QueryTerms::~QueryTerms() = default;
+
 QueryTerms QueryTerms::parse(std::string_view text, const QueryNames& names) {
     return QueryTerms().add_all(detail::parse_terms(text, names));
 }
@@ -81,7 +89,9 @@ QueryTerms& QueryTerms::any_of(const std::vector<QueryTerms>& alternatives) {
     return groups.size() == 1 ? add_all(groups.front()) : add(group_term(TermKind::any, std::move(groups)));
 }
 
-QueryTerms& QueryTerms::add(detail::Term term) {
+QueryTerms& QueryTerms::add(detail::Term&& term) {
+    constexpr std::size_t usual_count = 4;
+    terms_.reserve(usual_count);
     terms_.push_back(std::move(term));
     return *this;
 }
@@ -91,14 +101,39 @@ QueryTerms& QueryTerms::add_all(const detail::Terms& terms) {
     return *this;
 }
 
-QueryTerms& QueryTerms::add_test(detail::Term test, const std::vector<std::string>& sources) {
-    test.sources = sources;
-    test.label = "where";
+void QueryTerms::add_component(TermKind kind, const ComponentType& type, const std::string& source) {
+    add({kind, {source}, {type}});
+}
+
+QueryTerms& QueryTerms::add_link(TermKind kind, const ComponentType& relation, const std::string& source,
+                                 const std::string& target) {
+    return add({kind, {source, target}, {relation}});
+}
+
+QueryTerms& QueryTerms::add_test(detail::RowTest test, const std::vector<ComponentType>& types,
+                                 const std::vector<std::string>& sources) {
+    detail::Term term{.kind = TermKind::test, .label = "where", .test = std::move(test)};
+    term.sources.append(sources);
+    term.types.append(types);
     for (std::size_t i = 0; i < sources.size(); ++i) {
-        add({TermKind::has, {sources[i]}, {test.types[i]}});
-        test.label.append(1, ' ').append(test.types[i].name());
+        add_component(TermKind::has, types[i], sources[i]);
+        term.label.append(1, ' ').append(types[i].name());
     }
-    return add(std::move(test));
+    return add(std::move(term));
+}
+
+QueryTerms& QueryTerms::add_payload_test(detail::RowTest test, const ComponentType& relation, const std::string& source,
+                                         const std::string& target) {
+    add_link(TermKind::link, relation, source, target);
+    return add({.kind = TermKind::test,
+                .sources = {source, target},
+                .label = "where " + relation.name(),
+                .test = std::move(test)});
+}
+
+QueryTerms& QueryTerms::add_near(std::shared_ptr<const detail::Nearness> nearness, const std::string& centre,
+                                 const std::string& member, double radius) {
+    return add_all(detail::near_terms(std::move(nearness), centre, member, radius));
 }
 
 Query<> QueryTerms::query() const { return Query<>(detail::compile(terms_, {})); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,7 +26,7 @@ inline std::size_t edits_between(std::string_view a, std::string_view b) {
 }
 
 /// `known` must not be empty. Of several names that are equally near, the first in the alphabet is returned.
-inline std::string nearest_spelling(std::string_view wanted, const std::vector<std::string>& known) {
+inline std::string nearest_spelling(std::string_view wanted, std::span<const std::string> known) {
     return std::ranges::min(known, {},
                             [&](const std::string& name) { return std::pair(edits_between(wanted, name), name); });
 }

@@ -69,7 +69,7 @@ public:
             "a sum's term returns a number, or a type with `+=`");
         detail::WideSum<Sum> total{};
         const detail::ResultReader<Selected...> reader = make_reader();
-        detail::gather_tuples(request_, [&]() -> detail::OwningPointer<detail::Gatherer> {
+        detail::collect_tuples(request_, [&]() -> detail::OwningPointer<detail::TupleSink> {
             return detail::make_owned<PartialSum<Term, Sum, detail::Isa>>(reader, term, total);
         });
         return detail::checked_result(total, [] { return "a query's sum"; });
@@ -96,7 +96,7 @@ public:
 
 private:
     template <class Term, class Sum, class Isa>
-    class PartialSum final : public detail::Gatherer {
+    class PartialSum final : public detail::TupleSink {
     public:
         PartialSum(const detail::ResultReader<Selected...>& reader, const Term& term, detail::WideSum<Sum>& total)
             : reader_(reader), term_(term), total_(total) {}
@@ -108,7 +108,7 @@ private:
             part_.add_sum(sum);
             return goes_on;
         }
-        bool hand_in() override {
+        bool commit() override {
             total_.add_sum(part_);
             return true;
         }

@@ -40,8 +40,8 @@ public:
     /// Lets text say `name($centre, $member, radius)`.
     template <detail::AnyIndex Index, class Isa = detail::Isa>
     QueryNames& add_index(std::string name) {
-        names_.push_back({std::move(name), ComponentType::of<Index>(), detail::KnownUse::either,
-                          std::make_shared<detail::IndexNearness<Index, Isa>>()});
+        names_.push_back(
+            {std::move(name), ComponentType::of<Index>(), detail::KnownUse::either, detail::nearness_of<Index, Isa>()});
         return *this;
     }
 

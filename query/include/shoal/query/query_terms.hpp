@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/query/detail/predicates.hpp>
+#include <shoal/query/detail/terms.hpp>
 #include <shoal/query/query.hpp>
 #include <shoal/query/query_names.hpp>
 
@@ -13,6 +13,13 @@ namespace shoal {
 /// Conditions that must all hold, in no order. Each names its sources, and one name is one entity throughout.
 class QueryTerms {
 public:
+    QueryTerms() noexcept;
+    QueryTerms(const QueryTerms& other);
+    QueryTerms(QueryTerms&& other) noexcept;
+    QueryTerms& operator=(const QueryTerms& other);
+    QueryTerms& operator=(QueryTerms&& other) noexcept;
+    ~QueryTerms();
+
     /// Throws if the text is not a query. The message shows the column.
     [[nodiscard]] static QueryTerms parse(std::string_view text, const QueryNames& names);
 
@@ -46,38 +53,34 @@ public:
                       "`where` needs the name of a source for each of its predicate's parameters");
         return add_test(detail::component_test<Predicate, Isa>(std::move(predicate), Arguments{},
                                                                std::make_index_sequence<Arguments::size>{}),
-                        {std::string(sources)...});
+                        detail::types_taken(Arguments{}), {std::string(sources)...});
     }
 
     /// Either end may be "_", for any entity.
     template <detail::Value R>
     QueryTerms& related(const std::string& source, const std::string& target) {
-        return add({detail::TermKind::link, {source, target}, {ComponentType::of<R>()}});
+        return add_link(detail::TermKind::link, ComponentType::of<R>(), source, target);
     }
     /// By a link whose payload passes, as in `where`.
     template <detail::Value R, std::predicate<const R&> Predicate, class Isa = detail::Isa>
     QueryTerms& related(const std::string& source, const std::string& target, Predicate predicate) {
-        return related<R>(source, target)
-            .add({.kind = detail::TermKind::test,
-                  .sources = {source, target},
-                  .label = "where " + ComponentType::of<R>().name(),
-                  .test = detail::payload_test<R, Isa>(std::move(predicate))});
+        return add_payload_test(detail::payload_test<R, Isa>(std::move(predicate)), ComponentType::of<R>(), source,
+                                target);
     }
     /// By one link or more.
     template <detail::Value R>
     QueryTerms& reaches(const std::string& source, const std::string& target) {
-        return add({detail::TermKind::path, {source, target}, {ComponentType::of<R>()}});
+        return add_link(detail::TermKind::path, ComponentType::of<R>(), source, target);
     }
     template <detail::Value R>
     QueryTerms& is_or_reaches(const std::string& source, const std::string& target) {
-        return add({detail::TermKind::path_or_same, {source, target}, {ComponentType::of<R>()}});
+        return add_link(detail::TermKind::path_or_same, ComponentType::of<R>(), source, target);
     }
 
     /// `member` is in the index, and at most `radius` from `centre`, which has the index's position component.
     template <detail::AnyIndex Index, class Isa = detail::Isa>
     QueryTerms& near(const std::string& centre, const std::string& member, double radius) {
-        return add_all(
-            detail::near_terms(std::make_shared<detail::IndexNearness<Index, Isa>>(), centre, member, radius));
+        return add_near(detail::nearness_of<Index, Isa>(), centre, member, radius);
     }
 
     QueryTerms& same(const std::string& a, const std::string& b);
@@ -98,13 +101,22 @@ public:
 private:
     template <detail::Value... Types>
     QueryTerms& add_each(detail::TermKind kind, const std::string& source) {
-        return add_all({{kind, {source}, {ComponentType::of<Types>()}}...});
+        (add_component(kind, ComponentType::of<Types>(), source), ...);
+        return *this;
     }
-    QueryTerms& add(detail::Term term);
-    QueryTerms& add_all(const detail::Terms& terms);
-    QueryTerms& add_test(detail::Term test, const std::vector<std::string>& sources);
+    void add_component(detail::TermKind kind, const ComponentType& type, const std::string& source);
+    QueryTerms& add_link(detail::TermKind kind, const ComponentType& relation, const std::string& source,
+                         const std::string& target);
+    QueryTerms& add_test(detail::RowTest test, const std::vector<ComponentType>& types,
+                         const std::vector<std::string>& sources);
+    QueryTerms& add_payload_test(detail::RowTest test, const ComponentType& relation, const std::string& source,
+                                 const std::string& target);
+    QueryTerms& add_near(std::shared_ptr<const detail::Nearness> nearness, const std::string& centre,
+                         const std::string& member, double radius);
+    QueryTerms& add(detail::Term&& term);
+    QueryTerms& add_all(const std::vector<detail::Term>& terms);
 
-    detail::Terms terms_;
+    std::vector<detail::Term> terms_;
 };
 
 } // namespace shoal

@@ -2,12 +2,14 @@
 
 // The untyped core of a query, as the typed layer calls it.
 
+#include <shoal/kernel/component_type.hpp>
 #include <shoal/kernel/parameter.hpp>
-#include <shoal/query/detail/term.hpp>
+#include <shoal/query/detail/tuples.hpp>
 
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace shoal::detail {
 
@@ -33,7 +35,6 @@ struct ResultSlots {
 
 using SharedQuery = std::shared_ptr<const CompiledQuery>;
 
-[[nodiscard]] SharedQuery compile(Terms terms, std::vector<Selection> selections);
 [[nodiscard]] SharedQuery compile_with(const CompiledQuery& query, Selection selection);
 /// Those that are in its results, in the order of their first mention.
 [[nodiscard]] std::vector<std::string> source_names(const CompiledQuery& query);
@@ -45,18 +46,18 @@ struct Pins {
     std::array<Entity, most_sources> entities{};
 };
 
-/// Gathers the tuples of one piece of a search.
-class Gatherer {
+/// Gathers the tuples of one task of a search.
+class TupleSink {
 public:
-    Gatherer() = default;
-    Gatherer(const Gatherer&) = delete;
-    Gatherer& operator=(const Gatherer&) = delete;
-    virtual ~Gatherer() = default;
+    TupleSink() = default;
+    TupleSink(const TupleSink&) = delete;
+    TupleSink& operator=(const TupleSink&) = delete;
+    virtual ~TupleSink() = default;
 
     /// On any thread. False ends the search.
     virtual bool take(Tuples tuples) = 0;
-    /// On the caller's thread, once all earlier pieces have been handed in. False ends the search.
-    virtual bool hand_in() = 0;
+    /// On the caller's thread, once all earlier tasks have been committed. False ends the search.
+    virtual bool commit() = 0;
 };
 
 struct Request {
@@ -80,8 +81,8 @@ void set_since(Request& request, ChangeTick since);
 void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit);
 /// Calls `visit` from several threads, but for one written entity in order and from one at a time.
 void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit);
-/// The pieces are the same on any number of threads.
-void gather_tuples(const Request& request, FunctionRef<OwningPointer<Gatherer>()> make_gatherer);
+/// The tasks are the same on any number of threads.
+void collect_tuples(const Request& request, FunctionRef<OwningPointer<TupleSink>()> make_sink);
 [[nodiscard]] std::uint64_t count_tuples(const Request& request);
 [[nodiscard]] bool any_tuple(const Request& request);
 [[nodiscard]] std::string explain(const Request& request, bool for_counting);

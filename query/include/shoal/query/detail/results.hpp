@@ -108,29 +108,20 @@ struct ComponentResult : ValueResult<Taken, T> {
     ComponentView component;
 };
 
-template <Value T>
-struct Result<const T&> : ComponentResult<const T&, T, false> {
-    using ComponentResult<const T&, T, false>::ComponentResult;
-};
-template <Value T>
-struct Result<const T*> : ComponentResult<const T*, T, false> {
-    using ComponentResult<const T*, T, false>::ComponentResult;
-};
-template <Value T>
-struct Result<T&> : ComponentResult<T&, T, true> {
-    using ComponentResult<T&, T, true>::ComponentResult;
-};
-template <Value T>
-struct Result<T*> : ComponentResult<T*, T, true> {
-    using ComponentResult<T*, T, true>::ComponentResult;
-};
-template <Value T>
-struct Result<Mut<T>> : ComponentResult<Mut<T>, T, true> {
-    using ComponentResult<Mut<T>, T, true>::ComponentResult;
-};
-
 template <class Taken>
 using Pointee = std::remove_pointer_t<std::remove_reference_t<Taken>>;
+
+template <class Taken>
+    requires(std::is_pointer_v<Taken> || std::is_lvalue_reference_v<Taken>) &&
+            Value<std::remove_const_t<Pointee<Taken>>>
+struct Result<Taken> : ComponentResult<Taken, std::remove_const_t<Pointee<Taken>>, !std::is_const_v<Pointee<Taken>>> {
+    using Result::ComponentResult::ComponentResult;
+};
+
+template <Value T>
+struct Result<Mut<T>> : ComponentResult<Mut<T>, T, true> {
+    using Result::ComponentResult::ComponentResult;
+};
 
 template <class Taken>
 struct Result<PayloadOf<Taken>> : ValueResult<Taken, std::remove_const_t<Pointee<Taken>>> {
@@ -193,12 +184,7 @@ private:
     template <std::size_t Index, class... Earlier>
     [[nodiscard]] bool pass_from(Tuples tuples, std::size_t row, auto& visitor, Earlier&... earlier) const {
         if constexpr (Index == sizeof...(Selected)) {
-            if constexpr (std::is_void_v<decltype(visitor(earlier...))>) {
-                visitor(earlier...);
-                return true;
-            } else {
-                return visitor(earlier...);
-            }
+            return visit_and_continue([&] { return visitor(earlier...); });
         } else {
             return std::get<Index>(results_).pass(
                 storage_, entity_or_null(entities_, tuples.column(slots_[Index].first)[row]),

@@ -8,7 +8,7 @@ namespace shoal::detail {
 
 /// Calls a visitor that returns nothing, or false to stop. Returns whether to go on.
 template <class Visitor, class... Args>
-bool visit_and_continue(Visitor& visitor, const Args&... args) {
+bool visit_and_continue(Visitor&& visitor, const Args&... args) {
     if constexpr (std::is_void_v<std::invoke_result_t<Visitor&, const Args&...>>) {
         visitor(args...);
         return true;

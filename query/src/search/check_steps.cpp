@@ -1,6 +1,6 @@
 // The steps that keep some of their rows.
 
-#include "machine.hpp"
+#include "plan_runner.hpp"
 
 #include <numeric>
 
@@ -11,7 +11,7 @@ constexpr std::size_t most_cached_slots = 65'536;
 
 } // namespace
 
-Machine::Flow Machine::check(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::check(const Step& step, RowBatch& batch) {
     if (step.action >= Action::check_none) {
         return check_nested(step, batch);
     }
@@ -52,9 +52,9 @@ Machine::Flow Machine::check(const Step& step, Batch& batch) {
     return leave(step, batch);
 }
 
-Machine::Flow Machine::check_test(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::check_test(const Step& step, RowBatch& batch) {
     const Clause& clause = search_.pattern().clauses[step.clause];
-    std::vector<const std::uint32_t*> columns;
+    SmallVector<const std::uint32_t*, 4> columns;
     std::ranges::transform(clause.slots, std::back_inserter(columns),
                            [&](SourceSlot slot) { return batch.column(slot); });
     std::array<bool, batch_rows> passes;
@@ -65,7 +65,7 @@ Machine::Flow Machine::check_test(const Step& step, Batch& batch) {
 }
 
 /// It asks the index, so that a pair at the very edge gets the answer that `find_near` would give.
-Machine::Flow Machine::check_near(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::check_near(const Step& step, RowBatch& batch) {
     const Clause& clause = search_.pattern().clauses[step.clause];
     Buffer<std::uint32_t> found;
     std::uint32_t centre = not_found;
@@ -77,7 +77,7 @@ Machine::Flow Machine::check_near(const Step& step, Batch& batch) {
     });
 }
 
-Machine::Flow Machine::check_nested(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::check_nested(const Step& step, RowBatch& batch) {
     // Which witness comes first must not depend on the other rows of a batch.
     const std::size_t longest_slice = step.action == Action::check_first_witness ? 1 : 128;
     return tally_in_slices(step, batch, longest_slice, [&](std::size_t first, std::span<std::uint64_t> tallies) {
@@ -92,14 +92,15 @@ Machine::Flow Machine::check_nested(const Step& step, Batch& batch) {
     });
 }
 
-void Machine::run_nested(const Step& step, const Batch& batch, std::size_t first, std::span<std::uint64_t> tallies) {
+void PlanRunner::run_nested(const Step& step, const RowBatch& batch, std::size_t first,
+                            std::span<std::uint64_t> tallies) {
     std::ranges::fill(tallies, 0);
     const Nested nested{tallies.data(), step.action != Action::multiply,
                         step.action == Action::check_first_witness ? &batch : nullptr, first, step.slots};
     const Nested* const outer = std::exchange(nested_, &nested);
     Frame frame(*this);
     for (const SharedChain& chain : step.chains) {
-        Batch& rows = frame.batch;
+        RowBatch& rows = frame.batch;
         rows.copy(batch, first, first + tallies.size(), slot_bit(slots_.origin) - 1);
         std::iota(rows.column(slots_.origin), rows.column(slots_.origin) + rows.size, 0);
         rows.live |= slot_bit(slots_.origin);

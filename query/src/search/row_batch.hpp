@@ -21,7 +21,7 @@ struct ExtraSlots {
 };
 
 /// Rows of bindings. It belongs to the step that it was last given to, which may change it in place.
-struct Batch {
+struct RowBatch {
     [[nodiscard]] std::uint32_t* column(std::size_t slot) const noexcept { return cells + (slot * column_stride); }
     [[nodiscard]] bool has(std::size_t slot) const noexcept { return (live & slot_bit(slot)) != 0; }
 
@@ -50,7 +50,7 @@ struct Batch {
     }
 
     /// Takes some rows and columns of another.
-    void copy(const Batch& from, std::size_t first, std::size_t last, SlotSet columns) noexcept {
+    void copy(const RowBatch& from, std::size_t first, std::size_t last, SlotSet columns) noexcept {
         live = from.live & columns;
         size = last - first;
         for_each_slot(live, [&](SourceSlot slot) { std::copy_n(from.column(slot) + first, size, column(slot)); });

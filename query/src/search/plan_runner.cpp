@@ -1,43 +1,41 @@
-#include "machine.hpp"
+#include "plan_runner.hpp"
 
 namespace shoal::detail {
 
-Machine::Frame::Frame(Machine& machine) : batch{nullptr}, machine_(machine) {
-    if (machine.frames_in_use_ == machine.frames_.size()) {
-        reserve_more(machine.frames_, 8);
-        machine.frames_.emplace_back(allocate(machine.slots_.count * column_stride * sizeof(std::uint32_t)));
+PlanRunner::Frame::Frame(PlanRunner& plan_runner) : batch{nullptr}, plan_runner_(plan_runner) {
+    if (plan_runner.frames_in_use_ == plan_runner.frames_.size()) {
+        plan_runner.frames_.push_back(allocate_owned(plan_runner.slots_.count * column_stride * sizeof(std::uint32_t)));
     }
-    batch.cells = reinterpret_cast<std::uint32_t*>(machine.frames_[machine.frames_in_use_++].get());
+    batch.cells = reinterpret_cast<std::uint32_t*>(plan_runner.frames_[plan_runner.frames_in_use_++].get());
 }
 
-bool Machine::start(const Chain& plan, const Pins& pins, std::vector<Piece>& rest) {
+bool PlanRunner::start(const Chain& plan, const Pins& pins, std::vector<SearchTask>& rest) {
     rest_ = &rest;
     budget_ = work_at_start;
     Frame frame(*this);
     frame.batch.live = pins.slots;
     frame.batch.size = 1;
     for_each_slot(pins.slots, [&](SourceSlot slot) { *frame.batch.column(slot) = pins.entities[slot].index; });
-    return end_piece(enter(plan.steps.front(), frame.batch));
+    return end_task(enter(plan.steps.front(), frame.batch));
 }
 
-bool Machine::resume(const Piece& piece, std::vector<Piece>& rest) {
+bool PlanRunner::resume(const SearchTask& task, std::vector<SearchTask>& rest) {
     rest_ = &rest;
-    piece_ = &piece;
+    task_ = &task;
     Frame frame(*this);
-    piece.load(frame.batch);
-    return end_piece(piece.list.empty() ? enter(*piece.step, frame.batch)
-                                        : bind_part(*piece.step, frame.batch, piece.list));
+    task.load(frame.batch);
+    return end_task(task.list.empty() ? enter(*task.step, frame.batch) : bind_part(*task.step, frame.batch, task.list));
 }
 
-/// A piece that throws never gets here, and so passes on no cache that is half filled.
-bool Machine::end_piece(Flow flow) {
+/// A task that throws never gets here, and so passes on no cache that is half filled.
+bool PlanRunner::end_task(Flow flow) {
     if (path_cache_) {
         path_caches_.give_back(std::move(path_cache_));
     }
     return flow != Flow::stop;
 }
 
-Machine::Flow Machine::enter(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::enter(const Step& step, RowBatch& batch) {
     work_ += batch.size + 16;
     switch (step.action) {
     case Action::fork:
@@ -55,7 +53,7 @@ Machine::Flow Machine::enter(const Step& step, Batch& batch) {
     }
 }
 
-Machine::Flow Machine::leave(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::leave(const Step& step, RowBatch& batch) {
     if (rows_by_step_ != nullptr) [[unlikely]] {
         (*rows_by_step_)[&step] += batch.size;
     }
@@ -63,7 +61,7 @@ Machine::Flow Machine::leave(const Step& step, Batch& batch) {
     return flow == Flow::go && is_spent() ? Flow::pause : flow;
 }
 
-Machine::Flow Machine::fork(const Step& step, const Batch& batch) {
+PlanRunner::Flow PlanRunner::fork(const Step& step, const RowBatch& batch) {
     Frame frame(*this);
     Flow flow = Flow::go;
     for (const std::size_t offset : step.branches) {
@@ -78,19 +76,19 @@ Machine::Flow Machine::fork(const Step& step, const Batch& batch) {
     return flow;
 }
 
-Machine::Flow Machine::finish(const Batch& batch) {
+PlanRunner::Flow PlanRunner::finish(const RowBatch& batch) {
     if (nested_ == nullptr) {
         if (!batch.has(slots_.weight)) {
-            return gatherer_.take({batch.cells, batch.size}) ? Flow::go : Flow::stop;
+            return sink_.take({batch.cells, batch.size}) ? Flow::go : Flow::stop;
         }
         // Only a count or a test for any tuple has weights, and those read no cell.
         std::uint64_t tuples = 0;
         for (std::size_t row = 0; row < batch.size; ++row) {
             tuples = checked_sum(tuples, batch.weight(slots_, row));
         }
-        return gatherer_.take({nullptr, tuples}) ? Flow::go : Flow::stop;
+        return sink_.take({nullptr, tuples}) ? Flow::go : Flow::stop;
     }
-    if (const Batch* witness = nested_->witness) {
+    if (const RowBatch* witness = nested_->witness) {
         bool is_same = true;
         for_each_slot(nested_->witness_slots, [&](SourceSlot slot) {
             is_same = is_same && *batch.column(slot) == witness->column(slot)[nested_->witness_row];
@@ -106,30 +104,30 @@ Machine::Flow Machine::finish(const Batch& batch) {
     return Flow::go;
 }
 
-void Machine::defer_rows(const Step& step, const Batch& batch, std::size_t first, std::size_t done) {
+void PlanRunner::defer_rows(const Step& step, const RowBatch& batch, std::size_t first, std::size_t done) {
     if (first < batch.size) {
-        add_in_parts(piece_of(&step, batch, first, batch.size), per_piece(done), *rest_);
+        add_in_parts(make_task(&step, batch, first, batch.size), per_task(done), *rest_);
     }
 }
 
-void Machine::defer_list(const Step& step, const Batch& batch, std::size_t row, Indices list, std::size_t done) {
+void PlanRunner::defer_list(const Step& step, const RowBatch& batch, std::size_t row, Indices list, std::size_t done) {
     if (done == list.size()) {
         return;
     }
-    Piece piece = piece_of(&step, batch, row, row + 1);
-    if (piece_ != nullptr && list.data() == piece_->list.data()) {
-        piece.list_memory = piece_->list_memory;
-        piece.list = list.subspan(done);
+    SearchTask task = make_task(&step, batch, row, row + 1);
+    if (task_ != nullptr && list.data() == task_->list.data()) {
+        task.list_memory = task_->list_memory;
+        task.list = list.subspan(done);
     } else {
-        piece.list_memory =
+        task.list_memory =
             std::make_shared<Buffer<std::uint32_t>>(list.begin() + static_cast<std::ptrdiff_t>(done), list.end());
-        piece.list = *piece.list_memory;
+        task.list = *task.list_memory;
     }
-    add_in_parts(piece, per_piece(done), *rest_);
+    add_in_parts(task, per_task(done), *rest_);
 }
 
-Machine::Flow Machine::tally_in_slices(const Step& step, Batch& batch, std::size_t longest_slice,
-                                       FunctionRef<void(std::size_t, std::span<std::uint64_t>)> tally) {
+PlanRunner::Flow PlanRunner::tally_in_slices(const Step& step, RowBatch& batch, std::size_t longest_slice,
+                                             FunctionRef<void(std::size_t, std::span<std::uint64_t>)> tally) {
     std::array<std::uint64_t, batch_rows> tallies;
     std::size_t done = 0;
     for (std::size_t slice = 1; done < batch.size && (done == 0 || !is_spent());
@@ -139,9 +137,9 @@ Machine::Flow Machine::tally_in_slices(const Step& step, Batch& batch, std::size
         done += part.size();
     }
     // The batch is about to be changed, but what later steps leave undone comes first.
-    std::vector<Piece> later;
+    std::vector<SearchTask> later;
     if (done < batch.size) {
-        add_in_parts(piece_of(&step, batch, done, batch.size), per_piece(done), later);
+        add_in_parts(make_task(&step, batch, done, batch.size), per_task(done), later);
     }
     batch.size = done;
     if (step.weighs) {

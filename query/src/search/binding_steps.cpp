@@ -1,23 +1,24 @@
 // The steps that bind a source. Each finds a list of values for each row.
 
-#include "machine.hpp"
+#include "plan_runner.hpp"
 
 namespace shoal::detail {
 
 /// Fills batches with a row for each value of each list.
-class Machine::Expansion {
+class PlanRunner::Expansion {
 public:
-    Expansion(Machine& machine, const Step& step, const Batch& from)
-        : machine_(machine), step_(step), from_(from), frame_(machine), carried_(from.live & ~slot_bit(step.slot)) {}
+    Expansion(PlanRunner& plan_runner, const Step& step, const RowBatch& from)
+        : plan_runner_(plan_runner), step_(step), from_(from), frame_(plan_runner),
+          carried_(from.live & ~slot_bit(step.slot)) {}
 
     Flow run(const std::invocable<std::size_t> auto& list_of) {
         for (std::size_t row = 0; row < from_.size; ++row) {
             Flow flow = is_settled(row) ? Flow::go : add(row, list_of(row));
-            if (flow == Flow::go && machine_.is_spent()) [[unlikely]] {
+            if (flow == Flow::go && plan_runner_.is_spent()) [[unlikely]] {
                 flow = flush();
             }
             if (flow != Flow::go) [[unlikely]] {
-                machine_.defer_rows(step_, from_, flow == Flow::pause ? row + 1 : from_.size, row + 1);
+                plan_runner_.defer_rows(step_, from_, flow == Flow::pause ? row + 1 : from_.size, row + 1);
                 return flow;
             }
         }
@@ -26,13 +27,13 @@ public:
 
 private:
     [[nodiscard]] bool is_settled(std::size_t row) const noexcept {
-        const Nested* nested = machine_.nested_;
+        const Nested* nested = plan_runner_.nested_;
         return nested != nullptr && nested->needs_just_one &&
-               nested->tallies[from_.column(machine_.slots_.origin)[row]] != 0;
+               nested->tallies[from_.column(plan_runner_.slots_.origin)[row]] != 0;
     }
 
     Flow add(std::size_t row, Indices list) {
-        machine_.work_ += 2;
+        plan_runner_.work_ += 2;
         for (std::size_t done = 0; done < list.size();) {
             const std::size_t count = std::min(list.size() - done, batch_rows - filled_);
             append(row, list.data() + done, count);
@@ -40,7 +41,7 @@ private:
             if (filled_ == batch_rows) {
                 const Flow flow = flush();
                 if (flow == Flow::pause) {
-                    machine_.defer_list(step_, from_, row, list, done);
+                    plan_runner_.defer_list(step_, from_, row, list, done);
                 }
                 if (flow != Flow::go || is_settled(row)) {
                     return flow;
@@ -65,30 +66,31 @@ private:
     }
 
     Flow flush() {
-        Batch& batch = frame_.batch;
+        RowBatch& batch = frame_.batch;
         batch.size = std::exchange(filled_, 0);
         batch.live = carried_ | slot_bit(step_.slot);
-        return machine_.leave(step_, batch);
+        return plan_runner_.leave(step_, batch);
     }
 
-    Machine& machine_;
+    PlanRunner& plan_runner_;
     const Step& step_;
-    const Batch& from_;
+    const RowBatch& from_;
     Frame frame_;
 
     SlotSet carried_;
     std::size_t filled_ = 0;
 };
 
-Machine::Flow Machine::bind_each(const Step& step, Batch& batch, const std::invocable<std::size_t> auto& list_of) {
+PlanRunner::Flow PlanRunner::bind_each(const Step& step, RowBatch& batch,
+                                       const std::invocable<std::size_t> auto& list_of) {
     if (step.only_counts) {
         return tally_rows(step, batch, [&](std::size_t row) { return list_of(row).size(); });
     }
     return Expansion(*this, step, batch).run(list_of);
 }
 
-Machine::Flow Machine::bind_lazily(const Step& step, const Batch& batch,
-                                   FunctionRef<PartialList(std::size_t, std::size_t)> list_of) {
+PlanRunner::Flow PlanRunner::bind_lazily(const Step& step, const RowBatch& batch,
+                                         FunctionRef<PartialList(std::size_t, std::size_t)> list_of) {
     if (nested_ == nullptr || !nested_->needs_just_one || nested_->witness != nullptr) {
         return Expansion(*this, step, batch).run([&](std::size_t row) { return list_of(row, SIZE_MAX).indices; });
     }
@@ -106,11 +108,11 @@ Machine::Flow Machine::bind_lazily(const Step& step, const Batch& batch,
     return flow;
 }
 
-Machine::Flow Machine::bind_part(const Step& step, const Batch& batch, Indices list) {
+PlanRunner::Flow PlanRunner::bind_part(const Step& step, const RowBatch& batch, Indices list) {
     return Expansion(*this, step, batch).run([list](std::size_t) { return list; });
 }
 
-Machine::Flow Machine::bind(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::bind(const Step& step, RowBatch& batch) {
     const Clause& clause = search_.pattern().clauses[step.clause];
     switch (step.action) {
     case Action::follow:
@@ -130,7 +132,7 @@ Machine::Flow Machine::bind(const Step& step, Batch& batch) {
     }
 }
 
-Machine::Flow Machine::scan(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::scan(const Step& step, RowBatch& batch) {
     if (step.only_counts) {
         const std::size_t count = step.sides.empty()
                                       ? search_.rows(step.clause).size()
@@ -159,7 +161,7 @@ Machine::Flow Machine::scan(const Step& step, Batch& batch) {
     });
 }
 
-Machine::Flow Machine::follow(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::follow(const Step& step, RowBatch& batch) {
     const LinkSide side = step.sides[0];
     std::uint32_t* targets = batch.column(step.slot);
     batch.live |= slot_bit(step.slot);
@@ -169,7 +171,7 @@ Machine::Flow Machine::follow(const Step& step, Batch& batch) {
     return leave(step, batch);
 }
 
-Machine::Flow Machine::expand(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::expand(const Step& step, RowBatch& batch) {
     if (step.sides.size() == 1) {
         return bind_each(step, batch,
                          [links = search_.links(step.sides[0]),
@@ -188,7 +190,7 @@ Machine::Flow Machine::expand(const Step& step, Batch& batch) {
     });
 }
 
-Machine::Flow Machine::find_near(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::find_near(const Step& step, RowBatch& batch) {
     Buffer<std::uint32_t> found;
     const std::uint32_t* centres = batch.column(search_.pattern().clauses[step.clause].slots[0]);
     const auto list_of = [&](std::size_t row, std::size_t limit) {
@@ -202,8 +204,8 @@ Machine::Flow Machine::find_near(const Step& step, Batch& batch) {
 }
 
 /// Sorted, so that the order doesn't depend on when the index was last rebuilt.
-PartialList Machine::near_list(const Step& step, std::uint32_t centre, std::size_t limit,
-                               Buffer<std::uint32_t>& found) {
+PartialList PlanRunner::near_list(const Step& step, std::uint32_t centre, std::size_t limit,
+                                  Buffer<std::uint32_t>& found) {
     // Each lookup has a fixed cost, so cutting an ordinary list short would lose more than it could save.
     const std::size_t most = std::max<std::size_t>(limit, 64);
     found.clear();

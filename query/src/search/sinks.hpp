@@ -1,20 +1,20 @@
 #pragma once
 
-#include "batch.hpp"
+#include "row_batch.hpp"
 
 #include <shoal/query/detail/request.hpp>
 
 namespace shoal::detail {
 
-class Counter final : public Gatherer {
+class CountingSink final : public TupleSink {
 public:
-    Counter(std::uint64_t& total, bool needs_just_one) noexcept : total_(total), needs_just_one_(needs_just_one) {}
+    CountingSink(std::uint64_t& total, bool needs_just_one) noexcept : total_(total), needs_just_one_(needs_just_one) {}
 
     bool take(Tuples tuples) override {
         part_ = checked_sum(part_, tuples.size);
         return !needs_just_one_;
     }
-    bool hand_in() override {
+    bool commit() override {
         total_ = checked_sum(total_, part_);
         return true;
     }
@@ -27,22 +27,22 @@ private:
 
 using TupleVisit = FunctionRef<bool(Tuples)>;
 
-/// For a piece that runs in its turn.
-class DirectVisitor final : public Gatherer {
+/// For a task that runs in its turn.
+class VisitingSink final : public TupleSink {
 public:
-    explicit DirectVisitor(TupleVisit visit) noexcept : visit_(visit) {}
+    explicit VisitingSink(TupleVisit visit) noexcept : visit_(visit) {}
 
     bool take(Tuples tuples) override { return visit_(tuples); }
-    bool hand_in() override { return true; }
+    bool commit() override { return true; }
 
 private:
     TupleVisit visit_;
 };
 
-/// For a piece that runs ahead of its turn.
-class DelayedVisitor final : public Gatherer {
+/// For a task that runs ahead of its turn.
+class BufferingSink final : public TupleSink {
 public:
-    DelayedVisitor(TupleVisit visit, SlotSet columns) noexcept : visit_(visit), columns_(columns) {}
+    BufferingSink(TupleVisit visit, SlotSet columns) noexcept : visit_(visit), columns_(columns) {}
 
     bool take(Tuples tuples) override {
         Buffer<std::uint32_t>& saved =
@@ -53,7 +53,7 @@ public:
         return true;
     }
 
-    bool hand_in() override {
+    bool commit() override {
         Buffer<std::uint32_t> cells(static_cast<std::size_t>(std::bit_width(columns_)) * column_stride);
         return std::ranges::all_of(batches_, [&](const Buffer<std::uint32_t>& saved) {
             const std::size_t size = saved.front();

@@ -2,42 +2,19 @@
 
 // A query as it was written, by the builder or in text.
 
-#include <shoal/kernel/component_type.hpp>
-#include <shoal/query/detail/tuples.hpp>
+#include "planning/small_vector.hpp"
 
-#include <functional>
+#include <shoal/kernel/component_type.hpp>
+#include <shoal/query/detail/terms.hpp>
+
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 namespace shoal::detail {
 
-class Nearness;
-class Storage;
-
 inline constexpr std::size_t most_terms = 64;
 inline constexpr std::size_t most_nesting = 8;
-
-enum class TermKind : std::uint8_t {
-    has,
-    lacks,
-    added,
-    changed,
-    on_or_off,
-    pinned,
-    link,
-    /// One link or more.
-    path,
-    path_or_same,
-    order,
-    near,
-    test,
-    none,
-    optional,
-    any,
-};
 
 /// The outcomes of a comparison that pass it, as bits. NaN is unordered.
 struct Outcomes {
@@ -48,18 +25,15 @@ struct Outcomes {
     static constexpr unsigned not_equal = less | greater | unordered;
 };
 
-/// Sets a flag for each row, from one column for each of the term's sources. A value that is absent fails.
-using RowTest = std::function<void(const Storage&, std::span<const std::uint32_t* const>, std::span<bool>)>;
-
-struct Term;
 using Terms = std::vector<Term>;
+using SourceNames = SmallVector<std::string, 2>;
 
 // NOLINTBEGIN(readability-redundant-member-init): the braces let members be left out with no warning.
 struct Term {
     TermKind kind;
-    std::vector<std::string> sources{};
+    SourceNames sources{};
     /// Its component or relation, or all the components that a test reads.
-    std::vector<ComponentType> types{};
+    SmallVector<ComponentType, 2> types{};
     unsigned outcomes = 0;
     /// How a test or a nearness is shown.
     std::string label{};

@@ -1,7 +1,7 @@
 // The steps that follow paths. A row first walks a short way by itself, which is all that most relations need. Longer
 // paths overlap, so rows share what is known of those.
 
-#include "machine.hpp"
+#include "plan_runner.hpp"
 
 namespace shoal::detail {
 namespace {
@@ -15,7 +15,7 @@ bool includes_start(const Pattern& pattern, const Step& step) noexcept {
 
 } // namespace
 
-Machine::Flow Machine::walk(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::walk(const Step& step, RowBatch& batch) {
     Walk walk(search_.links(step.sides[0]), includes_start(search_.pattern(), step));
     const std::uint32_t* starts = batch.column(step.sides[0].from);
     if (step.only_counts) {
@@ -41,7 +41,7 @@ Machine::Flow Machine::walk(const Step& step, Batch& batch) {
     });
 }
 
-PathEnds& Machine::ends_from(const Step& step, std::uint32_t start) {
+PathEnds& PlanRunner::ends_from(const Step& step, std::uint32_t start) {
     const LinkSide side = step.sides[0];
     const bool never_rejoins = search_.relation(side.clause).is_exclusive();
     PathEnds& ends =
@@ -52,8 +52,8 @@ PathEnds& Machine::ends_from(const Step& step, std::uint32_t start) {
     return ends;
 }
 
-/// Which piece comes to an entity first depends on the threads, so nothing of this is counted.
-void Machine::test_ends(const Step& step, Indices entities, std::span<std::uint64_t> passes) {
+/// Which task comes to an entity first depends on the threads, so nothing of this is counted.
+void PlanRunner::test_ends(const Step& step, Indices entities, std::span<std::uint64_t> passes) {
     if (!step.end_test) {
         std::ranges::fill(passes, 1);
         return;
@@ -69,7 +69,7 @@ void Machine::test_ends(const Step& step, Indices entities, std::span<std::uint6
     work_ = work;
 }
 
-Machine::Flow Machine::check_path(const Step& step, Batch& batch) {
+PlanRunner::Flow PlanRunner::check_path(const Step& step, RowBatch& batch) {
     // What a long path really costs depends on the cache, and so on the threads.
     constexpr std::size_t work_per_long_path = 1000;
     const Clause& clause = search_.pattern().clauses[step.clause];
@@ -88,7 +88,7 @@ Machine::Flow Machine::check_path(const Step& step, Batch& batch) {
     });
 }
 
-PathCache& Machine::path_cache() {
+PathCache& PlanRunner::path_cache() {
     if (!path_cache_) {
         path_cache_ = path_caches_.take();
     }

@@ -1,0 +1,102 @@
+#pragma once
+
+// A vector that keeps its first few elements inside itself. A query is made of many lists of one or two elements, and
+// allocating each would be most of the time that it takes to build and plan one.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace shoal::detail {
+
+template <class T, std::size_t Inline>
+class SmallVector {
+public:
+    using value_type = T;
+
+    // NOLINTNEXTLINE(modernize-use-equals-default,clang-analyzer-optin.cplusplus.UninitializedObject): it zeroes
+    // nothing.
+    SmallVector() noexcept {}
+    SmallVector(std::initializer_list<T> values) : SmallVector() { append(values); }
+    SmallVector(const SmallVector& other) : SmallVector() { append(other); }
+    SmallVector(SmallVector&& other) noexcept(std::is_nothrow_move_constructible_v<T>) : SmallVector() { take(other); }
+    SmallVector& operator=(const SmallVector& other) { // NOLINT(bugprone-unhandled-self-assignment): it copies first.
+        *this = SmallVector(other);
+        return *this;
+    }
+    SmallVector& operator=(SmallVector&& other) noexcept(std::is_nothrow_move_constructible_v<T>) {
+        if (this != &other) {
+            reset();
+            take(other);
+        }
+        return *this;
+    }
+    ~SmallVector() { reset(); }
+
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+    [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+    [[nodiscard]] T* begin() noexcept { return data_; }
+    [[nodiscard]] T* end() noexcept { return data_ + size_; }
+    [[nodiscard]] const T* begin() const noexcept { return data_; }
+    [[nodiscard]] const T* end() const noexcept { return data_ + size_; }
+    [[nodiscard]] T& operator[](std::size_t index) noexcept { return data_[index]; }
+    [[nodiscard]] const T& operator[](std::size_t index) const noexcept { return data_[index]; }
+    [[nodiscard]] const T& front() const noexcept { return data_[0]; }
+    [[nodiscard]] const T& back() const noexcept { return data_[size_ - 1]; }
+
+    void push_back(T value) {
+        if (size_ == capacity_) [[unlikely]] {
+            grow();
+        }
+        std::construct_at(end(), std::move(value));
+        ++size_;
+    }
+    template <std::ranges::input_range Values>
+    void append(const Values& values) {
+        for (const T& value : values) {
+            push_back(value);
+        }
+    }
+
+    friend bool operator==(const SmallVector& a, const SmallVector& b) { return std::ranges::equal(a, b); }
+
+private:
+    [[nodiscard]] T* inline_data() noexcept { return reinterpret_cast<T*>(inline_.data()); }
+
+    void grow() {
+        SmallVector grown;
+        grown.data_ = std::allocator<T>().allocate(2 * capacity_);
+        grown.capacity_ = 2 * capacity_;
+        std::uninitialized_move(begin(), end(), grown.data_);
+        grown.size_ = size_;
+        *this = std::move(grown);
+    }
+    /// This vector must be empty, and own no memory.
+    void take(SmallVector& other) {
+        if (other.capacity_ == Inline) {
+            std::uninitialized_move(other.begin(), other.end(), data_);
+            size_ = other.size_;
+        } else {
+            data_ = std::exchange(other.data_, other.inline_data());
+            size_ = std::exchange(other.size_, 0);
+            capacity_ = std::exchange(other.capacity_, Inline);
+        }
+    }
+    void reset() noexcept {
+        std::destroy_n(data_, std::exchange(size_, 0));
+        if (capacity_ != Inline) {
+            std::allocator<T>().deallocate(std::exchange(data_, inline_data()), std::exchange(capacity_, Inline));
+        }
+    }
+
+    alignas(T) std::array<std::byte, Inline * sizeof(T)> inline_; // NOLINT(bugprone-sizeof-expression)
+    T* data_ = inline_data();
+    std::size_t size_ = 0;
+    std::size_t capacity_ = Inline;
+};
+
+} // namespace shoal::detail
