@@ -1,5 +1,7 @@
 #pragma once
 
+// The index that finds loops in an exclusive relation, whose links form a forest.
+
 #include <shoal/kernel/detail/support/address_map.hpp>
 #include <shoal/kernel/detail/support/paged_array.hpp>
 
@@ -11,12 +13,12 @@ namespace shoal::detail {
 /// ordered by depth, so every call takes amortised logarithmic time at any depth.
 class LinkCutForest {
 public:
-    /// Comes before any other call with that index.
+    /// It must be called before any other function is given that index.
     void reserve(std::uint32_t node) { nodes_.reserve(node); }
 
-    /// `child` is a root, and not that of `parent`.
+    /// `child` must be a root, and not the root of `parent`.
     void link(std::uint32_t child, std::uint32_t parent) noexcept;
-    /// Makes it a root, unless it is one.
+    /// Detaches a node from its parent, if it has one.
     void cut(std::uint32_t child) noexcept;
     /// A node counts as its own ancestor.
     [[nodiscard]] bool is_ancestor(std::uint32_t ancestor, std::uint32_t node) noexcept;
@@ -25,9 +27,9 @@ private:
     enum Side : std::uint8_t { shallower, deeper };
 
     struct Node {
-        /// In the splay tree. For the top of one, it is the node from which its path hangs.
+        /// The parent in the splay tree. For the top of a splay tree, it is the node from which its path hangs.
         std::uint32_t parent = not_found;
-        /// By `Side`.
+        /// The children in the splay tree, by `Side`.
         std::array<std::uint32_t, 2> children{not_found, not_found};
     };
 

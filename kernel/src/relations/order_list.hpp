@@ -1,5 +1,7 @@
 #pragma once
 
+// The order-maintenance list in which `TopologicalOrder` keeps its entities.
+
 #include <shoal/kernel/detail/support/address_map.hpp>
 #include <shoal/kernel/detail/support/paged_array.hpp>
 
@@ -12,11 +14,11 @@ public:
     /// Stands before the first item and after the last.
     static constexpr std::uint32_t head = not_found;
 
-    /// Comes before an index is put in the list.
+    /// It must be called before an index is put in the list.
     void reserve(std::uint32_t item) { nodes_.reserve(item); }
 
     [[nodiscard]] bool contains(std::uint32_t item) const noexcept { return nodes_.get(item).is_listed; }
-    /// Ascends along the list, and holds until the next move.
+    /// Returns a number that ascends along the list. It is valid until the next move.
     [[nodiscard]] std::uint64_t position(std::uint32_t item) const noexcept {
         return nodes_.get(item).label - head_.label;
     }
@@ -35,7 +37,7 @@ private:
     };
 
     [[nodiscard]] Node& node(std::uint32_t item) noexcept { return item == head ? head_ : nodes_[item]; }
-    /// All the way round if the two are one.
+    /// Returns the distance between two labels, which is the whole circle from a node to itself.
     [[nodiscard]] std::uint64_t distance(std::uint32_t from, std::uint32_t to) noexcept;
     void remove(std::uint32_t item) noexcept;
     void make_gap_after(std::uint32_t place) noexcept;

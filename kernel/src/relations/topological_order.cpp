@@ -110,7 +110,7 @@ bool TopologicalOrder::fronts_meet(const DyingTest& is_dying) {
     return false;
 }
 
-/// All that the fronts have finished with gathers at the place where the forward one stopped.
+/// Moves all the entities that the fronts have finished with to the place where the forward front stopped.
 void TopologicalOrder::reorder(std::uint32_t source) {
     if (forward_.is_exhausted() || list_.position(source) < list_.position(forward_.next())) {
         for (std::uint32_t place = source; const std::uint32_t index : forward_.short_of(source)) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The index that finds loops in an acyclic relation that is not exclusive.
+
 #include "order_list.hpp"
 
 #include <shoal/kernel/detail/relations/link_table.hpp>
@@ -13,7 +15,8 @@ class TopologicalOrder {
 public:
     TopologicalOrder(const LinkTable& table, const DyingTest& is_dying);
 
-    /// Puts the source before the target. False, with no link's order changed, if the target leads to the source.
+    /// Moves the source before the target. If the target leads to the source, it returns false and keeps every link's
+    /// order.
     [[nodiscard]] bool admit(Entity source, Entity target, const DyingTest& is_dying);
 
 private:
@@ -40,7 +43,7 @@ private:
             LinkId link;
         };
 
-        /// Ascends in the direction of the search.
+        /// Returns a key that ascends in the direction of the search.
         [[nodiscard]] std::uint64_t key_of(std::uint32_t index) const noexcept {
             return end_ == as_source ? list_.position(index) : ~list_.position(index);
         }

@@ -1,5 +1,7 @@
 #pragma once
 
+// A checked query, with its caches of rows and plans.
+
 #include "plan.hpp"
 #include "search/source_rows.hpp"
 
@@ -66,7 +68,7 @@ public:
     std::vector<ComponentType> read;
     std::vector<ComponentType> written;
     std::vector<TickUse> ticks;
-    /// One for each index.
+    /// Each spatial index that the query uses is listed once.
     std::vector<const Nearness*> indices;
 
 private:

@@ -10,13 +10,13 @@ namespace {
 constexpr double per_list = 4;
 constexpr double per_column_copied = 0.3;
 constexpr double per_path_link = 8;
-/// A path may be far longer than it is taken to be. That costs a walk in proportion, and a check of two ends little.
+/// A walk is weighted by this when links could bind its source instead, since a path may be far longer than estimated.
 constexpr double long_path_risk = 32;
 constexpr double per_lookup = 100;
 constexpr double per_test = 10;
 constexpr double per_nested_row = 4;
 constexpr double members_per_lookup = 16;
-/// Of a test whose outcome nothing tells.
+/// The share of rows that is taken to pass a test of which nothing is known.
 constexpr double even_odds = 0.5;
 /// A nested search is not cut into tasks, so a few large ones would leave threads idle.
 constexpr double fewest_parallel_rows = 64;
@@ -64,7 +64,8 @@ private:
         progress_.rows *= step_.only_counts ? std::min(1.0, rows_per_row) : rows_per_row;
     }
 
-    /// The chance that a source has any one of the `values` that a clause allows it. It is 1 if it isn't bound yet.
+    /// Limits a source to `values` distinct entities. Returns the chance that it is any given one of them, or 1 if it
+    /// isn't bound yet.
     double narrow(SourceSlot slot, double values) noexcept {
         const double before = std::exchange(progress_.distinct[slot], values);
         if (before == 0) {
@@ -74,7 +75,7 @@ private:
         return 1 / std::max({1.0, before, values});
     }
 
-    /// Of one load from a table by a source's index.
+    /// Returns the cost of one load from a table at a source's index.
     [[nodiscard]] double reach(SourceSlot slot) const noexcept {
         const double values = (progress_.scanned & slot_bit(slot)) != 0 ? 0 : progress_.distinct[slot];
         // Past a core's own cache, ever less of the table stays in the shared one.

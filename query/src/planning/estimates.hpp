@@ -1,8 +1,8 @@
 #pragma once
 
-// The planner's moves, and what each is expected to cost and to leave. A source's values under one clause are taken to
-// lie among its values under any clause that allows more. Then the rows that some clauses leave don't depend on their
-// order, so two ways to the same clauses differ only in cost.
+// The planner's cost model: what each move is expected to cost, and how many rows it leaves. It assumes containment: a
+// source's values under one clause lie among its values under any clause that allows more. The rows that a set of
+// clauses leaves then don't depend on their order, so two ways to the same set differ only in cost.
 
 #include "plan.hpp"
 
@@ -24,7 +24,7 @@ struct Move {
 struct Progress {
     ClauseSet remaining;
     SlotSet bound = 0;
-    /// Their rows come in about the order of their indices.
+    /// The sources that a scan has bound, whose rows come roughly in the order of their indices.
     SlotSet scanned = 0;
     double rows = 1;
     double cost = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Prints a plan, for `Matches::explain`.
+
 #include "search/plan_runner.hpp"
 
 #include <string>

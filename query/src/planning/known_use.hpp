@@ -1,5 +1,7 @@
 #pragma once
 
+// Tells whether a world uses a type as a component or as a relation.
+
 #include <shoal/kernel/detail/views/type_view.hpp>
 #include <shoal/query/query_names.hpp>
 

@@ -1,4 +1,4 @@
-// What a plan can do next.
+// Lists the moves that a partial plan can make next.
 
 #include "planner.hpp"
 

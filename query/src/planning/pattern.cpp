@@ -152,7 +152,7 @@ private:
 
     struct Mentions {
         SlotSet all = 0;
-        /// By a plain term, or by more than one group.
+        /// The sources that a plain term names, or that more than one group does.
         SlotSet shared = 0;
     };
 

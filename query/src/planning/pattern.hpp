@@ -31,10 +31,10 @@ void for_each_slot(SlotSet set, const std::invocable<SourceSlot> auto& visit) {
 }
 
 enum class ClauseKind : std::uint8_t {
-    /// All that one group says of one source's own row.
+    /// All of a group's terms about one source's own components.
     filter,
     link,
-    /// It has some link at `end`.
+    /// The source has some link at `end`.
     linked,
     path,
     order,
@@ -48,9 +48,9 @@ enum class ClauseKind : std::uint8_t {
 struct Clause {
     ClauseKind kind = ClauseKind::filter;
     std::string text;
-    /// In the order of the term's.
+    /// The clause's sources, in the order in which its term names them.
     SourceSlots slots;
-    /// Those that it shares with the group that it stands in.
+    /// The sources that the clause shares with the group that it stands in.
     SlotSet uses = 0;
     /// Null for a filter.
     const Term* term = nullptr;
@@ -59,7 +59,7 @@ struct Clause {
     std::vector<GroupId> groups;
 
     [[nodiscard]] const TypeInfo& relation() const noexcept { return term->types.front().detail_info(); }
-    /// It only leaves out what is switched off.
+    /// Whether it is a filter that only leaves out entities that are switched off.
     [[nodiscard]] bool is_bare_filter() const noexcept {
         return kind == ClauseKind::filter && filter.required.empty() && filter.excluded.empty();
     }
@@ -69,15 +69,15 @@ struct ClauseGroup {
     SmallVector<ClauseId, 8> clauses;
     /// The sources that it must bind, and that nothing outside it names.
     SlotSet own = 0;
-    /// Those, and the ones of its optional groups.
+    /// Its own sources, and those of its optional groups.
     SlotSet shown = 0;
 };
 
-/// It points into the terms that it was made from.
+/// A pattern points into the terms that it was made from.
 struct Pattern {
     static constexpr GroupId root = 0;
 
-    /// By slot.
+    /// The sources' names, by slot.
     SmallVector<std::string, 4> names;
     /// The sources of a tuple, in the order of their first mention.
     SourceSlots columns;

@@ -14,16 +14,15 @@ namespace shoal::detail {
 enum class Goal : std::uint8_t { tuples, count, any };
 
 enum class Action : std::uint8_t {
-    // These bind `slot`. A scan takes two steps: the first gives the numbers of blocks, or of groups of indices, and
-    // the
-    // second replaces each by its entities. So a scan can be cut into tasks like any other list.
+    // These bind `slot`. A scan takes two steps: the first lists the numbers of blocks, or of groups of indices, and
+    // the second replaces each by its entities. So a scan can be cut into tasks like any other list.
     list_blocks,
     scan_block,
     list_groups,
     scan_group,
-    /// The one target of an exclusive relation.
+    /// Binds the one target of an exclusive relation.
     follow,
-    /// What all of `sides` have in common.
+    /// Binds the entities that the lists of all `sides` have in common.
     expand,
     walk,
     find_near,
@@ -36,12 +35,13 @@ enum class Action : std::uint8_t {
     check_near,
     check_order,
     check_test,
-    /// Whether one of `chains` finds anything.
+    /// These two test whether any of `chains` finds a tuple.
     check_none,
     check_any,
-    /// Of the ways in which an alternative's own `slots` can be bound, it keeps the one that `chains[0]` finds first.
+    /// Removes duplicates: of the ways to bind an alternative's own `slots`, it keeps the one that `chains[0]` finds
+    /// first.
     check_first_witness,
-    /// By what `chains[0]` counts, or for an optional group by 1 if that is 0.
+    /// Multiplies a row's weight by what `chains[0]` counts, or for an optional group by 1 if that is 0.
     multiply,
 
     /// Gives its rows to each of `branches`, which all end at a `merge`.
@@ -78,10 +78,10 @@ struct Step {
     SharedChain end_test{};
     std::vector<SharedChain> chains{};
     SlotSet slots = 0;
-    /// How many steps ahead.
+    /// How many steps ahead the next one is.
     std::size_t next = 1;
     std::vector<std::size_t> branches{};
-    /// How many leave it for each row that enters the chain.
+    /// The estimate of how many rows leave the step, for each row that enters the chain.
     double rows = 0;
     /// In how many forks it stands.
     std::size_t depth = 0;
@@ -89,7 +89,7 @@ struct Step {
 // NOLINTEND(readability-redundant-member-init)
 
 struct Chain {
-    /// The last is `finish`.
+    /// The last step is `finish`.
     std::vector<Step> steps;
     double cost;
 };
@@ -98,7 +98,7 @@ struct Chain {
 struct ClauseCounts {
     /// Its rows, links or members. For a filter that only leaves out what is switched off, how many that is.
     double size = 0;
-    /// By `LinkEnd`.
+    /// How many entities have a link at each end, by `LinkEnd`.
     std::array<double, 2> linked{};
     bool is_exclusive = false;
 
@@ -112,7 +112,7 @@ struct LiveCounts {
     friend bool operator==(const LiveCounts&, const LiveCounts&) = default;
 };
 
-/// A pure function of its arguments.
+/// The plan depends on these arguments alone.
 [[nodiscard]] SharedChain make_plan(const Pattern& pattern, const LiveCounts& counts, SlotSet pinned, Goal goal);
 
 } // namespace shoal::detail

@@ -1,4 +1,4 @@
-// Which sources a group can bind.
+// Works out which sources each group of a query can bind, and refuses a query that leaves one unbound.
 
 #include "pattern.hpp"
 

@@ -1,6 +1,6 @@
-// Rounds: the first few tasks that wait run in parallel, each for one budget at most. What they leave goes in behind
-// them, and all that is finished at the front is committed. So a hub's work spreads, at whichever step it lies, and
-// nothing is searched twice.
+// The driver works in rounds. The first few waiting tasks run in parallel, each for at most one budget of work. What
+// they leave undone is queued right behind them, and the finished tasks at the front are committed. So the work of a
+// hub is spread over the threads at whichever step it arises, and nothing is searched twice.
 
 #include "driver.hpp"
 
@@ -33,11 +33,12 @@ public:
 private:
     struct Job {
         SearchTask task;
-        /// Set once it has run.
+        /// The sink is set once the task has run.
         std::unique_ptr<TupleSink> sink;
         std::vector<SearchTask> rest;
         bool goes_on = true;
-        /// Thrown in its turn, so that a search that stops before it ends alike on any number of threads.
+        /// It is rethrown when the task is committed, so a search that stops earlier ends alike on any number of
+        /// threads.
         std::exception_ptr error;
     };
     using Place = std::list<Job>::iterator;
@@ -103,7 +104,7 @@ private:
     PathCachePool& path_caches_;
     std::size_t threads_;
     std::list<Job> jobs_;
-    /// Those that have run, and are not committed yet.
+    /// Counts the tasks that have run, and are not committed yet.
     std::size_t waiting_ = 0;
 };
 

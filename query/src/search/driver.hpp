@@ -1,13 +1,16 @@
 #pragma once
 
+// Runs the tasks of a search in parallel, and commits their results in order.
+
 #include "plan_runner.hpp"
 
 namespace shoal::detail {
 
 struct SinkFactory {
-    /// Its argument says that the task runs on the caller's thread, after all earlier ones were committed.
+    /// Makes one task's sink. Its argument is true if the task runs on the caller's thread, after all earlier ones were
+    /// committed.
     FunctionRef<std::unique_ptr<TupleSink>(bool)> make_sink;
-    /// Sinks keep their tuples, so fewer tasks may run ahead.
+    /// The sinks buffer their tuples, so fewer tasks may run ahead.
     bool keeps_tuples = false;
     /// If set, the search runs on the caller's thread alone.
     RowsByStep* rows_by_step = nullptr;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Filters a column with no branch.
+
 #include <array>
 #include <concepts>
 #include <cstddef>

@@ -11,7 +11,8 @@
 
 namespace shoal::detail {
 
-/// It reads up to `SortedLinkView::slack` indices past the list's end. Most lists are short, and cost no branch.
+/// Searches a sorted list. It reads up to `SortedLinkView::slack` indices past the end, so a short list takes no
+/// branch.
 inline bool contains(Indices list, std::uint32_t index) noexcept {
     using Vector = xsimd::batch<std::int32_t>;
     constexpr std::size_t window = std::max<std::size_t>(8, Vector::size);
@@ -69,7 +70,7 @@ public:
     void start_at(std::uint32_t start, std::size_t& work);
     /// A list that is cut short is not empty.
     PartialList list(std::uint32_t start, std::size_t most_steps, std::size_t& work);
-    /// Empty if `most_steps` did not settle it.
+    /// Returns nothing if `most_steps` did not settle the question.
     std::optional<bool> reaches(std::uint32_t start, std::uint32_t goal, std::size_t most_steps, std::size_t& work);
 
 private:
@@ -79,7 +80,7 @@ private:
     SortedLinkView links_;
     bool includes_start_;
     std::uint32_t start_ = not_found;
-    /// The links of those before `followed_` have been added.
+    /// The entities reached so far. The links of those before `followed_` have been followed.
     std::vector<std::uint32_t> reached_;
     std::size_t followed_ = 0;
     std::size_t steps_ = 0;

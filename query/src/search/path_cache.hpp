@@ -1,5 +1,7 @@
 #pragma once
 
+// What a search remembers about long paths, so that rows can share the work of following them.
+
 #include "path_ends.hpp"
 #include "planning/plan.hpp"
 #include "reachability.hpp"

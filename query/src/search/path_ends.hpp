@@ -1,5 +1,7 @@
 #pragma once
 
+// Lists and counts the far ends of long paths, over the strongly connected components of a relation.
+
 #include "lists.hpp"
 #include "strong_components.hpp"
 
@@ -19,7 +21,7 @@ public:
     PathEnds(SortedLinkView links, bool includes_start, bool never_rejoins) noexcept
         : components_(links), includes_start_(includes_start), never_rejoins_(never_rejoins) {}
 
-    /// Comes before the other calls with that start.
+    /// It must be called before `list` or `count` with that start.
     void explore(std::uint32_t start, Test test);
 
     /// At most `limit`, with each end after those that lie on the way to it. The list holds until the next call.
@@ -27,7 +29,7 @@ public:
     std::size_t count(std::uint32_t start, std::size_t& work);
 
 private:
-    /// Of one component.
+    /// What is known of one strongly connected component.
     struct Summary {
         /// Where its part of `ends_`, and of `stops_`, begins. It lasts up to the next one's.
         std::size_t first_end;
@@ -40,7 +42,7 @@ private:
     [[nodiscard]] Indices ends_in(std::uint32_t component) const noexcept;
     /// The first components beyond it that hold an end, or at which many ways part.
     [[nodiscard]] Indices stops_after(std::uint32_t component) const noexcept;
-    /// Those that `start` reaches without leaving its component.
+    /// Returns the ends that `start` reaches without leaving its component.
     [[nodiscard]] Indices own_ends(std::uint32_t start) const noexcept;
     /// Adds it to `queue_`, unless this round has.
     bool enqueue(std::uint32_t component);
@@ -49,7 +51,7 @@ private:
     StrongComponents components_;
     bool includes_start_;
     bool never_rejoins_;
-    /// By component, and one more.
+    /// There is a summary for each component, and one more that ends the last.
     std::vector<Summary> summaries_{{0, 0}};
     std::vector<std::uint32_t> ends_;
     std::vector<std::uint32_t> stops_;

@@ -27,7 +27,7 @@ bool PlanRunner::resume(const SearchTask& task, std::vector<SearchTask>& rest) {
     return end_task(task.list.empty() ? enter(*task.step, frame.batch) : bind_part(*task.step, frame.batch, task.list));
 }
 
-/// A task that throws never gets here, and so passes on no cache that is half filled.
+/// Returns the path cache to its pool. A task that throws never gets here, so no half-filled cache is reused.
 bool PlanRunner::end_task(Flow flow) {
     if (path_cache_) {
         path_caches_.give_back(std::move(path_cache_));

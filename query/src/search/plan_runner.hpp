@@ -1,7 +1,8 @@
 #pragma once
 
-// Runs one task. It backtracks a batch at a time: a step hands each full batch to the next, and goes on when that call
-// returns. So each step is a tight loop over columns, and memory is one batch per step whatever the number of tuples.
+// Runs one task of a search. It backtracks a batch at a time: a step hands each full batch to the next step, and goes
+// on when that call returns. So each step is a tight loop over columns, and memory is one batch per step however many
+// tuples there are.
 
 #include "keep_passing.hpp"
 #include "lists.hpp"
@@ -45,7 +46,7 @@ private:
 
     /// A search that is nested in a step, and runs to its end.
     struct Nested {
-        /// By origin, how many tuples it has found.
+        /// How many tuples it has found for each outer row.
         std::uint64_t* tallies;
         bool needs_just_one;
         /// If set, it ends at its first tuple, which counts only if it equals this row in `witness_slots`.
@@ -57,12 +58,12 @@ private:
     class Expansion;
 
     [[nodiscard]] bool is_spent() const noexcept { return nested_ == nullptr && work_ >= budget_; }
-    /// From how many this one's budget sufficed for, to how many a task's will.
+    /// Scales the number of rows that this run's budget sufficed for to the budget of a whole task.
     [[nodiscard]] std::size_t per_task(std::size_t done) const noexcept { return done * (work_per_task / budget_); }
 
     bool end_task(Flow flow);
     Flow enter(const Step& step, RowBatch& batch);
-    /// Hands on what a step made.
+    /// Passes a step's output to the next step.
     Flow leave(const Step& step, RowBatch& batch);
     Flow fork(const Step& step, const RowBatch& batch);
     Flow finish(const RowBatch& batch);
@@ -116,12 +117,12 @@ private:
 
     /// About 100 microseconds, since one unit is one row in one step.
     static constexpr std::size_t work_per_task = 100'000;
-    /// The other threads wait for the start.
+    /// The first task is shorter, since the other threads wait for it.
     static constexpr std::size_t work_at_start = work_per_task / 8;
 
     const Search& search_;
     PathCachePool& path_caches_;
-    /// Null until a path turns out to be long.
+    /// It is null until a path turns out to be long.
     std::unique_ptr<PathCache> path_cache_;
     ExtraSlots slots_;
     TupleSink& sink_;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Tests whether one given entity reaches another, in a relation with long paths.
+
 #include "lists.hpp"
 #include "strong_components.hpp"
 
@@ -18,7 +20,7 @@ public:
     bool reaches(std::uint32_t source, std::uint32_t target);
 
 private:
-    /// Of one component.
+    /// A strongly connected component's place in the spanning forest.
     struct Node {
         /// The length of the longest path from it. Its parent is the next on that path.
         std::uint32_t depth;
@@ -31,7 +33,7 @@ private:
 
     static constexpr std::size_t kept_walks = 8;
 
-    /// Empty if the forest can't tell.
+    /// Returns nothing if the forest can't tell.
     [[nodiscard]] std::optional<bool> ask_forest(std::uint32_t source, std::uint32_t target);
     void add_node(std::uint32_t component);
     Walk& walk_from(std::uint32_t start, LinkEnd end);
@@ -40,7 +42,7 @@ private:
     const LoopRunner& runner_;
     StrongComponents components_;
     std::vector<Node> nodes_;
-    /// By `LinkEnd`, with the last used in front.
+    /// The recent walks from each end, with the most recent in front.
     std::array<std::vector<Walk>, 2> walks_;
     /// What the walks have cost.
     std::size_t work_ = 0;

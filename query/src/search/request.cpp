@@ -1,4 +1,4 @@
-// The calls of `Matches`, and what keeps them safe.
+// The untyped calls behind `Matches`, and the checks that keep a visitor's writes from changing the results.
 
 #include "driver.hpp"
 #include "planning/explain.hpp"
@@ -112,7 +112,8 @@ SourceSlot updated_source(const CompiledQuery& query) {
     return source;
 }
 
-/// Each selection is a copy that is put back, so one of two writes would be lost.
+/// Refuses a tuple that selects one component twice and writes it. Each selection is a copy that is written back, so
+/// one of two writes would be lost.
 void refuse_overlap(const CompiledQuery& query, Tuples tuples) {
     for (const auto& [slots, type] : query.overlaps) {
         for (std::size_t row = 0; row < tuples.size; ++row) {

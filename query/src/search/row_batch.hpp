@@ -1,5 +1,7 @@
 #pragma once
 
+// The unit of work of a search: up to 512 partial tuples, with a column for each source.
+
 #include "planning/pattern.hpp"
 
 #include <shoal/kernel/detail/views/sorted_link_view.hpp>
@@ -15,7 +17,7 @@ struct ExtraSlots {
     std::size_t origin;
     /// How many tuples a row stands for, in this column and the next. Without them it is 1.
     std::size_t weight;
-    /// For a step's own use.
+    /// A scratch column for any step.
     std::size_t spare;
     std::size_t count;
 };
@@ -25,7 +27,8 @@ struct RowBatch {
     [[nodiscard]] std::uint32_t* column(std::size_t slot) const noexcept { return cells + (slot * column_stride); }
     [[nodiscard]] bool has(std::size_t slot) const noexcept { return (live & slot_bit(slot)) != 0; }
 
-    /// A guess. Those that come from a scan mostly ascend in small steps.
+    /// Guesses whether a column's indices are in random order. Those that come from a scan mostly ascend in small
+    /// steps.
     [[nodiscard]] bool is_scattered(std::size_t slot) const noexcept {
         return size != 0 && column(slot)[size - 1] - column(slot)[0] > 4 * batch_rows;
     }
@@ -49,14 +52,14 @@ struct RowBatch {
         }
     }
 
-    /// Takes some rows and columns of another.
+    /// Copies some rows and columns of another batch.
     void copy(const RowBatch& from, std::size_t first, std::size_t last, SlotSet columns) noexcept {
         live = from.live & columns;
         size = last - first;
         for_each_slot(live, [&](SourceSlot slot) { std::copy_n(from.column(slot) + first, size, column(slot)); });
     }
 
-    /// `rows` ascend.
+    /// Keeps only the given rows, which must be in ascending order.
     void keep(const std::uint32_t* rows, std::size_t count) noexcept {
         for_each_slot(live, [&](SourceSlot slot) {
             std::uint32_t* const values = column(slot);

@@ -7,7 +7,7 @@
 namespace shoal::detail {
 namespace {
 
-/// To the nearest power of two, so that a plan lasts while a world changes a little.
+/// Rounds to the nearest power of two, so that a plan stays in use while a world changes a little.
 double rounded(std::size_t count) noexcept { return static_cast<double>(std::bit_floor(count + (count * 2 / 5))); }
 
 void refuse_relations(const Storage& storage, const std::vector<const TypeInfo*>& components) {

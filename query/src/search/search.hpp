@@ -1,5 +1,7 @@
 #pragma once
 
+// A query bound to one world for one run.
+
 #include "path_cache.hpp"
 #include "planning/compiled_query.hpp"
 
@@ -9,7 +11,7 @@
 
 namespace shoal::detail {
 
-/// It moves on when a component that the query's predicates or nearness read is written.
+/// Returns a number that changes when a component that the query's predicates or nearness read is written.
 [[nodiscard]] std::uint64_t writes_to_tested(const CompiledQuery& query, const Storage& storage);
 
 /// A query's hold on a world whose structure is frozen: each clause's rows, links or index, and the plans for their
@@ -31,7 +33,8 @@ public:
     [[nodiscard]] const HeldIndex& index(ClauseId clause) const noexcept { return *sources_[clause].index; }
     [[nodiscard]] const LinkView& relation(ClauseId clause) const noexcept { return sources_[clause].links; }
     [[nodiscard]] SortedLinkView links(LinkSide side) const { return relation(side.clause).sorted(side.end, runner_); }
-    /// For all its runs to share. Null if a value that a clause reads may have been written between two of them.
+    /// Returns the caches that all runs of this search share, or null if a value that a clause reads may have been
+    /// written between two runs.
     [[nodiscard]] PathCachePool* path_caches() const;
 
 private:

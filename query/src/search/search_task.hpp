@@ -1,8 +1,8 @@
 #pragma once
 
-// A task is a part of a search that any thread can run by itself: some rows and the step that they go to next. One
-// that uses up its budget of work stops, and leaves what remains at each of its steps as further tasks. Work is
-// counted and never timed, so the tasks are the same on any number of threads.
+// A task is a part of a search that any thread can run by itself: some rows, and the step that they go to next. A task
+// that uses up its budget of work stops, and leaves what remains at each of its steps as further tasks. Work is counted
+// and never timed, so the tasks are the same on any number of threads.
 
 #include "planning/plan.hpp"
 #include "row_batch.hpp"
@@ -29,7 +29,8 @@ struct SearchTask {
 /// Copies the rows from `first` up to `last`.
 [[nodiscard]] SearchTask make_task(const Step* step, const RowBatch& batch, std::size_t first, std::size_t last);
 
-/// Appends a task in parts, of its list or else of its rows. One budget sufficed for `done` of those.
+/// Splits a task by its list, or else by its rows, and appends the parts. `done` is how many of those one budget
+/// sufficed for.
 void add_in_parts(const SearchTask& task, std::size_t done, std::vector<SearchTask>& tasks);
 
 } // namespace shoal::detail

@@ -3,7 +3,8 @@
 namespace shoal::detail {
 namespace {
 
-/// Within these, a wave has a tuple for each entity that it may write. With fewer, each would miss the cache.
+/// Within these limits, a wave has one tuple for each entity that it may write. With fewer, each write would miss the
+/// cache.
 constexpr std::size_t smallest_wave = 262'144;
 constexpr std::size_t largest_wave = 16 * smallest_wave;
 constexpr std::size_t tuples_per_shard = 512;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The parallel visit behind `Matches::update`.
+
 #include "row_batch.hpp"
 
 #include <shoal/kernel/detail/support/bucket_sort.hpp>
@@ -15,7 +17,7 @@ public:
         : key_(key), columns_(columns), runner_(runner), visit_(visit) {}
 
     [[nodiscard]] std::unique_ptr<TupleSink> make_sink();
-    /// Visits those that have been committed.
+    /// Visits the tuples that have been committed so far.
     void flush();
 
 private:
@@ -27,7 +29,7 @@ private:
         std::size_t first;
     };
 
-    /// Of the key's indices, less the `not_found` of an optional source.
+    /// The range of the key's indices, leaving out the `not_found` of an optional source.
     struct KeyRange {
         std::uint32_t lowest = not_found;
         std::uint32_t past_highest = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The sinks that count a search's tuples, or pass them to a visitor.
+
 #include "row_batch.hpp"
 
 #include <shoal/query/detail/request.hpp>
@@ -27,7 +29,7 @@ private:
 
 using TupleVisit = FunctionRef<bool(Tuples)>;
 
-/// For a task that runs in its turn.
+/// Calls the visitor at once, for a task that runs in its turn.
 class VisitingSink final : public TupleSink {
 public:
     explicit VisitingSink(TupleVisit visit) noexcept : visit_(visit) {}
@@ -39,7 +41,7 @@ private:
     TupleVisit visit_;
 };
 
-/// For a task that runs ahead of its turn.
+/// Buffers the tuples of a task that runs ahead of its turn, and visits them when it is committed.
 class BufferingSink final : public TupleSink {
 public:
     BufferingSink(TupleVisit visit, SlotSet columns) noexcept : visit_(visit), columns_(columns) {}
@@ -69,7 +71,7 @@ public:
 private:
     TupleVisit visit_;
     SlotSet columns_;
-    /// Each is its size, and then its columns.
+    /// Each batch is saved as its size, followed by its columns.
     std::vector<Buffer<std::uint32_t>> batches_;
 };
 

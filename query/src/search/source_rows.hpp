@@ -1,5 +1,7 @@
 #pragma once
 
+// The rows that one source of a query may be bound to.
+
 #include "planning/small_vector.hpp"
 
 #include <shoal/kernel/detail/iteration/row_selector.hpp>
@@ -22,7 +24,8 @@ public:
     void update(const Storage& storage, ReaderHistory history);
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
-    /// Those that have such a row. None if the filter requires nothing, since no scan uses that.
+    /// Returns the blocks that have a passing row. There are none if the filter only excludes, since no scan uses such
+    /// a filter.
     [[nodiscard]] Indices blocks() const noexcept { return blocks_; }
     /// Writes the entities' indices, and returns how many there are.
     std::size_t list(std::size_t block, std::uint32_t* indices) const noexcept;
@@ -52,9 +55,9 @@ private:
     std::vector<Exclusion> exclusions_;
     /// The archetypes whose entries in `first_blocks_` the last update has set.
     SmallVector<std::uint32_t, 16> marked_;
-    /// By archetype index, and `not_found` for one that doesn't match.
+    /// Each archetype's first block in the match, by its index, or `not_found` if it fails the filter.
     std::vector<std::uint32_t> first_blocks_;
-    /// By block. Empty if all rows of a matching archetype pass.
+    /// The passing rows of each block. It is empty if all rows of a matching archetype pass.
     std::vector<RowMask> masks_;
     SmallVector<std::uint32_t, 16> blocks_;
     std::size_t size_ = 0;

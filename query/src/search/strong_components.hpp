@@ -1,5 +1,7 @@
 #pragma once
 
+// The strongly connected components of a relation.
+
 #include <shoal/kernel/detail/support/paged_array.hpp>
 #include <shoal/kernel/detail/views/sorted_link_view.hpp>
 
@@ -7,19 +9,19 @@
 
 namespace shoal::detail {
 
-/// The strongly connected components of a relation, found by Gabow's path-based search and only as far as is asked.
-/// Each has a higher number than all that it leads to. The numbers depend on what was asked first, so no result may.
+/// Finds them by Gabow's path-based search, and only as far as is asked. Each component has a higher number than all
+/// that it leads to. The numbers depend on what was asked first, so no result may depend on them.
 class StrongComponents {
 public:
     explicit StrongComponents(SortedLinkView links) noexcept : links_(links) {}
 
-    /// Finds all that `start` leads to, and returns its own.
+    /// Finds all the components that `start` leads to, and returns its own.
     std::uint32_t explore(std::uint32_t start);
 
     [[nodiscard]] std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(starts_.size() - 1); }
     /// `not_found` for an entity that no search has reached.
     [[nodiscard]] std::uint32_t of(std::uint32_t index) const noexcept { return marks_.get(index).component; }
-    /// Of the components from `first` up to `last`. Those of each one ascend.
+    /// Returns the members of the components from `first` up to `last`. Each component's are in ascending order.
     [[nodiscard]] Indices members(std::uint32_t first, std::uint32_t last) const noexcept {
         return Indices(members_).subspan(starts_[first], starts_[last] - starts_[first]);
     }
@@ -59,7 +61,7 @@ private:
     std::vector<Visit> path_;
     /// The entities that have been entered and have no component yet.
     std::vector<std::uint32_t> open_;
-    /// The places there at which a component may begin.
+    /// The positions in `open_` at which a component may begin.
     std::vector<std::uint32_t> boundaries_;
 };
 

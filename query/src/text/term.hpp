@@ -41,13 +41,13 @@ struct Term {
     std::shared_ptr<const Nearness> nearness{};
     double radius = 0;
     std::vector<std::shared_ptr<const Terms>> groups{};
-    /// Of the groups in it.
+    /// How deeply the groups in it nest.
     std::size_t nesting = 0;
 };
 // NOLINTEND(readability-redundant-member-init)
 
 [[nodiscard]] Term group_term(TermKind kind, std::vector<Terms> groups);
-/// The nearness and the position that its centre needs. Throws if the radius is negative or NaN.
+/// Returns the `near` term, and the one that requires its centre's position. Throws if the radius is negative or NaN.
 [[nodiscard]] Terms near_terms(std::shared_ptr<const Nearness> nearness, const std::string& centre,
                                const std::string& member, double radius);
 

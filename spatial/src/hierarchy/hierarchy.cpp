@@ -14,7 +14,7 @@ constexpr std::size_t blocks_per_inspection = 8;
 constexpr std::size_t nodes_per_reading = 64;
 constexpr std::size_t tops_per_task = 256;
 constexpr std::size_t members_per_task = 8192;
-/// A guess, which spares a list its first growths.
+/// An estimate of the members below a moved node, by which lists are reserved.
 constexpr std::size_t members_per_top = 4;
 
 template <class Real>
@@ -26,7 +26,7 @@ PreparedTransform<Real, 3> prepare(const LocalTransform<Real, 3>& transform) noe
     return {transform};
 }
 
-// One copy of each, so that a node gets the same bits however it is reached.
+// Each of these is compiled once, so that a node gets the same bits whichever caller places it.
 template <class Real>
 SHOAL_DETAIL_ONE_COPY void compose(const PreparedTransform<Real, 2>& parent, const PreparedTransform<Real, 2>& child,
                                    PreparedTransform<Real, 2>& result) noexcept {
@@ -49,7 +49,7 @@ Transform local_transform(ComponentRef ref) noexcept {
     return ref ? load<Transform>(ref) : Transform{};
 }
 
-/// The same by row, for one block.
+/// Returns a function that reads the local transform of each row of one block.
 template <class Transform>
 auto local_transforms(const Archetype& archetype, ComponentView transform, std::size_t block) noexcept {
     std::array<const std::byte*, type_info_of<Transform>.fields.size()> columns{};
@@ -221,12 +221,12 @@ void Hierarchy<Real, Dim>::read_locals(const UpdateContext& context, std::span<c
         [&](std::size_t i) { frames_[nodes[i]].local = prepare(local_transform<Transform>(local_of(i))); });
 }
 
-/// In waves: the children of one's wide nodes are the tops of the next.
+/// Works in waves: the children of one wave's wide nodes are the tops of the next.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void Hierarchy<Real, Dim>::place_subtrees(Buffer<NodeId> tops, const LoopRunner& runner) {
     while (!tops.empty()) {
-        // A few tops may carry a great deal each.
+        // Even a few tops are shared among tasks, since each may have a large subtree.
         const std::size_t per_task = std::clamp<std::size_t>(tops.size() / 16, 8, tops_per_task);
         const std::size_t tasks = divide_up(tops.size(), per_task);
         Buffer<PlacedNodes> placed_by_task(tasks);
@@ -302,7 +302,7 @@ void Hierarchy<Real, Dim>::place_all(std::span<const Transform> locals) {
     }
 }
 
-/// Its parent's world transform is up to date.
+/// The parent's world transform must be up to date.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 inline void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
@@ -316,7 +316,7 @@ inline void Hierarchy<Real, Dim>::place(NodeId node) noexcept {
     frame.placed_in = round_;
 }
 
-/// Some ancestor has been placed in this round, and those in between may not have been.
+/// Places a node along with its ancestors, from the nearest one that this update has already placed.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 [[gnu::noinline]] void Hierarchy<Real, Dim>::place_below_placed(NodeId node, std::vector<NodeId>& path) {

@@ -54,7 +54,7 @@ Buffer<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, const Lists& mov
     return std::move(all.tops);
 }
 
-/// Remembering each climb's answer along its way keeps this linear.
+/// Handles the nodes that are far from a root. Each climb records its answer on its way, which keeps the total linear.
 void MovedNodes::add_deep_tops(const PrunedTree& tree, std::span<const NodeId> moved, Buffer<NodeId>& tops) {
     std::vector<NodeId> known;
     for (const NodeId node : moved) {

@@ -1,18 +1,21 @@
 #pragma once
 
+// Marks the nodes that moved in one update, and finds the topmost of them. Placing the subtrees of those places every
+// node that has moved exactly once.
+
 #include "pruned_tree.hpp"
 
 namespace shoal::detail {
 
-/// Marks the nodes of a tree that moved in one round, to find those that no other carries.
+/// Holds one mark per node, which is cleared between updates.
 class MovedNodes {
 public:
-    /// Each list is one task's work.
+    /// Each list is the input of one parallel task.
     using Lists = std::vector<std::vector<NodeId>>;
 
     void cover(std::size_t id_limit);
 
-    /// Marks it and adds it to `moved`, unless it is marked already. Threads may add different nodes to their own
+    /// Marks a node and adds it to `moved`, unless it is marked already. Threads may add different nodes to their own
     /// lists.
     void add(NodeId node, Lists& moved) {
         if (std::exchange(motions_[node], Motion::moved) != Motion::moved) {
@@ -23,8 +26,8 @@ public:
         }
     }
 
-    /// Of `moved`, which are all the marked ones, those that are not free and have no marked ancestor. It clears the
-    /// marks.
+    /// Returns the live marked nodes that have no marked ancestor, and clears the marks. `moved` must list all marked
+    /// nodes.
     [[nodiscard]] Buffer<NodeId> take_topmost(const PrunedTree& tree, const Lists& moved, const LoopRunner& runner);
 
 private:

@@ -1,5 +1,7 @@
 #pragma once
 
+// A small vector of tree nodes, for a node's children and for the members below it.
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -9,8 +11,8 @@ namespace shoal::detail {
 
 using NodeId = std::uint32_t;
 
-/// A vector of nodes that holds its first few in itself. Most nodes of a tree have no more, and then an edit or a move
-/// neither calls the allocator nor waits for a second cache line.
+/// It holds its first few nodes inline. Most lists have no more, so editing or reading one neither allocates nor waits
+/// for a second cache line.
 class NodeList {
 public:
     NodeList() = default;
@@ -43,7 +45,7 @@ public:
         }
         begin()[size_++] = node;
     }
-    /// The last takes its place.
+    /// Moves the last node into the gap.
     void erase(std::size_t index) noexcept {
         begin()[index] = back();
         --size_;

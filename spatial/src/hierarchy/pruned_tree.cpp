@@ -7,7 +7,7 @@ namespace {
 
 /// A stage that only fetches takes a few nanoseconds, so it needs a long lead to outlast a wait for memory.
 constexpr std::size_t edit_lead = 256;
-/// At once, so that they stay in the cache until their turn.
+/// No more nodes are prefetched at once, so that they stay in the cache until they are used.
 constexpr std::size_t most_fetched_nodes = 1024;
 
 } // namespace
@@ -51,7 +51,7 @@ void PrunedTree::prefetch_with_entity(NodeId node) const noexcept {
     }
 }
 
-/// Calls `edit(i)` for each, with all fetched that it takes to part the node and the parent that `link_of(i)` gives.
+/// Calls `edit(i)` for each i, after prefetching what it takes to detach the node and parent that `link_of(i)` returns.
 void PrunedTree::detach_each(std::size_t count, const std::invocable<std::size_t> auto& link_of,
                              const std::invocable<std::size_t> auto& edit) {
     const auto fetch_ends = [&](std::size_t i) {
@@ -139,7 +139,8 @@ void PrunedTree::attach_all(const EntityTable& entities, LinkView links, std::sp
     const auto join = [&](std::size_t i) {
         NodeId node = edits[i].node;
         if (!is_needed(node)) {
-            // Its new ancestors would get nodes only to lose them. Should a later edit need it, that makes another.
+            // The node is about to be pruned, so its new ancestors need no nodes. If a later edit needs it, that makes
+            // another.
             places_[edits[i].entity.index] = {};
             prune_candidates_.push_back(node);
             return;
@@ -219,7 +220,7 @@ void PrunedTree::detach(NodeId node) {
     }
 }
 
-/// All above a stale node are stale, so many edits under one ancestor climb to it once.
+/// The ancestors of a stale node are stale too, so many edits under one ancestor climb to it only once.
 inline void PrunedTree::mark_stale(NodeId node) {
     for (; node != not_found && !nodes_[node].is_stale; node = parents_[node]) {
         add_stale(node);

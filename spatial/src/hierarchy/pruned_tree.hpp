@@ -1,8 +1,9 @@
 #pragma once
 
-// One index's share of the ChildOf forest: its members that have a parent, and their ancestors. Each node keeps a flat
-// list of the members below it, so moving it needs no search. A node with very many is wide: it keeps no list and is
-// moved by way of its children's, which bounds the memory of a deep chain and lets threads share a large subtree.
+// The part of the ChildOf forest that one index needs: its members that have a parent, and their ancestors. Each node
+// keeps a flat list of the members below it, so moving it needs no traversal. A node with very many is called wide. It
+// keeps no list and relies on its children's, which bounds the memory of a deep chain and lets threads share a large
+// subtree.
 
 #include "node_list.hpp"
 
@@ -22,11 +23,11 @@ public:
     static constexpr std::size_t longest_list = 128;
 
     struct alignas(cache_line) Node {
-        /// Among its parent's children.
+        /// The node's position among its parent's children.
         std::uint32_t place = 0;
         bool is_member = false;
         bool is_wide = false;
-        /// Its list must be made again, after those of this many children.
+        /// `members_below` must be rebuilt, once the lists of `stale_children` children have been.
         bool is_stale = false;
         std::uint32_t stale_children = 0;
         NodeList children;
@@ -34,28 +35,28 @@ public:
         NodeList members_below;
     };
 
-    /// A living entity whose parent or membership is not as it is here.
+    /// A live entity whose parent or membership in the world differs from that in the tree.
     struct Edit {
         Entity entity;
-        /// `not_found` if it has none yet.
+        /// The entity's node, or `not_found` if it has none yet.
         NodeId node;
-        /// In the world, and null for a root.
+        /// Its parent in the world, or null for a root.
         Entity parent;
-        // What threads can look up beforehand, to spare the one that edits. Each is `not_found` if there is none.
+        // The next two are looked up in parallel, ahead of the serial edit. Each is `not_found` if there is no such
+        // node.
         NodeId parent_node;
-        /// That of the parent which it leaves.
+        /// The node of the parent that the entity leaves.
         NodeId left_node;
         bool is_member;
     };
 
-    /// `not_found` if it has no node.
+    /// Returns `not_found` if the entity has no node.
     [[nodiscard]] NodeId find(Entity entity) const noexcept {
         const NodeId node = places_.get(entity.index).node;
         return node != not_found && entities_[node] == entity ? node : not_found;
     }
-    /// As `find` for each of a block's entities. Parents and members lie scattered among all entities, so trying the
-    /// nodes that the block had before, which `nodes` holds, saves a cache miss for each. It is left empty if none has
-    /// a node.
+    /// Finds the node of each of a block's entities, and leaves `nodes` empty if none has one. It first tries the nodes
+    /// that the block had before, which `nodes` holds on entry, since that saves a cache miss for each.
     void find_all(std::span<const Entity> entities, std::vector<NodeId>& nodes) const;
     /// Null if the node is free.
     [[nodiscard]] Entity entity(NodeId node) const noexcept { return entities_[node]; }
@@ -71,15 +72,16 @@ public:
     [[nodiscard]] std::uint64_t lists_rebuilt() const noexcept { return lists_rebuilt_; }
     [[nodiscard]] std::vector<Entity> members_below(Entity entity) const;
 
-    /// Appends those of one block, whose `nodes` are from `find_all`.
+    /// Appends the edits that one block's entities need. `nodes` comes from `find_all`.
     void find_edits(LinkView links, std::span<const Entity> entities, std::span<const NodeId> nodes,
                     const RowMask& members, std::vector<Edit>& edits) const;
-    /// `departed` were members. Each edit is given its node, which may then have been freed. Returns the new nodes.
+    /// Applies the edits, removes the former members in `departed`, and returns the new nodes. Each edit gets its
+    /// entity's node, which may have been freed by the end.
     std::vector<NodeId> update(const EntityTable& entities, LinkView links, std::span<const Entity> departed,
                                std::span<Edit> edits, FunctionRef<bool(Entity)> is_member, const LoopRunner& runner);
 
-    /// Returns the nodes in the order in which they are saved, from the top down. What is loaded into is new, and may
-    /// have no members but the sorted `members`.
+    /// Returns the nodes in the order in which they are saved, from the top down. Loading needs an empty tree, and
+    /// refuses any member that is not among the sorted `members`.
     std::vector<NodeId> serialize(Archive& archive, std::span<const Entity> members);
 
 private:
@@ -95,7 +97,7 @@ private:
     [[nodiscard]] bool is_needed(NodeId node) const noexcept {
         return nodes_[node].is_member || !nodes_[node].children.empty();
     }
-    /// It may be `not_found`.
+    /// The node may be `not_found`.
     void prefetch(NodeId node) const noexcept;
     void prefetch_with_entity(NodeId node) const noexcept;
     void detach_each(std::size_t count, const std::invocable<std::size_t> auto& link_of,
@@ -109,14 +111,14 @@ private:
     void rebuild_lists(const LoopRunner& runner);
     void rebuild_list(Node& node);
 
-    // Moving a subtree reads little but these two, so they lie apart.
+    // Moving a subtree reads little else than these two arrays, so they are kept apart from `nodes_`.
     std::vector<Entity> entities_;
     std::vector<NodeId> parents_;
     Buffer<Node> nodes_;
     std::vector<NodeId> free_;
     PagedArray<Place> places_;
     std::vector<NodeId> stale_;
-    /// They may have lost their reason to be.
+    /// Nodes that may no longer be a member with a parent, or the ancestor of one.
     std::vector<NodeId> prune_candidates_;
     std::uint64_t lists_rebuilt_ = 0;
 };

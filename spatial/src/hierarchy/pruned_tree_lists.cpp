@@ -1,4 +1,4 @@
-// Each node's list of the members below it.
+// Builds and reads each node's flat list of the members below it.
 
 #include "pruned_tree.hpp"
 
@@ -9,7 +9,7 @@ constexpr std::size_t lists_per_task = 16;
 
 } // namespace
 
-/// In waves from the bottom up: each has the nodes whose children's lists are all done.
+/// Works in waves from the bottom up. Each wave takes the nodes whose children's lists are all done.
 void PrunedTree::rebuild_lists(const LoopRunner& runner) {
     std::erase_if(stale_, [this](NodeId node) { return !entities_[node]; });
     for (const NodeId node : stale_) {

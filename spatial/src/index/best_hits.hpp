@@ -1,5 +1,7 @@
 #pragma once
 
+// A bounded priority queue of hits, for the lookups that visit in order of distance.
+
 #include <shoal/kernel/detail/support/function_ref.hpp>
 #include <shoal/spatial/detail/index/ordered_lookups.hpp>
 
@@ -12,14 +14,14 @@
 
 namespace shoal::detail {
 
-/// Gives hits in order of a key: each round keeps the best that come after the last round's. Each round searches anew,
-/// so later ones grow, to keep the whole near linear. Only those allocate.
+/// Gives hits in order of a key, in rounds. Each round keeps the best hits that come after those of the last. Every
+/// round searches anew, so later ones grow, which keeps the total near linear. Only those large rounds allocate.
 class BestHits {
 public:
     // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.UninitializedObject): only the first `size_` are read.
     explicit BestHits(SlotRank rank) noexcept : rank_(rank) {}
 
-    /// How many the next round may keep.
+    /// Returns how many hits the next round may keep.
     [[nodiscard]] std::size_t room() const noexcept { return given_ <= given_in_place ? most_in_place : 8 * given_; }
 
     /// `capacity` is at most the `room`.
@@ -46,10 +48,10 @@ public:
     }
 
     [[nodiscard]] bool is_full() const noexcept { return size_ == capacity_; }
-    /// Of a full list: no entry that it ends with has a higher one. It is exact once the round has ended.
+    /// Once the round is full, no hit that it ends with has a higher key. The bound is exact after `end_round`.
     [[nodiscard]] double worst_key() const noexcept { return worst_.key; }
 
-    /// No later round has these.
+    /// Returns the round's hits in order. No later round gives them again.
     [[nodiscard]] std::span<const KeyedSlot> end_round() {
         if (!many_.empty()) [[unlikely]] {
             sort_many();
@@ -78,11 +80,11 @@ private:
     KeyedSlot worst_{};
     std::size_t size_ = 0;
     std::size_t capacity_ = 0;
-    /// By all its rounds so far.
+    /// How many hits all rounds so far have given.
     std::size_t given_ = 0;
     /// A large round's entries, in no order. It is cut back to the best whenever it has twice as many.
     std::vector<KeyedSlot> many_;
-    /// A small round's, sorted.
+    /// A small round's hits, which are kept sorted.
     std::array<KeyedSlot, most_in_place> few_;
 };
 

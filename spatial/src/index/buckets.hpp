@@ -24,7 +24,7 @@ inline std::uint32_t fold(const GridAxis& axis, std::int64_t cell) noexcept {
     return static_cast<std::uint32_t>(cell);
 }
 
-/// `point` is wrapped. One that is not finite comes out as an outlier.
+/// `point` must be wrapped into the box. One that is not finite counts as an outlier.
 template <FloatOrDouble Real, std::size_t Dim>
 [[nodiscard, gnu::always_inline]] inline std::uint32_t bucket_of(const Grid& grid,
                                                                  const std::array<Real, Dim>& point) noexcept {
@@ -45,7 +45,7 @@ template <FloatOrDouble Real, std::size_t Dim>
     return bucket;
 }
 
-/// One row of cells in `ranges`. The second run is empty unless the row wraps around the table's edge.
+/// Returns the runs of one row of cells in `ranges`. The second is empty unless the row wraps around the table's edge.
 inline std::array<BucketRun, 2> row_of_cells(const Grid& grid, const BucketRanges& ranges, std::uint32_t y,
                                              std::uint32_t z) noexcept {
     const auto bucket_on = [&](std::size_t axis, std::uint32_t step) {
@@ -58,7 +58,8 @@ inline std::array<BucketRun, 2> row_of_cells(const Grid& grid, const BucketRange
     return {{{start + ranges[0].first, start + std::min(end, width)}, {start, start + end - std::min(end, width)}}};
 }
 
-/// On each axis, what lies after the table's edge if `part` has that axis's bit, and otherwise what lies before.
+/// Returns one part of ranges that wrap: on each axis whose bit is set in `part`, the cells after the table's edge, and
+/// on the others those before it.
 inline BucketRanges part_of(const Grid& grid, BucketRanges ranges, unsigned part) noexcept {
     for (std::size_t axis = 0; axis < ranges.size(); ++axis) {
         const auto [first, length] = ranges[axis];
@@ -75,7 +76,7 @@ void visit_box(const Grid& grid, const BucketRanges& ranges, const std::invocabl
     const std::uint32_t height = ranges[1].length;
     const std::uint32_t to_next_plane = Dim == 3 ? (grid.axes[1].buckets - height) * width : 0;
     std::uint32_t first = (((ranges[2].first * grid.axes[1].buckets) + ranges[1].first) * width) + ranges[0].first;
-    // One loop over both axes has one end to mispredict.
+    // A single loop over both axes has only one exit to mispredict.
     for (std::uint32_t rows = height * (Dim == 3 ? ranges[2].length : 1), y = height; rows != 0; --rows) {
         visit(BucketRun{first, first + ranges[0].length});
         const std::uint32_t ends_plane = --y == 0 ? ~0U : 0;

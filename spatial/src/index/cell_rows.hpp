@@ -1,5 +1,7 @@
 #pragma once
 
+// The rows of cells that a lookup's region crosses, each as one run of buckets.
+
 #include "buckets.hpp"
 
 #include <shoal/kernel/detail/support/simd.hpp>
@@ -7,18 +9,17 @@
 
 namespace shoal::detail {
 
-/// The rows of cells that a region crosses in one layer, and the outliers if it reaches them, as runs of buckets. Some
-/// may be empty.
+/// Holds a region's rows in one layer, and the bucket of outliers if the region reaches them. Some runs may be empty.
 template <std::size_t Dim>
 class CellRows {
 public:
-    /// Up to this many, cutting rows short and fetching their tiles ahead cost more than they save.
+    /// With no more rows than this, trimming them and prefetching their tiles cost more than they save.
     static constexpr std::uint32_t few_rows = 4;
     static constexpr std::uint32_t most_rows = 64;
     /// A row that wraps is two runs.
     static constexpr std::uint32_t most_runs = (2 * most_rows) + 1;
 
-    /// False if there are too many.
+    /// Returns false if the region crosses more than `most_rows`.
     [[nodiscard]] bool find(const Layer& layer, const Region& region) noexcept {
         size_ = 0;
         BucketRanges ranges;
@@ -55,11 +56,12 @@ private:
     using Buckets = std::uint32_t __attribute__((vector_size(16)));
     using FloatBatch = xsimd::make_sized_batch_t<float, 4>;
 
-    /// In cells. A region is widened by `margin`, which is many times what floats round off such a length.
+    /// These lengths are in cells. A region is widened by `margin`, which far exceeds a float's rounding error at
+    /// `longest_length`.
     static constexpr float longest_length = 1024;
     static constexpr float margin = 0x1p-8F;
 
-    /// A region in cells from the first of its ranges, with a lane for each axis.
+    /// A region measured in cells from the first cell of its ranges, with a lane for each axis.
     struct CellRegion {
         CellRegion(const AxisLanes& axes, const Region& region, const BucketRanges& ranges) noexcept {
             const auto scale = __builtin_bit_cast(Doubles, axes.cells_per_unit);
@@ -89,7 +91,8 @@ private:
     static Floats larger(Floats a, Floats b) noexcept { return xsimd::max(FloatBatch(a), FloatBatch(b)); }
     static Floats smaller(Floats a, Floats b) noexcept { return xsimd::min(FloatBatch(a), FloatBatch(b)); }
 
-    /// Cuts each row down to where the radius reaches, four rows at a time. A ball fills only half of its box.
+    /// Trims each row to the chord of the lookup's ball, four rows at a time, since a ball fills only half of its box.
+    /// Returns false if the region is too large for floats.
     bool find_chords(const Grid& grid, const Region& region, const BucketRanges& ranges) noexcept {
         const CellRegion cells(grid.side_by_side, region, ranges);
         if (!cells.is_small()) [[unlikely]] {
@@ -111,7 +114,7 @@ private:
         const std::uint32_t corner = (ranges[2].first * plane) + (ranges[1].first * width) + ranges[0].first;
         const std::uint32_t height = ranges[1].length;
         const std::uint32_t depth = ranges[2].length;
-        // Spare lanes run on into the next plane, or past the end. So the lowest rows and the highest planes come last.
+        // Spare lanes overwrite entries of the next plane, so the lowest rows and the highest planes are written last.
         for (std::uint32_t y = height; y != 0;) {
             y = (y - 1) & ~3U;
             const Buckets rows = Buckets{0, 1, 2, 3} + y;

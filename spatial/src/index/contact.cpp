@@ -24,7 +24,7 @@ double contact_with_box(const Segment& segment, const Triple& offset, const Trip
     return enters <= leaves ? enters : unbounded;
 }
 
-/// By way of the closest approach, since the quadratic's discriminant loses a small ball that is far away.
+/// It works from the point of closest approach, since the quadratic's discriminant loses a small ball that is far away.
 double contact_with_ball(const Segment& segment, const Triple& offset, double radius) noexcept {
     if (dot(offset, offset) <= radius * radius) {
         return 0;
@@ -44,7 +44,7 @@ double contact_with_ball(const Segment& segment, const Triple& offset, double ra
 } // namespace
 
 double first_contact(const Segment& segment, const Triple& centre, const Triple& half_sizes, ExtentKind kind) noexcept {
-    // Where the segment first touches an image, it touches the nearest. That is one of three on each axis.
+    // The first image that the segment touches is the nearest at that point, which is one of three on each axis.
     std::array<Triple, 3> offsets{};
     std::array<std::size_t, 3> counts{};
     for (std::size_t axis = 0; axis < centre.size(); ++axis) {

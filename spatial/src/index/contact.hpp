@@ -1,5 +1,7 @@
 #pragma once
 
+// Where a segment first touches a ball or a box, in a space that may be periodic.
+
 #include <shoal/spatial/detail/index/shapes.hpp>
 
 namespace shoal::detail {

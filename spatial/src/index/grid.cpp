@@ -9,9 +9,9 @@ namespace {
 
 constexpr double buckets_per_point = 2;
 constexpr double most_buckets = 0x1p31 - 1;
-/// Far beyond any useful grid, and small enough that cell numbers stay exact.
+/// This is far beyond any useful grid, and small enough that cell numbers stay exact in a double.
 constexpr double most_cells_per_axis = 0x1p40;
-/// In a cell of the default size. Testing a vector of points costs no more than testing one.
+/// The points in a cell of the default size. Testing a vector of points costs no more than testing one.
 constexpr double points_per_cell = 3;
 constexpr double most_slices = 4;
 /// Keeps a cell's size and its inverse finite.

@@ -1,4 +1,5 @@
-// The lists are short and in no useful order, so that every comparison that branched would be a coin's toss.
+// The difference between two sets of entities. The sets are small and in random order, so a branch per comparison would
+// often be mispredicted, and the code here avoids them.
 
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/detail/support/wide_loop.hpp>
@@ -12,7 +13,7 @@ namespace {
 
 constexpr std::size_t most_ranked = 128;
 
-/// Each goes behind as many as have a lower index. No two have the same, since all are alive at once.
+/// Sorts by counting, for each entity, how many have a lower index. No two have the same, since all are alive at once.
 void sort_by_rank(std::span<Entity> entities) noexcept {
     using Eight = std::uint32_t __attribute__((vector_size(32)));
     std::array<Entity, most_ranked> unsorted;

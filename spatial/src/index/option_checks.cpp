@@ -10,13 +10,13 @@
 namespace shoal::detail {
 namespace {
 
-/// The fewest digits that tell it from its neighbours.
+/// Writes the fewest digits that identify the number.
 std::string shortest_text(std::floating_point auto number) {
     std::array<char, 32> digits{};
     return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
 }
 
-/// For one that may have been a float.
+/// Writes a number as a float if it is one, so that 0.1F shows as 0.1.
 std::string to_text(double number) {
     const bool is_float = std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
     return is_float ? shortest_text(static_cast<float>(number)) : shortest_text(number);

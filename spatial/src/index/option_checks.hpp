@@ -1,5 +1,7 @@
 #pragma once
 
+// Checks of the options and arguments that users give to indices and lookups.
+
 #include <array>
 #include <concepts>
 #include <cstddef>

@@ -20,15 +20,15 @@ bool has_usual_extent(const Grid& grid, const Shape<Real, Dim>& shape) noexcept 
     return is_usual;
 }
 
-/// `shape` is wrapped. One that isn't valid gets the bucket after the outliers', which no lookup reaches.
+/// Returns the bucket of a wrapped shape. An invalid one gets the bucket after the outliers', which no lookup reaches.
 template <class Real, std::size_t Dim>
 [[gnu::always_inline]] inline std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
     const std::uint32_t bucket = has_usual_extent(grid, shape) ? bucket_of(grid, shape.centre) : grid.outlier_bucket();
     return bucket != grid.outlier_bucket() || shape.is_valid() ? bucket : bucket + 1;
 }
 
-/// The keys of points whose cells don't fold, with no branch, and `not_found` for the rest. Says whether there are any
-/// of those.
+/// Writes the bucket of each point whose cell doesn't fold, and `not_found` for the others, with no branch. Returns
+/// whether there are any others.
 template <bool IsPeriodic, class Real, std::size_t Dim>
 bool find_usual_keys(const Grid& grid, const std::array<Real, Dim> half_box,
                      std::span<const std::array<Real, Dim>> points, std::uint32_t* __restrict keys) noexcept {
@@ -56,7 +56,7 @@ bool find_usual_keys(const Grid& grid, const std::array<Real, Dim> half_box,
     return highest != 0;
 }
 
-/// Any overfull cell covers one of the slots that this looks at.
+/// It probes every `most_plain_slots`-th slot, since any overfull cell must cover one of those.
 std::vector<SlotRun> find_overfull_cells(std::span<const std::uint32_t> starts, std::uint32_t slots,
                                          const LoopRunner& runner) {
     constexpr std::size_t probes_per_task = 32;

@@ -52,7 +52,7 @@ double RunWalker::distance_to(const Bounds& bounds) const noexcept {
     return region_.half_diagonal == Triple{} || meets_diagonal(bounds) ? sum : std::numeric_limits<double>::quiet_NaN();
 }
 
-/// False only if a plane through the diagonal leaves the box on one side.
+/// Returns false only if some plane through the diagonal leaves the whole box on one side.
 bool RunWalker::meets_diagonal(const Bounds& bounds) const noexcept {
     const Triple& way = region_.half_diagonal;
     Triple offset{};
@@ -77,7 +77,7 @@ bool RunWalker::meets_diagonal(const Bounds& bounds) const noexcept {
     return true;
 }
 
-/// Nearer children come first. It is empty if the node that was next held no hit.
+/// Descends to the next leaf, nearer children first. The result is empty if the pending node holds no hit.
 SlotRun RunWalker::next_leaf() noexcept {
     if (coincident_count_ != 0) [[unlikely]] {
         return next_coincident();
@@ -117,8 +117,8 @@ SlotRun RunWalker::next_coincident() noexcept {
     return {slot, slot + 1};
 }
 
-/// Takes no more of the pending run than a plain bucket can hold. If an overfull cell starts in that, it stops there
-/// and enters it.
+/// Takes at most `most_plain_slots` of the pending run. If an overfull cell starts among those, it stops there and
+/// enters that cell's tree.
 SlotRun RunWalker::next_plain_run() noexcept {
     SlotRun& pending = pending_[0];
     if (pending.size() <= most_plain_slots) {
@@ -135,7 +135,7 @@ SlotRun RunWalker::next_plain_run() noexcept {
     return {part.first, cell_->slots.first};
 }
 
-/// Sets the next pending runs, which may be empty. Strays come first, since they may narrow a far lookup.
+/// Sets the next pending runs, which may be empty. Outliers come first, since they may narrow a far lookup.
 bool RunWalker::advance() noexcept {
     if (pending_[1].size() != 0) {
         pending_ = {pending_[1], {0, 0}};
@@ -163,7 +163,8 @@ bool RunWalker::advance() noexcept {
     return true;
 }
 
-/// False if the region misses the core. A ball that only grazes it gets the cells of its cap, and not of its box.
+/// Returns false if the region misses the core. A ball that only grazes the core gets the cells of its cap, not those
+/// of its whole box.
 bool RunWalker::find_ranges() noexcept {
     const Grid& grid = layer_->grid;
     const Triple gaps = grid.gaps_to_core(region_.box);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The general way through a region, for lookups that cross many rows of cells or meet an overfull cell.
+
 #include "overfull_cells.hpp"
 
 #include <shoal/spatial/detail/index/layer.hpp>
@@ -7,13 +9,12 @@
 
 namespace shoal::detail {
 
-/// Gives the runs of slots that may hold a region's hits, a stretch at a time, through any number of rows and overfull
-/// cells.
+/// Gives the runs of slots that may hold a region's hits, in stretches that each fit in one `TileList`.
 class RunWalker {
 public:
     RunWalker(const Layers& layers, const Region& region) noexcept;
 
-    /// Empty at the end.
+    /// Returns the next stretch, which is empty at the end.
     [[nodiscard]] std::span<const SlotRun> next() noexcept;
     /// Hits further than this from the region's box are no longer wanted.
     void narrow(double radius) noexcept { region_.radius = std::min(region_.radius, radius); }
@@ -26,11 +27,11 @@ private:
         double distance;
     };
 
-    /// The squared distance from the region's box to a node's, or NaN if it can hold no hit.
+    /// Returns the squared distance from the region's box to a node's, or NaN if the node can hold no hit.
     [[nodiscard]] double distance_to(const Bounds& bounds) const noexcept;
     [[nodiscard]] bool meets_diagonal(const Bounds& bounds) const noexcept;
     [[nodiscard]] SlotRun next_leaf() noexcept;
-    /// False if it is quicker to test all its slots.
+    /// Starts on a coincident node's slots of lowest rank. Returns false if it is quicker to test all its slots.
     [[nodiscard]] bool enter_coincident(const OverfullCells::Node& node) noexcept;
     [[nodiscard]] SlotRun next_coincident() noexcept;
     [[nodiscard]] SlotRun next_plain_run() noexcept;
@@ -49,9 +50,9 @@ private:
     /// No tree of fewer than 2^32 points is deeper.
     std::array<PendingNode, 32> nodes_;
     std::size_t depth_ = 0;
-    /// The one that those nodes belong to.
+    /// The overfull cell that `nodes_` belong to.
     const OverfullCells::Cell* cell_ = nullptr;
-    /// The slots of a node that are still to be given.
+    /// The slots of a coincident node that are still to be given.
     const std::uint32_t* coincident_ = nullptr;
     std::size_t coincident_count_ = 0;
     /// It starts small, so that a lookup that stops or narrows early has walked little.

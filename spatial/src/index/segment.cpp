@@ -1,5 +1,5 @@
-// What a segment hits. It is followed a few cells at a time, so a visitor that stops at the first hit pays only for
-// the way there. The stretches before and after the core hold only outliers, and are one section each.
+// The lookup along a segment. The segment is followed a few cells at a time, so a visitor that stops at the first hit
+// pays only for the way there. The parts before and after the core hold only outliers, and are one section each.
 
 #include "best_hits.hpp"
 #include "contact.hpp"

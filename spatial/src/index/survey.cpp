@@ -3,10 +3,10 @@
 namespace shoal::detail {
 namespace {
 
-/// Leaves room for differences and sums.
+/// Coordinates are clamped to this, so that their sums and differences stay finite.
 constexpr double largest_coordinate = 0x1p1000;
 
-/// For a small `rank`, where few values get past the heap's first comparison.
+/// This is fast for a small `rank`, where few values get past the heap's first comparison.
 double nth_in_order(std::span<double> values, std::size_t rank,
                     const std::strict_weak_order<double, double> auto& order) {
     std::ranges::partial_sort(values, values.begin() + static_cast<std::ptrdiff_t>(rank + 1), order);

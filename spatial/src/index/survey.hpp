@@ -1,6 +1,7 @@
 #pragma once
 
-// What a sample says of the bulk of the points. The few that differ become outliers, instead of stretching the grid.
+// Estimates from a sample where the bulk of the points lies, and how large their extents are. The few points that
+// differ then become outliers, instead of stretching the grid.
 
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>
@@ -17,11 +18,11 @@ struct Survey {
     double neighbor_distance = 0;
 };
 
-/// These reorder their sample, which is not empty.
+/// These two reorder their sample, which must not be empty.
 [[nodiscard]] std::array<double, 2> bulk_span(std::span<double> coordinates);
 [[nodiscard]] double bulk_extent(std::span<double> extents);
 
-/// The median, over a few, of the distance to the nearest other.
+/// Returns the median distance from a point to its nearest neighbour, over a few points of the sample.
 template <class Real, std::size_t Dim>
 double usual_neighbor_distance(std::span<const Shape<Real, Dim>> sample, const std::array<Real, Dim>& half_box,
                                const LoopRunner& runner) {
@@ -45,7 +46,7 @@ Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half
     constexpr std::size_t largest_sample = 1024;
     const std::size_t population = shapes.centres.size();
     const std::size_t count = std::min(population, std::clamp<std::size_t>(population / 128, 128, largest_sample));
-    // Scattered, since an even stride can fall in step with a lattice.
+    // The picks are scattered, since an even stride can fall in step with a lattice.
     std::array<std::uint32_t, largest_sample> picks;
     for (std::size_t i = 0; i < count; ++i) {
         picks[i] = static_cast<std::uint32_t>(count == population ? i : ((scramble(i) >> 32U) * population) >> 32U);

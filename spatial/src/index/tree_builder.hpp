@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds the k-d tree of an overfull cell.
+
 #include "overfull_cells.hpp"
 
 #include <cstring>
@@ -35,14 +37,14 @@ public:
     struct Subtree {
         std::uint32_t node;
         std::span<Item> items;
-        /// Whether a node above it is a stack.
+        /// Whether a node above it is coincident.
         bool is_below_coincident = false;
     };
 
     TreeBuilder(std::span<Node> nodes, const LayerSlots<Real, Dim>& slots, const Shapes<Real, Dim>& shapes)
         : nodes_(nodes), slots_(slots), shapes_(shapes) {}
 
-    /// The leaves of the first child are all full.
+    /// Splits a node in two, so that all the leaves of the first child are full.
     [[nodiscard]] std::array<Subtree, 2> split(Subtree tree) const {
         Node& node = nodes_[tree.node];
         const std::uint32_t first_leaves = leaves_for(node.slots.size()) / 2;
@@ -72,7 +74,7 @@ public:
     }
 
 private:
-    /// Judged by a few points where they differ. `Dim` if all are in one place.
+    /// Estimates the widest axis from a sample of the points. Returns `Dim` if all of them lie in one place.
     static std::size_t widest_axis(std::span<const Item> items) noexcept {
         for (const std::size_t stride : {items.size() / 16, std::size_t{1}}) {
             std::array<Real, Dim> low = items.front().point;
@@ -96,7 +98,7 @@ private:
         Item* boundary = items.data();
         for (Item& item : items) {
             const bool is_below = item.point[axis] < limit;
-            // As whole items, or the compiler moves each number by itself.
+            // Items are copied as bytes, or the compiler would move each number by itself.
             Item held;
             std::memcpy(&held, &item, sizeof(Item));
             std::memmove(&item, boundary, sizeof(Item));
@@ -106,7 +108,7 @@ private:
         return static_cast<std::size_t>(boundary - items.data());
     }
 
-    /// As std::nth_element, which mispredicts a branch for every other point, and so only finishes hard cases.
+    /// Does what std::nth_element does, but with no branch per point. It leaves only hard cases to that function.
     static void put_lowest_first(std::span<Item> items, std::size_t count, std::size_t axis) {
         constexpr int most_rounds = 32;
         for (int round = 0; round < most_rounds && count != 0 && count < items.size(); ++round) {

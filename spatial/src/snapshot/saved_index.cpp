@@ -1,5 +1,6 @@
-// An index in a snapshot. The order of its results follows from its history, so it can't be built afresh. Nor are its
-// tables saved, since every lookup trusts them. What they were built from is, and loading builds them again.
+// Saves and loads an index. The order of its results follows from its history, so it can't be built afresh from the
+// world. Its tables are not saved either, since lookups trust them without checks. Instead, their input is saved, and
+// loading builds them again.
 
 #include "upkeep/index_builder.hpp"
 
@@ -14,7 +15,7 @@ void check_index(bool holds) {
     }
 }
 
-/// The bounds of what a survey can find.
+/// Whether the numbers lie within the range that a survey can give.
 bool is_surveyed(const Bounds& core, const Triple& largest_extent, double cell_size) noexcept {
     constexpr double limit = 0x1p1002;
     bool fits = cell_size >= 0 && std::isfinite(cell_size);
@@ -97,7 +98,7 @@ std::vector<Entity> RowMirror<Real>::members() const {
     return entities;
 }
 
-// By rank, which a loaded world's archetypes have as their numbers.
+// Archetypes are saved by their place in storage order, which is their index in a loaded world.
 template <std::floating_point Real>
 void RowMirror<Real>::serialize(Archive& archive, std::size_t column_count) {
     std::vector<std::pair<std::vector<Entity>, std::vector<Buffer<Real>>>> by_rank;
@@ -133,13 +134,14 @@ void IndexUpdater<Real, Dim>::serialize(Archive& archive) {
     }
 }
 
-/// In the order in which they were given to the table. A shape that has moved has stayed in its bucket.
+/// One layer's points, in the order in which they were given to the table. One that has moved since is still in its
+/// bucket.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 struct IndexBuilder<Real, Dim>::SavedLayer {
-    /// Null for one that has been erased.
+    /// An entity is null if its slot has been erased.
     std::vector<Entity> entities;
-    /// NaN for one that was left out.
+    /// A centre is NaN if its shape was left out.
     std::vector<Real> centres;
     std::vector<Real> extents;
 };

@@ -1,13 +1,15 @@
 #pragma once
 
+// Finds the blocks of rows that may have changed, by their versions.
+
 #include <shoal/kernel/detail/views/row_view.hpp>
 
 #include <vector>
 
 namespace shoal::detail {
 
-/// One reader's memory of the blocks' versions. It only says where to look: what a reader then does must follow from
-/// the values that it finds there, since versions depend on what else runs at the time.
+/// Remembers the versions that one reader has seen. It only says where to look. What the reader then does must follow
+/// from the values that it finds there, since versions depend on what else runs at the time.
 class BlockTracker {
 public:
     /// Makes every block count as changed at its next `take_new`.
@@ -32,7 +34,8 @@ private:
         std::vector<std::uint64_t> versions;
     };
 
-    /// One for each block, and one that no block has where it can't be relied on. None if all are as they were.
+    /// Returns the last version seen of each block, or nothing if no block has been touched since. A block that must be
+    /// read regardless gets a version that none has.
     [[nodiscard]] std::span<std::uint64_t> versions_of(const Storage& storage, const Archetype& archetype);
 
     std::vector<Seen> archetypes_;

@@ -1,10 +1,12 @@
 #pragma once
 
+// Keeps an index's copies of its `Carry` components up to date.
+
 #include <shoal/spatial/detail/upkeep/member_rows.hpp>
 
 namespace shoal::detail {
 
-/// Copies of the components that an index carries, by slot: a column for each field, or for each whole value.
+/// There is one column for each field, or for each whole value.
 class CarriedColumns {
 public:
     /// The copies, in the order of the slots. The index keeps them where its lookups can read them.
@@ -16,7 +18,7 @@ public:
 
     /// Slot i gets the values of member `members_by_slot[i]`.
     void rebuild(Cells cells, const MemberRows& members, std::span<const std::uint32_t> members_by_slot);
-    /// Comes before `copy`. The slots that there are keep their values.
+    /// Sizes the columns before calls of `copy`. Existing slots keep their values.
     void prepare(Cells cells, const Storage& storage, std::size_t slots);
     void copy(Cells cells, Entity entity, std::uint32_t slot) noexcept;
 

@@ -5,7 +5,7 @@
 namespace shoal::detail {
 namespace {
 
-// Each is the share of the members, as one in so many, beyond which a rebuild is less work.
+// When more than one in so many members is changed, in the second layer or erased, a rebuild is less work.
 constexpr std::size_t most_changed = 8;
 constexpr std::size_t most_recent = 16;
 constexpr std::size_t most_erased = 4;
@@ -145,7 +145,7 @@ auto IndexBuilder<Real, Dim>::find_moved_members() const -> std::vector<MovedMem
     for (const auto& block : mirror.blocks()) {
         block.changed.for_each([&](std::size_t row) {
             const Location location{block.archetype, static_cast<std::uint32_t>((block.block * block_rows) + row)};
-            // In place: a copy would wait for each of the narrow stores that made it.
+            // It is built in place, since a copy would stall on the narrow stores that made it.
             MovedMember& member = moved.emplace_back();
             member.entity = mirror.rows_of(block.archetype).entities[location.row];
             member.shape = updater_.shape_at(location);
@@ -222,7 +222,8 @@ bool IndexBuilder<Real, Dim>::add_recent(std::span<const MovedMember> arrivals) 
     return true;
 }
 
-/// It moves no member, so it needs no comparison, which could not look past padding.
+/// Copies the carried values of all blocks that were written. That moves no member, so the values need not be compared
+/// first.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void IndexBuilder<Real, Dim>::renew_carried() {

@@ -1,7 +1,8 @@
 #pragma once
 
-// An index's table, and how it catches up with its follower. A patch rewrites a member that stays in its bucket, and
-// otherwise erases it and adds it to the table's small second layer. Counts alone decide between that and a rebuild.
+// Keeps an index's table in step with the changes that its `IndexUpdater` reports. A patch rewrites a member that stays
+// in its bucket, and otherwise erases it and adds it to the table's small second layer. The choice between patching and
+// rebuilding depends on counts alone, so it is deterministic.
 
 #include "carried_columns.hpp"
 #include "index_updater.hpp"
@@ -30,7 +31,7 @@ public:
     [[nodiscard]] std::size_t left_out() const noexcept { return member_count_ - table.size(); }
     [[nodiscard]] UpkeepCounts counts() const noexcept;
 
-    /// A hash gets the options alone. What is loaded into is new.
+    /// A world's hash takes in only the options. Loading needs a newly made builder.
     void serialize(Archive& archive);
 
 private:
@@ -55,12 +56,12 @@ private:
     [[nodiscard]] Shapes<Real, Dim> resize_input(std::size_t count);
 
     [[nodiscard]] std::vector<MovedMember> find_moved_members() const;
-    /// False if a rebuild is needed after all.
+    /// Returns false if a rebuild is needed after all.
     [[nodiscard]] bool patch();
     [[nodiscard]] bool add_recent(std::span<const MovedMember> arrivals);
     void renew_carried();
     void note_slots();
-    /// `not_found` if it has none.
+    /// Returns `not_found` if the entity has no slot.
     [[nodiscard]] std::uint32_t slot_of(Entity entity) const noexcept;
     void erase(std::uint32_t slot);
 
@@ -68,12 +69,12 @@ private:
     IndexUpdater<Real, Dim> updater_;
     std::size_t member_count_ = 0;
 
-    // What a layer is about to be made from.
+    // The input from which the next layer will be built.
     Buffer<Entity> input_entities_;
     Buffer<std::array<Real, Dim>> input_centres_;
     Buffer<Real> input_extents_;
 
-    /// By entity index. It is filled only when a patch needs it, and may hold old slots.
+    /// Each entity's slot, by entity index. It is filled only when a patch needs it, and may hold outdated slots.
     PagedArray<Slot> slots_;
     std::uint32_t noted_slots_ = 0;
     /// How many points the second layer has sorted since the last rebuild.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Keeps track of who an index's members are and where, and reports what has changed.
+// Tracks which entities are an index's members and where they are, and reports what has changed since its last update.
 
 #include "hierarchy/hierarchy.hpp"
 
@@ -12,7 +12,7 @@
 
 namespace shoal::detail {
 
-/// What holds for one object in one world. A copy starts afresh, and so compares everything once.
+/// Wraps state that is valid for one object in one world. A copy starts afresh, and so compares everything once.
 template <std::default_initializable T>
 struct ResetOnCopy : T {
     ResetOnCopy() = default;
@@ -29,7 +29,7 @@ template <class Real, std::size_t Dim>
 class IndexUpdater {
 public:
     struct Changes {
-        /// Nothing that came before can be relied on.
+        /// The mirror started from nothing, so the table must be rebuilt.
         bool is_first;
         bool may_carry_new_values;
     };
@@ -59,12 +59,12 @@ public:
         }
         return shape;
     }
-    /// Throws unless it is a member.
+    /// Throws unless the entity is a member.
     [[nodiscard]] LocalTransform<Real, Dim> world_transform(Entity entity) const;
 
     [[nodiscard]] const MemberRules& rules() const noexcept { return rules_; }
     [[nodiscard]] ExtentKind extent_kind() const noexcept;
-    /// Its columns are the position's fields, and then the extent's.
+    /// The mirror's columns are the position's fields, and then the extent's.
     [[nodiscard]] const RowMirror<Real>& mirror() const noexcept { return mirror_; }
     [[nodiscard]] const Hierarchy<Real, Dim>& hierarchy() const noexcept { return hierarchy_; }
     [[nodiscard]] UpkeepCounts counts() const noexcept {
@@ -73,11 +73,11 @@ public:
 
     /// False before the first update, and after one that threw.
     [[nodiscard]] bool is_intact() const noexcept { return is_intact_; }
-    /// All that it knew at its last update.
+    /// Saves or loads all that it knew at its last update.
     void serialize(Archive& archive);
 
 private:
-    /// While these stay the same, so does the world.
+    /// While these stay the same, nothing that the index reads has changed.
     struct Versions {
         WorldVersion places;
         std::uint64_t links = 0;

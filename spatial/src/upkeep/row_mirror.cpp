@@ -8,7 +8,7 @@ namespace shoal::detail {
 namespace {
 
 constexpr std::size_t blocks_per_task = 8;
-/// Each waits for memory twice.
+/// Tasks are short, because each departure waits for memory twice.
 constexpr std::size_t departures_per_task = 64;
 
 using RowFlags = std::array<std::uint8_t, block_rows>;
@@ -19,7 +19,7 @@ void sync_cells(Cell* __restrict copies, const Cell* __restrict cells, std::size
     if (std::memcmp(copies, cells, count * sizeof(Cell)) == 0) { // NOLINT(bugprone-suspicious-memory-comparison)
         return;
     }
-    // In halves of 32 bits, which the oldest vector instructions can compare.
+    // Cells are compared in words of 32 bits, which even the oldest vector instructions can do.
     using Words = std::array<std::uint32_t, sizeof(Cell) / sizeof(std::uint32_t)>;
     std::uint8_t* __restrict differs = flags.data();
     for (std::size_t row = 0; row < count; ++row) {

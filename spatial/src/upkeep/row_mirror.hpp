@@ -1,7 +1,7 @@
 #pragma once
 
-// A copy of the members' handles and of the numbers that place them, row for row as in the world. Comparing the blocks
-// that were touched gives exactly who has arrived, moved or left, at a cost in proportion to what writers visited.
+// A copy of the members' handles, positions and extents, row for row as in the world. Comparing it with the blocks that
+// were written tells exactly who has arrived, moved or left, at a cost in proportion to the rows that writers visited.
 
 #include "block_tracker.hpp"
 
@@ -19,7 +19,7 @@ struct FieldId {
 template <std::floating_point Real>
 class RowMirror {
 public:
-    /// One archetype's. The handle is null in a row that is no member.
+    /// The copy of one archetype's rows. The handle is null in a row that is no member.
     struct Rows {
         std::vector<Entity> entities;
         std::vector<Buffer<Real>> columns;
@@ -55,12 +55,13 @@ public:
 
     // These describe the last update.
     [[nodiscard]] std::span<const Block> blocks() const noexcept { return blocks_; }
-    /// The rows that changed or ceased to be members'.
+    /// Counts the rows that changed or that no longer hold a member.
     [[nodiscard]] std::size_t change_count() const noexcept { return change_count_; }
-    /// Sorted, so that the archetypes' numbers don't show.
+    /// Lists the entities that are no longer members. They are sorted, so the order doesn't depend on archetypes'
+    /// numbers.
     [[nodiscard]] std::vector<Entity> departed(const EntityTable& table, const LoopRunner& runner) const;
 
-    /// Sorted.
+    /// Lists all members, sorted.
     [[nodiscard]] std::vector<Entity> members() const;
     void serialize(Archive& archive, std::size_t column_count);
 
@@ -74,9 +75,9 @@ private:
     /// The archetypes that had members at the last update, so that the next need not look at any other.
     std::vector<std::uint32_t> occupied_;
     std::vector<Block> blocks_;
-    /// `block_rows` for each of `blocks_`.
+    /// The members that were displaced from their rows, with room for `block_rows` for each of `blocks_`.
     Buffer<Entity> displaced_;
-    /// From past the new ends of archetypes.
+    /// The members of rows that an archetype has lost at its end.
     std::vector<Entity> dropped_;
     std::size_t change_count_ = 0;
 };

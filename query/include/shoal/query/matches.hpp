@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs a query on a world.
+
 #include <shoal/kernel/detail/support/wide_sum.hpp>
 #include <shoal/kernel/world.hpp>
 #include <shoal/query/detail/results.hpp>

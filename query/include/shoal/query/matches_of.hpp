@@ -1,5 +1,7 @@
 #pragma once
 
+// A query as a system's parameter.
+
 #include <shoal/query/query.hpp>
 
 #include <memory>
@@ -39,7 +41,7 @@ struct Parameter<MatchesOf<Make>> : ParameterBase {
     }
     void begin(SystemContext context) { search_ = detail::open_search(query_.detail_compiled(), context); }
     [[nodiscard]] MatchesOf<Make> open(BlockContext block) const noexcept {
-        // It owns nothing, so that threads don't meet on a count of owners.
+        // The pointer owns nothing, so that threads don't contend for a reference count.
         const detail::SharedQuery borrowed(detail::SharedQuery(), &query_.detail_compiled());
         return MatchesOf<Make>({.query = borrowed,
                                 .world = world_,

@@ -1,5 +1,7 @@
 #pragma once
 
+// A checked query, and the selection of its results.
+
 #include <shoal/query/matches.hpp>
 
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The names that a query's text may use.
+
 #include <shoal/kernel/world.hpp>
 #include <shoal/query/detail/nearness.hpp>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The builder of queries.
+
 #include <shoal/query/detail/terms.hpp>
 #include <shoal/query/query.hpp>
 #include <shoal/query/query_names.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Area-of-interest management: who has come into an observer's range, and who has left it.
+
 #include <shoal/kernel/archive.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
 #include <shoal/kernel/entity.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The lookups that `SpatialHash` and `SpatialIndex` have in common.
+
 #include <shoal/spatial/detail/index/ordered_lookups.hpp>
 #include <shoal/spatial/detail/pairs/pair_scan.hpp>
 
@@ -11,8 +13,8 @@ namespace shoal::detail {
 template <FloatOrDouble Real>
 [[noreturn]] void throw_bad_corners(std::size_t axis, Real low, Real high);
 [[noreturn]] void throw_no_extents();
-/// For a radius that is negative, NaN or has no finite square. Squares can't tell what lies beyond the last kind, so it
-/// throws unless nothing does. `centre` is empty for a lookup of pairs.
+/// Handles a radius that is negative, NaN or has no finite square. It throws for the first two, and for the last unless
+/// the radius spans all members. `centre` is empty for a lookup of pairs.
 template <class Real, std::size_t Dim>
 void check_odd_radius(const PointTable<Real, Dim>& table, std::optional<std::array<Real, Dim>> centre, Real radius);
 
@@ -36,7 +38,7 @@ class Lookups {
     static constexpr std::size_t dimensions = Source::dimensions;
     using Offset = std::array<typename Source::Real, dimensions>;
     using Table = PointTable<typename Source::Real, dimensions>;
-    /// Lives while visitors are called.
+    /// A guard lives for as long as a lookup calls visitors.
     using Guard = typename Source::Guard;
 
 public:
@@ -195,7 +197,7 @@ private:
         return {member, Source::to_point(offset), length_squared(offset)};
     }
 
-    /// From a tag of a `PairScan`.
+    /// Converts a tag of a `PairScan` to its member.
     [[nodiscard]] Member tagged_member(std::uint32_t tag) const noexcept {
         if constexpr (Source::has_indices_in_tiles) {
             return {tag};

@@ -1,5 +1,7 @@
 #pragma once
 
+// Pair forces over a neighbour list.
+
 #include <shoal/spatial/detail/pairs/force_sum.hpp>
 #include <shoal/spatial/detail/pairs/list_parameter.hpp>
 

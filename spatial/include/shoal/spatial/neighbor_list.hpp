@@ -1,5 +1,7 @@
 #pragma once
 
+// Verlet lists over a world's entities.
+
 #include <shoal/kernel/archive.hpp>
 #include <shoal/spatial/detail/index/members.hpp>
 #include <shoal/spatial/detail/pairs/full_lists.hpp>
@@ -132,7 +134,8 @@ private:
     NeighborListOptions options_;
     detail::PointTable<Real, std::tuple_size_v<Point>> table_;
     detail::Buffer<Entity> entities_;
-    /// Wrapped into the box. Whole points, so that reaching a neighbour costs one cache line.
+    /// The present positions, wrapped into the box. They are whole points, so that reading a neighbour costs one cache
+    /// line.
     detail::Buffer<Point> points_;
     detail::Buffer<Point> built_at_;
     detail::LazyCache<detail::FullLists> full_;

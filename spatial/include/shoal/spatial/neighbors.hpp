@@ -1,5 +1,7 @@
 #pragma once
 
+// Any sum or visit over a row's neighbours in a neighbour list.
+
 #include <shoal/kernel/lanes.hpp>
 #include <shoal/spatial/detail/pairs/list_parameter.hpp>
 

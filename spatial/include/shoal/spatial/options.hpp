@@ -1,5 +1,7 @@
 #pragma once
 
+// The options and the terms with which indices and neighbour lists are declared.
+
 #include <shoal/kernel/detail/types/type_info.hpp>
 
 #include <array>

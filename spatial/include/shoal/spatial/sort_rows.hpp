@@ -1,5 +1,7 @@
 #pragma once
 
+// Sorts a world's rows by position, for locality.
+
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/parallel_for.hpp>
 #include <shoal/spatial/detail/pairs/list_parameter.hpp>

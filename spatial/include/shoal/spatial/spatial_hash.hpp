@@ -1,5 +1,7 @@
 #pragma once
 
+// A spatial hash over plain points, with no world.
+
 #include <shoal/spatial/detail/index/running_lookup.hpp>
 #include <shoal/spatial/lookups.hpp>
 #include <shoal/spatial/options.hpp>

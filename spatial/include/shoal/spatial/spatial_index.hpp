@@ -1,5 +1,7 @@
 #pragma once
 
+// A spatial hash that keeps up with a world's entities.
+
 #include <shoal/spatial/detail/index/members.hpp>
 #include <shoal/spatial/detail/upkeep/cores.hpp>
 #include <shoal/spatial/detail/upkeep/held_parameter.hpp>
@@ -78,7 +80,7 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
         std::uint32_t slot_;
     };
 
-    /// Being held is what keeps an index as it is.
+    /// An index needs no guard, since it doesn't change while a body holds it.
     struct Guard {
         explicit Guard(const void* /*source*/) noexcept {}
     };

@@ -1,5 +1,7 @@
 #pragma once
 
+// Rigid transforms, by which entities are placed relative to their parents.
+
 #include <shoal/kernel/fields.hpp>
 #include <shoal/spatial/detail/index/geometry.hpp>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Counters of the work that keeps an index up to date.
+
 #include <cstdint>
 
 namespace shoal {

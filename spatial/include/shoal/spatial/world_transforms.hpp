@@ -1,5 +1,7 @@
 #pragma once
 
+// The world transforms of nested entities.
+
 #include <shoal/spatial/detail/index/members.hpp>
 #include <shoal/spatial/detail/upkeep/cores.hpp>
 #include <shoal/spatial/detail/upkeep/held_parameter.hpp>

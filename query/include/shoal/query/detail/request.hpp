@@ -36,9 +36,9 @@ struct ResultSlots {
 using SharedQuery = std::shared_ptr<const CompiledQuery>;
 
 [[nodiscard]] SharedQuery compile_with(const CompiledQuery& query, Selection selection);
-/// Those that are in its results, in the order of their first mention.
+/// Returns the names of the sources in its tuples, in the order of their first mention.
 [[nodiscard]] std::vector<std::string> source_names(const CompiledQuery& query);
-/// Of its selections, or with none of all its sources.
+/// Returns the slots of each selection, or of every source if nothing is selected.
 [[nodiscard]] std::span<const ResultSlots> result_slots(const CompiledQuery& query) noexcept;
 
 struct Pins {
@@ -46,7 +46,7 @@ struct Pins {
     std::array<Entity, most_sources> entities{};
 };
 
-/// Gathers the tuples of one task of a search.
+/// Receives the tuples of one task of a search.
 class TupleSink {
 public:
     TupleSink() = default;
@@ -54,9 +54,10 @@ public:
     TupleSink& operator=(const TupleSink&) = delete;
     virtual ~TupleSink() = default;
 
-    /// On any thread. False ends the search.
+    /// It is called on any thread. Returning false ends the search.
     virtual bool take(Tuples tuples) = 0;
-    /// On the caller's thread, once all earlier tasks have been committed. False ends the search.
+    /// It is called on the caller's thread, once all earlier tasks have been committed. Returning false ends the
+    /// search.
     virtual bool commit() = 0;
 };
 
@@ -66,7 +67,7 @@ struct Request {
     const LoopRunner* runner;
     bool may_change_world = false;
     std::optional<ChangeTick> since{}; // NOLINT(readability-redundant-member-init): it may be left out.
-    /// In a system: the search that is open for its whole run, and the block that asks.
+    /// These two are set in a system: the search that is open for its whole run, and the block that asks.
     const Search* open_search = nullptr;
     BlockState* block = nullptr;
     Pins pins{};
@@ -81,7 +82,7 @@ void set_since(Request& request, ChangeTick since);
 void visit_tuples(const Request& request, FunctionRef<bool(Tuples)> visit);
 /// Calls `visit` from several threads, but for one written entity in order and from one at a time.
 void update_tuples(const Request& request, FunctionRef<void(Tuples)> visit);
-/// The tasks are the same on any number of threads.
+/// Gives each task's tuples to a sink of its own. The tasks are the same on any number of threads.
 void collect_tuples(const Request& request, FunctionRef<OwningPointer<TupleSink>()> make_sink);
 [[nodiscard]] std::uint64_t count_tuples(const Request& request);
 [[nodiscard]] bool any_tuple(const Request& request);

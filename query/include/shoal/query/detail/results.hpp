@@ -1,6 +1,6 @@
 #pragma once
 
-// From a tuple of entity indices to a visitor's typed arguments.
+// Converts a tuple of entity indices to a visitor's typed arguments.
 
 #include <shoal/kernel/detail/views/link_view.hpp>
 #include <shoal/kernel/detail/views/row_view.hpp>
@@ -20,7 +20,8 @@ struct PayloadOf {};
 
 namespace shoal::detail {
 
-/// Each has `pass(storage, first entity, second entity, next)`, which calls `next(argument)` and returns its answer.
+/// Each specialisation has `pass(storage, first entity, second entity, next)`, which calls `next(argument)` and returns
+/// its answer.
 template <class Argument>
 struct Result {
     static_assert(sizeof(Argument) == 0, "a query selects an Entity, `const T&`, `T&`, `Mut<T>`, `const T*` or `T*`");
@@ -78,7 +79,7 @@ struct ComponentResult : ValueResult<Taken, T> {
         }
     }
 
-    /// Two passes, since each waits for memory.
+    /// Prefetches the entities' slots, and then their components, since the second needs the first.
     void prefetch(const EntityTable& table, Indices entities) const noexcept {
         for (const std::uint32_t index : entities) {
             table.prefetch({index, 0});
@@ -157,7 +158,7 @@ public:
         std::ranges::copy(result_slots(query), slots_.begin());
     }
 
-    /// Says whether it never returned false.
+    /// Returns false as soon as the visitor does.
     [[nodiscard]] bool visit(Tuples tuples, auto& visitor) const {
         const ResultReader reader = *this; // The visitor's stores can't reach a local copy.
         for (std::size_t row = 0; row < tuples.size; ++row) {
@@ -168,7 +169,7 @@ public:
         return true;
     }
 
-    /// For tuples from all over the world.
+    /// Prefetches the selected components, for tuples that are scattered over the world.
     void prefetch(Tuples tuples) const noexcept {
         const auto fetch = [&](const auto& result, ResultSlots slots) {
             if constexpr (requires { result.prefetch(entities_, Indices{}); }) {
@@ -180,7 +181,7 @@ public:
     }
 
 private:
-    /// Calls nest, since a component that is stored as columns is put back after the visitor has had it.
+    /// The calls nest, because a split component must be written back after the visitor has had it.
     template <std::size_t Index, class... Earlier>
     [[nodiscard]] bool pass_from(Tuples tuples, std::size_t row, auto& visitor, Earlier&... earlier) const {
         if constexpr (Index == sizeof...(Selected)) {
@@ -245,7 +246,7 @@ struct ResultsOf<> {
 template <class Visit, class... Arguments>
 std::invoke_result_t<Visit, Arguments...> returned_by(TypeList<Arguments...>);
 
-/// It can be called with what is selected.
+/// A visitor that can be called with what the query selects.
 template <class Visit, class Results>
 concept TupleVisitor = requires(typename Results::Arguments arguments) { returned_by<Visit>(arguments); };
 

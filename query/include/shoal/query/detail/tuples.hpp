@@ -1,5 +1,7 @@
 #pragma once
 
+// The batches in which a search hands over its tuples.
+
 #include <shoal/kernel/detail/storage/entity_table.hpp>
 
 #include <cstdint>
@@ -11,7 +13,7 @@ using SourceSlot = std::uint8_t;
 
 inline constexpr std::size_t most_sources = 32;
 inline constexpr std::size_t batch_rows = 512;
-/// Not a power of two, or the same row of all columns would compete for one set of the cache.
+/// This is not a power of two, or the same row of all columns would compete for one set of the cache.
 inline constexpr std::size_t column_stride = batch_rows + 16;
 
 /// Up to `batch_rows` tuples, as a column of entity indices per source. An unmatched optional source is `not_found`.

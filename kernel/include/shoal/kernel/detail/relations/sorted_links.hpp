@@ -32,7 +32,7 @@ public:
     [[nodiscard]] SortedLinkView view() const noexcept;
 
     [[nodiscard]] bool is_current() const noexcept { return is_current_.load(std::memory_order_relaxed); }
-    /// If not, notes are of no use to it.
+    /// Whether edits are being logged. If not, the next join rebuilds the lists.
     [[nodiscard]] bool is_followed() const noexcept { return is_followed_; }
     /// In place of two notes, while it is current: an entity's only link now leads elsewhere. Threads may call it for
     /// different entities.
@@ -74,11 +74,11 @@ private:
     void set_list(std::uint32_t near, Indices list);
     void cover(std::size_t count);
 
-    // By index from `first_` on. An empty list comes last, for all other indices.
-    /// Where its list starts in the pool. A list of one stands here itself.
+    // These three arrays are by entity index from `first_` on, and end with an empty list that serves all other
+    // indices. A start is a position in the pool, except that a list of one is stored here itself.
     Buffer<std::uint32_t> starts_;
     Buffer<std::uint32_t> lengths_;
-    /// A bit for each far index, modulo 32.
+    /// Each list's Bloom filter, as `SortedLinkView::signature_bit` defines it.
     Buffer<std::uint32_t> signatures_;
 
     Buffer<std::uint32_t> pool_;
@@ -88,7 +88,7 @@ private:
     std::vector<std::uint32_t> linked_in_group_;
     std::vector<std::uint32_t> groups_;
     std::vector<Edit> edits_;
-    /// The edits are all that has happened since it was current.
+    /// Whether `edits_` holds all that has happened since the lists were current.
     bool is_followed_ = false;
     std::atomic<bool> is_current_ = false;
     OwningPointer<Lock> lock_;

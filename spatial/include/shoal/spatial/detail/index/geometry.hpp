@@ -17,11 +17,11 @@ concept Space = FloatOrDouble<Real> && (Dim == 2 || Dim == 3);
 
 inline constexpr double unbounded = std::numeric_limits<double>::infinity();
 
-/// A length times this is longer than any that rounds to it in a lookup's arithmetic.
+/// Multiplying a length by this covers any rounding in a lookup's arithmetic.
 template <FloatOrDouble Real>
 inline constexpr double rounding_margin = 1 + (8.0 * std::numeric_limits<Real>::epsilon());
 
-/// A plane's third axis is 0.
+/// A point or a vector. In two dimensions its third coordinate is 0.
 using Triple = std::array<double, 3>;
 
 struct Bounds {
@@ -29,16 +29,16 @@ struct Bounds {
     Triple high{};
 };
 
-/// Where a lookup's hits can lie: within `radius` of `box`. It only narrows the candidates, so it errs on the wide
-/// side.
+/// The space within `radius` of `box`, in which all of a lookup's hits lie. It only selects candidates, so it may be
+/// too large.
 struct Region {
     Bounds box;
     double radius = 0;
     /// A point counts if its extent reaches in.
     bool meets_extents = false;
-    /// Of many points in exactly one place, only so many of the lowest rank are wanted.
+    /// Where many points coincide, only this many of the lowest rank are wanted.
     std::uint32_t most_coincident = UINT32_MAX;
-    /// If not zero, only a diagonal of the box counts, and this is half of it.
+    /// For a segment, this is half of the box's diagonal that it lies on. Otherwise it is zero.
     Triple half_diagonal{};
 };
 
@@ -47,8 +47,7 @@ Triple to_triple(const std::array<Real, Dim>& point) noexcept {
     return {point[0], point[1], Dim == 3 ? point[Dim - 1] : 0};
 }
 
-/// Wide enough for every point that passes the exact test against `radius`, whatever its rounding, underflow or
-/// overflow.
+/// Widens a radius to include every point that passes the exact test, whatever its rounding, underflow or overflow.
 template <FloatOrDouble Real>
 double reach_of(Real radius) noexcept {
     constexpr double underflow = std::same_as<Real, float> ? 0x1p-62 : 0x1p-510;
@@ -83,13 +82,13 @@ Number across_edge(const Number& a, const Number& b, const Number& half) noexcep
     return (half - abs(a)) + (half - abs(b));
 }
 
-/// Only then can the nearest image of a point within `reach` of the wrapped x be another than that point itself.
+/// Whether a point within `reach` of the wrapped x may lie across the periodic edge.
 template <FloatOrDouble Real>
 bool is_near_edge(Real x, Real half, double reach) noexcept {
     return half - std::abs(x) <= reach;
 }
 
-/// From one wrapped point to the nearest image of another.
+/// Returns the offset from one wrapped point to the nearest image of another.
 template <FloatOrDouble Real, std::size_t Dim>
 std::array<Real, Dim> nearest_offset(const std::array<Real, Dim>& from, const std::array<Real, Dim>& to,
                                      const std::array<Real, Dim>& half_box) noexcept {

@@ -1,8 +1,9 @@
 #pragma once
 
-// Maps a point to a bucket. The core, which is the periodic box or the span of the bulk of the points, is cut into
-// cells. Each axis is folded onto a table that is sized by the population, so far cells may share a bucket. Unlike a
-// scrambling hash, folding keeps a row of cells contiguous. Points outside the core are outliers, and share one bucket.
+// The uniform grid of a spatial hash. Its core, which is the periodic box or the span of the bulk of the points, is cut
+// into cells. Each axis is folded onto a table that is sized by the population, so distant cells may share a bucket.
+// Unlike a scrambling hash, folding keeps a row of cells contiguous. Points outside the core are outliers, and share
+// one bucket.
 
 #include <shoal/spatial/detail/index/geometry.hpp>
 
@@ -10,7 +11,7 @@
 
 namespace shoal::detail {
 
-/// Consecutive buckets of one axis, which may wrap around its end. None is in it twice.
+/// Consecutive buckets of one axis, which may wrap around its end. No bucket is in a range twice.
 struct BucketRange {
     std::uint32_t first = 0;
     std::uint32_t length = 1;
@@ -19,27 +20,28 @@ struct BucketRange {
 using BucketRanges = std::array<BucketRange, 3>;
 
 struct GridAxis {
-    // As it starts, one cell holds all that a plane's third axis can be asked.
+    // By default one cell spans the whole axis, which is what the third axis of a plane needs.
     double origin = -0x1p500;
     double cells_per_unit = 0x1p-501;
     /// The last cell. A periodic axis counts those of the box and of an image on either side.
     double last = 0;
-    /// How many of them come before the box.
+    /// How many of those cells come before the box.
     std::int64_t skipped = 0;
-    /// Divides a periodic axis's number of cells, so that a point's images share its bucket.
+    /// On a periodic axis this divides the number of cells, so that a point's images share its bucket.
     std::uint32_t buckets = 1;
-    /// `skipped` and `buckets` again, to spare each point two conversions.
+    /// `skipped` and `buckets` as doubles, which saves two conversions for each point.
     std::array<double, 2> unfolded{0, 1};
-    /// Covers the rounding of a periodic image.
+    /// Lookups reach this much further, to cover the rounding of a periodic image.
     double slack = 0;
     double half_side = unbounded;
 
-    /// The one cell function of build and lookup. It never decreases with x, which is all that lookups rely on.
+    /// Converts a coordinate to cells, for both building and lookups. It never decreases with x, which is all that
+    /// lookups rely on.
     [[nodiscard]] double place(double x) const noexcept { return (x - origin) * cells_per_unit; }
     [[nodiscard]] bool holds(double at) const noexcept { return at >= 0 && at < last + 1; }
 };
 
-/// The axes' numbers again, laid out for vectors. A spare lane has one cell, which holds everything.
+/// The numbers of all axes, laid out for vector instructions. A spare lane has one cell, which holds everything.
 struct AxisLanes {
     static constexpr double highest_cell = 0x1p31 - 1;
 
@@ -48,12 +50,12 @@ struct AxisLanes {
 
     Numbers origin{};
     Numbers cells_per_unit{1, 1, 1, 1};
-    /// Always 0. With a constant, g++ would compare and mask where one instruction takes the larger.
+    /// This is always 0. With a constant in its place, g++ would compare and mask instead of taking a maximum.
     Numbers first{};
     /// At most `highest_cell`.
     Numbers last{};
     Cells skipped{};
-    /// 0 on an axis whose table reaches `highest_cell`, so that it is taken to fold.
+    /// This is 0 on an axis whose table reaches `highest_cell`, which sends lookups to `folded_ranges`.
     Cells buckets{1, 1, 1, 1};
     Numbers slack{};
 };
@@ -67,7 +69,7 @@ struct Grid {
         return axes[0].buckets * axes[1].buckets * axes[2].buckets;
     }
 
-    /// How far beyond a region's box, on one axis, the points of its hits in the core can lie.
+    /// Returns how far beyond a region's box the centres of its hits in the core can lie, on one axis.
     [[nodiscard]] double reach(const Region& region, std::size_t axis) const noexcept {
         const double plain = region.radius + axes[axis].slack;
         return region.meets_extents ? plain + (largest_extent[axis] * rounding_margin<float>) : plain;
@@ -78,7 +80,7 @@ struct Grid {
                 axes[axis].place(region.box.high[axis] + reach(region, axis))};
     }
 
-    /// On all axes at once. False if a cell folds; otherwise no range wraps.
+    /// Finds a region's cells on all axes at once. Returns false if any of them folds, and otherwise no range wraps.
     [[nodiscard, gnu::always_inline]] bool find_plain_ranges(const Region& region, BucketRanges& found) const noexcept {
         using Four = double __attribute__((vector_size(32)));
         using FourInts = std::int32_t __attribute__((vector_size(16)));
@@ -123,13 +125,13 @@ struct Grid {
         return leaves;
     }
 
-    /// The core on one axis, a little enlarged. It is unbounded on a periodic one.
+    /// Returns the core's span on one axis, slightly enlarged. It is unbounded on a periodic axis.
     [[nodiscard]] std::array<double, 2> core_on(std::size_t index) const noexcept;
-    /// From a box to the core.
+    /// Returns the distance from a box to the core along each axis.
     [[nodiscard]] Triple gaps_to_core(const Bounds& box) const noexcept;
-    /// About the radius that holds `count` points, from a point among the bulk.
+    /// Estimates the radius that holds `count` points, around a point in the bulk.
     [[nodiscard]] double radius_for(std::size_t count) const noexcept;
-    /// A lookup of this radius around a point in the core touches every bucket.
+    /// Returns the radius at which a lookup from inside the core touches every bucket.
     [[nodiscard]] double table_span() const noexcept;
 
     /// A plane has a third axis of one bucket.

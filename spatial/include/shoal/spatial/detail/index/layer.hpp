@@ -1,5 +1,8 @@
 #pragma once
 
+// A layer is a range of a table's slots, sorted by the buckets of its own grid. A table has two: the points of its last
+// rebuild, and the few that have entered a new bucket since.
+
 #include <shoal/kernel/detail/support/bucket_sort.hpp>
 #include <shoal/spatial/detail/index/grid.hpp>
 #include <shoal/spatial/detail/index/indirect.hpp>
@@ -26,7 +29,7 @@ struct BucketRun {
     std::uint32_t end;
 };
 
-/// Some of a table's slots, sorted by the buckets of a grid of their own. The runs here count from `first_slot`.
+/// The runs of slots that a layer gives count from its `first_slot`.
 struct Layer {
     [[nodiscard]] SlotRun slots_of(BucketRun run) const noexcept {
         return {buckets.starts()[run.first], buckets.starts()[run.end]};
@@ -35,7 +38,8 @@ struct Layer {
         return slots_of(BucketRun{bucket, bucket + 1});
     }
 
-    /// Whether an outlier could be among a region's hits. One that is too large may lie inside the core.
+    /// Whether an outlier could be among a region's hits. An object that is an outlier by its size may lie inside the
+    /// core.
     template <std::size_t Dim>
     [[nodiscard]] bool reaches_outliers(const Region& region) const noexcept {
         return has_extents || grid.leaves_core<Dim>(region);
@@ -45,23 +49,23 @@ struct Layer {
     BucketSort buckets;
     Indirect<OverfullCells> overfull_cells;
     std::uint32_t first_slot = 0;
-    /// Those of points that have since been erased included.
+    /// This includes the slots that have been erased.
     std::uint32_t slot_count = 0;
     bool has_outliers = false;
     bool has_extents = false;
 };
 
-/// A bit for each bucket of the first layer, set if a point of the second has lain there. With it, most small lookups
-/// skip the second layer.
+/// A bit for each bucket of the first layer, which is set if a point of the second has lain there. It lets most small
+/// lookups skip the second layer.
 class BucketMarks {
 public:
     void clear() noexcept;
     [[nodiscard]] bool empty() const noexcept { return bytes_.empty(); }
-    /// Keeps the marks that there are.
+    /// Makes room for this many buckets, and keeps the existing marks.
     void cover(std::size_t buckets);
     void mark(std::uint32_t bucket) noexcept { bytes_[bucket / 8] |= static_cast<std::uint8_t>(1U << (bucket % 8)); }
 
-    /// Not 0 if any is marked, and always for a long run.
+    /// Returns nonzero if any bucket of the run is marked, and always for a long run.
     [[nodiscard]] std::uint64_t marks_in(BucketRun run) const noexcept {
         constexpr std::uint32_t longest = 56;
         std::uint64_t bits = 0;
@@ -78,7 +82,7 @@ private:
     std::vector<std::uint8_t> bytes_;
 };
 
-/// The points of the last rebuild, and those that have arrived in a new bucket since.
+/// The first layer holds the points of the last rebuild, and the second the recent arrivals.
 using Layers = std::array<Layer, 2>;
 
 } // namespace shoal::detail

@@ -1,6 +1,7 @@
 #pragma once
 
-// The k nearest: a radius lookup that starts from the usual density, and widens until it has found enough.
+// The lookups that visit their hits in order of distance: the k nearest, and those along a segment. Both run in the
+// library, except for the vector test of `nearest`.
 
 #include <shoal/kernel/detail/support/function_ref.hpp>
 #include <shoal/spatial/detail/index/scan.hpp>
@@ -37,13 +38,13 @@ void visit_along(const PointTable<Real, Dim>& table, const std::array<Real, Dim>
 
 inline namespace SHOAL_DETAIL_ISA {
 
-/// Offers the list every point within `radius` that could be among its best, by squared distance. `wanted` counts
-/// those of its earlier rounds too.
+/// Offers `best` every point within `radius`, keyed by its squared distance. `wanted` includes the hits of earlier
+/// rounds.
 template <class Real, std::size_t Dim>
 SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void offer_within(const PointTable<Real, Dim>& table,
                                                              const std::array<Real, Dim>& centre, Real radius,
                                                              std::size_t wanted, BestHits& best) {
-    // The keys decide, and the vector test may round otherwise.
+    // The keys decide who is a hit. The vector test may round differently, so it is made a little wider.
     const auto widened = [](Real length) {
         return std::nextafter(length * Real{rounding_margin<Real>}, std::numeric_limits<Real>::infinity());
     };

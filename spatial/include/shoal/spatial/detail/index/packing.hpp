@@ -1,7 +1,7 @@
 #pragma once
 
-// From a bit for each candidate to a list of those that passed, with no branch. Each function writes some rubbish
-// after its list.
+// Turns a mask of the candidates that passed a test into a dense list of them, with no branch. Each function may write
+// meaningless values after the end of its list.
 
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/detail/support/simd.hpp>
@@ -22,7 +22,7 @@ alignas(cache_line) extern const BitPositions<std::uint16_t> narrow_bit_position
 
 inline namespace SHOAL_DETAIL_ISA {
 
-/// Writes a step's slots in the set lanes. Returns how many are set.
+/// Writes the slots of a step's set lanes, and returns how many there are.
 inline std::size_t pack_slots(unsigned lanes, TileStep<1> step, std::uint32_t* __restrict hits) noexcept {
     using Eight = std::uint32_t __attribute__((vector_size(32)));
     Eight slots;
@@ -32,7 +32,7 @@ inline std::size_t pack_slots(unsigned lanes, TileStep<1> step, std::uint32_t* _
     return static_cast<std::size_t>(std::popcount(lanes));
 }
 
-/// Writes the bits of one column's numbers in the set lanes.
+/// Writes one column's numbers from the set lanes, bit for bit.
 template <class Real, std::size_t Dim, class Packed>
 void pack_column(unsigned lanes, Tiles<const Real, Dim> tiles, TileStep<1> step, std::size_t column,
                  Packed* __restrict packed) noexcept {
@@ -59,7 +59,7 @@ void pack_column(unsigned lanes, Tiles<const Real, Dim> tiles, TileStep<1> step,
 
 using SixteenWords = std::uint32_t __attribute__((vector_size(64)));
 
-/// Into a register first: straight to memory is very slow on Zen 4.
+/// It compresses into a register first, since compressing straight to memory is very slow on Zen 4.
 inline void pack_words(unsigned lanes, SixteenWords words, void* packed) noexcept {
     const auto all = __builtin_bit_cast(__m512i, words);
     _mm512_storeu_si512(packed, _mm512_mask_compress_epi32(all, static_cast<__mmask16>(lanes), all));

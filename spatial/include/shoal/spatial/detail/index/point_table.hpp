@@ -1,5 +1,7 @@
 #pragma once
 
+// The table of a spatial hash: points sorted by bucket. A point's position in that order is its slot.
+
 #include <shoal/spatial/detail/index/layer.hpp>
 #include <shoal/spatial/detail/index/shapes.hpp>
 #include <shoal/spatial/detail/index/tiles.hpp>
@@ -9,11 +11,11 @@
 
 namespace shoal::detail {
 
-/// Only tiles of floats can have them.
+/// Whether each tile also holds its points' indices. Only tiles of floats can.
 enum class IndicesInTiles : std::uint8_t { no, yes };
 
-/// Points sorted by bucket, with their coordinates in tiles and a column per number of their extent. A point's place in
-/// that order is its slot. An erased slot holds NaN, which fails every lookup's test.
+/// Coordinates are stored in tiles, and extents in a column per number. An erased slot holds NaN, which fails every
+/// lookup's test.
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 class PointTable {
@@ -43,7 +45,7 @@ public:
     /// Does nothing and returns false if the shape needs another slot.
     bool move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept;
     void erase(std::uint32_t slot);
-    /// Comes after some calls of `erase`, to keep lookups of the nearest quick.
+    /// Call it after a series of erasures, to keep lookups of the nearest fast.
     void compact_coincident();
     void prefetch(std::uint32_t slot) const noexcept {
         fetch_soon(&tiles().at(slot, 0));
@@ -51,7 +53,7 @@ public:
     }
 
     [[nodiscard]] const SpatialOptions& options() const noexcept { return options_; }
-    /// Infinite on an open axis.
+    /// Returns half of each periodic side, and infinity for an open axis.
     [[nodiscard]] const Point& half_box() const noexcept { return half_box_; }
     [[nodiscard]] bool is_periodic() const noexcept { return is_periodic_; }
     [[nodiscard]] ExtentKind extent_kind() const noexcept { return kind_; }
@@ -59,7 +61,7 @@ public:
     [[nodiscard]] const Fit& fit() const noexcept { return fit_; }
     [[nodiscard]] std::span<const Erasure> erasures(std::size_t layer) const noexcept { return erased_[layer]; }
     [[nodiscard]] BucketMarks& marks() noexcept { return marks_; }
-    /// Empty until there is a second layer.
+    /// The marks are empty until there is a second layer.
     [[nodiscard]] const BucketMarks& marks() const noexcept { return marks_; }
     /// Whether a region may have hits in the second layer. `marked` joins the marks of its buckets in the first.
     [[nodiscard]] bool needs_second_layer(std::uint64_t marked, const Region& region) const noexcept {
@@ -80,7 +82,7 @@ public:
     [[nodiscard]] std::span<const std::uint32_t> indices(std::size_t layer = 0) const noexcept {
         return layers_[layer].buckets.order().first(layers_[layer].slot_count);
     }
-    /// Wrapped into the box.
+    /// The coordinates are wrapped into the periodic box.
     [[nodiscard]] Tiles<const Real, Dim> tiles() const noexcept { return {coordinates_.data(), tile_columns_}; }
     /// The half sizes on one axis, which for balls are the radii.
     [[nodiscard]] const Real* extents(std::size_t axis) const noexcept {
@@ -119,7 +121,7 @@ private:
     SpatialOptions options_;
 };
 
-/// Rows of work for one task of a pass that does little per point.
+/// The size of a parallel task in a pass that does little for each point.
 inline constexpr std::size_t points_per_task = 2048;
 
 } // namespace shoal::detail

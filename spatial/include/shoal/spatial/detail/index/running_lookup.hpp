@@ -1,11 +1,13 @@
 #pragma once
 
+// Detects a visitor that rebuilds the spatial hash which it is being called from.
+
 #include <utility>
 
 namespace shoal::detail {
 
-/// Says, for as long as it lives, that this thread is looking something up in a hash. A count in the hash itself would
-/// be a cache line that all its readers write.
+/// Records, for as long as it lives, that this thread is in a lookup of a hash. A count in the hash itself would be a
+/// cache line that all its readers write.
 class RunningLookup {
 public:
     explicit RunningLookup(const void* hash) noexcept : hash_(hash), outer_(std::exchange(innermost, this)) {}

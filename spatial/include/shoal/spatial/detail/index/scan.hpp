@@ -1,6 +1,6 @@
 #pragma once
 
-// A lookup is a few contiguous runs of slots, each tested a tile at a time. Hits are packed into a small list
+// The narrow phase of a lookup: it tests the candidates' tiles, and visits the hits. Hits are packed into a small list
 // without branching and visited afterwards, since a branch per candidate would be mispredicted about every third time.
 
 #include <shoal/spatial/detail/index/packing.hpp>
@@ -14,7 +14,7 @@ namespace shoal::detail {
 
 using Slots = std::span<const std::uint32_t>;
 
-/// As std::ranges::all_of, which would unroll the visitor.
+/// Does what std::ranges::all_of does, but without unrolling the visitor.
 template <std::unsigned_integral Slot>
 bool visit_all(std::span<const Slot> slots, const std::predicate<Slot> auto& visit) {
     for (const Slot slot : slots) { // NOLINT(readability-use-anyofallof)
@@ -28,10 +28,11 @@ bool visit_all(std::span<const Slot> slots, const std::predicate<Slot> auto& vis
 
 inline namespace SHOAL_DETAIL_ISA {
 
-/// For each step through a list, at its first tile. Never bytes, since a store of those could change anything.
+/// The lanes that passed in each step through a list, at the index of the step's first tile. They are not bytes,
+/// because the compiler must assume that a store of a byte changes anything.
 using PassedLanes = std::array<std::uint16_t, TileList::most_tiles>;
 
-/// All are tested before any hit is stored. Some machines keep a load from overtaking a store whose address is not
+/// Tests all tiles before any hit is stored. Some processors don't let a load overtake a store whose address is not
 /// known yet, and each tile would then wait for the test of the one before.
 template <SlotTest Test>
 PassedLanes test_tiles(const Test& test, const TileList& list) noexcept {
@@ -42,7 +43,7 @@ PassedLanes test_tiles(const Test& test, const TileList& list) noexcept {
             passed[i] = static_cast<std::uint16_t>(test_step(test, list.step<count>(i)) & list.lanes<count>(i));
         }
     };
-    // Two copies, so that the compiler drops the questions about edges from the usual one.
+    // Both branches are the same, so that the compiler makes a copy with no periodic edges for the usual case.
     if (is_at_edge(test)) [[unlikely]] { // NOLINT(bugprone-branch-clone)
         test_each();
     } else {
@@ -59,7 +60,7 @@ public:
         : table_(table), options_(options) {}
 
     // NOLINTBEGIN(modernize-use-nodiscard): only a caller with more to scan needs the answer.
-    /// Calls `visit(slot)` for each that passes, until it returns false. Says whether it never did.
+    /// Calls `visit(slot)` for each slot that passes. Returns false as soon as that does.
     bool visit_passing(const SlotTest auto& test, const std::predicate<std::uint32_t> auto& visit) const {
         SmallLookup settled;
         SmallLookup recent;
@@ -77,7 +78,7 @@ public:
         return true;
     }
 
-    /// Calls `take(slots)` on those that pass, some at a time, until it returns false. Says whether it never did.
+    /// Calls `take(slots)` with the slots that pass, some at a time. Returns false as soon as that does.
     bool run(const SlotTest auto& test, const Region& region, const std::predicate<Slots> auto& take) const {
         return run(test, region, take, [] { return unbounded; });
     }
@@ -118,7 +119,8 @@ private:
     }
 
     bool try_small_lookup(const SlotTest auto& test, SmallLookup& settled, SmallLookup& recent) const noexcept {
-        // Its cells would fold anyway, and with both forms of its test the unrolled tiles overflow the registers.
+        // Cells at a periodic edge fold anyway, and the test's second form would make the unrolled tiles spill
+        // registers.
         if (is_at_edge(test)) {
             return false;
         }

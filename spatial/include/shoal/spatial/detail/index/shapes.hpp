@@ -1,5 +1,7 @@
 #pragma once
 
+// The input of a table: points, balls or boxes.
+
 #include <shoal/kernel/entity.hpp>
 #include <shoal/spatial/detail/index/geometry.hpp>
 
@@ -19,7 +21,7 @@ template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 struct Shape {
     std::array<Real, Dim> centre;
-    /// Half of each side of its bounding box, so for a ball its radius each time.
+    /// Half of each side of the bounding box. For a ball, each is its radius.
     std::array<Real, Dim> half_sizes{};
 
     [[nodiscard]] bool is_valid() const noexcept {
@@ -34,12 +36,12 @@ template <class Real, std::size_t Dim>
 struct Shapes {
     std::span<const std::array<Real, Dim>> centres;
     ExtentKind kind = ExtentKind::none;
-    /// `width_of(kind)` for each centre.
+    /// There are `width_of(kind)` numbers for each centre.
     const Real* extents = nullptr;
-    /// Null if they are no entities' shapes.
+    /// The shapes' entities, or null in a `SpatialHash`.
     const Entity* entities = nullptr;
 
-    /// What breaks ties between shapes that are as near.
+    /// Returns the number that breaks ties between shapes that are equally near.
     [[nodiscard]] std::uint32_t rank(std::uint32_t index) const noexcept {
         return entities != nullptr ? entities[index].index : index;
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-// The exact tests, a vector of slots at a time. Each has the `region` that narrows its candidates, and gives a bit for
-// each slot that passes. NaN passes none.
+// The exact tests of lookups, on a vector of slots at a time. Each has a `region`, which selects its candidates, and
+// gives a bit for each slot that passes. NaN passes none of them.
 
 #include <shoal/kernel/detail/support/simd.hpp>
 #include <shoal/spatial/detail/index/packing.hpp>
@@ -15,7 +15,7 @@ template <class Real>
 using TileVector = std::conditional_t<xsimd::batch<Real>::size <= tile_slots, xsimd::batch<Real>,
                                       xsimd::make_sized_batch_t<Real, tile_slots>>;
 
-/// One such vector's slots.
+/// The slots of one `TileVector`: a tile, and the first of its lanes.
 struct TilePart {
     std::size_t tile;
     std::uint32_t lane;
@@ -27,7 +27,7 @@ concept SlotTest = requires(const Test& test, TilePart part) {
     { Test::Vector::size } -> std::convertible_to<std::size_t>;
 };
 
-/// Whether it takes a slower form for a periodic edge.
+/// Whether the test needs its slower form, because it reaches across a periodic edge.
 bool is_at_edge(const SlotTest auto& test) noexcept {
     if constexpr (requires { test.is_at_edge(); }) {
         return test.is_at_edge();
@@ -46,7 +46,7 @@ unsigned test_tile(const Test& test, std::size_t tile) noexcept {
     return passed;
 }
 
-/// A test that can take two tiles of floats in one vector says so.
+/// Two tiles make a step if the test declares `takes_two_tiles` and a vector has room for both.
 template <SlotTest Test>
 inline constexpr std::size_t tiles_per_step =
     requires { Test::takes_two_tiles; } && std::same_as<typename Test::Vector::value_type, float> &&
@@ -80,7 +80,7 @@ auto sum_of_squares(const std::invocable<std::size_t> auto& gaps_on) noexcept {
     return sum;
 }
 
-/// As `nearest_offset`, on one axis and to a vector of coordinates.
+/// Does what `nearest_offset` does, on one axis and for a vector of coordinates.
 template <class Real, class Arch>
 xsimd::batch<Real, Arch> nearest_gaps(Real from, const xsimd::batch<Real, Arch>& to, Real half_side) noexcept {
     const xsimd::batch<Real, Arch> own(from);
@@ -113,7 +113,7 @@ public:
     using Point = std::array<Real, Dim>;
     using Vector = TileVector<Real>;
 
-    /// From the centre to the slot's nearest image.
+    /// Returns the offset from the centre to the slot's nearest image.
     [[nodiscard]] Point offset_to(std::uint32_t slot) const noexcept {
         Point offset = tiles.point(slot);
         if (edges != 0) [[unlikely]] {
@@ -125,7 +125,7 @@ public:
         return offset;
     }
 
-    /// To the nearest images on one axis, with either sign.
+    /// Returns the distances to the nearest images along one axis. Their signs mean nothing.
     [[nodiscard]] auto gaps(VectorOfSlots auto part, std::size_t axis) const noexcept {
         const auto x = load_axis(tiles, part, axis);
         using Lanes = std::remove_const_t<decltype(x)>;
@@ -136,7 +136,7 @@ public:
     }
 
     Tiles<const Real, Dim> tiles;
-    /// Wrapped into the box.
+    /// The centre is wrapped into the periodic box.
     Point centre;
     Point half_box;
     /// A bit for each axis on which a hit may lie across the edge.
@@ -191,7 +191,7 @@ public:
                 .meets_extents = true};
     }
 
-    /// The boxes' sides shorten the gaps, and the balls' radii must span what is left.
+    /// The boxes' half sizes are subtracted from the gaps, and the balls' radii must span what is left.
     unsigned operator()(TilePart part) const noexcept {
         const Vector none(0);
         const Vector radii =

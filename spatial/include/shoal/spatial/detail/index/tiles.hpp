@@ -50,13 +50,13 @@ struct Tiles {
         }
     }
 
-    /// The tiles must have indices. They pass for floats, since bytes would alias whatever a visitor writes.
+    /// The tiles must have indices. Those are stored as floats, since bytes would alias whatever a visitor writes.
     [[nodiscard]] std::uint32_t index(std::size_t slot) const noexcept
         requires can_have_indices
     {
         return __builtin_bit_cast(std::uint32_t, Tiles{numbers, Dim + 1}.at(slot, Dim));
     }
-    /// It keeps the index if the tiles have them.
+    /// Also stores the index, if the tiles have a column for it.
     void put(std::size_t slot, const Point& point, std::uint32_t index) const noexcept {
         put(slot, point);
         if constexpr (can_have_indices) {
@@ -67,7 +67,7 @@ struct Tiles {
     }
 
     Number* numbers;
-    /// One for each axis, and perhaps one of indices.
+    /// There is a column for each axis, and perhaps one of indices.
     std::size_t columns;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The candidates that a group of slots shares in a sweep over all pairs.
+
 #include <shoal/spatial/detail/index/scan.hpp>
 #include <shoal/spatial/detail/pairs/hit_packer.hpp>
 #include <shoal/spatial/detail/pairs/slot_group.hpp>
@@ -7,8 +9,8 @@
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
 
-/// A group's members and then the points around them, side by side, so that each member tests them in one loop with no
-/// ends of runs. Each has a tag, which says who it is.
+/// Holds a group's members and then the points around them, contiguously, so that each member tests them in one loop.
+/// Each has a tag that identifies it.
 template <class Real, std::size_t Dim>
 class Candidates {
     using Point = std::array<Real, Dim>;
@@ -47,7 +49,7 @@ public:
         return count <= most;
     }
 
-    /// Comes after the last is added.
+    /// Pads the arrays, once the last candidate has been added.
     void close() noexcept {
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             std::fill_n(&coordinates_[axis][count_], padding, std::numeric_limits<Real>::quiet_NaN());

@@ -1,7 +1,8 @@
 #pragma once
 
-// A few hundred pairs are measured in one loop, and added up in a second, which applies the law a little ahead of its
-// sums. Otherwise each vector would be a chain of instructions too long for a core to overlap with the next.
+// The inner loops of `NeighborForce`. A few hundred pairs are measured in one loop. A second loop adds them up, and
+// applies the law a little ahead of its sums. In a single loop, each vector would be a chain of instructions too long
+// for a core to overlap with the next.
 
 #include <shoal/spatial/detail/pairs/half_lists.hpp>
 #include <shoal/spatial/detail/pairs/places.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Sums a pair force over half lists.
+
 #include <shoal/spatial/detail/pairs/force_strip.hpp>
 
 namespace shoal::detail {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Neighbour lists that hold each pair at both of its ends, for `Neighbors`.
+
 #include <shoal/spatial/detail/index/scan.hpp>
 #include <shoal/spatial/detail/pairs/list_buffer.hpp>
 

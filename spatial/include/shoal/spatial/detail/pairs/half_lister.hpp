@@ -1,7 +1,8 @@
 #pragma once
 
-// A list may hold a pair that is a hair too far, since each force measures its pair again. So a group's candidates are
-// floats whatever the positions are, in reaches from the group's corner, and already at their nearest images.
+// Builds half lists, a group of slots at a time. A list may hold a pair that is slightly too far apart, since each
+// force measures its pair again. So a group's candidates can be floats whatever the positions' type is. They are
+// measured from the group's corner in units of the reach, and are already at their nearest images.
 
 #include <shoal/spatial/detail/index/scan.hpp>
 #include <shoal/spatial/detail/pairs/candidates.hpp>

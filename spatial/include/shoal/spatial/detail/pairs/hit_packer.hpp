@@ -1,5 +1,7 @@
 #pragma once
 
+// Packs the hits among a group's candidates into a dense list, with no branch.
+
 #include <shoal/spatial/detail/index/packing.hpp>
 
 #include <utility>
@@ -9,7 +11,7 @@ inline namespace SHOAL_DETAIL_ISA {
 
 #ifdef __AVX512F__
 
-/// As `pack_slots`, for candidates that are numbered from 0 and have a tag each.
+/// Candidates are numbered from 0, and have a tag each. This form uses AVX-512's compress instruction.
 class HitPacker {
 public:
     template <std::size_t Most>
@@ -46,7 +48,7 @@ private:
 
 #else
 
-/// The same with no instruction to pack by, for up to 65,536 candidates. A hit's tag is read through its number.
+/// This form uses a table, and serves up to 65,536 candidates. A hit's tag is read through its number.
 class HitPacker {
 public:
     template <std::size_t Most>

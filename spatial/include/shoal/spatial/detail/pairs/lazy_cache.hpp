@@ -1,12 +1,14 @@
 #pragma once
 
+// A value that is built when it is first wanted, and again once it is outdated.
+
 #include <shoal/kernel/detail/support/owning_pointer.hpp>
 
 #include <concepts>
 
 namespace shoal::detail {
 
-/// Something that is worked out when first wanted, and again once it is outdated. A copy starts without it.
+/// A copy starts without the value.
 template <class T>
 class LazyCache {
 public:
@@ -22,7 +24,7 @@ public:
     LazyCache& operator=(LazyCache&&) noexcept = default;
     ~LazyCache() = default;
 
-    /// Keeps its memory.
+    /// The value keeps its memory for the next build.
     void outdate() noexcept {
         if (entry_) {
             entry_->is_current = false;

@@ -1,12 +1,14 @@
 #pragma once
 
+// How a system takes `Neighbors` or `NeighborForce` as a parameter.
+
 #include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/kernel/resource.hpp>
 #include <shoal/spatial/neighbor_list.hpp>
 
 namespace shoal::detail {
 
-/// The private side of a neighbour list.
+/// Gives the library access to the private members of a `NeighborList`.
 struct ListAccess {
     template <class Isa, class List>
     static void refresh(List& list, const MemberRows& members, WorldVersion now) {

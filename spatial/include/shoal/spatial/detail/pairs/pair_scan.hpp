@@ -1,6 +1,7 @@
 #pragma once
 
-// A radius lookup around every point, a group of slots at a time.
+// Visits all pairs within a radius, by a lookup around every point. A group of neighbouring slots shares its
+// candidates.
 
 #include <shoal/spatial/detail/index/scan.hpp>
 #include <shoal/spatial/detail/pairs/candidates.hpp>

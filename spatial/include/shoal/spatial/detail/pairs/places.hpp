@@ -1,7 +1,7 @@
 #pragma once
 
-// Between vectors that hold one axis each and scattered places that hold a point each. A place is the byte at which
-// four numbers start. Those past the point's axes mean nothing.
+// Gathers and scatters points for `NeighborForce`: between vectors that hold one axis each, and scattered places that
+// hold a point each. A place is the byte offset of four numbers, of which those past the point's axes mean nothing.
 
 #include <shoal/kernel/detail/support/simd.hpp>
 

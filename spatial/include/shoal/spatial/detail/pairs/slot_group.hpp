@@ -1,6 +1,6 @@
 #pragma once
 
-// Consecutive slots lie close together, so a group of them can share one search.
+// Groups of consecutive slots. Those lie close together in space, so a group can share one search for candidates.
 
 #include <shoal/spatial/detail/index/slot_tests.hpp>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Gives dense local numbers to the tiles that one partition of half lists refers to.
+
 #include <shoal/kernel/detail/support/address_map.hpp>
 #include <shoal/kernel/detail/support/memory.hpp>
 
@@ -13,11 +15,11 @@ namespace shoal::detail {
 /// std::unordered_map would cost as much as finding the point's pairs.
 class TileNumbers {
 public:
-    /// `tiles` gets them in that order. Places are `step` apart.
+    /// `tiles` receives the tiles in the order of their numbers. Consecutive places are `step` bytes apart.
     TileNumbers(Buffer<std::uint32_t>& tiles, std::uint32_t step);
 
     std::uint32_t of(std::uint32_t tile);
-    /// Each slot becomes its place, with the numbered tiles end to end.
+    /// Replaces each slot by its place in the numbered tiles, laid end to end.
     void turn_into_places(std::span<std::uint32_t> slots);
 
 private:

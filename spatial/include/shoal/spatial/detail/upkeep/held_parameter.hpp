@@ -1,5 +1,7 @@
 #pragma once
 
+// How a system takes a `SpatialIndex` or `WorldTransforms` as a parameter.
+
 #include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/kernel/markers.hpp>
 #include <shoal/kernel/resource.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// The entities that an index holds, numbered in storage order.
+// The entities that an index or a neighbour list holds, numbered in storage order.
 
 #include <shoal/kernel/detail/iteration/row_selector.hpp>
 #include <shoal/kernel/detail/iteration/signature.hpp>
@@ -8,7 +8,7 @@
 
 namespace shoal::detail {
 
-/// Changes whenever the rows or values that an index was built from may have. The zero value matches no world.
+/// Changes whenever the rows or values that a list was built from may have. The default value matches no world.
 struct WorldVersion {
     std::uint64_t structure = 0;
     std::uint64_t writes = 0;
@@ -31,7 +31,7 @@ struct MemberBlock {
     /// Copies one of a plain component's columns, a cell for each member.
     void copy_cells(ComponentView component, std::size_t field, std::byte* cells) const noexcept;
 
-    /// Calls `take(member, value)` for each.
+    /// Calls `take(member, value)` with the number and the T of each member.
     template <Value T, std::invocable<std::size_t, const T&> Take>
     void read(const Take& take) const {
         const ComponentView component(storage, type_info_of<T>);
@@ -66,15 +66,15 @@ public:
         }
     };
 
-    /// Free if the world's structure is as it was.
+    /// Does nothing if the world's structure is unchanged.
     void update(const Storage& storage, const RowFilter& filter, const LoopRunner& runner);
 
     [[nodiscard]] std::size_t size() const noexcept {
         return selector_.is_needed() ? first_members_.back() : match_.row_count();
     }
-    /// Of a block in another match, whose archetype is in this one too.
+    /// Returns the numbering of a block of another match. Its archetype must be in this match too.
     [[nodiscard]] Numbering numbering(const MatchedArchetype& other, std::size_t block) const noexcept;
-    /// In parallel.
+    /// Calls `task` in parallel for each block that has members.
     void for_each_block(FunctionRef<void(const MemberBlock&)> task) const;
 
     [[nodiscard]] const Match& match() const noexcept { return match_; }
@@ -89,7 +89,7 @@ private:
     std::uint64_t version_ = 0;
     Match match_;
     RowSelector selector_;
-    /// By block, if a sparse component decides who is a member.
+    /// These two are by block, and are used only if a sparse component decides who is a member.
     std::vector<RowMask> selections_;
     std::vector<std::size_t> first_members_;
 };
