@@ -51,9 +51,9 @@ private:
     }
 
     [[nodiscard]] std::string binding(const Step& step, const char* verb) const {
-        std::string clauses = step.sides.empty() ? pattern_.clauses[step.clause].text : "";
+        std::string clauses = step.sides.empty() ? pattern_.text_of(pattern_.clauses[step.clause]) : "";
         for (const LinkSide side : step.sides) {
-            clauses += (clauses.empty() ? "" : " and ") + pattern_.clauses[side.clause].text;
+            clauses += (clauses.empty() ? "" : " and ") + pattern_.text_of(pattern_.clauses[side.clause]);
         }
         const std::string source = pattern_.name_of(step.slot);
         return (step.only_counts ? "count " + source : verb + (' ' + source)) + ": " + clauses;
@@ -61,7 +61,7 @@ private:
 
     /// Empty for a step that is only a part of another.
     [[nodiscard]] std::string describe(const Step& step) const {
-        const std::string clause = step.clause != not_found ? pattern_.clauses[step.clause].text : "";
+        const std::string clause = step.clause != not_found ? pattern_.text_of(pattern_.clauses[step.clause]) : "";
         switch (step.action) {
         case Action::list_blocks:
         case Action::list_groups:

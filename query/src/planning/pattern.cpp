@@ -3,6 +3,7 @@
 #include "type_names.hpp"
 
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/markers.hpp>
 
 #include <map>
 #include <numeric>
@@ -141,7 +142,7 @@ private:
     void find_switched_off(const Terms& terms) {
         for (const Term& term : terms) {
             if (term.kind == TermKind::on_or_off ||
-                (is_row_term(term.kind) && term.types.front() == ComponentType::of<SwitchedOff>())) {
+                (is_row_term(term.kind) && same_type(term.types.front().detail_info(), type_info_of<SwitchedOff>))) {
                 may_be_off_ |= slot_bit(slots_of(term).front());
             }
             for (const auto& group : term.groups) {
@@ -197,7 +198,12 @@ private:
         for_each_slot(filtered, [&](SourceSlot slot) {
             clauses.push_back(filter_clause(slot, row_terms, (group.own & ~may_be_off_ & slot_bit(slot)) == 0));
         });
-        std::ranges::sort(clauses, {}, &Clause::text);
+        if (id != Pattern::root || clauses.size() > 1) {
+            for (Clause& clause : clauses) {
+                clause.text = pattern_.text_of(clause);
+            }
+            std::ranges::sort(clauses, {}, &Clause::text);
+        }
         reserve_more(pattern_.clauses, clauses.size());
         for (Clause& clause : clauses) {
             if (!repeats_last(group, clause)) {
@@ -224,8 +230,6 @@ private:
         clause.filter.includes_off = includes_off;
         clause.filter.includes_resources = true;
         clause.filter.required.reserve(terms.size());
-        const std::string source = arguments(clause.slots);
-        SmallVector<std::string, 8> parts;
         for (const auto [its_slot, term] : terms) {
             if (its_slot != slot) {
                 continue;
@@ -235,12 +239,9 @@ private:
             if (term->kind == TermKind::added || term->kind == TermKind::changed) {
                 clause.filter.newer.push_back({&type, term->kind == TermKind::added ? Detect::added : Detect::changed});
             }
-            if (std::string part = row_term_text(*term, source); std::ranges::count(parts, part) == 0) {
-                parts.push_back(std::move(part));
-            }
+            clause.row_terms.push_back(term);
         }
         clause.filter.refuse_built_in_relation();
-        clause.text = parts.empty() ? "!SwitchedOff" + source : joined(parts, ", ");
         return clause;
     }
 
@@ -323,6 +324,20 @@ Pattern make_pattern(const Terms& terms) { return PatternMaker().make(terms); }
 
 std::string Pattern::name_of(SourceSlot slot) const {
     return names[slot].starts_with('*') ? names[slot] : '$' + names[slot];
+}
+
+std::string Pattern::text_of(const Clause& clause) const {
+    if (!clause.text.empty()) {
+        return clause.text;
+    }
+    const std::string source = concatenated({"(", name_of(clause.slots[0]), ")"});
+    SmallVector<std::string, 8> parts;
+    for (const Term* term : clause.row_terms) {
+        if (std::string part = row_term_text(*term, source); std::ranges::count(parts, part) == 0) {
+            parts.push_back(std::move(part));
+        }
+    }
+    return parts.empty() ? "!SwitchedOff" + source : joined(parts, ", ");
 }
 
 SourceSlot Pattern::find_column(std::string_view name) const {

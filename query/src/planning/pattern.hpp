@@ -47,6 +47,8 @@ enum class ClauseKind : std::uint8_t {
 
 struct Clause {
     ClauseKind kind = ClauseKind::filter;
+    /// Empty for a filter that is the query's only clause, since nothing sorts it. `Pattern::text_of` serves any
+    /// clause.
     std::string text;
     /// The clause's sources, in the order in which its term names them.
     SourceSlots slots;
@@ -56,6 +58,8 @@ struct Clause {
     const Term* term = nullptr;
     LinkEnd end = as_source;
     RowFilter filter;
+    /// The terms that a filter was made from.
+    SmallVector<const Term*, 4> row_terms;
     std::vector<GroupId> groups;
 
     [[nodiscard]] const TypeInfo& relation() const noexcept { return term->types.front().detail_info(); }
@@ -86,6 +90,7 @@ struct Pattern {
     SlotSet always_pinned = 0;
 
     [[nodiscard]] std::string name_of(SourceSlot slot) const;
+    [[nodiscard]] std::string text_of(const Clause& clause) const;
     /// Throws, suggesting the nearest, unless it is one of `columns`.
     [[nodiscard]] SourceSlot find_column(std::string_view name) const;
 };

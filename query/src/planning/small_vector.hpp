@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <type_traits>
@@ -13,7 +14,7 @@
 
 namespace shoal::detail {
 
-template <class T, std::size_t Inline>
+template <class T, std::uint32_t Inline>
 class SmallVector {
 public:
     using value_type = T;
@@ -48,13 +49,9 @@ public:
     [[nodiscard]] const T& front() const noexcept { return data_[0]; }
     [[nodiscard]] const T& back() const noexcept { return data_[size_ - 1]; }
 
-    void push_back(T value) {
-        if (size_ == capacity_) [[unlikely]] {
-            grow();
-        }
-        std::construct_at(end(), std::move(value));
-        ++size_;
-    }
+    // The argument must not be an element of this vector.
+    void push_back(const T& value) { add(value); }
+    void push_back(T&& value) { add(std::move(value)); }
     template <std::ranges::input_range Values>
     void append(const Values& values) {
         for (const T& value : values) {
@@ -67,9 +64,17 @@ public:
 private:
     [[nodiscard]] T* inline_data() noexcept { return reinterpret_cast<T*>(inline_.data()); }
 
+    template <class Source>
+    void add(Source&& value) {
+        if (size_ == capacity_) [[unlikely]] {
+            grow();
+        }
+        std::construct_at(end(), std::forward<Source>(value));
+        ++size_;
+    }
     void grow() {
         SmallVector grown;
-        grown.data_ = std::allocator<T>().allocate(2 * capacity_);
+        grown.data_ = std::allocator<T>().allocate(std::size_t{2} * capacity_);
         grown.capacity_ = 2 * capacity_;
         std::uninitialized_move(begin(), end(), grown.data_);
         grown.size_ = size_;
@@ -95,8 +100,8 @@ private:
 
     alignas(T) std::array<std::byte, Inline * sizeof(T)> inline_; // NOLINT(bugprone-sizeof-expression)
     T* data_ = inline_data();
-    std::size_t size_ = 0;
-    std::size_t capacity_ = Inline;
+    std::uint32_t size_ = 0;
+    std::uint32_t capacity_ = Inline;
 };
 
 } // namespace shoal::detail

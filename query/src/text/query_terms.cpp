@@ -102,7 +102,11 @@ QueryTerms& QueryTerms::add_all(const detail::Terms& terms) {
 }
 
 void QueryTerms::add_component(TermKind kind, const ComponentType& type, const std::string& source) {
-    add({kind, {source}, {type}});
+    detail::Term term;
+    term.kind = kind;
+    term.sources.push_back(source);
+    term.types.push_back(type);
+    add(std::move(term));
 }
 
 QueryTerms& QueryTerms::add_link(TermKind kind, const ComponentType& relation, const std::string& source,

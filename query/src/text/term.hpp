@@ -30,10 +30,10 @@ using SourceNames = SmallVector<std::string, 2>;
 
 // NOLINTBEGIN(readability-redundant-member-init): the braces let members be left out with no warning.
 struct Term {
-    TermKind kind;
+    TermKind kind = TermKind::has;
     SourceNames sources{};
     /// Its component or relation, or all the components that a test reads.
-    SmallVector<ComponentType, 2> types{};
+    SmallVector<ComponentType, 1> types{};
     unsigned outcomes = 0;
     /// How a test or a nearness is shown.
     std::string label{};

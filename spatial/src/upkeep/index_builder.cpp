@@ -121,7 +121,7 @@ void IndexBuilder<Real, Dim>::note_slots() {
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-std::uint32_t IndexBuilder<Real, Dim>::slot_of(Entity entity) const noexcept {
+inline std::uint32_t IndexBuilder<Real, Dim>::slot_of(Entity entity) const noexcept {
     const std::uint32_t slot = slots_.get(entity.index).slot;
     return slot < occupants.size() && occupants[slot] == entity ? slot : not_found;
 }

@@ -6,6 +6,7 @@
 #include <shoal/query.hpp>
 #include <shoal/scheduler/executor.hpp>
 
+#include <array>
 #include <atomic>
 #include <cmath>
 
@@ -137,6 +138,26 @@ TEST_CASE("a path is finite on a loop, and goes 100,000 deep") {
     world.unrelate<Knows>(ring[9], ring[10]);
     CHECK(paths.pin("a", ring[5]).count() == 4);
     CHECK(paths.pin("b", ring[5]).count() == ring.size() - 5);
+}
+
+TEST_CASE("a query that is kept follows its sources as they change archetypes, and through a trim") {
+    World world;
+    const std::vector<Entity> nodes = spawn_star(world, 10);
+    const Query<> common = QueryTerms().related<Knows>("a", "b").without<Rare>("b").query();
+    const Query<> rare = QueryTerms().related<Knows>("a", "b").with<Rare>("b").query();
+    const auto counts = [&] { return std::array{common.on(world).count(), rare.on(world).count()}; };
+    using Counts = std::array<std::uint64_t, 2>;
+    CHECK(counts() == Counts{10, 0});
+    world.insert(nodes[1], Rare{});
+    world.insert(nodes[2], Rare{}, SwitchedOff{});
+    world.insert(nodes[3], SwitchedOff{});
+    CHECK(counts() == Counts{7, 1});
+    world.remove<Rare>(nodes[1]);
+    world.remove<Mass>(nodes[4]);
+    world.trim();
+    CHECK(counts() == Counts{8, 0});
+    world.remove<SwitchedOff>(nodes[2]);
+    CHECK(counts() == Counts{8, 1});
 }
 
 } // namespace searches

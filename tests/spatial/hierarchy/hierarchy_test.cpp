@@ -1,5 +1,6 @@
 #include "support/catch.hpp"
 #include "support/components.hpp"
+#include "support/flags.hpp"
 #include "support/settings.hpp"
 
 #include <shoal/spatial.hpp>
@@ -286,4 +287,38 @@ TEST_CASE("an index or world transforms that no body has taken refuse to answer"
     CHECK_REFUSED(world.each([](const Lamps&) { throw Error("stop"); }), "stop");
     world.insert(lamp, Offset{4, 4});
     CHECK(lamps_at(world, {4, 4}) == std::vector{lamp});
+}
+
+TEST_CASE("an index follows an ancestor that is no member through many archetypes, and a trim") {
+    World world = lit_world();
+    world.spawn_many(64, numbered);
+    spread_over_archetypes(world, 6);
+    const Entity ship = world.spawn(Offset{100, 0});
+    const Entity other_ship = world.spawn(Offset{200, 0});
+    const Entity group = world.spawn();
+    world.relate<ChildOf>(group, ship);
+    const Entity lamp = add_child(world, group, {1, 0}, Lamp{});
+    CHECK(lamps_at(world, {101, 0}) == std::vector{lamp});
+
+    world.insert(ship, Marked{});
+    world.modify<Offset>(ship, [](Offset& offset) { offset.y = 5; });
+    CHECK(lamps_at(world, {101, 5}) == std::vector{lamp});
+    world.insert(group, Number{});
+    world.relate<ChildOf>(group, other_ship);
+    CHECK(lamps_at(world, {201, 0}) == std::vector{lamp});
+    world.trim();
+    world.insert(group, Offset{0, 7});
+    CHECK(lamps_at(world, {201, 7}) == std::vector{lamp});
+}
+
+TEST_CASE("an index that is moved to another world with the same history shows that world") {
+    std::array<World, 2> worlds{lit_world(), lit_world()};
+    const Entity lamp = worlds[0].spawn(Offset{1, 1}, Lamp{});
+    CHECK(worlds[1].spawn(Offset{2, 2}, Lamp{}) == lamp);
+    CHECK(lamps_at(worlds[0], {1, 1}) == std::vector{lamp});
+    CHECK(lamps_at(worlds[1], {2, 2}) == std::vector{lamp});
+    worlds[0].modify_resource<Lamps>(
+        [&](Lamps& first) { worlds[1].modify_resource<Lamps>([&](Lamps& second) { std::swap(first, second); }); });
+    CHECK(lamps_at(worlds[0], {1, 1}) == std::vector{lamp});
+    CHECK(lamps_at(worlds[1], {2, 2}) == std::vector{lamp});
 }

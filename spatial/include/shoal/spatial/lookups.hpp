@@ -68,8 +68,8 @@ public:
     /// Calls `visit(member)` once for each member from one corner to the other, both included.
     template <std::invocable<const Member&> Visit, class = Isa>
     SHOAL_DETAIL_FLATTEN void in_box(const Point& low_corner, const Point& high_corner, Visit visit) const {
-        const Offset low = Source::to_array(low_corner);
-        const Offset high = Source::to_array(high_corner);
+        const Offset low = in_registers(Source::to_array(low_corner));
+        const Offset high = in_registers(Source::to_array(high_corner));
         const Table& table = source_.table();
         for (std::size_t axis = 0; axis < dimensions; ++axis) {
             if (!(low[axis] < high[axis]) && !(low[axis] == high[axis] && std::isfinite(low[axis]))) [[unlikely]] {

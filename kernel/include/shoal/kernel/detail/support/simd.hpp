@@ -81,29 +81,6 @@ unsigned lane_bits(const xsimd::batch_bool<Real, Arch>& mask) noexcept {
 #endif
 }
 
-/// Bit i is set if lane i of each of the `values` lies between its own `low` and `high`, both included.
-template <std::floating_point Real, class Arch, std::size_t Count>
-unsigned lanes_between(const std::array<xsimd::batch<Real, Arch>, Count>& values, const std::array<Real, Count>& low,
-                       const std::array<Real, Count>& high) noexcept {
-    using Vector = xsimd::batch<Real, Arch>;
-#ifdef __AVX512F__
-    // Each comparison takes in the one before, which spares xsimd's separate conjunctions.
-    if constexpr (std::same_as<Real, float> && Vector::size == 16) {
-        __mmask16 inside = 0xFFFF;
-        for (std::size_t i = 0; i < Count; ++i) {
-            inside = _mm512_mask_cmp_ps_mask(inside, Vector(low[i]), values[i], _CMP_LE_OQ);
-            inside = _mm512_mask_cmp_ps_mask(inside, Vector(high[i]), values[i], _CMP_GE_OQ);
-        }
-        return inside;
-    }
-#endif
-    auto inside = (values[0] >= Vector(low[0])) & (values[0] <= Vector(high[0]));
-    for (std::size_t i = 1; i < Count; ++i) {
-        inside = inside & (values[i] >= Vector(low[i])) & (values[i] <= Vector(high[i]));
-    }
-    return lane_bits(inside);
-}
-
 /// True in the lanes below `count`.
 template <std::floating_point Real>
 xsimd::batch_bool<Real> first_lanes(std::size_t count) noexcept {

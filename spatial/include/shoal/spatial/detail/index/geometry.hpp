@@ -47,6 +47,19 @@ Triple to_triple(const std::array<Real, Dim>& point) noexcept {
     return {point[0], point[1], Dim == 3 ? point[Dim - 1] : 0};
 }
 
+/// Makes the compiler load a point's coordinates one by one. g++ would otherwise load two at once, which stalls if the
+/// caller has just stored them separately.
+template <FloatOrDouble Real, std::size_t Dim>
+std::array<Real, Dim> in_registers(std::array<Real, Dim> point) noexcept {
+#ifdef __x86_64__
+#pragma GCC unroll 3
+    for (std::size_t axis = 0; axis < Dim; ++axis) {
+        __asm__("" : "+x"(point[axis]));
+    }
+#endif
+    return point;
+}
+
 /// Widens a radius to include every point that passes the exact test, whatever its rounding, underflow or overflow.
 template <FloatOrDouble Real>
 double reach_of(Real radius) noexcept {

@@ -248,11 +248,16 @@ public:
             }
             return inside;
         }
-        std::array<Lanes, Dim> values;
-        for (std::size_t axis = 0; axis < Dim; ++axis) {
-            values[axis] = load_axis(tiles_, part, axis);
+        // A coordinate is inside if clamping leaves it as it is. That takes half as many comparisons, which are slow.
+        const auto is_inside = [&](std::size_t axis) {
+            const Lanes x = load_axis(tiles_, part, axis);
+            return xsimd::min(xsimd::max(x, Lanes(low_[axis])), Lanes(high_[axis])) == x;
+        };
+        auto inside = is_inside(0);
+        for (std::size_t axis = 1; axis < Dim; ++axis) {
+            inside = inside & is_inside(axis);
         }
-        return lanes_between(values, low_, high_);
+        return lane_bits(inside);
     }
 
 private:

@@ -1,7 +1,8 @@
 #pragma once
 
-// A small lookup in a plane or a slab touches one or two short runs. Its time would go to mispredicting how many rows
-// and tiles there are, so this tests a fixed number of tiles, and leaves the hits as the bits of one word.
+// The path of a lookup that is no wider than a cell in a plane or a slab, which is most lookups in a game. It touches
+// one or two short runs, and listing their tiles would take longer than testing them. So this tests a fixed number of
+// tiles, and keeps the hits as the bits of one word.
 
 #include <shoal/spatial/detail/index/slot_tests.hpp>
 
@@ -12,7 +13,8 @@ inline namespace SHOAL_DETAIL_ISA {
 
 class SmallLookup {
 public:
-    /// False if the lookup needs more of the layer than that. It gives `note` each run's buckets and first slot.
+    /// Returns false if the lookup needs more of the layer than two short runs. It calls `note` with each run's buckets
+    /// and first slot.
     template <std::size_t Dim>
     [[nodiscard]] bool test_layer(const Layer& layer, const SlotTest auto& test,
                                   const std::invocable<BucketRun, std::uint32_t> auto& note) noexcept {
@@ -48,7 +50,7 @@ public:
     }
 
     [[nodiscard]] bool empty() const noexcept { return hits_ == 0; }
-    /// The lowest slot that is left.
+    /// Removes and returns the lowest slot that is left.
     [[nodiscard]] std::uint32_t pop() noexcept {
         const auto bit = static_cast<std::uint32_t>(std::countr_zero(hits_));
         hits_ &= hits_ - 1;
