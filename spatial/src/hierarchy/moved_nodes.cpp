@@ -19,7 +19,7 @@ Buffer<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, const Lists& mov
         Buffer<NodeId> tops;
         std::vector<NodeId> unfinished;
     };
-    std::vector<Climbs> pieces(moved.size());
+    std::vector<Climbs> by_task(moved.size());
     runner.run(moved.size(), [&](std::size_t list) {
         Climbs climbs;
         for (const NodeId node : moved[list]) {
@@ -34,14 +34,14 @@ Buffer<NodeId> MovedNodes::take_topmost(const PrunedTree& tree, const Lists& mov
                 climbs.tops.push_back(node);
             }
         }
-        pieces[list] = std::move(climbs);
+        by_task[list] = std::move(climbs);
     });
     const std::size_t count = std::transform_reduce(moved.begin(), moved.end(), std::size_t{0}, std::plus{},
                                                     [](const std::vector<NodeId>& list) { return list.size(); });
     Climbs all;
-    for (const Climbs& piece : pieces) {
-        all.tops.insert(all.tops.end(), piece.tops.begin(), piece.tops.end());
-        all.unfinished.insert(all.unfinished.end(), piece.unfinished.begin(), piece.unfinished.end());
+    for (const Climbs& part : by_task) {
+        all.tops.insert(all.tops.end(), part.tops.begin(), part.tops.end());
+        all.unfinished.insert(all.unfinished.end(), part.unfinished.begin(), part.unfinished.end());
     }
     add_deep_tops(tree, all.unfinished, all.tops);
     if (count > motions_.size() / cache_line) {

@@ -162,9 +162,9 @@ std::vector<Entity> RowMirror<Real>::departed(const EntityTable& table, const Lo
             [&](std::size_t row) { entities.push_back(displaced_[(index * block_rows) + row]); });
     }
     run_in_pieces(runner, entities.size(), departures_per_task, [&](std::size_t first, std::size_t last) {
-        const std::span piece = std::span(entities).subspan(first, last - first);
-        std::ranges::for_each(piece, [&](Entity entity) { table.prefetch(entity); });
-        std::ranges::replace_if(piece, [&](Entity entity) { return is_member(table, entity); }, Entity{});
+        const std::span part = std::span(entities).subspan(first, last - first);
+        std::ranges::for_each(part, [&](Entity entity) { table.prefetch(entity); });
+        std::ranges::replace_if(part, [&](Entity entity) { return is_member(table, entity); }, Entity{});
     });
     std::erase(entities, Entity{});
     std::ranges::sort(entities);

@@ -317,8 +317,9 @@ TEST_CASE("an index that is moved to another world with the same history shows t
     CHECK(worlds[1].spawn(Offset{2, 2}, Lamp{}) == lamp);
     CHECK(lamps_at(worlds[0], {1, 1}) == std::vector{lamp});
     CHECK(lamps_at(worlds[1], {2, 2}) == std::vector{lamp});
-    worlds[0].modify_resource<Lamps>(
-        [&](Lamps& first) { worlds[1].modify_resource<Lamps>([&](Lamps& second) { std::swap(first, second); }); });
+    worlds[0].modify<Lamps>(worlds[0].resource_entity<Lamps>(), [&](Lamps& first) {
+        worlds[1].modify<Lamps>(worlds[1].resource_entity<Lamps>(), [&](Lamps& second) { std::swap(first, second); });
+    });
     CHECK(lamps_at(worlds[0], {1, 1}) == std::vector{lamp});
     CHECK(lamps_at(worlds[1], {2, 2}) == std::vector{lamp});
 }
