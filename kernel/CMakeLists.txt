@@ -1,23 +1,19 @@
 shoal_library(kernel
-    changes/apply_commands.cpp
-    changes/change_set.cpp
-    changes/change_set_commit.cpp
+    changes/batch.cpp
+    changes/batch_chains.cpp
+    changes/batch_sequence.cpp
+    changes/change_scope.cpp
     changes/command_buffer.cpp
-    changes/migration.cpp
-    changes/move_rows.cpp
-    changes/move_shortcut.cpp
+    changes/deaths.cpp
+    changes/direct.cpp
+    changes/direct_links.cpp
     changes/placeholders.cpp
-    changes/quiet_changes.cpp
-    changes/relinking.cpp
-    changes/relinking_overlaps.cpp
-    changes/rewiring.cpp
-    changes/spawning.cpp
-    changes/structure.cpp
-    changes/turnover.cpp
-    events/death_order.cpp
+    changes/row_mover.cpp
+    changes/row_pack.cpp
+    changes/spawn_many.cpp
     events/dispatcher.cpp
-    events/event_log.cpp
     events/listeners.cpp
+    iteration/each.cpp
     iteration/match.cpp
     iteration/routine.cpp
     iteration/row_marker.cpp
@@ -26,7 +22,6 @@ shoal_library(kernel
     relations/link_cut_forest.cpp
     relations/link_cycles.cpp
     relations/link_table.cpp
-    relations/linking.cpp
     relations/order_list.cpp
     relations/sorted_links.cpp
     relations/topological_order.cpp
@@ -44,18 +39,20 @@ shoal_library(kernel
     snapshot/value_decoder.cpp
     snapshot/value_encoder.cpp
     snapshot/values.cpp
+    storage/access.cpp
     storage/archetype.cpp
     storage/archetype_memory.cpp
     storage/archetype_stamps.cpp
     storage/archetype_table.cpp
     storage/block_directory.cpp
+    storage/bundle_table.cpp
     storage/cell_tables.cpp
     storage/column_map.cpp
     storage/entity.cpp
-    storage/entity_table.cpp
+    storage/entity_allocator.cpp
     storage/hash.cpp
     storage/resource_table.cpp
-    storage/route.cpp
+    storage/rows.cpp
     storage/sort_rows.cpp
     storage/sparse_set.cpp
     storage/staged_copy.cpp
@@ -91,14 +88,10 @@ shoal_library(kernel
     views/sorted_link_view.cpp
     views/type_view.cpp
     views/version_view.cpp)
-shoal_precompile(shoal_kernel PRIVATE <shoal/kernel/detail/storage/storage.hpp>)
+shoal_precompile(shoal_kernel PRIVATE src/storage/storage.hpp)
 target_link_libraries(shoal_kernel PUBLIC shoal::xsimd_headers PRIVATE ${CMAKE_DL_LIBS})
 
 target_include_directories(shoal_kernel SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}"
                            "$<TARGET_PROPERTY:mimalloc,INTERFACE_INCLUDE_DIRECTORIES>")
 set_source_files_properties(src/support/memory.cpp PROPERTIES COMPILE_DEFINITIONS
     "SHOAL_MIMALLOC_PATH=\"$<TARGET_SONAME_FILE:mimalloc>\";SHOAL_MIMALLOC_NAME=\"$<TARGET_SONAME_FILE_NAME:mimalloc>\"")
-
-# Pairing an entity's halves in a vector register makes each of these changes wait longer.
-set_source_files_properties(src/changes/move_shortcut.cpp src/changes/quiet_changes.cpp
-                            PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize SKIP_PRECOMPILE_HEADERS ON)

@@ -20,4 +20,6 @@ shoal_library(scheduler
     profile/quoting.cpp
     profile/tune.cpp)
 shoal_precompile(shoal_scheduler PRIVATE <shoal/kernel/world.hpp>)
+# The scheduler drives the kernel's routines and batches, and so is the one library that sees its private headers.
+target_include_directories(shoal_scheduler PRIVATE "${PROJECT_SOURCE_DIR}/kernel/src")
 target_link_libraries(shoal_scheduler PUBLIC shoal::kernel PRIVATE TBB::tbb)

@@ -37,13 +37,15 @@ set(test_files
     kernel/changes/direct_changes_test
     kernel/changes/out_of_memory_test
     kernel/changes/placeholders_test
-    kernel/changes/relinking_overlaps_test
-    kernel/changes/relinking_test
-    kernel/changes/shortcuts_test
-    kernel/changes/turnover_test
+    kernel/changes/batch_link_overlaps_test
+    kernel/changes/batch_links_test
+    kernel/changes/direct_runs_test
+    kernel/changes/batch_births_test
+    kernel/changes/row_pack_test
     kernel/events/deaths_test
     kernel/events/events_test
     kernel/full_model_test
+    kernel/iteration/each_cache_test
     kernel/iteration/forms_test
     kernel/model_test
     kernel/relations/link_cycles_test
@@ -110,7 +112,7 @@ set(test_files
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 
 function(shoal_test_settings target)
-    target_include_directories(${target} PRIVATE .)
+    target_include_directories(${target} PRIVATE . "${PROJECT_SOURCE_DIR}/kernel/src")
     target_link_libraries(${target} PRIVATE shoal_command shoal_scenarios shoal_test_models shoal_test_plugin Catch2::Catch2
                           fmt::fmt glm::glm LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG
                           SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})

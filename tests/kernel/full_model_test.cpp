@@ -3,6 +3,8 @@
 #include "kernel/model_checker.hpp"
 #include "support/files.hpp"
 
+#include <shoal/scheduler.hpp>
+
 #include <random>
 #include <set>
 
@@ -15,13 +17,24 @@ using namespace shoal;
 Untyped by_id(World& world) { return Untyped(world); }
 Commands& by_id(Commands& commands) { return commands; }
 
+/// Which kinds have listeners, and which have logs of removals, with a bit for each `Kind`.
+struct Mix {
+    unsigned listened;
+    unsigned logged;
+    /// The most commands in a batch, and the threads that apply it.
+    std::uint32_t batch_size = 50;
+    std::size_t threads = 1;
+};
+
 class FullFuzzer {
 public:
-    FullFuzzer(unsigned seed, bool listens) : random_(seed), listens_(listens) {
+    FullFuzzer(unsigned seed, Mix mix) : random_(seed), mix_(mix) {
         world_.declare_relation<Likes>({.on_target_death = OnTargetDeath::despawn_source});
         world_.declare_relation<Owns>({.exclusive = true, .acyclic = true});
         for (const Kind kind : component_kinds) {
-            Untyped(world_).enable_change_detection(type_of(kind), Detect::removed);
+            if (is_logged(kind)) {
+                Untyped(world_).enable_change_detection(type_of(kind), Detect::removed);
+            }
             listen(kind, {{EventKind::add, '+'}, {EventKind::replace, '='}, {EventKind::remove, '-'}});
         }
         for (const Kind kind : relation_kinds) {
@@ -47,6 +60,9 @@ public:
     void check() {
         Checker(world_, model_, ledger_, below(model_.era)).check();
         const Kind kind = any_of(component_kinds);
+        if (!is_logged(kind)) {
+            return;
+        }
         const std::vector<Key> removed = ledger_.keys_of(Untyped(world_).take_removals(type_of(kind)));
         // An entity that was born and died in one batch was never seen, and stands as `nobody`.
         std::multiset<Key> expected;
@@ -65,6 +81,8 @@ private:
         Entity target;
     };
 
+    [[nodiscard]] bool is_logged(Kind kind) const { return ((mix_.logged >> kind) & 1U) != 0; }
+    [[nodiscard]] bool is_listened(Kind kind) const { return ((mix_.listened >> kind) & 1U) != 0; }
     std::uint32_t below(std::size_t bound) { return static_cast<std::uint32_t>(random_() % bound); }
     Kind any_of(const auto& kinds) { return kinds[below(kinds.size())]; }
     std::uint32_t any_number(Kind kind) { return kind == off || kind == child_of ? 0 : below(1000); }
@@ -73,7 +91,7 @@ private:
     [[nodiscard]] Key known(Key key) const { return ledger_.handles.contains(key) ? key : nobody; }
 
     void listen(Kind kind, const std::map<EventKind, char>& events) {
-        for (const auto& [event_kind, what] : listens_ ? events : std::map<EventKind, char>()) {
+        for (const auto& [event_kind, what] : is_listened(kind) ? events : std::map<EventKind, char>()) {
             Untyped(world_).observe(type_of(kind), event_kind, [this, kind, letter = what](const UntypedEvent& event) {
                 const std::uint32_t old = event.old_value != nullptr ? number_in(kind, *event.old_value) : 0;
                 heard_.push_back({{letter, kind, 0, 0, number_in(kind, event.value), old}, event.entity, event.target});
@@ -180,7 +198,7 @@ private:
             relates ? model_.relate(relation, source, other, number) : model_.unrelate(relation, source, other);
         } else if (std::same_as<Target, World>) {
             CHECK_REFUSED(operation(), "cycle");
-        } else if (below(8) == 0) {
+        } else if (below(mix_.batch_size / 6) == 0) {
             operation();
             batch_is_doomed_ = true;
         }
@@ -190,11 +208,14 @@ private:
     void run_batch() {
         const Model before = model_;
         const auto apply = [this] {
-            world_.each([this](Commands& commands) {
-                for (std::uint32_t i = below(50); i > 0; --i) {
+            const auto queue = [this](Commands& commands) {
+                for (std::uint32_t i = below(mix_.batch_size); i > 0; --i) {
                     change(commands);
                 }
-            });
+            };
+            Schedule schedule(Settings{.threads = mix_.threads});
+            schedule.add("queue", queue);
+            mix_.batch_size > 50 ? schedule.run(world_) : world_.each(queue);
         };
         batch_is_doomed_ = false;
         try {
@@ -275,6 +296,9 @@ private:
             happening.target = known(happening.target);
             return happening;
         };
+        const auto is_unheard = [this](const Happening& happening) { return !is_listened(happening.kind); };
+        std::erase_if(model_.events, is_unheard);
+        std::erase_if(model_.death_events, is_unheard);
         std::vector<Happening> ordered;
         std::ranges::transform(std::exchange(model_.events, {}), std::back_inserter(ordered), as_known);
         std::multiset<Happening> all(ordered.begin(), ordered.end());
@@ -288,11 +312,11 @@ private:
             all_heard.insert(happening);
             next += next != ordered.end() && *next == happening ? 1 : 0;
         }
-        REQUIRE((!listens_ || (all_heard == all && next == ordered.end() && all_were_alive_)));
+        REQUIRE((all_heard == all && next == ordered.end() && all_were_alive_));
     }
 
     std::mt19937 random_;
-    bool listens_;
+    Mix mix_;
     Model model_;
     Ledger ledger_;
     std::vector<Heard> heard_;
@@ -304,23 +328,36 @@ private:
     bool all_were_alive_ = true;
 };
 
+/// Neither listeners, logs nor threads may change ids or storage order.
+void play_twins(unsigned seed, Mix first, Mix second, int steps) {
+    std::array<FullFuzzer, 2> twins{FullFuzzer(seed, first), FullFuzzer(seed, second)};
+    for (int step = 0; step < steps; ++step) {
+        CAPTURE(seed, step);
+        for (FullFuzzer& fuzzer : twins) {
+            fuzzer.step();
+            if (step % 12 == 0) {
+                fuzzer.check();
+            }
+        }
+        REQUIRE((twins[0].storage_order() == twins[1].storage_order()));
+    }
+}
+
 } // namespace
 
 TEST_CASE("ticks, events, links, resources and every kind of component follow a plain model") {
-    const unsigned seed = GENERATE(range(0U, 12U));
-    FullFuzzer silent(seed, false);
-    FullFuzzer watched(seed, true);
-    for (int step = 0; step < 500; ++step) {
-        CAPTURE(seed, step);
-        for (FullFuzzer* fuzzer : {&silent, &watched}) {
-            fuzzer->step();
-            if (step % 12 == 0) {
-                fuzzer->check();
-            }
-        }
-        // Listening must change neither ids nor storage order.
-        REQUIRE((silent.storage_order() == watched.storage_order()));
-    }
+    const unsigned seed = GENERATE(range(0U, 20U));
+    std::mt19937 random(seed);
+    const auto some = [&random] { return static_cast<unsigned>(random()); };
+    // Every other seed pits a world that tracks nothing against one that tracks all.
+    seed % 2 == 0 ? play_twins(seed, {0, 0}, {~0U, ~0U}, 400)
+                  : play_twins(seed, {some(), some()}, {some() & some(), 0}, 400);
+}
+
+TEST_CASE("large batches of every kind of command follow a plain model on any threads") {
+    const unsigned seed = GENERATE(range(0U, 3U));
+    const auto some = static_cast<unsigned>(std::mt19937(seed)());
+    play_twins(seed, {0, 0, 9000, 1}, {some, ~some, 9000, 3}, 25);
 }
 
 } // namespace test::model

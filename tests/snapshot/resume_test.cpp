@@ -1,3 +1,4 @@
+#include "storage/storage.hpp"
 #include "support/catch.hpp"
 #include "support/colony.hpp"
 #include "support/files.hpp"

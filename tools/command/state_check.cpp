@@ -4,6 +4,8 @@
 
 #include <shoal/kernel/untyped.hpp>
 
+#include <shoal/kernel/detail/views/type_view.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -145,9 +147,8 @@ void StateCheck::check_motion() {
 }
 
 void StateCheck::check_fields() {
-    const detail::TypeRegistry& types = detail::storage_of(simulation_.world).types;
-    for (detail::TypeId id = 0; id < types.size(); ++id) {
-        if (const std::string field = non_finite_field(simulation_.world, ComponentType(types[id])); !field.empty()) {
+    for (const detail::TypeInfo* type : detail::TypeView(detail::storage_of(simulation_.world)).all()) {
+        if (const std::string field = non_finite_field(simulation_.world, ComponentType(*type)); !field.empty()) {
             throw Error(fmt::format("the state went non-finite {}: {} is infinite or NaN. Start from a sound state",
                                     steps_since(fields_step_), field));
         }

@@ -1,4 +1,7 @@
-#include <shoal/kernel/detail/changes/command_buffer.hpp>
+#include "command_buffer.hpp"
+
+#include <shoal/kernel/detail/support/isa.hpp>
+#include <shoal/kernel/error.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -6,60 +9,44 @@
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t smallest_page = 256;
-constexpr std::size_t largest_doubled_page = std::size_t{1} << 20U;
-
 /// Room for this many commands is kept however few are queued.
 constexpr std::size_t always_kept = 64;
 
-} // namespace
+constexpr bool has_values(CommandKind kind) noexcept { return kind < CommandKind::despawn; }
 
-CommandBuffer::~CommandBuffer() { clear(); }
+} // namespace
 
 void CommandBuffer::open(std::uint64_t number) noexcept {
     placeholder_generation_ = first_placeholder_generation | static_cast<std::uint32_t>(number);
     // One burst must not hold its memory for the rest of the run.
     if (commands_.empty() && commands_.capacity() > std::max(always_kept, 8 * std::exchange(last_size_, 0))) {
         commands_ = Buffer<Command>();
-        pages_.clear();
-        page_size_ = 0;
+        values_ = {};
     }
 }
 
-inline std::byte* CommandBuffer::allocate_values(const Bundle& bundle) {
-    if (!pages_.empty()) {
-        const auto page = reinterpret_cast<std::uintptr_t>(pages_.back().get());
-        const std::size_t start = round_up(page + page_used_, bundle.alignment) - page;
-        if (start + bundle.size <= page_size_) [[likely]] {
-            page_used_ = start + bundle.size;
-            return pages_.back().get() + start;
+std::byte* CommandBuffer::push(CommandKind kind, Entity target, Entity other, const Bundle* bundle) {
+    if (commands_.size() == commands_.capacity()) [[unlikely]] {
+        if (commands_.size() >= not_found / 2) {
+            throw Error("one block of a system has queued two billion commands, which is its limit");
         }
+        commands_.reserve(std::max<std::size_t>(8, 2 * commands_.size()));
     }
-    return start_page(bundle);
+    std::byte* const values = has_values(kind) ? values_.allocate(bundle->size, bundle->alignment) : nullptr;
+    commands_.push_back({kind, target, other, bundle, values});
+    spawn_count_ += kind == CommandKind::spawn ? 1 : 0;
+    needs_destructors_ = needs_destructors_ || (values != nullptr && !bundle->is_trivial);
+    return values;
 }
 
-[[gnu::noinline]] std::byte* CommandBuffer::start_page(const Bundle& bundle) {
-    const std::size_t size = std::max(bundle.size, std::clamp(2 * page_size_, smallest_page, largest_doubled_page));
-    pages_.push_back(allocate_owned(size, bundle.alignment));
-    page_size_ = size;
-    page_used_ = bundle.size;
-    return pages_.back().get();
+SHOAL_DETAIL_FLATTEN std::byte* push_command(CommandBuffer& buffer, CommandKind kind, Entity target, Entity other,
+                                             const Bundle* bundle) {
+    return buffer.push(kind, target, other, bundle);
 }
 
-Command CommandBuffer::push_spawn(const Bundle& bundle) {
-    push_with_values(CommandKind::spawn, {spawn_count_, placeholder_generation_}, bundle);
-    ++spawn_count_;
-    return commands_.back();
-}
-
-std::byte* CommandBuffer::push_with_values(CommandKind kind, Entity target, const Bundle& bundle, Entity other) {
-    commands_.push_back({kind, target, other, &bundle, allocate_values(bundle)});
-    needs_destructors_ = needs_destructors_ || !bundle.is_trivial;
-    return commands_.back().values;
-}
-
-void CommandBuffer::push(CommandKind kind, Entity target, const Bundle* bundle, Entity other) {
-    commands_.push_back({kind, target, other, bundle, nullptr});
+SHOAL_DETAIL_FLATTEN QueuedSpawn push_spawn(CommandBuffer& buffer, const Bundle& bundle) {
+    const Entity placeholder = buffer.next_placeholder();
+    return {placeholder, buffer.push(CommandKind::spawn, placeholder, {}, &bundle)};
 }
 
 const Bundle& CommandBuffer::keep(std::shared_ptr<const Bundle> bundle) {
@@ -77,13 +64,10 @@ void CommandBuffer::clear() noexcept {
             }
         }
     }
-    if (pages_.size() > 1) {
-        pages_.erase(pages_.begin(), pages_.end() - 1);
-    }
+    values_.clear();
     last_size_ = commands_.size();
     commands_.clear();
     kept_.clear();
-    page_used_ = 0;
     spawn_count_ = 0;
     needs_destructors_ = false;
 }
@@ -93,12 +77,12 @@ void clear_buffers(QueuedBuffers buffers, const LoopRunner& runner) {
     std::atomic<bool> are_any_left = buffers.size() <= buffers_per_task;
     if (!are_any_left) {
         run_in_pieces(runner, buffers.size(), buffers_per_task, [&](std::size_t first, std::size_t last) {
-            for (const auto& [buffer, size] : buffers.subspan(first, last - first)) {
+            for (const auto& [buffer, size, spawns] : buffers.subspan(first, last - first)) {
                 buffer->needs_destructors() ? are_any_left.store(true, std::memory_order_relaxed) : buffer->clear();
             }
         });
     }
-    for (const auto& [buffer, size] : buffers.first(are_any_left ? buffers.size() : 0)) {
+    for (const auto& [buffer, size, spawns] : buffers.first(are_any_left ? buffers.size() : 0)) {
         if (!buffer->commands().empty()) {
             buffer->clear();
         }

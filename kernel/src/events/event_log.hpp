@@ -1,47 +1,111 @@
 #pragma once
 
-#include "dispatcher.hpp"
-
-#include <memory_resource>
+#include "storage/rows.hpp"
+#include "storage/storage.hpp"
+#include "support/value_arena.hpp"
 
 namespace shoal::detail {
 
-/// The events of a batch or of a direct change, in order, with the old values that they must still show once the rows
-/// have changed.
+/// What a change will report once its rows have moved: its events, and its entries in the logs of removals. Events
+/// must show values that the change displaces, so those are rescued from their rows first.
 class EventLog {
 public:
-    EventLog() {} // NOLINT(modernize-use-equals-default): its first memory needs no zeros.
-    EventLog(const EventLog&) = delete;
-    EventLog& operator=(const EventLog&) = delete;
-    ~EventLog();
+    struct Entry {
+        /// A null `value` stands for the one in the entity's row.
+        Occurrence event;
+        /// The number of the command that caused it.
+        std::uint32_t command;
+    };
 
-    /// Returns its number.
-    std::uint32_t add(const Occurrence& event);
-    void add_death(Entity entity) { add({EventKind::remove, not_found, entity, {}, nullptr, nullptr}); }
-    void set_value(std::uint32_t event, const void* value) noexcept { events_[event].value = value; }
+    /// The values of one component that an insert or a remove meets.
+    struct Values {
+        /// The old value is in the row, or in an earlier command of the batch, or there is none.
+        ComponentRef in_row;
+        const void* superseded = nullptr;
+        /// The new value, if a later command keeps it from reaching the row.
+        const void* brought = nullptr;
+    };
 
-    /// Returns where `rescue_values` will put what the row holds.
-    [[nodiscard]] const void* plan_rescue(ComponentRef ref, TypeId component, const TypeInfo& type);
-    /// Comes when nothing can fail any more, before any row changes.
-    void rescue_values() noexcept;
+    explicit EventLog(Storage& storage) noexcept : storage_(storage) {}
 
-    void fire(Dispatcher& dispatcher) const;
+    void add(std::uint32_t command, const Occurrence& event) { entries_.push_back({event, command}); }
+    void add_edit(std::uint32_t command, Edit edit, Entity entity, const BundlePart& part, const Values& values) {
+        const bool has_listeners = storage_.listeners.listens_to(part.component);
+        const void* old = values.superseded;
+        // A destructor may read the world, so it too must wait until the rows have moved.
+        if (values.in_row && (has_listeners || !part.type->is_trivial)) {
+            rescues_.push_back({values.in_row, part.type, rescued_.allocate(part.type->size, part.type->alignment)});
+            old = rescues_.back().place;
+        }
+        const bool had_value = values.in_row || old != nullptr;
+        if (edit == Edit::insert && has_listeners) {
+            const EventKind kind = had_value ? EventKind::replace : EventKind::add;
+            add(command, {kind, part.component, entity, {}, values.brought, old});
+        } else if (edit == Edit::remove && had_value) {
+            if (has_listeners) {
+                add(command, {EventKind::remove, part.component, entity, {}, old, nullptr});
+            }
+            if (RemovalLog* log = storage_.removal_logs.find(part.component)) {
+                removals_.emplace_back(log, entity);
+                log->reserve(storage_, removals_.size());
+            }
+        }
+    }
+
+    /// Rescues the values and logs the removals. It comes when nothing can fail any more, before any row changes.
+    void commit() noexcept {
+        for (const Rescue& rescue : rescues_) {
+            take_value(rescue.from, *rescue.type, rescue.place);
+        }
+        for (const auto& [log, entity] : removals_) {
+            log->add(entity, storage_.clock.now_tick());
+        }
+        is_committed_ = true;
+    }
+
+    /// Puts the entries in command order. They were added in at most two ascending runs.
+    void sort() {
+        const auto second_run = std::ranges::is_sorted_until(entries_, {}, &Entry::command);
+        std::ranges::inplace_merge(entries_, second_run, {}, &Entry::command);
+    }
+    [[nodiscard]] std::span<const Entry> entries() const noexcept { return {entries_.data(), entries_.size()}; }
+
+    /// Destroys the rescued values.
+    void clear() noexcept {
+        for (const Rescue& rescue : rescues_) {
+            if (is_committed_ && !rescue.type->is_trivial) {
+                rescue.type->destroy(rescue.place);
+            }
+        }
+        if (!rescues_.empty()) {
+            rescued_.clear();
+        }
+        is_committed_ = false;
+        entries_.clear();
+        rescues_.clear();
+        removals_.clear();
+    }
+    /// It comes after `clear`.
+    void free_memory() noexcept {
+        entries_ = std::vector<Entry>();
+        rescues_ = std::vector<Rescue>();
+        removals_ = std::vector<std::pair<RemovalLog*, Entity>>();
+        rescued_ = {};
+    }
 
 private:
     struct Rescue {
-        ComponentRef ref;
-        TypeId component;
+        ComponentRef from;
         const TypeInfo* type;
         void* place;
     };
 
-    /// A direct change fits in here, and so allocates nothing.
-    std::array<std::byte, 1024> first_memory_;
-    std::pmr::monotonic_buffer_resource memory_{first_memory_.data(), first_memory_.size(),
-                                                std::pmr::new_delete_resource()};
-    std::pmr::vector<Occurrence> events_{&memory_};
-    std::pmr::vector<Rescue> rescues_{&memory_};
-    bool holds_values_ = false;
+    Storage& storage_;
+    std::vector<Entry> entries_;
+    std::vector<Rescue> rescues_;
+    std::vector<std::pair<RemovalLog*, Entity>> removals_;
+    ValueArena rescued_;
+    bool is_committed_ = false;
 };
 
 } // namespace shoal::detail

@@ -1,3 +1,5 @@
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/detail/iteration/match.hpp>
 #include <shoal/kernel/error.hpp>
 
@@ -15,21 +17,30 @@ std::vector<TypeId> ids_of(const Storage& storage, std::span<const TypeInfo* con
     return ids;
 }
 
+std::size_t count_offsets(const RowFilter& filter) noexcept {
+    std::size_t count = 0;
+    for (const ColumnUse use : filter.columns) {
+        count += std::max<std::size_t>(1, use.type->column_count()) + (use.with_stamps ? 1 : 0);
+    }
+    return count;
+}
+
 /// A tag gets an offset of 0, so that only its absence shows.
-void append_offsets(const Storage& storage, const Archetype& archetype, ColumnUse use,
-                    std::vector<std::size_t>& offsets) {
-    const auto append = [&](std::uint32_t first, std::size_t field) {
-        offsets.push_back(first == not_found ? absent_column : archetype.columns()[first + field].offset);
+void find_offsets(const Storage& storage, const Archetype& archetype, const RowFilter& filter, std::size_t* offsets) {
+    const auto add = [&](std::uint32_t first, std::size_t field) {
+        *offsets++ = first == not_found ? absent_column : archetype.columns()[first + field].offset;
     };
-    const TypeId component = storage.types.find(*use.type);
-    if (use.type->is_tag) {
-        offsets.push_back(archetype.has(component) ? 0 : absent_column);
-    }
-    for (std::size_t field = 0; field < use.type->column_count(); ++field) {
-        append(archetype.first_column(component), field);
-    }
-    if (use.with_stamps) {
-        append(archetype.stamp_column(component, Detect::changed), 0);
+    for (const ColumnUse use : filter.columns) {
+        const TypeId component = storage.types.find(*use.type);
+        if (use.type->is_tag) {
+            *offsets++ = archetype.has(component) ? 0 : absent_column;
+        }
+        for (std::size_t field = 0; field < use.type->column_count(); ++field) {
+            add(archetype.first_column(component), field);
+        }
+        if (use.with_stamps) {
+            add(archetype.stamp_column(component, Detect::changed), 0);
+        }
     }
 }
 
@@ -82,19 +93,31 @@ void RowFilter::refuse_built_in_relation() const {
     std::ranges::for_each(columns, [](ColumnUse use) { refuse_as_component(*use.type); });
 }
 
-std::vector<std::size_t> Match::first_blocks(const Storage& storage) const {
-    std::vector<std::size_t> blocks(storage.archetypes.size(), SIZE_MAX);
-    for (const MatchedArchetype& matched : matched_) {
-        blocks[matched.archetype->index()] = matched.first_block;
-    }
-    return blocks;
+const MatchedArchetype* Match::find(const Storage& storage, std::uint32_t archetype) const noexcept {
+    const std::uint32_t rank = storage.archetypes.rank_of(archetype);
+    const auto found = std::ranges::lower_bound(matched_, rank, {}, &MatchedArchetype::rank);
+    return found != matched_.end() && found->rank == rank ? &*found : nullptr;
+}
+
+void Match::add_passing(const Archetype& archetype, std::size_t rank) {
+    // No archetype with rows has version 0, so the offsets will be found when it has some.
+    passing_.push_back({&archetype, static_cast<std::uint32_t>(rank), 0, 0, 0, nullptr, nullptr, nullptr, 0});
 }
 
 void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter) {
     if (trims_ != storage.trims) {
         trims_ = storage.trims;
-        passing_ = std::vector<std::size_t>();
+        passing_ = std::vector<MatchedArchetype>();
+        matched_.clear();
         tested_ = 0;
+        ++shape_version_;
+    }
+    if (filter.walks_sparse_set) {
+        const SparseSet* set = storage.sparse_sets.find(storage.types.find(*filter.required.front()));
+        if (set != nullptr && passing_.empty()) {
+            add_passing(set->values(), 0);
+        }
+        return;
     }
     const std::span<Archetype* const> all = storage.archetypes.in_storage_order();
     if (tested_ == all.size()) {
@@ -111,7 +134,7 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
     const auto test = [&](std::size_t rank) {
         const auto has = [archetype = all[rank]](TypeId component) { return archetype->has(component); };
         if (std::ranges::all_of(required, has) && std::ranges::none_of(excluded, has)) {
-            passing_.push_back(rank);
+            add_passing(*all[rank], rank);
         }
         tested_ = rank + 1;
     };
@@ -129,31 +152,47 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
     tested_ = all.size();
 }
 
-void Match::rescan(const Storage& storage, const RowFilter& filter) {
+void Match::update(const Storage& storage, const RowFilter& filter) {
+    if (version_ == storage.structure_version()) {
+        return;
+    }
     if (!storage.relations.empty()) {
         refuse_links_in_filter(storage, filter.required);
         refuse_links_in_filter(storage, filter.excluded);
     }
     test_new_archetypes(storage, filter);
-    matched_.clear();
-    offsets_.clear();
+    const std::size_t stride = offset_count_ = count_offsets(filter);
+    offsets_.resize(passing_.size() * stride);
+    bool is_reshaped = matched_.capacity() < passing_.size();
+    reserve_more(matched_, passing_.size() - matched_.size());
     block_count_ = 0;
     row_count_ = 0;
-    for (const std::size_t rank : passing_) {
-        const Archetype& archetype = *storage.archetypes.in_storage_order()[rank];
-        if (archetype.size() == 0) {
+    std::size_t count = 0;
+    for (std::size_t index = 0; index < passing_.size(); ++index) {
+        MatchedArchetype& passing = passing_[index];
+        const Archetype& archetype = *passing.archetype;
+        const std::size_t old_blocks = passing.block_count();
+        passing.rows = static_cast<std::uint32_t>(archetype.size());
+        is_reshaped |= passing.block_count() != old_blocks;
+        if (passing.rows == 0) {
             continue;
         }
-        matched_.push_back({&archetype, rank, block_count_, row_count_, nullptr});
-        block_count_ += archetype.block_count();
-        row_count_ += archetype.size();
-        for (const ColumnUse use : filter.columns) {
-            append_offsets(storage, archetype, use, offsets_);
+        if (passing.memory_version != archetype.memory_version()) [[unlikely]] {
+            is_reshaped = true;
+            find_offsets(storage, archetype, filter, offsets_.data() + (index * stride));
+            passing.first_cells = archetype.block(0);
+            passing.first_entities = &archetype.entity(0);
+            passing.memory_version = archetype.memory_version();
         }
+        MatchedArchetype& matched =
+            count < matched_.size() ? matched_[count] = passing : matched_.emplace_back(passing);
+        matched.offsets = offsets_.data() + (index * stride);
+        matched.first_block = std::exchange(block_count_, block_count_ + passing.block_count());
+        matched.first_row = std::exchange(row_count_, row_count_ + passing.rows);
+        ++count;
     }
-    for (std::size_t i = 0; i < matched_.size(); ++i) {
-        matched_[i].offsets = offsets_.data() + (i * (offsets_.size() / matched_.size()));
-    }
+    matched_.resize(count);
+    shape_version_ += is_reshaped ? 1 : 0;
     version_ = storage.structure_version();
 }
 

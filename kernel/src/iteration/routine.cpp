@@ -1,13 +1,12 @@
-#include <shoal/kernel/detail/iteration/routine.hpp>
-#include <shoal/kernel/detail/ticks/detection.hpp>
+#include "routine.hpp"
+#include "ticks/detection.hpp"
+
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/world.hpp>
 
 namespace shoal::detail {
 
-Routine::Routine(bool has_phases) noexcept : has_phases_(has_phases) {}
-
-Routine::~Routine() = default;
+Routine::Routine(ErasedBody& body) : body_(&body), has_phases_(body.has_phases()) { body.declare(uses_); }
 
 void Routine::enable_detection(Storage& storage, std::string_view system) const {
     for (const auto& [type, kinds] : uses_.detected) {
@@ -23,6 +22,7 @@ void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, Syst
     written_.clear();
     written_anywhere_.clear();
     known_types_ = 0;
+    structure_version_ = 0;
     state_ = {.world = &world,
               .storage = &storage_of(world),
               .runner = &runner,
@@ -30,53 +30,84 @@ void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, Syst
               .filter = &uses_.filter,
               .key = std::move(key),
               .record = record};
-    attach_parameters(SystemContext(state_));
 }
 
 void Routine::find_rows() {
     const Storage& storage = *state_.storage;
     match_.update(storage, uses_.filter);
     selector_.update(storage, uses_.filter, match_);
-    marker_.update(storage, uses_.row_writes, match_);
-    selects_or_marks_ = selector_.is_needed() || marker_.is_needed();
+    marker_.update(storage, uses_, match_);
+    is_plain_ = !selector_.is_needed() && !marker_.is_needed() && !uses_.takes_commands;
+    structure_version_ = storage.structure_version();
 }
 
 void Routine::number_buffers() {
     buffers_.resize(SystemContext(state_).block_count());
-    buffer_sizes_.resize(buffers_.size());
+    queued_.resize(buffers_.size());
     first_buffer_number_ =
         std::exchange(state_.storage->buffers_opened, state_.storage->buffers_opened + buffers_.size());
 }
 
 void Routine::run_serially() {
     if (!uses_.visits_rows) {
-        visit_block(nullptr, 0, {}, nullptr);
+        static constexpr Entity no_entity;
+        BlockState block{.entities = {&no_entity, 1}, .stamp = state_.stamp};
+        visit_with_commands(block, {});
         return;
     }
-    for (const MatchedArchetype& matched : match_.archetypes()) {
-        for_each_live_block(
-            0, matched.archetype->block_count(),
-            [&](std::size_t first, std::size_t count) { return live_blocks(matched, first, count); },
-            [&](std::size_t block) { run_block(matched, block, {}); });
+    const std::span<const MatchedArchetype> archetypes = match_.archetypes();
+    for (std::size_t index = 0; index < archetypes.size(); ++index) {
+        const MatchedArchetype& matched = archetypes[index];
+        if (selects_rows()) {
+            for_each_live_block(
+                0, matched.block_count(),
+                [&](std::size_t first, std::size_t count) { return live_blocks(matched, first, count); },
+                [&](std::size_t block) { run_block(matched, block, {}); });
+            continue;
+        }
+        if (index + archetype_lead < archetypes.size()) {
+            fetch_first_rows(archetypes[index + archetype_lead]);
+        }
+        for (std::size_t block = 0; block < matched.block_count(); ++block) {
+            run_block(matched, block, {});
+        }
     }
 }
 
-void Routine::select_and_mark(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch) {
+void Routine::visit_with_commands(BlockState& block, const Prefetch& prefetch) {
+    if (uses_.takes_commands) {
+        block.commands = &buffers_[block.ordinal];
+        block.commands->open(first_buffer_number_ + block.ordinal);
+    }
+    body_->visit_block(block, prefetch);
+    if (uses_.takes_commands) {
+        queued_[block.ordinal] = block.commands->queued();
+    }
+}
+
+void Routine::select_and_mark(BlockState& block, const Prefetch& prefetch) {
     RowMask rows;
     if (selects_rows()) {
-        rows = selector_.select(matched, block, state_.since);
+        rows = selector_.select(*block.matched, block.block_in_archetype, state_.since);
         if (rows.none()) {
             return;
         }
+        block.selection = &rows;
+        block.selected_set = selector_.sole_set();
+        block.rows_in_set = block.selected_set != nullptr ? selector_.rows_in_set(block.ordinal) : nullptr;
     }
-    const RowMask* selection = selects_rows() ? &rows : nullptr;
+    const auto mark = [&] {
+        if (marker_.is_needed()) {
+            marker_.mark(*block.matched, block.block_in_archetype, block.selection, state_.stamp);
+        }
+    };
     try {
-        visit_block(&matched, block, prefetch, selection);
+        visit_with_commands(block, prefetch);
     } catch (...) {
-        marker_.mark(matched, block, selection, state_.stamp); // Readers must see what was written before the throw.
+        mark(); // Readers must see what was written before the throw.
         throw;
     }
-    marker_.mark(matched, block, selection, state_.stamp);
+    mark();
 }
 
 void Routine::find_written_types() {
@@ -100,11 +131,12 @@ void Routine::begin_shared_state() {
     if (SystemRecord* record = state_.record) {
         const bool is_system = !state_.key.system.empty();
         if (is_system && uses_.reads_row_ticks) {
-            record->absences.note(storage(), switched_off_, record->last_tick, false);
+            record->absences.note(*state_.storage, switched_off_, record->last_tick, false);
         }
-        const Absences* absences = is_system ? &record->absences : &storage().absences;
+        const Absences* absences = is_system ? &record->absences : &state_.storage->absences;
+        state_.runs = record->runs;
         state_.history = {record->last_tick, uses_.reads_row_ticks ? absences : nullptr};
-        state_.since = Since(state_.history, storage(), uses_.filter, match_);
+        state_.since = Since(state_.history, *state_.storage, uses_.filter, match_);
     }
     for (const TypeId component : written_anywhere_) {
         state_.storage->set_writer(component, state_.stamp);
@@ -112,65 +144,27 @@ void Routine::begin_shared_state() {
 }
 
 void Routine::collect_commands(std::vector<QueuedBuffer>& buffers) {
-    // With no branch, which would often be mispredicted.
+    // It has no branch, since that would often be mispredicted.
     std::size_t count = buffers.size();
-    buffers.resize(count + buffer_sizes_.size());
-    for (std::size_t ordinal = 0; ordinal < buffer_sizes_.size(); ++ordinal) {
-        buffers[count] = {&buffers_[ordinal], std::exchange(buffer_sizes_[ordinal], 0)};
+    buffers.resize(count + queued_.size());
+    for (QueuedBuffer& queued : queued_) {
+        buffers[count] = std::exchange(queued, {});
         count += buffers[count].size != 0 ? 1 : 0;
     }
     buffers.resize(count);
 }
 
+void Routine::drop_buffers() noexcept {
+    buffers_ = std::vector<CommandBuffer>();
+    queued_ = std::vector<QueuedBuffer>();
+}
+
 void Routine::finish_step(bool succeeded) noexcept {
-    finish_parameters(succeeded);
+    body_->finish_step(succeeded);
     if (!succeeded) {
-        buffers_.clear();
-        buffer_sizes_.clear();
+        drop_buffers();
         end_writes();
     }
-}
-
-void run_each(const World& world, Routine&& routine, ChangeTick since) {
-    for (const auto& [type, kinds] : routine.uses().detected) {
-        require_detection(storage_of(world), *type, kinds);
-    }
-    run_each(const_cast<World&>(world), std::move(routine), since);
-}
-
-void run_each(World& world, Routine&& routine, ChangeTick since) {
-    check_parameters(routine.uses(), {});
-    Storage& storage = storage_of(world);
-    refuse_future_tick(storage, since);
-    if (routine.uses().takes_commands) {
-        storage.refuse_if_frozen("start an `each` that takes Commands");
-    }
-    for (const Use& use : routine.uses().list) {
-        if (use.writes && use.refresh == nullptr) {
-            storage.refuse_undeclared_write(storage.types.find(*use.type), *use.type);
-        }
-    }
-    const LoopRunner serial;
-    SystemRecord record;
-    record.last_tick = since;
-    routine.enable_detection(storage, {});
-    routine.attach(world, serial, {}, &record);
-    try {
-        with_staged_published(storage, [&] {
-            const Storage::Freeze freeze(storage);
-            routine.prepare();
-            routine.begin(storage.clock.now_tick());
-            routine.run_serially();
-            routine.end();
-        });
-        std::vector<QueuedBuffer> buffers;
-        routine.collect_commands(buffers);
-        apply_commands(storage, buffers, serial);
-    } catch (...) {
-        routine.finish_step(false);
-        throw;
-    }
-    routine.finish_step(true);
 }
 
 void throw_used_in_parallel_loop(const char* parameter) {

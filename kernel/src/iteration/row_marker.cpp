@@ -1,4 +1,4 @@
-#include <shoal/kernel/detail/iteration/row_marker.hpp>
+#include "row_marker.hpp"
 
 #include <cstring>
 #include <cwchar>
@@ -46,24 +46,24 @@ void fill_stamps(std::span<Stamp> stamps, Stamp stamp) noexcept {
 
 } // namespace
 
-void RowMarker::rescan(const Storage& storage, std::span<const RowWrite> writes, const Match& match) {
+void RowMarker::rescan(const Storage& storage, const Uses& uses, const Match& match) {
     std::vector<std::pair<TypeId, RowUse>> in_rows;
     sparse_.clear();
     touches_ = false;
-    for (const auto& [type, use] : writes) {
+    for (const auto& [type, use] : uses.row_writes) {
         const TypeId component = storage.types.find(*type);
         touches_ = touches_ || storage.types.is_watched(component);
         if (!includes(storage.types.stamped(component), Detect::changed)) {
             continue;
         }
-        if (!type->is_sparse) {
+        if (!type->is_sparse || uses.filter.walks_sparse_set) {
             in_rows.emplace_back(component, use);
         } else if (use == RowUse::write && storage.sparse_sets.find(component) != nullptr) {
             sparse_.push_back(&storage.sparse_sets[component]);
         }
     }
     columns_.clear();
-    for (const MatchedArchetype& matched : match.archetypes()) {
+    for (const MatchedArchetype& matched : match.archetypes().first(in_rows.empty() ? 0 : match.archetypes().size())) {
         for (const auto& [component, use] : in_rows) {
             const Archetype& archetype = *matched.archetype;
             const std::uint32_t column = archetype.stamp_column(component, Detect::changed);

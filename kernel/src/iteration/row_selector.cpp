@@ -1,12 +1,19 @@
-#include <shoal/kernel/detail/changes/structure.hpp>
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/detail/iteration/row_selector.hpp>
 #include <shoal/kernel/detail/support/wide_loop.hpp>
 
 namespace shoal::detail {
 namespace {
 
-/// A set this many times smaller than the match is walked, rather than probed for every row.
-constexpr std::size_t smallness_of_walked_set = 16;
+/// Walking a set costs about this many times as much for each member as probing it does for each row.
+constexpr std::size_t cost_of_walking = 2;
+
+bool has_switched_off(const Storage& storage) noexcept {
+    return std::ranges::any_of(storage.archetypes.ranks_with(storage.off_marker), [&](std::uint32_t rank) {
+        return storage.archetypes.in_storage_order()[rank]->size() != 0;
+    });
+}
 
 /// Bit i is set if stamp i is greater than `since`, for up to 64. Written so that each loop vectorises.
 std::uint64_t newer_bits(const Stamp* stamps, std::size_t count, Stamp since) noexcept {
@@ -26,12 +33,20 @@ std::uint64_t newer_bits(const Stamp* stamps, std::size_t count, Stamp since) no
 
 } // namespace
 
-void RowSelector::rescan(const Storage& storage, const RowFilter& filter, const Match& match) {
+void RowSelector::update(const Storage& storage, const RowFilter& filter, const Match& match) {
+    if (version_ == storage.structure_version()) {
+        return;
+    }
     is_needed_ = filter.selects_rows();
+    if (!is_needed_ || filter.walks_sparse_set) {
+        skips_off_in_ = is_needed_ && has_switched_off(storage) ? &storage : nullptr;
+        version_ = storage.structure_version();
+        return;
+    }
     is_hopeless_ = false;
     stamp_tests_.clear();
     sparse_tests_.clear();
-    candidates_.clear();
+    walked_set_ = nullptr;
     const auto add_sparse_test = [&](const TypeInfo& type, bool is_required, Detect kind) {
         const TypeId component = storage.types.find(type);
         const SparseSet* set = storage.sparse_sets.find(component);
@@ -49,7 +64,7 @@ void RowSelector::rescan(const Storage& storage, const RowFilter& filter, const 
             }
         }
     }
-    find_candidates(storage, match);
+    walk_smallest_set(storage, match);
     for (const auto& [type, kind] : filter.newer) {
         if (type->is_sparse) {
             add_sparse_test(*type, true, kind);
@@ -60,21 +75,44 @@ void RowSelector::rescan(const Storage& storage, const RowFilter& filter, const 
     version_ = storage.structure_version();
 }
 
-void RowSelector::find_candidates(const Storage& storage, const Match& match) {
+void RowSelector::walk_smallest_set(const Storage& storage, const Match& match) {
     const auto size_of = [](const SparseTest& test) { return test.is_required ? test.set->values().size() : SIZE_MAX; };
     const auto smallest = std::ranges::min_element(sparse_tests_, {}, size_of);
-    if (smallest == sparse_tests_.end() || size_of(*smallest) > match.row_count() / smallness_of_walked_set) {
+    if (smallest == sparse_tests_.end() || size_of(*smallest) > match.row_count() / cost_of_walking) {
         return;
     }
-    const std::vector<std::size_t> first_blocks = match.first_blocks(storage);
-    candidates_.resize(match.block_count());
     const Archetype& values = smallest->set->values();
-    for (std::size_t member = 0; member < values.size(); ++member) {
-        const auto [archetype, row] = storage.entities.find(values.entity(member));
-        if (first_blocks[archetype] != SIZE_MAX) {
-            candidates_[first_blocks[archetype] + (row / block_rows)].add(row % block_rows);
+    members_.assign(match.block_count(), {});
+    first_set_rows_.resize(match.block_count());
+    positions_.resize(values.size());
+    const MatchedArchetype* matched = nullptr;
+    for (std::uint32_t member = 0, last_archetype = not_found; member < values.size(); ++member) {
+        const auto [archetype, row] = storage.entities.location_at(values.entity(member).index);
+        if (std::exchange(last_archetype, archetype) != archetype) {
+            matched = match.find(storage, archetype);
+        }
+        positions_[member] =
+            matched != nullptr ? static_cast<std::uint32_t>(matched->first_block * block_rows) + row : not_found;
+    }
+    for (const std::uint32_t position : positions_) {
+        if (position != not_found) {
+            members_[position / block_rows].add(position % block_rows);
         }
     }
+    on_best_simd([&] { // For its instruction that counts bits.
+        std::size_t count = 0;
+        for (std::size_t block = 0; block < members_.size(); ++block) {
+            first_set_rows_[block] = static_cast<std::uint32_t>(std::exchange(count, count + members_[block].count()));
+        }
+        set_rows_.resize(count);
+        for (std::uint32_t member = 0; member < positions_.size(); ++member) {
+            if (const std::uint32_t position = positions_[member]; position != not_found) {
+                const std::size_t block = position / block_rows;
+                set_rows_[first_set_rows_[block] + members_[block].count(position % block_rows)] = member;
+            }
+        }
+    });
+    walked_set_ = smallest->set;
     sparse_tests_.erase(smallest);
 }
 
@@ -86,8 +124,8 @@ std::uint64_t RowSelector::live_blocks(const MatchedArchetype& matched, std::siz
         const Stamp* summaries = archetype.summaries(archetype.stamp_column(component, kind)) + first;
         live &= on_best_simd([summaries, count, stamp = since.stamp] { return newer_bits(summaries, count, stamp); });
     }
-    for (std::size_t i = 0; !candidates_.empty() && i < count; ++i) {
-        live &= ~(std::uint64_t{candidates_[matched.first_block + first + i].none() ? 1U : 0U} << i);
+    for (std::size_t i = 0; walked_set_ != nullptr && i < count; ++i) {
+        live &= ~(std::uint64_t{members_[matched.first_block + first + i].none() ? 1U : 0U} << i);
     }
     for (const ReturnedRow& returned : since.returned_in(matched.first_block + first, count)) {
         live |= std::uint64_t{1} << (returned.block - matched.first_block - first);
@@ -97,6 +135,9 @@ std::uint64_t RowSelector::live_blocks(const MatchedArchetype& matched, std::siz
 
 RowMask RowSelector::select(const MatchedArchetype& matched, std::size_t block, const Since& since) const noexcept {
     RowMask rows = select_newer(matched, block, since.stamp);
+    if (since.returned.empty()) {
+        return rows;
+    }
     for (const ReturnedRow& returned : since.returned_in(matched.first_block + block)) {
         if (select_newer(matched, block, returned.stamp).has(returned.row)) {
             rows.add(returned.row);
@@ -109,7 +150,7 @@ RowMask RowSelector::select_newer(const MatchedArchetype& matched, std::size_t b
     const Archetype& archetype = *matched.archetype;
     const std::size_t rows = is_hopeless_ ? 0 : archetype.rows_in(block);
     RowMask mask =
-        candidates_.empty() || is_hopeless_ ? RowMask::first(rows) : candidates_[matched.first_block + block];
+        walked_set_ == nullptr || is_hopeless_ ? RowMask::first(rows) : members_[matched.first_block + block];
     for (const auto& [component, kind] : stamp_tests_) {
         const std::uint32_t column = archetype.stamp_column(component, kind);
         if (archetype.summaries(column)[block] <= since) {
@@ -122,6 +163,11 @@ RowMask RowSelector::select_newer(const MatchedArchetype& matched, std::size_t b
         });
     }
     const std::span<const Entity> entities = archetype.entities_in(block);
+    for (std::size_t row = 0; skips_off_in_ != nullptr && row < rows; ++row) {
+        if (skips_off_in_->find(entities[row], skips_off_in_->off_marker)) {
+            mask.remove(row);
+        }
+    }
     for (const SparseTest& test : sparse_tests_) {
         for (std::size_t word = 0; word < mask.words.size(); ++word) {
             std::uint64_t passing = 0;
@@ -136,24 +182,6 @@ RowMask RowSelector::select_newer(const MatchedArchetype& matched, std::size_t b
         }
     }
     return mask;
-}
-
-std::size_t count(const Storage& storage, std::span<const TypeInfo* const> required) {
-    RowFilter filter;
-    filter.required.assign(required.begin(), required.end());
-    filter.refuse_built_in_relation();
-    Match match;
-    match.update(storage, filter);
-    RowSelector selector;
-    selector.update(storage, filter, match);
-    if (!selector.is_needed()) {
-        return match.row_count();
-    }
-    std::size_t rows = 0;
-    match.visit(0, match.block_count(), [&](const MatchedArchetype& matched, std::size_t block) {
-        rows += selector.select(matched, block, {}).count();
-    });
-    return rows;
 }
 
 } // namespace shoal::detail

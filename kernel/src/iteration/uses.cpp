@@ -55,7 +55,7 @@ void Uses::add_row(const TypeInfo& type, RowUse use, bool required) {
     if (use != RowUse::read) {
         row_writes.push_back({&type, use});
     }
-    if (!type.is_sparse) {
+    if (!type.is_sparse || filter.walks_sparse_set) {
         filter.columns.push_back({&type, use == RowUse::write_some});
     }
     if (required) {

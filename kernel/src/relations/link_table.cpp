@@ -1,16 +1,10 @@
-#include "storage/cells.hpp"
+#include "link_table.hpp"
 #include "storage/invariant.hpp"
-
-#include <shoal/kernel/detail/relations/link_table.hpp>
+#include "storage/rows.hpp"
 
 #include <algorithm>
 
 namespace shoal::detail {
-namespace {
-
-constexpr std::array both_ends{as_source, as_target};
-
-} // namespace
 
 // Delegating makes the destructor run if a payload's copy throws, and only finished links are attached by then.
 LinkTable::LinkTable(const TypeInfo& type, const RelationRules& rules) : type_(&type), rules_(rules) {}

@@ -1,4 +1,5 @@
-#include <shoal/kernel/detail/relations/link_table.hpp>
+#include "link_table.hpp"
+
 #include <shoal/kernel/detail/support/bucket_sort.hpp>
 
 #include <algorithm>

@@ -2,9 +2,8 @@
 
 // The index that finds loops in an acyclic relation that is not exclusive.
 
+#include "link_table.hpp"
 #include "order_list.hpp"
-
-#include <shoal/kernel/detail/relations/link_table.hpp>
 
 namespace shoal::detail {
 

@@ -98,43 +98,45 @@ void SnapshotAccess::read(ByteReader& in, Absences& absences, std::size_t slot_c
     }
 }
 
-void SnapshotAccess::write(ByteWriter& out, const EntityTable& table) {
+void SnapshotAccess::write(ByteWriter& out, const EntityAllocator& table) {
     out.number(table.first_generation_);
     out.count(table.slots_.size());
-    for (const EntityTable::Slot& slot : table.slots_) {
+    for (const EntityAllocator::Slot& slot : table.slots_) {
         out.number(slot.generation());
     }
-    out.count(table.counts_.free);
-    table.for_each_next_index(table.counts_.free, [&](std::uint32_t index) { out.number(index); });
+    out.count(table.free_count_);
+    for (std::size_t nth = 0; nth < table.free_count_; ++nth) {
+        out.number(table.upcoming()[nth].index);
+    }
 }
 
-void SnapshotAccess::read(ByteReader& in, EntityTable& table) {
+void SnapshotAccess::read(ByteReader& in, EntityAllocator& table) {
     table.first_generation_ = in.number_up_to(table.limits_.last_generation);
     const std::size_t count = in.count(sizeof(std::uint32_t));
     check_contents(table.first_generation_ != 0 && count <= table.limits_.slots, "its entities are out of range");
     table.slots_.resize(count);
     for (std::uint32_t index = 0; index < count; ++index) {
         const Entity entity{index, in.number_up_to(table.limits_.last_generation)};
-        table.move(entity, entity ? unclaimed : EntityTable::nowhere);
+        table.move(entity, entity ? unclaimed : EntityAllocator::nowhere);
     }
     table.free_.resize(in.count(sizeof(std::uint32_t)));
     for (std::uint32_t& index : std::views::reverse(table.free_)) {
         index = in.number<std::uint32_t>();
         check_contents(index < count && table.slots_[index].place(index) == unclaimed, "a free slot is none");
-        table.move(table.entity_at(index), EntityTable::nowhere);
+        table.move(table.entity_at(index), EntityAllocator::nowhere);
     }
-    table.counts_.free = table.free_.size();
+    table.free_count_ = table.free_.size();
 }
 
-Entity SnapshotAccess::revive(EntityTable& table, std::uint32_t index, Place place) {
+Entity SnapshotAccess::revive(EntityAllocator& table, std::uint32_t index, Place place) {
     check_contents(index < table.slots_.size() && table.slots_[index].place(index) == unclaimed,
                    "a row has no entity of its own");
     table.move(table.entity_at(index), place);
-    ++table.counts_.alive;
+    ++table.alive_count_;
     return table.entity_at(index);
 }
 
-Entity SnapshotAccess::living(const EntityTable& table, std::uint32_t index) {
+Entity SnapshotAccess::living(const EntityAllocator& table, std::uint32_t index) {
     check_contents(index < table.slots_.size() && table.is_alive(table.entity_at(index)),
                    "it names an entity that is not alive");
     return table.entity_at(index);

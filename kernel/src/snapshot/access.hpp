@@ -1,6 +1,7 @@
 #pragma once
 
 #include "byte_streams.hpp"
+#include "storage/storage.hpp"
 
 #include <shoal/kernel/world.hpp>
 
@@ -18,12 +19,12 @@ struct SnapshotAccess {
     static void write(ByteWriter& out, const Absences& absences, std::size_t slot_count);
     static void read(ByteReader& in, Absences& absences, std::size_t slot_count);
 
-    static void write(ByteWriter& out, const EntityTable& table);
+    static void write(ByteWriter& out, const EntityAllocator& table);
     /// The slots that are not free wait for `revive`.
-    static void read(ByteReader& in, EntityTable& table);
-    static Entity revive(EntityTable& table, std::uint32_t index, Place place);
+    static void read(ByteReader& in, EntityAllocator& table);
+    static Entity revive(EntityAllocator& table, std::uint32_t index, Place place);
     /// Throws unless the slot holds an entity.
-    static Entity living(const EntityTable& table, std::uint32_t index);
+    static Entity living(const EntityAllocator& table, std::uint32_t index);
 
     static World adopt(std::shared_ptr<Storage> storage) noexcept { return World(std::move(storage)); }
 };

@@ -81,7 +81,7 @@ private:
             components.push_back(types_[number]);
         }
         std::ranges::sort(components);
-        Archetype* archetype = storage_.archetypes.add_in_order(std::move(components), storage_.types);
+        Archetype* archetype = storage_.archetypes.add_in_order(components, storage_.types);
         check_contents(archetype != nullptr, "it has an archetype twice");
         read_rows(*archetype, numbers, [&](std::uint32_t row) {
             return SnapshotAccess::revive(storage_.entities, in_.number<std::uint32_t>(), archetype->place_of(row));
@@ -120,7 +120,7 @@ private:
             check_contents(type_of(number).is_sparse, "a type that is not sparse has a set");
             SparseSet& set = storage_.sparse_set(type);
             read_rows(set.values(), {&number, 1}, [this](std::uint32_t) { return read_living(); });
-            set.note_rows();
+            set.note_rows(storage_.entities);
         }
         if (in_.flag()) {
             storage_.resources.reserve(type);
@@ -130,8 +130,7 @@ private:
             read_links(number);
         }
         if (in_.flag()) {
-            SnapshotAccess::read(in_, storage_.removal_logs.find_or_add(type, storage_.types),
-                                 storage_.clock.now_tick());
+            SnapshotAccess::read(in_, storage_.removal_log(type), storage_.clock.now_tick());
         }
         if (in_.version() >= 2 && in_.flag()) {
             storage_.systems.channel(type).is_closed = true;
@@ -153,7 +152,7 @@ private:
 
         LinkTable& table = storage_.link_table(types_[number]);
         for (std::size_t i = 0; i < count; ++i) {
-            table.commit(table.relate(ends[i], ends[count + i], payloads[i]));
+            table.commit(storage_.link(table, ends[i], ends[count + i], payloads[i]));
         }
         check_contents(table.size() == count, "it has a link twice");
     }
@@ -227,7 +226,7 @@ SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<cons
         }
         Loader(in, manifest, migration, *loaded).load();
         validate(*loaded);
-        loaded->listeners.forget_all_but([&](Entity entity) { return loaded->entities.is_alive(entity); });
+        loaded->listeners.attach_to(loaded->entities);
         info = std::move(manifest.info);
     });
     world = SnapshotAccess::adopt(std::move(loaded));

@@ -1,8 +1,8 @@
 // An archetype's columns, and what happens to the values in its rows.
 
-#include "cells.hpp"
+#include "rows.hpp"
+#include "types/type_registry.hpp"
 
-#include <shoal/kernel/detail/storage/archetype.hpp>
 #include <shoal/kernel/error.hpp>
 
 #include <algorithm>
@@ -11,7 +11,13 @@ namespace shoal::detail {
 
 Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
                      BlockDirectory* directory)
-    : components_(std::move(components)), directory_(directory), index_(index), keeps_versions_(types.watches_any()) {
+    : index_(index), keeps_versions_(types.watches_any()), components_(std::move(components)), directory_(directory) {
+    std::size_t value_columns = 0;
+    for (const TypeId component : components_) {
+        value_columns += types[component].column_count();
+    }
+    columns_.reserve(value_columns);
+    first_columns_.reserve(components_.empty() ? 0 : components_.back());
     for (const TypeId component : components_) {
         add_columns(component, types);
     }
@@ -27,6 +33,7 @@ void Archetype::add_columns(TypeId component, const TypeRegistry& types) {
     }
     if (type.fields.empty() && !type.is_tag) {
         columns_.push_back({.size = type.size,
+                            .trivial_size = type.is_trivial ? type.size : 0,
                             .alignment = std::max(cache_line, type.alignment),
                             .managed = type.is_trivial ? nullptr : &type,
                             .component = component});
@@ -43,93 +50,19 @@ void Archetype::add_columns(TypeId component, const TypeRegistry& types) {
         }
     }
     is_trivial_ = is_trivial_ && type.is_trivial;
+    is_tracked_ = is_tracked_ || types.is_tracked(component);
 }
 
 Archetype::~Archetype() {
     for (std::size_t row = 0; !is_trivial_ && row < size_; ++row) {
-        destroy_row(row);
-    }
-}
-
-void Archetype::write(TypeId component, const TypeInfo& type, std::size_t row, void* value,
-                      bool replace) const noexcept {
-    if (type.is_tag) {
-        return;
-    }
-    const Column* column = &columns_[first_columns_[component]];
-    const auto* bytes = static_cast<const std::byte*>(value);
-    if (!type.fields.empty()) {
-        for (const FieldInfo& field : type.fields) {
-            copy_bytes(cell(*column++, row), bytes + field.offset, field.size);
-        }
-    } else if (type.is_trivial) {
-        copy_bytes(cell(*column, row), bytes, type.size);
-    } else {
-        if (replace) {
-            type.destroy(cell(*column, row));
-        }
-        type.move(cell(*column, row), value);
-    }
-}
-
-void Archetype::take(TypeId component, const TypeInfo& type, std::size_t row, void* value) const noexcept {
-    if (type.is_tag) {
-        return;
-    }
-    const Column* column = &columns_[first_columns_[component]];
-    if (type.fields.empty()) {
-        move_value(type, value, cell(*column, row));
-        return;
-    }
-    std::memset(value, 0, type.size);
-    for (const FieldInfo& field : type.fields) {
-        copy_bytes(static_cast<std::byte*>(value) + field.offset, cell(*column++, row), field.size);
-    }
-}
-
-void Archetype::destroy_row(std::size_t row) const noexcept {
-    if (is_trivial_) {
-        return;
-    }
-    for (const Column& column : columns_) {
-        if (column.managed != nullptr) {
-            column.managed->destroy(cell(column, row));
-        }
-    }
-}
-
-[[gnu::noinline]] void Archetype::move_row(std::size_t row, const Archetype& target,
-                                           std::size_t target_row) const noexcept {
-    target.entity(target_row) = entity(row);
-    target.touch(target_row / block_rows);
-    for (const Column& column : columns_) {
-        const std::uint32_t first = target.first_column(column.component);
-        if (first != not_found) {
-            relocate_cell(column, target.cell(target.columns_[first + column.field], target_row), cell(column, row));
-            if (column.stamps != Detect::nothing) {
-                const std::uint32_t index = first + column.field;
-                target.raise_summary(index, target_row / block_rows, *target.cell_as<Stamp>(index, target_row));
-            }
-        } else if (column.managed != nullptr) {
-            column.managed->destroy(cell(column, row));
-        }
+        destroy_cells({*this, row});
     }
 }
 
 void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& runner) {
     Archetype sorted(*this, size_);
     const auto fill_block = [&](std::size_t block) {
-        const std::span<const std::uint32_t> sources = order.subspan(block * block_rows, rows_in(block));
-        std::ranges::transform(sources, &sorted.entity(block * block_rows),
-                               [this](std::size_t row) { return entity(row); });
-        for (std::size_t index = 0; index < columns_.size(); ++index) {
-            const Column column = columns_[index];
-            std::byte* to = sorted.cell(sorted.columns_[index], block * block_rows);
-            for (const std::uint32_t source : sources) {
-                relocate_cell(column, to, cell(column, source));
-                to += column.size;
-            }
-        }
+        move_rows(*this, order.subspan(block * block_rows, rows_in(block)), {sorted, block * block_rows});
     };
     if (is_trivial_) {
         runner.run(block_count(), fill_block);

@@ -1,6 +1,6 @@
 // How an archetype's blocks are laid out, grown and shrunk.
 
-#include "cells.hpp"
+#include "rows.hpp"
 
 #include <shoal/kernel/detail/storage/archetype.hpp>
 
@@ -16,13 +16,10 @@ constexpr std::size_t largest_chunk = 4 * huge_page;
 } // namespace
 
 Archetype::Archetype(Archetype& shape, std::size_t rows)
-    : first_columns_(shape.first_columns_), columns_(shape.columns_), block_alignment_(shape.block_alignment_),
-      index_(shape.index_), is_trivial_(shape.is_trivial_), has_stamps_(shape.has_stamps_),
+    : index_(shape.index_), is_trivial_(shape.is_trivial_), has_stamps_(shape.has_stamps_), columns_(shape.columns_),
+      first_columns_(shape.first_columns_), block_alignment_(shape.block_alignment_),
       stamp_columns_(shape.stamp_columns_) {
-    // A lone block starts small: most archetypes, and every resource's, hold a few rows.
-    const std::size_t rows_per_block = rows < block_rows ? std::bit_ceil(rows) : block_rows;
-    lay_out(rows_per_block);
-    add_blocks(divide_up(rows, block_rows), rows_per_block);
+    take_first_memory(rows);
     shape.number_blocks(memory_.blocks.size());
 }
 
@@ -44,7 +41,7 @@ void Archetype::renumber(std::uint32_t index) noexcept {
 
 void Archetype::note_new_memory() noexcept {
     if (directory_ != nullptr) {
-        directory_->note_new_memory();
+        directory_->note_new_memory(index_);
     }
 }
 
@@ -52,21 +49,21 @@ std::size_t Archetype::bytes_with_handles(std::size_t rows_per_block) const noex
     return block_bytes_ + (rows_per_block * sizeof(Entity));
 }
 
-void Archetype::lay_out(std::size_t rows_per_block) noexcept {
+void Archetype::take_first_memory(std::size_t rows) {
+    // A lone block starts small, since most archetypes hold a few rows. But each column takes a cache line anyway.
+    std::size_t widest = sizeof(Stamp);
+    for (const Column& column : columns_) {
+        widest = std::max(widest, column.size);
+    }
+    const std::size_t rows_per_block = std::min(block_rows, std::bit_ceil(std::max(rows, cache_line / widest)));
     std::size_t end = 0;
     for (Column& column : columns_) {
         column.offset = round_up(end, column.alignment);
         end = column.offset + (rows_per_block * column.size);
     }
     block_bytes_ = round_up(end, block_alignment_);
-    leading_word_columns_ = 0;
-    for (const Column& column : columns_) {
-        if (rows_per_block != block_rows || column.size != word_size ||
-            column.offset != leading_word_columns_ * word_column_bytes) {
-            break;
-        }
-        ++leading_word_columns_;
-    }
+    ++memory_version_;
+    add_blocks(divide_up(rows, block_rows), rows_per_block);
 }
 
 void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
@@ -82,8 +79,6 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
         const std::size_t blocks = bytes / unit;
         number_blocks(memory_.blocks.size() + blocks);
         reserve_more(memory_.blocks, blocks);
-        reserve_more(memory_.handles, blocks);
-        memory_.versions.resize(memory_.blocks.size() + blocks);
         memory_.summaries.resize(has_stamps() ? columns_.size() : 0);
         for (std::size_t column = 0; column < memory_.summaries.size(); ++column) {
             memory_.summaries[column].resize(columns_[column].stamps != Detect::nothing ? memory_.blocks.size() + blocks
@@ -92,8 +87,7 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
         std::byte* columns = memory_.chunks.emplace_back(allocate_owned(bytes, block_alignment_)).get();
         auto* entities = reinterpret_cast<Entity*>(columns + (blocks * block_bytes_));
         for (std::size_t block = 0; block < blocks; ++block) {
-            memory_.blocks.push_back(columns + (block * block_bytes_));
-            memory_.handles.push_back(entities + (block * rows_per_block));
+            memory_.blocks.push_back({columns + (block * block_bytes_), entities + (block * rows_per_block)});
         }
         memory_.capacity += blocks * rows_per_block;
         note_new_memory();
@@ -101,8 +95,13 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
 }
 
 [[gnu::noinline]] void Archetype::grow(std::size_t more) {
+    if (memory_.capacity == 0) {
+        take_first_memory(more);
+        return;
+    }
     if (memory_.capacity < block_rows) {
-        move_to_new_memory(size_ + more);
+        Archetype twin(*this, size_ + more);
+        adopt_layout(twin);
         return;
     }
     const std::size_t missing = divide_up(size_ + more - memory_.capacity, block_rows);
@@ -110,12 +109,15 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
     add_blocks(std::max(missing, doubled), block_rows);
 }
 
-void Archetype::move_to_new_memory(std::size_t rows) {
-    Archetype moved(*this, rows);
-    for (std::size_t row = 0; row < size_; ++row) {
-        move_row(row, moved, row);
+void Archetype::adopt_layout(Archetype& twin, Stamp stamp) noexcept {
+    for (std::size_t block = 0; block < block_count(); ++block) {
+        move_block(*this, block, {twin, block * block_rows, stamp});
     }
-    take_memory(moved);
+    take_memory(twin);
+    std::swap(first_columns_, twin.first_columns_);
+    std::swap(stamp_columns_, twin.stamp_columns_);
+    std::swap(has_stamps_, twin.has_stamps_);
+    summarise();
 }
 
 void Archetype::take_memory(Archetype& other) noexcept {
@@ -124,7 +126,6 @@ void Archetype::take_memory(Archetype& other) noexcept {
     std::swap(memory_, other.memory_);
     std::swap(columns_, other.columns_);
     std::swap(block_bytes_, other.block_bytes_);
-    std::swap(leading_word_columns_, other.leading_word_columns_);
 }
 
 void Archetype::shrink_to_fit() {
@@ -134,7 +135,8 @@ void Archetype::shrink_to_fit() {
         note_new_memory();
         memory_ = {};
     } else if (spare_rows > size_ / 4) {
-        move_to_new_memory(size_);
+        Archetype twin(*this, size_);
+        adopt_layout(twin);
     }
 }
 

@@ -1,7 +1,5 @@
 // An archetype's records of change: stamp columns, their summaries, and rounds of touches.
 
-#include "cells.hpp"
-
 #include <shoal/kernel/detail/storage/archetype.hpp>
 
 #include <algorithm>
@@ -55,29 +53,6 @@ std::uint64_t Archetype::take_touch_round() const noexcept {
     while (seen % 2 != 0 && !round.compare_exchange_weak(seen, seen + 1, std::memory_order_relaxed)) {
     }
     return round_up(seen, 2);
-}
-
-void Archetype::adopt_layout(Archetype& twin, Stamp stamp) noexcept {
-    for (std::size_t block = 0; block < block_count(); ++block) {
-        const std::size_t first = block * block_rows;
-        std::ranges::copy(entities_in(block), &twin.entity(first));
-        for (const Column& to : twin.columns_) {
-            const std::uint32_t from = to.stamps == Detect::nothing ? first_column(to.component) + to.field
-                                                                    : stamp_column(to.component, to.stamps);
-            if (from == not_found) {
-                std::fill_n(reinterpret_cast<Stamp*>(twin.cell(to, first)), rows_in(block), stamp);
-                continue;
-            }
-            for (std::size_t row = first; row < first + rows_in(block); ++row) {
-                relocate_cell(to, twin.cell(to, row), cell(columns_[from], row));
-            }
-        }
-    }
-    take_memory(twin);
-    std::swap(first_columns_, twin.first_columns_);
-    std::swap(stamp_columns_, twin.stamp_columns_);
-    std::swap(has_stamps_, twin.has_stamps_);
-    summarise();
 }
 
 } // namespace shoal::detail

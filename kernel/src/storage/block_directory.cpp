@@ -21,7 +21,7 @@ void BlockDirectory::extend(RowPlaces& places, std::uint32_t archetype, std::siz
 void BlockDirectory::clear() noexcept {
     entries_.clear();
     place_count_ = 0;
-    note_new_memory();
+    memory_version_ += journal_size + 1; // Too much has changed for the journal.
 }
 
 void BlockDirectory::renumber(RowPlaces& places, std::uint32_t archetype, std::size_t blocks) noexcept {

@@ -3,9 +3,15 @@
 #include <algorithm>
 
 namespace shoal::detail {
+namespace {
+
+constexpr TypeId largest_table = 256;
+
+} // namespace
+
+void ColumnMap::reserve(TypeId last) { table_.reserve(last < largest_table ? last + 1 : 0); }
 
 void ColumnMap::add(TypeId type, std::uint32_t column) {
-    constexpr TypeId largest_table = 256;
     if (type < largest_table) {
         table_.resize(type + 1, not_found);
         table_[type] = column;

@@ -1,6 +1,6 @@
+#include "storage.hpp"
 #include "types/schemas.hpp"
 
-#include <shoal/kernel/detail/changes/structure.hpp>
 #include <shoal/kernel/detail/storage/staged_copy.hpp>
 
 #include <array>

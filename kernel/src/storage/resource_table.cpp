@@ -1,4 +1,4 @@
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include "storage.hpp"
 
 namespace shoal::detail {
 
@@ -8,7 +8,7 @@ void ResourceTable::reserve(TypeId component) {
     holders_.resize(std::max<std::size_t>(holders_.size(), component + 1));
 }
 
-/// Only typed calls take the shortcut, so run-time types, of which there may be thousands, get none.
+/// Only typed calls use the addresses, so run-time types, of which there may be thousands, get none.
 void ResourceTable::find_addresses(const Storage& storage) {
     std::size_t field_count = 0;
     for (const auto& [name_hash, component] : storage.types.compiled()) {

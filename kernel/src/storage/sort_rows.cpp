@@ -1,4 +1,5 @@
-#include <shoal/kernel/detail/changes/structure.hpp>
+#include "storage.hpp"
+
 #include <shoal/kernel/detail/support/bucket_sort.hpp>
 
 #include <algorithm>

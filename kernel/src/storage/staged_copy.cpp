@@ -1,3 +1,5 @@
+#include "rows.hpp"
+#include "storage.hpp"
 #include "types/schemas.hpp"
 
 #include <shoal/kernel/detail/storage/staged_copy.hpp>
@@ -21,8 +23,8 @@ bool same_fields(const TypeInfo& type, const void* a, const void* b) noexcept {
 class Publication {
 public:
     Publication(const StagedCopy& copy, Entity entity)
-        : copy_(&copy), entity_(entity), component_(copy.storage->types.find(*copy.type)),
-          ref_(copy.storage->find(entity, component_)), values_(3 * copy.type->size) {}
+        : copy_(&copy), entity_(entity), ref_(find_component(*copy.storage, entity, *copy.type)),
+          values_(3 * copy.type->size) {}
 
     void begin() noexcept {
         read(stored());
@@ -53,25 +55,29 @@ private:
     std::byte* stored() noexcept { return values_.data(); }
     std::byte* published() noexcept { return stored() + copy_->type->size; }
     std::byte* outcome() noexcept { return published() + copy_->type->size; }
-    void read(void* value) const noexcept { ref_.archetype->take(component_, *copy_->type, ref_.row, value); }
-    void write(void* value) const noexcept { ref_.archetype->write(component_, *copy_->type, ref_.row, value, true); }
+    void read(void* value) const noexcept { take_value(ref_, *copy_->type, value); }
+    void write(void* value) const noexcept { replace_value(ref_, *copy_->type, value); }
 
     const StagedCopy* copy_;
     Entity entity_;
-    TypeId component_;
     ComponentRef ref_;
     std::vector<std::byte> values_;
 };
 
 } // namespace
 
-const StagedCopy* search_staged(const Storage& storage, Entity entity, const TypeInfo& type) {
+const StagedCopy* find_staged(const Storage& storage, Entity entity, const TypeInfo& type) {
     const StagedCopy* copy = innermost_copy();
     while (copy != nullptr && (std::ranges::count(copy->entities, entity) == 0 || copy->storage != &storage ||
                                !same_type(*copy->type, type))) {
         copy = copy->outer;
     }
     return copy;
+}
+
+const void* staged_value(const Storage& storage, Entity entity, const TypeInfo& type) {
+    const StagedCopy* copy = find_staged(storage, entity, type);
+    return copy != nullptr ? copy->value : nullptr;
 }
 
 void throw_written_twice(Entity entity, const TypeInfo& type) {
@@ -84,7 +90,7 @@ void publish_staged(const Storage& storage, FunctionRef<void()> work) {
     std::vector<Publication> publications;
     for (const StagedCopy* copy = innermost_copy(); copy != nullptr; copy = copy->outer) {
         for (const Entity entity : copy->storage == &storage ? copy->entities : std::span<const Entity>()) {
-            if (!copy->type->fields.empty() && search_staged(storage, entity, *copy->type) == copy) {
+            if (!copy->type->fields.empty() && find_staged(storage, entity, *copy->type) == copy) {
                 publications.emplace_back(*copy, entity);
             }
         }

@@ -1,5 +1,9 @@
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include "storage.hpp"
+#include "changes/change_scope.hpp"
+#include "iteration/each_cache.hpp"
+
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/simd.hpp>
 
 #include <cstdio>
 
@@ -21,6 +25,7 @@ Storage::Storage(std::uint64_t world_seed) : seed(world_seed), buffers_opened(fi
     resource_marker = add_type(type_info_of<IsResource>);
     off_marker = add_type(type_info_of<SwitchedOff>);
     child_of = add_type(type_info_of<ChildOf>);
+    start_caches();
 }
 
 Storage::Storage(const Storage& other)
@@ -37,6 +42,7 @@ Storage::Storage(const Storage& other)
     for (Writes& writes : writes_) {
         writes.writer = {};
     }
+    start_caches();
 }
 
 Storage::Storage(std::uint64_t world_seed, const Storage& program)
@@ -48,6 +54,12 @@ Storage::Storage(std::uint64_t world_seed, const Storage& program)
     for (TypeId type = 0; type < types.size(); ++type) {
         types.set_stamped(type, Detect::nothing);
     }
+    start_caches();
+}
+
+void Storage::start_caches() {
+    changes = std::make_unique<ChangeState>(*this);
+    each_cache = std::make_unique<EachCache>();
 }
 
 // Components' destructors run after this, and must find the world closed to changes.
@@ -72,23 +84,39 @@ bool Storage::watch(TypeId type) {
     return types.is_watched(type);
 }
 
-ComponentRef Storage::require_to_read(Entity entity, const TypeInfo& type) const {
-    const TypeId component = types.find(type);
-    const ComponentRef found = require(entity, component, type);
-    cell_tables.note_read(component, type);
-    return found;
+void Storage::track(TypeId type) {
+    if (types.is_tracked(type)) {
+        return;
+    }
+    types.set_tracked(type);
+    bundles.set_tracked(type);
+    for (std::uint32_t index = 0; index < archetypes.size(); ++index) {
+        if (archetypes[index].has(type)) {
+            archetypes[index].set_tracked();
+        }
+    }
 }
 
 bool Storage::has_as_component(TypeId type) const noexcept {
     return sparse_sets.find(type) != nullptr || !archetypes.ranks_with(type).empty();
 }
 
-SparseSet& Storage::sparse_set(TypeId component) { return sparse_sets.find_or_add(component, types, component, types); }
+SparseSet& Storage::sparse_set(TypeId component) {
+    entities.keep_extras();
+    return sparse_sets.find_or_add(component, types, component, types);
+}
 
 LinkTable& Storage::link_table(TypeId relation) {
-    LinkTable* table = relations.find(relation);
-    return table != nullptr ? *table
-                            : relations.find_or_add(relation, types, types[relation], built_in_rules(types[relation]));
+    if (LinkTable* table = relations.find(relation)) {
+        return *table;
+    }
+    entities.keep_extras();
+    return relations.find_or_add(relation, types, types[relation], built_in_rules(types[relation]));
+}
+
+RemovalLog& Storage::removal_log(TypeId component) {
+    track(component);
+    return removal_logs.find_or_add(component, types);
 }
 
 void Storage::warn(const std::string& message) const {
@@ -100,18 +128,15 @@ void Storage::warn(const std::string& message) const {
     }
 }
 
-void Storage::throw_missing(std::uint64_t entity_bits, const TypeInfo& type) const {
-    const Entity entity{static_cast<std::uint32_t>(entity_bits), static_cast<std::uint32_t>(entity_bits >> 32U)};
+void Storage::throw_missing(Entity entity, const TypeInfo& type) const {
     if (!entities.is_alive(entity)) {
-        throw_dead(entity, "reach " + name_of(type) + " on");
+        throw_dead(entity, "reach", &type);
     }
     throw Error("entity " + to_string(entity) + " has no " + name_of(type) + ": insert one, or ask `has` first");
 }
 
-void Storage::throw_missing_at(std::size_t index, std::uint64_t claimed_place, const TypeInfo& type) const {
-    Entity entity = entities.entity_at(static_cast<std::uint32_t>(index));
-    entity.generation ^= static_cast<std::uint32_t>(claimed_place >> 32U);
-    throw_missing(entity, type);
+void Storage::throw_dead(Entity entity, const char* attempt, const TypeInfo* type) {
+    throw_not_alive(entity, type == nullptr ? attempt : attempt + (' ' + name_of(*type)) + " on");
 }
 
 void Storage::throw_undeclared_write(const TypeInfo& type) {
@@ -129,15 +154,33 @@ void Storage::throw_frozen(const char* operation) {
         "through Commands, or make it afterwards");
 }
 
-void throw_dead(Entity entity, const std::string& attempt) {
+void throw_not_alive(Entity entity, const std::string& attempt) {
     refuse_placeholder(entity);
     throw Error("can't " + attempt + " entity " + to_string(entity) +
                 ", which is not alive in this world: ask `alive` first");
 }
 
-void throw_missing_resource(const TypeInfo& type, std::string_view system) {
-    const std::string asker = system.empty() ? "" : ", which system \"" + std::string(system) + "\" needs";
-    throw Error("the world has no resource " + name_of(type) + asker + ": call insert_resource first");
+void trim(Storage& storage) {
+    storage.begin_structural_change("trim");
+    const Storage::Freeze freeze(storage);
+    const MemoryRelease release;
+    const ResourceTable::Moving moving(storage);
+    storage.changes = std::make_unique<ChangeState>(storage);
+    storage.each_cache = std::make_unique<EachCache>();
+    storage.bundles.clear();
+    for (Archetype* archetype : storage.archetypes.in_storage_order()) {
+        archetype->shrink_to_fit();
+    }
+    ++storage.trims;
+    storage.archetypes.drop_empty(storage.entities);
+    storage.cell_tables.clear();
+    for (const TypeId component : storage.sparse_sets.types()) {
+        storage.sparse_sets[component].trim();
+    }
+    for (const TypeId relation : storage.relations.types()) {
+        storage.relations[relation].trim();
+    }
+    storage.entities.trim();
 }
 
 } // namespace shoal::detail

@@ -1,7 +1,6 @@
-#include "cells.hpp"
+#include "rows.hpp"
+#include "storage.hpp"
 
-#include <shoal/kernel/detail/storage/system_records.hpp>
-#include <shoal/kernel/detail/ticks/backlog.hpp>
 #include <shoal/kernel/error.hpp>
 
 namespace shoal::detail {
@@ -44,6 +43,10 @@ OwnedValue::OwnedValue(const TypeInfo& type, FunctionRef<void(void*)> construct)
 
 OwnedValue::OwnedValue(const OwnedValue& other) : type_(other.type_), memory_(allocate(type_->size, type_->alignment)) {
     copy_value(*type_, memory_.get(), other.memory_.get());
+}
+
+void* own_state(const RunState& run, const TypeInfo& type, FunctionRef<void(void*)> construct) {
+    return run.record->own_state.try_emplace(run.storage->types.add(type), type, construct).first->second.get();
 }
 
 SystemRecords::SystemRecords(const SystemRecords& other)

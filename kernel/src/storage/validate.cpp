@@ -1,6 +1,5 @@
 #include "invariant.hpp"
-
-#include <shoal/kernel/detail/changes/structure.hpp>
+#include "storage.hpp"
 
 namespace shoal::detail {
 namespace {
@@ -29,15 +28,19 @@ void validate_side_tables(const Storage& storage) {
             const Entity entity = set.values().entity(row);
             check_invariant(storage.entities.is_alive(entity) && set.row_of(entity) == row,
                             "each sparse value's entity is alive and points back at it");
+            check_invariant((storage.entities.extras_of(entity) & sparse_values) != 0,
+                            "an entity with a sparse value is known to have one");
         }
     }
     for (const TypeId relation : storage.relations.types()) {
         const LinkTable& table = storage.relations[relation];
         table.validate();
         table.for_each([&](LinkId link) {
-            check_invariant(storage.entities.is_alive(table.entity(link, as_source)) &&
-                                storage.entities.is_alive(table.entity(link, as_target)),
-                            "both ends of each link are alive");
+            for (const LinkEnd end : both_ends) {
+                const Entity entity = table.entity(link, end);
+                check_invariant(storage.entities.is_alive(entity) && (storage.entities.extras_of(entity) & links) != 0,
+                                "both ends of each link are alive, and known to have links");
+            }
         });
     }
 }
@@ -51,10 +54,10 @@ void validate_resources(const Storage& storage, std::size_t marked_rows) {
                         "a resource's entity has the resource and the marker");
         holders += holder ? 1 : 0;
         const TypeInfo& type = storage.types[component];
-        if (const void* address = storage.resources.address(type)) {
+        if (const void* address = storage.resources.addresses().find(&type)) {
             const void* first = type.fields.empty() ? address : *static_cast<const void* const*>(address);
             check_invariant(ref && first == ref.archetype->cell(ref.archetype->columns()[ref.column], ref.row),
-                            "the shortcut to a resource leads to its row");
+                            "the cached address of a resource leads to its row");
         }
     }
     // While events fire, a resource that was removed and inserted again still has its old entity too.

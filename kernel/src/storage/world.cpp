@@ -1,3 +1,6 @@
+#include "storage.hpp"
+#include "ticks/detection.hpp"
+
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/world.hpp>
 
@@ -16,16 +19,26 @@ detail::Storage& ended_storage() {
     return *ended;
 }
 
-} // namespace
-
-World::World(std::uint64_t seed) : storage_(std::make_shared<detail::Storage>(seed)) {
-    static_cast<void>(ended_storage()); // While it may still throw.
+std::shared_ptr<detail::Storage> copy_of(const detail::Storage& storage) {
+    const detail::Storage::Freeze freeze(storage);
+    std::shared_ptr<detail::Storage> copy;
+    detail::with_staged_published(storage, [&] { copy = std::make_shared<detail::Storage>(storage); });
+    return copy;
 }
 
-World::World(const World& other) {
-    const detail::Storage::Freeze freeze(other.storage());
-    detail::with_staged_published(other.storage(),
-                                  [&] { storage_ = std::make_shared<detail::Storage>(other.storage()); });
+} // namespace
+
+World::World(std::shared_ptr<detail::Storage> storage) noexcept
+    : storage_(std::move(storage)), resource_addresses_(&storage_->resources.addresses()) {}
+
+World::World(std::uint64_t seed) : World(std::make_shared<detail::Storage>(seed)) {
+    static_cast<void>(ended_storage()); // It is made now, while a throw can still be passed on.
+}
+
+World::World(const World& other) : World(copy_of(other.storage())) {}
+
+World World::borrow(detail::Storage& storage) noexcept {
+    return World(std::shared_ptr<detail::Storage>(std::shared_ptr<detail::Storage>(), &storage));
 }
 
 World& World::operator=(World other) {
@@ -34,6 +47,7 @@ World& World::operator=(World other) {
     }
     end();
     storage_ = std::move(other.storage_);
+    resource_addresses_ = other.resource_addresses_;
     return *this;
 }
 
@@ -43,10 +57,28 @@ void World::end() noexcept {
     const bool is_owner = storage_.use_count() != 0;
     if (is_owner) {
         detail::run_last_hooks(*storage_);
-        const std::shared_ptr<detail::Storage> old =
-            std::exchange(storage_, detail::borrow_world(ended_storage()).storage_);
+        World ended = borrow(ended_storage());
+        resource_addresses_ = ended.resource_addresses_;
+        const std::shared_ptr<detail::Storage> old = std::exchange(storage_, std::move(ended.storage_));
     }
 }
+
+std::uint64_t World::seed() const { return storage().seed; }
+
+bool World::alive(Entity entity) const {
+    detail::refuse_placeholder(entity);
+    return storage().entities.is_alive(entity);
+}
+
+ChangeTick World::advance_tick(std::uint64_t count) { return detail::advance_callers_tick(storage(), count); }
+
+void World::trim() { detail::trim(storage()); }
+
+std::uint64_t World::hash() const { return detail::hash(storage()); }
+
+void World::validate() const { detail::validate(storage()); }
+
+std::uint64_t World::skipped_commands() const { return storage().skipped_commands; }
 
 bool World::stop_observing(ObserverId observer) {
     const bool was_observing = storage().listeners.stop(observer);
@@ -66,24 +98,24 @@ void World::set_warning_handler(std::function<void(std::string_view)> handler) {
     storage_->warning_handler = std::move(handler);
 }
 
-World detail::borrow_world(Storage& storage) noexcept {
-    return World(std::shared_ptr<Storage>(std::shared_ptr<Storage>(), &storage));
-}
-
 void detail::set_hook(Storage& storage, Subscription hook) {
     storage.refuse_if_frozen("set a hook");
-    storage.shortcuts.close();
-    storage.listeners.set_hook(storage.types, storage.types.add(hook.type), hook.kind, std::move(hook.listener));
+    const TypeId type = storage.types.add(hook.type);
+    storage.track(type);
+    storage.listeners.set_hook(storage.types, type, hook.kind, std::move(hook.listener));
 }
 
 ObserverId detail::observe(Storage& storage, std::optional<Entity> entity, Subscription observer) {
     storage.refuse_if_frozen("add an observer");
-    storage.shortcuts.close();
     if (entity) {
-        locate(storage, *entity, "observe", &observer.type);
+        storage.locate(*entity, "observe", &observer.type);
+        storage.entities.keep_extras();
+        storage.entities.add_extra(entity->index, own_observers);
     }
-    return storage.listeners.observe(storage.types, storage.types.add(observer.type), observer.kind,
-                                     entity.value_or(Entity{}), std::move(observer.listener));
+    const TypeId type = storage.types.add(observer.type);
+    storage.track(type);
+    return storage.listeners.observe(storage.types, type, observer.kind, entity.value_or(Entity{}),
+                                     std::move(observer.listener));
 }
 
 void detail::throw_moved_from_world() { throw Error("this World was moved from: assign it a world before using it"); }

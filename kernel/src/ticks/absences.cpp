@@ -1,5 +1,7 @@
+#include "absences.hpp"
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/detail/iteration/match.hpp>
-#include <shoal/kernel/detail/ticks/absences.hpp>
 
 #include <cstring>
 
@@ -128,12 +130,11 @@ Since::Since(ReaderHistory history, const Storage& storage, const RowFilter& fil
     if (absences.empty() || filter.visits_switched_off(storage)) {
         return;
     }
-    const std::vector<std::size_t> first_blocks = match.first_blocks(storage);
     for (const Absence& absence : absences) {
         const Location location = storage.entities.find(absence.entity);
-        if (const std::size_t first = first_blocks[location.archetype]; first != SIZE_MAX) {
-            returned.push_back({first + (location.row / block_rows), location.row % block_rows, absence.seen,
-                                storage.clock.threshold(absence.seen)});
+        if (const MatchedArchetype* matched = match.find(storage, location.archetype)) {
+            returned.push_back({matched->first_block + (location.row / block_rows), location.row % block_rows,
+                                absence.seen, storage.clock.threshold(absence.seen)});
         }
     }
     std::ranges::sort(returned);

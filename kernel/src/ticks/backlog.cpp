@@ -1,5 +1,6 @@
-#include <shoal/kernel/detail/storage/storage.hpp>
-#include <shoal/kernel/detail/ticks/backlog.hpp>
+#include "backlog.hpp"
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/error.hpp>
 
 namespace shoal::detail {

@@ -1,4 +1,5 @@
-#include <shoal/kernel/detail/ticks/change_clock.hpp>
+#include "change_clock.hpp"
+
 #include <shoal/kernel/error.hpp>
 
 #include <algorithm>

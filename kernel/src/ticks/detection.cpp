@@ -1,5 +1,6 @@
+#include "detection.hpp"
+
 #include <shoal/kernel/detail/iteration/match.hpp>
-#include <shoal/kernel/detail/ticks/detection.hpp>
 #include <shoal/kernel/error.hpp>
 
 #include <algorithm>
@@ -167,10 +168,15 @@ void refuse_future_tick(const Storage& storage, ChangeTick since) {
     }
 }
 
+ChangeTicks checked_ticks(const Storage& storage, Entity entity, const TypeInfo& type, ChangeTick since) {
+    refuse_future_tick(storage, since);
+    const TypeId component = storage.types.find(type);
+    return ticks_of(storage, storage.require(entity, component, type), component, since);
+}
+
 RemovalLog& add_removal_reader(Storage& storage, const TypeInfo& type, const SystemKey& reader) {
     storage.refuse_if_frozen("start a log of removals");
-    storage.shortcuts.close();
-    RemovalLog& log = storage.removal_logs.find_or_add(storage.types.add(type), storage.types);
+    RemovalLog& log = storage.removal_log(storage.types.add(type));
     if (!log.has_reader(reader)) {
         log.add_reader(reader, advance_tick(storage, 1));
     }

@@ -1,4 +1,4 @@
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include "storage/storage.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,7 @@
-#include <shoal/kernel/detail/ticks/removal_reader.hpp>
+#include "detection.hpp"
+
+#include <shoal/kernel/error.hpp>
+#include <shoal/kernel/parameter.hpp>
 
 namespace shoal::detail {
 

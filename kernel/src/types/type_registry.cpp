@@ -1,9 +1,10 @@
+#include "type_registry.hpp"
 #include "runtime_type.hpp"
+
 #include "schemas.hpp"
-#include "storage/cells.hpp"
+#include "storage/rows.hpp"
 
 #include <shoal/kernel/detail/support/memory.hpp>
-#include <shoal/kernel/detail/types/type_registry.hpp>
 #include <shoal/kernel/error.hpp>
 
 #include <algorithm>

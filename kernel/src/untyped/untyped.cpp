@@ -1,7 +1,10 @@
 // The changes by id, direct and queued.
 
+#include "changes/command_buffer.hpp"
+#include "storage/storage.hpp"
 #include "untyped_cells.hpp"
 
+#include <shoal/kernel/error.hpp>
 #include <shoal/kernel/untyped.hpp>
 
 namespace shoal {
@@ -24,7 +27,7 @@ detail::Subscription subscribe_by_id(const ComponentType& type, EventKind kind, 
 // NOLINTBEGIN(performance-unnecessary-value-param): each value is moved from, through its address.
 void Untyped::insert(Entity entity, UntypedValue value) const {
     detail::refuse_placeholder_fields(value);
-    detail::insert(storage(), entity, *value.type().detail_bundle(), std::array{value.detail_address()});
+    detail::insert(storage(), entity, *value.type().detail_bundle(), static_cast<std::byte*>(value.detail_address()));
 }
 
 void Untyped::remove(Entity entity, const ComponentType& type) const {
@@ -33,14 +36,12 @@ void Untyped::remove(Entity entity, const ComponentType& type) const {
 
 void Untyped::modify(Entity entity, const ComponentType& type,
                      const std::function<void(Mut<UntypedValue>)>& change) const {
-    const detail::Storage::Freeze freeze(storage());
-    storage().note_write(storage().types.find(type.detail_info()));
     detail::modify_untyped(storage(), entity, type, change);
 }
 
 void Untyped::insert_resource(UntypedValue value) const {
     detail::refuse_placeholder_fields(value);
-    detail::insert_resource(storage(), *value.type().detail_bundle(), value.detail_address());
+    detail::insert_resource(storage(), *value.type().detail_bundle(), static_cast<std::byte*>(value.detail_address()));
 }
 
 void Untyped::remove_resource(const ComponentType& type) const {
@@ -53,11 +54,11 @@ void Untyped::declare_relation(const ComponentType& relation, const RelationRule
 
 void Untyped::relate(Entity source, Entity target, UntypedValue payload) const {
     detail::refuse_placeholder_fields(payload);
-    detail::relate(storage(), source, target, *payload.type().detail_bundle(), payload.detail_address());
+    detail::relate(storage(), source, target, payload.type().detail_info(), payload.detail_address());
 }
 
 void Untyped::unrelate(Entity source, Entity target, const ComponentType& relation) const {
-    detail::unrelate(storage(), source, target, *relation.detail_bundle());
+    detail::unrelate(storage(), source, target, relation.detail_info());
 }
 
 void Untyped::set_hook(const ComponentType& type, EventKind kind, UntypedListener hook) const {
@@ -74,7 +75,7 @@ ObserverId Untyped::observe(Entity entity, const ComponentType& type, EventKind 
 
 void Untyped::emit(Entity entity, UntypedValue event) const {
     detail::refuse_placeholder_fields(event);
-    detail::emit(storage(), entity, *event.type().detail_bundle(), event.detail_address());
+    detail::emit(storage(), entity, event.type().detail_info(), event.detail_address());
 }
 
 // NOLINTEND(performance-unnecessary-value-param)
@@ -101,13 +102,13 @@ void Untyped::each(UntypedAccess access, UntypedBody body) const {
 }
 
 void Untyped::each_since(ChangeTick since, UntypedAccess access, UntypedBody body) const {
-    detail::run_each(*world_, std::move(*detail::make_untyped_routine(std::move(access), std::move(body))), since);
+    detail::run_each(*world_, *detail::make_untyped_body(std::move(access), std::move(body)), {nullptr, since, false});
 }
 
 void Commands::push_untyped(detail::CommandKind kind, Entity target, Entity other, UntypedValue& value) {
     void* const from = value.detail_address();
     const detail::Bundle& bundle = buffer().keep(value.type().detail_bundle());
-    detail::move_value(value.type().detail_info(), buffer().push_with_values(kind, target, bundle, other), from);
+    detail::move_value(value.type().detail_info(), buffer().push(kind, target, other, &bundle), from);
 }
 
 void Commands::insert(Entity entity, UntypedValue value) {
@@ -115,7 +116,7 @@ void Commands::insert(Entity entity, UntypedValue value) {
 }
 
 void Commands::remove(Entity entity, const ComponentType& type) {
-    buffer().push(detail::CommandKind::remove, entity, &buffer().keep(type.detail_bundle()));
+    buffer().push(detail::CommandKind::remove, entity, {}, &buffer().keep(type.detail_bundle()));
 }
 
 void Commands::insert_resource(UntypedValue value) {
@@ -123,7 +124,7 @@ void Commands::insert_resource(UntypedValue value) {
 }
 
 void Commands::remove_resource(const ComponentType& type) {
-    buffer().push(detail::CommandKind::remove_resource, {}, &buffer().keep(type.detail_bundle()));
+    buffer().push(detail::CommandKind::remove_resource, {}, {}, &buffer().keep(type.detail_bundle()));
 }
 
 void Commands::relate(Entity source, Entity target, UntypedValue payload) {
@@ -131,7 +132,7 @@ void Commands::relate(Entity source, Entity target, UntypedValue payload) {
 }
 
 void Commands::unrelate(Entity source, Entity target, const ComponentType& relation) {
-    buffer().push(detail::CommandKind::unrelate, source, &buffer().keep(relation.detail_bundle()), target);
+    buffer().push(detail::CommandKind::unrelate, source, target, &buffer().keep(relation.detail_bundle()));
 }
 
 void Commands::emit(Entity entity, UntypedValue event) { push_untyped(detail::CommandKind::emit, entity, {}, event); }

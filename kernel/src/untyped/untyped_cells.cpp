@@ -1,7 +1,8 @@
 #include "untyped_cells.hpp"
+#include "storage/rows.hpp"
+#include "storage/storage.hpp"
 
 #include <shoal/kernel/detail/storage/staged_copy.hpp>
-#include <shoal/kernel/detail/ticks/detection.hpp>
 #include <shoal/kernel/error.hpp>
 
 namespace shoal::detail {
@@ -16,18 +17,18 @@ UntypedValue read_untyped(const Storage& storage, Entity entity, const Component
         return {view}; // NOLINT(performance-no-automatic-move): only a copy owns its value.
     }
     UntypedValue value(type);
-    with_staged_published(storage, [&] { ref.archetype->take(component, info, ref.row, value.detail_address()); });
+    with_staged_published(storage, [&] { take_value(ref, info, value.detail_address()); });
     return value;
 }
 
-void modify_untyped(const Storage& storage, Entity entity, const ComponentType& type,
+void modify_untyped(Storage& storage, Entity entity, const ComponentType& type,
                     const std::function<void(Mut<UntypedValue>)>& change) {
     const TypeInfo& info = type.detail_info();
     refuse_immutable(info);
-    if (find_staged(storage, entity, info) != nullptr) {
+    ValueWrite write(storage, entity, info);
+    if (write.staged != nullptr) {
         throw_written_twice(entity, info);
     }
-    storage.refuse_undeclared_write(storage.types.find(info), info);
     UntypedValue value = read_untyped(storage, entity, type);
     Stamp stamp{};
     {
@@ -39,13 +40,8 @@ void modify_untyped(const Storage& storage, Entity entity, const ComponentType& 
                     to_string(entity));
     }
     refuse_placeholder_fields(value);
-    const TypeId component = storage.types.find(info);
-    const ComponentRef ref = storage.find(entity, component);
-    ref.archetype->write(component, info, ref.row, value.detail_address(), true);
-    storage.touch(ref, component);
-    if (stamp != Stamp{}) {
-        storage.mark_changed(ref, component);
-    }
+    replace_value(write.ref, info, value.detail_address());
+    write.stamp = stamp;
 }
 
 ChangeTicks untyped_ticks(const Storage& storage, Entity entity, const ComponentType& type, ChangeTick since) {

@@ -2,7 +2,8 @@
 
 // One entity's component as an `UntypedValue`.
 
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/mut.hpp>
 #include <shoal/kernel/untyped_value.hpp>
 
@@ -12,7 +13,7 @@ namespace shoal::detail {
 
 [[nodiscard]] UntypedValue read_untyped(const Storage& storage, Entity entity, const ComponentType& type);
 /// The world must be frozen.
-void modify_untyped(const Storage& storage, Entity entity, const ComponentType& type,
+void modify_untyped(Storage& storage, Entity entity, const ComponentType& type,
                     const std::function<void(Mut<UntypedValue>)>& change);
 [[nodiscard]] ChangeTicks untyped_ticks(const Storage& storage, Entity entity, const ComponentType& type,
                                         ChangeTick since);

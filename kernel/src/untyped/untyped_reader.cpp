@@ -1,3 +1,4 @@
+#include "ticks/detection.hpp"
 #include "untyped_cells.hpp"
 
 #include <shoal/kernel/untyped.hpp>
@@ -32,7 +33,7 @@ std::vector<Entity> UntypedReader::entities() const {
 }
 
 std::vector<ComponentType> UntypedReader::components_of(Entity entity) const {
-    const detail::Location location = detail::locate(storage(), entity, "list the components of");
+    const detail::Location location = storage().locate(entity, "list the components of");
     const std::span<const detail::TypeId> in_row = storage().archetypes[location.archetype].components();
     std::vector<detail::TypeId> ids(in_row.begin(), in_row.end());
     std::ranges::copy_if(storage().sparse_sets.types(), std::back_inserter(ids),
@@ -41,7 +42,7 @@ std::vector<ComponentType> UntypedReader::components_of(Entity entity) const {
 }
 
 std::vector<ComponentType> UntypedReader::relations_of(Entity source) const {
-    detail::locate(storage(), source, "list the relations of");
+    storage().locate(source, "list the relations of");
     std::vector<detail::TypeId> ids;
     std::ranges::copy_if(storage().relations.types(), std::back_inserter(ids), [&](detail::TypeId id) {
         return storage().relations[id].list_of(source, detail::as_source).size != 0;

@@ -1,25 +1,28 @@
+#include "ticks/detection.hpp"
 #include "untyped_cells.hpp"
 
-#include <shoal/kernel/detail/relations/linking.hpp>
-#include <shoal/kernel/detail/ticks/removal_reader.hpp>
+#include <shoal/kernel/detail/changes/direct.hpp>
 #include <shoal/kernel/resource.hpp>
 #include <shoal/kernel/untyped_rows.hpp>
 
 namespace shoal {
 namespace detail {
 
-class UntypedRoutine final : public Routine {
+class RuntimeBody final : public ErasedBody {
 public:
     using Types = std::vector<ComponentType> UntypedAccess::*;
 
-    UntypedRoutine(UntypedAccess access, UntypedBody body)
-        : Routine(!access.removals.empty()), access_(std::move(access)), body_(std::move(body)),
+    RuntimeBody(UntypedAccess access, UntypedBody body)
+        : ErasedBody(!access.removals.empty()), access_(std::move(access)), body_(std::move(body)),
           readers_(access_.removals.size()) {
         if (!body_) {
             throw Error("a run-time system has an empty body: pass a function that takes `const UntypedRows&`");
         }
-        declare_rows(mutable_uses());
-        declare_the_rest(mutable_uses());
+        for (const Types list : {&UntypedAccess::reads, &UntypedAccess::writes, &UntypedAccess::writes_some}) {
+            for (const ComponentType& type : access_.*list) {
+                is_scattered_ = is_scattered_ || type.detail_info().is_sparse;
+            }
+        }
     }
 
     [[nodiscard]] const RunState& run() const noexcept { return *run_; }
@@ -47,7 +50,12 @@ public:
     }
 
 private:
-    void declare_rows(Uses& uses) {
+    void declare(Uses& uses) const override {
+        declare_rows(uses);
+        declare_the_rest(uses);
+    }
+
+    void declare_rows(Uses& uses) const {
         for (const auto& [list, use] :
              {std::pair(&access_.reads, RowUse::read), std::pair(&access_.writes, RowUse::write),
               std::pair(&access_.writes_some, RowUse::write_some)}) {
@@ -56,7 +64,6 @@ private:
                     refuse_immutable(type.detail_info());
                 }
                 uses.add_row(type.detail_info(), use, true);
-                is_scattered_ = is_scattered_ || type.detail_info().is_sparse;
             }
         }
         for (const ComponentType& type : access_.with) {
@@ -91,36 +98,32 @@ private:
         uses.takes_commands = access_.commands;
     }
 
-    void visit_block(const MatchedArchetype* matched, std::size_t block, const Prefetch& prefetch,
-                     const RowMask* selection) override {
-        BlockState state = block_state(matched, block, selection);
-        state.commands = buffer_of(state.ordinal);
+    void visit_block(const BlockState& block, const Prefetch& prefetch) override {
+        BlockState state = block;
+        const RowMask* const selection = block.selection;
         Commands commands = Parameter<Commands>::open(BlockContext(state));
         const auto call = [&](std::size_t first, std::size_t count) {
             body_(UntypedRows(*this, state, commands, first, count));
         };
         if (selection == nullptr) {
             Prefetch(prefetch).issue(strips_per_block);
-            call(0, matched != nullptr ? state.entities.size() : 0);
+            call(0, block.matched != nullptr ? state.entities.size() : 0);
         } else if (is_scattered_) {
             selection->for_each([&](std::size_t row) { call(row, 1); });
         } else {
             selection->for_each_run(call);
         }
-        note_buffer_size(state);
     }
 
-    void attach_parameters(SystemContext context) override {
+    void attach(SystemContext context) override {
         run_ = &context.detail_state();
         for (std::size_t i = 0; i < readers_.size(); ++i) {
             readers_[i].attach(*run_, access_.removals[i].detail_info());
         }
     }
-    void begin_parameters(SystemContext /*context*/) override {
-        std::ranges::for_each(readers_, &RemovalReader::begin);
-    }
-    void end_parameters(SystemContext /*context*/) override {}
-    void finish_parameters(bool /*succeeded*/) noexcept override {
+    void begin(SystemContext /*context*/) override { std::ranges::for_each(readers_, &RemovalReader::begin); }
+    void end(SystemContext /*context*/) override {}
+    void finish_step(bool /*succeeded*/) noexcept override {
         std::ranges::for_each(readers_, &RemovalReader::finish_step);
     }
 
@@ -131,24 +134,24 @@ private:
     bool is_scattered_ = false;
 };
 
-OwnedRoutine make_untyped_routine(UntypedAccess access, UntypedBody body) {
-    return OwnedRoutine(new UntypedRoutine(std::move(access), std::move(body)));
+OwnedBody make_untyped_body(UntypedAccess access, UntypedBody body) {
+    return OwnedBody(new RuntimeBody(std::move(access), std::move(body)));
 }
 
 } // namespace detail
 
 detail::ComponentRef UntypedRows::first_cell(const ComponentType& type) const {
-    const detail::Storage& storage = *routine_.run().storage;
+    const detail::Storage& storage = *owner_.run().storage;
     return storage.find(entities().front(), storage.types.find(type.detail_info()));
 }
 
 std::span<std::byte> UntypedRows::column(const ComponentType& type, std::string_view field, bool writes,
                                          const detail::TypeInfo& cell, std::optional<FieldType> scalar) const {
     if (writes) {
-        routine_.require_declared(type, {&UntypedAccess::writes, &UntypedAccess::writes_some}, "`writes`");
+        owner_.require_declared(type, {&UntypedAccess::writes, &UntypedAccess::writes_some}, "`writes`");
     } else {
-        routine_.require_declared(type, {&UntypedAccess::reads, &UntypedAccess::writes, &UntypedAccess::writes_some},
-                                  "`reads`");
+        owner_.require_declared(type, {&UntypedAccess::reads, &UntypedAccess::writes, &UntypedAccess::writes_some},
+                                "`reads`");
     }
     const detail::TypeInfo& info = type.detail_info();
     const bool is_whole = info.fields.empty() && field.empty();
@@ -157,8 +160,8 @@ std::span<std::byte> UntypedRows::column(const ComponentType& type, std::string_
                                      (info.is_trivial && detail::same_type(cell, detail::type_info_of<std::byte>))
                                : scalar == info.fields[index].type;
     if (!fits || info.is_tag) {
-        routine_.refuse("asks for " + (is_whole ? "" : "field \"" + std::string(field) + "\" of ") + type.name() +
-                        " as " + detail::name_of(cell) + ", which is not what it holds: see its `layout()`");
+        owner_.refuse("asks for " + (is_whole ? "" : "field \"" + std::string(field) + "\" of ") + type.name() +
+                      " as " + detail::name_of(cell) + ", which is not what it holds: see its `layout()`");
     }
     const detail::ComponentRef ref = first_cell(type);
     const detail::Column& cells = ref.archetype->columns()[ref.column + index];
@@ -166,54 +169,54 @@ std::span<std::byte> UntypedRows::column(const ComponentType& type, std::string_
 }
 
 void UntypedRows::mark(const ComponentType& type, std::size_t row) const {
-    routine_.require_declared(type, {&UntypedAccess::writes_some}, "`writes_some`");
+    owner_.require_declared(type, {&UntypedAccess::writes_some}, "`writes_some`");
     if (row >= count_) {
-        routine_.refuse("marks row " + std::to_string(row) + " of a run of " + std::to_string(count_));
+        owner_.refuse("marks row " + std::to_string(row) + " of a run of " + std::to_string(count_));
     }
     const detail::ComponentRef ref = first_cell(type);
-    ref.archetype->mark(routine_.run().storage->types.find(type.detail_info()), ref.row + row, block_.stamp);
+    ref.archetype->mark(owner_.run().storage->types.find(type.detail_info()), ref.row + row, block_.stamp);
 }
 
 bool UntypedRows::has(Entity entity, const ComponentType& type) const {
-    routine_.require_readable_anywhere(type);
+    owner_.require_readable_anywhere(type);
     detail::refuse_placeholder(entity);
-    const detail::Storage& storage = *routine_.run().storage;
+    const detail::Storage& storage = *owner_.run().storage;
     return static_cast<bool>(storage.find(entity, storage.types.find(type.detail_info())));
 }
 
 UntypedValue UntypedRows::get(Entity entity, const ComponentType& type) const {
-    routine_.require_readable_anywhere(type);
-    return detail::read_untyped(*routine_.run().storage, entity, type);
+    owner_.require_readable_anywhere(type);
+    return detail::read_untyped(*owner_.run().storage, entity, type);
 }
 
 void UntypedRows::modify(Entity entity, const ComponentType& type,
                          const std::function<void(Mut<UntypedValue>)>& change) const {
-    routine_.require_declared(type, {&UntypedAccess::writes_anywhere}, "`writes_anywhere`");
-    detail::modify_untyped(*routine_.run().storage, entity, type, change);
+    owner_.require_declared(type, {&UntypedAccess::writes_anywhere}, "`writes_anywhere`");
+    detail::modify_untyped(*owner_.run().storage, entity, type, change);
 }
 
 Entity UntypedRows::resource_entity(const ComponentType& type) const {
-    return detail::require_resource(*routine_.run().storage, type.detail_info(), routine_.run().key.system).entity;
+    return detail::require_resource(*owner_.run().storage, type.detail_info(), owner_.run().key.system).entity;
 }
 
 ChangeTicks UntypedRows::ticks(Entity entity, const ComponentType& type) const {
-    routine_.require_declared(type, {&UntypedAccess::ticks}, "`ticks`");
-    return detail::untyped_ticks(*routine_.run().storage, entity, type, routine_.run().record->last_tick);
+    owner_.require_declared(type, {&UntypedAccess::ticks}, "`ticks`");
+    return detail::untyped_ticks(*owner_.run().storage, entity, type, owner_.run().history.last_tick);
 }
 
-std::span<const Entity> UntypedRows::removals(const ComponentType& type) const { return routine_.removals(type); }
+std::span<const Entity> UntypedRows::removals(const ComponentType& type) const { return owner_.removals(type); }
 
 std::vector<Entity> UntypedRows::targets(Entity source, const ComponentType& relation) const {
-    return detail::linked(*routine_.run().storage, source, detail::as_source, relation.detail_info());
+    return detail::linked(*owner_.run().storage, source, detail::as_source, relation.detail_info());
 }
 
 std::vector<Entity> UntypedRows::sources(Entity target, const ComponentType& relation) const {
-    return detail::linked(*routine_.run().storage, target, detail::as_target, relation.detail_info());
+    return detail::linked(*owner_.run().storage, target, detail::as_target, relation.detail_info());
 }
 
 Commands& UntypedRows::commands() const {
     if (block_.commands == nullptr) {
-        routine_.refuse("uses commands that it did not declare: set `commands`");
+        owner_.refuse("uses commands that it did not declare: set `commands`");
     }
     return commands_;
 }

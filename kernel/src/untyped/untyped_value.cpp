@@ -1,4 +1,4 @@
-#include "storage/cells.hpp"
+#include "storage/rows.hpp"
 #include "types/numbers.hpp"
 
 #include <shoal/kernel/error.hpp>

@@ -1,5 +1,6 @@
-#include <shoal/kernel/detail/relations/link_table.hpp>
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include "relations/link_table.hpp"
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/detail/views/link_view.hpp>
 #include <shoal/kernel/detail/views/sorted_link_view.hpp>
 

@@ -1,5 +1,5 @@
-#include <shoal/kernel/detail/changes/structure.hpp>
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/detail/views/row_view.hpp>
 
 namespace shoal::detail {
@@ -22,7 +22,7 @@ void RowView::while_frozen(FunctionRef<void()> work) const {
 std::weak_ptr<const Storage> RowView::identity() const noexcept { return storage_->weak_from_this(); }
 
 void RowView::require_alive(Entity entity, const char* attempt, const TypeInfo* type) const {
-    locate(*storage_, entity, attempt, type);
+    storage_->locate(entity, attempt, type);
 }
 
 void RowView::throw_missing(Entity entity, const TypeInfo& type) const { storage_->throw_missing(entity, type); }

@@ -1,4 +1,5 @@
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/detail/views/type_view.hpp>
 
 namespace shoal::detail {

@@ -1,5 +1,6 @@
-#include <shoal/kernel/detail/storage/storage.hpp>
-#include <shoal/kernel/detail/ticks/detection.hpp>
+#include "storage/storage.hpp"
+#include "ticks/detection.hpp"
+
 #include <shoal/kernel/detail/views/version_view.hpp>
 
 namespace shoal::detail {

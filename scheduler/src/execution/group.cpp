@@ -24,37 +24,44 @@ Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& s
       name_(joined_names(systems_, " + ")) {}
 
 void Group::prepare_systems(const Storage& storage) {
-    const bool rows_changed = structure_version_ != storage.structure_version();
+    std::uint64_t shape_versions = 1;
     for (const System* system : systems_) {
         system->routine->prepare();
+        shape_versions += system->routine->match().shape_version();
     }
-    if (rows_changed && is_row_parallel_) {
+    if (is_row_parallel_ && shape_versions != shape_versions_) {
+        shape_versions_ = 0;
         find_segments(storage);
+        shape_versions_ = shape_versions;
     }
     structure_version_ = storage.structure_version();
 }
 
 void Group::find_segments(const Storage& storage) {
+    const auto rank_of = [](const Turn& turn) { return turn.matched->rank; };
     turns_.clear();
-    for (std::size_t index = 0; index < systems_.size(); ++index) {
-        for (const MatchedArchetype& matched : systems_[index]->routine->match().archetypes()) {
-            turns_.push_back({systems_[index], &matched, turns_.size(), index});
+    for (std::uint32_t index = 0; index < systems_.size(); ++index) {
+        const System* const system = systems_[index];
+        Turn turn{system, nullptr, index, system->always_runs(), system->routine->selects_rows(), &*system->routine};
+        for (const MatchedArchetype& matched : system->routine->match().archetypes()) {
+            turn.matched = &matched;
+            turns_.push_back(turn);
         }
     }
-    const auto rank_of = [](const Turn& turn) { return turn.matched->rank; };
-    std::ranges::sort(turns_, {}, [](const Turn& turn) { return std::pair(turn.matched->rank, turn.place); });
-
-    segments_.clear();
-    block_count_ = 0;
-    for (auto first = turns_.begin(); first != turns_.end();) {
-        const auto last = std::ranges::upper_bound(first, turns_.end(), rank_of(*first), {}, rank_of);
-        segments_.push_back({first->matched->archetype, block_count_, {first, last}, {}});
-        block_count_ += first->matched->archetype->block_count();
-        first = last;
+    if (!std::ranges::is_sorted(turns_, {}, rank_of)) {
+        std::ranges::stable_sort(turns_, {}, rank_of);
     }
 
-    for (Segment& segment : segments_) {
-        segment.can_skip = std::ranges::all_of(segment.turns, &Turn::selects_rows);
+    segments_.clear();
+    prefetch_plans_.clear();
+    block_count_ = 0;
+    for (auto first = turns_.begin(); first != turns_.end();) {
+        const auto last =
+            std::find_if(first + 1, turns_.end(), [&](const Turn& turn) { return rank_of(turn) != rank_of(*first); });
+        segments_.push_back(
+            {block_count_, {first, last}, nullptr, std::ranges::all_of(first, last, &Turn::selects_rows)});
+        block_count_ += first->matched->block_count();
+        first = last;
     }
     if (block_count_ >= fewest_prefetched_blocks) {
         plan_prefetching(storage.types);
@@ -64,19 +71,21 @@ void Group::find_segments(const Storage& storage) {
 void Group::plan_prefetching(const TypeRegistry& types) {
     std::size_t bytes = 0;
     for (Segment& segment : segments_) {
-        if (segment.can_skip || segment.archetype->block_count() == 1) {
+        if (segment.can_skip || segment.block_count() == 1) {
             continue;
         }
+        PrefetchPlan& plan = prefetch_plans_.emplace_back();
         for (const Turn& turn : segment.turns) {
             // One that selects rows may not touch the next block at all.
             if (!turn.selects_rows) {
-                segment.prefetch.add_turn(turn.routine->uses(), *segment.archetype, types);
+                plan.add_turn(turn.routine->uses(), *turn.matched->archetype, types);
             }
         }
-        bytes += segment.prefetch.share_out() * segment.archetype->block_count();
+        bytes += plan.share_out() * segment.block_count();
+        segment.prefetch = &plan;
     }
     for (std::size_t i = 0; bytes < fewest_prefetched_bytes && i < segments_.size(); ++i) {
-        segments_[i].prefetch = {};
+        segments_[i].prefetch = nullptr;
     }
 }
 
@@ -96,7 +105,9 @@ void Group::finish() const {
 }
 
 void Group::run_block(const Segment& segment, std::size_t block, const std::invocable<const Turn&> auto& after_turn) {
-    Prefetch prefetch = segment.prefetch.first_share(*segment.archetype, block);
+    Prefetch prefetch = segment.prefetch != nullptr
+                            ? segment.prefetch->first_share(*segment.turns.front().matched->archetype, block)
+                            : Prefetch{};
     for (const Turn& turn : segment.turns) {
         if (turn.is_running()) {
             turn.routine->run_block(*turn.matched, block, prefetch);
@@ -126,6 +137,11 @@ void Group::run_blocks(std::size_t first_block, std::size_t last_block,
                      if (segment.can_skip) {
                          run_live_blocks(segment, first, last, after_turn);
                          return;
+                     }
+                     if (segments_.data() + segments_.size() - &segment > std::ptrdiff_t{archetype_lead}) {
+                         for (const Turn& turn : (&segment)[archetype_lead].turns) {
+                             turn.routine->fetch_first_rows(*turn.matched);
+                         }
                      }
                      for (; first < last; ++first) {
                          run_block(segment, first, after_turn);

@@ -7,6 +7,7 @@
 #include "work_meter.hpp"
 
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 namespace shoal::detail {
@@ -16,7 +17,7 @@ class Group {
 public:
     Group(std::vector<System*> systems, const Arena& arena, const Settings& settings);
 
-    void forget_world() noexcept { structure_version_ = 0; }
+    void forget_world() noexcept { structure_version_ = shape_versions_ = 0; }
     /// Finds the rows, and takes a tick for each system from `next_tick`. Call it in schedule order, with nothing else
     /// running.
     void prepare(const Storage& storage, std::uint64_t& next_tick) {
@@ -37,25 +38,25 @@ private:
     struct Turn {
         const System* system;
         const MatchedArchetype* matched;
-        /// Grows with schedule order.
-        std::size_t place;
-        /// The system's, in the group.
-        std::size_t index;
+        /// The system's place in the group.
+        std::uint32_t index;
         // Copies, since the blocks that stream by push the system out of the first-level cache. Editing a
         // schedule or changing its world makes new turns.
-        Routine* routine = &*system->routine;
-        bool always_runs = system->always_runs();
-        bool selects_rows = routine->selects_rows();
+        bool always_runs;
+        bool selects_rows;
+        Routine* routine;
 
         [[nodiscard]] bool is_running() const noexcept { return always_runs || system->is_running; }
     };
 
+    /// The blocks of one archetype, and the turns that the systems take on each.
     struct Segment {
-        const Archetype* archetype;
+        [[nodiscard]] std::size_t block_count() const noexcept { return turns.front().matched->block_count(); }
+
         std::size_t first_block;
         std::span<const Turn> turns;
-        /// Empty if prefetching would not pay.
-        PrefetchPlan prefetch;
+        /// Null if prefetching within the archetype would not pay.
+        const PrefetchPlan* prefetch = nullptr;
         /// Every turn may pass over blocks.
         bool can_skip = false;
     };
@@ -86,6 +87,9 @@ private:
     std::uint64_t first_tick_ = 0;
     std::vector<Turn> turns_;
     std::vector<Segment> segments_;
+    std::deque<PrefetchPlan> prefetch_plans_;
+    /// The sum of the matches' `shape_version` when the segments were found.
+    std::uint64_t shape_versions_ = 0;
     std::size_t block_count_ = 0;
     std::string name_;
 };

@@ -1,6 +1,5 @@
 #include "stage.hpp"
-
-#include <shoal/kernel/detail/ticks/detection.hpp>
+#include "ticks/detection.hpp"
 
 #include <algorithm>
 

@@ -1,3 +1,5 @@
+#include "storage/storage.hpp"
+
 #include <shoal/kernel/error.hpp>
 #include <shoal/scheduler/detail/delivery.hpp>
 
@@ -87,20 +89,20 @@ void Delivery::route() {
         return;
     }
 
-    const std::vector<std::size_t> first_blocks = run.match->first_blocks(*run.storage);
     const std::size_t message_size = type_->size;
     const auto undeliverable = static_cast<std::uint32_t>(run.match->block_count());
     constexpr auto rows = static_cast<std::uint32_t>(block_rows);
     const auto address = [&](std::size_t number, const MessageBatch::Run& sent, std::size_t i) {
         const Location location = run.storage->entities.find(sent.recipients[i]);
-        if (!location || first_blocks[location.archetype] == SIZE_MAX) {
+        const MatchedArchetype* matched = location ? run.match->find(*run.storage, location.archetype) : nullptr;
+        if (matched == nullptr) {
             if (location && run.storage->holds_resources(run.storage->archetypes[location.archetype])) [[unlikely]] {
                 refuse_unvisited_resource(sent.recipients[i], location);
             }
             blocks_[number] = undeliverable;
             return;
         }
-        blocks_[number] = static_cast<std::uint32_t>(first_blocks[location.archetype]) + (location.row / rows);
+        blocks_[number] = static_cast<std::uint32_t>(matched->first_block) + (location.row / rows);
         letters_[number] = {sent.messages + (i * message_size), location.row % rows};
     };
     run_in_pieces(*run.runner, index.size(), messages_per_task,

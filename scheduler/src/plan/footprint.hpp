@@ -1,8 +1,7 @@
 #pragma once
 
 #include "system.hpp"
-
-#include <shoal/kernel/detail/types/type_registry.hpp>
+#include "types/type_registry.hpp"
 
 #include <cstdint>
 #include <vector>

@@ -31,6 +31,9 @@ std::string obstacle_to(const Members& group, const Member& next, const TypeRegi
         if (!system->is_row_parallel()) {
             return why_not_row_parallel(*system);
         }
+        if (system->routine->uses().filter.walks_sparse_set) {
+            return named(*system) + " runs over a sparse set alone";
+        }
     }
     for (const Member& member : group) {
         if (const auto clash = member.footprint.clash_across_rows(next.footprint)) {

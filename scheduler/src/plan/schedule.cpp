@@ -29,9 +29,9 @@ SystemOptions& SystemOptions::every(std::uint64_t steps) {
 
 bool* SystemOptions::verdict() const noexcept { return &system_->verdict; }
 
-SystemOptions& SystemOptions::add_condition(detail::OwnedRoutine condition) {
+SystemOptions& SystemOptions::add_condition(detail::OwnedBody condition) {
     schedule_->begin_edit();
-    system_->conditions.push_back(std::move(condition));
+    system_->conditions.push_back(detail::make_owned<detail::Routine>(std::move(condition)));
     return *this;
 }
 
@@ -49,12 +49,12 @@ detail::ScheduleCore& Schedule::core() const {
     return *core_;
 }
 
-SystemOptions Schedule::add_routine(std::string name, detail::OwnedRoutine routine) {
-    return {core(), core().add(std::move(name), std::move(routine))};
+SystemOptions Schedule::add_body(std::string name, detail::OwnedBody body) {
+    return {core(), core().add(std::move(name), detail::make_owned<detail::Routine>(std::move(body)))};
 }
 
 SystemOptions Schedule::add(std::string name, UntypedAccess access, UntypedBody body) {
-    return add_routine(std::move(name), detail::make_untyped_routine(std::move(access), std::move(body)));
+    return add_body(std::move(name), detail::make_untyped_body(std::move(access), std::move(body)));
 }
 
 void Schedule::sync() { core().add({}, {}); }

@@ -154,6 +154,7 @@ void ScheduleCore::attach_systems(World& world) {
     for_each_routine([&](Routine& routine, const System& system) {
         make_types_known(storage, routine.uses());
         routine.attach(world, *executor_, {name_, system.name}, system.record);
+        routine.attach_body();
         routines_.push_back(&routine);
         if (routine.has_phases()) {
             routines_with_phases_.push_back(&routine);

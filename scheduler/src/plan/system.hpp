@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/iteration/routine.hpp>
+#include "iteration/routine.hpp"
 
 #include <memory>
 #include <string>

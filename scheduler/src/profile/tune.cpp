@@ -1,3 +1,4 @@
+#include <shoal/kernel/error.hpp>
 #include <shoal/scheduler/executor.hpp>
 #include <shoal/scheduler/tune.hpp>
 

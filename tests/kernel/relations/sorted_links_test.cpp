@@ -1,5 +1,6 @@
 // The sorted form of an exclusive relation, which joins follow, keeps up with every way of changing its links.
 
+#include "storage/storage.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
 

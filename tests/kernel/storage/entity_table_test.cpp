@@ -1,8 +1,8 @@
+#include "storage/storage.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
 
 #include <shoal/kernel/commands.hpp>
-#include <shoal/kernel/detail/storage/entity_table.hpp>
 #include <shoal/kernel/world.hpp>
 
 #include <set>
@@ -11,7 +11,7 @@ using namespace shoal;
 
 TEST_CASE("a slot recycled past its last generation is retired, and running out is a clean error") {
     World world;
-    detail::storage_of(world).entities = detail::EntityTable({.slots = 2, .last_generation = 4});
+    detail::storage_of(world).entities = detail::EntityAllocator({.slots = 2, .last_generation = 4});
     const bool trims = GENERATE(false, true);
 
     std::set<Entity> seen;
@@ -36,7 +36,7 @@ TEST_CASE("a slot recycled past its last generation is retired, and running out 
 
 TEST_CASE("running out of rows is a clean error, and a trim frees the spare ones") {
     World world;
-    detail::storage_of(world).entities = detail::EntityTable({.blocks = 4});
+    detail::storage_of(world).entities = detail::EntityAllocator({.blocks = 4});
     std::vector<Entity> all;
     const auto spawn_for_ever = [&] {
         for (std::uint32_t i = 0; i < 2000; ++i) {
@@ -64,7 +64,7 @@ TEST_CASE("validate notices a broken invariant") {
     World world;
     const Entity first = world.spawn(test::Number{1});
     world.spawn(test::Number{2});
-    detail::EntityTable& table = detail::storage_of(world).entities;
+    detail::EntityAllocator& table = detail::storage_of(world).entities;
     table.move(first, detail::storage_of(world).archetypes[table.find(first).archetype].place_of(1));
     CHECK_REFUSED(world.validate(), "points back at the row");
 }

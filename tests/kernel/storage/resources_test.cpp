@@ -1,5 +1,6 @@
 // All that works for a component, on a resource.
 
+#include "storage/storage.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
 #include "support/flags.hpp"
@@ -67,7 +68,8 @@ TEST_CASE("among 10,000 archetypes, hundreds of systems reach a resource without
     schedule.run(world);
     CHECK(sum == 900);
     CHECK(detail::storage_of(world).archetypes.in_storage_order().size() >= 10'000);
-    CHECK(detail::storage_of(world).resources.address(detail::type_info_of<Total>) == &world.resource<Total>());
+    CHECK(detail::storage_of(world).resources.addresses().find(&detail::type_info_of<Total>) ==
+          &world.resource<Total>());
 }
 
 TEST_CASE("ResMut and a system over rows of its type never run at once") {

@@ -1,3 +1,4 @@
+#include "storage/storage.hpp"
 #include "support/catch.hpp"
 #include "support/flags.hpp"
 

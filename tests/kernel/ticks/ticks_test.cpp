@@ -1,3 +1,4 @@
+#include "storage/storage.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
 #include "support/visited.hpp"

@@ -1,5 +1,6 @@
 // Messages and removals whose readers come late, or never.
 
+#include "storage/storage.hpp"
 #include "support/catch.hpp"
 #include "support/components.hpp"
 #include "support/files.hpp"

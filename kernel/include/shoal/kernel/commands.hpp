@@ -3,6 +3,31 @@
 #include <shoal/kernel/parameter.hpp>
 
 namespace shoal {
+namespace detail {
+
+/// The kinds that bring values come before `despawn`.
+enum class CommandKind : std::uint8_t {
+    spawn,
+    insert,
+    insert_resource,
+    relate,
+    emit,
+    despawn,
+    remove,
+    remove_resource,
+    unrelate
+};
+
+struct QueuedSpawn {
+    Entity placeholder;
+    std::byte* values;
+};
+
+// These return room that the caller must fill with the bundle's values at once, if the command brings any.
+std::byte* push_command(CommandBuffer& buffer, CommandKind kind, Entity target, Entity other, const Bundle* bundle);
+QueuedSpawn push_spawn(CommandBuffer& buffer, const Bundle& bundle);
+
+} // namespace detail
 
 /// Queues the changes that `World` makes at once. A command whose target has died by its turn is skipped, and counted
 /// in `World::skipped_commands`.
@@ -12,12 +37,12 @@ public:
     template <detail::Value... Components>
     Entity spawn(Components... values) {
         using Bundle = detail::BundleOf<Components...>;
-        const detail::Command command = buffer().push_spawn(Bundle::bundle);
-        Bundle::pack(command.values, values...);
-        return command.target;
+        const detail::QueuedSpawn queued = detail::push_spawn(buffer(), Bundle::bundle);
+        Bundle::pack(queued.values, values...);
+        return queued.placeholder;
     }
 
-    void despawn(Entity entity) { buffer().push(detail::CommandKind::despawn, entity, nullptr); }
+    void despawn(Entity entity) { detail::push_command(buffer(), detail::CommandKind::despawn, entity, {}, nullptr); }
 
     template <detail::Value First, detail::Value... Rest>
     void insert(Entity entity, First first, Rest... rest) {
@@ -26,7 +51,8 @@ public:
 
     template <detail::Value First, detail::Value... Rest>
     void remove(Entity entity) {
-        buffer().push(detail::CommandKind::remove, entity, &detail::BundleOf<First, Rest...>::bundle);
+        detail::push_command(buffer(), detail::CommandKind::remove, entity, {},
+                             &detail::BundleOf<First, Rest...>::bundle);
     }
 
     template <detail::Value T>
@@ -36,7 +62,7 @@ public:
 
     template <detail::Value T>
     void remove_resource() {
-        buffer().push(detail::CommandKind::remove_resource, {}, &detail::BundleOf<T>::bundle);
+        detail::push_command(buffer(), detail::CommandKind::remove_resource, {}, {}, &detail::BundleOf<T>::bundle);
     }
 
     template <detail::Value R>
@@ -46,7 +72,7 @@ public:
 
     template <detail::Value R>
     void unrelate(Entity source, Entity target) {
-        buffer().push(detail::CommandKind::unrelate, source, &detail::BundleOf<R>::bundle, target);
+        detail::push_command(buffer(), detail::CommandKind::unrelate, source, target, &detail::BundleOf<R>::bundle);
     }
 
     template <detail::Value E>
@@ -76,7 +102,7 @@ private:
     template <detail::Value... Components>
     void push_values(detail::CommandKind kind, Entity target, Entity other, Components&... values) {
         using Bundle = detail::BundleOf<Components...>;
-        Bundle::pack(buffer().push_with_values(kind, target, Bundle::bundle, other), values...);
+        Bundle::pack(detail::push_command(buffer(), kind, target, other, &Bundle::bundle), values...);
     }
     void push_untyped(detail::CommandKind kind, Entity target, Entity other, UntypedValue& value);
 

@@ -6,10 +6,16 @@
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/detail/iteration/signature.hpp>
 
+#include <functional>
 #include <optional>
 #include <tuple>
 
 namespace shoal {
+
+enum class EventKind : std::uint8_t { add, replace, remove, relate, unrelate, emit };
+
+/// Names an observer, in its world and in that world's copies.
+enum class ObserverId : std::uint64_t {};
 
 /// The entity gained a T.
 template <detail::Value T>
@@ -69,6 +75,20 @@ struct OnEmit {
 };
 
 namespace detail {
+
+/// One event, as the core knows it.
+struct Occurrence {
+    EventKind kind;
+    TypeId type;
+    Entity entity;
+    /// The far end of a link.
+    Entity target;
+    const void* value;
+    /// The one that was replaced.
+    const void* old_value;
+};
+
+using Listener = std::function<void(const Occurrence&, World&, Commands&)>;
 
 template <Value T, EventKind Kind>
 struct EventOf {

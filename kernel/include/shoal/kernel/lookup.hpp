@@ -18,26 +18,22 @@ class Lookup {
 public:
     /// False for a dead entity too.
     [[nodiscard]] bool has(Entity entity) const {
-        detail::refuse_placeholder(entity);
         if constexpr (detail::Sparse<Component>) {
-            return static_cast<bool>(storage_->find(entity, component_));
+            return static_cast<bool>(detail::find_component(*storage_, entity, detail::type_info_of<Component>));
         } else {
+            detail::refuse_placeholder(entity);
             return cells_.has(entity);
         }
     }
 
     /// Throws if the entity is dead or has no T.
     [[nodiscard]] detail::ReadOnly<Component> get(Entity entity) const {
-        if constexpr (!std::is_const_v<T> && detail::Split<T>) {
-            if (const T* staged = detail::staged_value<T>(*storage_, entity)) [[unlikely]] {
-                return *staged;
-            }
+        // A writer may be in the middle of changing a copy of the value.
+        if (detail::Sparse<Component> ||
+            (!std::is_const_v<T> && detail::Split<T> && detail::innermost_copy() != nullptr)) {
+            return detail::load<Component>(*storage_, entity);
         }
-        if constexpr (detail::Sparse<Component>) {
-            return detail::load<Component>(require(entity));
-        } else {
-            return cells_.load(*storage_, entity);
-        }
+        return cells_.load(*storage_, entity);
     }
 
     /// Calls `visit(get(entity))` for each in turn. It reads ahead, so that scattered entities wait for memory
@@ -55,7 +51,7 @@ public:
     template <detail::Changer<Component> Change>
         requires(!std::is_const_v<T>)
     void modify(Entity entity, Change change) const {
-        detail::modify<Component>(*storage_, entity, require(entity), component_, change);
+        detail::modify<Component>(*storage_, entity, change);
     }
 
 private:
@@ -63,18 +59,14 @@ private:
 
     Lookup() = default;
 
-    [[nodiscard]] detail::ComponentRef require(Entity entity) const {
-        return storage_->require(entity, component_, detail::component_info<Component>());
-    }
-
-    const detail::Storage* storage_ = nullptr;
-    detail::TypeId component_ = detail::not_found;
+    detail::Storage* storage_ = nullptr;
     detail::CellReader<Component> cells_;
 };
 
 template <class T>
 struct Parameter<Lookup<T>> : ParameterBase {
     static constexpr bool writes = !std::is_const_v<T>;
+    static constexpr bool detail_is_order_free = !writes;
     static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
 
     static void declare(SystemAccess access) {
@@ -84,24 +76,18 @@ struct Parameter<Lookup<T>> : ParameterBase {
             access.read<std::remove_const_t<T>>();
         }
     }
-    void attach(SystemContext /*context*/) noexcept { memory_version_ = 0; }
+    void attach(SystemContext /*context*/) noexcept { table_ = {}; }
     void begin(SystemContext context) {
-        const detail::Storage& storage = *context.detail_state().storage;
-        const detail::TypeInfo& type = detail::component_info<std::remove_const_t<T>>();
-        lookup_.storage_ = &storage;
-        lookup_.component_ = storage.types.find(type);
-        if (const std::uint64_t now = storage.entities.directory().memory_version(); memory_version_ != now) {
-            table_ = storage.cell_tables.table_of(lookup_.component_, type);
-            memory_version_ = now;
-        }
-        lookup_.cells_ = {storage.entities.view(), table_};
+        lookup_.storage_ = context.detail_state().storage;
+        const detail::EntityTable::View slots =
+            detail::refresh_cell_table(*lookup_.storage_, detail::component_info<std::remove_const_t<T>>(), table_);
+        lookup_.cells_ = {slots, table_};
     }
     [[nodiscard]] Lookup<T> fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept { return lookup_; }
 
 private:
     Lookup<T> lookup_;
     detail::CellTable table_;
-    std::uint64_t memory_version_ = 0;
 };
 
 } // namespace shoal

@@ -2,15 +2,15 @@
 
 // The extension point for system parameters. Every built-in parameter is a specialisation of `Parameter`.
 
-#include <shoal/kernel/detail/changes/command_buffer.hpp>
 #include <shoal/kernel/detail/iteration/row_mask.hpp>
 #include <shoal/kernel/detail/iteration/uses.hpp>
 #include <shoal/kernel/detail/storage/component_io.hpp>
+#include <shoal/kernel/detail/ticks/readers.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
 #include <cstddef>
 #include <span>
-#include <string_view>
+#include <string>
 
 namespace shoal {
 
@@ -59,6 +59,18 @@ private:
 
 namespace detail {
 
+class CommandBuffer;
+class SparseSet;
+struct SystemRecord;
+
+struct SystemKey {
+    std::string schedule;
+    std::string system;
+
+    friend std::strong_ordering operator<=>(const SystemKey&, const SystemKey&) = default;
+};
+
+/// What the parameters of a body know of its present run.
 struct RunState {
     World* world = nullptr;
     Storage* storage = nullptr;
@@ -71,7 +83,9 @@ struct RunState {
     SystemRecord* record = nullptr;
     /// What this run's writes are stamped with.
     Stamp stamp{};
-    /// These two are set if it keeps state.
+    // The rest are set if it keeps state.
+    /// How many runs came before.
+    std::uint64_t runs = 0;
     ReaderHistory history{}; // NOLINT(readability-redundant-member-init): so they may be left out.
     Since since{};           // NOLINT(readability-redundant-member-init)
 };
@@ -83,10 +97,14 @@ struct BlockState {
     std::size_t block_in_archetype = 0;
     /// Among all the blocks that the system visits.
     std::size_t ordinal = 0;
+    std::byte* cells = nullptr;
     std::span<const Entity> entities;
     CommandBuffer* commands = nullptr;
     /// Set if the body's filter selects rows.
     const RowMask* selection = nullptr;
+    /// If set, the selected rows are this set's members, and these are their rows in it, in order.
+    const SparseSet* selected_set = nullptr;
+    const std::uint32_t* rows_in_set = nullptr;
     Stamp stamp{};
     bool in_parallel_loop = false;
 };
@@ -99,6 +117,9 @@ inline void refuse_parallel_loop(const BlockState& block, const char* parameter)
         throw_used_in_parallel_loop(parameter);
     }
 }
+
+/// The value of this type that a system keeps in its world. `construct` builds it if there is none yet.
+[[nodiscard]] void* own_state(const RunState& run, const TypeInfo& type, FunctionRef<void(void*)> construct);
 
 /// Makes `refuse_parallel_loop` throw for as long as it lives. `block` may be null.
 class InParallelLoop {
@@ -223,6 +244,8 @@ struct ParameterBase {
     static constexpr bool detail_selects_rows = false;
     /// What it gives for consecutive rows does not lie side by side.
     static constexpr bool detail_is_scattered = false;
+    /// Nothing that it gives or keeps shows in which order the rows are visited.
+    static constexpr bool detail_is_order_free = false;
 };
 
 } // namespace shoal

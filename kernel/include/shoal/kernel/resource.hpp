@@ -9,32 +9,15 @@
 namespace shoal {
 namespace detail {
 
-struct ResourceRef {
-    ComponentRef component;
-    Entity entity;
-    TypeId type = not_found;
-};
-
-/// Two table reads, however many archetypes the world has. `system` is for the error.
-inline ResourceRef require_resource(const Storage& storage, const TypeInfo& type, std::string_view system = {}) {
-    const TypeId component = storage.types.find(type);
-    const Entity entity = storage.resources.last_holder(component);
-    const ComponentRef found = storage.find(entity, component);
-    if (found.archetype == nullptr) [[unlikely]] {
-        throw_missing_resource(type, system);
-    }
-    return {found, entity, component};
-}
-
 template <Value T>
 [[gnu::noinline]] ReadOnly<T> read_resource_from_row(const Storage& storage) {
-    return load<T>(require_resource(storage, component_info<T>()).component);
+    return load<T>(storage, require_resource(storage, component_info<T>()).entity);
 }
 
 template <Value T>
-ReadOnly<T> read_resource(const Storage& storage) {
-    const void* address = storage.resources.address(component_info<T>());
-    if (address == nullptr) [[unlikely]] {
+ReadOnly<T> read_resource(const Storage& storage, const ResourceAddresses& addresses) {
+    const void* address = addresses.find(&component_info<T>());
+    if (address == nullptr || (Split<T> && innermost_copy() != nullptr)) [[unlikely]] {
         return read_resource_from_row<T>(storage);
     }
     if constexpr (Whole<T>) {
@@ -113,6 +96,8 @@ struct Parameter<Res<T>> : ParameterBase {
         std::conditional_t<detail::CheapToCopy<T>, const T, detail::ReadOnly<T>> value;
     };
 
+    static constexpr bool detail_is_order_free = true;
+
     static void declare(SystemAccess access) { access.detail_uses().add_resource(detail::component_info<T>(), false); }
     void begin(SystemContext context) { resource_ = detail::require_resource<T>(context); }
     [[nodiscard]] Cursor open(BlockContext /*block*/) const noexcept { return {detail::load<T>(resource_.component)}; }
@@ -131,8 +116,7 @@ struct Parameter<std::optional<Res<T>>> : Parameter<Res<T>> {
     using Cursor = std::optional<typename Required::Cursor>;
 
     void begin(SystemContext context) {
-        const detail::Storage& storage = *context.detail_state().storage;
-        exists_ = static_cast<bool>(storage.resource_entity(storage.types.find(detail::component_info<T>())));
+        exists_ = static_cast<bool>(find_resource(*context.detail_state().storage, detail::component_info<T>()).entity);
         if (exists_) {
             Required::begin(context);
         }
@@ -168,7 +152,7 @@ public:
             construct(resource_.component, value_);
         }
         if (stamp_ != Stamp{}) {
-            storage_.mark_changed(resource_.component, resource_.type);
+            mark_changed(storage_, resource_.component, resource_.type);
         }
     }
 

@@ -2,8 +2,6 @@
 
 // The parameters that read ticks and removals. Writing ticks needs none of them.
 
-#include <shoal/kernel/detail/ticks/detection.hpp>
-#include <shoal/kernel/detail/ticks/removal_reader.hpp>
 #include <shoal/kernel/resource.hpp>
 
 #include <optional>
@@ -54,7 +52,7 @@ public:
     }
     void begin(SystemContext context) {
         storage_ = context.detail_state().storage;
-        component_ = storage_->types.find(component_info<T>());
+        component_ = id_of(*storage_, component_info<T>());
         run_ = &context.detail_state();
     }
     [[nodiscard]] Cursor open(BlockContext block) const noexcept {
@@ -69,11 +67,11 @@ public:
         ComponentRef ref = cursor.first;
         ref.row += static_cast<std::uint32_t>(rows.first);
         if constexpr (Sparse<T>) {
-            ref = storage_->find_sparse(cursor.entities[rows.first], component_);
+            ref = find_component(*storage_, cursor.entities[rows.first], type_info_of<T>);
         }
         const auto returned = std::ranges::lower_bound(cursor.returned, rows.first, {}, &ReturnedRow::row);
         const ChangeTick since =
-            returned != cursor.returned.end() && returned->row == rows.first ? returned->tick : run_->record->last_tick;
+            returned != cursor.returned.end() && returned->row == rows.first ? returned->tick : run_->history.last_tick;
         return as_ticks_argument<Argument, T>(
             is_required || ref ? std::optional(ticks_of(*storage_, ref, component_, since)) : std::nullopt);
     }
@@ -98,9 +96,9 @@ public:
     void begin(SystemContext context) {
         const RunState& run = context.detail_state();
         ticks_.reset();
-        if (is_required || run.storage->resource_entity(run.storage->types.find(component_info<T>()))) {
+        if (is_required || find_resource(*run.storage, component_info<T>()).entity) {
             const ResourceRef resource = require_resource<T>(context);
-            ticks_ = ticks_of(*run.storage, resource.component, resource.type, run.record->last_tick);
+            ticks_ = ticks_of(*run.storage, resource.component, resource.type, run.history.last_tick);
         }
     }
     [[nodiscard]] Argument fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept {

@@ -3,7 +3,7 @@
 // Systems that are put together at run time.
 
 #include <shoal/kernel/commands.hpp>
-#include <shoal/kernel/detail/iteration/routine.hpp>
+#include <shoal/kernel/detail/iteration/body.hpp>
 #include <shoal/kernel/untyped_value.hpp>
 
 #include <functional>
@@ -37,7 +37,7 @@ struct UntypedAccess {
 // NOLINTEND(readability-redundant-member-init)
 
 namespace detail {
-class UntypedRoutine;
+class RuntimeBody;
 } // namespace detail
 
 /// A run of rows, as a body in chunk form gets. Touching what the system did not declare throws.
@@ -72,11 +72,11 @@ public:
     [[nodiscard]] Commands& commands() const;
 
 private:
-    friend detail::UntypedRoutine;
+    friend detail::RuntimeBody;
 
-    UntypedRows(const detail::UntypedRoutine& routine, const detail::BlockState& block, Commands& commands,
-                std::size_t first, std::size_t count) noexcept
-        : routine_(routine), block_(block), commands_(commands), first_(first), count_(count) {}
+    UntypedRows(const detail::RuntimeBody& body, const detail::BlockState& block, Commands& commands, std::size_t first,
+                std::size_t count) noexcept
+        : owner_(body), block_(block), commands_(commands), first_(first), count_(count) {}
 
     template <detail::Value Cell>
     [[nodiscard]] std::span<Cell> cells(const ComponentType& type, std::string_view field, bool writes) const {
@@ -91,7 +91,7 @@ private:
                                               const detail::TypeInfo& cell, std::optional<FieldType> scalar) const;
     [[nodiscard]] detail::ComponentRef first_cell(const ComponentType& type) const;
 
-    const detail::UntypedRoutine& routine_;
+    const detail::RuntimeBody& owner_;
     const detail::BlockState& block_;
     Commands& commands_;
     std::size_t first_;
@@ -103,7 +103,7 @@ using UntypedBody = std::function<void(const UntypedRows&)>;
 
 namespace detail {
 
-[[nodiscard]] OwnedRoutine make_untyped_routine(UntypedAccess access, UntypedBody body);
+[[nodiscard]] OwnedBody make_untyped_body(UntypedAccess access, UntypedBody body);
 
 } // namespace detail
 } // namespace shoal

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <shoal/kernel/detail/changes/quiet_changes.hpp>
-#include <shoal/kernel/detail/changes/spawning.hpp>
-#include <shoal/kernel/detail/iteration/typed_routine.hpp>
-#include <shoal/kernel/detail/relations/linking.hpp>
-#include <shoal/kernel/detail/storage/cell_reader.hpp>
+#include <shoal/kernel/detail/changes/direct.hpp>
+#include <shoal/kernel/detail/changes/spawn_many.hpp>
+#include <shoal/kernel/detail/iteration/typed_body.hpp>
 #include <shoal/kernel/detail/storage/sort_key.hpp>
 #include <shoal/kernel/entity.hpp>
+#include <shoal/kernel/error.hpp>
 #include <shoal/kernel/events.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 #include <shoal/kernel/relations.hpp>
@@ -28,9 +27,9 @@ namespace detail {
 inline Storage& storage_of(const World& world);
 [[noreturn]] void throw_moved_from_world();
 
-/// A handle on a world that another owns.
-World borrow_world(Storage& storage) noexcept;
+class Dispatcher;
 struct SnapshotAccess;
+
 } // namespace detail
 
 /// Entities, their components, and all else that outlives a step. A call that throws leaves the world as it was,
@@ -49,83 +48,62 @@ public:
     /// Runs the remove hooks of all that is left.
     ~World();
 
-    [[nodiscard]] std::uint64_t seed() const { return storage().seed; }
+    [[nodiscard]] std::uint64_t seed() const;
 
     template <detail::Value... Components>
     Entity spawn(Components... values) {
         (detail::refuse_placeholder_fields(values), ...);
-        const Entity entity = detail::spawn_quietly(storage(), values...);
-        return entity ? entity : detail::spawn_values(storage(), std::move(values)...);
+        return detail::with_packed([this](const detail::Bundle& bundle,
+                                          std::byte* packed) { return detail::spawn(storage(), bundle, packed); },
+                                   values...);
     }
 
     /// Spawns `count` entities, the i-th with the std::tuple of components that `make(i)` returns. If `ids` is given,
     /// it receives their handles.
     template <detail::BundleMaker Make>
     void spawn_many(std::size_t count, Make make, std::optional<std::span<Entity>> ids = {}) {
-        detail::check_id_count(count, ids ? ids->size() : count);
-        detail::spawn_many(storage(), count, make, ids.value_or(std::span<Entity>()),
-                           std::type_identity<std::invoke_result_t<Make&, std::size_t>>{});
+        detail::spawn_many(storage(), count, make, ids, std::type_identity<std::invoke_result_t<Make&, std::size_t>>{});
     }
 
-    void despawn(Entity entity) {
-        if (!detail::despawn_quietly(storage(), entity)) {
-            detail::despawn(storage(), entity);
-        }
-    }
+    void despawn(Entity entity) { detail::despawn(storage(), entity); }
     /// Despawns every entity but the resources'.
     void clear() { detail::clear(storage()); }
 
-    [[nodiscard]] bool alive(Entity entity) const {
-        detail::refuse_placeholder(entity);
-        return storage().entities.is_alive(entity);
-    }
+    [[nodiscard]] bool alive(Entity entity) const;
 
     /// Adds each component, or replaces the one that is there.
     template <detail::Value First, detail::Value... Rest>
     void insert(Entity entity, First first, Rest... rest) {
         detail::refuse_placeholder_fields(first);
         (detail::refuse_placeholder_fields(rest), ...);
-        if (sizeof...(Rest) != 0 || !detail::insert_quietly(storage(), entity, first)) {
-            detail::insert_values(storage(), entity, std::move(first), std::move(rest)...);
-        }
+        detail::with_packed(
+            [&](const detail::Bundle& bundle, std::byte* packed) { detail::insert(storage(), entity, bundle, packed); },
+            first, rest...);
     }
 
     /// Removes those of the components that the entity has.
     template <detail::Value First, detail::Value... Rest>
     void remove(Entity entity) {
-        if (sizeof...(Rest) != 0 || !detail::remove_quietly<First>(storage(), entity)) {
-            detail::remove(storage(), entity, detail::BundleOf<First, Rest...>::bundle);
-        }
+        detail::remove(storage(), entity, detail::BundleOf<First, Rest...>::bundle);
     }
 
     /// False for a dead entity too.
     template <detail::Value T>
     [[nodiscard]] bool has(Entity entity) const {
         static_assert(!std::same_as<T, ChildOf>, "ChildOf is a relation, and no component: ask `targets<ChildOf>`");
-        detail::refuse_placeholder(entity);
-        return static_cast<bool>(storage().find(entity, id_of<T>()));
+        return static_cast<bool>(detail::find_component(storage(), entity, detail::component_info<T>()));
     }
 
     /// A value for a type with SHOAL_FIELDS; otherwise a reference that holds until the next structural change.
     template <detail::Value T>
     [[nodiscard]] detail::ReadOnly<T> get(Entity entity) const {
-        if constexpr (detail::Split<T>) {
-            if (const T* staged = detail::staged_value<T>(storage(), entity)) [[unlikely]] {
-                return *staged;
-            }
-        }
         return detail::load<T>(storage(), entity);
     }
 
     /// `change` takes a `T&`, or a `Mut<T>` to mark the value as changed only if it writes it.
     template <detail::Value T, detail::Changer<T> Change>
     void modify(Entity entity, Change change) {
-        const detail::TypeId component = id_of<T>();
-        const detail::ComponentRef ref = storage_->require(entity, component, detail::type_info_of<T>);
-        storage_->refuse_undeclared_write(component, detail::type_info_of<T>);
-        const detail::Storage::SoleFreeze freeze(*storage_);
-        storage_->note_write(component);
-        detail::modify<T>(*storage_, entity, ref, component, change);
+        detail::modify<T>(storage(), entity, change);
     }
 
     /// How many entities have all of these components. With none named, all entities but the resources'. Those that
@@ -140,7 +118,8 @@ public:
     template <detail::Value T>
     void insert_resource(T value) {
         detail::refuse_placeholder_fields(value);
-        detail::insert_resource(storage(), detail::BundleOf<T>::bundle, std::addressof(value));
+        detail::insert_resource(storage(), detail::BundleOf<T>::bundle,
+                                reinterpret_cast<std::byte*>(std::addressof(value)));
     }
 
     /// Despawns the resource's entity, if there is one.
@@ -151,16 +130,14 @@ public:
 
     template <detail::Value T>
     [[nodiscard]] bool has_resource() const {
-        return static_cast<bool>(storage().resource_entity(id_of<T>()));
+        return static_cast<bool>(detail::find_resource(storage(), detail::component_info<T>()).entity);
     }
 
     /// As `get` on the resource's entity. Change it with `modify` on that entity, or insert it again.
     template <detail::Value T>
     [[nodiscard]] detail::ReadOnly<T> resource() const {
-        if (detail::Split<T> && detail::innermost_copy() != nullptr) [[unlikely]] {
-            return get<T>(resource_entity<T>());
-        }
-        return detail::read_resource<T>(storage());
+        const detail::Storage& checked = storage();
+        return detail::read_resource<T>(checked, *resource_addresses_);
     }
 
     template <detail::Value T>
@@ -178,13 +155,13 @@ public:
     template <detail::Value R>
     void relate(Entity source, Entity target, R payload = {}) {
         detail::refuse_placeholder_fields(payload);
-        detail::relate(storage(), source, target, detail::BundleOf<R>::bundle, std::addressof(payload));
+        detail::relate(storage(), source, target, *detail::BundleOf<R>::types.front(), std::addressof(payload));
     }
 
     /// Does nothing if there is no such link.
     template <detail::Value R>
     void unrelate(Entity source, Entity target) {
-        detail::unrelate(storage(), source, target, detail::BundleOf<R>::bundle);
+        detail::unrelate(storage(), source, target, *detail::BundleOf<R>::types.front());
     }
 
     /// False for a dead entity too.
@@ -234,7 +211,7 @@ public:
     template <detail::Value E>
     void emit(Entity entity, E event) {
         detail::refuse_placeholder_fields(event);
-        detail::emit(storage(), entity, detail::BundleOf<E>::bundle, std::addressof(event));
+        detail::emit(storage(), entity, *detail::BundleOf<E>::types.front(), std::addressof(event));
     }
 
     /// Rows that exist count as added and changed now.
@@ -244,14 +221,12 @@ public:
     }
 
     /// Returns a tick that no change so far is later than, and every change from now on is.
-    ChangeTick advance_tick(std::uint64_t count = 1) { return detail::advance_callers_tick(storage(), count); }
+    ChangeTick advance_tick(std::uint64_t count = 1);
 
     /// It turns nothing on, and `is_added` and `is_changed` compare with `since`.
     template <detail::Value T>
     [[nodiscard]] ChangeTicks ticks(Entity entity, ChangeTick since = {}) const {
-        detail::refuse_future_tick(storage(), since);
-        return detail::ticks_of(storage(), storage().require(entity, id_of<T>(), detail::type_info_of<T>), id_of<T>(),
-                                since);
+        return detail::checked_ticks(storage(), entity, detail::component_info<T>(), since);
     }
 
     /// The entities that lost their T since the last call, oldest first. It needs `Detect::removed`.
@@ -263,21 +238,21 @@ public:
     /// Runs `body` as a system would run, on this thread and in storage order. Its commands are applied at the end.
     template <std::move_constructible Body, class = detail::Isa>
     void each(Body body) {
-        detail::run_each(*this, detail::EachRoutine<Body, false, false>(std::move(body)), {});
+        detail::each<false, false>(*this, std::move(body), {});
     }
     template <std::move_constructible Body, class = detail::Isa>
     void each(Body body) const {
-        detail::run_each(*this, detail::EachRoutine<Body, false, true>(std::move(body)), {});
+        detail::each<false, true>(*this, std::move(body), {});
     }
 
     /// As `each`, for a body that reads ticks: changes later than `since` are new to it.
     template <std::move_constructible Body, class = detail::Isa>
     void each_since(ChangeTick since, Body body) {
-        detail::run_each(*this, detail::EachRoutine<Body, true, false>(std::move(body)), since);
+        detail::each<true, false>(*this, std::move(body), since);
     }
     template <std::move_constructible Body, class = detail::Isa>
     void each_since(ChangeTick since, Body body) const {
-        detail::run_each(*this, detail::EachRoutine<Body, true, true>(std::move(body)), since);
+        detail::each<true, true>(*this, std::move(body), since);
     }
 
     /// Stably sorts the rows of each archetype that has T by `key(const T&)`, which returns a number, an enum or an
@@ -296,17 +271,17 @@ public:
     }
 
     /// Gives back the memory of despawned entities and empty archetypes. It can change later ids and storage order.
-    void trim() { detail::trim(storage()); }
+    void trim();
 
     /// Of all ids, links and values, in no order. Throws if a value holds something that can't be read, such as a
     /// pointer.
-    [[nodiscard]] std::uint64_t hash() const { return detail::hash(storage()); }
+    [[nodiscard]] std::uint64_t hash() const;
 
     /// Checks every internal invariant, and throws if one fails.
-    void validate() const { detail::validate(storage()); }
+    void validate() const;
 
     /// How many commands have found their target dead.
-    [[nodiscard]] std::uint64_t skipped_commands() const { return storage().skipped_commands; }
+    [[nodiscard]] std::uint64_t skipped_commands() const;
 
     /// How many bytes of messages or removals are kept for a reader that has stopped reading. It starts at 64 MiB.
     void set_backlog_limit(std::uint64_t bytes);
@@ -316,10 +291,12 @@ public:
 
 private:
     friend detail::Storage& detail::storage_of(const World& world);
-    friend World detail::borrow_world(detail::Storage& storage) noexcept;
+    friend detail::Dispatcher;
     friend detail::SnapshotAccess;
 
-    explicit World(std::shared_ptr<detail::Storage> storage) noexcept : storage_(std::move(storage)) {}
+    explicit World(std::shared_ptr<detail::Storage> storage) noexcept;
+    /// A handle on a world that another owns.
+    static World borrow(detail::Storage& storage) noexcept;
     void end() noexcept;
 
     [[nodiscard]] detail::Storage& storage() const {
@@ -329,13 +306,10 @@ private:
         return *storage_;
     }
 
-    template <detail::Value T>
-    [[nodiscard]] detail::TypeId id_of() const {
-        return storage().types.find(detail::component_info<T>());
-    }
-
     // Shared only so that a schedule can tell this world from a later one at the same address.
     std::shared_ptr<detail::Storage> storage_;
+    /// A part of the storage, so that `resource` needs no call.
+    const detail::ResourceAddresses* resource_addresses_;
 };
 
 inline detail::Storage& detail::storage_of(const World& world) { return world.storage(); }

@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/lanes.hpp>
 #include <shoal/kernel/random.hpp>
+#include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/detail/stateful_parameter.hpp>
 
 #include <algorithm>
@@ -24,18 +25,20 @@ public:
         }
     };
 
+    static constexpr bool detail_is_order_free = true;
+
     static void declare(SystemAccess access) {
         StatefulParameter::declare(access);
         // A second one would draw the same numbers, and is refused as an alias.
         access.detail_uses().add({&type_info_of<Random>, Scope::own_state, true});
     }
-    void attach(SystemContext context) noexcept {
+    void attach(SystemContext context) {
         const RunState& run = context.detail_state();
         // A seed gives the default schedule the same numbers in every release.
-        const std::uint64_t seed = run.storage->seed;
+        const std::uint64_t seed = context.world().seed();
         system_key_ = mix_key(run.key.schedule == "main" ? seed : mix_key(~seed, run.key.schedule), run.key.system);
     }
-    void begin(SystemContext context) noexcept { run_key_ = mix_key(system_key_, context.detail_state().record->runs); }
+    void begin(SystemContext context) noexcept { run_key_ = mix_key(system_key_, context.detail_state().runs); }
     [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {run_key_, block.entities().data()}; }
 
 private:

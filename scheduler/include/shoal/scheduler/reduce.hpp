@@ -132,7 +132,7 @@ public:
         }
         R total = BlockTotal<R>::total_of(parts_.front());
         const auto replace = [&total](R& value) { value = std::move(total); };
-        modify<R>(*context.detail_state().storage, resource_.entity, resource_.component, resource_.type, replace);
+        modify<R>(*context.detail_state().storage, resource_.entity, replace);
     }
 
 private:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/iteration/typed_routine.hpp>
+#include <shoal/kernel/detail/iteration/typed_body.hpp>
 #include <shoal/kernel/untyped_rows.hpp>
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/detail/condition.hpp>
@@ -35,8 +35,8 @@ public:
     template <std::move_constructible Condition, class = detail::Isa>
     SystemOptions& run_if(Condition condition) {
         using Body = detail::ConditionBody<Condition>;
-        using Routine = detail::TypedRoutine<Body, detail::Caller::schedule>;
-        return add_condition(detail::OwnedRoutine(new Routine(Body{std::move(condition), verdict()})));
+        using Typed = detail::TypedBody<Body, detail::Caller::schedule>;
+        return add_condition(detail::OwnedBody(new Typed(Body{std::move(condition), verdict()})));
     }
 
 private:
@@ -46,7 +46,7 @@ private:
         : schedule_(&schedule), system_(&system) {}
 
     [[nodiscard]] bool* verdict() const noexcept;
-    SystemOptions& add_condition(detail::OwnedRoutine condition);
+    SystemOptions& add_condition(detail::OwnedBody condition);
 
     detail::ScheduleCore* schedule_;
     detail::System* system_;
@@ -66,9 +66,9 @@ public:
     /// The body's parameters are its whole declaration of access. Throws if they alias, or if the name is taken.
     template <std::move_constructible Body, class = detail::Isa>
     SystemOptions add(std::string name, Body body) {
-        using Routine = detail::TypedRoutine<Body, detail::Caller::schedule>;
-        static_assert(Routine::returns_nothing, "a system's result would be ignored: make it return void");
-        return add_routine(std::move(name), detail::OwnedRoutine(new Routine(std::move(body))));
+        using Typed = detail::TypedBody<Body, detail::Caller::schedule>;
+        static_assert(Typed::returns_nothing, "a system's result would be ignored: make it return void");
+        return add_body(std::move(name), detail::OwnedBody(new Typed(std::move(body))));
     }
 
     /// A system that is put together at run time.
@@ -101,7 +101,7 @@ public:
     [[nodiscard]] std::string dot() const;
 
 private:
-    SystemOptions add_routine(std::string name, detail::OwnedRoutine routine);
+    SystemOptions add_body(std::string name, detail::OwnedBody body);
     [[nodiscard]] detail::ScheduleCore& core() const;
 
     detail::OwningPointer<detail::ScheduleCore> core_;

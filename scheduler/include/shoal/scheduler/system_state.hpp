@@ -32,11 +32,8 @@ struct Parameter<SystemState<T>> : detail::StatefulParameter {
         access.detail_uses().add({&detail::type_info_of<T>, detail::Scope::own_state, true});
     }
     void attach(SystemContext context) {
-        const detail::RunState& run = context.detail_state();
-        const detail::TypeInfo& type = detail::type_info_of<T>;
         const auto construct = [](void* place) { ::new (place) T{}; };
-        const auto entry = run.record->own_state.try_emplace(run.storage->types.add(type), type, construct).first;
-        state_.value_ = static_cast<T*>(entry->second.get());
+        state_.value_ = static_cast<T*>(own_state(context.detail_state(), detail::type_info_of<T>, construct));
     }
     [[nodiscard]] SystemState<T> fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept { return state_; }
 

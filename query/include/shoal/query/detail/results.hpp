@@ -95,13 +95,11 @@ struct ComponentResult : ValueResult<Taken, T> {
         if constexpr (Writes) {
             bool goes_on = true;
             const auto change = [&](std::conditional_t<is_optional, T&, Taken> value) { goes_on = next(value); };
-            modify<T>(storage, entity, ref, component.id(), change);
+            ValueWrite write(storage, entity, ref, component.id());
+            modify<T>(storage, entity, write, change);
             return goes_on;
         } else {
-            if (const T* staged = staged_value<T>(storage, entity)) [[unlikely]] {
-                return next(*staged);
-            }
-            const T& value = load<T>(ref);
+            const T& value = Split<T> && innermost_copy() != nullptr ? load<T>(storage, entity) : load<T>(ref);
             return next(value);
         }
     }

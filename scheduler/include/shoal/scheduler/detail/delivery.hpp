@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/detail/storage/message_batch.hpp>
 #include <shoal/kernel/detail/support/bucket_sort.hpp>
 #include <shoal/kernel/parameter.hpp>
 
@@ -7,6 +8,9 @@
 #include <cstdint>
 
 namespace shoal::detail {
+
+struct Channel;
+struct Mailbox;
 
 /// Brings one reader's unread messages to its rows: first to their blocks, in parallel, then within each block by the
 /// task that visits it. Both sorts are stable, so each row's messages stay in merge order.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include <shoal/kernel/detail/storage/access.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -9,7 +9,8 @@
 
 namespace shoal::detail {
 
-/// All of a type's value columns, and then perhaps its `changed` stamps. A tag counts as one column.
+/// The columns of one component that a loop reads: its values, and then perhaps its `changed` stamps. A tag counts as
+/// one column.
 struct ColumnUse {
     const TypeInfo* type;
     bool with_stamps;
@@ -25,13 +26,15 @@ struct TickUse {
 struct RowFilter {
     std::vector<const TypeInfo*> required;
     std::vector<const TypeInfo*> excluded;
-    /// Of one kind each, which must be newer than the reader.
+    /// The ticks that must be later than the reader's last run. Each entry has one kind.
     std::vector<TickUse> newer;
-    /// Never of a sparse type.
+    /// A sparse type is among these only with `walks_sparse_set`.
     std::vector<ColumnUse> columns;
     bool includes_off = false;
-    /// Even if it requires nothing.
+    /// A filter that requires nothing passes over the resources' entities, unless this is set.
     bool includes_resources = false;
+    /// Its one required type is sparse, and the rows are those of that type's set, in the set's own order.
+    bool walks_sparse_set = false;
 
     /// Whether rows of one archetype can differ in passing it.
     [[nodiscard]] bool selects_rows() const noexcept;
@@ -45,14 +48,21 @@ struct RowFilter {
 inline constexpr std::size_t absent_column = SIZE_MAX;
 
 struct MatchedArchetype {
+    [[nodiscard]] std::size_t block_count() const noexcept { return divide_up(rows, block_rows); }
+
     const Archetype* archetype;
     /// Its place in the world's storage order.
-    std::size_t rank;
+    std::uint32_t rank;
+    std::uint32_t rows;
     /// How many of the match's blocks and rows come before its own.
     std::size_t first_block;
     std::size_t first_row;
     /// From the start of a block to each of the filter's columns, or `absent_column`.
     const std::size_t* offsets;
+    /// The archetype's first block. In a fragmented world that is its only one, and this saves two cache misses.
+    std::byte* first_cells;
+    const Entity* first_entities;
+    std::uint64_t memory_version;
 };
 
 /// Calls `visit(segment, first, last)` with each segment's own numbers for the blocks numbered [first, last) across
@@ -63,7 +73,7 @@ void visit_blocks(std::span<const Segment> segments, std::size_t first, std::siz
         first == 0 ? segments.begin() : std::ranges::upper_bound(segments, first, {}, &Segment::first_block) - 1;
     while (first < last) {
         const Segment& segment = *next++;
-        const std::size_t end = std::min(last, segment.first_block + segment.archetype->block_count());
+        const std::size_t end = std::min(last, segment.first_block + segment.block_count());
         visit(segment, first - segment.first_block, end - segment.first_block);
         first = end;
     }
@@ -72,12 +82,9 @@ void visit_blocks(std::span<const Segment> segments, std::size_t first, std::siz
 /// The archetypes of one world that pass one filter, in storage order. `RowSelector` tests the rest, row by row.
 class Match {
 public:
-    /// Free if the world's structure is as it was; otherwise tests only archetypes that are new since the last call.
-    void update(const Storage& storage, const RowFilter& filter) {
-        if (version_ != storage.structure_version()) {
-            rescan(storage, filter);
-        }
-    }
+    /// Free if the world's structure is as it was. Otherwise it tests only the archetypes that are new since the last
+    /// call and have the filter's rarest component, and reads the sizes of those that pass.
+    void update(const Storage& storage, const RowFilter& filter);
 
     /// Those that have rows.
     [[nodiscard]] std::span<const MatchedArchetype> archetypes() const noexcept {
@@ -85,8 +92,12 @@ public:
     }
     [[nodiscard]] std::size_t block_count() const noexcept { return block_count_; }
     [[nodiscard]] std::size_t row_count() const noexcept { return row_count_; }
-    /// By archetype, its `first_block`, or `SIZE_MAX` if it has none here.
-    [[nodiscard]] std::vector<std::size_t> first_blocks(const Storage& storage) const;
+    /// How many `offsets` each archetype has.
+    [[nodiscard]] std::size_t offset_count() const noexcept { return offset_count_; }
+    /// While this stays the same, so do the elements of `archetypes()`, their memory and their counts of blocks.
+    [[nodiscard]] std::uint64_t shape_version() const noexcept { return shape_version_; }
+    /// The element of `archetypes()` for the archetype of this index, or null.
+    [[nodiscard]] const MatchedArchetype* find(const Storage& storage, std::uint32_t archetype) const noexcept;
 
     template <std::invocable<const MatchedArchetype&, std::size_t> Visitor>
     void visit(std::size_t first_block, std::size_t last_block, const Visitor& visitor) const {
@@ -99,16 +110,19 @@ public:
     }
 
 private:
-    void rescan(const Storage& storage, const RowFilter& filter);
     void test_new_archetypes(const Storage& storage, const RowFilter& filter);
+    void add_passing(const Archetype& archetype, std::size_t rank);
 
     std::uint64_t version_ = 0;
     std::vector<MatchedArchetype> matched_;
     std::size_t block_count_ = 0;
     std::size_t row_count_ = 0;
+    std::uint64_t shape_version_ = 0;
+    /// All archetypes that pass, empty ones included, and the same number of offsets for each.
+    std::vector<MatchedArchetype> passing_;
     std::vector<std::size_t> offsets_;
-    /// The ranks of all archetypes that pass, empty ones included.
-    std::vector<std::size_t> passing_;
+    std::size_t offset_count_ = 0;
+    /// How many archetypes in storage order have been tested.
     std::size_t tested_ = 0;
     std::uint64_t trims_ = 0;
 };

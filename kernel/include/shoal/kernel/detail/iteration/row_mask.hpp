@@ -55,13 +55,14 @@ struct RowMask {
     /// How many lie before `end`.
     [[nodiscard]] constexpr std::size_t count(std::size_t end = block_rows) const noexcept {
         std::size_t rows = 0;
-        for (std::size_t word = 0; 64 * word < end; ++word) {
-            rows += static_cast<std::size_t>(std::popcount(words[word] & low_bits(end - (64 * word))));
+        for (std::size_t word = 0; word < words.size(); ++word) {
+            rows += static_cast<std::size_t>(std::popcount(words[word] & low_bits(end - std::min(end, 64 * word))));
         }
         return rows;
     }
 
     constexpr void add(std::size_t row) noexcept { words[row / 64] |= std::uint64_t{1} << (row % 64); }
+    constexpr void remove(std::size_t row) noexcept { words[row / 64] &= ~(std::uint64_t{1} << (row % 64)); }
 
     constexpr void for_each(const std::invocable<std::size_t> auto& visit) const {
         for (std::size_t word = 0; word < words.size(); ++word) {

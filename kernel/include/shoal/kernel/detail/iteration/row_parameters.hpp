@@ -165,6 +165,7 @@ template <unsigned Form>
 struct EntityParameter : ParameterBase {
     static constexpr unsigned detail_forms = Form;
     static constexpr bool visits_rows = true;
+    static constexpr bool detail_is_order_free = true;
 
     static const Entity* open(BlockContext block) noexcept { return block.entities().data(); }
 };

@@ -2,8 +2,11 @@
 
 #include <shoal/kernel/detail/iteration/match.hpp>
 #include <shoal/kernel/detail/iteration/row_mask.hpp>
+#include <shoal/kernel/detail/ticks/readers.hpp>
 
 namespace shoal::detail {
+
+class SparseSet;
 
 /// The part of a filter that differs between the rows of one archetype: sparse components and ticks. A row's tick
 /// passes if its stamp is greater than `since`.
@@ -13,11 +16,7 @@ public:
     static constexpr std::size_t window = 64;
 
     /// Comes after `match.update`, and is free if the world's structure is as it was.
-    void update(const Storage& storage, const RowFilter& filter, const Match& match) {
-        if (version_ != storage.structure_version()) {
-            rescan(storage, filter, match);
-        }
-    }
+    void update(const Storage& storage, const RowFilter& filter, const Match& match);
 
     /// If not, every row passes.
     [[nodiscard]] bool is_needed() const noexcept { return is_needed_; }
@@ -26,6 +25,15 @@ public:
     [[nodiscard]] std::uint64_t live_blocks(const MatchedArchetype& matched, std::size_t first, std::size_t count,
                                             const Since& since) const noexcept;
     [[nodiscard]] RowMask select(const MatchedArchetype& matched, std::size_t block, const Since& since) const noexcept;
+
+    /// The sparse set whose members are exactly the rows that pass, or null.
+    [[nodiscard]] const SparseSet* sole_set() const noexcept {
+        return stamp_tests_.empty() && sparse_tests_.empty() ? walked_set_ : nullptr;
+    }
+    /// For the selected rows of the match's block of this number, in order, their rows in that set.
+    [[nodiscard]] const std::uint32_t* rows_in_set(std::size_t block) const noexcept {
+        return set_rows_.data() + first_set_rows_[block];
+    }
 
 private:
     [[nodiscard]] RowMask select_newer(const MatchedArchetype& matched, std::size_t block, Stamp since) const noexcept;
@@ -42,8 +50,7 @@ private:
         Detect kind;
     };
 
-    void rescan(const Storage& storage, const RowFilter& filter, const Match& match);
-    void find_candidates(const Storage& storage, const Match& match);
+    void walk_smallest_set(const Storage& storage, const Match& match);
 
     std::uint64_t version_ = 0;
     bool is_needed_ = false;
@@ -51,8 +58,17 @@ private:
     bool is_hopeless_ = false;
     std::vector<StampTest> stamp_tests_;
     std::vector<SparseTest> sparse_tests_;
-    /// By the block's number in the match, the rows of a required sparse set. Empty unless one is small.
-    std::vector<RowMask> candidates_;
+    /// Set if the rows are those of a sparse set, and some entities are switched off.
+    const Storage* skips_off_in_ = nullptr;
+
+    // A required set that is smaller than the match is walked once, in place of being probed for every row.
+    const SparseSet* walked_set_ = nullptr;
+    /// By the block's number in the match: which of its rows are in that set, and where they start in `set_rows_`.
+    std::vector<RowMask> members_;
+    std::vector<std::uint32_t> first_set_rows_;
+    std::vector<std::uint32_t> set_rows_;
+    /// By row of the set, its entity's block times `block_rows` plus its row there, or `not_found`.
+    std::vector<std::uint32_t> positions_;
 };
 
 /// Calls `visit(block)` for those in [first, last) that `live(first of a window, its length)` has a bit for.

@@ -60,8 +60,22 @@ auto parameter_for() {
     }
 }
 
+/// It takes a component's columns as they lie in an archetype, or in a sparse set.
 template <class Arg>
-using ParameterFor = typename SparseIfNeeded<typename decltype(parameter_for<Arg>())::type>::type;
+using ColumnwiseParameterFor = typename decltype(parameter_for<Arg>())::type;
+
+/// For rows in storage order, in which a sparse component must be looked up.
+template <class Arg>
+using ParameterFor = typename SparseIfNeeded<ColumnwiseParameterFor<Arg>>::type;
+
+/// Whether a body with these parameters needs nothing but one sparse component, and can't tell in which order it gets
+/// the rows. It then runs over that component's set as over an archetype.
+template <class... Parameters>
+inline constexpr bool can_walk_sparse_set =
+    (0 + ... +
+     (OverSparseColumns<Parameters> && Parameters::detail_selects_rows && Parameters::detail_forms != chunk_form
+          ? 1
+          : (Parameters::detail_is_order_free ? 0 : 2))) == 1;
 
 /// It inherits the empty `begin`, `end` and `finish_step`, so they need not be called.
 template <class P>

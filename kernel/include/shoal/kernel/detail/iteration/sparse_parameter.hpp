@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/iteration/row_parameters.hpp>
+#include <shoal/kernel/detail/storage/sparse_set.hpp>
 
 namespace shoal::detail {
 
@@ -18,6 +19,8 @@ public:
     struct Cursor {
         decltype(Dense::open(std::declval<BlockContext>())) dense;
         const Entity* entities;
+        /// The rows in the set that the next calls need, if the selection knows them.
+        const std::uint32_t* rows;
         std::array<void*, Dense::DetailColumns::size> columns;
     };
 
@@ -25,16 +28,25 @@ public:
     static constexpr bool detail_is_scattered = true;
 
     void begin(SystemContext context) {
-        const Storage& storage = *context.detail_state().storage;
-        const TypeId component = storage.types.find(component_info<Component>());
-        set_ = storage.sparse_sets.find(component);
-        stamps_ = set_ != nullptr ? set_->values().stamp_column(component, Detect::changed) : not_found;
+        set_ = find_sparse_set(*context.detail_state().storage, component_info<Component>());
+        for (std::size_t i = 0; set_ != nullptr && i != offsets_.size(); ++i) {
+            // After the values, a `Mut` takes the `changed` stamps, which are the last column.
+            const std::span<const Column> columns = set_->values().columns();
+            const bool has_stamps = !columns.empty() && columns.back().stamps == Detect::changed;
+            offsets_[i] = i < value_columns ? columns[i].offset : has_stamps ? columns.back().offset : absent_column;
+        }
     }
-    static Cursor open(BlockContext block) noexcept { return {Dense::open(block), block.entities().data(), {}}; }
+    [[nodiscard]] Cursor open(BlockContext block) const noexcept {
+        const BlockState& state = block.detail_state();
+        return {
+            Dense::open(block), state.entities.data(), state.selected_set == set_ ? state.rows_in_set : nullptr, {}};
+    }
     decltype(auto) fetch(Cursor& cursor, RowRange rows) const noexcept {
-        const std::uint32_t row = set_ != nullptr ? set_->row_of(cursor.entities[rows.first]) : not_found;
+        const std::uint32_t row = cursor.rows != nullptr ? *cursor.rows++
+                                  : set_ != nullptr      ? set_->row_of(cursor.entities[rows.first])
+                                                         : not_found;
         cursor.columns = {};
-        if (row != not_found) {
+        if (Dense::detail_selects_rows || row != not_found) {
             point_at_block(cursor, row / block_rows);
         }
         return Dense::fetch(cursor.dense, RowRange{row % block_rows, 1, cursor.columns.data()});
@@ -42,18 +54,19 @@ public:
 
 private:
     void point_at_block(Cursor& cursor, std::size_t block) const noexcept {
-        const Archetype& values = set_->values();
-        cursor.columns[0] = values.block(block); // For a tag, only its presence shows.
+        std::byte* const cells = set_->values().block(block);
+        cursor.columns[0] = cells; // For a tag, only its presence shows.
         for (std::size_t column = 0; column != value_columns; ++column) {
-            cursor.columns[column] = values.block(block) + values.columns()[column].offset;
+            cursor.columns[column] = cells + offsets_[column];
         }
         if constexpr (!Tag<Component> && Dense::DetailColumns::size > value_columns) {
-            cursor.columns.back() = stamps_ != not_found ? values.stamps_in(stamps_, block) : worker_sink<0>();
+            cursor.columns.back() =
+                offsets_.back() != absent_column ? static_cast<void*>(cells + offsets_.back()) : worker_sink<0>();
         }
     }
 
     const SparseSet* set_ = nullptr;
-    std::uint32_t stamps_ = not_found;
+    std::array<std::size_t, Dense::DetailColumns::size> offsets_{};
 };
 
 template <class P>

@@ -5,16 +5,18 @@
 // touches. Blocks are carved from chunks, which double in size up to a few huge pages. The entity handles lie together
 // at a chunk's end: between the blocks, the hardware would fetch them for nothing, at about 15% of a frame.
 //
-// A type with change detection on has stamp columns behind its values. Each keeps a summary per block, which is at
-// least as new as any stamp there. Summaries lie together, so that skipping blocks reads nothing of them.
+// A type with change detection on has stamp columns behind its values, which say when each row was added or changed.
+// Each such column also has one summary stamp per block, at least as new as any in that block, so that a reader of
+// changes can skip a block without reading it.
 //
 // In a world with a spatial index, each block also has a version, which tells the index where to look for changes.
-// Ticks would not do: they can be bypassed, and would cost every row a column.
+// Stamps would not do: a write can bypass them, and they would cost every row a column.
 
+#include <shoal/kernel/change_tick.hpp>
 #include <shoal/kernel/detail/storage/block_directory.hpp>
 #include <shoal/kernel/detail/storage/column_map.hpp>
 #include <shoal/kernel/detail/support/memory.hpp>
-#include <shoal/kernel/detail/types/type_registry.hpp>
+#include <shoal/kernel/detail/types/type_info.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
 #include <atomic>
@@ -24,11 +26,15 @@
 
 namespace shoal::detail {
 
+class TypeRegistry;
+
 /// One field of a split component, one whole component, or one kind of its stamps.
 struct Column {
     /// From the start of a block.
     std::size_t offset = 0;
     std::size_t size = 0;
+    /// The same as `size` if cells can be moved as bytes, and otherwise 0.
+    std::size_t trivial_size = size;
     std::size_t alignment = cache_line;
     /// Set if cells need their type's move constructor and destructor.
     const TypeInfo* managed = nullptr;
@@ -39,12 +45,11 @@ struct Column {
     Detect stamps = Detect::nothing;
 };
 
-inline constexpr std::size_t no_offset = SIZE_MAX;
 inline constexpr std::array stamp_kinds{Detect::added, Detect::changed};
 
 class Archetype {
 public:
-    /// `components` is sorted. With no `directory` its rows have no places, as those of a sparse set need none.
+    /// `components` is sorted. `directory` is null for rows that no handle leads to, such as a sparse set's.
     Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
               BlockDirectory* directory = nullptr);
     Archetype(const Archetype&) = delete;
@@ -52,18 +57,17 @@ public:
     ~Archetype();
 
     [[nodiscard]] std::uint32_t index() const noexcept { return index_; }
-    /// Once the directory has been cleared.
+    /// Takes a new index and new block numbers, after the directory has been cleared.
     void renumber(std::uint32_t index) noexcept;
     [[nodiscard]] std::span<const TypeId> components() const noexcept {
         return {components_.data(), components_.size()};
     }
     [[nodiscard]] std::span<const Column> columns() const noexcept { return {columns_.data(), columns_.size()}; }
-    /// How many columns at the start of a full block have cells of four bytes, and so lie at known offsets.
-    [[nodiscard]] std::size_t leading_word_columns() const noexcept { return leading_word_columns_; }
     /// No user code runs when its rows move or die.
     [[nodiscard]] bool is_trivial() const noexcept { return is_trivial_; }
-    /// Moving a row is nothing but copying its cells.
-    [[nodiscard]] bool is_plain() const noexcept { return is_trivial_ && !has_stamps(); }
+    /// One of its types has had a listener or a log of removals, so a death here may have to be reported.
+    [[nodiscard]] bool is_tracked() const noexcept { return is_tracked_; }
+    void set_tracked() noexcept { is_tracked_ = true; }
 
     /// The index of a component's first column, or `not_found`. Of no use for a tag beyond that test.
     [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept { return first_columns_[component]; }
@@ -71,16 +75,13 @@ public:
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
     [[nodiscard]] std::size_t capacity() const noexcept { return memory_.capacity; }
-    /// Only a lone block may be shorter than `block_rows`.
-    [[nodiscard]] bool has_full_blocks() const noexcept { return memory_.capacity >= block_rows; }
     [[nodiscard]] std::size_t block_count() const noexcept { return divide_up(size_, block_rows); }
     [[nodiscard]] std::size_t rows_in(std::size_t block) const noexcept {
         return std::min(block_rows, size_ - (block * block_rows));
     }
-    [[nodiscard]] std::byte* const* blocks() const noexcept { return memory_.blocks.data(); }
-    [[nodiscard]] std::byte* block(std::size_t block) const noexcept { return memory_.blocks[block]; }
+    [[nodiscard]] std::byte* block(std::size_t block) const noexcept { return memory_.blocks[block].cells; }
     [[nodiscard]] std::span<const Entity> entities_in(std::size_t block) const noexcept {
-        return {memory_.handles[block], rows_in(block)};
+        return {memory_.blocks[block].entities, rows_in(block)};
     }
 
     [[nodiscard]] std::byte* cell(const Column& column, std::size_t row) const noexcept {
@@ -91,7 +92,7 @@ public:
         return reinterpret_cast<Cell*>(block(row / block_rows) + columns_[column].offset) + (row % block_rows);
     }
     [[nodiscard]] Entity& entity(std::size_t row) const noexcept {
-        return memory_.handles[row / block_rows][row % block_rows];
+        return memory_.blocks[row / block_rows].entities[row % block_rows];
     }
     [[nodiscard]] Place place_of(std::size_t row) const noexcept { return places_[row]; }
 
@@ -103,7 +104,7 @@ public:
     [[nodiscard]] Stamp* stamps_in(std::uint32_t column, std::size_t block) const noexcept {
         return cell_as<Stamp>(column, block * block_rows);
     }
-    /// A stamp column's, by block.
+    /// The summary stamp of each block, for one stamp column.
     [[nodiscard]] Stamp* summaries(std::uint32_t column) const noexcept { return memory_.summaries[column].data(); }
     /// Stamps the component as changed, and if `is_new` as added. Threads may mark different rows at once.
     void mark(TypeId component, std::size_t row, Stamp stamp, bool is_new = false) const noexcept {
@@ -117,12 +118,10 @@ public:
             mark_stamped_born(first_row, count, stamp);
         }
     }
-    /// Makes the summaries exact.
+    /// Makes a block's summary at least as new as `stamp`. Threads may call it at once.
+    void raise_summary(std::uint32_t column, std::size_t block, Stamp stamp) const noexcept;
+    /// Recomputes all summaries from the stamps.
     void summarise() const noexcept;
-    /// Gives an empty `twin` the memory that this is about to take over.
-    void prepare_twin(Archetype& twin);
-    /// Moves the rows into a prepared `twin` that has more stamp columns, which get `stamp`.
-    void adopt_layout(Archetype& twin, Stamp stamp) noexcept;
 
     void keep_versions() noexcept { keeps_versions_ = true; }
     [[nodiscard]] bool keeps_versions() const noexcept { return keeps_versions_; }
@@ -130,14 +129,14 @@ public:
     void touch(std::size_t block) const noexcept {
         if (keeps_versions_) [[unlikely]] {
             // Systems that write different components may meet here.
-            std::atomic_ref(memory_.versions[block]).fetch_add(1, std::memory_order_relaxed);
+            std::atomic_ref(memory_.blocks[block].version).fetch_add(1, std::memory_order_relaxed);
             note_touch();
         }
     }
     /// The same outside a step, where no index looks meanwhile: a lost increment is harmless, and no lock is needed.
     void touch_between_steps(std::size_t block) const noexcept {
         if (keeps_versions_) {
-            std::atomic_ref(memory_.versions[block]).store(version_of(block) + 1, std::memory_order_relaxed);
+            std::atomic_ref(memory_.blocks[block].version).store(version_of(block) + 1, std::memory_order_relaxed);
             note_touch();
         }
     }
@@ -148,11 +147,11 @@ public:
         }
     }
     [[nodiscard]] std::uint64_t version_of(std::size_t block) const noexcept {
-        return std::atomic_ref(memory_.versions[block]).load(std::memory_order_relaxed);
+        return std::atomic_ref(memory_.blocks[block].version).load(std::memory_order_relaxed);
     }
-    /// The next call gives another number if a block is touched meanwhile. It spares a reader the blocks' versions.
+    /// Two calls give the same number only if no block was touched in between, so a reader can skip the archetype.
     [[nodiscard]] std::uint64_t take_touch_round() const noexcept;
-    /// When this changes, the blocks' versions start again.
+    /// Changes when the rows move to other memory. The columns' offsets and the blocks' versions then start again.
     [[nodiscard]] std::uint64_t memory_version() const noexcept { return memory_version_; }
 
     /// Makes room for `more` rows past the end. Row numbers stay; addresses may not.
@@ -164,13 +163,11 @@ public:
     /// The caller has constructed the rows gained, or destroyed the rows lost.
     void set_size(std::size_t size) noexcept { size_ = size; }
 
-    /// Moves `*value` into the row. With `replace`, the value that is there is destroyed first.
-    void write(TypeId component, const TypeInfo& type, std::size_t row, void* value, bool replace) const noexcept;
-    /// Builds a whole value at `value` from the row's: a copy if the type is trivial, and otherwise by moving.
-    void take(TypeId component, const TypeInfo& type, std::size_t row, void* value) const noexcept;
-    void destroy_row(std::size_t row) const noexcept;
-    /// Moves the handle and the components that `target` has into its raw `target_row`, and destroys the rest.
-    void move_row(std::size_t row, const Archetype& target, std::size_t target_row) const noexcept;
+    // Changing the layout takes two steps, so that many archetypes can take their memory before any row moves.
+    /// Gives `twin`, which is empty and has the new columns, room for the rows of this archetype.
+    void prepare_twin(Archetype& twin);
+    /// Moves the rows into the twin's memory, and takes that over. New stamp columns are filled with `stamp`.
+    void adopt_layout(Archetype& twin, Stamp stamp = {}) noexcept;
 
     /// Row i becomes what row `order[i]` was.
     void permute(std::span<const std::uint32_t> order, const LoopRunner& runner);
@@ -181,15 +178,17 @@ public:
     void shrink_to_fit();
 
 private:
+    struct Block {
+        std::byte* cells;
+        Entity* entities;
+        mutable std::uint64_t version = 0;
+    };
     struct Memory {
+        std::vector<Block> blocks;
+        std::size_t capacity = 0;
         std::vector<Allocation> chunks;
-        // By block.
-        std::vector<std::byte*> blocks;
-        std::vector<Entity*> handles;
-        mutable std::vector<std::uint64_t> versions;
         /// By column; empty without stamps.
         mutable std::vector<std::vector<Stamp>> summaries;
-        std::size_t capacity = 0;
     };
 
     /// Only the first of a round writes, so threads don't fight for the cache line.
@@ -201,36 +200,35 @@ private:
     void add_columns(TypeId component, const TypeRegistry& types);
     void mark_stamped(TypeId component, std::size_t row, Stamp stamp, bool is_new) const noexcept;
     void mark_stamped_born(std::size_t first_row, std::size_t count, Stamp stamp) const noexcept;
-    void raise_summary(std::uint32_t column, std::size_t block, Stamp stamp) const noexcept;
     void grow(std::size_t more);
+    void take_first_memory(std::size_t rows);
     void add_blocks(std::size_t count, std::size_t rows_per_block);
-    /// Before they come, so that no row in the capacity ever lacks a place.
+    /// It comes before the blocks are added, so that every row within the capacity has a place.
     void number_blocks(std::size_t count);
     void note_new_memory() noexcept;
-    /// An empty twin with room for `rows`, whose memory `shape` is about to take over.
+    /// An empty twin with the same columns and room for `rows`.
     Archetype(Archetype& shape, std::size_t rows);
     [[nodiscard]] std::size_t bytes_with_handles(std::size_t rows_per_block) const noexcept;
-    void lay_out(std::size_t rows_per_block) noexcept;
-    void move_to_new_memory(std::size_t rows);
     void take_memory(Archetype& other) noexcept;
 
-    ColumnMap first_columns_;
-    std::vector<Column> columns_;
-    Memory memory_;
-    RowPlaces places_;
+    // What a loop or a move reads comes first, to share cache lines.
     std::size_t size_ = 0;
+    std::uint64_t memory_version_ = 0;
+    std::uint32_t index_;
+    bool is_trivial_ = true;
+    bool is_tracked_ = false;
+    bool keeps_versions_ = false;
+    bool has_stamps_ = false;
+    Memory memory_;
+    std::vector<Column> columns_;
+    RowPlaces places_;
+    ColumnMap first_columns_;
     std::size_t block_bytes_ = 0;
-    std::size_t leading_word_columns_ = 0;
     std::size_t block_alignment_ = cache_line;
     std::vector<TypeId> components_;
     BlockDirectory* directory_ = nullptr;
-    std::uint64_t memory_version_ = 0;
     /// Odd once a block has been touched, until a reader moves it on.
     mutable std::uint64_t touch_round_ = 0;
-    std::uint32_t index_;
-    bool is_trivial_ = true;
-    bool keeps_versions_ = false;
-    bool has_stamps_ = false;
     std::array<ColumnMap, stamp_kinds.size()> stamp_columns_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <shoal/kernel/detail/support/address_map.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -42,8 +43,9 @@ private:
 /// From places back to rows.
 class BlockDirectory {
 public:
-    /// The last block's places are left over, to mark slots that have no row.
+    /// The places of one more block are not used, so that they can mark slots that have no row.
     static constexpr std::uint32_t most_blocks = not_found / block_rows;
+    static constexpr std::size_t journal_size = 256;
 
     explicit BlockDirectory(std::uint32_t block_limit = most_blocks) noexcept : block_limit_(block_limit) {}
 
@@ -52,7 +54,7 @@ public:
         const auto number = static_cast<std::uint32_t>(place);
         const Entry& entry = entries_[number / block_rows];
         if (entry.archetype == not_found) {
-            __builtin_unreachable(); // Which spares callers a test.
+            __builtin_unreachable(); // This spares callers their test for a null location.
         }
         return {entry.archetype, number - entry.shift};
     }
@@ -61,12 +63,16 @@ public:
     void extend(RowPlaces& places, std::uint32_t archetype, std::size_t blocks);
     /// Takes back all numbers. Each archetype that stays must then be renumbered.
     void clear() noexcept;
-    /// `blocks` is no more than it had.
+    /// Gives an archetype new numbers, for no more blocks than it had.
     void renumber(RowPlaces& places, std::uint32_t archetype, std::size_t blocks) noexcept;
 
     /// While this stays the same, so does the memory behind each place.
     [[nodiscard]] std::uint64_t memory_version() const noexcept { return memory_version_; }
-    void note_new_memory() noexcept { ++memory_version_; }
+    void note_new_memory(std::uint32_t archetype) noexcept { journal_[memory_version_++ % journal_size] = archetype; }
+    /// The archetype whose memory changed just after this version, which is at most `journal_size` old.
+    [[nodiscard]] std::uint32_t changed_after(std::uint64_t version) const noexcept {
+        return journal_[version % journal_size];
+    }
 
 private:
     struct Entry {
@@ -78,8 +84,9 @@ private:
 
     std::vector<Entry> entries_;
     std::size_t place_count_ = 0;
-    std::uint64_t memory_version_ = 1;
+    std::uint64_t memory_version_ = journal_size + 1;
     std::uint32_t block_limit_;
+    std::array<std::uint32_t, journal_size> journal_{};
 };
 
 } // namespace shoal::detail

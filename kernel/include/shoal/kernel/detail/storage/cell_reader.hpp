@@ -1,8 +1,32 @@
 #pragma once
 
 #include <shoal/kernel/detail/storage/component_io.hpp>
+#include <shoal/kernel/detail/storage/entity_table.hpp>
 
 namespace shoal::detail {
+
+/// Where one component's cells lie in all of a world's blocks. It holds for as long as the `memory_version` of the
+/// directory does, however the entities move.
+struct CellTable {
+    /// The origin in a block that lacks the component. Real ones are even, and may be 0.
+    static constexpr std::uintptr_t absent = 1;
+
+    /// A tag counts as one field, as a whole value does.
+    static constexpr std::size_t fields_of(const TypeInfo& type) noexcept {
+        return type.fields.empty() ? 1 : type.fields.size();
+    }
+
+    /// By the block's number, and then by field. A cell lies as many cells past its origin as its place says.
+    const std::uintptr_t* origins = nullptr;
+    std::size_t block_count = 0;
+    std::uint64_t memory_version = 0;
+};
+
+/// Brings `table` up to date, which costs nothing if it is. Returns the slots to use it with.
+EntityTable::View refresh_cell_table(const Storage& storage, const TypeInfo& type, CellTable& table);
+/// As `throw_missing`, from a handle's index and claimed place, so that a loop need keep no copy of the handle.
+[[noreturn]] void throw_missing_at(const Storage& storage, std::size_t index, std::uint64_t claimed_place,
+                                   const TypeInfo& type);
 
 /// Reads the T in any entity's row, for as long as the world's structure stays the same. Reads of scattered entities
 /// wait for memory, and the fewer instructions each takes, the more of them wait at once. It fits in registers.
@@ -20,11 +44,11 @@ public:
     [[nodiscard]] ReadOnly<T> load(const Storage& storage, Entity entity) const {
         const CellReader self = *this; // Before any branch, so that the caller's loop reads it only once.
         if (!self.slots_.has_slot(entity.index)) [[unlikely]] {
-            storage.throw_missing(entity, component_info<T>());
+            throw_missing(storage, bits_of(entity), component_info<T>());
         }
         const std::uint64_t place = self.slots_.claimed_place(entity);
         if (!self.has_cells_at(place)) [[unlikely]] {
-            storage.throw_missing_at(entity.index, place, component_info<T>());
+            throw_missing_at(storage, entity.index, place, component_info<T>());
         }
         return load_cells<T>(self.cells_at_place(place));
     }
@@ -58,20 +82,5 @@ private:
     EntityTable::View slots_;
     CellTable table_;
 };
-
-/// For a caller that keeps no reader. Throws if the entity is dead or has no T.
-template <Value T>
-ReadOnly<T> load(const Storage& storage, Entity entity) {
-    const TypeInfo& type = component_info<T>();
-    if constexpr (Sparse<T>) {
-        return load<T>(storage.require(entity, storage.types.find(type), type));
-    } else {
-        if (const CellTable* table = storage.cell_tables.at_hand(type, storage.entities.directory().memory_version()))
-            [[likely]] {
-            return CellReader<T>(storage.entities.view(), *table).load(storage, entity);
-        }
-        return load<T>(storage.require_to_read(entity, type));
-    }
-}
 
 } // namespace shoal::detail

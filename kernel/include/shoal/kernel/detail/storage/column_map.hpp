@@ -1,6 +1,6 @@
 #pragma once
 
-#include <shoal/kernel/detail/types/type_registry.hpp>
+#include <shoal/kernel/detail/support/address_map.hpp>
 
 #include <cstdint>
 #include <vector>
@@ -19,6 +19,8 @@ public:
         return later_.empty() ? not_found : search(type);
     }
 
+    /// Makes room for the types up to `last`.
+    void reserve(TypeId last);
     /// Types are added in ascending order.
     void add(TypeId type, std::uint32_t column);
 

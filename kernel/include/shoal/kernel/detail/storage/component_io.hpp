@@ -48,21 +48,19 @@ inline auto cells_at(ComponentRef ref) noexcept {
     };
 }
 
-/// The same for T's columns in a full block, which follow the first at distances that the compiler knows.
-template <Value T>
-auto cells_in_full_block(std::byte* first_column, std::size_t row) noexcept {
-    return [=]<class Cell>(std::type_identity<Cell>, std::size_t index) -> Cell& {
-        std::size_t bytes_before = 0;
-        for (std::size_t field = 0; Split<T> && field < index; ++field) {
-            bytes_before += type_info_of<T>.fields[field].size;
-        }
-        return reinterpret_cast<Cell*>(first_column + (bytes_before * block_rows))[row % block_rows];
-    };
-}
-
 template <Value T>
 ReadOnly<T> load(ComponentRef ref) noexcept {
     return load_cells<T>(cells_at(ref));
+}
+
+/// Throws if the entity is dead or has no T.
+template <Value T>
+ReadOnly<T> load(const Storage& storage, Entity entity) {
+    const ComponentRef ref = find_to_read(storage, entity, component_info<T>());
+    if (Split<T> && !ref) [[unlikely]] {
+        return *static_cast<const T*>(staged_value(storage, entity, type_info_of<T>));
+    }
+    return load<T>(ref);
 }
 
 /// Moves `value` into cells that hold no live object.
@@ -106,50 +104,31 @@ void call_change(Changer<T> auto& change, T& value, Stamp& stamp) {
     }
 }
 
-/// What the entity's value has become in a copy that has not been stored back, or null.
 template <Value T>
-const T* staged_value(const Storage& storage, Entity entity) {
-    const StagedCopy* copy = Split<T> ? find_staged(storage, entity, type_info_of<T>) : nullptr;
-    return copy != nullptr ? static_cast<const T*>(copy->value) : nullptr;
-}
-
-template <Value T>
-void modify(const Storage& storage, Entity entity, ComponentRef ref, TypeId component, Changer<T> auto& change) {
+void modify(const Storage& storage, Entity entity, ValueWrite& write, Changer<T> auto& change) {
     static_assert(may_change<T>());
-    const StagedCopy* outer = find_staged(storage, entity, type_info_of<T>);
-    if (outer != nullptr && outer->value == nullptr) [[unlikely]] {
-        throw_written_twice(entity, type_info_of<T>);
-    }
-    Stamp stamp{};
-    const auto mark = [&] {
-        storage.touch(ref, component);
-        if (stamp != Stamp{}) {
-            storage.mark_changed(ref, component);
-        }
-    };
-    const auto change_in_place = [&](T& value) {
-        try {
-            const StagedCopy copy(storage, type_info_of<T>, {&entity, 1}, std::addressof(value));
-            call_change(change, value, stamp);
-        } catch (...) {
-            mark(); // What it wrote before it threw stays.
-            throw;
-        }
-    };
-    if constexpr (Whole<T>) {
-        change_in_place(*ref.archetype->cell_as<T>(ref.column, ref.row));
-    } else if (outer != nullptr) [[unlikely]] {
-        change_in_place(*static_cast<T*>(outer->value));
-    } else {
-        T value = load<T>(ref);
+    if (Whole<T> || write.staged != nullptr) {
+        T* const value =
+            Whole<T> ? write.ref.archetype->cell_as<T>(write.ref.column, write.ref.row) : static_cast<T*>(write.staged);
+        const StagedCopy copy(storage, type_info_of<T>, {&entity, 1}, value);
+        call_change(change, *value, write.stamp); // What it writes before a throw stays, and is marked.
+    } else if constexpr (!Whole<T>) {
+        T value = load<T>(write.ref);
+        Stamp stamp{};
         {
             const StagedCopy copy(storage, type_info_of<T>, {&entity, 1}, std::addressof(value));
             call_change(change, value, stamp);
         }
         refuse_placeholder_fields(value);
-        construct(ref, value);
+        construct(write.ref, value);
+        write.stamp = stamp;
     }
-    mark();
+}
+
+template <Value T>
+void modify(Storage& storage, Entity entity, Changer<T> auto& change) {
+    ValueWrite write(storage, entity, component_info<T>());
+    modify<T>(storage, entity, write, change);
 }
 
 } // namespace shoal::detail

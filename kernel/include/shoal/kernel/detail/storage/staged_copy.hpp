@@ -3,14 +3,14 @@
 // A split value lies nowhere as a whole. So code that gets one to change gets a copy, which is stored back afterwards.
 // If that code reaches the same value again through its world, it must find the copy, or one of the writes is lost.
 
-#include <shoal/kernel/detail/storage/storage.hpp>
+#include <shoal/kernel/detail/storage/access.hpp>
 
 namespace shoal::detail {
 
 class StagedCopy;
 
-/// The latest of this thread's, or null. It is no variable, since g++ 12 may load the offset of a thread-local one into
-/// an AVX-512 mask register, which then fails to link.
+/// This thread's latest copy, or null. It is a function and not a variable, since g++ 12 may load the offset of a
+/// thread-local one into an AVX-512 mask register, which then fails to link.
 [[nodiscard, gnu::const]] const StagedCopy*& innermost_copy() noexcept;
 
 /// Announces a copy to this thread for as long as it lives. Around code that calls nothing, it compiles to nothing.
@@ -32,17 +32,10 @@ public:
     const StagedCopy* outer;
 };
 
-[[nodiscard]] const StagedCopy* search_staged(const Storage& storage, Entity entity, const TypeInfo& type);
-
 /// The innermost copy of the entity's value, or null.
-[[nodiscard]] inline const StagedCopy* find_staged(const Storage& storage, Entity entity, const TypeInfo& type) {
-    for (const StagedCopy* copy = innermost_copy(); copy != nullptr; copy = copy->outer) [[unlikely]] {
-        if (copy->entities.size() != 1 || copy->entities.front() == entity) {
-            return search_staged(storage, entity, type);
-        }
-    }
-    return nullptr;
-}
+[[nodiscard]] const StagedCopy* find_staged(const Storage& storage, Entity entity, const TypeInfo& type);
+/// What the entity's value has become in a copy that has not been stored back, or null.
+[[nodiscard]] const void* staged_value(const Storage& storage, Entity entity, const TypeInfo& type);
 
 /// For a write that can't reach the copy.
 [[noreturn]] void throw_written_twice(Entity entity, const TypeInfo& type);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -8,18 +9,16 @@ namespace shoal::detail {
 
 inline constexpr std::uint32_t not_found = UINT32_MAX;
 
-/// A hash of so many bits.
-inline std::size_t scatter_address(const void* address, unsigned bits) noexcept {
-    return (reinterpret_cast<std::uintptr_t>(address) * 0x9E37'79B9'7F4A'7C15ULL) >> (64U - bits);
-}
+/// The number of a type in one world.
+using TypeId = std::uint32_t;
 
-/// Maps the address of a type's description to a small value. It lies on the path of every `get` and `spawn`, where
+/// Maps an address, or any other word but 0, to a small value. It lies on the path of every `get` and `spawn`, where
 /// std::unordered_map's division and node chase would be most of the cost. It is never iterated, so addresses decide
 /// no order.
-template <class Mapped, Mapped Missing>
+template <class Mapped, Mapped Missing, class Key = const void*>
 class AddressMap {
 public:
-    [[nodiscard]] Mapped find(const void* key) const noexcept {
+    [[nodiscard]] Mapped find(Key key) const noexcept {
         const Entry& first = entries_[first_position_of(key)];
         if (first.key == key) [[likely]] {
             return first.value;
@@ -35,7 +34,7 @@ public:
             old.swap(entries_);
             mask_ = entries_.size() - 1;
             for (const Entry& entry : old) {
-                if (entry.key != nullptr) {
+                if (entry.key != Key{}) {
                     entries_[position_of(entry.key)] = entry;
                 }
             }
@@ -43,7 +42,7 @@ public:
     }
 
     /// The key must be new.
-    [[gnu::noinline]] void insert(const void* key, Mapped value) {
+    [[gnu::noinline]] void insert(Key key, Mapped value) {
         reserve_one();
         entries_[position_of(key)] = {key, value};
         ++size_;
@@ -58,16 +57,16 @@ public:
 
 private:
     struct Entry {
-        const void* key = nullptr;
+        Key key{};
         Mapped value = Missing;
     };
 
-    [[nodiscard]] std::size_t first_position_of(const void* key) const noexcept {
-        return scatter_address(key, 24) & mask_;
+    [[nodiscard]] std::size_t first_position_of(Key key) const noexcept {
+        return ((std::bit_cast<std::uint64_t>(key) * 0x9E37'79B9'7F4A'7C15ULL) >> 36U) & mask_;
     }
-    [[nodiscard]] std::size_t position_of(const void* key) const noexcept {
+    [[nodiscard]] std::size_t position_of(Key key) const noexcept {
         std::size_t position = first_position_of(key);
-        while (entries_[position].key != key && entries_[position].key != nullptr) [[unlikely]] {
+        while (entries_[position].key != key && entries_[position].key != Key{}) [[unlikely]] {
             position = (position + 1) & mask_;
         }
         return position;

@@ -116,6 +116,14 @@ void resize_for_overwrite(Buffer<T>& buffer, std::size_t size) {
     buffer.resize(size);
 }
 
+/// The same for a buffer that is only ever made longer.
+template <class T>
+void grow_to(Buffer<T>& buffer, std::size_t size) {
+    if (size > buffer.size()) [[unlikely]] {
+        resize_for_overwrite(buffer, size);
+    }
+}
+
 /// Makes room for `more` elements, doubling as push_back does, so that later pushes can't throw.
 template <class Vector>
 void reserve_more(Vector& vector, std::size_t more) {

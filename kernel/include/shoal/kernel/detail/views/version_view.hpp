@@ -3,7 +3,7 @@
 // The counters by which a cache above the kernel, such as a spatial index, finds out what has changed in its world.
 
 #include <shoal/kernel/change_tick.hpp>
-#include <shoal/kernel/detail/ticks/absences.hpp>
+#include <shoal/kernel/detail/ticks/readers.hpp>
 #include <shoal/kernel/detail/types/type_info.hpp>
 
 #include <cstdint>

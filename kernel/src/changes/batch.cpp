@@ -1,0 +1,188 @@
+// The order of a batch's stages, and the first of them.
+
+#include "change_scope.hpp"
+
+#include <shoal/kernel/error.hpp>
+
+#include <ranges>
+
+namespace shoal::detail {
+
+void Batch::apply(QueuedBuffers buffers, const LoopRunner& runner) {
+    bool is_committed = false;
+    try {
+        start(buffers);
+        const std::size_t tasks = scratch_.ranges.size();
+        run_tasks(runner, tasks, [&](std::size_t task) { scan(task, buffers); });
+        sequence();
+        if (inserts_and_removes_ != 0) {
+            // Each bucket reads all the keys, so there are no more of them than threads.
+            const std::size_t buckets = tasks < 16 ? 1 : std::min(runner.threads(), tasks / 8);
+            scratch_.chain_ends.resize(std::max(scratch_.chain_ends.size(), buckets));
+            run_tasks(runner, buckets, [&](std::size_t bucket) { chain(bucket, buckets); });
+        }
+        run_tasks(runner, tasks, [this](std::size_t task) { resolve(task); });
+        add_new_edges();
+        scratch_.noticed.for_each([this](std::uint32_t number) { plan_effects(number); });
+        reserve_sparse_values();
+        {
+            const ResourceTable::Moving moving(storage_, state_.mover.count());
+            state_.mover.reserve();
+            is_committed = true;
+            move_rows(runner);
+        }
+        state_.deaths.locate(runner);
+        announce();
+        state_.deaths.bury(runner);
+    } catch (...) {
+        end(is_committed);
+        throw;
+    }
+    end(true);
+}
+
+void Batch::start(QueuedBuffers buffers) {
+    command_count_ = 0;
+    inserts_and_removes_ = 0;
+    skipped_commands_.store(0, std::memory_order_relaxed);
+    scratch_.ranges.clear();
+    for (std::uint32_t buffer = 0; buffer < buffers.size(); ++buffer) {
+        if (buffers[buffer].size >= not_found - command_count_) {
+            throw Error("a batch has four billion commands, which is its limit: put a sync between its systems");
+        }
+        const std::size_t end = command_count_ + buffers[buffer].size;
+        for (std::size_t first = scratch_.ranges.size() * items_per_task; first < end; first += items_per_task) {
+            scratch_.ranges.push_back({buffer, static_cast<std::uint32_t>(first - command_count_)});
+        }
+        command_count_ = end;
+    }
+    grow_to(scratch_.edits, command_count_);
+    grow_to(scratch_.chain_keys, command_count_);
+    scratch_.ordered.start(command_count_);
+    scratch_.noticed.start(command_count_);
+    state_.mover.moves.start(command_count_);
+    births_.start(buffers);
+}
+
+void Batch::scan(std::size_t task, QueuedBuffers buffers) {
+    CommandRange range = scratch_.ranges[task];
+    TaskLists<OrderedCommand>::Writer ordered(scratch_.ordered, task);
+    auto number = static_cast<std::uint32_t>(task * items_per_task);
+    const std::size_t end = std::min(command_count_, number + items_per_task);
+    for (std::uint32_t buffer = range.buffer; number < end; ++buffer) {
+        std::span<const Command> commands = buffers[buffer].buffer->commands();
+        commands = commands.subspan(buffer == range.buffer ? range.first : 0);
+        commands = commands.first(std::min(commands.size(), end - number));
+        for (const Command& command : commands) {
+            storage_.entities.prefetch(command.kind != CommandKind::spawn ? command.target : Entity{});
+        }
+        for (const Command& command : commands) {
+            if (command.kind == CommandKind::spawn) {
+                births_.add_spawn(buffer, command.target, number);
+            }
+            if (scan_command(command, number, range)) {
+                const bool is_plain = command.kind == CommandKind::despawn && !is_placeholder(command.target);
+                ordered.add({is_plain ? nullptr : &command, command.target, number, buffer});
+            }
+            ++number;
+        }
+    }
+    scratch_.ranges[task] = range;
+}
+
+/// Returns whether the serial stage must see the command.
+inline bool Batch::scan_command(const Command& command, std::uint32_t number, CommandRange& range) noexcept {
+    scratch_.edits[number].action = RowAction::none;
+    scratch_.chain_keys[number] = not_found;
+    const auto skip = [&range] {
+        ++range.skipped_commands;
+        return false;
+    };
+    const bool brings_placeholder = command.values != nullptr && holds_placeholder(*command.bundle, command.values);
+    switch (command.kind) {
+    case CommandKind::spawn: {
+        BundleInfo* const bundle = storage_.bundles.find(*command.bundle);
+        scratch_.edits[number] = {.action = RowAction::spawn, .entity = {}, .bundle = bundle, .values = command.values};
+        return bundle == nullptr || brings_placeholder;
+    }
+    case CommandKind::despawn:
+        return is_placeholder(command.target) || storage_.entities.is_alive(command.target) || skip();
+    case CommandKind::insert:
+    case CommandKind::remove: {
+        BundleInfo* const bundle = storage_.bundles.find(*command.bundle);
+        if (bundle == nullptr || brings_placeholder || is_placeholder(command.target)) {
+            return true;
+        }
+        if (!storage_.entities.is_alive(command.target)) {
+            return skip();
+        }
+        const bool inserts = command.kind == CommandKind::insert;
+        if (!inserts && holds_resource(storage_, command.target, *bundle)) {
+            return true;
+        }
+        scratch_.edits[number] = {.action = inserts ? RowAction::insert : RowAction::remove,
+                                  .place = storage_.entities.place_at(command.target.index),
+                                  .entity = command.target,
+                                  .bundle = bundle,
+                                  .values = command.values};
+        scratch_.chain_keys[number] = command.target.index;
+        ++range.inserts_and_removes;
+        return false;
+    }
+    case CommandKind::relate:
+    case CommandKind::unrelate:
+        // This spares the serial stage two cache misses. If the batch fails, an index only looks in vain.
+        storage_.touch_source(storage_.types.find(*command.bundle->types.front()), command.target);
+        return true;
+    default:
+        return true;
+    }
+}
+
+void Batch::move_rows(const LoopRunner& runner) {
+    storage_.skipped_commands += skipped_commands_.load(std::memory_order_relaxed);
+    state_.events.commit();
+    storage_.entities.claim(births_.count());
+    write_rows(runner);
+    state_.mover.finish(runner);
+    for (const SparseEdit& edit : scratch_.sparse_edits) {
+        edit.values != nullptr ? put_sparse(storage_, *edit.part, edit.entity, edit.values, edit.is_new)
+                               : erase_sparse(*edit.part->set, edit.entity);
+    }
+}
+
+void Batch::announce() {
+    state_.events.sort();
+    for (const EventLog::Entry& entry : state_.events.entries()) {
+        state_.deaths.announce_before(entry.command, state_.dispatcher);
+        state_.dispatcher.fire(entry.event);
+    }
+    state_.deaths.announce_before(not_found, state_.dispatcher);
+}
+
+void Batch::end(bool is_committed) noexcept {
+    if (is_committed) {
+        for (const auto& [table, edit] : scratch_.link_edits) {
+            table->commit(edit);
+        }
+    } else {
+        for (const auto& [table, edit] : std::views::reverse(scratch_.link_edits)) {
+            table->undo(edit);
+        }
+        for (const auto& [component, holder] : std::views::reverse(old_holders_)) {
+            storage_.resources.set_holder(component, holder);
+        }
+    }
+    state_.events.clear();
+    old_holders_.clear();
+    scratch_.link_edits.clear();
+    scratch_.sparse_edits.clear();
+    if (memory_policy_.should_free(command_count_)) {
+        scratch_ = {};
+        births_.free_memory();
+        state_.events.free_memory();
+        state_.mover.free_memory();
+    }
+}
+
+} // namespace shoal::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "storage/storage.hpp"
+
+#include <shoal/kernel/detail/iteration/row_mask.hpp>
+#include <shoal/kernel/detail/iteration/uses.hpp>
+
+namespace shoal::detail {
+
+/// Records a block's writes after a body's loop over it, so that the loop itself need not. It stamps the rows that a
+/// `T&` visited, renews the block's summary stamps, and advances the block's version for any spatial index.
+class RowMarker {
+public:
+    /// Comes after `match.update`, and is free if the world's structure is as it was.
+    void update(const Storage& storage, const Uses& uses, const Match& match) {
+        if (version_ != storage.structure_version()) {
+            rescan(storage, uses, match);
+        }
+    }
+
+    /// If not, nothing that the body writes has `changed` stamps or is watched.
+    [[nodiscard]] bool is_needed() const noexcept {
+        return touches_ || columns_per_archetype_ != 0 || !sparse_.empty();
+    }
+
+    /// `selection` is null if every row was visited.
+    void mark(const MatchedArchetype& matched, std::size_t block, const RowMask* selection, Stamp now) const noexcept;
+
+private:
+    struct StampColumn {
+        inline void mark(const Archetype& archetype, std::size_t block, const RowMask* selection,
+                         Stamp now) const noexcept;
+
+        std::size_t offset;
+        /// Null where an optional component is absent.
+        Stamp* summaries;
+        RowUse use;
+    };
+
+    void rescan(const Storage& storage, const Uses& uses, const Match& match);
+    /// Apart from `mark`, so that the usual single column saves no registers.
+    void mark_all(const MatchedArchetype& matched, std::size_t block, const RowMask* selection,
+                  Stamp now) const noexcept;
+    void mark_sparse(std::span<const Entity> entities, const RowMask* selection, Stamp now) const noexcept;
+
+    std::uint64_t version_ = 0;
+    bool touches_ = false;
+    const MatchedArchetype* first_matched_ = nullptr;
+    std::size_t columns_per_archetype_ = 0;
+    std::vector<StampColumn> columns_;
+    /// Those taken as `T&`. No reader looks at a sparse set's summaries.
+    std::vector<const SparseSet*> sparse_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+// A bundle is the list of types in one spawn, insert or remove. A world looks each bundle up once, and keeps its
+// archetype edges with it: for each archetype, the one that a row moves to when it gains or loses the bundle.
+
+#include <shoal/kernel/detail/storage/sparse_set.hpp>
+
+namespace shoal::detail {
+
+class Storage;
+
+enum class Edit : std::uint8_t { insert, remove };
+
+/// One type of a bundle.
+struct BundlePart {
+    const TypeInfo* type;
+    TypeId component;
+    /// Where its value lies among the bundle's packed values.
+    std::size_t offset;
+    /// Null unless the type is sparse.
+    SparseSet* set;
+};
+
+struct BundleInfo {
+    /// Null until `add_edge` has been called for this archetype. Threads may call it at once.
+    [[nodiscard]] Archetype* find_edge(Edit edit, const Archetype& source) const noexcept {
+        return edges[static_cast<std::size_t>(edit)].find(&source);
+    }
+    Archetype& follow_edge(Edit edit, const Archetype& source, Storage& storage) {
+        Archetype* const known = find_edge(edit, source);
+        return known != nullptr ? *known : add_edge(edit, source, storage);
+    }
+    Archetype& add_edge(Edit edit, const Archetype& source, Storage& storage);
+
+    /// In the bundle's order.
+    std::vector<BundlePart> parts;
+    /// Where a spawn of the bundle goes.
+    Archetype* home = nullptr;
+    /// One of its types has had a listener or a log of removals.
+    bool is_tracked = false;
+    bool has_sparse = false;
+    /// One of its types has a constructor or a destructor of its own.
+    bool has_managed = false;
+    /// By `Edit`.
+    std::array<AddressMap<Archetype*, nullptr>, 2> edges;
+};
+
+class BundleTable {
+public:
+    /// Null for a bundle that the world has not met. Threads may call it at once.
+    [[nodiscard]] BundleInfo* find(const Bundle& bundle) const noexcept { return by_address_.find(&bundle); }
+    BundleInfo& find_or_add(const Bundle& bundle, Storage& storage) {
+        BundleInfo* const known = find(bundle);
+        return known != nullptr ? *known : add(bundle, storage);
+    }
+    void set_tracked(TypeId component) noexcept;
+    /// For when archetypes are dropped.
+    void clear() noexcept;
+
+private:
+    BundleInfo& add(const Bundle& bundle, Storage& storage);
+
+    AddressMap<BundleInfo*, nullptr> by_address_;
+    std::vector<OwningPointer<BundleInfo>> bundles_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,79 @@
+#include "entity_allocator.hpp"
+#include "invariant.hpp"
+
+#include <shoal/kernel/error.hpp>
+
+#include <algorithm>
+
+namespace shoal::detail {
+
+void EntityAllocator::grow(std::size_t count) {
+    if (count > limits_.slots - slots_.size()) {
+        throw Error("the world is out of entity handles: it has " + std::to_string(limits_.slots) +
+                    " slots, and a slot is retired after " + std::to_string(limits_.last_generation) + " entities");
+    }
+    Buffer<Slot> grown;
+    grown.reserve(std::min<std::size_t>(limits_.slots, slots_.size() + std::max(count, slots_.size())));
+    extras_.resize(keeps_extras_ ? grown.capacity() : 0);
+    grown.resize(slots_.size());
+    std::ranges::copy(slots_, grown.begin());
+    slots_.swap(grown);
+    discard_pages(grown.data(), grown.size() * sizeof(Slot));
+}
+
+void EntityAllocator::grow_free_list(std::size_t count) {
+    free_.resize(std::max(2 * free_.size(), free_count_ + count));
+}
+
+void EntityAllocator::trim() {
+    free_count_ = 0;
+    for (auto index = static_cast<std::uint32_t>(slots_.size()); index-- > 0;) {
+        const std::uint32_t generation = slots_[index].generation();
+        if (!is_vacant(index) || generation == 0) {
+            continue;
+        }
+        // A worn slot stays: dropping it would leave every later slot as few generations as it has.
+        if (index + 1 == slots_.size() && generation <= limits_.last_generation / 2) {
+            first_generation_ = std::max(first_generation_, generation);
+            slots_.pop_back();
+        } else {
+            free_[free_count_++] = index;
+        }
+    }
+    free_.resize(free_count_);
+    free_.shrink_to_fit();
+    slots_.shrink_to_fit();
+    extras_.resize(keeps_extras_ ? slots_.capacity() : 0);
+    extras_.shrink_to_fit();
+}
+
+void EntityAllocator::validate() const {
+    std::size_t alive = 0;
+    std::size_t retired = 0;
+    for (std::uint32_t index = 0; index < slots_.size(); ++index) {
+        alive += is_vacant(index) ? 0 : 1;
+        retired += slots_[index].generation() == 0 ? 1 : 0;
+    }
+    check_invariant(alive == alive_count_, "the count of live entities is right");
+    check_invariant(alive + retired + free_count_ == slots_.size(), "each slot is alive, free or retired");
+    std::vector<bool> is_listed(slots_.size());
+    for (const std::uint32_t index : std::span(free_).first(free_count_)) {
+        check_invariant(index < slots_.size() && is_vacant(index) && !is_listed[index],
+                        "the free list holds only free slots, each once");
+        is_listed[index] = true;
+    }
+}
+
+void EntityAllocator::claim(std::size_t count) noexcept {
+    const std::size_t reused = std::min(count, free_count_);
+    slots_.resize(slots_.size() + count - reused);
+    free_count_ -= reused;
+    alive_count_ += count;
+}
+
+void EntityAllocator::keep_extras() {
+    extras_.resize(std::max(extras_.size(), slots_.capacity()));
+    keeps_extras_ = true;
+}
+
+} // namespace shoal::detail

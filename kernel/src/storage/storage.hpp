@@ -1,0 +1,263 @@
+#pragma once
+
+#include "archetype_table.hpp"
+#include "bundle_table.hpp"
+#include "cell_tables.hpp"
+#include "entity_allocator.hpp"
+#include "events/listeners.hpp"
+#include "relations/link_table.hpp"
+#include "resource_table.hpp"
+#include "system_records.hpp"
+#include "ticks/backlog.hpp"
+#include "ticks/change_clock.hpp"
+#include "ticks/removal_log.hpp"
+#include "types/by_type.hpp"
+#include "types/type_registry.hpp"
+
+#include <shoal/kernel/detail/storage/access.hpp>
+#include <shoal/kernel/detail/storage/sparse_set.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace shoal::detail {
+
+struct ChangeState;
+class EachCache;
+
+/// The untyped parts of a world, and the lookups that span them. `World` is the typed facade.
+class Storage : public std::enable_shared_from_this<Storage> {
+public:
+    class Freeze;
+    class SoleFreeze;
+
+    explicit Storage(std::uint64_t world_seed);
+    Storage(const Storage& other);
+    /// Empty, but with the types, listeners and warning handler of `program`.
+    Storage(std::uint64_t world_seed, const Storage& program);
+    Storage& operator=(const Storage&) = delete;
+    ~Storage();
+
+    [[nodiscard]] ComponentRef find(Entity entity, TypeId component) const noexcept {
+        const Location location = entities.find(entity);
+        if (!location) {
+            return {};
+        }
+        const Archetype& archetype = archetypes[location.archetype];
+        const std::uint32_t column = archetype.first_column(component);
+        return column != not_found ? ComponentRef{&archetype, column, location.row} : find_sparse(entity, component);
+    }
+    /// The entity must be alive.
+    [[nodiscard]] ComponentRef find_sparse(Entity entity, TypeId component) const noexcept {
+        const SparseSet* set = sparse_sets.find(component);
+        const std::uint32_t row = set != nullptr ? set->row_of(entity) : not_found;
+        return row != not_found ? ComponentRef{&set->values(), 0, row} : ComponentRef{};
+    }
+
+    /// As `find`, but throws if the entity is dead or lacks the component.
+    [[nodiscard]] ComponentRef require(Entity entity, TypeId component, const TypeInfo& type) const {
+        const ComponentRef found = find(entity, component);
+        if (!found) [[unlikely]] {
+            throw_missing(entity, type);
+        }
+        return found;
+    }
+    /// Throws if the entity is dead, saying that one can't `attempt` the `type` on it.
+    Location locate(Entity entity, const char* attempt, const TypeInfo* type = nullptr) const { // NOLINT(*-nodiscard)
+        const Location location = entities.find(entity);
+        if (!location) [[unlikely]] {
+            throw_dead(entity, attempt, type);
+        }
+        return location;
+    }
+
+    /// Null if there is no such resource.
+    [[nodiscard]] Entity resource_entity(TypeId component) const noexcept {
+        const Entity holder = resources.last_holder(component);
+        return entities.is_alive(holder) ? holder : Entity{};
+    }
+    [[nodiscard]] bool holds_resources(const Archetype& archetype) const noexcept {
+        return archetype.has(resource_marker);
+    }
+
+    /// Whether a sparse set or an archetype is there for it.
+    [[nodiscard]] bool has_as_component(TypeId type) const noexcept;
+
+    /// Adds the set if the world has none for this sparse type yet.
+    SparseSet& sparse_set(TypeId component);
+    /// Adds the table if the world has none for this relation yet.
+    LinkTable& link_table(TypeId relation);
+    /// Adds the log if the world has none for this type yet.
+    RemovalLog& removal_log(TypeId component);
+    /// As `LinkTable::relate`, and notes that both ends have links.
+    [[nodiscard]] LinkEdit link(LinkTable& table, Entity source, Entity target, void* payload,
+                                const DyingTest& is_dying = {}) {
+        entities.add_extra(source.index, links);
+        entities.add_extra(target.index, links);
+        return table.relate(source, target, payload, is_dying);
+    }
+    /// Comes before a type gets a listener or a log. From then on, the changes that involve it look for those.
+    void track(TypeId type);
+
+    /// Adds the type, and its entries in the tables that are indexed by type.
+    TypeId add_type(const TypeInfo& type);
+
+    [[nodiscard]] bool is_frozen() const noexcept { return freezes_.load(std::memory_order_relaxed) != 0; }
+    void freeze_for_good() noexcept { freezes_.fetch_add(1, std::memory_order_relaxed); }
+    /// For a caller that changes the world, and so has it to itself unless it is frozen. Plain stores spare it two
+    /// locked instructions.
+    void set_frozen_alone(bool is_frozen) noexcept { freezes_.store(is_frozen ? 1 : 0, std::memory_order_relaxed); }
+    /// Throws while user code is visiting rows.
+    void refuse_if_frozen(const char* operation) const {
+        if (is_frozen()) [[unlikely]] {
+            throw_frozen(operation);
+        }
+    }
+    /// Comes before anything that adds, removes or moves rows.
+    void begin_structural_change(const char* operation) {
+        refuse_if_frozen(operation);
+        note_structural_change();
+    }
+    void note_structural_change() noexcept { ++structure_version_; }
+    /// While this stays the same, so do all rows and their addresses.
+    [[nodiscard]] std::uint64_t structure_version() const noexcept { return structure_version_; }
+
+    /// While this and the structure's version stay the same, so do all values of a type that `add_type` has seen.
+    [[nodiscard]] std::uint64_t write_version(TypeId component) const noexcept {
+        return component < writes_.size() ? writes_[component].version : 0;
+    }
+    void note_write(TypeId component) noexcept {
+        if (component < writes_.size()) {
+            // Writers of disjoint rows may meet here. A lost increment is harmless: the value still moves on.
+            const std::atomic_ref<std::uint64_t> version(writes_[component].version);
+            version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        }
+    }
+
+    /// From now on, writes to a component and edits of a relation move the versions of the blocks that they reach.
+    /// It is refused, with false, while rows are being visited: their visitor would not know of it.
+    bool watch(TypeId type);
+    /// Says that the entity, which need not be alive, gains or loses a target. Threads may call it at once.
+    void touch_source(TypeId relation, Entity source) const noexcept {
+        if (const Location location = types.is_watched(relation) ? entities.find(source) : Location{}) {
+            archetypes[location.archetype].touch(location.row / block_rows);
+        }
+    }
+
+    /// While a system may write a type on any entity, such writes bear its stamp. `Stamp{}` ends that.
+    void set_writer(TypeId component, Stamp stamp) noexcept {
+        if (component < writes_.size()) {
+            writes_[component].writer = stamp;
+        }
+    }
+    /// Throws for a write through a world that a system has captured, which would race with the others.
+    void refuse_undeclared_write(TypeId component, const TypeInfo& type) const {
+        if (runs_systems && (component >= writes_.size() || writes_[component].writer == Stamp{})) [[unlikely]] {
+            throw_undeclared_write(type);
+        }
+    }
+    /// For a type that has stamps.
+    [[nodiscard]] Stamp stamp_for_write(TypeId component) const noexcept {
+        return writes_[component].writer != Stamp{} ? writes_[component].writer : clock.now();
+    }
+
+    void warn(const std::string& message) const;
+    [[noreturn]] void throw_missing(Entity entity, const TypeInfo& type) const;
+
+    TypeRegistry types;
+    EntityAllocator entities;
+    ArchetypeTable archetypes{entities.directory()};
+    BundleTable bundles;
+    CellTables cell_tables{archetypes};
+    ByType<SparseSet> sparse_sets;
+    ByType<LinkTable> relations;
+    ByType<RemovalLog> removal_logs;
+    ResourceTable resources;
+    Listeners listeners;
+    SystemRecords systems;
+    ChangeClock clock;
+    /// The last tick that `World::advance_tick` returned, and which entities were switched off at such ticks.
+    ChangeTick callers_tick{};
+    Absences absences;
+    std::uint64_t backlog_limit = default_backlog_limit;
+    /// Empty for the default, which writes to standard error.
+    std::function<void(std::string_view)> warning_handler;
+    /// The types whose late change detection has been warned of.
+    std::vector<TypeId> warned_types;
+    TypeId resource_marker = not_found;
+    TypeId off_marker = not_found;
+    TypeId child_of = not_found;
+    std::uint64_t seed = 0;
+    std::uint64_t skipped_commands = 0;
+    /// Numbers command buffers, so that a placeholder names the buffer it came from.
+    std::uint64_t buffers_opened = 0;
+    /// Counts the times that archetypes were dropped or renumbered.
+    std::uint64_t trims = 0;
+    /// The steps and batches of commands that have begun and not ended.
+    std::uint32_t unfinished_changes = 0;
+    /// Systems that did not take the world are running.
+    bool runs_systems = false;
+    /// Caches and working memory, which a copy of the world starts without.
+    std::unique_ptr<ChangeState> changes;
+    std::unique_ptr<EachCache> each_cache;
+
+private:
+    struct Writes {
+        std::uint64_t version = 0;
+        Stamp writer{};
+    };
+
+    void start_caches();
+    [[noreturn]] static void throw_dead(Entity entity, const char* attempt, const TypeInfo* type);
+    [[noreturn]] static void throw_undeclared_write(const TypeInfo& type);
+    [[noreturn]] static void throw_frozen(const char* operation);
+
+    std::vector<Writes> writes_;
+    std::uint64_t structure_version_ = 1;
+    mutable std::atomic<std::uint32_t> freezes_{0};
+};
+
+/// Refuses structural changes for as long as it lives.
+class Storage::Freeze {
+public:
+    explicit Freeze(const Storage& storage, bool needed = true) noexcept : storage_(needed ? &storage : nullptr) {
+        if (storage_ != nullptr) {
+            storage_->freezes_.fetch_add(1, std::memory_order_relaxed);
+        }
+    }
+    Freeze(const Freeze&) = delete;
+    Freeze& operator=(const Freeze&) = delete;
+    ~Freeze() {
+        if (storage_ != nullptr) {
+            storage_->freezes_.fetch_sub(1, std::memory_order_relaxed);
+        }
+    }
+
+private:
+    const Storage* storage_;
+};
+
+/// The same for a caller that changes the world, and has made sure that it is not frozen.
+class Storage::SoleFreeze {
+public:
+    explicit SoleFreeze(Storage& storage) noexcept : storage_(storage) { storage.set_frozen_alone(true); }
+    SoleFreeze(const SoleFreeze&) = delete;
+    SoleFreeze& operator=(const SoleFreeze&) = delete;
+    ~SoleFreeze() { storage_.set_frozen_alone(false); }
+
+private:
+    Storage& storage_;
+};
+
+/// For a world that is about to be destroyed: its remove and unrelate hooks. What they queue is dropped.
+void run_last_hooks(Storage& storage) noexcept;
+
+[[noreturn]] void throw_not_alive(Entity entity, const std::string& attempt);
+
+void trim(Storage& storage);
+[[nodiscard]] std::uint64_t hash(const Storage& storage);
+void validate(const Storage& storage);
+
+} // namespace shoal::detail
