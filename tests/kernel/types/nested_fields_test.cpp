@@ -12,11 +12,12 @@
 #include <set>
 
 namespace nested {
+
+SHOAL_FIELDS(glm::vec3, x, y, z);
+
 namespace {
 
 using namespace shoal;
-
-SHOAL_FIELDS(glm::vec3, x, y, z);
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): C arrays are among the members under test.
 struct Leg {
