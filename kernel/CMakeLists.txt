@@ -41,6 +41,7 @@ shoal_library(kernel
     snapshot/values.cpp
     storage/access.cpp
     storage/archetype.cpp
+    storage/archetype_edges.cpp
     storage/archetype_memory.cpp
     storage/archetype_stamps.cpp
     storage/archetype_table.cpp
@@ -95,3 +96,7 @@ target_include_directories(shoal_kernel SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_D
                            "$<TARGET_PROPERTY:mimalloc,INTERFACE_INCLUDE_DIRECTORIES>")
 set_source_files_properties(src/support/memory.cpp PROPERTIES COMPILE_DEFINITIONS
     "SHOAL_MIMALLOC_PATH=\"$<TARGET_SONAME_FILE:mimalloc>\";SHOAL_MIMALLOC_NAME=\"$<TARGET_SONAME_FILE_NAME:mimalloc>\"")
+
+# Pairing an entity's halves in a vector register makes each direct change wait longer.
+set_source_files_properties(src/changes/direct.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize
+                            SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)

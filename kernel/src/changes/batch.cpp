@@ -153,7 +153,7 @@ void Batch::move_rows(const LoopRunner& runner) {
 
 void Batch::announce() {
     state_.events.sort();
-    for (const EventLog::Entry& entry : state_.events.entries()) {
+    for (EventLog::Entry& entry : state_.events.entries()) {
         state_.deaths.announce_before(entry.command, state_.dispatcher);
         state_.dispatcher.fire(entry.event);
     }

@@ -67,18 +67,20 @@ void Batch::chain(std::size_t bucket, std::size_t bucket_count) {
 template <bool AddsEdges>
 std::uint32_t Batch::final_archetype(const RowMove& move) {
     const Archetype* archetype = move.from ? &storage_.archetypes[move.from.archetype] : nullptr;
-    const auto follow = [&](BundleInfo& bundle, Edit edit) {
-        archetype = AddsEdges ? &bundle.follow_edge(edit, *archetype, storage_) : bundle.find_edge(edit, *archetype);
+    const auto follow = [&](const Bundle* bundle, Edit edit) {
+        const ArchetypeEdge* edge = AddsEdges ? &storage_.edges.find_or_add(archetype->index(), edit, bundle, storage_)
+                                              : storage_.edges.find({archetype->index(), edit, bundle});
+        archetype = edge != nullptr ? edge->target : nullptr;
     };
     for (std::uint32_t number = move.id; number != not_found; number = scratch_.edits[number].next) {
         const RowEdit& edit = scratch_.edits[number];
         if (edit.action == RowAction::spawn) {
             archetype = edit.bundle->home;
         } else if (edit.action != RowAction::spawn_resource) {
-            follow(*edit.bundle, edit.action == RowAction::insert ? Edit::insert : Edit::remove);
+            follow(edit.bundle->bundle, edit.action == RowAction::insert ? Edit::insert : Edit::remove);
         } else if (AddsEdges) {
             archetype = edit.bundle->home;
-            follow(storage_.bundles.find_or_add(marker_bundle, storage_), Edit::insert);
+            follow(&marker_bundle, Edit::insert);
         }
         if (archetype == nullptr) {
             return unknown_archetype;

@@ -135,7 +135,7 @@ void Batch::edit_resource(const Command& command, std::uint32_t number) {
             old_holders_.emplace_back(component, holder);
         }
         holder = births_.add_resource(number);
-        storage_.resources.set_holder(component, holder);
+        storage_.set_resource_holder(component, holder);
     }
     start_edit(number, {.action = exists ? RowAction::insert : RowAction::spawn_resource,
                         .entity = holder,

@@ -1,5 +1,6 @@
 #include "change_scope.hpp"
 
+#include <shoal/kernel/detail/support/isa.hpp>
 #include <shoal/kernel/error.hpp>
 
 namespace shoal::detail {
@@ -40,13 +41,18 @@ void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& r
     }
 }
 
-[[gnu::noinline]] void announce_spawns(Storage& storage, const BundleInfo& bundle, std::size_t count) {
+[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void announce_spawns(Storage& storage, const BundleInfo& bundle,
+                                                            std::size_t count) {
     const ChangeScope scope(storage);
     const Archetype& home = *bundle.home;
     for (std::size_t row = home.size() - count; row < home.size(); ++row) {
         for (const BundlePart& part : bundle.parts) {
             if (storage.listeners.listens_to(part.component)) {
-                scope->dispatcher.fire({EventKind::add, part.component, home.entity(row), {}, nullptr, nullptr});
+                const Entity entity = home.entity(row);
+                const ComponentRef ref = part.set != nullptr ? storage.find_sparse(entity, part.component)
+                                                             : ComponentRef{&home, home.first_column(part.component),
+                                                                            static_cast<std::uint32_t>(row)};
+                scope->dispatcher.fire(EventKind::add, part.component, entity, ref);
             }
         }
     }

@@ -41,7 +41,7 @@ public:
 
     /// For a change in which nothing dies.
     void fire_events() const {
-        for (const EventLog::Entry& entry : state_.events.entries()) {
+        for (EventLog::Entry& entry : state_.events.entries()) {
             state_.dispatcher.fire(entry.event);
         }
         state_.events.clear();

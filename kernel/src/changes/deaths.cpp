@@ -1,6 +1,6 @@
 #include "deaths.hpp"
 
-#include <shoal/kernel/detail/iteration/read_ahead.hpp>
+#include <shoal/kernel/detail/support/isa.hpp>
 
 #include <ranges>
 
@@ -95,10 +95,10 @@ void Deaths::announce_children_first(Entity entity, Dispatcher& dispatcher) {
     }
 }
 
-void Deaths::announce(Entity entity, Dispatcher& dispatcher) {
+SHOAL_DETAIL_FLATTEN void Deaths::announce(Entity entity, Dispatcher& dispatcher) {
     for (const TypeId type : storage_.listeners.types()) {
         if (const ComponentRef ref = storage_.find(entity, type)) {
-            dispatcher.fire({EventKind::remove, type, entity, {}, nullptr, nullptr}, ref);
+            dispatcher.fire(EventKind::remove, type, entity, ref);
         }
         const LinkTable* table = storage_.relations.find(type);
         for (const LinkEnd end : table != nullptr ? std::span(both_ends) : std::span<const LinkEnd>()) {
@@ -139,22 +139,18 @@ void Deaths::leave_side_tables(Entity entity) noexcept {
     }
 }
 
+void Deaths::reserve(std::size_t count) {
+    for (const TypeId component : storage_.removal_logs.types()) {
+        storage_.removal_logs[component].reserve(storage_, count);
+    }
+    storage_.entities.reserve_deaths(count);
+}
+
 void Deaths::bury(const LoopRunner& runner, FunctionRef<void()> last_look) {
     if (list_.empty()) {
         return;
     }
-    for (const TypeId component : storage_.removal_logs.types()) {
-        storage_.removal_logs[component].reserve(storage_, list_.size());
-    }
-    storage_.entities.reserve_deaths(list_.size());
-    const Location first = mover_.moves[0].front().from;
-    if (list_.size() == 1 && !storage_.holds_resources(storage_.archetypes[first.archetype])) {
-        last_look();
-        leave_side_tables(list_.front().entity);
-        detail::bury(storage_, list_.front().entity, first);
-        clear();
-        return;
-    }
+    reserve(list_.size());
     const ResourceTable::Moving moving(storage_, mover_.count());
     mover_.reserve();
     last_look();

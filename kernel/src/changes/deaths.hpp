@@ -6,17 +6,6 @@
 
 namespace shoal::detail {
 
-/// Frees the handle and the row of an entity that has nothing else. It comes after `EntityTable::reserve_deaths`.
-[[gnu::always_inline]] inline void bury(Storage& storage, Entity entity, Location location) noexcept {
-    Archetype& archetype = storage.archetypes[location.archetype];
-    storage.note_structural_change();
-    storage.entities.destroy(entity);
-    if (!archetype.is_trivial()) [[unlikely]] {
-        destroy_cells({archetype, location.row});
-    }
-    close_gap(storage.entities, archetype, location.row);
-}
-
 /// The entities that die in one batch or direct call. They are listed first, and keep their rows and links until all
 /// events have fired. So a listener always finds its entity, and having listeners changes neither ids nor rows.
 /// The calls come in the order in which they are declared here.
@@ -59,6 +48,12 @@ public:
 
     void clear() noexcept;
 
+    // For a caller that ends one entity by itself, which takes no other along.
+    void announce(Entity entity, Dispatcher& dispatcher);
+    void reserve(std::size_t count);
+    /// Logs its removals, and drops its sparse values, links and observers.
+    void leave_side_tables(Entity entity) noexcept;
+
 private:
     /// A set of entity indices, with a bit for each.
     class IndexSet {
@@ -90,8 +85,6 @@ private:
 
     void add_dependants();
     void announce_children_first(Entity entity, Dispatcher& dispatcher);
-    void announce(Entity entity, Dispatcher& dispatcher);
-    void leave_side_tables(Entity entity) noexcept;
 
     Storage& storage_;
     RowMover& mover_;

@@ -1,7 +1,10 @@
-// The direct path, which changes one entity at once. Each call does all that can fail before it changes anything.
-// Listeners are called in place, and only what they queue becomes a batch.
+// The direct path, which changes one entity at once. Each call finds an archetype edge, and copies the trivial cells
+// along it. If the edge is plain, that is all. Otherwise the same copies are wrapped in the rest of the work: making
+// room, managed and sparse values, stamps and events. All that can fail comes before anything changes. Listeners are
+// called in place, and only what they queue becomes a batch.
 
 #include "change_scope.hpp"
+#include "edge_move.hpp"
 #include "edits.hpp"
 
 #include <shoal/kernel/detail/changes/direct.hpp>
@@ -10,176 +13,295 @@
 namespace shoal::detail {
 namespace {
 
-/// An insert or a remove of one bundle on one entity.
-template <Edit Kind>
-class DirectEdit {
-public:
-    DirectEdit(Storage& storage, Entity entity, Location location, BundleInfo& bundle)
-        : storage_(storage), entity_(entity), row_(location.row), bundle_(bundle),
-          source_(storage.archetypes[location.archetype]), target_(bundle.follow_edge(Kind, source_, storage)) {}
+/// Whether the edge is plain, and its target has room. An empty target may not be in storage order yet.
+bool is_ready(const ArchetypeEdge& edge, std::uint64_t layout_version) noexcept {
+    return usually(edge.plain_for == layout_version) && usually(edge.target->size() - 1 < edge.target->capacity() - 1);
+}
 
-    [[nodiscard]] bool moves_resource() const noexcept {
-        return storage_.holds_resources(source_) && &source_ != &target_;
+Entity copy_for_spawn(Storage& storage, const ArchetypeEdge& edge, const std::byte* values) noexcept {
+    const std::size_t row = edge.target->size();
+    const RowAddress arrival(*edge.target, row);
+    edge.target->set_size(row + 1);
+    const Entity entity = storage.entities.create(arrival.place);
+    arrival.handle = entity;
+    write_values(edge, arrival.cells, values);
+    if (row % rows_per_prefetch == 0) [[unlikely]] {
+        prefetch_rows(*edge.target, row + prefetch_lead);
     }
+    return entity;
+}
 
-    void reserve() const {
-        if (&source_ != &target_) {
-            storage_.note_structural_change(); // Even making room may move rows.
-            target_.reserve(1);
+template <Edit Kind>
+void copy_for_edit(Storage& storage, const ArchetypeEdge& edge, Entity entity, std::size_t row,
+                   const std::byte* values) noexcept {
+    Archetype& source = *edge.source;
+    const std::size_t new_row = edge.target->size();
+    const std::size_t last = source.size() - 1;
+    const RowAddress arrival(*edge.target, new_row);
+    const RowAddress gap(source, row);
+    const RowInBlock filler(source, last);
+    const Entity filling = source.entity(last);
+    edge.target->set_size(new_row + 1);
+    source.set_size(last);
+    gap.give_to(filling, storage.entities); // If the row is the last, that is the entity itself.
+    arrival.give_to(entity, storage.entities);
+    copy_kept_cells(edge, gap.cells, arrival.cells);
+    if constexpr (Kind == Edit::insert) {
+        write_values(edge, arrival.cells, values);
+    }
+    if (row != last) {
+        fill_gap(edge, filler, gap.cells);
+    }
+    if (arrival.cells.index % rows_per_prefetch == 0) [[unlikely]] {
+        prefetch_rows(*edge.target, edge.target->size() + prefetch_lead);
+        prefetch_rows(*edge.source, last - prefetch_lead);
+        prefetch_rows(*edge.source, row + prefetch_lead);
+    }
+}
+
+void copy_for_despawn(Storage& storage, const ArchetypeEdge& edge, Entity entity, std::size_t row) noexcept {
+    Archetype& source = *edge.source;
+    const std::size_t last = source.size() - 1;
+    const RowAddress gap(source, row);
+    const RowInBlock filler(source, last);
+    gap.give_to(source.entity(last), storage.entities);
+    source.set_size(last);
+    storage.entities.destroy(entity);
+    fill_gap<true>(edge, filler, gap.cells);
+}
+
+/// What `fill_gap` has left to do for the row that filled a gap.
+void finish_filling(const Archetype& source, std::size_t gap) noexcept {
+    if (gap == source.size()) {
+        return;
+    }
+    if (!source.is_trivial()) {
+        move_managed_cells({source, source.size()}, {source, gap});
+    }
+    if (source.has_stamps()) {
+        raise_summaries(source, {source, gap});
+    }
+    source.touch(gap / block_rows);
+}
+
+/// What `write_values` has left to do for one part of a bundle.
+void finish_part(Storage& storage, const ArchetypeEdge& edge, const BundlePart& part, Entity entity, std::size_t row,
+                 std::byte* values) noexcept {
+    const bool replaces = edge.source != nullptr && edge.source->has(part.component);
+    if (part.set != nullptr) {
+        put_sparse(storage, part, entity, values);
+    } else if (!part.type->is_trivial) {
+        const Row cells(*edge.target, row);
+        store_value(cells, cells.columns_of(part.component), *part.type, values + part.offset, replaces);
+    }
+    edge.target->mark(part.component, row, storage.clock.now(), !replaces);
+    storage.note_write(part.component);
+}
+
+[[gnu::noinline]] SHOAL_DETAIL_FLATTEN Entity spawn_in_full(Storage& storage, const Bundle& bundle, std::byte* values) {
+    const BundleInfo& info = reserve_spawns(storage, bundle, 1);
+    ArchetypeEdge& edge = storage.edges.find_or_add(no_archetype, Edit::insert, &bundle, storage);
+    edge.plan(storage);
+    const std::size_t row = edge.target->size();
+    storage.archetypes.expect_rows(*edge.target, 1);
+    const Entity entity = copy_for_spawn(storage, edge, values);
+    if (info.has_managed || info.has_sparse || edge.target->has_stamps()) {
+        const Storage::SoleFreeze freeze(storage);
+        for (const BundlePart& part : info.parts) {
+            finish_part(storage, edge, part, entity, row, values);
         }
-        for (const BundlePart& part : bundle_.parts) {
-            if (part.set != nullptr && (Kind == Edit::remove || !part.set->contains(entity_))) [[unlikely]] {
-                storage_.note_structural_change();
-                if (Kind == Edit::insert) {
-                    part.set->reserve(entity_.index, 1);
-                }
+    }
+    if (info.is_tracked) {
+        announce_spawns(storage, info, 1);
+    }
+    return entity;
+}
+
+/// Takes the memory for an edit, and lists its events.
+template <Edit Kind>
+void prepare_edit(Storage& storage, ArchetypeEdge& edge, Entity entity, EventLog& events) {
+    if (edge.source != edge.target) {
+        storage.note_structural_change(); // Even making room may move rows.
+        edge.target->reserve(1);
+    }
+    edge.plan(storage);
+    for (const BundlePart& part : edge.bundle->parts) {
+        if (part.set != nullptr && part.set->contains(entity) == (Kind == Edit::remove)) {
+            storage.note_structural_change();
+            Kind == Edit::insert ? part.set->reserve(entity.index, 1) : void();
+            if (edge.bundle->parts.size() == 1) { // For the next such call.
+                storage.edges.find_or_add(in_sparse_set, Kind, edge.key.bundle, storage).plan(storage);
             }
         }
-    }
-
-    /// Lists the events and removals that the edit will cause.
-    void plan_events(EventLog& events) const {
-        for (const BundlePart& part : bundle_.parts) {
-            events.add_edit(0, Kind, entity_, part, {.in_row = storage_.find(entity_, part.component)});
+        if (edge.bundle->is_tracked || edge.bundle->has_managed) {
+            events.add_edit(0, Kind, entity, part, {.in_row = storage.find(entity, part.component)});
         }
     }
+}
 
-    void carry_out(std::byte* values) const noexcept {
-        const Row row(target_, &source_ != &target_ ? move_row() : row_);
-        for (const BundlePart& part : bundle_.parts) {
-            if (part.set != nullptr) [[unlikely]] {
-                Kind == Edit::insert ? put_sparse(storage_, part, entity_, values) : erase_sparse(*part.set, entity_);
-                storage_.note_write(part.component);
-            } else if (Kind == Edit::insert) {
-                write(row, part, values);
-            }
-        }
-    }
-
-private:
-    /// Returns the row at the target's end, in which the components that it gains are still raw.
-    [[nodiscard]] std::size_t move_row() const noexcept {
-        const std::size_t arrival = target_.size();
-        move_cells({source_, row_}, {target_, arrival});
-        settle_in(storage_.entities, entity_, target_, arrival);
-        storage_.archetypes.append_rows(target_, 1);
-        close_gap(storage_.entities, source_, row_);
-        return arrival;
-    }
-
-    void write(const Row& row, const BundlePart& part, std::byte* values) const noexcept {
-        const bool replaces = source_.has(part.component);
-        store_value(row, row.columns_of(part.component), *part.type, values + part.offset, replaces);
-        if (target_.has_stamps()) [[unlikely]] {
-            target_.mark(part.component, row.index(), storage_.clock.now(), !replaces);
-        }
-        if (replaces) [[unlikely]] {
-            target_.touch(row.index() / block_rows);
-            storage_.note_write(part.component);
-        }
-    }
-
-    Storage& storage_;
-    Entity entity_;
-    std::size_t row_;
-    const BundleInfo& bundle_;
-    Archetype& source_;
-    Archetype& target_;
-};
-
-/// For a bundle whose types are tracked, or an entity that holds a resource.
 template <Edit Kind>
-[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void edit_and_announce(Storage& storage, Entity entity, Location location,
-                                                              BundleInfo& bundle, std::byte* values) {
-    if (Kind == Edit::remove && holds_resource(storage, entity, bundle)) {
+void carry_out_edit(Storage& storage, const ArchetypeEdge& edge, Entity entity, std::size_t row,
+                    std::byte* values) noexcept {
+    Archetype& target = *edge.target;
+    const std::size_t new_row = edge.source != &target ? target.size() : row;
+    if (edge.source != &target) {
+        storage.archetypes.expect_rows(target, 1);
+        copy_for_edit<Kind>(storage, edge, entity, row, values);
+        if (!edge.source->is_trivial()) {
+            move_managed_cells({*edge.source, row}, {target, new_row});
+        }
+        if (target.has_stamps()) {
+            raise_summaries(*edge.source, {target, new_row});
+        }
+        finish_filling(*edge.source, row);
+    } else if (Kind == Edit::insert) {
+        write_values(edge, {target, row}, values);
+        target.touch(row / block_rows);
+    }
+    for (const BundlePart& part : edge.bundle->parts) {
+        if constexpr (Kind == Edit::insert) {
+            finish_part(storage, edge, part, entity, new_row, values);
+        } else if (part.set != nullptr) {
+            erase_sparse(*part.set, entity);
+        }
+    }
+}
+
+template <Edit Kind>
+[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void edit_in_full(Storage& storage, Entity entity, const Bundle& bundle,
+                                                         std::byte* values) {
+    const char* const operation = Kind == Edit::insert ? "insert" : "remove";
+    storage.refuse_if_frozen(operation);
+    const Location location = storage.locate(entity, operation, bundle.types.front());
+    ArchetypeEdge& edge = storage.edges.find_or_add(location.archetype, Kind, &bundle, storage);
+    const bool is_resource = storage.holds_resources(*edge.source);
+    if (Kind == Edit::remove && is_resource && holds_resource(storage, entity, *edge.bundle)) {
         despawn(storage, entity);
         return;
     }
-    const DirectEdit<Kind> edit(storage, entity, location, bundle);
     const ChangeScope scope(storage);
     {
-        const ResourceTable::Moving moving(storage, edit.moves_resource());
-        edit.reserve();
-        edit.plan_events(scope->events);
+        const ResourceTable::Moving moving(storage, is_resource && edge.source != edge.target);
+        prepare_edit<Kind>(storage, edge, entity, scope->events);
         scope->events.commit();
-        edit.carry_out(values);
+        carry_out_edit<Kind>(storage, edge, entity, location.row, values);
     }
     scope.fire_events();
     scope.finish();
 }
 
 template <Edit Kind>
-void edit(Storage& storage, Entity entity, const Bundle& bundle, std::byte* values) {
-    const char* const operation = Kind == Edit::insert ? "insert" : "remove";
-    storage.refuse_if_frozen(operation);
-    const Location location = storage.locate(entity, operation, bundle.types.front());
-    BundleInfo& info = storage.bundles.find_or_add(bundle, storage);
-    if (info.is_tracked || storage.holds_resources(storage.archetypes[location.archetype])) [[unlikely]] {
-        edit_and_announce<Kind>(storage, entity, location, info, values);
+[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void edit_row(Storage& storage, Entity entity, const Bundle& bundle,
+                                                     std::byte* values) {
+    const Location location = storage.entities.find(entity);
+    const ArchetypeEdge* edge =
+        location && !storage.is_frozen() ? storage.edges.find_again(location.archetype, Kind, &bundle) : nullptr;
+    if (edge == nullptr || !is_ready(*edge, edge->source->memory_version() + edge->target->memory_version()))
+        [[unlikely]] {
+        edit_in_full<Kind>(storage, entity, bundle, values);
         return;
     }
-    const DirectEdit<Kind> edit(storage, entity, location, info);
-    const Storage::SoleFreeze freeze(storage);
-    edit.reserve();
-    edit.carry_out(values);
+    storage.note_structural_change();
+    copy_for_edit<Kind>(storage, *edge, entity, location.row, values);
 }
 
-/// For an entity whose death may concern more than its row.
-[[gnu::noinline]] void despawn_and_announce(Storage& storage, Entity entity) {
+/// Null unless the bundle is one sparse type, and its edge is plain.
+template <Edit Kind>
+const ArchetypeEdge* plain_sparse_edge(Storage& storage, Entity entity, const Bundle& bundle) noexcept {
+    const ArchetypeEdge* edge = storage.is_frozen() ? nullptr : storage.edges.find_again(in_sparse_set, Kind, &bundle);
+    const bool is_plain = usually(edge != nullptr) &&
+                          usually(edge->plain_for == edge->set->values().memory_version()) &&
+                          usually(storage.entities.is_alive(entity));
+    return is_plain ? edge : nullptr;
+}
+
+[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void insert_sparse(Storage& storage, Entity entity, const Bundle& bundle,
+                                                          std::byte* value) {
+    const ArchetypeEdge* edge = plain_sparse_edge<Edit::insert>(storage, entity, bundle);
+    if (edge == nullptr || !edge->set->has_room_for(entity)) [[unlikely]] {
+        edit_in_full<Edit::insert>(storage, entity, bundle, value);
+        return;
+    }
+    const RowInBlock cells(edge->set->values(), edge->set->values().size());
+    edge->set->append(entity);
+    storage.note_structural_change();
+    storage.entities.add_extra(entity.index, sparse_values);
+    write_values(*edge, cells, value);
+}
+
+[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void remove_sparse(Storage& storage, Entity entity, const Bundle& bundle) {
+    const ArchetypeEdge* edge = plain_sparse_edge<Edit::remove>(storage, entity, bundle);
+    if (edge == nullptr) [[unlikely]] {
+        edit_in_full<Edit::remove>(storage, entity, bundle, nullptr);
+    } else if (SparseSet& set = *edge->set; set.contains(entity)) {
+        const RowInBlock gap(set.values(), set.row_of(entity));
+        const RowInBlock filler(set.values(), set.values().size() - 1);
+        set.erase(entity);
+        storage.note_structural_change();
+        fill_gap(*edge, filler, gap);
+    }
+}
+
+[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void despawn_in_full(Storage& storage, Entity entity) {
+    storage.refuse_if_frozen("despawn");
+    const Location location = storage.locate(entity, "despawn");
+    ArchetypeEdge& edge = storage.edges.find_or_add(location.archetype, Edit::remove, nullptr, storage);
     const ChangeScope scope(storage);
-    scope->deaths.add_with_dependants(entity, 0);
-    scope.end_deaths();
+    Deaths& deaths = scope->deaths;
+    if ((storage.entities.extras_of(entity) & links) != 0 || storage.holds_resources(*edge.source)) {
+        deaths.add_with_dependants(entity, 0);
+        scope.end_deaths();
+    } else {
+        edge.plan(storage);
+        deaths.reserve(1);
+        deaths.announce(entity, scope->dispatcher);
+        deaths.leave_side_tables(entity);
+        storage.note_structural_change();
+        storage.entities.vacate(entity);
+        if (!edge.source->is_trivial()) {
+            destroy_cells({*edge.source, location.row}); // They may read the world, so no other row has moved yet.
+        }
+        copy_for_despawn(storage, edge, entity, location.row);
+        finish_filling(*edge.source, location.row);
+    }
     scope.finish();
 }
 
 } // namespace
 
 SHOAL_DETAIL_FLATTEN Entity spawn(Storage& storage, const Bundle& bundle, std::byte* values) {
-    const BundleInfo& info = reserve_spawns(storage, bundle, 1);
-    Archetype& home = *info.home;
-    const Row row(home, home.size());
-    const Entity entity = storage.entities.create(home.place_of(row.index()));
-    home.entity(row.index()) = entity;
-    storage.archetypes.append_rows(home, 1);
-    {
-        const Storage::SoleFreeze freeze(storage);
-        for (const BundlePart& part : info.parts) {
-            if (part.set != nullptr) [[unlikely]] {
-                put_sparse(storage, part, entity, values);
-            } else {
-                store_value(row, row.columns_of(part.component), *part.type, values + part.offset, false);
-            }
-        }
-    }
-    if (home.has_stamps()) [[unlikely]] {
-        home.mark_born(row.index(), 1, storage.clock.now());
-    }
-    if (info.is_tracked) [[unlikely]] {
-        announce_spawns(storage, info, 1);
-    }
-    return entity;
-}
-
-SHOAL_DETAIL_FLATTEN void insert(Storage& storage, Entity entity, const Bundle& bundle, std::byte* values) {
-    edit<Edit::insert>(storage, entity, bundle, values);
-}
-
-SHOAL_DETAIL_FLATTEN void remove(Storage& storage, Entity entity, const Bundle& bundle) {
-    edit<Edit::remove>(storage, entity, bundle, nullptr);
-}
-
-void despawn(Storage& storage, Entity entity) {
-    storage.refuse_if_frozen("despawn");
-    const Location location = storage.locate(entity, "despawn");
-    Archetype& archetype = storage.archetypes[location.archetype];
-    if (archetype.is_tracked() || storage.entities.extras_of(entity) != 0 || storage.holds_resources(archetype))
+    const ArchetypeEdge* edge =
+        storage.is_frozen() ? nullptr : storage.edges.find_again(no_archetype, Edit::insert, &bundle);
+    if (edge == nullptr || !is_ready(*edge, edge->target->memory_version()) || !storage.entities.has_room())
         [[unlikely]] {
-        despawn_and_announce(storage, entity);
+        return spawn_in_full(storage, bundle, values);
+    }
+    storage.note_structural_change();
+    return copy_for_spawn(storage, *edge, values);
+}
+
+void insert(Storage& storage, Entity entity, const Bundle& bundle, std::byte* values) {
+    bundle.has_sparse ? insert_sparse(storage, entity, bundle, values)
+                      : edit_row<Edit::insert>(storage, entity, bundle, values);
+}
+
+void remove(Storage& storage, Entity entity, const Bundle& bundle) {
+    bundle.has_sparse ? remove_sparse(storage, entity, bundle)
+                      : edit_row<Edit::remove>(storage, entity, bundle, nullptr);
+}
+
+SHOAL_DETAIL_FLATTEN void despawn(Storage& storage, Entity entity) {
+    const Location location = storage.entities.find(entity);
+    const ArchetypeEdge* edge = location && !storage.is_frozen()
+                                    ? storage.edges.find_again(location.archetype, Edit::remove, nullptr)
+                                    : nullptr;
+    if (edge == nullptr || edge->plain_for != edge->source->memory_version() ||
+        storage.entities.extras_of(entity) != 0 || !storage.entities.has_room_for_death()) [[unlikely]] {
+        despawn_in_full(storage, entity);
         return;
     }
-    storage.entities.reserve_deaths(1);
-    const Storage::SoleFreeze freeze(storage);
-    bury(storage, entity, location);
+    storage.note_structural_change();
+    copy_for_despawn(storage, *edge, entity, location.row);
 }
 
 void clear(Storage& storage) {

@@ -16,27 +16,6 @@ inline void settle_in(EntityAllocator& entities, Entity entity, const Archetype&
     entities.move(entity, place);
 }
 
-/// Moves the trivial cells and the handle of the row `filler` into the raw row `gap`.
-[[gnu::always_inline]] inline void fill_gap(EntityAllocator& entities, const Archetype& archetype, std::size_t filler,
-                                            std::size_t gap) noexcept {
-    settle_in(entities, archetype.entity(filler), archetype, gap);
-    archetype.touch(gap / block_rows);
-    move_trivial_cells({archetype, filler}, {archetype, gap});
-}
-
-/// Gets rid of one raw row, by moving the archetype's last row into it.
-[[gnu::always_inline]] inline void close_gap(EntityAllocator& entities, Archetype& archetype,
-                                             std::size_t gap) noexcept {
-    const std::size_t last = archetype.size() - 1;
-    archetype.set_size(last);
-    if (gap != last) {
-        fill_gap(entities, archetype, last, gap);
-        if (!archetype.is_trivial()) [[unlikely]] {
-            move_managed_cells({archetype, last}, {archetype, gap});
-        }
-    }
-}
-
 /// Adds or replaces the entity's sparse value, for which there must be room. With `is_new`, even a replacement counts
 /// as added.
 [[gnu::always_inline]] inline void put_sparse(Storage& storage, const BundlePart& part, Entity entity,
@@ -71,11 +50,12 @@ inline void append_sparse(Storage& storage, SparseSet& set, Entity entity) noexc
         destroy_cells({values, row});
     }
     const std::size_t last = values.size() - 1;
-    set.forget(entity);
-    values.set_size(last);
+    set.erase(entity);
     if (row != last) {
-        set.place(values.entity(last), row);
-        move_cells({values, last}, {values, row});
+        move_trivial_cells({values, last}, {values, row});
+        if (!values.is_trivial()) [[unlikely]] {
+            move_managed_cells({values, last}, {values, row});
+        }
     }
 }
 

@@ -11,6 +11,9 @@
 
 namespace shoal::detail {
 
+/// Whether any `Entity` in the value is one that a queued spawn returned.
+[[nodiscard]] bool holds_placeholder(const TypeInfo& type, const void* value) noexcept;
+
 /// Whether any of a bundle's packed values holds a placeholder.
 [[nodiscard]] inline bool holds_placeholder(const Bundle& bundle, const std::byte* values) noexcept {
     for (std::size_t i = 0; bundle.has_entity_fields && i < bundle.types.size(); ++i) {

@@ -88,7 +88,10 @@ void RowMover::choose_fillers() {
 void RowMover::finish(const LoopRunner& runner) {
     const auto fill_trivial = [this](const RowMove& move) {
         if (move.filler != not_found) {
-            fill_gap(storage_.entities, storage_.archetypes[move.from.archetype], move.filler, move.from.row);
+            const Archetype& archetype = storage_.archetypes[move.from.archetype];
+            settle_in(storage_.entities, archetype.entity(move.filler), archetype, move.from.row);
+            archetype.touch(move.from.row / block_rows);
+            move_trivial_cells({archetype, move.filler}, {archetype, move.from.row});
         }
     };
     const auto fill_managed = [this](const RowMove& move) {

@@ -22,21 +22,11 @@ void Dispatcher::open_buffer(CommandBuffer& buffer) noexcept {
     first_error_ = first_error_ ? first_error_ : std::current_exception();
 }
 
-void Dispatcher::fire(const Occurrence& event, ComponentRef ref) {
-    Occurrence with_value = event;
-    if (event.value == nullptr) {
-        const TypeInfo& type = storage_.types[event.type];
-        ref = ref ? ref : storage_.require(event.entity, event.type, type);
-        if (type.fields.empty() && !type.is_tag) {
-            with_value.value = ref.archetype->cell(ref.archetype->columns()[ref.column], ref.row);
-        } else {
-            whole_value_.clear();
-            std::byte* const whole = whole_value_.allocate(type.size, type.alignment);
-            take_value(ref, type, whole);
-            with_value.value = whole;
-        }
-    }
-    notify(with_value);
+[[gnu::noinline]] const void* Dispatcher::assemble(ComponentRef ref, const TypeInfo& type) {
+    whole_value_.clear();
+    std::byte* const whole = whole_value_.allocate(type.size, type.alignment);
+    take_value(ref, type, whole);
+    return whole;
 }
 
 QueuedBuffer Dispatcher::take_commands() noexcept {

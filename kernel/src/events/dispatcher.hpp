@@ -35,8 +35,18 @@ public:
     void notify(const Occurrence& event) noexcept {
         storage_.listeners.for_each(event, calls_observers_, [&](const Listener& listener) { call(listener, event); });
     }
-    /// With a null `value`, the event gets the one in the entity's row. The caller may have found that already.
-    void fire(const Occurrence& event, ComponentRef ref = {});
+    /// With a null `value`, the event gets the one in the entity's row.
+    void fire(Occurrence& event) {
+        if (event.value == nullptr) {
+            event.value = value_at(storage_.require(event.entity, event.type, storage_.types[event.type]),
+                                   storage_.types[event.type]);
+        }
+        notify(event);
+    }
+    /// For the value in the entity's row.
+    void fire(EventKind kind, TypeId component, Entity entity, ComponentRef ref) {
+        notify({kind, component, entity, {}, value_at(ref, storage_.types[component]), nullptr});
+    }
 
     [[nodiscard]] bool has_commands() const noexcept { return !block_.commands->commands().empty(); }
     /// Whether a listener has queued a command or thrown since the last `reset`.
@@ -57,6 +67,12 @@ private:
             world_.storage_ = World::borrow(storage_).storage_; // The listener moved from `event.world`.
         }
     }
+    [[nodiscard]] const void* value_at(ComponentRef ref, const TypeInfo& type) {
+        const bool is_whole = type.fields.empty() && !type.is_tag;
+        return is_whole ? ref.archetype->cell(ref.archetype->columns()[ref.column], ref.row) : assemble(ref, type);
+    }
+    /// A split value or a tag lies nowhere as a whole, so it is put together, to last until the next is.
+    [[nodiscard]] const void* assemble(ComponentRef ref, const TypeInfo& type);
     void note_error() noexcept;
     void open_buffer(CommandBuffer& buffer) noexcept;
 
@@ -67,7 +83,6 @@ private:
     World world_;
     BlockState block_;
     Commands commands_;
-    /// Where a split value is put together for its event.
     ValueArena whole_value_;
     std::array<CommandBuffer, 2> buffers_;
 };

@@ -28,7 +28,11 @@ public:
 
     explicit EventLog(Storage& storage) noexcept : storage_(storage) {}
 
-    void add(std::uint32_t command, const Occurrence& event) { entries_.push_back({event, command}); }
+    void add(std::uint32_t command, const Occurrence& event) {
+        Entry& entry = entries_.emplace_back();
+        entry.event = event;
+        entry.command = command;
+    }
     void add_edit(std::uint32_t command, Edit edit, Entity entity, const BundlePart& part, const Values& values) {
         const bool has_listeners = storage_.listeners.listens_to(part.component);
         const void* old = values.superseded;
@@ -68,7 +72,7 @@ public:
         const auto second_run = std::ranges::is_sorted_until(entries_, {}, &Entry::command);
         std::ranges::inplace_merge(entries_, second_run, {}, &Entry::command);
     }
-    [[nodiscard]] std::span<const Entry> entries() const noexcept { return {entries_.data(), entries_.size()}; }
+    [[nodiscard]] std::span<Entry> entries() noexcept { return {entries_.data(), entries_.size()}; }
 
     /// Destroys the rescued values.
     void clear() noexcept {

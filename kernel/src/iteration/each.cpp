@@ -1,6 +1,7 @@
 #include "each_cache.hpp"
 #include "ticks/detection.hpp"
 
+#include <shoal/kernel/detail/support/isa.hpp>
 #include <shoal/kernel/world.hpp>
 
 namespace shoal::detail {
@@ -12,7 +13,9 @@ const LoopRunner serial;
 constexpr std::size_t most_kept_blocks = 1024;
 constexpr std::size_t most_kept_commands = 4096;
 
-void set_up(World& world, EachCache::Entry& entry, ErasedBody& body) {
+bool is_alone(const Storage& storage, const EachCall& call) noexcept { return call.writes && !storage.is_frozen(); }
+
+[[gnu::noinline]] void set_up(World& world, EachCache::Entry& entry, ErasedBody& body) {
     Routine& routine = entry.routine.emplace(body);
     check_parameters(routine.uses(), {});
     routine.attach(world, serial, {}, routine.uses().keeps_state ? &entry.record : nullptr);
@@ -37,7 +40,7 @@ void check_call(Storage& storage, const Routine& routine, const EachCall& call) 
     }
 }
 
-void apply_queued(Storage& storage, EachCache::Entry& entry, Routine& routine) {
+[[gnu::noinline]] void apply_queued(Storage& storage, EachCache::Entry& entry, Routine& routine) {
     entry.buffers.clear();
     routine.collect_commands(entry.buffers);
     apply_commands(storage, entry.buffers, serial);
@@ -60,13 +63,19 @@ void run(World& world, EachCache::Entry& entry, ErasedBody& body, const EachCall
     entry.record.last_tick = call.since;
     routine.rebind(world, body);
     try {
-        with_staged_published(storage, [&] {
-            const Storage::Freeze freeze(storage);
+        const auto visit_rows = [&] {
             routine.prepare();
             routine.begin(storage.clock.now_tick());
             routine.run_serially();
             routine.end();
-        });
+        };
+        if (is_alone(storage, call)) {
+            const Storage::SoleFreeze freeze(storage);
+            visit_rows();
+        } else {
+            const Storage::Freeze freeze(storage);
+            with_staged_published(storage, visit_rows);
+        }
         if (routine.uses().takes_commands) {
             apply_queued(storage, entry, routine);
         }
@@ -87,20 +96,21 @@ void run(World& world, EachCache::Entry& entry, ErasedBody& body, const EachCall
 
 } // namespace
 
-void run_each(World& world, ErasedBody& body, const EachCall& call) {
+SHOAL_DETAIL_FLATTEN void run_each(World& world, ErasedBody& body, const EachCall& call) {
     if (call.key == nullptr) [[unlikely]] {
         run_uncached(world, body, call);
         return;
     }
     const EachCache::Loan loan(
-        *storage_of(world).each_cache, call.key, [](const EachCache::Entry& /*entry*/) { return true; },
+        *storage_of(world).each_cache, call.key, is_alone(storage_of(world), call),
+        [](const EachCache::Entry& /*entry*/) { return true; },
         [&](EachCache::Entry& entry) { set_up(world, entry, body); });
     run(world, *loan, body, call);
 }
 
 std::size_t count(const Storage& storage, std::span<const TypeInfo* const> required) {
     const EachCache::Loan loan(
-        *storage.each_cache, required.empty() ? nullptr : required.back(),
+        *storage.each_cache, required.empty() ? nullptr : required.back(), false,
         [&](const EachCache::Entry& entry) { return std::ranges::equal(entry.filter.required, required); },
         [&](EachCache::Entry& entry) {
             entry.filter.required.assign(required.begin(), required.end());

@@ -15,6 +15,15 @@ namespace shoal::detail {
 class EachCache {
 public:
     struct Entry {
+        [[nodiscard]] bool try_borrow(bool is_alone) noexcept {
+            if (!is_alone) {
+                return !is_borrowed.exchange(true, std::memory_order_acquire);
+            }
+            const bool was_free = !is_borrowed.load(std::memory_order_relaxed);
+            is_borrowed.store(true, std::memory_order_relaxed);
+            return was_free;
+        }
+
         const void* key = nullptr;
         Entry* next = nullptr;
         std::atomic<bool> is_borrowed = true;
@@ -35,14 +44,14 @@ public:
     /// Gives its entry back when it ends.
     class Loan {
     public:
-        /// Takes a free entry of this key that `fits`, or else one that `set_up` has filled.
+        /// Takes a free entry of this key that `fits`, or else one that `set_up` has filled. With `is_alone`, no
+        /// other thread is using the world, which saves a locked instruction.
         template <std::predicate<const Entry&> Fits, std::invocable<Entry&> SetUp>
-        Loan(EachCache& cache, const void* key, const Fits& fits, const SetUp& set_up) {
+        Loan(EachCache& cache, const void* key, bool is_alone, const Fits& fits, const SetUp& set_up) {
             std::atomic<Entry*>& list =
                 cache.lists_[(std::bit_cast<std::uintptr_t>(key) * 0x9E37'79B9'7F4A'7C15ULL) >> 58U];
             for (entry_ = list.load(std::memory_order_acquire); entry_ != nullptr; entry_ = entry_->next) {
-                if (entry_->key == key && fits(*entry_) &&
-                    !entry_->is_borrowed.exchange(true, std::memory_order_acquire)) [[likely]] {
+                if (entry_->key == key && fits(*entry_) && entry_->try_borrow(is_alone)) [[likely]] {
                     return;
                 }
             }

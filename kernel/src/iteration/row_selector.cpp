@@ -39,7 +39,8 @@ void RowSelector::update(const Storage& storage, const RowFilter& filter, const 
     }
     is_needed_ = filter.selects_rows();
     if (!is_needed_ || filter.walks_sparse_set) {
-        skips_off_in_ = is_needed_ && has_switched_off(storage) ? &storage : nullptr;
+        is_needed_ = is_needed_ && has_switched_off(storage);
+        skips_off_in_ = is_needed_ ? &storage : nullptr;
         version_ = storage.structure_version();
         return;
     }

@@ -123,8 +123,7 @@ private:
             set.note_rows(storage_.entities);
         }
         if (in_.flag()) {
-            storage_.resources.reserve(type);
-            storage_.resources.set_holder(type, read_living());
+            storage_.set_resource_holder(type, read_living());
         }
         if (in_.flag()) {
             read_links(number);

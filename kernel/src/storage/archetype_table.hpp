@@ -36,11 +36,15 @@ public:
 
     /// Takes in `count` rows that were constructed past the archetype's end.
     void append_rows(Archetype& archetype, std::size_t count) noexcept {
+        expect_rows(archetype, count);
+        archetype.set_size(archetype.size() + count);
+    }
+    /// The same for a caller that sets the size itself, afterwards.
+    void expect_rows(Archetype& archetype, std::size_t count) noexcept {
         if (archetype.size() == 0 && count != 0) [[unlikely]] {
             enter_storage_order(archetype);
         }
         archetype.touch_rows(archetype.size(), count);
-        archetype.set_size(archetype.size() + count);
     }
 
     /// `components` is sorted, and has no sparse type.

@@ -1,25 +1,12 @@
 #include "storage.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 namespace shoal::detail {
 
-[[gnu::noinline]] Archetype& BundleInfo::add_edge(Edit edit, const Archetype& source, Storage& storage) {
-    std::vector<TypeId> components;
-    components.reserve(source.components().size() + parts.size());
-    if (edit == Edit::insert) {
-        std::ranges::set_union(source.components(), home->components(), std::back_inserter(components));
-    } else {
-        std::ranges::set_difference(source.components(), home->components(), std::back_inserter(components));
-    }
-    Archetype& target = storage.archetypes.find_or_add(components, storage.types);
-    edges[static_cast<std::size_t>(edit)].insert(&source, &target);
-    return target;
-}
-
 [[gnu::noinline]] BundleInfo& BundleTable::add(const Bundle& bundle, Storage& storage) {
     auto info = make_owned<BundleInfo>();
+    info->bundle = &bundle;
     info->has_sparse = bundle.has_sparse;
     info->has_managed = !bundle.is_trivial;
     std::vector<TypeId> in_rows;

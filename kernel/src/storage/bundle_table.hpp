@@ -1,15 +1,12 @@
 #pragma once
 
-// A bundle is the list of types in one spawn, insert or remove. A world looks each bundle up once, and keeps its
-// archetype edges with it: for each archetype, the one that a row moves to when it gains or loses the bundle.
+// A bundle is the list of types in one spawn, insert or remove. A world looks its types up once, and keeps the result.
 
 #include <shoal/kernel/detail/storage/sparse_set.hpp>
 
 namespace shoal::detail {
 
 class Storage;
-
-enum class Edit : std::uint8_t { insert, remove };
 
 /// One type of a bundle.
 struct BundlePart {
@@ -22,16 +19,7 @@ struct BundlePart {
 };
 
 struct BundleInfo {
-    /// Null until `add_edge` has been called for this archetype. Threads may call it at once.
-    [[nodiscard]] Archetype* find_edge(Edit edit, const Archetype& source) const noexcept {
-        return edges[static_cast<std::size_t>(edit)].find(&source);
-    }
-    Archetype& follow_edge(Edit edit, const Archetype& source, Storage& storage) {
-        Archetype* const known = find_edge(edit, source);
-        return known != nullptr ? *known : add_edge(edit, source, storage);
-    }
-    Archetype& add_edge(Edit edit, const Archetype& source, Storage& storage);
-
+    const Bundle* bundle = nullptr;
     /// In the bundle's order.
     std::vector<BundlePart> parts;
     /// Where a spawn of the bundle goes.
@@ -41,8 +29,6 @@ struct BundleInfo {
     bool has_sparse = false;
     /// One of its types has a constructor or a destructor of its own.
     bool has_managed = false;
-    /// By `Edit`.
-    std::array<AddressMap<Archetype*, nullptr>, 2> edges;
 };
 
 class BundleTable {

@@ -29,6 +29,10 @@ public:
     using EntityTable::directory;
     [[nodiscard]] BlockDirectory& directory() noexcept { return directory_; }
 
+    // Whether one entity can be created, or destroyed, with no `reserve`.
+    [[nodiscard]] bool has_room() const noexcept { return free_count_ != 0 || slots_.size() != slots_.capacity(); }
+    [[nodiscard]] bool has_room_for_death() const noexcept { return free_count_ != free_.size(); }
+
     /// After this, giving out `count` handles can't fail.
     void reserve(std::size_t count) {
         if (count > free_count_) {

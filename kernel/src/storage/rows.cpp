@@ -85,6 +85,14 @@ void take_value(ComponentRef ref, const TypeInfo& type, void* value) noexcept {
     }
 }
 
+void move_value(const TypeInfo& type, void* to, void* from) noexcept {
+    if (!type.is_trivial) {
+        type.move(to, from);
+    } else if (!type.is_tag) {
+        copy_bytes(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), type.size);
+    }
+}
+
 void copy_value(const TypeInfo& type, void* to, const void* from) {
     if (type.copy != nullptr) {
         type.copy(to, from);

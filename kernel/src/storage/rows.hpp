@@ -91,6 +91,7 @@ void raise_summaries(const Archetype& source, const Row& to) noexcept;
 [[gnu::always_inline]] inline void move_trivial_cells(const Row from, const Row to) noexcept {
     if (&from.archetype() == &to.archetype()) {
         for (const Column& column : from.archetype().columns()) {
+            fetch_for_store(to.cell(column));
             to.write(column, from, column);
         }
     } else {
@@ -105,13 +106,6 @@ void raise_summaries(const Archetype& source, const Row& to) noexcept;
 /// Moves the managed cells that both rows have, destroys the others, and leaves `from` raw.
 void move_managed_cells(Row from, Row to) noexcept;
 void destroy_cells(Row row) noexcept;
-
-[[gnu::always_inline]] inline void move_cells(const Row from, const Row to) noexcept {
-    move_trivial_cells(from, to);
-    if (!from.archetype().is_trivial()) [[unlikely]] {
-        move_managed_cells(from, to);
-    }
-}
 
 /// Moves `*value` into the cells of its type, from `column` on. With `replaces`, they hold a value, which is destroyed.
 [[gnu::always_inline]] inline void store_value(const Row row, const Column* column, const TypeInfo& type, void* value,
@@ -137,6 +131,8 @@ inline void replace_value(ComponentRef ref, const TypeInfo& type, void* value) n
 
 /// Builds a whole value at `value` from the row's: a copy if the type is trivial, and otherwise by moving.
 void take_value(ComponentRef ref, const TypeInfo& type, void* value) noexcept;
+/// Moves a value into raw memory.
+void move_value(const TypeInfo& type, void* to, void* from) noexcept;
 /// Throws if the type can't be copied.
 void copy_value(const TypeInfo& type, void* to, const void* from);
 

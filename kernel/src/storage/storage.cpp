@@ -23,6 +23,7 @@ std::uint64_t first_buffer_number() noexcept {
 Storage::Storage(std::uint64_t world_seed) : seed(world_seed), buffers_opened(first_buffer_number()) {
     static_cast<void>(best_simd()); // The loops that use it have no way to say that it is wrong.
     resource_marker = add_type(type_info_of<IsResource>);
+    track(resource_marker); // So that the death of a resource is never taken for a plain one.
     off_marker = add_type(type_info_of<SwitchedOff>);
     child_of = add_type(type_info_of<ChildOf>);
     start_caches();
@@ -79,6 +80,7 @@ bool Storage::watch(TypeId type) {
         for (std::uint32_t index = 0; index < archetypes.size(); ++index) {
             archetypes[index].keep_versions();
         }
+        edges.forget_plans();
         note_structural_change();
     }
     return types.is_watched(type);
@@ -90,6 +92,7 @@ void Storage::track(TypeId type) {
     }
     types.set_tracked(type);
     bundles.set_tracked(type);
+    edges.forget_plans();
     for (std::uint32_t index = 0; index < archetypes.size(); ++index) {
         if (archetypes[index].has(type)) {
             archetypes[index].set_tracked();
@@ -112,6 +115,14 @@ LinkTable& Storage::link_table(TypeId relation) {
     }
     entities.keep_extras();
     return relations.find_or_add(relation, types, types[relation], built_in_rules(types[relation]));
+}
+
+void Storage::set_resource_holder(TypeId component, Entity entity) {
+    resources.reserve(component);
+    if (types[component].is_sparse) {
+        track(component); // Removing it despawns its holder, and moves no row by which that would be noticed.
+    }
+    resources.set_holder(component, entity);
 }
 
 RemovalLog& Storage::removal_log(TypeId component) {
@@ -167,6 +178,7 @@ void trim(Storage& storage) {
     const ResourceTable::Moving moving(storage);
     storage.changes = std::make_unique<ChangeState>(storage);
     storage.each_cache = std::make_unique<EachCache>();
+    storage.edges.clear();
     storage.bundles.clear();
     for (Archetype* archetype : storage.archetypes.in_storage_order()) {
         archetype->shrink_to_fit();

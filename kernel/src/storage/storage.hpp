@@ -1,5 +1,6 @@
 #pragma once
 
+#include "archetype_edges.hpp"
 #include "archetype_table.hpp"
 #include "bundle_table.hpp"
 #include "cell_tables.hpp"
@@ -98,6 +99,8 @@ public:
         entities.add_extra(target.index, links);
         return table.relate(source, target, payload, is_dying);
     }
+    /// Says which entity holds a type's resource.
+    void set_resource_holder(TypeId component, Entity entity);
     /// Comes before a type gets a listener or a log. From then on, the changes that involve it look for those.
     void track(TypeId type);
 
@@ -170,6 +173,7 @@ public:
     EntityAllocator entities;
     ArchetypeTable archetypes{entities.directory()};
     BundleTable bundles;
+    ArchetypeEdges edges;
     CellTables cell_tables{archetypes};
     ByType<SparseSet> sparse_sets;
     ByType<LinkTable> relations;

@@ -2,7 +2,6 @@
 #include "runtime_type.hpp"
 
 #include "schemas.hpp"
-#include "storage/rows.hpp"
 
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/error.hpp>
@@ -69,14 +68,6 @@ void refuse_as_component(const TypeInfo& type) {
     if (same_type(type, type_info_of<ChildOf>)) {
         throw Error("ChildOf is a relation, and no component: link with `relate`, and take TargetsOf<ChildOf>, which "
                     "is empty for a root");
-    }
-}
-
-void move_value(const TypeInfo& type, void* to, void* from) noexcept {
-    if (!type.is_trivial) {
-        type.move(to, from);
-    } else if (!type.is_tag) {
-        copy_bytes(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), type.size);
     }
 }
 

@@ -1,6 +1,7 @@
 // The changes by id, direct and queued.
 
 #include "changes/command_buffer.hpp"
+#include "storage/rows.hpp"
 #include "storage/storage.hpp"
 #include "untyped_cells.hpp"
 

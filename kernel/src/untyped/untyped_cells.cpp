@@ -1,4 +1,5 @@
 #include "untyped_cells.hpp"
+#include "changes/placeholders.hpp"
 #include "storage/rows.hpp"
 #include "storage/storage.hpp"
 

@@ -27,7 +27,7 @@ void Group::prepare_systems(const Storage& storage) {
     std::uint64_t shape_versions = 1;
     for (const System* system : systems_) {
         system->routine->prepare();
-        shape_versions += system->routine->match().shape_version();
+        shape_versions += (2 * system->routine->match().shape_version()) + (system->routine->selects_rows() ? 1 : 0);
     }
     if (is_row_parallel_ && shape_versions != shape_versions_) {
         shape_versions_ = 0;

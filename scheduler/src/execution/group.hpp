@@ -88,7 +88,7 @@ private:
     std::vector<Turn> turns_;
     std::vector<Segment> segments_;
     std::deque<PrefetchPlan> prefetch_plans_;
-    /// The sum of the matches' `shape_version` when the segments were found.
+    /// Changes with any match's `shape_version`, and with whether its system selects rows. The segments hold till then.
     std::uint64_t shape_versions_ = 0;
     std::size_t block_count_ = 0;
     std::string name_;

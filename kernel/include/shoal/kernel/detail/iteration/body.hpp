@@ -42,6 +42,8 @@ struct EachCall {
     ChangeTick since;
     /// It then throws rather than turn ticks on.
     bool is_on_const_world;
+    /// The body changes the world, so no other thread can be using that, unless it is frozen.
+    bool writes = false;
 };
 
 /// The whole of `World::each`.

@@ -45,7 +45,8 @@ void step_through_selected(const RowMask& selection, std::size_t rows, const Row
     }
 }
 
-template <class Traits, bool InStrips>
+/// With `MayTakeAll`, a body that selects rows gets no selection while every row passes.
+template <class Traits, bool InStrips, bool MayTakeAll>
 void step_through(const BlockState& block, Prefetch prefetch, const RowCall auto& call) {
     const std::size_t rows = block.entities.size();
     if constexpr (Traits::is_scattered && Traits::selects_rows) {
@@ -53,6 +54,12 @@ void step_through(const BlockState& block, Prefetch prefetch, const RowCall auto
     } else if constexpr (Traits::selects_rows && Traits::form == chunk_form) {
         block.selection->for_each_run([&](std::size_t first, std::size_t count) { call(first, count, 0); });
     } else if constexpr (Traits::selects_rows) {
+        if constexpr (MayTakeAll) {
+            if (block.selection == nullptr) {
+                step_through_all<Traits::lane_count, InStrips>(rows, prefetch, call);
+                return;
+            }
+        }
         step_through_selected<Traits::lane_count>(*block.selection, rows, call);
     } else if constexpr (!Traits::visits_rows || Traits::form == chunk_form) {
         prefetch.issue(strips_per_block);

@@ -142,7 +142,7 @@ private:
                             .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index], skipped})),
                     storage, {state.entities.data() + first, count}))...);
             };
-            step_through<Traits, Who == Caller::schedule>(state, prefetch, call);
+            step_through<Traits, !is_each, walks_sparse_set>(state, prefetch, call);
             (std::get<Index>(parameters_).close(cursor), ...);
         };
         with_cursors(std::get<Index>(parameters_).open(BlockContext(state))...);
@@ -173,7 +173,7 @@ void each(const World& world, Body body, ChangeTick since) {
                   "`each` on a const world can only read: take `const T&`, Res and Lookup<const T>");
     static_assert(Typed::returns_nothing, "a body's result would be ignored: make it return void");
     Typed typed(std::move(body));
-    run_each(const_cast<World&>(world), typed, {Typed::key, since, OnConstWorld});
+    run_each(const_cast<World&>(world), typed, {Typed::key, since, OnConstWorld, Typed::Traits::writes});
 }
 
 } // namespace SHOAL_DETAIL_ISA

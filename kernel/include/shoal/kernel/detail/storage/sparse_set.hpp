@@ -21,6 +21,11 @@ public:
     [[nodiscard]] Archetype& values() noexcept { return values_; }
     [[nodiscard]] const Archetype& values() const noexcept { return values_; }
 
+    /// Whether the entity has no value, and `append` can take it as things are.
+    [[nodiscard]] bool has_room_for(Entity entity) const noexcept {
+        return usually(values_.size() < values_.capacity()) && usually(places_.is_reserved(entity.index)) &&
+               usually(!contains(entity));
+    }
     /// Makes room for `count` more values, one of which is for the entity of this index.
     void reserve(std::uint32_t index, std::size_t count) {
         values_.reserve(count);
@@ -31,16 +36,22 @@ public:
     /// Gives the entity the row just past the end, which the caller fills and stamps. Returns that row.
     std::size_t append(Entity entity) noexcept {
         const std::size_t row = values_.size();
-        place(entity, row);
+        Entity& holder = values_.entity(row);
+        places_[entity.index].row = static_cast<std::uint32_t>(row);
+        holder = entity;
         values_.set_size(row + 1);
         return row;
     }
-    /// Forgets the entity's row, which must be raw or filled by `place` next.
-    void forget(Entity entity) noexcept { places_[entity.index] = {}; }
-    /// Says that the entity's value is in this row.
-    void place(Entity entity, std::size_t row) noexcept {
-        values_.entity(row) = entity;
-        places_[entity.index].row = static_cast<std::uint32_t>(row);
+    /// Takes away the entity's row, and gives that to the last row's entity. The caller moves the cells.
+    void erase(Entity entity) noexcept {
+        Place& place = places_[entity.index];
+        const std::size_t last = values_.size() - 1;
+        const Entity filling = values_.entity(last);
+        Entity& holder = values_.entity(place.row);
+        places_[filling.index] = place;
+        place = {};
+        holder = filling;
+        values_.set_size(last);
     }
     /// For rows that were put straight into `values()`.
     void note_rows(EntityAllocator& entities);

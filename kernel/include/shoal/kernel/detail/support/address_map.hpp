@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -12,9 +11,9 @@ inline constexpr std::uint32_t not_found = UINT32_MAX;
 /// The number of a type in one world.
 using TypeId = std::uint32_t;
 
-/// Maps an address, or any other word but 0, to a small value. It lies on the path of every `get` and `spawn`, where
-/// std::unordered_map's division and node chase would be most of the cost. It is never iterated, so addresses decide
-/// no order.
+/// Maps an address, or any other key but `Key{}`, to a small value. It lies on the path of every `get` and `spawn`,
+/// where std::unordered_map's division and node chase would be most of the cost. It is never iterated, so addresses
+/// decide no order.
 template <class Mapped, Mapped Missing, class Key = const void*>
 class AddressMap {
 public:
@@ -62,7 +61,8 @@ private:
     };
 
     [[nodiscard]] std::size_t first_position_of(Key key) const noexcept {
-        return ((std::bit_cast<std::uint64_t>(key) * 0x9E37'79B9'7F4A'7C15ULL) >> 36U) & mask_;
+        // NOLINTNEXTLINE(*-cstyle-cast, *-readability-casting): the key may be a pointer, a number or a class.
+        return (((std::uint64_t)key * 0x9E37'79B9'7F4A'7C15ULL) >> 36U) & mask_;
     }
     [[nodiscard]] std::size_t position_of(Key key) const noexcept {
         std::size_t position = first_position_of(key);

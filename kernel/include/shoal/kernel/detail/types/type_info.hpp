@@ -65,8 +65,6 @@ struct TypeInfo {
 /// Whether the two describe one type, as the copies in two shared libraries do.
 [[nodiscard]] bool same_type(const TypeInfo& a, const TypeInfo& b);
 
-/// Whether any `Entity` in the value is one that a queued spawn returned.
-[[nodiscard]] bool holds_placeholder(const TypeInfo& type, const void* value) noexcept;
 /// Throws for `ChildOf`, which no entity has as a component.
 void refuse_as_component(const TypeInfo& type);
 
@@ -212,9 +210,6 @@ const Bundle& lasting_bundle(const TypeInfo& type) noexcept {
     static const Bundle bundle = bundle_of_one(address);
     return bundle;
 }
-
-/// Moves a value into raw memory.
-void move_value(const TypeInfo& type, void* to, void* from) noexcept;
 
 } // namespace detail
 } // namespace shoal
