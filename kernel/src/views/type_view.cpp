@@ -6,6 +6,7 @@ namespace shoal::detail {
 
 std::vector<const TypeInfo*> TypeView::all() const {
     std::vector<const TypeInfo*> types;
+    types.reserve(storage_->types.size());
     for (TypeId id = 0; id < storage_->types.size(); ++id) {
         types.push_back(&storage_->types[id]);
     }

@@ -223,7 +223,7 @@ private:
                last->slots == clause.slots && last->term->types == clause.term->types;
     }
 
-    Clause filter_clause(SourceSlot slot, std::span<const RowTerm> terms, bool includes_off) {
+    static Clause filter_clause(SourceSlot slot, std::span<const RowTerm> terms, bool includes_off) {
         Clause clause;
         clause.slots = {slot};
         clause.uses = slot_bit(slot);
@@ -342,7 +342,7 @@ std::string Pattern::text_of(const Clause& clause) const {
 
 SourceSlot Pattern::find_column(std::string_view name) const {
     name.remove_prefix(name.starts_with('$') ? 1 : 0);
-    const auto column =
+    const SourceSlot* const column =
         std::ranges::find(columns, name, [this](SourceSlot slot) { return std::string_view(names[slot]); });
     if (column != columns.end()) {
         return *column;

@@ -19,8 +19,8 @@ class SmallVector {
 public:
     using value_type = T;
 
-    // NOLINTNEXTLINE(modernize-use-equals-default,clang-analyzer-optin.cplusplus.UninitializedObject): it zeroes
-    // nothing.
+    // A defaulted constructor would let `{}` zero the inline memory.
+    // NOLINTNEXTLINE(modernize-use-equals-default,clang-analyzer-optin.cplusplus.UninitializedObject)
     SmallVector() noexcept {}
     SmallVector(std::initializer_list<T> values) : SmallVector() { append(values); }
     SmallVector(const SmallVector& other) : SmallVector() { append(other); }

@@ -14,7 +14,7 @@
 
 namespace shoal::detail {
 
-class Nearness;
+struct Nearness;
 struct Term;
 
 enum class TermKind : std::uint8_t {
