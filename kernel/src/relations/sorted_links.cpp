@@ -35,14 +35,6 @@ std::uint32_t signature_of(Indices list) noexcept {
 
 } // namespace
 
-struct SortedLinks::Lock {
-    std::mutex mutex;
-};
-
-SortedLinks::SortedLinks() : lock_(make_owned<Lock>()) {}
-
-SortedLinks::~SortedLinks() = default;
-
 void SortedLinks::note_edit(std::uint32_t near, std::uint32_t far, bool is_attached) noexcept {
     is_current_.store(false, std::memory_order_relaxed);
     is_followed_ = edits_.size() < edits_.capacity();
@@ -73,7 +65,7 @@ void SortedLinks::drop() noexcept {
 }
 
 void SortedLinks::catch_up_alone(const LinkTable& table, LinkEnd end, const LoopRunner& runner) {
-    const std::scoped_lock lock(lock_->mutex);
+    const std::scoped_lock lock(mutex_);
     if (is_current_.load(std::memory_order_relaxed)) {
         return;
     }

@@ -11,6 +11,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -18,11 +19,6 @@ namespace shoal::detail {
 
 class SortedLinks {
 public:
-    SortedLinks();
-    SortedLinks(const SortedLinks&) = delete;
-    SortedLinks& operator=(const SortedLinks&) = delete;
-    ~SortedLinks();
-
     /// Any number of threads may call it at once, while no link changes.
     void catch_up(const LinkTable& table, LinkEnd end, const LoopRunner& runner) {
         if (!is_current_.load(std::memory_order_acquire)) [[unlikely]] {
@@ -39,9 +35,6 @@ public:
     void drop() noexcept;
 
 private:
-    /// Defined apart, so that programs need not parse <mutex>.
-    struct Lock;
-
     struct Edit {
         std::uint32_t near;
         std::uint32_t far;
@@ -78,7 +71,7 @@ private:
     /// Whether `edits_` holds all that has happened since the lists were current.
     bool is_followed_ = false;
     std::atomic<bool> is_current_ = false;
-    OwningPointer<Lock> lock_;
+    std::mutex mutex_;
 };
 
 } // namespace shoal::detail
