@@ -109,11 +109,18 @@ set(test_files
     tools/scenarios_test
     tools/text_file_test
     tools/xyz_test)
+set(tested_libraries shoal_command shoal_scenarios shoal_test_models shoal_test_plugin)
+option(SHOAL_ONLY_THREADED_TESTS "Build only the tests that use threads, and not the command" OFF)
+if(SHOAL_ONLY_THREADED_TESTS)
+    list(FILTER test_files INCLUDE REGEX
+         "^scheduler/|^spatial/(hierarchy|pairs)/|random_worlds|spatial_hash|(paths|search|update)_test|/batch_|full_model|each_cache|lookup_test")
+    list(REMOVE_ITEM tested_libraries shoal_command shoal_scenarios)
+endif()
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 
 function(shoal_test_settings target)
     target_include_directories(${target} PRIVATE . "${PROJECT_SOURCE_DIR}/kernel/src")
-    target_link_libraries(${target} PRIVATE shoal_command shoal_scenarios shoal_test_models shoal_test_plugin Catch2::Catch2
+    target_link_libraries(${target} PRIVATE ${tested_libraries} Catch2::Catch2
                           fmt::fmt glm::glm LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG
                           SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
     target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
@@ -153,6 +160,9 @@ foreach(file IN LISTS test_files)
     add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags "[#${tag}]")
     set_tests_properties(${file} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endforeach()
+if(SHOAL_ONLY_THREADED_TESTS)
+    return()
+endif()
 set_tests_properties(kernel/changes/out_of_memory_test PROPERTIES ENVIRONMENT SHOAL_ALLOCATOR=system)
 if(NOT CMAKE_CROSSCOMPILING)
     add_test(NAME tools/signals_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/signals_test.sh" $<TARGET_FILE:shoal-cli>)

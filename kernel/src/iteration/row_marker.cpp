@@ -11,7 +11,7 @@ static_assert(sizeof(wchar_t) == sizeof(Stamp));
 
 constexpr std::size_t stamps_per_line = cache_line / sizeof(Stamp);
 
-/// A block with many writes has one near its start, and finding that costs less than a call.
+/// Whether the first cache line holds the stamp. With many writes it does, and that saves a search of the block.
 bool starts_with_stamp(const Stamp* stamps, Stamp stamp) noexcept {
     using Four = std::int32_t __attribute__((vector_size(16)));
     Four found{};
@@ -89,7 +89,7 @@ inline void RowMarker::StampColumn::mark(const Archetype& archetype, std::size_t
         return;
     }
     if (selection == nullptr && (block + 1) * block_rows < archetype.size()) {
-        // A `Mut` stores to stamps that nothing has read.
+        // A `Mut` will store to the next block's stamps, which nothing has brought into the cache.
         fetch_all_for_store({archetype.block(block + 1) + offset, block_rows * sizeof(Stamp)});
     }
     if (stamps.size() >= stamps_per_line && starts_with_stamp(stamps.data(), now)) {

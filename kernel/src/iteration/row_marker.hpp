@@ -38,7 +38,7 @@ private:
     };
 
     void rescan(const Storage& storage, const Uses& uses, const Match& match);
-    /// Apart from `mark`, so that the usual single column saves no registers.
+    /// The general case. It is apart from `mark`, so that the usual case of one column need save no registers.
     void mark_all(const MatchedArchetype& matched, std::size_t block, const RowMask* selection,
                   Stamp now) const noexcept;
     void mark_sparse(std::span<const Entity> entities, const RowMask* selection, Stamp now) const noexcept;
@@ -48,7 +48,7 @@ private:
     const MatchedArchetype* first_matched_ = nullptr;
     std::size_t columns_per_archetype_ = 0;
     std::vector<StampColumn> columns_;
-    /// Those taken as `T&`. No reader looks at a sparse set's summaries.
+    /// The sparse types that the body takes as `T&`. Their summaries are not renewed, since no reader looks at them.
     std::vector<const SparseSet*> sparse_;
 };
 

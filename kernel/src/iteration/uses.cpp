@@ -21,7 +21,7 @@ bool aliases(const Use& a, const Use& b, bool rows_skip_resources) {
     }
     for (const Scope separate : {Scope::message, Scope::own_state}) {
         if (a.scope == separate || b.scope == separate) {
-            return a.scope == b.scope && a.writes == b.writes; // Even an inbox: reading empties it.
+            return a.scope == b.scope && a.writes == b.writes; // Two inboxes clash too, since reading empties one.
         }
     }
     // A row's ticks are read before it is marked.

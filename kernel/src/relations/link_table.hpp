@@ -25,7 +25,7 @@ inline constexpr std::array both_ends{as_source, as_target};
 inline constexpr RelationRules child_of_rules{
     .exclusive = true, .acyclic = true, .on_target_death = OnTargetDeath::despawn_source};
 
-/// Those of a relation that was never declared.
+/// The rules of a relation that was never declared.
 inline RelationRules built_in_rules(const TypeInfo& relation) {
     return same_type(relation, type_info_of<ChildOf>) ? child_of_rules : RelationRules{};
 }
@@ -70,7 +70,7 @@ public:
     [[nodiscard]] LinkId next(LinkId link, LinkEnd end) const noexcept { return links_[link].next[end]; }
     [[nodiscard]] LinkId previous(LinkId link, LinkEnd end) const noexcept { return links_[link].previous[end]; }
     [[nodiscard]] Entity entity(LinkId link, LinkEnd end) const noexcept { return links_[link].ends[end]; }
-    /// Stays where it is until the link is released. A tag's is an address with nothing behind it.
+    /// A payload stays where it is until its link is released. For a tag, the address has nothing behind it.
     [[nodiscard]] void* payload(LinkId link) const noexcept {
         return payloads_[type_->is_tag ? 0 : link / payloads_per_page].get() +
                (type_->is_tag ? 0 : (link % payloads_per_page) * type_->size);
@@ -78,7 +78,8 @@ public:
     /// `not_found` if there is no such link, as with a dead entity.
     [[nodiscard]] LinkId find(Entity source, Entity target) const noexcept;
 
-    /// What a `relate` reads lies behind three loads in turn. Each level needs the one before it.
+    /// Prefetches what a `relate` will read. That lies three dependent loads away, so call it for levels 0 to 2, each
+    /// some time after the one before.
     void prefetch(Entity source, Entity target, unsigned level) const noexcept;
     void prefetch_list(Entity entity, LinkEnd end) const noexcept { lists_[end].prefetch(entity.index); }
     /// It may be `not_found`.
@@ -127,7 +128,7 @@ private:
     RelationRules rules_;
     Buffer<Link> links_;
     std::array<PagedArray<List>, 2> lists_;
-    /// Empty for an exclusive relation, where the source's one link is the answer.
+    /// The hash table from two ends to their link. An exclusive relation needs none, since a source has one link.
     std::vector<LinkId> buckets_;
     std::vector<Allocation> payloads_;
     LinkId first_free_ = not_found;

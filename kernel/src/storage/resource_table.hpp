@@ -18,7 +18,7 @@ public:
     ResourceTable& operator=(const ResourceTable&) = delete;
     ~ResourceTable() = default;
 
-    /// The last entity to hold the type's resource. If it has died there is none, so despawning needs no upkeep here.
+    /// The last entity to hold the type's resource. It may have died since, so a despawn needs no upkeep here.
     [[nodiscard]] Entity last_holder(TypeId component) const noexcept {
         return component < holders_.size() ? holders_[component] : Entity{};
     }

@@ -140,7 +140,7 @@ public:
     }
 
     /// From now on, writes to a component and edits of a relation move the versions of the blocks that they reach.
-    /// It is refused, with false, while rows are being visited: their visitor would not know of it.
+    /// Returns false and does nothing while rows are being visited, since their loop would not know of it.
     bool watch(TypeId type);
     /// Says that the entity, which need not be alive, gains or loses a target. Threads may call it at once.
     void touch_source(TypeId relation, Entity source) const noexcept {
@@ -149,7 +149,7 @@ public:
         }
     }
 
-    /// While a system may write a type on any entity, such writes bear its stamp. `Stamp{}` ends that.
+    /// Gives writes through handles the stamp of the system that has declared them. `Stamp{}` ends that.
     void set_writer(TypeId component, Stamp stamp) noexcept {
         if (component < writes_.size()) {
             writes_[component].writer = stamp;
@@ -201,7 +201,7 @@ public:
     std::uint64_t trims = 0;
     /// The steps and batches of commands that have begun and not ended.
     std::uint32_t unfinished_changes = 0;
-    /// Systems that did not take the world are running.
+    /// Set while systems run that must keep to their parameters, which is all but those that take `World&`.
     bool runs_systems = false;
     /// Caches and working memory, which a copy of the world starts without.
     std::unique_ptr<ChangeState> changes;

@@ -40,7 +40,7 @@ struct Mailbox {
     /// What this step has added to that, and the most that an earlier one has since the reader last read.
     std::uint64_t bytes_in_step = 0;
     std::uint64_t most_in_step = 0;
-    /// Once the backlog has been freed, it only counts messages, until the reader has been told.
+    /// Once the backlog has been freed, how many messages the reader has missed. It is 0 again once that is told.
     std::uint64_t missed = 0;
     /// Which rows the reader visits. It is known only while that system lives, and is attached to this world.
     std::weak_ptr<const RowFilter> filter;
@@ -54,7 +54,7 @@ struct Mailbox {
 struct Channel {
     /// By reader. Until there has been one, messages wait under an empty key.
     std::map<SystemKey, Mailbox> mailboxes;
-    /// Its last reader was detached, so they don't.
+    /// Set once its last reader has been detached. Messages are then dropped, rather than kept for a first reader.
     bool is_closed = false;
 };
 

@@ -8,8 +8,8 @@ namespace shoal {
 
 namespace {
 
-/// What a world is while its components' destructors run: empty, and closed to changes. It is never destroyed, since a
-/// world may end after all else.
+/// The storage that a world shows while its components' destructors run. It is empty and frozen. It is never destroyed,
+/// since a world may end after all else.
 detail::Storage& ended_storage() {
     static detail::Storage* const ended = [] {
         auto* const storage = new detail::Storage(0);

@@ -23,8 +23,8 @@ struct Absence {
 
 class Absences {
 public:
-    /// For a reader that moves on from the tick `last`. It brings the match `off` up to date. Unless `keeps_past`, it
-    /// forgets the spells that ended before that tick.
+    /// Notes which entities have been switched off or on, as a reader moves on from the tick `last`. `off` is the
+    /// caller's cache of the entities that are off. Unless `keeps_past`, it forgets the spells that ended earlier.
     void note(const Storage& storage, Match& off, ChangeTick last, bool keeps_past);
     /// The entities that are on now, and were off when the reader had this tick.
     [[nodiscard]] std::vector<Absence> returned_since(const Storage& storage, ChangeTick tick) const;

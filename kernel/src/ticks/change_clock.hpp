@@ -14,7 +14,7 @@ class ChangeClock {
 public:
     ChangeClock();
 
-    /// No reader has caught up with it yet, so it is what changes outside systems are stamped with.
+    /// The stamp for changes outside systems. It is later than any reader's last run.
     [[nodiscard]] Stamp now() const noexcept { return stamp_of(now_tick()); }
     [[nodiscard]] ChangeTick now_tick() const noexcept { return ChangeTick{now_}; }
 
@@ -44,7 +44,7 @@ private:
     friend struct SnapshotAccess;
 
     std::uint64_t now_ = 1;
-    /// The tick of a stamp past the table is this much greater.
+    /// A stamp that is not in `old_ticks_` stands for itself plus this.
     std::uint64_t base_ = 0;
     std::vector<ChangeTick> old_ticks_;
 };

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t fewest_prefetched_blocks = 32;
 constexpr std::size_t fewest_prefetched_bytes = std::size_t{1} << 20U;
 
-/// The first tick of the group's run that this thread last joined, and so has in its cache.
+/// Identifies the run that this thread last worked on, by its first tick. That run's state is in this core's cache.
 thread_local std::uint64_t latest_run = 0;
 
 } // namespace
@@ -117,7 +117,8 @@ void Group::run_block(const Segment& segment, std::size_t block, const std::invo
     }
 }
 
-// A block that no system would enter now stays so: only a turn on that block could mark its rows.
+// Skips the blocks that no system would enter. That can't change meanwhile, since only a turn on a block marks its
+// rows.
 [[gnu::noinline]] void Group::run_live_blocks(const Segment& segment, std::size_t first, std::size_t last,
                                               const std::invocable<const Turn&> auto& after_turn) {
     const auto live_for_any = [&](std::size_t start, std::size_t count) {

@@ -12,7 +12,7 @@ struct Style {
     /// The hardware's own prefetcher follows each run of lines, so a few runs side by side keep more loads in flight
     /// than one. A run per column is more than it can follow, and is slower than none.
     std::size_t interleaved_runs = 3;
-    /// In blocks. With a lead of one, most processors want the lines that are fetched last before they come.
+    /// How many blocks ahead to fetch. With a lead of one, most processors would need the last lines before they came.
     std::size_t far_lead = 3;
 };
 

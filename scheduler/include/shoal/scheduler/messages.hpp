@@ -22,7 +22,7 @@ struct alignas(cache_line) SentMessages {
 
     std::vector<Entity> recipients;
     std::vector<Slot> messages;
-    /// The last run that had this block. What an earlier one left was not sent again.
+    /// The last run that visited this block. If that is not the present one, these messages are stale.
     std::uint64_t run = 0;
 
     void begin_run(std::uint64_t number) noexcept {

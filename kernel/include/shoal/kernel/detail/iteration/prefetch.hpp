@@ -14,20 +14,20 @@ inline constexpr std::size_t strips_per_block = block_rows / strip_rows;
 /// Cache lines are prefetched in pairs, which halves the work of finding them.
 inline constexpr std::size_t prefetched_pair = 2 * cache_line;
 
-/// One loop's share of fetching later blocks, a few cache lines before each strip, so that memory is busy while the
-/// core computes. Fetching a whole share between two loops overruns the core's miss buffers and is a third slower.
-/// A line comes in two hops, since the second-level cache can have more misses in flight than the first: on Zen 4,
-/// either hop alone is slower by a third or more.
+/// The cache lines of later blocks that one loop prefetches. It asks for a few before each strip, so that memory is
+/// busy while the core computes. Asking for all between two loops overruns the core's miss buffers, and is a third
+/// slower. Each line is prefetched twice, into the second-level cache and then into the first, since the second level
+/// can have more misses in flight. On Zen 4, either step alone is slower by a third or more.
 struct Prefetch {
-    /// From memory into the second-level cache.
+    /// The block to bring from memory into the second-level cache.
     const std::byte* far_block = nullptr;
-    /// From there into the first.
+    /// The block to bring from there into the first.
     const std::byte* near_block = nullptr;
-    /// Offsets into both.
+    /// The offsets of the pairs of lines to fetch, in both blocks.
     const std::uint32_t* pairs = nullptr;
     std::size_t pairs_per_strip = 0;
 
-    /// The usual counts need no loop, whose upkeep would cost more than the prefetches.
+    /// Prefetches for so many strips. One or two pairs take no loop, which would cost more than the prefetches.
     void issue(std::size_t strips) noexcept {
         std::size_t count = strips * pairs_per_strip;
         __asm__ volatile("" : "+r"(count)); // Or g++ copies the caller's loop for each case.

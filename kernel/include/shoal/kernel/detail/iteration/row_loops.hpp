@@ -11,7 +11,8 @@ namespace shoal::detail {
 template <class Call>
 concept RowCall = std::invocable<const Call&, std::size_t, std::size_t, std::uint64_t>;
 
-/// `Width` rows a call. Whole strips have a fixed length, so the compiler unrolls them into vectors with no tail.
+/// Calls the body with `Width` rows at a time. Whole strips have a fixed length, so the compiler unrolls them into
+/// vectors with no tail.
 template <std::size_t Width, bool InStrips>
 void step_through_all(std::size_t rows, Prefetch prefetch, const RowCall auto& call) {
     constexpr std::size_t strip = std::max(strip_rows, Width);

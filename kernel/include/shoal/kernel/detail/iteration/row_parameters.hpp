@@ -46,7 +46,7 @@ struct ColumnParameter : ParameterBase {
     }
 };
 
-/// As above, with one more column: the component's `changed` stamps, or the worker's sink if it has none.
+/// As above, with one more column: the component's `changed` stamps, or a `worker_sink` if it has none.
 template <Value T, unsigned Form>
 struct StampingParameter : ColumnParameter<T, Form> {
     static_assert(!Tag<T>, "a tag has no value to write: filter on it with `With`, or insert it again");
@@ -65,9 +65,9 @@ Stamp* stamps_of(RowRange rows) noexcept {
     return column_of<Stamp>(rows, type_info_of<T>.column_count()) + rows.first;
 }
 
-/// Where stamps go while change detection is off, so that no loop asks whether it is. Each thread has its own, on
-/// cache lines of its own, and a body has one for each of its columns of stamps. It is as long as a block: a shorter
-/// one would need an index mask, under which compilers don't vectorise a row loop.
+/// A dummy column that takes the stamps while change detection is off, so that no loop has to ask. Each thread has its
+/// own, on cache lines of its own, and a body has one for each of its columns of stamps. It is as long as a block: a
+/// shorter one would need an index mask, under which compilers don't vectorise a row loop.
 template <std::size_t ColumnIndex>
 Stamp* worker_sink() noexcept {
     alignas(2 * cache_line) static thread_local std::array<Stamp, block_rows> sink{};
@@ -174,8 +174,8 @@ struct EntityParameter : ParameterBase {
 
 template <detail::Value T>
 struct Parameter<Mut<T>> : detail::StampingParameter<T, detail::row_form> {
-    /// In another type, so that each row makes its stamp as it makes its values. Or g++ blends the stamp under the
-    /// opposite of their mask, which takes a second comparison.
+    /// The stamp is hidden in an integer, so that g++ computes each row's stamp along with its values. Otherwise it
+    /// blends the stamp under the opposite mask, which takes a second comparison.
     static std::int32_t open(BlockContext block) noexcept {
         auto now = static_cast<std::int32_t>(block.detail_state().stamp);
         __asm__("" : "+r"(now));

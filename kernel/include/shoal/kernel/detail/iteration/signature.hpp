@@ -77,7 +77,7 @@ inline constexpr bool can_walk_sparse_set =
           ? 1
           : (Parameters::detail_is_order_free ? 0 : 2))) == 1;
 
-/// It inherits the empty `begin`, `end` and `finish_step`, so they need not be called.
+/// A parameter that inherits the empty `begin`, `end` and `finish_step`, so they need not be called.
 template <class P>
 concept WithoutPhases = std::same_as<decltype(&P::begin), decltype(&ParameterBase::begin)> &&
                         std::same_as<decltype(&P::end), decltype(&ParameterBase::end)> &&

@@ -47,7 +47,7 @@ private:
     StagedCopy copy_;
 };
 
-/// For the result of `as_argument`, from the parameter P.
+/// Wraps an argument of the parameter P in an `AnnouncedArgument`, if it is a copy that will be stored back.
 template <class P, bool Announces, class Argument>
 decltype(auto) announced(Argument&& argument, const Storage& storage, std::span<const Entity> rows) noexcept {
     if constexpr (Announces && !std::is_void_v<typename P::DetailStaged>) {

@@ -28,6 +28,7 @@ enum class Scope : std::uint8_t {
     own_state,
 };
 
+/// One type that one parameter reads or writes.
 struct Use {
     const TypeInfo* type;
     Scope scope;
@@ -38,7 +39,8 @@ struct Use {
     bool only_resource = false;
     /// It replaces the resource with a sum.
     bool is_total = false;
-    /// Set if it writes only to bring a cache up to date. That may be done twice, and this does it ahead of the run.
+    /// Set if it writes only to bring a cache up to date, such as a spatial index. The scheduler may call this
+    /// before the run, to refresh several caches side by side.
     void (*refresh)(SystemContext context) = nullptr;
 };
 
@@ -60,12 +62,12 @@ struct RowWrite {
 struct Uses {
     std::vector<Use> list;
     RowFilter filter;
-    /// Ends the error for filters that contradict each other, if a parameter has added some that the body doesn't show.
+    /// Added to the error about contradictory filters, if a parameter brings filters that the body doesn't show.
     const char* note_on_filters = "";
     std::vector<RowWrite> row_writes;
     /// The ticks that must be kept for it.
     std::vector<TickUse> detected;
-    /// Those whose links it reads, which conflicts with nothing.
+    /// The relations whose links it reads. That conflicts with no other system.
     std::vector<const TypeInfo*> relations;
     /// Keeps the descriptions of run-time types alive.
     std::vector<ComponentType> kept_types;

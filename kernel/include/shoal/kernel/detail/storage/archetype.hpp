@@ -69,7 +69,7 @@ public:
     [[nodiscard]] bool is_tracked() const noexcept { return is_tracked_; }
     void set_tracked() noexcept { is_tracked_ = true; }
 
-    /// The index of a component's first column, or `not_found`. Of no use for a tag beyond that test.
+    /// The index of a component's first column, or `not_found`. A tag has no column, so only its presence shows.
     [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept { return first_columns_[component]; }
     [[nodiscard]] bool has(TypeId component) const noexcept { return first_column(component) != not_found; }
 
@@ -171,7 +171,7 @@ public:
 
     /// Row i becomes what row `order[i]` was.
     void permute(std::span<const std::uint32_t> order, const LoopRunner& runner);
-    /// Fills this empty archetype with copies of the rows of its twin in another world, at the same places.
+    /// Fills this empty archetype with copies of the rows of the same archetype in another world.
     void copy_rows(const Archetype& source);
     /// Gives this empty archetype rows, in whose managed cells `construct(column, row)` builds the values.
     void construct_rows(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> construct);
@@ -191,7 +191,7 @@ private:
         mutable std::vector<std::vector<Stamp>> summaries;
     };
 
-    /// Only the first of a round writes, so threads don't fight for the cache line.
+    /// Only the first touch since `take_touch_round` writes, so threads don't fight for the cache line.
     void note_touch() const noexcept {
         if (const std::atomic_ref round(touch_round_); round.load(std::memory_order_relaxed) % 2 == 0) {
             round.fetch_or(1, std::memory_order_relaxed);

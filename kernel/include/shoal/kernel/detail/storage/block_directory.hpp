@@ -25,7 +25,7 @@ struct Location {
     explicit operator bool() const noexcept { return archetype != not_found; }
 };
 
-/// From the rows of one archetype to their places.
+/// Maps the rows of one archetype to their places.
 class RowPlaces {
 public:
     [[nodiscard]] Place operator[](std::size_t row) const noexcept {
@@ -36,11 +36,11 @@ public:
 private:
     friend class BlockDirectory;
 
-    /// By block: what takes a row to its place, modulo 2³².
+    /// By block, what to add to a row to get its place, modulo 2³².
     std::vector<std::uint32_t> shifts_;
 };
 
-/// From places back to rows.
+/// Maps places back to archetypes and rows.
 class BlockDirectory {
 public:
     /// The places of one more block are not used, so that they can mark slots that have no row.

@@ -8,7 +8,7 @@ namespace shoal::detail {
 /// Where one component's cells lie in all of a world's blocks. It holds for as long as the `memory_version` of the
 /// directory does, however the entities move.
 struct CellTable {
-    /// The origin in a block that lacks the component. Real ones are even, and may be 0.
+    /// Stands for the origin of a block that lacks the component. A real origin is even, and may be 0.
     static constexpr std::uintptr_t absent = 1;
 
     /// A tag counts as one field, as a whole value does.
@@ -16,7 +16,7 @@ struct CellTable {
         return type.fields.empty() ? 1 : type.fields.size();
     }
 
-    /// By the block's number, and then by field. A cell lies as many cells past its origin as its place says.
+    /// By the block's number, and then by field. The address of a cell is `origin + place * size`.
     const std::uintptr_t* origins = nullptr;
     std::size_t block_count = 0;
     std::uint64_t memory_version = 0;
@@ -53,7 +53,7 @@ public:
         return load_cells<T>(self.cells_at_place(place));
     }
 
-    // A read waits for the entity's slot, and then for its cells. These take any handle.
+    // A read waits for the entity's slot, and then for its cells. These prefetch each, and accept dead handles.
     void prefetch_slot(Entity entity) const noexcept { slots_.prefetch(entity.index); }
     void prefetch_cells(Entity entity) const noexcept {
         if (has(entity)) {
@@ -70,7 +70,7 @@ private:
     [[nodiscard]] bool has_cells_at(std::uint64_t place) const noexcept {
         return place / block_rows < table_.block_count && *origins_of(place) != CellTable::absent;
     }
-    /// For `load_cells`.
+    /// Returns the function that `load_cells` takes.
     [[nodiscard]] auto cells_at_place(std::uint64_t place) const noexcept {
         return [place, origins = origins_of(place)]<class Cell>(std::type_identity<Cell>,
                                                                 std::size_t field) -> const Cell& {

@@ -18,7 +18,7 @@ protected:
         Slot() = default;
         Slot(Entity entity, Place place) noexcept : word_(bits_of(entity) ^ static_cast<std::uint64_t>(place)) {}
 
-        /// Of the entity here, or of the next one if the slot is free; 0 once the slot is retired.
+        /// The generation of the entity here, or of the next one if the slot is free; 0 once the slot is retired.
         [[nodiscard]] std::uint32_t generation() const noexcept { return static_cast<std::uint32_t>(word_ >> 32U); }
         /// `index` is this slot's own.
         [[nodiscard]] Place place(std::uint32_t index) const noexcept {
@@ -39,7 +39,7 @@ public:
         [[nodiscard]] std::uint64_t claimed_place(Entity entity) const noexcept {
             return slots_[entity.index].claimed_place(entity);
         }
-        /// For any index.
+        /// The index need not have a slot.
         void prefetch(std::uint32_t index) const noexcept {
             if (has_slot(index)) {
                 fetch_soon(&slots_[index]);
@@ -56,7 +56,7 @@ public:
     [[nodiscard]] bool is_alive(Entity entity) const noexcept {
         return has_slot(entity.index) && slots_[entity.index].claimed_place(entity) < directory_.place_count();
     }
-    /// False unless the entity is alive.
+    /// The result is false unless the entity is alive.
     [[nodiscard]] Location find(Entity entity) const noexcept {
         if (!is_alive(entity)) [[unlikely]] {
             return {};

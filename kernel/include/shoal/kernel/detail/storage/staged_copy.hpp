@@ -16,7 +16,7 @@ class StagedCopy;
 /// Announces a copy to this thread for as long as it lives. Around code that calls nothing, it compiles to nothing.
 class StagedCopy {
 public:
-    /// `copy` is null if nothing else can work on it, as with lanes.
+    /// `copy` is null if it doesn't have the type's own layout, as with lanes. A nested write is then refused.
     StagedCopy(const Storage& owner, const TypeInfo& of, std::span<const Entity> rows, void* copy) noexcept
         : storage(&owner), type(&of), entities(rows), value(copy), outer(innermost_copy()) {
         innermost_copy() = this;
@@ -37,11 +37,11 @@ public:
 /// What the entity's value has become in a copy that has not been stored back, or null.
 [[nodiscard]] const void* staged_value(const Storage& storage, Entity entity, const TypeInfo& type);
 
-/// For a write that can't reach the copy.
+/// Refuses a nested write that could not be made on the copy, and so would be lost.
 [[noreturn]] void throw_written_twice(Entity entity, const TypeInfo& type);
 
-/// Runs work that goes to the columns themselves, such as a loop over rows. The copies lie there meanwhile, and then
-/// take on what it wrote. Throws if both a copy and its column were written.
+/// Runs work that goes to the columns themselves, such as a loop over rows. The copies are stored in their
+/// columns for that long, and then take on what the work wrote. Throws if both a copy and its column were written.
 void publish_staged(const Storage& storage, FunctionRef<void()> work);
 
 template <std::invocable Work>

@@ -1,8 +1,8 @@
 #pragma once
 
-// Two passes, since one scatter into a million buckets would miss the cache on every item and need a histogram that
-// size per task. The first splits items by their keys' high bits into a few hundred bins; the second sorts each bin,
-// which fits in cache.
+// The sort takes two passes, since one scatter into a million buckets would miss the cache on every item and need a
+// histogram that size per task. The first splits items by their keys' high bits into a few hundred bins; the second
+// sorts each bin, which fits in cache.
 
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>

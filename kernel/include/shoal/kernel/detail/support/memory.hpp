@@ -19,7 +19,7 @@ constexpr std::size_t round_up(std::size_t size, std::size_t power_of_two) noexc
     return (size + power_of_two - 1) & ~(power_of_two - 1);
 }
 
-/// For one part of a condition. Compilers guess that equality fails, and would lay the usual path out as jumps.
+/// Marks one part of a condition as likely. Compilers guess that an equality fails, and would make the usual path jump.
 [[gnu::always_inline]] inline bool usually(bool condition) noexcept {
     return __builtin_expect(static_cast<long>(condition), 1) != 0;
 }
@@ -30,7 +30,7 @@ inline void fetch_soon(const void* address) noexcept {
     __asm__ volatile(""); // Or g++ drops a function that does nothing else.
 }
 
-/// For a value that may straddle two cache lines.
+/// The same for a value that may straddle two cache lines.
 template <class T>
     requires(sizeof(T) <= cache_line)
 void fetch_whole(const T& value) noexcept {
@@ -40,7 +40,7 @@ void fetch_whole(const T& value) noexcept {
     }
 }
 
-/// Stores that miss the cache overlap less than loads do.
+/// Prefetches a line that will be written. Without that, stores that miss the cache wait for each other.
 inline void fetch_for_store(const void* address) noexcept {
     __builtin_prefetch(address, 1);
     __asm__ volatile(""); // Or g++ drops a function that does nothing else.
@@ -60,7 +60,7 @@ void deallocate(void* memory) noexcept;
 /// keep them for a request of that size, which never comes if the allocation was outgrown.
 void discard_pages(void* memory, std::size_t bytes) noexcept;
 
-/// What is freed during its life, and before, goes back to the operating system.
+/// Makes the allocator give all freed memory back to the operating system, until this object has ended.
 class MemoryRelease {
 public:
     MemoryRelease();

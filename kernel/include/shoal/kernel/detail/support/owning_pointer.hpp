@@ -6,8 +6,8 @@
 
 namespace shoal::detail {
 
-/// For the members of classes in headers. Each kind of std::unique_ptr instantiates a std::tuple, and those here would
-/// add a twentieth to the time that a small program takes to compile.
+/// A std::unique_ptr that is quicker to compile. Each kind of std::unique_ptr instantiates a std::tuple, and those here
+/// would add a twentieth to the time that a small program takes to compile.
 template <class T, class Free = std::default_delete<T>>
 class OwningPointer {
 public:

@@ -10,8 +10,8 @@
 
 namespace shoal::detail {
 
-/// Pages of one size, carved from slabs that double up to a few huge pages. Scattered reads of pages that came from the
-/// allocator one by one would each miss the address cache too.
+/// Pages of one size, carved from slabs that double up to a few huge pages. If the pages came from the allocator one by
+/// one, scattered reads would also miss the TLB.
 class PageTable {
 public:
     PageTable() noexcept;

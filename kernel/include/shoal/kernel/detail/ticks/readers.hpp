@@ -24,7 +24,7 @@ struct ReaderHistory {
     const Absences* absences = nullptr;
 };
 
-/// A row whose entity is on again, and has not been seen since an earlier tick than the rest.
+/// A row whose entity has been switched on again. The reader last saw it at an earlier tick than the other rows.
 struct ReturnedRow {
     /// Among the blocks of the reader's match.
     std::size_t block;
@@ -35,7 +35,7 @@ struct ReturnedRow {
     friend auto operator<=>(const ReturnedRow&, const ReturnedRow&) = default;
 };
 
-/// Which of a match's rows are new to a reader: those with a greater stamp than their own here.
+/// Says which stamps are new to a reader: those greater than `stamp`, or for a row in `returned`, than that row's own.
 struct Since {
     Since() = default;
     Since(ReaderHistory history, const Storage& storage, const RowFilter& filter, const Match& match);
@@ -44,7 +44,7 @@ struct Since {
                                                            std::size_t count = 1) const noexcept;
 
     Stamp stamp{};
-    /// In order.
+    /// Sorted by block and row.
     std::vector<ReturnedRow> returned;
 };
 
