@@ -129,8 +129,8 @@ void prepare_edit(Storage& storage, ArchetypeEdge& edge, Entity entity, EventLog
         if (part.set != nullptr && part.set->contains(entity) == (Kind == Edit::remove)) {
             storage.note_structural_change();
             Kind == Edit::insert ? part.set->reserve(entity.index, 1) : void();
-            if (edge.bundle->parts.size() == 1) { // For the next such call.
-                storage.edges.find_or_add(in_sparse_set, Kind, edge.key.bundle, storage).plan(storage);
+            if (edge.bundle->parts.size() == 1 && !edge.bundle->is_tracked) {
+                storage.edges.note_untracked_set(*edge.key.bundle, *part.set);
             }
         }
         if (edge.bundle->is_tracked || edge.bundle->has_managed) {
@@ -205,43 +205,6 @@ template <Edit Kind>
     copy_for_edit<Kind>(storage, *edge, entity, location.row, values);
 }
 
-/// Null unless the bundle is one sparse type, and its edge is plain.
-template <Edit Kind>
-const ArchetypeEdge* plain_sparse_edge(Storage& storage, Entity entity, const Bundle& bundle) noexcept {
-    const ArchetypeEdge* edge = storage.is_frozen() ? nullptr : storage.edges.find_again(in_sparse_set, Kind, &bundle);
-    const bool is_plain = usually(edge != nullptr) &&
-                          usually(edge->plain_for == edge->set->values().memory_version()) &&
-                          usually(storage.entities.is_alive(entity));
-    return is_plain ? edge : nullptr;
-}
-
-[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void insert_sparse(Storage& storage, Entity entity, const Bundle& bundle,
-                                                          std::byte* value) {
-    const ArchetypeEdge* edge = plain_sparse_edge<Edit::insert>(storage, entity, bundle);
-    if (edge == nullptr || !edge->set->has_room_for(entity)) [[unlikely]] {
-        edit_in_full<Edit::insert>(storage, entity, bundle, value);
-        return;
-    }
-    const RowInBlock cells(edge->set->values(), edge->set->values().size());
-    edge->set->append(entity);
-    storage.note_structural_change();
-    storage.entities.add_extra(entity.index, sparse_values);
-    write_values(*edge, cells, value);
-}
-
-[[gnu::noinline]] SHOAL_DETAIL_FLATTEN void remove_sparse(Storage& storage, Entity entity, const Bundle& bundle) {
-    const ArchetypeEdge* edge = plain_sparse_edge<Edit::remove>(storage, entity, bundle);
-    if (edge == nullptr) [[unlikely]] {
-        edit_in_full<Edit::remove>(storage, entity, bundle, nullptr);
-    } else if (SparseSet& set = *edge->set; set.contains(entity)) {
-        const RowInBlock gap(set.values(), set.row_of(entity));
-        const RowInBlock filler(set.values(), set.values().size() - 1);
-        set.erase(entity);
-        storage.note_structural_change();
-        fill_gap(*edge, filler, gap);
-    }
-}
-
 [[gnu::noinline]] SHOAL_DETAIL_FLATTEN void despawn_in_full(Storage& storage, Entity entity) {
     storage.refuse_if_frozen("despawn");
     const Location location = storage.locate(entity, "despawn");
@@ -281,13 +244,22 @@ SHOAL_DETAIL_FLATTEN Entity spawn(Storage& storage, const Bundle& bundle, std::b
 }
 
 void insert(Storage& storage, Entity entity, const Bundle& bundle, std::byte* values) {
-    bundle.has_sparse ? insert_sparse(storage, entity, bundle, values)
-                      : edit_row<Edit::insert>(storage, entity, bundle, values);
+    edit_row<Edit::insert>(storage, entity, bundle, values);
 }
 
 void remove(Storage& storage, Entity entity, const Bundle& bundle) {
-    bundle.has_sparse ? remove_sparse(storage, entity, bundle)
-                      : edit_row<Edit::remove>(storage, entity, bundle, nullptr);
+    edit_row<Edit::remove>(storage, entity, bundle, nullptr);
+}
+
+SparseSet* begin_plain_sparse_edit(Storage& storage, Entity entity, const Bundle& bundle) noexcept {
+    SparseSet* const set = storage.edges.untracked_set(bundle);
+    if (set == nullptr || set->values().has_stamps() || storage.is_frozen() || !storage.entities.is_alive(entity))
+        [[unlikely]] {
+        return nullptr;
+    }
+    storage.entities.add_extra(entity.index, sparse_values);
+    storage.note_structural_change();
+    return set;
 }
 
 SHOAL_DETAIL_FLATTEN void despawn(Storage& storage, Entity entity) {

@@ -60,7 +60,7 @@ void mark_changed(const Storage& storage, ComponentRef ref, TypeId component) no
     }
 }
 
-ValueWrite::ValueWrite(Storage& storage, Entity entity, const TypeInfo& type)
+SHOAL_DETAIL_FLATTEN ValueWrite::ValueWrite(Storage& storage, Entity entity, const TypeInfo& type)
     : storage_(storage), component_(storage.types.find(type)) {
     ref = storage.require(entity, component_, type);
     if (storage.is_frozen()) {

@@ -81,12 +81,11 @@ void plan_values(const BundleInfo& bundle, const Archetype& target, CopyPlanner 
     first_written = copies.data() + ends[1];
     planned_for = layout_version();
 
-    const auto is_plain = [this](const Archetype* archetype) {
-        return archetype == nullptr || (archetype->is_trivial() && !archetype->has_stamps() &&
-                                        (set != nullptr || !archetype->keeps_versions()));
+    const auto is_plain = [](const Archetype* archetype) {
+        return archetype == nullptr ||
+               (archetype->is_trivial() && !archetype->has_stamps() && !archetype->keeps_versions());
     };
-    const bool has_other_work =
-        bundle == nullptr ? source->is_tracked() : bundle->is_tracked || (bundle->has_sparse && set == nullptr);
+    const bool has_other_work = bundle == nullptr ? source->is_tracked() : bundle->is_tracked || bundle->has_sparse;
     if (!has_other_work && source != target && is_plain(source) && is_plain(target) &&
         (source == nullptr || !storage.holds_resources(*source))) {
         plain_for = planned_for;
@@ -96,14 +95,11 @@ void plan_values(const BundleInfo& bundle, const Archetype& target, CopyPlanner 
 [[gnu::noinline]] ArchetypeEdge& ArchetypeEdges::add(std::uint32_t source, Edit edit, const Bundle* bundle,
                                                      Storage& storage) {
     ArchetypeEdge edge{.key = {source, edit, bundle},
-                       .source = source < in_sparse_set ? &storage.archetypes[source] : nullptr,
+                       .source = source != no_archetype ? &storage.archetypes[source] : nullptr,
                        .target = nullptr,
                        .bundle = bundle != nullptr ? &storage.bundles.find_or_add(*bundle, storage) : nullptr,
                        .edit = edit};
-    if (source == in_sparse_set) {
-        edge.set = edge.bundle->parts.front().set;
-        (edit == Edit::insert ? edge.target : edge.source) = &edge.set->values();
-    } else if (edge.bundle != nullptr && edge.source != nullptr) {
+    if (edge.bundle != nullptr && edge.source != nullptr) {
         const std::span<const TypeId> named = edge.bundle->home->components();
         components_.clear();
         if (edit == Edit::insert) {
@@ -124,11 +120,13 @@ void ArchetypeEdges::forget_plans() noexcept {
     for (ArchetypeEdge& edge : edges_) {
         edge.planned_for = edge.plain_for = UINT64_MAX;
     }
+    untracked_sets_ = {};
 }
 
 void ArchetypeEdges::clear() noexcept {
     by_key_.clear();
     last_taken_ = {};
+    untracked_sets_ = {};
     edges_.clear();
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
 // An archetype edge says where a row goes when it gains or loses a bundle, and which cells to copy on the way. A spawn
-// is an edge with no source, and a despawn one with no target. A sparse value comes and goes along such edges
-// too, which lead into its set and out of it.
+// is an edge with no source, and a despawn one with no target.
 
 #include "bundle_table.hpp"
 
@@ -25,9 +24,8 @@ struct ColumnCopy {
     std::uint32_t to_step;
 };
 
-/// Stand for the source in the key of a spawn's edge, and of a sparse set's.
+/// Stands for the source in the key of a spawn's edge.
 inline constexpr std::uint32_t no_archetype = not_found;
-inline constexpr std::uint32_t in_sparse_set = not_found - 1;
 
 struct EdgeKey {
     EdgeKey() = default;
@@ -63,8 +61,6 @@ struct ArchetypeEdge {
     Archetype* source;
     Archetype* target;
     const BundleInfo* bundle;
-    /// Set if its source or target is this set's archetype.
-    SparseSet* set = nullptr;
     std::uint64_t planned_for = UINT64_MAX;
     /// The same if the copies are all that there is to do: none of the types is tracked, managed or stamped, no other
     /// store is involved, and no spatial index follows the rows.
@@ -84,8 +80,7 @@ public:
     /// took last. The processor can then go on along that edge while the entity is still being looked up.
     [[nodiscard]] ArchetypeEdge* find_again(std::uint32_t source, Edit edit, const Bundle* bundle) noexcept {
         const EdgeKey key(source, edit, bundle);
-        ArchetypeEdge*& last =
-            last_taken_[static_cast<std::size_t>(edit)][std::bit_cast<std::uintptr_t>(bundle) / 64 % 32];
+        ArchetypeEdge*& last = last_taken_[static_cast<std::size_t>(edit)][cache_slot(bundle)];
         if (last == nullptr || last->key != key) [[unlikely]] {
             last = find(key);
         }
@@ -96,17 +91,32 @@ public:
         return known != nullptr ? *known : add(source, edit, bundle, storage);
     }
 
+    /// A sparse value moves no row, so in place of an edge its bundle leads to its set. Null unless that was noted.
+    [[nodiscard]] SparseSet* untracked_set(const Bundle& bundle) const noexcept {
+        const auto [noted, set] = untracked_sets_[cache_slot(&bundle)];
+        return usually(noted == &bundle) ? set : nullptr;
+    }
+    void note_untracked_set(const Bundle& bundle, SparseSet& set) noexcept {
+        untracked_sets_[cache_slot(&bundle)] = {&bundle, &set};
+    }
+
     /// For when types have become tracked or watched.
     void forget_plans() noexcept;
     /// For when archetypes are dropped.
     void clear() noexcept;
 
 private:
+    static constexpr std::size_t cache_slots = 32;
+
+    static std::size_t cache_slot(const Bundle* bundle) noexcept {
+        return std::bit_cast<std::uintptr_t>(bundle) / 64 % cache_slots;
+    }
     ArchetypeEdge& add(std::uint32_t source, Edit edit, const Bundle* bundle, Storage& storage);
 
     AddressMap<ArchetypeEdge*, nullptr, EdgeKey> by_key_;
-    /// By `Edit`, and then by some bits of the bundle's address.
-    std::array<std::array<ArchetypeEdge*, 32>, 2> last_taken_{};
+    /// By `Edit`, and then by `cache_slot`.
+    std::array<std::array<ArchetypeEdge*, cache_slots>, 2> last_taken_{};
+    std::array<std::pair<const Bundle*, SparseSet*>, cache_slots> untracked_sets_{};
     std::deque<ArchetypeEdge> edges_;
     /// Working memory.
     std::vector<TypeId> components_;

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t smallest_piece = 8192;
 constexpr std::size_t most_pieces = 128;
+/// With fewer, each key would wait for the counter that the one before has just moved.
+constexpr std::size_t fewest_bins = 4;
 
 /// A bin has up to twice as many. Nearly sorted keys are slow in small bins, since they flit between two counters. But
 /// a sort that waits on memory needs room in the second-level cache for the next bin too.
@@ -32,7 +34,8 @@ void BucketSort::sort(std::span<const std::uint32_t> keys, std::size_t bucket_co
 BucketSort::Bins BucketSort::plan(std::span<const std::uint32_t> keys, std::size_t bucket_count, std::size_t item_size,
                                   const LoopRunner& runner) {
     const std::size_t bytes = keys.size() * item_size;
-    const std::size_t wanted_bins = std::clamp<std::size_t>(keys.size() / items_per_bin(bytes), 1, most_bins);
+    const std::size_t full_bins = keys.size() / items_per_bin(bytes);
+    const std::size_t wanted_bins = full_bins < fewest_bins ? 1 : std::min(full_bins, most_bins);
     const std::size_t buckets_per_bin = std::bit_ceil(divide_up(bucket_count, wanted_bins));
     const Bins bins{divide_up(bucket_count, buckets_per_bin), static_cast<unsigned>(std::countr_zero(buckets_per_bin)),
                     std::max(smallest_piece, divide_up(keys.size(), most_pieces))};

@@ -76,6 +76,11 @@ public:
     void insert(Entity entity, First first, Rest... rest) {
         detail::refuse_placeholder_fields(first);
         (detail::refuse_placeholder_fields(rest), ...);
+        if constexpr (detail::OneTrivialSparse<First, Rest...>) {
+            if (detail::try_insert_sparse(storage(), entity, first)) {
+                return;
+            }
+        }
         detail::with_packed(
             [&](const detail::Bundle& bundle, std::byte* packed) { detail::insert(storage(), entity, bundle, packed); },
             first, rest...);
@@ -84,6 +89,11 @@ public:
     /// Removes those of the components that the entity has.
     template <detail::Value First, detail::Value... Rest>
     void remove(Entity entity) {
+        if constexpr (detail::OneTrivialSparse<First, Rest...>) {
+            if (detail::try_remove_sparse<First>(storage(), entity)) {
+                return;
+            }
+        }
         detail::remove(storage(), entity, detail::BundleOf<First, Rest...>::bundle);
     }
 

@@ -2,6 +2,8 @@
 
 // The untyped side of the calls that change a world at once. `values` are a bundle's, packed, and are moved from.
 
+#include <shoal/kernel/detail/storage/component_io.hpp>
+#include <shoal/kernel/detail/storage/sparse_set.hpp>
 #include <shoal/kernel/detail/views/link_view.hpp>
 #include <shoal/kernel/relation_rules.hpp>
 
@@ -14,6 +16,37 @@ void insert(Storage& storage, Entity entity, const Bundle& bundle, std::byte* va
 void remove(Storage& storage, Entity entity, const Bundle& bundle);
 void despawn(Storage& storage, Entity entity);
 void clear(Storage& storage);
+
+/// Returns the set of the bundle's one type if adding or removing the value is all there is to do, and otherwise null.
+[[nodiscard]] SparseSet* begin_plain_sparse_edit(Storage& storage, Entity entity, const Bundle& bundle) noexcept;
+
+/// An edit of these moves no row and runs no code of theirs, so an untyped copy would be half of its cost.
+template <class... Components>
+concept OneTrivialSparse =
+    sizeof...(Components) == 1 && ((Sparse<Components> && std::is_trivially_copy_constructible_v<Components> &&
+                                    std::is_trivially_copyable_v<Components>) &&
+                                   ...);
+
+// These two return false if the edit needs `insert` or `remove` after all.
+template <Value T>
+bool try_insert_sparse(Storage& storage, Entity entity, T& value) noexcept {
+    SparseSet* const set = begin_plain_sparse_edit(storage, entity, BundleOf<T>::bundle);
+    if (set == nullptr || !set->has_room_for(entity)) [[unlikely]] {
+        return false;
+    }
+    construct(set->at(set->append(entity)), value);
+    return true;
+}
+template <Value T>
+bool try_remove_sparse(Storage& storage, Entity entity) noexcept {
+    SparseSet* const set = begin_plain_sparse_edit(storage, entity, BundleOf<T>::bundle);
+    if (set != nullptr && set->contains(entity)) [[likely]] {
+        T last = load<T>(set->at(set->values().size() - 1));
+        construct(set->at(set->row_of(entity)), last);
+        set->erase(entity);
+    }
+    return set != nullptr;
+}
 
 /// The bundle has one type.
 void insert_resource(Storage& storage, const Bundle& bundle, std::byte* value);

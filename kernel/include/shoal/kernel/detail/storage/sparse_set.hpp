@@ -20,6 +20,9 @@ public:
     [[nodiscard]] bool contains(Entity entity) const noexcept { return row_of(entity) != not_found; }
     [[nodiscard]] Archetype& values() noexcept { return values_; }
     [[nodiscard]] const Archetype& values() const noexcept { return values_; }
+    [[nodiscard]] ComponentRef at(std::size_t row) const noexcept {
+        return {&values_, 0, static_cast<std::uint32_t>(row)};
+    }
 
     /// Whether the entity has no value, and `append` can take it as things are.
     [[nodiscard]] bool has_room_for(Entity entity) const noexcept {
