@@ -13,6 +13,7 @@ shoal_library(spatial
     index/overfull_cells.cpp
     index/packing.cpp
     index/point_table.cpp
+    index/run_batch.cpp
     index/run_walker.cpp
     index/segment.cpp
     index/survey.cpp

@@ -37,6 +37,8 @@ struct Script {
     std::vector<std::pair<std::uint32_t, Place>> moves;
     std::vector<Place> balls;
     std::vector<Place> boxes;
+    std::vector<Place> low_corners;
+    std::vector<Place> high_corners;
 };
 
 /// The starting places, and enough scripts that no branch predictor learns them.
@@ -53,6 +55,8 @@ struct Play {
             for (std::size_t i = 0; i < per_step; ++i) {
                 scripts[step].balls.push_back(any_place(random, world_size));
                 scripts[step].boxes.push_back(any_place(random, world_size));
+                scripts[step].low_corners.push_back(shifted(scripts[step].boxes.back(), -range));
+                scripts[step].high_corners.push_back(shifted(scripts[step].boxes.back(), range));
                 if (step < scripts.size() / 2) {
                     const auto object = static_cast<std::uint32_t>((10 * i) + random.below(10U));
                     const Place by = shifted(any_place(random, {16, 16, 16}), -8);
@@ -153,13 +157,9 @@ public:
         std::uint64_t total = 0;
         world_.each([&](const Places& places) {
             std::uint64_t sum = 0;
-            const auto add = [&](Entity entity) { sum += entity.index + 1; };
-            for (const Place& centre : script.balls) {
-                places.within(centre, range, add);
-            }
-            for (const Place& centre : script.boxes) {
-                places.in_box(shifted(centre, -range), shifted(centre, range), add);
-            }
+            const auto add = [&](std::size_t /*nth*/, Entity entity) { sum += entity.index + 1; };
+            places.within_each(script.balls, range, add);
+            places.in_box_each(script.low_corners, script.high_corners, add);
             total = sum;
         });
         return total;

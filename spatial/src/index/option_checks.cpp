@@ -107,6 +107,11 @@ void throw_zero_axis() {
         "can't turn a transform by an angle other than 0 about an axis of length 0: pass an axis that has a direction");
 }
 
+void throw_unpaired_corners(std::size_t lows, std::size_t highs) {
+    throw Error("in_box_each was given " + std::to_string(lows) + " low corners and " + std::to_string(highs) +
+                " high ones: give one of each for every box");
+}
+
 void throw_no_extents() {
     throw Error("this lookup is for objects with an extent, and these are points: declare the index with SizedBy<T>, "
                 "or rebuild the hash with radii or half sizes");

@@ -22,8 +22,10 @@ bool has_usual_extent(const Grid& grid, const Shape<Real, Dim>& shape) noexcept 
 
 /// Returns the bucket of a wrapped shape. An invalid one gets the bucket after the outliers', which no lookup reaches.
 template <class Real, std::size_t Dim>
-[[gnu::always_inline]] inline std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape) noexcept {
-    const std::uint32_t bucket = has_usual_extent(grid, shape) ? bucket_of(grid, shape.centre) : grid.outlier_bucket();
+[[gnu::always_inline]] inline std::uint32_t key_of(const Grid& grid, const Shape<Real, Dim>& shape,
+                                                   bool has_extent = true) noexcept {
+    const std::uint32_t bucket =
+        !has_extent || has_usual_extent(grid, shape) ? bucket_of(grid, shape.centre) : grid.outlier_bucket();
     return bucket != grid.outlier_bucket() || shape.is_valid() ? bucket : bucket + 1;
 }
 
@@ -227,27 +229,44 @@ void PointTable<Real, Dim>::copy_extents(const Layer& layer, const Shapes<Real, 
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-bool PointTable<Real, Dim>::move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept {
-    const Layer& layer = layers_[slot < layers_[1].first_slot ? 0 : 1];
-    Shape<Real, Dim> moved;
-    for (std::size_t axis = 0; axis < Dim; ++axis) {
-        moved.centre[axis] = is_periodic_ ? wrap_into(to.centre[axis], half_box_[axis]) : to.centre[axis];
-        moved.half_sizes[axis] = to.half_sizes[axis];
+SHOAL_DETAIL_FLATTEN void PointTable<Real, Dim>::move(std::span<Move> moves) noexcept {
+    const auto wrapped = [this](const Shape<Real, Dim>& shape) {
+        return Shape<Real, Dim>{is_periodic_ ? wrap_into(shape.centre, half_box_) : shape.centre, shape.half_sizes};
+    };
+    const auto stays = [&](std::uint32_t slot, const Shape<Real, Dim>& to) {
+        const Layer& layer = layers_[slot < layers_[1].first_slot ? 0 : 1];
+        const SlotRun run = layer.slots_of(key_of(layer.grid, to, kind_ != ExtentKind::none));
+        // In an overfull cell it could leave the boxes above it.
+        if (run.size() > most_plain_slots && (to.centre != point(slot) || to.half_sizes != shape(slot).half_sizes)) {
+            return false;
+        }
+        return slot - layer.first_slot - run.first < run.size();
+    };
+    // All are decided before any is moved, so that no branch waits for a bucket to be found.
+    constexpr std::size_t moves_per_round = 128;
+    for (std::size_t first = 0; first < moves.size(); first += moves_per_round) {
+        const std::span<Move> round = moves.subspan(first, std::min(moves_per_round, moves.size() - first));
+        for (Move& move : round) {
+            if (move.slot != not_found) {
+                fetch_soon(&tiles().at(move.slot, 0));
+                fetch_soon(&tiles().at(move.slot, Dim - 1));
+                move.is_done = stays(move.slot, wrapped(move.shape));
+            }
+        }
+        for (const Move& move : round) {
+            if (!move.is_done) {
+                continue;
+            }
+            const Shape<Real, Dim> to = wrapped(move.shape);
+            if (move.slot >= layers_[1].first_slot) {
+                marks_.mark(key_of(layers_[0].grid, to));
+            }
+            writable_tiles().put(move.slot, to.centre);
+            for (std::size_t number = 0; number < width_of(kind_, Dim); ++number) {
+                extents_[number][move.slot] = to.half_sizes[number];
+            }
+        }
     }
-    const SlotRun run = layer.slots_of(key_of(layer.grid, moved));
-    // In an overfull cell it could leave the boxes above it.
-    if (slot - layer.first_slot - run.first >= run.size() ||
-        (run.size() > most_plain_slots && (moved.centre != point(slot) || to.half_sizes != shape(slot).half_sizes))) {
-        return false;
-    }
-    if (&layer == &layers_[1]) {
-        marks_.mark(key_of(layers_[0].grid, moved));
-    }
-    writable_tiles().put(slot, moved.centre);
-    for (std::size_t number = 0; number < width_of(kind_, Dim); ++number) {
-        extents_[number][slot] = moved.half_sizes[number];
-    }
-    return true;
 }
 
 template <class Real, std::size_t Dim>

@@ -171,17 +171,11 @@ bool IndexBuilder<Real, Dim>::patch() {
     for (const Entity entity : updater_.mirror().departed(updater_.rows().entities(), updater_.members().runner())) {
         erase(slot_of(entity));
     }
-    const std::vector<MovedMember> moved = find_moved_members();
-    std::vector<MovedMember> arrivals;
-    for (std::size_t i = 0; i < moved.size(); ++i) {
-        constexpr std::size_t lead = 8;
-        if (i + lead < moved.size() && moved[i + lead].slot != not_found) {
-            table.prefetch(moved[i + lead].slot);
-        }
-        if (const MovedMember& member = moved[i]; member.slot == not_found || !table.move(member.slot, member.shape)) {
-            erase(member.slot);
-            arrivals.push_back(member);
-        }
+    std::vector<MovedMember> arrivals = find_moved_members();
+    table.move(arrivals);
+    std::erase_if(arrivals, [](const MovedMember& member) { return member.is_done; });
+    for (const MovedMember& arrival : arrivals) {
+        erase(arrival.slot);
     }
     const bool is_done =
         table.slot_count() - table.size() <= member_count_ / most_erased && (arrivals.empty() || add_recent(arrivals));

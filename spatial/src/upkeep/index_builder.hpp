@@ -39,11 +39,7 @@ private:
         std::uint32_t slot = not_found;
     };
 
-    struct MovedMember {
-        Entity entity;
-        std::uint32_t slot;
-        Shape<Real, Dim> shape;
-    };
+    using MovedMember = typename PointTable<Real, Dim>::Move;
 
     struct SavedLayer;
 

@@ -296,3 +296,58 @@ TEST_CASE("interest sets of every size are sorted, and tell an entity from the l
         before = alive;
     }
 }
+
+TEST_CASE("many lookups in one call find what single ones do, in the same order") {
+    using Index = SpatialIndex<Position>;
+    using Found = std::vector<std::tuple<std::size_t, Entity, float>>;
+    // The radii make lookups that are all small, mixed and all large.
+    const float radius = GENERATE(0.25F, 0.5F, 3.0F);
+    Random random(5, "batches");
+    const auto on_ground = [&random] {
+        const Position at = any_offset(random, 160);
+        return Position{at.x, at.y, 0};
+    };
+    World world;
+    world.insert_resource(Index({.box = {GENERATE(0.0, 20.0), 0, 0}}));
+    std::vector<Entity> all(3000);
+    world.spawn_many(all.size(), [&](std::size_t) { return std::tuple{on_ground()}; }, all);
+    for (std::size_t round = 0; round < 3; ++round) {
+        std::vector<Position> centres(333);
+        std::ranges::generate(centres, on_ground);
+        centres[70].y = NAN;
+        std::vector<Position> highs;
+        highs.reserve(centres.size());
+        for (const Position& low : centres) {
+            highs.push_back({low.x + radius, low.y + radius, 1});
+        }
+        world.each([&](const Index& index) {
+            std::array<Found, 2> singly;
+            std::array<Found, 2> together;
+            for (std::size_t i = 0; i < centres.size(); ++i) {
+                index.within(centres[i], radius,
+                             [&](const Index::Neighbor& it) { singly[0].emplace_back(i, it.entity, it.offset.x); });
+                index.in_box(centres[i], highs[i], [&](Entity entity) { singly[1].emplace_back(i, entity, 0); });
+            }
+            index.within_each(centres, radius, [&](std::size_t i, const Index::Neighbor& it) {
+                together[0].emplace_back(i, it.entity, it.offset.x);
+            });
+            index.in_box_each(centres, highs,
+                              [&](std::size_t i, Entity entity) { together[1].emplace_back(i, entity, 0); });
+            REQUIRE(singly[1].size() > 100);
+            REQUIRE((together == singly));
+
+            int calls = 0;
+            index.within_each(centres, radius, [&](std::size_t, Entity) { return ++calls < 90; });
+            CHECK(calls == 90);
+            const auto ignore = [](std::size_t, Entity) {};
+            CHECK_REFUSED(index.within_each({}, -1, ignore), "radius");
+            CHECK_REFUSED(index.in_box_each(highs, centres, ignore), "low corner first");
+            CHECK_REFUSED(index.in_box_each(centres, {}, ignore), "333 low corners and 0 high");
+            CHECK(index.upkeep().patches == round);
+        });
+        // A few move far, and so into the index's second layer.
+        for (std::size_t i = round; i < all.size(); i += 60) {
+            world.insert(all[i], on_ground());
+        }
+    }
+}

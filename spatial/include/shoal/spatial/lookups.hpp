@@ -2,6 +2,7 @@
 
 // The lookups that `SpatialHash` and `SpatialIndex` have in common.
 
+#include <shoal/spatial/detail/index/lookup_batch.hpp>
 #include <shoal/spatial/detail/index/ordered_lookups.hpp>
 #include <shoal/spatial/detail/pairs/pair_scan.hpp>
 
@@ -12,6 +13,7 @@ namespace shoal::detail {
 [[noreturn]] void throw_bad_radius(double radius);
 template <FloatOrDouble Real>
 [[noreturn]] void throw_bad_corners(std::size_t axis, Real low, Real high);
+[[noreturn]] void throw_unpaired_corners(std::size_t lows, std::size_t highs);
 [[noreturn]] void throw_no_extents();
 /// Handles a radius that is negative, NaN or has no finite square. It throws for the first two, and for the last unless
 /// the radius spans all members. `centre` is empty for a lookup of pairs.
@@ -71,15 +73,45 @@ public:
         const Offset low = in_registers(Source::to_array(low_corner));
         const Offset high = in_registers(Source::to_array(high_corner));
         const Table& table = source_.table();
-        for (std::size_t axis = 0; axis < dimensions; ++axis) {
-            if (!(low[axis] < high[axis]) && !(low[axis] == high[axis] && std::isfinite(low[axis]))) [[unlikely]] {
-                return low[axis] > high[axis] ? throw_bad_corners(axis, low[axis], high[axis]) : void();
-            }
+        if (!check_corners(low, high)) {
+            return;
         }
         const Guard guard(&source_);
         Scan(table, {.payloads = source_.payloads()}).visit_passing(BoxTest(table, low, high), [&](std::uint32_t slot) {
             return visit_and_continue(visit, source_.tested_member(slot));
         });
+    }
+
+    /// `within` for each centre in turn, as `visit(nth, neighbor)`. Small lookups take much less time this way.
+    template <std::invocable<std::size_t, const Neighbor&> Visit, class = Isa>
+    SHOAL_DETAIL_FLATTEN void within_each(std::span<const Point> centres, Real radius, Visit visit) const {
+        check_radius(radius);
+        const Table& table = source_.table();
+        const auto test_of = [&](std::size_t nth) { return BallTest(table, Source::to_array(centres[nth]), radius); };
+        const auto may_find = [&](std::size_t nth) {
+            check_reach(radius, Source::to_array(centres[nth]));
+            return is_finite(Source::to_array(centres[nth]));
+        };
+        visit_batch(centres.size(), may_find, test_of, [&](std::size_t nth, std::uint32_t slot) {
+            return visit_and_continue(visit, nth, neighbor(source_.tested_member(slot), test_of(nth).offset_to(slot)));
+        });
+    }
+
+    /// `in_box` for each pair of corners in turn, as `visit(nth, member)`.
+    template <std::invocable<std::size_t, const Member&> Visit, class = Isa>
+    SHOAL_DETAIL_FLATTEN void in_box_each(std::span<const Point> lows, std::span<const Point> highs,
+                                          Visit visit) const {
+        if (lows.size() != highs.size()) {
+            throw_unpaired_corners(lows.size(), highs.size());
+        }
+        const Table& table = source_.table();
+        visit_batch(
+            lows.size(),
+            [&](std::size_t nth) { return check_corners(Source::to_array(lows[nth]), Source::to_array(highs[nth])); },
+            [&](std::size_t nth) { return BoxTest(table, Source::to_array(lows[nth]), Source::to_array(highs[nth])); },
+            [&](std::size_t nth, std::uint32_t slot) {
+                return visit_and_continue(visit, nth, source_.tested_member(slot));
+            });
     }
 
     /// Calls `visit(neighbor)` for the `count` nearest members, nearest first, and by index where two are as near.
@@ -176,6 +208,17 @@ private:
         }
     }
 
+    /// Returns whether the box can hold anything.
+    static bool check_corners(const Offset& low, const Offset& high) {
+        for (std::size_t axis = 0; axis < dimensions; ++axis) {
+            if (!(low[axis] < high[axis]) && !(low[axis] == high[axis] && std::isfinite(low[axis]))) [[unlikely]] {
+                low[axis] > high[axis] ? throw_bad_corners(axis, low[axis], high[axis]) : void();
+                return false;
+            }
+        }
+        return true;
+    }
+
     template <class Visit>
     static void refuse_stopping() noexcept {
         static_assert(std::is_void_v<std::invoke_result_t<const Visit&, const Member&, const Neighbor&>>,
@@ -219,6 +262,11 @@ private:
                 return visit_and_continue(visit, neighbor(source_.tested_member(slot), test.offset_to(slot)));
             });
         }
+    }
+
+    void visit_batch(std::size_t count, const auto& may_find, const auto& test_of, const auto& visit) const {
+        const Guard guard(&source_);
+        LookupBatch(source_.table(), source_.payloads()).run(count, may_find, test_of, visit);
     }
 
     template <class>

@@ -35,6 +35,14 @@ public:
         Real x;
     };
 
+    struct Move {
+        Entity entity;
+        /// `not_found` for a point that has none yet.
+        std::uint32_t slot;
+        Shape<Real, Dim> shape;
+        bool is_done = false;
+    };
+
     explicit PointTable(const SpatialOptions& options, IndicesInTiles in_tiles = IndicesInTiles::no);
 
     /// Leaves out the shapes that aren't valid.
@@ -42,15 +50,11 @@ public:
     void rebuild(const Shapes<Real, Dim>& shapes, const Fit& fit, const LoopRunner& runner);
     /// Replaces the second layer.
     void set_recent(const Shapes<Real, Dim>& shapes);
-    /// Does nothing and returns false if the shape needs another slot.
-    bool move(std::uint32_t slot, const Shape<Real, Dim>& to) noexcept;
+    /// Gives each point its new shape where that needs no other slot, and says so in `is_done`.
+    void move(std::span<Move> moves) noexcept;
     void erase(std::uint32_t slot);
     /// Call it after a series of erasures, to keep lookups of the nearest fast.
     void compact_coincident();
-    void prefetch(std::uint32_t slot) const noexcept {
-        fetch_soon(&tiles().at(slot, 0));
-        fetch_soon(&tiles().at(slot, Dim - 1));
-    }
 
     [[nodiscard]] const SpatialOptions& options() const noexcept { return options_; }
     /// Returns half of each periodic side, and infinity for an open axis.

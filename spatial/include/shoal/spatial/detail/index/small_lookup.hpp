@@ -5,6 +5,7 @@
 // tiles, and keeps the hits as the bits of one word.
 
 #include <shoal/spatial/detail/index/slot_tests.hpp>
+#include <shoal/spatial/detail/index/two_runs.hpp>
 
 #include <bit>
 
@@ -13,6 +14,8 @@ inline namespace SHOAL_DETAIL_ISA {
 
 class SmallLookup {
 public:
+    static constexpr std::uint32_t most_hits = 2 * TwoRuns::longest;
+
     /// Returns false if the lookup needs more of the layer than two short runs. It calls `note` with each run's buckets
     /// and first slot.
     template <std::size_t Dim>
@@ -22,30 +25,20 @@ public:
         if (!layer.grid.find_plain_ranges(test.region(), ranges)) {
             return false;
         }
-        const std::uint32_t more_y = ranges[1].length - 1;
-        const std::uint32_t more_z = Dim == 3 ? ranges[2].length - 1 : 0;
-        if (more_y + more_z > 1 || (layer.has_outliers && layer.reaches_outliers<Dim>(test.region()))) {
+        const std::array<std::uint32_t, 3> firsts{ranges[0].first, ranges[1].first, ranges[2].first};
+        const std::array<std::uint32_t, 3> lengths{ranges[0].length, ranges[1].length, Dim == 3 ? ranges[2].length : 1};
+        if (!are_two_rows(lengths) || (layer.has_outliers && layer.reaches_outliers<Dim>(test.region()))) {
             return false;
         }
-        const std::uint32_t width = layer.grid.axes[0].buckets;
-        const std::uint32_t height = layer.grid.axes[1].buckets;
-        const std::uint32_t first = (((ranges[2].first * height) + ranges[1].first) * width) + ranges[0].first;
-        const std::uint32_t second = first + ((more_y + (more_z * height)) * width);
-        const BucketRun low{first, first + ranges[0].length};
-        const BucketRun high{second, second + (ranges[0].length * (more_y + more_z))};
-        const std::array<SlotRun, 2> runs{layer.slots_of(low), layer.slots_of(high)};
-        starts_ = {layer.first_slot + runs[0].first, layer.first_slot + runs[1].first};
-        note(low, starts_[0]);
-        note(high, starts_[1]);
-        const std::array<std::uint32_t, 2> skipped{starts_[0] % tile_slots, starts_[1] % tile_slots};
-        if (std::max(skipped[0] + runs[0].size(), skipped[1] + runs[1].size()) > slots_per_run) [[unlikely]] {
+        const auto [low, high] = two_rows(layer.grid, firsts, lengths);
+        const TwoRuns runs = two_runs(layer, low, high);
+        note(low, runs.starts[0]);
+        note(high, runs.starts[1]);
+        if (!runs.are_short()) [[unlikely]] {
             return false;
         }
-        const std::uint64_t passed = test_tiles_from(test, starts_[0] / tile_slots, starts_[1] / tile_slots);
-        const auto hits_in = [&](std::uint32_t run) {
-            return (passed >> ((run * slots_per_run) + skipped[run])) & ((std::uint64_t{1} << runs[run].size()) - 1);
-        };
-        hits_ = hits_in(0) | (hits_in(1) << bits_per_run);
+        starts_ = runs.starts;
+        hits_ = hits_in(runs, test);
         return true;
     }
 
@@ -54,12 +47,25 @@ public:
     [[nodiscard]] std::uint32_t pop() noexcept {
         const auto bit = static_cast<std::uint32_t>(std::countr_zero(hits_));
         hits_ &= hits_ - 1;
-        return bit + (bit < bits_per_run ? starts_[0] : starts_[1] - bits_per_run);
+        return slot_at(bit, starts_);
+    }
+
+    /// Returns a bit for each slot of short runs that passes.
+    [[nodiscard]] static std::uint64_t hits_in(const TwoRuns& runs, const SlotTest auto& test) noexcept {
+        const std::uint64_t passed = test_tiles_from(test, runs.starts[0] / tile_slots, runs.starts[1] / tile_slots);
+        const auto in_run = [&](std::uint32_t run) {
+            return (passed >> ((run * slots_per_run) + (runs.starts[run] % tile_slots))) &
+                   ((std::uint64_t{1} << runs.sizes[run]) - 1);
+        };
+        return in_run(0) | (in_run(1) << bits_per_run);
+    }
+    [[nodiscard]] static std::uint32_t slot_at(std::uint32_t bit, std::array<std::uint32_t, 2> starts) noexcept {
+        return bit + (bit < bits_per_run ? starts[0] : starts[1] - bits_per_run);
     }
 
 private:
     static constexpr std::uint32_t bits_per_run = 32;
-    static constexpr std::uint32_t slots_per_run = spare_tiles * tile_slots;
+    static constexpr std::uint32_t slots_per_run = TwoRuns::longest;
 
     /// A bit for each slot of the runs that start in two tiles, end to end.
     template <SlotTest Test>
