@@ -68,6 +68,7 @@ set(test_files
     kernel/types/types_test
     kernel/untyped/untyped_test
     query/planning/planner_test
+    query/search/many_archetypes_test
     query/search/matches_test
     query/search/oracle_test
     query/search/paths_test
@@ -113,7 +114,7 @@ set(tested_libraries shoal_command shoal_scenarios shoal_test_models shoal_test_
 option(SHOAL_ONLY_THREADED_TESTS "Build only the tests that use threads, and not the command" OFF)
 if(SHOAL_ONLY_THREADED_TESTS)
     list(FILTER test_files INCLUDE REGEX
-         "^scheduler/|^spatial/(hierarchy|pairs)/|random_worlds|spatial_hash|(paths|search|update)_test|/batch_|full_model|each_cache|lookup_test")
+         "^scheduler/|^spatial/(hierarchy|pairs)/|random_worlds|spatial_hash|(many_archetypes|paths|search|update)_test|/batch_|full_model|each_cache|lookup_test")
     list(REMOVE_ITEM tested_libraries shoal_command shoal_scenarios)
 endif()
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)

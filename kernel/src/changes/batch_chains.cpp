@@ -184,7 +184,7 @@ void Batch::reserve_sparse_values() {
     for (const SparseEdit& edit : scratch_.sparse_edits) {
         sparse_arrivals_[edit.part->component] = 0;
     }
-    storage_.note_structural_change();
+    storage_.note_side_change();
     for (const SparseEdit& edit : scratch_.sparse_edits) {
         if (edit.values != nullptr && !edit.part->set->contains(edit.entity)) {
             edit.part->set->reserve(edit.entity.index, ++sparse_arrivals_[edit.part->component]);

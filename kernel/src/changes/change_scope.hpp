@@ -72,8 +72,9 @@ private:
 
 /// Takes the memory for `count` new entities of the bundle.
 inline const BundleInfo& reserve_spawns(Storage& storage, const Bundle& bundle, std::size_t count) {
-    storage.begin_structural_change("spawn");
+    storage.refuse_if_frozen("spawn");
     const BundleInfo& info = storage.bundles.find_or_add(bundle, storage);
+    storage.note_change_in(*info.home); // Even making room may move rows.
     storage.entities.reserve(count);
     info.home->reserve(count);
     for (const BundlePart& part : bundle.has_sparse ? std::span(info.parts) : std::span<const BundlePart>()) {

@@ -29,8 +29,14 @@ void Deaths::add_dependants() {
 }
 
 void Deaths::add_all(bool with_resources) {
-    list_.reserve(storage_.entities.alive_count());
-    for (const Archetype* archetype : storage_.archetypes.in_storage_order()) {
+    const std::span<Archetype* const> archetypes = storage_.archetypes.in_storage_order();
+    std::size_t count = storage_.entities.alive_count();
+    for (const std::uint32_t rank : storage_.archetypes.ranks_with(storage_.resource_marker)) {
+        count -= with_resources ? 0 : archetypes[rank]->size();
+    }
+    list_.reserve(count);
+    for (std::size_t rank = 0; rank < archetypes.size() && list_.size() < count; ++rank) {
+        const Archetype* archetype = archetypes[rank];
         const std::size_t rows = with_resources || !storage_.holds_resources(*archetype) ? archetype->size() : 0;
         for (std::size_t row = 0; row < rows; ++row) {
             add(archetype->entity(row), 0);

@@ -22,6 +22,7 @@ Entity copy_for_spawn(Storage& storage, const ArchetypeEdge& edge, const std::by
     const std::size_t row = edge.target->size();
     const RowAddress arrival(*edge.target, row);
     edge.target->set_size(row + 1);
+    storage.note_change_in(*edge.target);
     const Entity entity = storage.entities.create(arrival.place);
     arrival.handle = entity;
     write_values(edge, arrival.cells, values);
@@ -35,6 +36,7 @@ template <Edit Kind>
 void copy_for_edit(Storage& storage, const ArchetypeEdge& edge, Entity entity, std::size_t row,
                    const std::byte* values) noexcept {
     Archetype& source = *edge.source;
+    storage.note_move(source, *edge.target);
     const std::size_t new_row = edge.target->size();
     const std::size_t last = source.size() - 1;
     const RowAddress arrival(*edge.target, new_row);
@@ -66,6 +68,7 @@ void copy_for_despawn(Storage& storage, const ArchetypeEdge& edge, Entity entity
     const RowInBlock filler(source, last);
     gap.give_to(source.entity(last), storage.entities);
     source.set_size(last);
+    storage.note_change_in(source);
     storage.entities.destroy(entity);
     fill_gap<true>(edge, filler, gap.cells);
 }
@@ -121,13 +124,13 @@ void finish_part(Storage& storage, const ArchetypeEdge& edge, const BundlePart& 
 template <Edit Kind>
 void prepare_edit(Storage& storage, ArchetypeEdge& edge, Entity entity, EventLog& events) {
     if (edge.source != edge.target) {
-        storage.note_structural_change(); // Even making room may move rows.
+        storage.note_change_in(*edge.target); // Even making room may move rows.
         edge.target->reserve(1);
     }
     edge.plan(storage);
     for (const BundlePart& part : edge.bundle->parts) {
         if (part.set != nullptr && part.set->contains(entity) == (Kind == Edit::remove)) {
-            storage.note_structural_change();
+            storage.note_side_change();
             Kind == Edit::insert ? part.set->reserve(entity.index, 1) : void();
             if (edge.bundle->parts.size() == 1 && !edge.bundle->is_tracked) {
                 storage.edges.note_untracked_set(*edge.key.bundle, *part.set);
@@ -201,7 +204,6 @@ template <Edit Kind>
         edit_in_full<Kind>(storage, entity, bundle, values);
         return;
     }
-    storage.note_structural_change();
     copy_for_edit<Kind>(storage, *edge, entity, location.row, values);
 }
 
@@ -219,7 +221,7 @@ template <Edit Kind>
         deaths.reserve(1);
         deaths.announce(entity, scope->dispatcher);
         deaths.leave_side_tables(entity);
-        storage.note_structural_change();
+        storage.note_side_change();
         storage.entities.vacate(entity);
         if (!edge.source->is_trivial()) {
             destroy_cells({*edge.source, location.row}); // They may read the world, so no other row has moved yet.
@@ -239,7 +241,6 @@ SHOAL_DETAIL_FLATTEN Entity spawn(Storage& storage, const Bundle& bundle, std::b
         [[unlikely]] {
         return spawn_in_full(storage, bundle, values);
     }
-    storage.note_structural_change();
     return copy_for_spawn(storage, *edge, values);
 }
 
@@ -258,7 +259,7 @@ SparseSet* begin_plain_sparse_edit(Storage& storage, Entity entity, const Bundle
         return nullptr;
     }
     storage.entities.add_extra(entity.index, sparse_values);
-    storage.note_structural_change();
+    storage.note_side_change();
     return set;
 }
 
@@ -272,7 +273,6 @@ SHOAL_DETAIL_FLATTEN void despawn(Storage& storage, Entity entity) {
         despawn_in_full(storage, entity);
         return;
     }
-    storage.note_structural_change();
     copy_for_despawn(storage, *edge, entity, location.row);
 }
 

@@ -48,12 +48,10 @@ bool RowMover::count() {
 }
 
 void RowMover::reserve() {
-    if (!traffic_.empty()) {
-        storage_.note_structural_change(); // Even making room may move rows.
-    }
     std::uint32_t gaps = 0;
     for (Traffic& traffic : traffic_) {
         Archetype& archetype = storage_.archetypes[traffic.archetype];
+        storage_.note_change_in(archetype); // Even making room may move rows.
         archetype.reserve(traffic.end - archetype.size());
         traffic.first_flag = gaps;
         gaps += traffic.end - traffic.final_size;
@@ -107,6 +105,7 @@ void RowMover::finish(const LoopRunner& runner) {
         Archetype& archetype = storage_.archetypes[traffic.archetype];
         storage_.archetypes.append_rows(archetype, traffic.end - archetype.size());
         archetype.set_size(traffic.final_size);
+        storage_.note_change_in(archetype);
     }
 }
 

@@ -90,6 +90,7 @@ void make_entities(Storage& storage, Archetype& archetype, std::size_t count, st
     }
     archetype.mark_born(first, count, storage.clock.now());
     storage.archetypes.append_rows(archetype, count);
+    storage.note_change_in(archetype);
 }
 
 } // namespace shoal::detail

@@ -108,12 +108,38 @@ SHOAL_DETAIL_FLATTEN void run_each(World& world, ErasedBody& body, const EachCal
     run(world, *loan, body, call);
 }
 
+void run_untyped_each(World& world, UntypedAccess access, UntypedBody body, ChangeTick since) {
+    // There is no end to the accesses that a program can make up, so they share a few keys and replace each other.
+    static const std::array<std::byte, 61> keys{};
+    std::size_t hash = 0;
+    for (const std::vector<ComponentType>* list : {&access.reads, &access.writes, &access.writes_some, &access.with,
+                                                   &access.without, &access.added, &access.changed}) {
+        hash = (hash * 31) + 1;
+        for (const ComponentType& type : *list) {
+            hash = (hash * 31) + storage_of(world).types.find(type.detail_info());
+        }
+    }
+    const EachCache::Loan loan(
+        *storage_of(world).each_cache, &keys[hash % keys.size()], false,
+        [](const EachCache::Entry& /*entry*/) { return true; }, [](EachCache::Entry& /*entry*/) {});
+    EachCache::Entry& entry = *loan;
+    std::optional<UntypedAccess> new_access = entry.access != access ? std::optional(access) : std::nullopt;
+    const OwnedBody erased = make_untyped_body(std::move(access), std::move(body));
+    if (new_access) {
+        entry.access.reset();
+        set_up(world, entry, *erased);
+        entry.access = std::move(new_access);
+    }
+    run(world, entry, *erased, {nullptr, since, false});
+}
+
 std::size_t count(const Storage& storage, std::span<const TypeInfo* const> required) {
     const EachCache::Loan loan(
         *storage.each_cache, required.empty() ? nullptr : required.back(), false,
         [&](const EachCache::Entry& entry) { return std::ranges::equal(entry.filter.required, required); },
         [&](EachCache::Entry& entry) {
             entry.filter.required.assign(required.begin(), required.end());
+            entry.filter.walks_sparse_set = required.size() == 1 && required.front()->is_sparse;
             entry.filter.refuse_built_in_relation();
         });
     EachCache::Entry& entry = *loan;
@@ -121,10 +147,10 @@ std::size_t count(const Storage& storage, std::span<const TypeInfo* const> requi
     if (entry.counted_at != storage.structure_version()) {
         entry.selector.update(storage, entry.filter, entry.match);
         entry.count = entry.selector.is_needed() ? 0 : entry.match.row_count();
-        entry.match.visit(0, entry.selector.is_needed() ? entry.match.block_count() : 0,
-                          [&](const MatchedArchetype& matched, std::size_t block) {
-                              entry.count += entry.selector.select(matched, block, {}).count();
-                          });
+        entry.selector.visit_live(entry.match, 0, entry.selector.is_needed() ? entry.match.block_count() : 0, {},
+                                  [&](const MatchedArchetype& matched, std::size_t block) {
+                                      entry.count += entry.selector.select(matched, block, {}).count();
+                                  });
         entry.counted_at = storage.structure_version();
     }
     return entry.count;

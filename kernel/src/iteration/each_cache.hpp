@@ -4,6 +4,8 @@
 
 #include "routine.hpp"
 
+#include <shoal/kernel/untyped_rows.hpp>
+
 #include <array>
 #include <atomic>
 #include <optional>
@@ -32,6 +34,8 @@ public:
         std::optional<Routine> routine;
         SystemRecord record;
         std::vector<QueuedBuffer> buffers;
+        /// For a run-time body, what `routine` was set up for. It keeps those types alive.
+        std::optional<UntypedAccess> access;
 
         // For `count`.
         RowFilter filter;
@@ -88,5 +92,8 @@ private:
     /// By a hash of the key.
     std::array<std::atomic<Entry*>, 64> lists_{};
 };
+
+/// The whole of `Untyped::each_since`.
+void run_untyped_each(World& world, UntypedAccess access, UntypedBody body, ChangeTick since);
 
 } // namespace shoal::detail

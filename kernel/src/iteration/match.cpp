@@ -6,6 +6,9 @@
 namespace shoal::detail {
 namespace {
 
+/// Even the smallest match reads this many notes of the journal, since its users save work if it has not changed.
+constexpr std::size_t few_notes = 8;
+
 /// Leaves out the sparse ones, which no archetype has.
 std::vector<TypeId> ids_of(const Storage& storage, std::span<const TypeInfo* const> types) {
     std::vector<TypeId> ids;
@@ -101,7 +104,7 @@ const MatchedArchetype* Match::find(const Storage& storage, std::uint32_t archet
 
 void Match::add_passing(const Archetype& archetype, std::size_t rank) {
     // No archetype with rows has version 0, so the offsets will be found when it has some.
-    passing_.push_back({&archetype, static_cast<std::uint32_t>(rank), 0, 0, 0, nullptr, nullptr, nullptr, 0});
+    passing_.push_back({&archetype, static_cast<std::uint32_t>(rank), 0, 0, 0, nullptr, nullptr, nullptr, nullptr, 0});
 }
 
 void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter) {
@@ -110,6 +113,7 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
         passing_ = std::vector<MatchedArchetype>();
         matched_.clear();
         tested_ = 0;
+        journal_position_ = 0;
         ++shape_version_;
     }
     if (filter.walks_sparse_set) {
@@ -152,8 +156,51 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
     tested_ = all.size();
 }
 
+inline void Match::read_archetype(const Storage& storage, const RowFilter& filter, MatchedArchetype& passing) noexcept {
+    const auto index = static_cast<std::size_t>(&passing - passing_.data());
+    const Archetype& archetype = *passing.archetype;
+    const std::size_t old_blocks = passing.block_count();
+    passing.rows = static_cast<std::uint32_t>(archetype.size());
+    shape_version_ += passing.block_count() != old_blocks ? 1 : 0;
+    if (passing.rows == 0) {
+        return;
+    }
+    const bool has_new_memory = passing.memory_version != archetype.memory_version();
+    if (has_new_memory) [[unlikely]] {
+        ++shape_version_;
+        find_offsets(storage, archetype, filter, offsets_.data() + (index * offset_count_));
+        passing.first_cells = archetype.block(0);
+        passing.first_entities = &archetype.entity(0);
+        passing.memory_version = archetype.memory_version();
+    }
+    // An archetype of full blocks grows without moving its rows, but its summaries do move.
+    for (std::size_t i = 0; i < filter.newer.size() && (has_new_memory || archetype.capacity() >= block_rows); ++i) {
+        const std::uint32_t column =
+            archetype.stamp_column(storage.types.find(*filter.newer[i].type), filter.newer[i].kinds);
+        summaries_[(index * filter.newer.size()) + i] = column != not_found ? archetype.summaries(column) : nullptr;
+    }
+}
+
+void Match::list_occupied(std::size_t summary_count) noexcept {
+    std::size_t blocks = 0;
+    std::size_t rows = 0;
+    matched_.clear();
+    for (std::size_t index = 0; index < passing_.size(); ++index) {
+        if (const MatchedArchetype& passing = passing_[index]; passing.rows != 0) {
+            MatchedArchetype& matched = matched_.emplace_back(passing);
+            matched.offsets = offsets_.data() + (index * offset_count_);
+            matched.summaries = summaries_.data() + (index * summary_count);
+            matched.first_block = std::exchange(blocks, blocks + passing.block_count());
+            matched.first_row = std::exchange(rows, rows + passing.rows);
+        }
+    }
+    block_count_ = blocks;
+    row_count_ = rows;
+    ++version_;
+}
+
 void Match::update(const Storage& storage, const RowFilter& filter) {
-    if (version_ == storage.structure_version()) {
+    if (structure_version_ == storage.structure_version()) {
         return;
     }
     if (!storage.relations.empty()) {
@@ -161,39 +208,34 @@ void Match::update(const Storage& storage, const RowFilter& filter) {
         refuse_links_in_filter(storage, filter.excluded);
     }
     test_new_archetypes(storage, filter);
-    const std::size_t stride = offset_count_ = count_offsets(filter);
-    offsets_.resize(passing_.size() * stride);
-    bool is_reshaped = matched_.capacity() < passing_.size();
+    offset_count_ = count_offsets(filter);
+    bool has_changed = offsets_.size() != passing_.size() * offset_count_ || matched_.capacity() < passing_.size() ||
+                       summaries_.size() != passing_.size() * filter.newer.size();
+    // After a throw here, the next call must find the lists' addresses anew.
+    const std::uint64_t position = std::exchange(journal_position_, 0);
+    offsets_.resize(passing_.size() * offset_count_);
+    summaries_.resize(passing_.size() * filter.newer.size());
+    shape_version_ += matched_.capacity() < passing_.size() ? 1 : 0;
     reserve_more(matched_, passing_.size() - matched_.size());
-    block_count_ = 0;
-    row_count_ = 0;
-    std::size_t count = 0;
-    for (std::size_t index = 0; index < passing_.size(); ++index) {
-        MatchedArchetype& passing = passing_[index];
-        const Archetype& archetype = *passing.archetype;
-        const std::size_t old_blocks = passing.block_count();
-        passing.rows = static_cast<std::uint32_t>(archetype.size());
-        is_reshaped |= passing.block_count() != old_blocks;
-        if (passing.rows == 0) {
-            continue;
+
+    const auto read_if_passing = [&](const Archetype& archetype) {
+        const std::uint32_t rank = storage.archetypes.rank_of(archetype.index());
+        const auto found = std::ranges::lower_bound(passing_, rank, {}, &MatchedArchetype::rank);
+        if (found != passing_.end() && found->rank == rank) {
+            read_archetype(storage, filter, *found);
+            has_changed = true;
         }
-        if (passing.memory_version != archetype.memory_version()) [[unlikely]] {
-            is_reshaped = true;
-            find_offsets(storage, archetype, filter, offsets_.data() + (index * stride));
-            passing.first_cells = archetype.block(0);
-            passing.first_entities = &archetype.entity(0);
-            passing.memory_version = archetype.memory_version();
-        }
-        MatchedArchetype& matched =
-            count < matched_.size() ? matched_[count] = passing : matched_.emplace_back(passing);
-        matched.offsets = offsets_.data() + (index * stride);
-        matched.first_block = std::exchange(block_count_, block_count_ + passing.block_count());
-        matched.first_row = std::exchange(row_count_, row_count_ + passing.rows);
-        ++count;
+    };
+    const bool is_journal_shorter = storage.journal().position() - position <= passing_.size() + few_notes;
+    if (filter.walks_sparse_set || !is_journal_shorter || !storage.journal().visit_since(position, read_if_passing)) {
+        std::ranges::for_each(passing_, [&](MatchedArchetype& passing) { read_archetype(storage, filter, passing); });
+        has_changed = true;
     }
-    matched_.resize(count);
-    shape_version_ += is_reshaped ? 1 : 0;
-    version_ = storage.structure_version();
+    if (has_changed) {
+        list_occupied(filter.newer.size());
+    }
+    journal_position_ = storage.journal().position();
+    structure_version_ = storage.structure_version();
 }
 
 } // namespace shoal::detail

@@ -41,11 +41,14 @@ void Routine::find_rows() {
     structure_version_ = storage.structure_version();
 }
 
-void Routine::number_buffers() {
+void Routine::size_buffers() {
     buffers_.resize(SystemContext(state_).block_count());
     queued_.resize(buffers_.size());
-    first_buffer_number_ =
-        std::exchange(state_.storage->buffers_opened, state_.storage->buffers_opened + buffers_.size());
+}
+
+void Routine::run_selected(std::size_t first, std::size_t last) {
+    selector_.visit_live(match_, first, last, state_.since,
+                         [this](const MatchedArchetype& matched, std::size_t block) { run_block(matched, block, {}); });
 }
 
 void Routine::run_serially() {
@@ -55,16 +58,13 @@ void Routine::run_serially() {
         visit_with_commands(block, {});
         return;
     }
+    if (selects_rows()) {
+        run_selected(0, match_.block_count());
+        return;
+    }
     const std::span<const MatchedArchetype> archetypes = match_.archetypes();
     for (std::size_t index = 0; index < archetypes.size(); ++index) {
         const MatchedArchetype& matched = archetypes[index];
-        if (selects_rows()) {
-            for_each_live_block(
-                0, matched.block_count(),
-                [&](std::size_t first, std::size_t count) { return live_blocks(matched, first, count); },
-                [&](std::size_t block) { run_block(matched, block, {}); });
-            continue;
-        }
         if (index + archetype_lead < archetypes.size()) {
             fetch_first_rows(archetypes[index + archetype_lead]);
         }
@@ -82,6 +82,9 @@ void Routine::visit_with_commands(BlockState& block, const Prefetch& prefetch) {
     body_->visit_block(block, prefetch);
     if (uses_.takes_commands) {
         queued_[block.ordinal] = block.commands->queued();
+        if (queued_[block.ordinal].size != 0 && !has_queued_.load(std::memory_order_relaxed)) {
+            has_queued_.store(true, std::memory_order_relaxed);
+        }
     }
 }
 
@@ -144,6 +147,10 @@ void Routine::begin_shared_state() {
 }
 
 void Routine::collect_commands(std::vector<QueuedBuffer>& buffers) {
+    if (!has_queued_.load(std::memory_order_relaxed)) {
+        return;
+    }
+    has_queued_.store(false, std::memory_order_relaxed);
     // It has no branch, since that would often be mispredicted.
     std::size_t count = buffers.size();
     buffers.resize(count + queued_.size());

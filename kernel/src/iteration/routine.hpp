@@ -39,11 +39,21 @@ public:
 
     /// Finds the rows and numbers the command buffers. Call it in schedule order, with nothing else running.
     void prepare() {
+        update_rows();
+        if (uses_.takes_commands) {
+            number_buffers(SystemContext(state_).block_count());
+        }
+    }
+    /// In place of that, for a run that may not take place. If it does, `update_rows` comes first, on any thread.
+    void put_off() {
+        number_buffers(uses_.takes_commands ? state_.storage->entities.directory().place_count() / block_rows : 0);
+    }
+    void update_rows() {
         if (uses_.visits_rows && structure_version_ != state_.storage->structure_version()) {
             find_rows();
         }
         if (uses_.takes_commands) {
-            number_buffers();
+            size_buffers();
         }
     }
     /// For one of its uses that has a `refresh`. It may come before `begin`.
@@ -70,6 +80,10 @@ public:
     }
     /// Whether it may pass over whole blocks.
     [[nodiscard]] bool selects_rows() const noexcept { return selector_.is_needed(); }
+    /// True only if it would pass over all blocks, as the rows are now.
+    [[nodiscard]] bool passes_none() const noexcept { return selects_rows() && selector_.passes_none(state_.since); }
+    /// Runs the match's blocks [first, last), for a routine that selects rows.
+    void run_selected(std::size_t first, std::size_t last);
     /// Bit i is clear if it would pass over block `first + i`, as the rows are now.
     [[nodiscard]] std::uint64_t live_blocks(const MatchedArchetype& matched, std::size_t first,
                                             std::size_t count) const noexcept {
@@ -107,7 +121,10 @@ public:
 
 private:
     void find_rows();
-    void number_buffers();
+    void size_buffers();
+    void number_buffers(std::size_t count) noexcept {
+        first_buffer_number_ = std::exchange(state_.storage->buffers_opened, state_.storage->buffers_opened + count);
+    }
     void find_written_types();
     void begin_shared_state();
     void select_and_mark(BlockState& block, const Prefetch& prefetch);
@@ -137,6 +154,8 @@ private:
     std::vector<CommandBuffer> buffers_;
     /// What each buffer holds that has not been collected yet.
     std::vector<QueuedBuffer> queued_;
+    /// Set by the first block that queues a command, so that a run that queues none need not be searched.
+    std::atomic<bool> has_queued_ = false;
     std::uint64_t first_buffer_number_ = 0;
     Uses uses_;
     Match match_;

@@ -24,11 +24,10 @@ bool starts_with_stamp(const Stamp* stamps, Stamp stamp) noexcept {
     return (low | high) != 0;
 }
 
-[[gnu::noinline]] void renew_if_held(std::span<const Stamp> stamps, Stamp stamp, Stamp& summary) noexcept {
-    if (std::wmemchr(reinterpret_cast<const wchar_t*>(stamps.data()), static_cast<wchar_t>(stamp), stamps.size()) !=
-        nullptr) {
-        summary = stamp;
-    }
+bool holds_stamp(std::span<const Stamp> stamps, Stamp stamp) noexcept {
+    return (stamps.size() >= stamps_per_line && starts_with_stamp(stamps.data(), stamp)) ||
+           std::wmemchr(reinterpret_cast<const wchar_t*>(stamps.data()), static_cast<wchar_t>(stamp), stamps.size()) !=
+               nullptr;
 }
 
 void fill_stamps(std::span<Stamp> stamps, Stamp stamp) noexcept {
@@ -46,7 +45,7 @@ void fill_stamps(std::span<Stamp> stamps, Stamp stamp) noexcept {
 
 } // namespace
 
-void RowMarker::rescan(const Storage& storage, const Uses& uses, const Match& match) {
+void RowMarker::update(const Storage& storage, const Uses& uses, const Match& match) {
     std::vector<std::pair<TypeId, RowUse>> in_rows;
     sparse_.clear();
     touches_ = false;
@@ -62,29 +61,37 @@ void RowMarker::rescan(const Storage& storage, const Uses& uses, const Match& ma
             sparse_.push_back(&storage.sparse_sets[component]);
         }
     }
+    if (match_version_ == match.version()) {
+        return;
+    }
     columns_.clear();
     for (const MatchedArchetype& matched : match.archetypes().first(in_rows.empty() ? 0 : match.archetypes().size())) {
         for (const auto& [component, use] : in_rows) {
             const Archetype& archetype = *matched.archetype;
             const std::uint32_t column = archetype.stamp_column(component, Detect::changed);
-            columns_.push_back(column == not_found
-                                   ? StampColumn{}
-                                   : StampColumn{archetype.columns()[column].offset, archetype.summaries(column), use});
+            columns_.push_back(column == not_found ? StampColumn{}
+                                                   : StampColumn{archetype.columns()[column].offset,
+                                                                 archetype.summaries(column), use, component});
         }
     }
     first_matched_ = match.archetypes().data();
     columns_per_archetype_ = in_rows.size();
-    version_ = storage.structure_version();
+    directory_ = &storage.entities.directory();
+    match_version_ = match.version();
 }
 
 inline void RowMarker::StampColumn::mark(const Archetype& archetype, std::size_t block, const RowMask* selection,
-                                         Stamp now) const noexcept {
+                                         Stamp now, const BlockDirectory& directory) const noexcept {
     if (summaries == nullptr) {
         return;
     }
     const std::span stamps(reinterpret_cast<Stamp*>(archetype.block(block) + offset), archetype.rows_in(block));
-    if (use == RowUse::write) {
+    const auto renew_summaries = [&] {
         summaries[block] = now;
+        raise_stamp(directory.newest_stamp(component, Detect::changed), now);
+    };
+    if (use == RowUse::write) {
+        renew_summaries();
         stamp_rows(stamps, selection, now);
         return;
     }
@@ -92,17 +99,16 @@ inline void RowMarker::StampColumn::mark(const Archetype& archetype, std::size_t
         // A `Mut` will store to the next block's stamps, which nothing has brought into the cache.
         fetch_all_for_store({archetype.block(block + 1) + offset, block_rows * sizeof(Stamp)});
     }
-    if (stamps.size() >= stamps_per_line && starts_with_stamp(stamps.data(), now)) {
-        summaries[block] = now;
-    } else {
-        renew_if_held(stamps, now, summaries[block]);
+    if (holds_stamp(stamps, now)) {
+        renew_summaries();
     }
 }
 
 void RowMarker::mark(const MatchedArchetype& matched, std::size_t block, const RowMask* selection,
                      Stamp now) const noexcept {
     if (columns_per_archetype_ == 1 && !touches_ && sparse_.empty()) {
-        columns_[static_cast<std::size_t>(&matched - first_matched_)].mark(*matched.archetype, block, selection, now);
+        columns_[static_cast<std::size_t>(&matched - first_matched_)].mark(*matched.archetype, block, selection, now,
+                                                                           *directory_);
     } else {
         mark_all(matched, block, selection, now);
     }
@@ -113,7 +119,7 @@ void RowMarker::mark(const MatchedArchetype& matched, std::size_t block, const R
     const Archetype& archetype = *matched.archetype;
     const std::size_t first = static_cast<std::size_t>(&matched - first_matched_) * columns_per_archetype_;
     for (const StampColumn& column : std::span(columns_).subspan(first, columns_per_archetype_)) {
-        column.mark(archetype, block, selection, now);
+        column.mark(archetype, block, selection, now, *directory_);
     }
     if (touches_) {
         archetype.touch(block);

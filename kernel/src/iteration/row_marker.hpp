@@ -11,12 +11,8 @@ namespace shoal::detail {
 /// `T&` visited, renews the block's summary stamps, and advances the block's version for any spatial index.
 class RowMarker {
 public:
-    /// Comes after `match.update`, and is free if the world's structure is as it was.
-    void update(const Storage& storage, const Uses& uses, const Match& match) {
-        if (version_ != storage.structure_version()) {
-            rescan(storage, uses, match);
-        }
-    }
+    /// Comes after `match.update`, and reads the archetypes only if the match has changed.
+    void update(const Storage& storage, const Uses& uses, const Match& match);
 
     /// If not, nothing that the body writes has `changed` stamps or is watched.
     [[nodiscard]] bool is_needed() const noexcept {
@@ -28,22 +24,23 @@ public:
 
 private:
     struct StampColumn {
-        inline void mark(const Archetype& archetype, std::size_t block, const RowMask* selection,
-                         Stamp now) const noexcept;
+        inline void mark(const Archetype& archetype, std::size_t block, const RowMask* selection, Stamp now,
+                         const BlockDirectory& directory) const noexcept;
 
         std::size_t offset;
         /// Null where an optional component is absent.
         Stamp* summaries;
         RowUse use;
+        TypeId component;
     };
 
-    void rescan(const Storage& storage, const Uses& uses, const Match& match);
     /// The general case. It is apart from `mark`, so that the usual case of one column need save no registers.
     void mark_all(const MatchedArchetype& matched, std::size_t block, const RowMask* selection,
                   Stamp now) const noexcept;
     void mark_sparse(std::span<const Entity> entities, const RowMask* selection, Stamp now) const noexcept;
 
-    std::uint64_t version_ = 0;
+    std::uint64_t match_version_ = 0;
+    const BlockDirectory* directory_ = nullptr;
     bool touches_ = false;
     const MatchedArchetype* first_matched_ = nullptr;
     std::size_t columns_per_archetype_ = 0;

@@ -66,13 +66,14 @@ void RowSelector::update(const Storage& storage, const RowFilter& filter, const 
         }
     }
     walk_smallest_set(storage, match);
-    for (const auto& [type, kind] : filter.newer) {
-        if (type->is_sparse) {
+    for (std::size_t index = 0; index < filter.newer.size(); ++index) {
+        if (const auto& [type, kind] = filter.newer[index]; type->is_sparse) {
             add_sparse_test(*type, true, kind);
         } else {
-            stamp_tests_.push_back({storage.types.find(*type), kind});
+            stamp_tests_.push_back({storage.types.find(*type), kind, index});
         }
     }
+    directory_ = &storage.entities.directory();
     version_ = storage.structure_version();
 }
 
@@ -83,7 +84,14 @@ void RowSelector::walk_smallest_set(const Storage& storage, const Match& match) 
         return;
     }
     const Archetype& values = smallest->set->values();
-    members_.assign(match.block_count(), {});
+    const auto for_each_occupied = [this](const auto& visit) {
+        for (std::size_t word = 0; word < occupied_.size(); ++word) {
+            for_each_bit(occupied_[word], 64 * word, visit);
+        }
+    };
+    for_each_occupied([this](std::size_t block) { members_[block] = {}; });
+    occupied_.assign(divide_up(match.block_count(), 64), 0);
+    members_.resize(match.block_count());
     first_set_rows_.resize(match.block_count());
     positions_.resize(values.size());
     const MatchedArchetype* matched = nullptr;
@@ -98,13 +106,14 @@ void RowSelector::walk_smallest_set(const Storage& storage, const Match& match) 
     for (const std::uint32_t position : positions_) {
         if (position != not_found) {
             members_[position / block_rows].add(position % block_rows);
+            occupied_[position / block_rows / 64] |= std::uint64_t{1} << (position / block_rows % 64);
         }
     }
     on_best_simd([&] { // For its instruction that counts bits.
         std::size_t count = 0;
-        for (std::size_t block = 0; block < members_.size(); ++block) {
+        for_each_occupied([&](std::size_t block) {
             first_set_rows_[block] = static_cast<std::uint32_t>(std::exchange(count, count + members_[block].count()));
-        }
+        });
         set_rows_.resize(count);
         for (std::uint32_t member = 0; member < positions_.size(); ++member) {
             if (const std::uint32_t position = positions_[member]; position != not_found) {
@@ -117,16 +126,59 @@ void RowSelector::walk_smallest_set(const Storage& storage, const Match& match) 
     sparse_tests_.erase(smallest);
 }
 
+std::size_t RowSelector::next_occupied(std::size_t block) const noexcept {
+    for (; block / 64 < occupied_.size(); block = round_up(block + 1, 64)) {
+        if (const std::uint64_t bits = occupied_[block / 64] >> (block % 64); bits != 0) {
+            return block + static_cast<std::size_t>(std::countr_zero(bits));
+        }
+    }
+    return block;
+}
+
+bool RowSelector::passes_none(const Since& since) const noexcept {
+    const auto is_old = [&](const StampTest& test) {
+        return directory_->newest_stamp(test.component, test.kind).load(std::memory_order_relaxed) <= since.stamp;
+    };
+    return is_hopeless_ || (since.returned.empty() && std::ranges::any_of(stamp_tests_, is_old));
+}
+
+void RowSelector::visit_live(const Match& match, std::size_t first, std::size_t last, const Since& since,
+                             FunctionRef<void(const MatchedArchetype&, std::size_t)> visit) const {
+    if (passes_none(since)) {
+        return;
+    }
+    const std::span<const MatchedArchetype> all = match.archetypes();
+    for (auto next = all.begin(); (first = walked_set_ != nullptr ? next_occupied(first) : first) < last; ++next) {
+        if (first >= next->first_block + next->block_count()) {
+            next = std::ranges::upper_bound(next, all.end(), first, {}, &MatchedArchetype::first_block) - 1;
+        }
+        const MatchedArchetype& matched = *next;
+        const std::size_t end = std::min(last, matched.first_block + matched.block_count());
+        for_each_live_block(
+            first - matched.first_block, end - matched.first_block,
+            [&](std::size_t start, std::size_t count) { return live_blocks(matched, start, count, since); },
+            [&](std::size_t block) { visit(matched, block); });
+        first = end;
+    }
+}
+
 std::uint64_t RowSelector::live_blocks(const MatchedArchetype& matched, std::size_t first, std::size_t count,
                                        const Since& since) const noexcept {
     std::uint64_t live = is_hopeless_ ? 0 : low_bits(count);
-    const Archetype& archetype = *matched.archetype;
-    for (const auto& [component, kind] : stamp_tests_) {
-        const Stamp* summaries = archetype.summaries(archetype.stamp_column(component, kind)) + first;
-        live &= on_best_simd([summaries, count, stamp = since.stamp] { return newer_bits(summaries, count, stamp); });
+    for (const StampTest& test : stamp_tests_) {
+        const Stamp* summaries = matched.summaries[test.index] + first;
+        if (count == 1) { // Most archetypes of a fragmented world have one block, which doesn't repay a call.
+            live &= *summaries > since.stamp ? 1U : 0U;
+        } else {
+            live &=
+                on_best_simd([summaries, count, stamp = since.stamp] { return newer_bits(summaries, count, stamp); });
+        }
     }
     for (std::size_t i = 0; walked_set_ != nullptr && i < count; ++i) {
         live &= ~(std::uint64_t{members_[matched.first_block + first + i].none() ? 1U : 0U} << i);
+    }
+    if (since.returned.empty()) {
+        return live;
     }
     for (const ReturnedRow& returned : since.returned_in(matched.first_block + first, count)) {
         live |= std::uint64_t{1} << (returned.block - matched.first_block - first);
@@ -152,8 +204,8 @@ RowMask RowSelector::select_newer(const MatchedArchetype& matched, std::size_t b
     const std::size_t rows = is_hopeless_ ? 0 : archetype.rows_in(block);
     RowMask mask =
         walked_set_ == nullptr || is_hopeless_ ? RowMask::first(rows) : members_[matched.first_block + block];
-    for (const auto& [component, kind] : stamp_tests_) {
-        const std::uint32_t column = archetype.stamp_column(component, kind);
+    for (const StampTest& test : stamp_tests_) {
+        const std::uint32_t column = archetype.stamp_column(test.component, test.kind);
         if (archetype.summaries(column)[block] <= since) {
             return {};
         }

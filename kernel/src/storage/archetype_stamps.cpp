@@ -8,9 +8,8 @@
 namespace shoal::detail {
 
 void Archetype::raise_summary(std::uint32_t column, std::size_t block, Stamp stamp) const noexcept {
-    const std::atomic_ref<Stamp> summary(summaries(column)[block]);
-    Stamp seen = summary.load(std::memory_order_relaxed);
-    while (seen < stamp && !summary.compare_exchange_weak(seen, stamp, std::memory_order_relaxed)) {
+    if (raise_stamp(std::atomic_ref(summaries(column)[block]), stamp) && directory_ != nullptr) {
+        raise_stamp(directory_->newest_stamp(columns_[column].component, columns_[column].stamps), stamp);
     }
 }
 
@@ -41,8 +40,10 @@ void Archetype::summarise() const noexcept {
     for (std::uint32_t column = 0; column < memory_.summaries.size(); ++column) {
         std::vector<Stamp>& by_block = memory_.summaries[column];
         for (std::size_t block = 0; block < by_block.size(); ++block) {
-            by_block[block] =
-                block < block_count() ? std::ranges::max(std::span(stamps_in(column, block), rows_in(block))) : Stamp{};
+            by_block[block] = Stamp{};
+            if (block < block_count()) {
+                raise_summary(column, block, std::ranges::max(std::span(stamps_in(column, block), rows_in(block))));
+            }
         }
     }
 }

@@ -69,6 +69,7 @@ Buffer<std::uint32_t> sorted_order(const SortKeys& keys, const LoopRunner& runne
 void apply_order(Storage& storage, Archetype& archetype, std::span<const std::uint32_t> order,
                  const LoopRunner& runner) {
     archetype.permute(order, runner);
+    storage.note_change_in(archetype);
     run_in_pieces(runner, order.size(), rows_per_task, [&](std::size_t first, std::size_t last) {
         for (std::size_t row = first; row < last; ++row) {
             storage.entities.move(archetype.entity(row), archetype.place_of(row));
@@ -79,15 +80,16 @@ void apply_order(Storage& storage, Archetype& archetype, std::span<const std::ui
 } // namespace
 
 void sort_rows(Storage& storage, const TypeInfo& type, KeyReader read_keys, const LoopRunner& runner) {
-    storage.begin_structural_change("sort rows");
+    storage.refuse_if_frozen("sort rows");
+    storage.note_side_change();
     const Storage::Freeze freeze(storage);
     const ResourceTable::Moving moving(storage);
     const TypeId component = storage.types.find(type);
 
     // Every key is read before any row moves, so a key function that throws changes nothing.
     std::vector<std::pair<Archetype*, Buffer<std::uint32_t>>> orders;
-    for (Archetype* archetype : storage.archetypes.in_storage_order()) {
-        if (archetype->has(component) && archetype->size() > 1) {
+    for (const std::uint32_t rank : storage.archetypes.ranks_with(component)) {
+        if (Archetype* archetype = storage.archetypes.in_storage_order()[rank]; archetype->size() > 1) {
             orders.emplace_back(archetype,
                                 sorted_order(read_all_keys(*archetype, component, read_keys, runner), runner));
         }

@@ -38,7 +38,7 @@ Storage::Storage(const Storage& other)
       warned_types(other.warned_types), resource_marker(other.resource_marker), off_marker(other.off_marker),
       child_of(other.child_of), seed(other.seed), skipped_commands(other.skipped_commands),
       buffers_opened(first_buffer_number()), trims(other.trims), writes_(other.writes_),
-      structure_version_(other.structure_version_) {
+      side_changes_(other.side_changes_), journal_(other.journal_.position()) {
     const ResourceTable::Moving moved(*this);
     for (Writes& writes : writes_) {
         writes.writer = {};
@@ -51,7 +51,7 @@ Storage::Storage(std::uint64_t world_seed, const Storage& program)
       warning_handler(program.warning_handler), resource_marker(program.resource_marker),
       off_marker(program.off_marker), child_of(program.child_of), seed(world_seed),
       buffers_opened(first_buffer_number()), writes_(program.writes_.size()),
-      structure_version_(program.structure_version_ + 1) {
+      journal_(program.structure_version() + 1) {
     for (TypeId type = 0; type < types.size(); ++type) {
         types.set_stamped(type, Detect::nothing);
     }
@@ -81,7 +81,7 @@ bool Storage::watch(TypeId type) {
             archetypes[index].keep_versions();
         }
         edges.forget_plans();
-        note_structural_change();
+        journal_.note(nullptr, nullptr);
     }
     return types.is_watched(type);
 }

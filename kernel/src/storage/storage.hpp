@@ -1,6 +1,7 @@
 #pragma once
 
 #include "archetype_edges.hpp"
+#include "archetype_journal.hpp"
 #include "archetype_table.hpp"
 #include "bundle_table.hpp"
 #include "cell_tables.hpp"
@@ -118,14 +119,19 @@ public:
             throw_frozen(operation);
         }
     }
-    /// Comes before anything that adds, removes or moves rows.
+    /// Comes before anything that may add, remove or move rows in any archetype.
     void begin_structural_change(const char* operation) {
         refuse_if_frozen(operation);
-        note_structural_change();
+        journal_.note(nullptr, nullptr);
     }
-    void note_structural_change() noexcept { ++structure_version_; }
+    /// Comes with a change to one archetype's rows or memory. If user code runs meanwhile, it comes again afterwards.
+    void note_change_in(const Archetype& archetype) noexcept { journal_.note(&archetype, &archetype); }
+    void note_move(const Archetype& source, const Archetype& target) noexcept { journal_.note(&source, &target); }
+    /// Comes with a structural change that leaves the archetypes alone, as one to a sparse set does.
+    void note_side_change() noexcept { ++side_changes_; }
+    [[nodiscard]] const ArchetypeJournal& journal() const noexcept { return journal_; }
     /// While this stays the same, so do all rows and their addresses.
-    [[nodiscard]] std::uint64_t structure_version() const noexcept { return structure_version_; }
+    [[nodiscard]] std::uint64_t structure_version() const noexcept { return journal_.position() + side_changes_; }
 
     /// While this and the structure's version stay the same, so do all values of a type that `add_type` has seen.
     [[nodiscard]] std::uint64_t write_version(TypeId component) const noexcept {
@@ -219,8 +225,9 @@ private:
     [[noreturn]] static void throw_frozen(const char* operation);
 
     std::vector<Writes> writes_;
-    std::uint64_t structure_version_ = 1;
     mutable std::atomic<std::uint32_t> freezes_{0};
+    std::uint64_t side_changes_ = 0;
+    ArchetypeJournal journal_;
 };
 
 /// Refuses structural changes for as long as it lives.

@@ -15,6 +15,9 @@ void validate_stamps(const Storage& storage, const Archetype& store, bool has_su
                 check_invariant(stamp != Stamp{} && stamp <= storage.clock.now(), "each stamp is of a past tick");
                 check_invariant(!has_summaries || stamp <= store.summaries(column)[row / block_rows],
                                 "no stamp is newer than its block's summary");
+                check_invariant(!has_summaries || store.summaries(column)[row / block_rows] <=
+                                                      storage.entities.directory().newest_stamp(component, kind).load(),
+                                "no summary is newer than its type's newest stamp");
             }
         }
     }

@@ -17,6 +17,15 @@ void match_switched_off(const Storage& storage, Match& off) {
     off.update(storage, filter);
 }
 
+/// Whether rows that are switched off may have come, gone or moved since this position of the journal.
+bool may_have_switched(const Storage& storage, std::uint64_t position) {
+    bool has_switched = false;
+    const auto test = [&](const Archetype& archetype) {
+        has_switched = has_switched || archetype.has(storage.off_marker);
+    };
+    return !storage.journal().visit_since(position, test) || has_switched;
+}
+
 bool is_off(const Storage& storage, Entity entity) noexcept {
     return static_cast<bool>(storage.find(entity, storage.off_marker));
 }
@@ -66,7 +75,10 @@ void Absences::note(const Storage& storage, Match& off, ChangeTick last, bool ke
         first_kept = std::min(first_kept, ended_.begin() + (ended_.size() > most_kept ? std::ssize(ended_) / 2 : 0));
     }
     ended_.erase(ended_.begin(), first_kept);
-    if (structure_version_ == storage.structure_version()) {
+    // Without archetypes that are off, the journal would take longer to read than the rows.
+    if ((rows_.empty() && storage.archetypes.ranks_with(storage.off_marker).empty()) ||
+        !may_have_switched(storage, journal_position_)) {
+        journal_position_ = storage.journal().position();
         return;
     }
 
@@ -100,7 +112,7 @@ void Absences::note(const Storage& storage, Match& off, ChangeTick last, bool ke
             std::ranges::copy(matched.archetype->entities_in(block), &rows[block * block_rows]);
         }
     }
-    structure_version_ = storage.structure_version();
+    journal_position_ = storage.journal().position();
 }
 
 std::vector<Absence> Absences::returned_since(const Storage& storage, ChangeTick tick) const {
@@ -111,7 +123,7 @@ std::vector<Absence> Absences::returned_since(const Storage& storage, ChangeTick
         }
     };
     std::for_each(std::ranges::lower_bound(ended_, tick, {}, &Absence::missed), ended_.end(), add);
-    if (!rows_.empty() && structure_version_ != storage.structure_version() && tick <= storage.callers_tick) {
+    if (!rows_.empty() && tick <= storage.callers_tick && may_have_switched(storage, journal_position_)) {
         Match off;
         match_switched_off(storage, off);
         compare(off, [&](std::span<const Entity> before, std::span<const Entity> /*now*/) {

@@ -42,7 +42,7 @@ private:
     /// The entities that were off at the last `note`, by their archetype's place in storage order. Comparing these with
     /// the rows finds the few that have come or gone, at the speed of memory.
     std::map<std::size_t, std::vector<Entity>> rows_;
-    std::uint64_t structure_version_ = 0;
+    std::uint64_t journal_position_ = 0;
     /// By entity index, for the spells that go on.
     std::vector<ChangeTick> seen_;
     /// In the order in which they ended.

@@ -64,6 +64,8 @@ bool add_stamp_columns(Storage& storage, TypeId component, Detect kinds) {
     }
     for (const auto& [store, twin] : twins) {
         store->adopt_layout(*twin, storage.clock.now());
+        // A move constructor may have read the world meanwhile.
+        storage.types[component].is_sparse ? storage.note_side_change() : storage.note_change_in(*store);
     }
     return std::ranges::any_of(twins, [](const auto& twin) { return twin.first->size() != 0; });
 }
@@ -133,6 +135,7 @@ void renumber_stamps(Storage& storage, std::uint64_t skipped) {
     std::ranges::sort(in_use);
     in_use.erase(std::ranges::unique(in_use).begin(), in_use.end());
     storage.clock.renumber(in_use, skipped);
+    storage.entities.directory().forget_stamps();
     for (const Archetype* store : stores) {
         for_each_stamp(*store, [&](Stamp& stamp) {
             stamp = Stamp{static_cast<std::uint32_t>(std::ranges::lower_bound(in_use, stamp) - in_use.begin())};

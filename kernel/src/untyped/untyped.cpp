@@ -1,6 +1,7 @@
 // The changes by id, direct and queued.
 
 #include "changes/command_buffer.hpp"
+#include "iteration/each_cache.hpp"
 #include "storage/rows.hpp"
 #include "storage/storage.hpp"
 #include "untyped_cells.hpp"
@@ -103,7 +104,7 @@ void Untyped::each(UntypedAccess access, UntypedBody body) const {
 }
 
 void Untyped::each_since(ChangeTick since, UntypedAccess access, UntypedBody body) const {
-    detail::run_each(*world_, *detail::make_untyped_body(std::move(access), std::move(body)), {nullptr, since, false});
+    detail::run_untyped_each(*world_, std::move(access), std::move(body), since);
 }
 
 void Commands::push_untyped(detail::CommandKind kind, Entity target, Entity other, UntypedValue& value) {

@@ -14,14 +14,17 @@ bool SourceRows::is_current(const Storage& storage) const noexcept {
 
 void SourceRows::update(const Storage& storage, ReaderHistory history) {
     const bool only_excludes = filter_.required.empty() && !filter_.selects_rows();
-    const std::uint32_t unmarked = only_excludes ? 0 : not_found;
     version_ = 0;
+    first_blocks_.resize(std::max(first_blocks_.size(), RowView(storage).archetype_count()),
+                         only_excludes ? 0 : not_found);
+    only_excludes ? find_excluded(storage) : find_matching(storage, history);
+    version_ = VersionView(storage).structure();
+}
+
+void SourceRows::clear_marks(std::uint32_t unmarked) noexcept {
     for (const std::uint32_t index : std::exchange(marked_, {})) {
         first_blocks_[index] = unmarked;
     }
-    first_blocks_.resize(RowView(storage).archetype_count(), unmarked);
-    only_excludes ? find_excluded(storage) : find_matching(storage, history);
-    version_ = VersionView(storage).structure();
 }
 
 void SourceRows::mark(const Archetype& archetype, std::uint32_t first_block) {
@@ -38,6 +41,7 @@ void SourceRows::find_excluded(const Storage& storage) {
         exclusion.filter.includes_off = true;
         exclusions_.push_back(std::move(exclusion));
     }
+    clear_marks(0);
     size_ = RowView(storage).entities().alive_count();
     for (auto& [filter, match] : exclusions_) {
         match.update(storage, filter);
@@ -52,33 +56,39 @@ void SourceRows::find_excluded(const Storage& storage) {
 
 void SourceRows::find_matching(const Storage& storage, ReaderHistory history) {
     match_.update(storage, filter_);
-    for (const MatchedArchetype& matched : match_.archetypes()) {
-        mark(*matched.archetype, static_cast<std::uint32_t>(matched.first_block));
+    if (marked_shape_ != match_.shape_version()) {
+        clear_marks(not_found);
+        for (const MatchedArchetype& matched : match_.archetypes()) {
+            mark(*matched.archetype, static_cast<std::uint32_t>(matched.first_block));
+        }
+        if (!filter_.selects_rows()) {
+            blocks_ = {};
+            for (std::uint32_t block = 0; block < match_.block_count(); ++block) {
+                blocks_.push_back(block);
+            }
+        }
+        marked_shape_ = match_.shape_version();
     }
-    blocks_ = {};
     if (!filter_.selects_rows()) {
         size_ = match_.row_count();
-        for (std::uint32_t block = 0; block < match_.block_count(); ++block) {
-            blocks_.push_back(block);
-        }
         return;
     }
     const Since since(history, storage, filter_, match_);
     selector_.update(storage, filter_, match_);
     size_ = 0;
-    masks_.assign(match_.block_count(), RowMask{});
-    for (const MatchedArchetype& matched : match_.archetypes()) {
-        const auto live = [&](std::size_t first, std::size_t count) {
-            return selector_.live_blocks(matched, first, count, since);
-        };
-        for_each_live_block(0, matched.archetype->block_count(), live, [&](std::size_t block) {
-            const RowMask& mask = masks_[matched.first_block + block] = selector_.select(matched, block, since);
-            if (!mask.none()) {
-                size_ += mask.count();
-                blocks_.push_back(static_cast<std::uint32_t>(matched.first_block + block));
-            }
-        });
+    // Only the listed blocks have a mask that is not empty.
+    for (const std::uint32_t block : std::exchange(blocks_, {})) {
+        masks_[block] = {};
     }
+    masks_.resize(match_.block_count());
+    selector_.visit_live(match_, 0, match_.block_count(), since,
+                         [&](const MatchedArchetype& matched, std::size_t block) {
+                             if (const RowMask mask = selector_.select(matched, block, since); !mask.none()) {
+                                 blocks_.push_back(static_cast<std::uint32_t>(matched.first_block + block));
+                                 masks_[matched.first_block + block] = mask;
+                                 size_ += mask.count();
+                             }
+                         });
 }
 
 std::size_t SourceRows::list(std::size_t block, std::uint32_t* indices) const noexcept {

@@ -44,12 +44,15 @@ private:
     };
 
     void mark(const Archetype& archetype, std::uint32_t first_block);
+    void clear_marks(std::uint32_t unmarked) noexcept;
     void find_excluded(const Storage& storage);
     void find_matching(const Storage& storage, ReaderHistory history);
 
     const RowFilter& filter_;
     std::uint64_t version_ = 0;
     Match match_;
+    /// The shape of the match that `first_blocks_` was filled for.
+    std::uint64_t marked_shape_ = UINT64_MAX;
     RowSelector selector_;
     /// These stand in for `match_` if the filter only excludes, since nearly all archetypes would pass it.
     std::vector<Exclusion> exclusions_;

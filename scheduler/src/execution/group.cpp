@@ -11,37 +11,72 @@ namespace {
 constexpr std::size_t fewest_prefetched_blocks = 32;
 constexpr std::size_t fewest_prefetched_bytes = std::size_t{1} << 20U;
 
+/// A system that will probably be skipped has its rows found anyway if they lie in no more archetypes than this, since
+/// taking it out of the segments and putting it back would cost more.
+constexpr std::size_t most_idle_archetypes = 64;
+
+bool may_put_off(const System& system) noexcept {
+    return !system.always_runs() && system.routine->match().archetypes().size() > most_idle_archetypes;
+}
+
+bool has_rows_found(const System& system) noexcept { return !system.is_put_off || system.is_running; }
+
+struct NothingAfter {
+    void operator()(const auto& /*turn*/) const noexcept {}
+};
+
+/// Changes with all that a system's turns depend on.
+std::uint64_t shape_of(const System* system) noexcept {
+    const Routine& routine = *system->routine;
+    return has_rows_found(*system) ? 1 + (2 * routine.match().shape_version()) + (routine.selects_rows() ? 1 : 0) : 0;
+}
+
 /// Identifies the run that this thread last worked on, by its first tick. That run's state is in this core's cache.
 thread_local std::uint64_t latest_run = 0;
 
 } // namespace
 
 Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& settings)
-    : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()),
-      takes_commands_(
-          std::ranges::any_of(systems_, [](const System* system) { return system->routine->uses().takes_commands; })),
-      arena_(arena), upkeep_(systems_, arena), loop_(arena, settings.grain, settings.partitioner),
+    : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()), arena_(arena),
+      upkeep_(systems_, arena), loop_(arena, settings.grain, settings.partitioner),
       name_(joined_names(systems_, " + ")) {}
 
 void Group::prepare_systems(const Storage& storage) {
-    std::uint64_t shape_versions = 1;
-    for (const System* system : systems_) {
-        system->routine->prepare();
-        shape_versions += (2 * system->routine->match().shape_version()) + (system->routine->selects_rows() ? 1 : 0);
+    storage_ = &storage;
+    structure_version_ = 0;
+    prepares_each_step_ = false;
+    blocks_put_off_ = 0;
+    for (System* system : systems_) {
+        Routine& routine = *system->routine;
+        // Conditions are expected to say what they said last time.
+        system->is_put_off =
+            may_put_off(*system) && (!system->is_in_period() || (!system->conditions.empty() && !system->is_running));
+        system->is_put_off ? routine.put_off() : routine.prepare();
+        blocks_put_off_ += system->is_put_off && is_row_parallel_ ? routine.match().block_count() : 0;
+        prepares_each_step_ = prepares_each_step_ || may_put_off(*system) || routine.uses().takes_commands;
     }
-    if (is_row_parallel_ && shape_versions != shape_versions_) {
-        shape_versions_ = 0;
-        find_segments(storage);
-        shape_versions_ = shape_versions;
+    if (blocks_put_off_ == 0) {
+        update_segments();
     }
     structure_version_ = storage.structure_version();
 }
 
-void Group::find_segments(const Storage& storage) {
+void Group::update_segments() {
+    if (is_row_parallel_ && !std::ranges::equal(shapes_, systems_, {}, {}, shape_of)) {
+        shapes_.clear();
+        find_segments();
+        std::ranges::transform(systems_, std::back_inserter(shapes_), shape_of);
+    }
+}
+
+void Group::find_segments() {
     const auto rank_of = [](const Turn& turn) { return turn.matched->rank; };
     turns_.clear();
     for (std::uint32_t index = 0; index < systems_.size(); ++index) {
         const System* const system = systems_[index];
+        if (!has_rows_found(*system)) {
+            continue;
+        }
         Turn turn{system, nullptr, index, system->always_runs(), system->routine->selects_rows(), &*system->routine};
         for (const MatchedArchetype& matched : system->routine->match().archetypes()) {
             turn.matched = &matched;
@@ -64,7 +99,7 @@ void Group::find_segments(const Storage& storage) {
         first = last;
     }
     if (block_count_ >= fewest_prefetched_blocks) {
-        plan_prefetching(storage.types);
+        plan_prefetching(storage_->types);
     }
 }
 
@@ -89,13 +124,22 @@ void Group::plan_prefetching(const TypeRegistry& types) {
     }
 }
 
-bool Group::start() const {
-    bool any_runs = false;
+bool Group::start() {
     std::uint64_t tick = first_tick_;
     for (System* system : systems_) {
-        any_runs = system->start(ChangeTick{tick++}) || any_runs;
+        system->start(ChangeTick{tick++});
     }
-    return any_runs;
+    return find_work();
+}
+
+bool Group::find_work() {
+    // Only a turn on a block marks rows, so if no system would take one now, none will.
+    const bool has_work = std::ranges::any_of(
+        systems_, [](const System* system) { return system->is_running && !system->routine->passes_none(); });
+    if (has_work && blocks_put_off_ != 0) [[unlikely]] {
+        update_segments();
+    }
+    return has_work;
 }
 
 void Group::finish() const {
@@ -133,6 +177,12 @@ void Group::run_block(const Segment& segment, std::size_t block, const std::invo
 
 void Group::run_blocks(std::size_t first_block, std::size_t last_block,
                        const std::invocable<const Turn&> auto& after_turn) const {
+    if constexpr (std::same_as<decltype(after_turn), const NothingAfter&>) {
+        if (systems_.size() == 1 && systems_.front()->routine->selects_rows()) {
+            systems_.front()->routine->run_selected(first_block, last_block);
+            return;
+        }
+    }
     visit_blocks(std::span<const Segment>(segments_), first_block, last_block,
                  [&](const Segment& segment, std::size_t first, std::size_t last) {
                      if (segment.can_skip) {
@@ -158,7 +208,7 @@ SHOAL_DETAIL_FLATTEN void Group::run_inline() {
     upkeep_.run(false, nullptr);
     if (start()) {
         if (is_row_parallel_) {
-            run_blocks(0, block_count_, [](const Turn&) {});
+            run_blocks(0, block_count_, NothingAfter{});
         } else {
             systems_.front()->routine->run_serially();
         }
@@ -167,7 +217,7 @@ SHOAL_DETAIL_FLATTEN void Group::run_inline() {
 }
 
 void Group::run_parallel(WorkMeter* meter) {
-    if (block_count_ <= 1) {
+    if (parallel_blocks() <= 1) {
         WorkMeter::measure(meter, [this] { run_inline(); });
         return;
     }
@@ -186,7 +236,7 @@ void Group::run_parallel(WorkMeter* meter) {
                     system->routine->fetch_run_state();
                 }
             }
-            WorkMeter::measure(meter, [&] { run_blocks(first, last, [](const Turn&) {}); });
+            WorkMeter::measure(meter, [&] { run_blocks(first, last, NothingAfter{}); });
         });
     }
     finish();
@@ -229,7 +279,7 @@ void Group::record_blocks(std::size_t first_block, std::size_t last_block, std::
     };
     if (!is_row_parallel_ && systems_.front()->is_running) {
         record(*systems_.front(), Work::rows, [&] { systems_.front()->routine->run_serially(); });
-    } else if (std::ranges::any_of(systems_, &System::is_running)) {
+    } else if (find_work()) {
         is_parallel ? loop_.run(block_count_, run_range) : run_range(0, block_count_);
     }
     for (const System* system : systems_) {

@@ -17,17 +17,20 @@ class Group {
 public:
     Group(std::vector<System*> systems, const Arena& arena, const Settings& settings);
 
-    void forget_world() noexcept { structure_version_ = shape_versions_ = 0; }
+    void forget_world() noexcept {
+        structure_version_ = 0;
+        shapes_.clear();
+    }
     /// Finds the rows, and takes a tick for each system from `next_tick`. Call it in schedule order, with nothing else
     /// running.
     void prepare(const Storage& storage, std::uint64_t& next_tick) {
         first_tick_ = std::exchange(next_tick, next_tick + systems_.size());
-        if (takes_commands_ || structure_version_ != storage.structure_version()) {
+        if (prepares_each_step_ || structure_version_ != storage.structure_version()) {
             prepare_systems(storage);
         }
     }
     /// How many blocks could run at once.
-    [[nodiscard]] std::size_t parallel_blocks() const noexcept { return block_count_; }
+    [[nodiscard]] std::size_t parallel_blocks() const noexcept { return std::max(block_count_, blocks_put_off_); }
 
     void run_inline();
     /// `meter` may be null.
@@ -62,10 +65,13 @@ private:
     };
 
     void prepare_systems(const Storage& storage);
-    void find_segments(const Storage& storage);
+    void update_segments();
+    void find_segments();
     void plan_prefetching(const TypeRegistry& types);
-    /// False if none of the systems runs in this step.
-    [[nodiscard]] bool start() const;
+    /// Starts the systems, and returns `find_work()`.
+    [[nodiscard]] bool start();
+    /// False if no system has a row to visit in this step. Otherwise the segments now cover all that run.
+    [[nodiscard]] bool find_work();
     /// `after_turn(turn)` follows each.
     void run_blocks(std::size_t first_block, std::size_t last_block,
                     const std::invocable<const Turn&> auto& after_turn) const;
@@ -79,7 +85,9 @@ private:
 
     std::vector<System*> systems_;
     bool is_row_parallel_;
-    bool takes_commands_;
+    /// A system takes commands, or may be put off.
+    bool prepares_each_step_ = true;
+    const Storage* storage_ = nullptr;
     const Arena& arena_;
     Upkeep upkeep_;
     RangeLoop loop_;
@@ -88,9 +96,11 @@ private:
     std::vector<Turn> turns_;
     std::vector<Segment> segments_;
     std::deque<PrefetchPlan> prefetch_plans_;
-    /// Changes with any match's `shape_version`, and with whether its system selects rows. The segments hold till then.
-    std::uint64_t shape_versions_ = 0;
+    /// By system, what the segments were made for.
+    std::vector<std::uint64_t> shapes_;
     std::size_t block_count_ = 0;
+    /// How many blocks the systems that are put off had when they last looked. It is 0 only if there are none.
+    std::size_t blocks_put_off_ = 0;
     std::string name_;
 };
 

@@ -67,7 +67,7 @@ bool System::runs_alone() const noexcept {
 }
 
 bool System::is_due() const {
-    if (period != 1 && record != nullptr && record->steps % period != 0) {
+    if (!is_in_period()) {
         return false;
     }
     return std::ranges::all_of(conditions, [this](const OwnedRoutine& condition) {

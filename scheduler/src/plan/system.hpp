@@ -18,6 +18,8 @@ struct System {
     SystemRecord* record = nullptr;
     /// Whether `start` let it run in this step.
     bool is_running = false;
+    /// It is not expected to run in this step, so its rows have not been found.
+    bool is_put_off = false;
     ChangeTick tick{};
     /// Where its conditions put their answer.
     bool verdict = false;
@@ -35,11 +37,14 @@ struct System {
     }
 
     [[nodiscard]] bool always_runs() const noexcept { return record == nullptr && conditions.empty(); }
+    [[nodiscard]] bool is_in_period() const noexcept {
+        return period == 1 || record == nullptr || record->steps % period == 0;
+    }
     /// Throws if it runs in a step in which one of its rivals has.
     void refuse_lost_totals() const;
 
     /// Decides whether the system runs in this step, and if so begins its run.
-    bool start(ChangeTick now) {
+    void start(ChangeTick now) {
         // Most systems write nothing here, so that other threads keep their copies of the cache line.
         if (!always_runs() || !is_running) {
             tick = now;
@@ -49,9 +54,11 @@ struct System {
             if (!rival_totals.empty()) [[unlikely]] {
                 refuse_lost_totals();
             }
+            if (is_put_off) [[unlikely]] {
+                routine->update_rows();
+            }
             routine->begin(now);
         }
-        return is_running;
     }
 
     void finish() const {

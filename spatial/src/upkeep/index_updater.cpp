@@ -46,7 +46,7 @@ void IndexUpdater<Real, Dim>::update(const Storage& storage, const LoopRunner& r
             state_ = {};
         }
         const bool is_restructured = now.places.structure != state_.versions.places.structure;
-        catch_up(storage, runner, is_restructured || now.links != state_.versions.links);
+        catch_up(storage, runner, now);
         // A trim renumbers the archetypes, and what then counts as changed would depend on their old numbers.
         const std::uint64_t trims = VersionView(storage).trims();
         const bool is_renumbered = std::exchange(trims_, trims) != trims;
@@ -58,7 +58,7 @@ void IndexUpdater<Real, Dim>::update(const Storage& storage, const LoopRunner& r
 
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
-void IndexUpdater<Real, Dim>::catch_up(const Storage& storage, const LoopRunner& runner, bool may_be_relinked) {
+void IndexUpdater<Real, Dim>::catch_up(const Storage& storage, const LoopRunner& runner, const Versions& now) {
     std::vector<FieldId> fields;
     for (const TypeInfo* type : {rules_.position, rules_.extent}) {
         for (std::uint32_t field = 0; type != nullptr && field < type->fields.size(); ++field) {
@@ -74,8 +74,19 @@ void IndexUpdater<Real, Dim>::catch_up(const Storage& storage, const LoopRunner&
         state_.identity = RowView(storage).identity();
     }
     state_.members.update(storage, rules_.filter, runner);
-    mirror_.update(storage, state_.members, state_.seen_by_mirror, fields);
+    using News = typename RowMirror<Real>::News;
+    const std::uint64_t match_version = state_.members.match().version();
+    // The blocks that the mirror lists also tell where carried values are to be renewed.
+    const bool is_written = now.places.writes != state_.versions.places.writes ||
+                            now.carried != state_.versions.carried || now.links != state_.versions.links;
+    News news = blocks_tell && !is_written ? News::nothing : News::writes;
+    if (std::exchange(state_.match_version, match_version) != match_version) {
+        news = News::moved_rows;
+    }
+    mirror_.update(storage, state_.members, state_.seen_by_mirror, fields, news);
     if (rules_.is_nested) {
+        const bool may_be_relinked =
+            now.places.structure != state_.versions.places.structure || now.links != state_.versions.links;
         hierarchy_.update(storage, state_.members.match(), mirror_, state_.seen_by_hierarchy, may_be_relinked, runner);
         members_placed_ += hierarchy_.placed().size();
     }

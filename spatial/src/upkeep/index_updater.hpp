@@ -94,11 +94,13 @@ private:
         BlockTracker seen_by_mirror;
         BlockTracker seen_by_hierarchy;
         Versions versions;
+        /// The version of the members' match that the mirror has seen.
+        std::uint64_t match_version = 0;
     };
 
     [[nodiscard]] std::vector<const TypeInfo*> followed_types() const;
     [[nodiscard]] Versions versions_in(const Storage& storage) const;
-    void catch_up(const Storage& storage, const LoopRunner& runner, bool may_be_relinked);
+    void catch_up(const Storage& storage, const LoopRunner& runner, const Versions& now);
 
     MemberRules rules_;
     RowMirror<Real> mirror_;

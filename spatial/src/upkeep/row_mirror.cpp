@@ -50,7 +50,6 @@ void RowMirror<Real>::resize_rows(Rows& rows, std::size_t size, std::size_t colu
 template <std::floating_point Real>
 void RowMirror<Real>::resize(const MemberRows& members, std::size_t archetypes, std::size_t columns) {
     archetypes_.resize(std::max(archetypes, archetypes_.size()));
-    dropped_.clear();
     for (const MatchedArchetype& matched : members.match().archetypes()) {
         Rows& rows = archetypes_[matched.archetype->index()];
         resize_rows(rows, matched.archetype->size(), columns);
@@ -72,10 +71,16 @@ void RowMirror<Real>::resize(const MemberRows& members, std::size_t archetypes, 
 
 template <std::floating_point Real>
 void RowMirror<Real>::update(const Storage& storage, const MemberRows& members, BlockTracker& seen,
-                             std::span<const FieldId> fields) {
+                             std::span<const FieldId> fields, News news) {
     const RowView world(storage);
-    resize(members, world.archetype_count(), fields.size());
+    dropped_.clear();
     blocks_.clear();
+    change_count_ = 0;
+    news == News::moved_rows ? resize(members, world.archetype_count(), fields.size())
+                             : archetypes_.resize(world.archetype_count());
+    if (news == News::nothing) {
+        return;
+    }
     std::vector<const RowMask*> selections;
     for (const MatchedArchetype& matched : members.match().archetypes()) {
         seen.take_new(storage, *matched.archetype, [&](std::size_t block) {

@@ -39,7 +39,11 @@ public:
         RowMask displaced{};
     };
 
-    void update(const Storage& storage, const MemberRows& members, BlockTracker& seen, std::span<const FieldId> fields);
+    /// What may have happened to the members since the last update.
+    enum class News : std::uint8_t { nothing, writes, moved_rows };
+
+    void update(const Storage& storage, const MemberRows& members, BlockTracker& seen, std::span<const FieldId> fields,
+                News news);
 
     [[nodiscard]] const Rows& rows_of(std::uint32_t archetype) const noexcept { return archetypes_[archetype]; }
     [[nodiscard]] bool is_member(Location location) const noexcept {

@@ -33,6 +33,8 @@ struct UntypedAccess {
     std::vector<ComponentType> ticks{};
     std::vector<ComponentType> removals{};
     bool commands = false;
+
+    friend bool operator==(const UntypedAccess&, const UntypedAccess&) = default;
 };
 // NOLINTEND(readability-redundant-member-init)
 

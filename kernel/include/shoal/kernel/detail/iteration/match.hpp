@@ -59,6 +59,8 @@ struct MatchedArchetype {
     std::size_t first_row;
     /// From the start of a block to each of the filter's columns, or `absent_column`.
     const std::size_t* offsets;
+    /// For each entry of the filter's `newer`, the blocks' summary stamps. Null for a sparse type.
+    const Stamp* const* summaries;
     /// The archetype's first block. In a fragmented world that is its only one, and this saves two cache misses.
     std::byte* first_cells;
     const Entity* first_entities;
@@ -82,8 +84,8 @@ void visit_blocks(std::span<const Segment> segments, std::size_t first, std::siz
 /// The archetypes of one world that pass one filter, in storage order. `RowSelector` tests the rest, row by row.
 class Match {
 public:
-    /// Free if the world's structure is as it was. Otherwise it tests only the archetypes that are new since the last
-    /// call and have the filter's rarest component, and reads the sizes of those that pass.
+    /// It tests only the archetypes that are new and have the filter's rarest component. Of those that pass, it reads
+    /// the ones that the world's journal names, or all if the journal doesn't reach back to the last call.
     void update(const Storage& storage, const RowFilter& filter);
 
     /// Those that have rows.
@@ -94,6 +96,8 @@ public:
     [[nodiscard]] std::size_t row_count() const noexcept { return row_count_; }
     /// How many `offsets` each archetype has.
     [[nodiscard]] std::size_t offset_count() const noexcept { return offset_count_; }
+    /// While this stays the same, so do all rows of the archetypes that pass, and their addresses.
+    [[nodiscard]] std::uint64_t version() const noexcept { return version_; }
     /// While this stays the same, so do the elements of `archetypes()`, their memory and their counts of blocks.
     [[nodiscard]] std::uint64_t shape_version() const noexcept { return shape_version_; }
     /// The element of `archetypes()` for the archetype of this index, or null.
@@ -112,15 +116,21 @@ public:
 private:
     void test_new_archetypes(const Storage& storage, const RowFilter& filter);
     void add_passing(const Archetype& archetype, std::size_t rank);
+    /// Brings one element of `passing_` up to date.
+    void read_archetype(const Storage& storage, const RowFilter& filter, MatchedArchetype& passing) noexcept;
+    void list_occupied(std::size_t summary_count) noexcept;
 
+    std::uint64_t structure_version_ = 0;
+    std::uint64_t journal_position_ = 0;
     std::uint64_t version_ = 0;
     std::vector<MatchedArchetype> matched_;
     std::size_t block_count_ = 0;
     std::size_t row_count_ = 0;
     std::uint64_t shape_version_ = 0;
-    /// All archetypes that pass, empty ones included, and the same number of offsets for each.
+    /// All archetypes that pass, empty ones included, and the same number of offsets and summaries for each.
     std::vector<MatchedArchetype> passing_;
     std::vector<std::size_t> offsets_;
+    std::vector<const Stamp*> summaries_;
     std::size_t offset_count_ = 0;
     /// How many archetypes in storage order have been tested.
     std::size_t tested_ = 0;

@@ -2,6 +2,7 @@
 
 #include <shoal/kernel/detail/iteration/match.hpp>
 #include <shoal/kernel/detail/iteration/row_mask.hpp>
+#include <shoal/kernel/detail/support/function_ref.hpp>
 #include <shoal/kernel/detail/ticks/readers.hpp>
 
 namespace shoal::detail {
@@ -21,6 +22,12 @@ public:
     /// If not, every row passes.
     [[nodiscard]] bool is_needed() const noexcept { return is_needed_; }
 
+    /// True only if no row of the match passes. It reads nothing of any archetype.
+    [[nodiscard]] bool passes_none(const Since& since) const noexcept;
+    /// Calls `visit(archetype, its block)`, in order, for those of the match's blocks [first, last) that may have a row
+    /// that passes.
+    void visit_live(const Match& match, std::size_t first, std::size_t last, const Since& since,
+                    FunctionRef<void(const MatchedArchetype&, std::size_t)> visit) const;
     /// Bit i is clear if no row of block `first + i` passes. It reads no row.
     [[nodiscard]] std::uint64_t live_blocks(const MatchedArchetype& matched, std::size_t first, std::size_t count,
                                             const Since& since) const noexcept;
@@ -48,11 +55,16 @@ private:
     struct StampTest {
         TypeId component;
         Detect kind;
+        /// Its place in the filter's `newer`.
+        std::size_t index;
     };
 
     void walk_smallest_set(const Storage& storage, const Match& match);
+    /// The first block from this one on that has a member of the walked set, or a number past the last block.
+    [[nodiscard]] std::size_t next_occupied(std::size_t block) const noexcept;
 
     std::uint64_t version_ = 0;
+    const BlockDirectory* directory_ = nullptr;
     bool is_needed_ = false;
     /// A required sparse type has no value at all.
     bool is_hopeless_ = false;
@@ -67,6 +79,8 @@ private:
     std::vector<RowMask> members_;
     std::vector<std::uint32_t> first_set_rows_;
     std::vector<std::uint32_t> set_rows_;
+    /// A bit for each block, which is set if its `members_` are not empty.
+    std::vector<std::uint64_t> occupied_;
     /// By row of the set, its entity's block times `block_rows` plus its row there, or `not_found`.
     std::vector<std::uint32_t> positions_;
 };

@@ -7,7 +7,7 @@
 //
 // A type with change detection on has stamp columns behind its values, which say when each row was added or changed.
 // Each such column also has one summary stamp per block, at least as new as any in that block, so that a reader of
-// changes can skip a block without reading it.
+// changes can skip a block without reading it. The `BlockDirectory` has one more for all of a type's blocks.
 //
 // In a world with a spatial index, each block also has a version, which tells the index where to look for changes.
 // Stamps would not do: a write can bypass them, and they would cost every row a column.
@@ -46,6 +46,14 @@ struct Column {
 };
 
 inline constexpr std::array stamp_kinds{Detect::added, Detect::changed};
+
+/// Makes `held` at least as new as `stamp`, and returns whether it was older.
+inline bool raise_stamp(std::atomic_ref<Stamp> held, Stamp stamp) noexcept {
+    Stamp seen = held.load(std::memory_order_relaxed);
+    while (seen < stamp && !held.compare_exchange_weak(seen, stamp, std::memory_order_relaxed)) {
+    }
+    return seen < stamp;
+}
 
 class Archetype {
 public:

@@ -3,9 +3,11 @@
 // Each block of a world's archetypes has a number, so that 32 bits say where an entity is. The numbers depend on the
 // order in which memory was taken, so no result may depend on them.
 
+#include <shoal/kernel/change_tick.hpp>
 #include <shoal/kernel/detail/support/address_map.hpp>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -40,7 +42,7 @@ private:
     std::vector<std::uint32_t> shifts_;
 };
 
-/// Maps places back to archetypes and rows.
+/// Maps places back to archetypes and rows, and keeps what holds for all blocks together.
 class BlockDirectory {
 public:
     /// The places of one more block are not used, so that they can mark slots that have no row.
@@ -74,6 +76,13 @@ public:
         return journal_[version % journal_size];
     }
 
+    /// No block's summary for this kind of the component's stamps is newer. Types whose ids are far apart may share it.
+    [[nodiscard]] std::atomic_ref<Stamp> newest_stamp(std::uint32_t component, Detect kind) const noexcept {
+        return std::atomic_ref(newest_[((2 * component) + (kind == Detect::added ? 1 : 0)) % newest_.size()]);
+    }
+    /// Every archetype must then recompute its summaries.
+    void forget_stamps() noexcept { newest_ = {}; }
+
 private:
     struct Entry {
         std::uint32_t archetype;
@@ -87,6 +96,7 @@ private:
     std::uint64_t memory_version_ = journal_size + 1;
     std::uint32_t block_limit_;
     std::array<std::uint32_t, journal_size> journal_{};
+    mutable std::array<Stamp, 512> newest_{};
 };
 
 } // namespace shoal::detail
