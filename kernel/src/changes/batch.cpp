@@ -22,11 +22,14 @@ void Batch::apply(QueuedBuffers buffers, const LoopRunner& runner) {
             run_tasks(runner, buckets, [&](std::size_t bucket) { chain(bucket, buckets); });
         }
         run_tasks(runner, tasks, [this](std::size_t task) { resolve(task); });
+        // The plan stage, which is the last that can fail and be undone.
         add_new_edges();
-        scratch_.noticed.for_each([this](std::uint32_t number) { plan_effects(number); });
+        scratch_.with_effects.for_each([this](std::uint32_t number) { plan_effects(number); });
         reserve_sparse_values();
         {
-            const ResourceTable::Moving moving(storage_, state_.mover.count());
+            // If resources' rows move, their cached addresses are withdrawn until the end of this scope.
+            const bool moves_resources = state_.mover.count();
+            const ResourceTable::Moving moving(storage_, moves_resources);
             state_.mover.reserve();
             is_committed = true;
             move_rows(runner);
@@ -59,7 +62,7 @@ void Batch::start(QueuedBuffers buffers) {
     grow_to(scratch_.edits, command_count_);
     grow_to(scratch_.chain_keys, command_count_);
     scratch_.ordered.start(command_count_);
-    scratch_.noticed.start(command_count_);
+    scratch_.with_effects.start(command_count_);
     state_.mover.moves.start(command_count_);
     births_.start(buffers);
 }
@@ -81,8 +84,8 @@ void Batch::scan(std::size_t task, QueuedBuffers buffers) {
                 births_.add_spawn(buffer, command.target, number);
             }
             if (scan_command(command, number, range)) {
-                const bool is_plain = command.kind == CommandKind::despawn && !is_placeholder(command.target);
-                ordered.add({is_plain ? nullptr : &command, command.target, number, buffer});
+                const bool needs_only_target = command.kind == CommandKind::despawn && !is_placeholder(command.target);
+                ordered.add({needs_only_target ? nullptr : &command, command.target, number, buffer});
             }
             ++number;
         }
@@ -90,7 +93,7 @@ void Batch::scan(std::size_t task, QueuedBuffers buffers) {
     scratch_.ranges[task] = range;
 }
 
-/// Returns whether the serial stage must see the command.
+/// Returns whether `sequence` must see the command.
 inline bool Batch::scan_command(const Command& command, std::uint32_t number, CommandRange& range) noexcept {
     scratch_.edits[number].action = RowAction::none;
     scratch_.chain_keys[number] = not_found;
@@ -131,7 +134,8 @@ inline bool Batch::scan_command(const Command& command, std::uint32_t number, Co
     }
     case CommandKind::relate:
     case CommandKind::unrelate:
-        // This spares the serial stage two cache misses. If the batch fails, an index only looks in vain.
+        // A nested spatial index finds new parents by the blocks that were touched. Touching here spares `sequence` two
+        // cache misses. If the link is never made, the index compares that block and finds it as it was.
         storage_.touch_source(storage_.types.find(*command.bundle->types.front()), command.target);
         return true;
     default:

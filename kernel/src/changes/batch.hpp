@@ -86,15 +86,17 @@ private:
         bool is_new;
     };
 
-    /// By the number of the command, or of the spawn. Only a large batch gives this memory back.
+    /// The working memory, which is kept from batch to batch. Only a large batch gives it back.
     struct Scratch {
+        /// By task.
         std::vector<CommandRange> ranges;
+        /// By the command's number.
         Buffer<RowEdit> edits;
-        /// The index of the entity whose chain the command belongs to, or `not_found`.
+        /// By the same number, the index of the entity whose chain the command belongs to, or `not_found`.
         Buffer<std::uint32_t> chain_keys;
         TaskLists<OrderedCommand> ordered;
-        /// The commands that may have events, log entries, sparse values or destructors to run.
-        TaskLists<std::uint32_t> noticed;
+        /// The commands for `plan_effects`, which may have events, log entries, sparse values or destructors to run.
+        TaskLists<std::uint32_t> with_effects;
         /// By bucket.
         std::vector<Buffer<ChainEnd>> chain_ends;
         std::vector<SparseEdit> sparse_edits;

@@ -8,7 +8,7 @@
 namespace shoal::detail {
 namespace {
 
-/// Stands for the target of a move until the serial stage has added the edges that lead there.
+/// Stands for the target of a move until `add_new_edges` has added the edges that lead there.
 constexpr std::uint32_t unknown_archetype = not_found - 1;
 
 constexpr const TypeInfo* marker_type = &type_info_of<IsResource>;
@@ -91,7 +91,7 @@ std::uint32_t Batch::final_archetype(const RowMove& move) {
 
 void Batch::resolve(std::size_t task) {
     TaskLists<RowMove>::Writer moves(state_.mover.moves, task);
-    TaskLists<std::uint32_t>::Writer noticed(scratch_.noticed, task);
+    TaskLists<std::uint32_t>::Writer with_effects(scratch_.with_effects, task);
     const auto first = static_cast<std::uint32_t>(task * items_per_task);
     const std::size_t end = std::min(command_count_, first + items_per_task);
     Births::Cursor births(births_, first);
@@ -106,7 +106,7 @@ void Batch::resolve(std::size_t task) {
         const BundleInfo& bundle = *edit.bundle;
         if (bundle.is_tracked || bundle.has_sparse || edit.action == RowAction::spawn_resource ||
             (bundle.has_managed && !edit.is_birth())) {
-            noticed.add(number);
+            with_effects.add(number);
         }
         if (edit.previous == not_found) {
             RowMove move{
@@ -130,7 +130,8 @@ void Batch::add_new_edges() {
     }
 }
 
-/// The search for one component never passes another command that has it, so a long chain is walked once for each.
+/// A search stops at the next command that names the component. So all searches for one component together walk a chain
+/// once in each direction, however long it is.
 inline const Batch::RowEdit* Batch::find_mention(const RowEdit& from, std::uint32_t RowEdit::* link,
                                                  TypeId component) const noexcept {
     for (std::uint32_t number = from.*link; number != not_found; number = scratch_.edits[number].*link) {

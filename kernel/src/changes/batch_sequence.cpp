@@ -1,5 +1,5 @@
-// The serial stage of a batch: the commands whose meaning depends on those before them. Links change at once and can be
-// undone. All else is only noted.
+// The sequence stage of a batch: the commands whose meaning depends on those before them. Links change at once and can
+// be undone. All else is only noted.
 
 #include "change_scope.hpp"
 
@@ -8,7 +8,9 @@
 namespace shoal::detail {
 
 void Batch::sequence() {
-    // An edit of a link waits for three loads in turn, so each is started some commands ahead.
+    // A `relate` waits for three loads in turn: its ends' lists, their last links, and the neighbours of the link that
+    // it may replace. These are levels 0 to 2 of `LinkTable::prefetch`, and each starts `lead` commands before the
+    // next.
     constexpr std::size_t lead = 8;
     std::size_t skipped = 0;
     for (std::size_t task = 0; task < scratch_.ranges.size(); ++task) {
@@ -108,8 +110,10 @@ void Batch::edit_components(const Command& command, Entity target, const Ordered
         return;
     }
     if (is_placeholder(command.target)) {
-        std::uint32_t& key = scratch_.chain_keys[births_.command_of(command.target, ordered.buffer, ordered.number)];
-        inserts_and_removes_ += std::exchange(key, target.index) == not_found ? 1 : 0; // The spawn starts the chain.
+        // A spawn is in no chain until a later command names its placeholder. Then it joins, and counts as an insert.
+        const std::uint32_t spawn = births_.command_of(command.target, ordered.buffer, ordered.number);
+        inserts_and_removes_ += scratch_.chain_keys[spawn] == not_found ? 1 : 0;
+        scratch_.chain_keys[spawn] = target.index;
     }
     start_edit(ordered.number, {.action = inserts ? RowAction::insert : RowAction::remove,
                                 .entity = target,
@@ -121,8 +125,8 @@ void Batch::edit_resource(const Command& command, std::uint32_t number) {
     BundleInfo& bundle = storage_.bundles.find_or_add(*command.bundle, storage_);
     const TypeId component = bundle.parts.front().component;
     Entity holder = storage_.resources.last_holder(component);
-    const bool is_new = std::ranges::count(old_holders_, component, &std::pair<TypeId, Entity>::first) != 0;
-    const bool exists = (is_new || storage_.entities.is_alive(holder)) && !state_.deaths.contains(holder);
+    const bool is_born_in_batch = std::ranges::count(old_holders_, component, &std::pair<TypeId, Entity>::first) != 0;
+    const bool exists = (is_born_in_batch || storage_.entities.is_alive(holder)) && !state_.deaths.contains(holder);
     if (command.kind == CommandKind::remove_resource) {
         if (exists) {
             despawn(holder, number);
@@ -131,7 +135,7 @@ void Batch::edit_resource(const Command& command, std::uint32_t number) {
     }
     if (!exists) {
         storage_.resources.reserve(component);
-        if (!is_new) {
+        if (!is_born_in_batch) {
             old_holders_.emplace_back(component, holder);
         }
         holder = births_.add_resource(number);

@@ -52,7 +52,7 @@ void Deaths::locate(const LoopRunner& runner) {
         for (std::size_t i = task * items_per_task; i < end; ++i) {
             Death& death = list_[i];
             const Location location = storage_.entities.location_at(death.entity.index);
-            death.needs_care =
+            death.is_in_side_tables =
                 storage_.archetypes[location.archetype].is_tracked() || storage_.entities.extras_of(death.entity) != 0;
             moves.add({location, {}, static_cast<std::uint32_t>(i)});
         }
@@ -65,7 +65,7 @@ void Deaths::announce_before(std::uint32_t command, Dispatcher& dispatcher) {
     }
     for (; next_to_announce_ < list_.size() && list_[next_to_announce_].command < command; ++next_to_announce_) {
         const Death& death = list_[next_to_announce_];
-        if (!death.needs_care) {
+        if (!death.is_in_side_tables) {
             continue;
         }
         if ((storage_.entities.extras_of(death.entity) & links) != 0) {
@@ -152,16 +152,16 @@ void Deaths::reserve(std::size_t count) {
     storage_.entities.reserve_deaths(count);
 }
 
-void Deaths::bury(const LoopRunner& runner, FunctionRef<void()> last_look) {
+void Deaths::bury(const LoopRunner& runner, FunctionRef<void()> take_values) {
     if (list_.empty()) {
         return;
     }
     reserve(list_.size());
     const ResourceTable::Moving moving(storage_, mover_.count());
     mover_.reserve();
-    last_look();
+    take_values();
     for (const Death& death : list_) {
-        if (death.needs_care) {
+        if (death.is_in_side_tables) {
             leave_side_tables(death.entity);
         }
         storage_.entities.recycle(death.entity);

@@ -15,8 +15,8 @@ public:
         Entity entity;
         /// The number of the command that caused it.
         std::uint32_t command;
-        /// It may have events, log entries, sparse values, links or observers. Set by `locate`.
-        bool needs_care = false;
+        /// Listeners, logs of removals, sparse sets or links may concern it. Set by `locate`.
+        bool is_in_side_tables = false;
     };
 
     Deaths(Storage& storage, RowMover& mover) noexcept : storage_(storage), mover_(mover) {}
@@ -43,8 +43,9 @@ public:
     void locate(const LoopRunner& runner);
     /// Fires the events of the deaths that commands before this one caused, and that have not been announced yet.
     void announce_before(std::uint32_t command, Dispatcher& dispatcher);
-    /// Removes them from the world, and empties the list. `last_look` comes once nothing can fail any more.
-    void bury(const LoopRunner& runner, FunctionRef<void()> last_look = [] {});
+    /// Removes them from the world, and empties the list. `take_values` lets a `RowPack` move their values out:
+    /// it comes once nothing can fail any more, while their rows are still whole.
+    void bury(const LoopRunner& runner, FunctionRef<void()> take_values = [] {});
 
     void clear() noexcept;
 
