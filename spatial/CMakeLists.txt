@@ -18,8 +18,10 @@ shoal_library(spatial
     index/segment.cpp
     index/survey.cpp
     index/tile_list.cpp
-    pairs/half_lists.cpp
-    pairs/tile_numbers.cpp
+    pairs/groups.cpp
+    pairs/member_columns.cpp
+    pairs/pair_lists.cpp
+    pairs/pair_table.cpp
     snapshot/saved_index.cpp
     upkeep/block_tracker.cpp
     upkeep/carried_columns.cpp
@@ -30,3 +32,5 @@ shoal_library(spatial
     upkeep/row_mirror.cpp)
 shoal_precompile(shoal_spatial PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_spatial PUBLIC shoal::scheduler)
+# A law is compiled with its user's flags. If only some processors fused its multiplies and adds, its sums would differ.
+target_compile_options(shoal_spatial INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)

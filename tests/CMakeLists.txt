@@ -99,7 +99,9 @@ set(test_files
     spatial/index/nearest_test
     spatial/index/random_worlds_test
     spatial/index/spatial_hash_test
+    spatial/pairs/contact_test
     spatial/pairs/force_test
+    spatial/pairs/pair_sum_test
     tools/blow_up_test
     tools/command_test
     tools/pairs_test

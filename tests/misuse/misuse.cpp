@@ -91,75 +91,93 @@ namespace {
 [[maybe_unused]] void misuse(World& world, Schedule& schedule) {
 #if defined(AUTO_PARAMETER) // says: spell out each type
     schedule.add("bad", [](auto&) {});
-#elif defined(MIXED_FORMS)           // says: fit no one form
+#elif defined(MIXED_FORMS)            // says: fit no one form
     schedule.add("bad", [](Lanes<Position>&, const Mass&) {});
-#elif defined(COMMANDS_IN_LANES)     // says: the lanes form takes no Entity, Commands
+#elif defined(COMMANDS_IN_LANES)      // says: the lanes form takes no Entity, Commands
     schedule.add("bad", [](Lanes<Position>&, Commands&) {});
-#elif defined(MIXED_WIDTHS)          // says: fields of one width
+#elif defined(MIXED_WIDTHS)           // says: fields of one width
     schedule.add("bad", [](Lanes<Position>&, const Lanes<Mass>&) {});
-#elif defined(IGNORED_RESULT)        // says: make it return void
+#elif defined(IGNORED_RESULT)         // says: make it return void
     schedule.add("bad", [](Position&) { return false; });
-#elif defined(WRITING_CONDITION)     // says: a run condition only reads
+#elif defined(WRITING_CONDITION)      // says: a run condition only reads
     schedule.add("bad", [] {}).run_if([](ResMut<Mass>) { return true; });
-#elif defined(INDEX_BY_VALUE)        // says: take it by const reference
+#elif defined(INDEX_BY_VALUE)         // says: take it by const reference
     schedule.add("bad", [](SpatialIndex<Position>) {});
-#elif defined(WORLD_BY_VALUE)        // says: would get a copy of the world
+#elif defined(WORLD_BY_VALUE)         // says: would get a copy of the world
     schedule.add("bad", [](World) {});
-#elif defined(STATE_IN_EACH)         // says: add the body to a Schedule
+#elif defined(STATE_IN_EACH)          // says: add the body to a Schedule
     world.each([](Position&, Random) {});
-#elif defined(WRITING_A_CONST_WORLD) // says: on a const world can only read
+#elif defined(WRITING_A_CONST_WORLD)  // says: on a const world can only read
     std::as_const(world).each([](Position&) {});
-#elif defined(WRITING_A_COPY)        // says: (read-only|not assignable|const-qualified|using (temporary|rvalue))
+#elif defined(WRITING_A_COPY)         // says: (read-only|not assignable|const-qualified|using (temporary|rvalue))
     world.get<Position>({}).x = 1;
-#elif defined(COMPONENT_TWICE)       // says: name each type once
+#elif defined(COMPONENT_TWICE)        // says: name each type once
     world.spawn(Position{}, Position{});
-#elif defined(THROWING_MOVE)         // says: must move without throwing
+#elif defined(THROWING_MOVE)          // says: must move without throwing
     struct Bad {
         Bad() = default;
         Bad(Bad&&) noexcept(false) {}
     };
     world.spawn(Bad{});
-#elif defined(IMMUTABLE_ROW)         // says: immutable component can't be changed
+#elif defined(IMMUTABLE_ROW)          // says: immutable component can't be changed
     schedule.add("bad", [](Badge&) {});
-#elif defined(IMMUTABLE_MUT)         // says: immutable component can't be changed
+#elif defined(IMMUTABLE_MUT)          // says: immutable component can't be changed
     schedule.add("bad", [](Mut<Lanes<Badge>>) {});
-#elif defined(IMMUTABLE_RESOURCE)    // says: immutable component can't be changed
+#elif defined(IMMUTABLE_RESOURCE)     // says: immutable component can't be changed
     schedule.add("bad", [](ResMut<Badge>) {});
-#elif defined(IMMUTABLE_MODIFIED)    // says: immutable component can't be changed
+#elif defined(IMMUTABLE_MODIFIED)     // says: immutable component can't be changed
     world.modify<Badge>({}, [](Badge&) {});
-#elif defined(MAKING_THE_MARKER)     // says: private
+#elif defined(MAKING_THE_MARKER)      // says: private
     IsResource marker;
-#elif defined(REMOVING_THE_MARKER)   // says: only the world adds and removes IsResource
+#elif defined(REMOVING_THE_MARKER)    // says: only the world adds and removes IsResource
     world.remove<IsResource>({});
-#elif defined(UNMARKED_BY_ACCIDENT)  // says: (read-only|const-qualified)
+#elif defined(UNMARKED_BY_ACCIDENT)   // says: (read-only|const-qualified)
     schedule.add("bad", [](Mut<Position> p) { p->x = 1; });
-#elif defined(TICKS_IN_EACH)         // says: call `each_since`
+#elif defined(TICKS_IN_EACH)          // says: call `each_since`
     world.each([](Changed<Position>) {});
-#elif defined(OPTIONAL_AS_COMPONENT) // says: this is no component
+#elif defined(OPTIONAL_AS_COMPONENT)  // says: this is no component
     schedule.add("bad", [](std::optional<Mass>) {});
-#elif defined(RESOURCE_AS_COMPONENT) // says: this is no component
+#elif defined(RESOURCE_AS_COMPONENT)  // says: this is no component
     schedule.add("bad", [](Changed<Res<Mass>>) {});
-#elif defined(EXTENT_OF_OTHER_TYPE)  // says: an index is SizedBy one component
+#elif defined(EXTENT_OF_OTHER_TYPE)   // says: an index is SizedBy one component
     world.insert_resource(SpatialIndex<Position, SizedBy<Mass>>());
-#elif defined(LAW_OF_OTHER_TYPE)     // says: a law needs
+#elif defined(LAW_OF_OTHER_TYPE)      // says: a law needs
     world.each([](NeighborForce<NeighborList<Position>, Mass>) {});
-#elif defined(STOPPING_IN_PARALLEL)  // says: would depend on the threads
+#elif defined(LAW_READS_UNCARRIED)    // says: name it in the Carry
+    const auto law = [](const NeighborList<Position>::Pairs& pair) { return pair.other<Mass>(); };
+    world.each([](PairSum<NeighborList<Position>, std::decay_t<decltype(law)>>) {});
+#elif defined(LAW_RETURNS_A_BATCH)    // says: a law returns the `Lanes<T>`
+    const auto law = [](const NeighborList<Position>::Pairs& pair) { return pair.distance_squared; };
+    world.each([](PairSum<NeighborList<Position>, std::decay_t<decltype(law)>>) {});
+#elif defined(LAW_FOR_OTHER_LIST)     // says: for its own list or index
+    const auto law = [](const NeighborList<Position, With<Mass>>::Pairs& pair) { return pair.offset; };
+    world.each([](PairSum<NeighborList<Position>, std::decay_t<decltype(law)>>) {});
+#elif defined(LAW_WITHOUT_CUTOFF)     // says: give the law a member `cutoff`
+    const auto law = [](const SpatialIndex<Position>::Pairs& pair) { return pair.offset; };
+    world.each([](PairSum<SpatialIndex<Position>, std::decay_t<decltype(law)>>) {});
+#elif defined(CONTACT_WITHOUT_STATE)  // says: these pairs have no state
+    const auto law = [](NeighborList<Position>::Pairs& pair) { return pair.contact(); };
+#elif defined(CONTACT_FROM_BOTH_ENDS) // says: the law must say what the other gets
+    using Touching = NeighborList<Position, PerContact<Position>>;
+    const auto law = [](Touching::Pairs& pair) { return pair.contact(); };
+    world.each([](PairSum<Touching, std::decay_t<decltype(law)>>) {});
+#elif defined(STOPPING_IN_PARALLEL)   // says: would depend on the threads
     SpatialHash<float, 2>().pairs(1, [](std::size_t, std::size_t) { return false; }, LoopRunner{});
-#elif defined(HOOK_WITHOUT_EVENT)    // says: takes one parameter
+#elif defined(HOOK_WITHOUT_EVENT)     // says: takes one parameter
     world.set_hook([](Position&) {});
-#elif defined(WRITING_IN_A_SUM)      // says: threads would race
+#elif defined(WRITING_IN_A_SUM)       // says: threads would race
     static_cast<void>(QueryTerms().query().select<Mass&>("a").on(world).sum([](Mass& mass) { return mass.value; }));
-#elif defined(UPDATE_THAT_READS)     // says: is for a query that writes
+#elif defined(UPDATE_THAT_READS)      // says: is for a query that writes
     QueryTerms().query().select<const Mass&>("a").on(world).update([](const Mass&) {});
-#elif defined(UPDATE_THAT_STOPS)     // says: can.*t stop early
+#elif defined(UPDATE_THAT_STOPS)      // says: can.*t stop early
     QueryTerms().query().select<Mass&>("a").on(world).update([](Mass&) { return false; });
-#elif defined(WRITING_A_PAYLOAD)     // says: change it with `relate`
+#elif defined(WRITING_A_PAYLOAD)      // says: change it with `relate`
     static_cast<void>(QueryTerms().query().select<Mass&>("a", "b"));
-#elif defined(RANDOM_BY_VALUE)       // says: would draw the same numbers again
+#elif defined(RANDOM_BY_VALUE)        // says: would draw the same numbers again
     schedule.add("bad", [](Position& p, Random random) { p.x = [](Random copy) { return copy.uniform(); }(random); });
-#elif defined(CONST_RANDOM_BY_VALUE) // says: would draw the same numbers again
+#elif defined(CONST_RANDOM_BY_VALUE)  // says: would draw the same numbers again
     schedule.add("bad", [](const Random& random) { [](Random) {}(random); });
-#elif defined(RANDOM_LANES_BY_VALUE) // says: would draw the same numbers again
+#elif defined(RANDOM_LANES_BY_VALUE)  // says: would draw the same numbers again
     schedule.add("bad", [](Lanes<Position>&, RandomLanes<float> random) { [](RandomLanes<float>) {}(random); });
 #else
     schedule.add("fine", [](Position&, const Mass&) {});

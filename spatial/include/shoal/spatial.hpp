@@ -6,6 +6,8 @@
 #include <shoal/spatial/neighbor_list.hpp>
 #include <shoal/spatial/neighbors.hpp>
 #include <shoal/spatial/options.hpp>
+#include <shoal/spatial/pair_law.hpp>
+#include <shoal/spatial/pair_sum.hpp>
 #include <shoal/spatial/sort_rows.hpp>
 #include <shoal/spatial/spatial_hash.hpp>
 #include <shoal/spatial/spatial_index.hpp>

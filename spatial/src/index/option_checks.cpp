@@ -1,7 +1,6 @@
 #include "option_checks.hpp"
 
 #include <shoal/kernel/error.hpp>
-#include <shoal/spatial/neighbor_list.hpp>
 #include <shoal/spatial/spatial_hash.hpp>
 
 #include <charconv>
@@ -130,20 +129,19 @@ void check_extent_count(std::size_t points, std::size_t extents) {
 }
 
 template <std::floating_point Real>
-SpatialOptions hash_options_for(const NeighborListOptions& options, std::size_t axes) {
+void check_list_options(const NeighborListOptions& options, std::size_t axes, bool is_sized) {
     check_option(options.cutoff > 0 && std::isfinite(options.cutoff), "the cutoff", options.cutoff,
                  "positive and finite");
     check_option(options.skin >= 0 && std::isfinite(options.skin), "the skin", options.skin, "finite and at least 0");
     check_length<Real>("the cutoff plus the skin", options.cutoff + options.skin, nullptr);
     check_box<Real>(options.box, axes);
     for (const double side : options.box) {
-        if (side > 0 && options.cutoff > side / 2) {
+        if (!is_sized && side > 0 && options.cutoff > side / 2) {
             throw_bad_option("the cutoff", options.cutoff,
                              "at most half the box, whose side is " + to_text(side) +
                                  ", or an entity would meet two images of another");
         }
     }
-    return {.cell_size = options.cutoff + options.skin, .box = options.box};
 }
 
 template void throw_bad_corners(std::size_t, float, float);
@@ -152,7 +150,7 @@ template void check_length<float>(const char*, double, const char*);
 template void check_length<double>(const char*, double, const char*);
 template void check_box<float>(const std::array<double, 3>&, std::size_t);
 template void check_box<double>(const std::array<double, 3>&, std::size_t);
-template SpatialOptions hash_options_for<float>(const NeighborListOptions&, std::size_t);
-template SpatialOptions hash_options_for<double>(const NeighborListOptions&, std::size_t);
+template void check_list_options<float>(const NeighborListOptions&, std::size_t, bool);
+template void check_list_options<double>(const NeighborListOptions&, std::size_t, bool);
 
 } // namespace shoal::detail

@@ -2,6 +2,8 @@
 
 // Checks of the options and arguments that users give to indices and lookups.
 
+#include <shoal/spatial/options.hpp>
+
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -17,5 +19,9 @@ void check_length(const char* name, double length, const char* zero_means);
 
 template <std::floating_point Real>
 void check_box(const std::array<double, 3>& box, std::size_t axes);
+
+/// For members with radii, the cutoff is a factor and no length.
+template <std::floating_point Real>
+void check_list_options(const NeighborListOptions& options, std::size_t axes, bool is_sized);
 
 } // namespace shoal::detail

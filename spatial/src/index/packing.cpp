@@ -3,12 +3,11 @@
 namespace shoal::detail {
 namespace {
 
-template <std::unsigned_integral Position>
-constexpr BitPositions<Position> find_bit_positions() noexcept {
-    BitPositions<Position> table{};
+constexpr BitPositions find_bit_positions() noexcept {
+    BitPositions table{};
     for (std::uint32_t mask = 0; mask < table.size(); ++mask) {
         std::size_t count = 0;
-        for (Position bit = 0; bit < 8; ++bit) {
+        for (std::uint32_t bit = 0; bit < 8; ++bit) {
             if (((mask >> bit) & 1U) != 0) {
                 table[mask][count++] = bit;
             }
@@ -19,8 +18,6 @@ constexpr BitPositions<Position> find_bit_positions() noexcept {
 
 } // namespace
 
-alignas(cache_line) constinit const BitPositions<std::uint32_t> set_bit_positions = find_bit_positions<std::uint32_t>();
-alignas(cache_line) constinit const BitPositions<std::uint16_t> narrow_bit_positions =
-    find_bit_positions<std::uint16_t>();
+alignas(cache_line) constinit const BitPositions set_bit_positions = find_bit_positions();
 
 } // namespace shoal::detail

@@ -50,9 +50,11 @@ MemberRows::Numbering MemberRows::own_numbering(const MatchedArchetype& matched,
     return {first_members_[matched.first_block + block], &selections_[matched.first_block + block]};
 }
 
-MemberRows::Numbering MemberRows::numbering(const MatchedArchetype& other, std::size_t block) const noexcept {
-    return own_numbering(*std::ranges::lower_bound(match_.archetypes(), other.rank, {}, &MatchedArchetype::rank),
-                         block);
+std::optional<MemberRows::Numbering> MemberRows::numbering(const MatchedArchetype& other,
+                                                           std::size_t block) const noexcept {
+    const auto own = std::ranges::lower_bound(match_.archetypes(), other.rank, {}, &MatchedArchetype::rank);
+    const bool is_matched = own != match_.archetypes().end() && own->rank == other.rank;
+    return is_matched ? std::optional(own_numbering(*own, block)) : std::nullopt;
 }
 
 void MemberRows::for_each_block(FunctionRef<void(const MemberBlock&)> task) const {

@@ -156,12 +156,11 @@ TEST_CASE("the force of the neighbours is that of a scan of all pairs") {
     for (const std::size_t count : {0, 1, 2, 9}) {
         check_against_scan<Precise>({.cutoff = 1.5, .skin = skin}, count, 6);
     }
-    // Several pieces, then a box so small that a pair's nearest image changes, then lists longer than a strip.
+    // Several partitions, then a box so small that a pair's nearest image changes, then long lists.
     check_against_scan<Precise>({.cutoff = 1.5, .skin = skin, .box = {14, 0, 13}}, 2100, 60);
     check_against_scan<Flat>({.cutoff = 1.5, .skin = skin, .box = {30, 30, 0}}, 1100, 140);
     check_against_scan<test::Position>({.cutoff = 1.5, .skin = skin, .box = {3, 3.25, 4}}, 200, 30);
     check_against_scan<test::Position>({.cutoff = 1.5, .skin = skin}, 500, 5);
-    // Dense enough that groups of points share their candidates, also across the edges.
     check_against_scan<test::Position>({.cutoff = 1, .skin = skin, .box = {10, 9.5, 9.25}}, 2500, 40);
 }
 
@@ -207,7 +206,7 @@ TEST_CASE("a crowd in which all reach all is pulled to its middle") {
     CHECK(right == count);
 }
 
-TEST_CASE("a chain long enough for larger pieces is pulled only at its ends") {
+TEST_CASE("a chain long enough for larger partitions is pulled only at its ends") {
     constexpr std::size_t count = 530'000;
     World world;
     world.insert_resource(Pairs({.cutoff = 1.5}));
@@ -266,10 +265,7 @@ TEST_CASE("a law sees no distance past the cutoff, may throw, and must be there 
     CHECK(triple_of(world.get<Pull>(first)) == Triple{3.375, 0, 0});
     CHECK_REFUSED(world.each([](NeighborForce<Pairs, Unit>, Neighbors<Pairs>) {}), "two parameters", "NeighborList");
 
-    world.insert_resource(Spring{0});
     CHECK_REFUSED(NeighborList<Flat>({.cutoff = 2, .box = {10, 10, 1}}), "side along z is 1", "two axes");
-    world.insert_resource(NeighborList<Flat>({.cutoff = 2, .skin = 1e20}));
-    CHECK_REFUSED(world.each(store_pull<NeighborList<Flat>, Spring>), "the cutoff plus the skin is 1e+20");
 }
 
 } // namespace forces

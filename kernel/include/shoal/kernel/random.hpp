@@ -22,11 +22,15 @@ concept FloatOrDouble = std::same_as<Real, float> || std::same_as<Real, double>;
 /// SplitMix64's step and output function (Steele, Lea and Flood, 2014). Shifts and multiplies only, so it vectorises.
 inline constexpr std::uint64_t golden_gamma = 0x9E37'79B9'7F4A'7C15ULL;
 
-constexpr std::uint64_t scramble(std::uint64_t bits) noexcept {
+/// `Words` is one word of 64 bits, or a vector of them.
+template <class Words>
+constexpr Words scramble_each(Words bits) noexcept {
     bits = (bits ^ (bits >> 30U)) * 0xBF58'476D'1CE4'E5B9ULL;
     bits = (bits ^ (bits >> 27U)) * 0x94D0'49BB'1331'11EBULL;
     return bits ^ (bits >> 31U);
 }
+
+constexpr std::uint64_t scramble(std::uint64_t bits) noexcept { return scramble_each(bits); }
 
 constexpr std::uint64_t mix_key(std::uint64_t key, std::uint64_t part) noexcept {
     return scramble(key ^ scramble(part + golden_gamma));

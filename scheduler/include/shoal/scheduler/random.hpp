@@ -39,6 +39,7 @@ public:
         system_key_ = mix_key(run.key.schedule == "main" ? seed : mix_key(~seed, run.key.schedule), run.key.system);
     }
     void begin(SystemContext context) noexcept { run_key_ = mix_key(system_key_, context.detail_state().runs); }
+    [[nodiscard]] std::uint64_t run_key() const noexcept { return run_key_; }
     [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {run_key_, block.entities().data()}; }
 
 private:

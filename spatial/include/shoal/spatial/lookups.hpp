@@ -4,7 +4,6 @@
 
 #include <shoal/spatial/detail/index/lookup_batch.hpp>
 #include <shoal/spatial/detail/index/ordered_lookups.hpp>
-#include <shoal/spatial/detail/pairs/pair_scan.hpp>
 
 #include <optional>
 
@@ -19,6 +18,9 @@ template <FloatOrDouble Real>
 /// the radius spans all members. `centre` is empty for a lookup of pairs.
 template <class Real, std::size_t Dim>
 void check_odd_radius(const PointTable<Real, Dim>& table, std::optional<std::array<Real, Dim>> centre, Real radius);
+
+/// Whether each pair is visited from both ends, or only from its lower slot.
+enum class PairEnds : std::uint8_t { both, lower };
 
 /// For a source whose places are plain arrays.
 template <class Number, std::size_t Dim>
@@ -134,21 +136,21 @@ public:
     template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
     void pairs(Real radius, Visit visit) const {
         check_reach(radius, std::nullopt);
-        const Guard guard(&source_);
-        PairScan<Real, dimensions, PairEnds::lower, Source::has_indices_in_tiles>(source_.table(), radius)
-            .run(0, source_.table().slot_count(), pair_visitor(visit));
+        sweep<PairEnds::lower, Isa>(0, source_.table().slot_count(), balls(radius), visit);
     }
     /// The same from several threads at once. The calls with one first member are on one thread.
     template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
     void pairs(Real radius, const Visit& visit, const LoopRunner& runner) const {
         refuse_stopping<Visit>();
-        scan_pairs<PairEnds::lower, Isa>(radius, visit, runner);
+        check_reach(radius, std::nullopt);
+        sweep_in_parallel<PairEnds::lower, Isa>(source_.table(), balls(radius), visit, runner);
     }
 
     /// As `pairs`, from both ends. One member's calls come together on one thread, and returning false ends them.
     template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
     void all_neighbors(Real radius, const Visit& visit, const LoopRunner& runner = {}) const {
-        scan_pairs<PairEnds::both, Isa>(radius, visit, runner);
+        check_reach(radius, std::nullopt);
+        sweep_in_parallel<PairEnds::both, Isa>(source_.table(), balls(radius), visit, runner);
     }
 
     /// Calls `visit(neighbor)` once for each member whose extent touches a ball.
@@ -167,14 +169,13 @@ public:
     /// Calls `visit(member, neighbor)` once for each unordered pair whose extents touch.
     template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
     void overlapping_pairs(Visit visit) const {
-        scan_overlaps<Isa>(0, table_with_extents().slot_count(), visit);
+        sweep<PairEnds::lower, Isa>(0, table_with_extents().slot_count(), extents(), visit);
     }
     /// The same from several threads at once.
     template <std::invocable<const Member&, const Neighbor&> Visit, class = Isa>
     void overlapping_pairs(const Visit& visit, const LoopRunner& runner) const {
         refuse_stopping<Visit>();
-        run_in_pieces(runner, table_with_extents().slot_count(), slots_per_task,
-                      [&](std::size_t first, std::size_t last) { scan_overlaps<Isa>(first, last, visit); });
+        sweep_in_parallel<PairEnds::lower, Isa>(table_with_extents(), extents(), visit, runner);
     }
 
     /// Calls `visit(hit)` once for each member whose extent the segment touches, in the order in which it does.
@@ -240,21 +241,6 @@ private:
         return {member, Source::to_point(offset), length_squared(offset)};
     }
 
-    /// Converts a tag of a `PairScan` to its member.
-    [[nodiscard]] Member tagged_member(std::uint32_t tag) const noexcept {
-        if constexpr (Source::has_indices_in_tiles) {
-            return {tag};
-        } else {
-            return source_.member(tag);
-        }
-    }
-
-    [[nodiscard]] auto pair_visitor(auto& visit) const noexcept {
-        return [this, &visit](std::uint32_t tag, std::uint32_t other, const Offset& offset) {
-            return visit_and_continue(visit, tagged_member(tag), neighbor(tagged_member(other), offset));
-        };
-    }
-
     void visit_neighbors(const SlotTest auto& test, auto& visit) const {
         if (is_finite(test.centre)) {
             const Guard guard(&source_);
@@ -276,32 +262,43 @@ private:
         visit_neighbors(OverlapTest(table_with_extents(), shape, kind), visit);
     }
 
-    template <PairEnds Ends, class>
-    void scan_pairs(Real radius, const auto& visit, const LoopRunner& runner) const {
-        check_reach(radius, std::nullopt);
-        const Table& table = source_.table();
-        run_in_pieces(runner, table.slot_count(), slots_per_task, [&](std::size_t first, std::size_t last) {
-            const Guard guard(&source_);
-            PairScan<Real, dimensions, Ends, Source::has_indices_in_tiles>(table, radius)
-                .run(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last), pair_visitor(visit));
-        });
+    // These give a function from a slot to the test for its pairs.
+    [[nodiscard]] static auto balls(Real radius) noexcept {
+        return [radius](const Table& table, std::uint32_t slot) { return BallTest(table, table.point(slot), radius); };
+    }
+    [[nodiscard]] static auto extents() noexcept {
+        return [](const Table& table, std::uint32_t slot) {
+            return OverlapTest(table, table.shape(slot), table.extent_kind());
+        };
     }
 
-    template <class>
-    SHOAL_DETAIL_FLATTEN void scan_overlaps(std::size_t first, std::size_t last, auto& visit) const {
+    /// Does a lookup around each slot from `first` up to `last`. A visitor that stops ends that slot's calls if both
+    /// ends are visited, and otherwise the sweep.
+    template <PairEnds Ends, class>
+    SHOAL_DETAIL_FLATTEN void sweep(std::size_t first, std::size_t last, const auto& test_around, auto& visit) const {
         const Table& table = source_.table();
         const Guard guard(&source_);
         bool goes_on = true;
         for (auto slot = static_cast<std::uint32_t>(first); goes_on && slot < last; ++slot) {
             if (!table.is_erased(slot)) {
-                const OverlapTest test(table, table.shape(slot), table.extent_kind());
-                const auto visit_other = [&](std::uint32_t other) {
-                    return visit_and_continue(visit, source_.member(slot),
+                const auto test = test_around(table, slot);
+                const auto visit_other = [&, own = source_.member(slot)](std::uint32_t other) {
+                    return visit_and_continue(visit, own,
                                               neighbor(source_.tested_member(other), test.offset_to(other)));
                 };
-                goes_on = Scan(table, {.skipped = {0, slot + 1}, .is_in_sweep = true}).visit_passing(test, visit_other);
+                const SlotRun skipped{Ends == PairEnds::lower ? 0 : slot, slot + 1};
+                goes_on = Scan(table, {.skipped = skipped, .is_in_sweep = true}).visit_passing(test, visit_other) ||
+                          Ends == PairEnds::both;
             }
         }
+    }
+
+    template <PairEnds Ends, class Version>
+    void sweep_in_parallel(const Table& table, const auto& test_around, const auto& visit,
+                           const LoopRunner& runner) const {
+        run_in_pieces(runner, table.slot_count(), slots_per_task, [&](std::size_t first, std::size_t last) {
+            sweep<Ends, Version>(first, last, test_around, visit);
+        });
     }
 };
 

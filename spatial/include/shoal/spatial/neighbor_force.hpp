@@ -2,8 +2,7 @@
 
 // Pair forces over a neighbour list.
 
-#include <shoal/spatial/detail/pairs/force_sum.hpp>
-#include <shoal/spatial/detail/pairs/list_parameter.hpp>
+#include <shoal/spatial/detail/pairs/sum_parameter.hpp>
 
 namespace shoal {
 
@@ -12,8 +11,8 @@ namespace shoal {
 template <class List, class Law>
 class NeighborForce;
 
-template <class Position, class... Filters, class Law>
-class NeighborForce<NeighborList<Position, Filters...>, Law> {
+template <class Position, class... Terms, class Law>
+class NeighborForce<NeighborList<Position, Terms...>, Law> {
 public:
     explicit NeighborForce(const Position& sum) noexcept : sum_(sum) {}
 
@@ -27,48 +26,35 @@ private:
 namespace detail {
 inline namespace SHOAL_DETAIL_ISA {
 
-template <class Law, class Position, class... Filters>
-class ForceParameter : public MemberParameter<Position, Filters...> {
-    static_assert(ForceLaw<Law, RealOf<Position>>,
-                  "a law needs `Batch<Real> operator()(Batch<Real> distance_squared) const`, where Real is the type of "
-                  "the position's fields");
-    using Argument = NeighborForce<NeighborList<Position, Filters...>, Law>;
+/// The law of a `PairSum` for a force along the offset.
+template <class Law, class Position>
+struct CentralForce {
+    using Vector = Batch<RealOf<Position>>;
+    static constexpr bool is_law = std::is_invocable_r_v<Vector, const Law&, Vector>;
+    static_assert(is_law, "a law needs `Batch<Real> operator()(Batch<Real> distance_squared) const`, where Real is the "
+                          "type of the position's fields");
 
-public:
-    static void declare(SystemAccess access) {
-        MemberParameter<Position, Filters...>::declare(access);
-        if constexpr (!std::is_empty_v<Law>) {
-            Parameter<Res<Law>>::declare(access);
+    auto operator()(const auto& pair) const {
+        Lanes<Position> force = pair.offset;
+        if constexpr (is_law) {
+            const Vector strength = law(pair.distance_squared);
+            visit_fields<Position>(force, [&](Vector& field, std::size_t) { field *= strength; });
         }
+        return pair.opposite(force);
     }
 
-    void begin(SystemContext context) {
-        MemberParameter<Position, Filters...>::begin(context);
-        if constexpr (std::is_empty_v<Law>) {
-            sum(Law{}, context.runner());
-        } else {
-            sum(load<Law>(require_resource<Law>(context).component), context.runner());
-        }
-    }
-
-    [[nodiscard]] Argument fetch(MemberRows::Numbering members, RowRange rows) const noexcept {
-        return Argument(to_position<Position>(totals_[members.member_in(rows.first)]));
-    }
-
-private:
-    void sum(const Law& law, const LoopRunner& runner) {
-        using Sum = ForceSum<RealOf<Position>, FieldsOf<Position>::count>;
-        ListAccess::sum_forces<Isa, Sum>(this->list(), law, totals_, runner);
-    }
-
-    Buffer<PointOf<Position>> totals_;
+    std::conditional_t<CheapToCopy<Law>, Law, const Law&> law;
 };
 
 } // namespace SHOAL_DETAIL_ISA
 } // namespace detail
 
-template <class Position, class... Filters, class Law>
-struct Parameter<NeighborForce<NeighborList<Position, Filters...>, Law>>
-    : detail::ForceParameter<Law, Position, Filters...> {};
+template <class Position, class... Terms, class Law>
+struct Parameter<NeighborForce<NeighborList<Position, Terms...>, Law>>
+    : detail::SumParameter<NeighborList<Position, Terms...>, Law, detail::CentralForce<Law, Position>> {
+    static auto fetch(const typename Parameter::Cursor& cursor, RowRange rows) noexcept {
+        return NeighborForce<NeighborList<Position, Terms...>, Law>(cursor.sum_in(rows.first));
+    }
+};
 
 } // namespace shoal

@@ -4,35 +4,54 @@
 
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/parallel_for.hpp>
-#include <shoal/spatial/detail/pairs/list_parameter.hpp>
-#include <shoal/spatial/spatial_index.hpp>
+#include <shoal/spatial/detail/pairs/pair_source.hpp>
 
 namespace shoal {
 namespace detail {
 
-template <class Index>
-struct IndexTraits;
+/// Does outside any system what a parameter does before one.
+inline void with_context(World& world, const LoopRunner& runner, const std::invocable<SystemContext> auto& use) {
+    RunState run;
+    run.storage = &storage_of(world);
+    run.runner = &runner;
+    use(SystemContext(run));
+}
 
-template <class IndexedPosition, class... Terms>
-struct IndexTraits<SpatialIndex<IndexedPosition, Terms...>> {
-    using Position = IndexedPosition;
-    using Upkeep = Parameter<const SpatialIndex<Position, Terms...>&>;
+template <class Position, class... Terms>
+void sort_rows_by(World& world, const LoopRunner& runner,
+                  std::type_identity<SpatialIndex<Position, Terms...>> /*type*/) {
+    using Index = SpatialIndex<Position, Terms...>;
     static_assert(!is_transform<Position>, "rows are sorted by a position in the world, which a LocalTransform is not");
-
-    static const auto& table_of(const SpatialIndex<Position, Terms...>& index) noexcept {
-        return CoreAccess::core_of(index).contents().table;
+    const auto& table = CoreAccess::core_of(world.resource<Index>()).contents().table;
+    // Any earlier build's cells will do: the order is only for speed, and the sort makes the index stale anyway.
+    if (table.size() == 0) {
+        with_context(world, runner, [](SystemContext context) {
+            Parameter<const Index&> upkeep;
+            upkeep.attach(context);
+            upkeep.begin(context);
+            upkeep.end(context);
+        });
     }
-};
+    world.sort_rows<Position>([grid = table.layers()[0].grid, half_box = table.half_box()](
+                                  const Position& position) { return bucket_at(grid, half_box, to_point(position)); },
+                              runner);
+}
 
-template <class IndexedPosition, class... Filters>
-struct IndexTraits<NeighborList<IndexedPosition, Filters...>> {
-    using Position = IndexedPosition;
-    using Upkeep = ListParameter<Position, Filters...>;
-
-    static const auto& table_of(const NeighborList<Position, Filters...>& list) noexcept {
-        return ListAccess::table_of(list);
-    }
-};
+template <class Position, class... Terms>
+void sort_rows_by(World& world, const LoopRunner& runner,
+                  std::type_identity<NeighborList<Position, Terms...>> /*type*/) {
+    with_context(world, runner, [&](SystemContext context) {
+        PairSource<NeighborList<Position, Terms...>> source;
+        source.attach(context);
+        const std::vector<std::uint32_t> slots = source.refreshed(context).slots_by_entity();
+        const auto read_keys = [&](ComponentRef first, std::span<std::uint64_t> keys) {
+            for (std::size_t i = 0; i < keys.size(); ++i) {
+                keys[i] = slots[std::min<std::size_t>(first.archetype->entity(first.row + i).index, slots.size() - 1)];
+            }
+        };
+        sort_rows(storage_of(world), component_info<Position>(), read_keys, runner);
+    });
+}
 
 } // namespace detail
 
@@ -40,24 +59,9 @@ struct IndexTraits<NeighborList<IndexedPosition, Filters...>> {
 /// into the order of its cells. Neighbours then lie close in memory, which keeps lookups in cache:
 ///
 ///     schedule.add("sort", sort_rows_in_space<Boids>).every(20);
-template <class Index, class Position = typename detail::IndexTraits<Index>::Position>
+template <class Index>
 void sort_rows_in_space(World& world, ParallelFor parallel) {
-    // Any earlier build's cells will do: the order is only for speed, and the sort makes the index stale anyway.
-    if (detail::IndexTraits<Index>::table_of(world.resource<Index>()).size() == 0) {
-        detail::RunState run;
-        run.storage = &detail::storage_of(world);
-        run.runner = &parallel.runner();
-        typename detail::IndexTraits<Index>::Upkeep upkeep;
-        upkeep.attach(SystemContext(run));
-        upkeep.begin(SystemContext(run));
-        upkeep.end(SystemContext(run));
-    }
-    const auto& table = detail::IndexTraits<Index>::table_of(world.resource<Index>());
-    world.sort_rows<Position>(
-        [grid = table.layers()[0].grid, half_box = table.half_box()](const Position& position) {
-            return detail::bucket_at(grid, half_box, detail::to_point(position));
-        },
-        parallel.runner());
+    detail::sort_rows_by(world, parallel.runner(), std::type_identity<Index>{});
 }
 
 } // namespace shoal

@@ -6,6 +6,7 @@
 #include <shoal/spatial/detail/upkeep/cores.hpp>
 #include <shoal/spatial/detail/upkeep/held_parameter.hpp>
 #include <shoal/spatial/lookups.hpp>
+#include <shoal/spatial/pair_law.hpp>
 
 namespace shoal {
 namespace detail {
@@ -100,7 +101,6 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
         return core.contents().occupants[slot].index;
     }
     [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {core.contents(), slot}; }
-    static constexpr bool has_indices_in_tiles = false;
     [[nodiscard]] Member tested_member(std::uint32_t slot) const noexcept { return member(slot); }
     [[nodiscard]] SlotPayloads payloads() const noexcept { return SlotPayloads(core.contents().occupants.data()); }
 
@@ -113,6 +113,17 @@ using IndexSourceFor =
     IndexSource<Position, decltype((TypeList<>{} + ... + decltype(sized_by(Terms{})){})),
                 decltype((TypeList<>{} + ... + decltype(carried_by(Terms{})){})), TypeList<Terms...>>;
 
+/// An index over a hierarchy has no pairs for a law.
+template <class Position, class... Terms>
+struct IndexPairs {
+    using Type = void;
+};
+
+template <PositionComponent Position, class... Terms>
+struct IndexPairs<Position, Terms...> {
+    using Type = PairLanes<PairSchema<Position, Terms...>>;
+};
+
 } // namespace detail
 
 /// A spatial hash over the entities that have a `Position` and pass the `With` and `Without` among `Terms`. If that is
@@ -123,6 +134,9 @@ template <class Position, detail::IndexTerm... Terms>
     requires(detail::PositionComponent<Position> || detail::is_transform<Position>)
 class SpatialIndex : public detail::Lookups<detail::IndexSourceFor<Position, Terms...>> {
 public:
+    /// What the law of a `PairSum` takes.
+    using Pairs = typename detail::IndexPairs<Position, Terms...>::Type;
+
     explicit SpatialIndex(const SpatialOptions& options = {}) : SpatialIndex::Lookups(options) {}
 
     [[nodiscard]] std::size_t size() const noexcept { return core().contents().table.size(); }

@@ -20,7 +20,6 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <numeric>
 #include <utility>
 
 namespace shoal::detail {
@@ -44,13 +43,6 @@ xsimd::batch<Scalar> gather_lanes(const std::invocable<std::size_t> auto& value_
     return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
         return xsimd::batch<Scalar>(typename xsimd::batch<Scalar>::register_type{value_in(Lane)...});
     }(std::make_index_sequence<xsimd::batch<Scalar>::size>{});
-}
-
-/// From the first lane to the last.
-template <class Scalar>
-Scalar add_lanes(const xsimd::batch<Scalar>& batch) noexcept {
-    const LaneArray<Scalar> lanes = lanes_of(batch);
-    return std::accumulate(lanes.begin() + 1, lanes.end(), lanes.front());
 }
 
 /// Bit i is set if lane i is true.
@@ -79,13 +71,6 @@ unsigned lane_bits(const xsimd::batch_bool<Real, Arch>& mask) noexcept {
     }
     return bits;
 #endif
-}
-
-/// True in the lanes below `count`.
-template <std::floating_point Real>
-xsimd::batch_bool<Real> first_lanes(std::size_t count) noexcept {
-    static constexpr std::array<Real, 16> numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return xsimd::batch<Real>::load_unaligned(numbers.data()) < xsimd::batch<Real>(static_cast<Real>(count));
 }
 
 } // namespace SHOAL_DETAIL_ISA

@@ -95,12 +95,6 @@ Number across_edge(const Number& a, const Number& b, const Number& half) noexcep
     return (half - abs(a)) + (half - abs(b));
 }
 
-/// Whether a point within `reach` of the wrapped x may lie across the periodic edge.
-template <FloatOrDouble Real>
-bool is_near_edge(Real x, Real half, double reach) noexcept {
-    return half - std::abs(x) <= reach;
-}
-
 /// Returns the offset from one wrapped point to the nearest image of another.
 template <FloatOrDouble Real, std::size_t Dim>
 std::array<Real, Dim> nearest_offset(const std::array<Real, Dim>& from, const std::array<Real, Dim>& to,

@@ -14,11 +14,9 @@
 namespace shoal::detail {
 
 /// For each 8-bit mask, the positions of its set bits.
-template <std::unsigned_integral Position>
-using BitPositions = std::array<std::array<Position, 8>, 256>;
+using BitPositions = std::array<std::array<std::uint32_t, 8>, 256>;
 
-alignas(cache_line) extern const BitPositions<std::uint32_t> set_bit_positions;
-alignas(cache_line) extern const BitPositions<std::uint16_t> narrow_bit_positions;
+alignas(cache_line) extern const BitPositions set_bit_positions;
 
 inline namespace SHOAL_DETAIL_ISA {
 
@@ -30,29 +28,6 @@ inline std::size_t pack_slots(unsigned lanes, TileStep<1> step, std::uint32_t* _
     slots += static_cast<std::uint32_t>(step[0]) * tile_slots;
     std::memcpy(hits, &slots, sizeof(slots));
     return static_cast<std::size_t>(std::popcount(lanes));
-}
-
-/// Writes one column's numbers from the set lanes, bit for bit.
-template <class Real, std::size_t Dim, class Packed>
-void pack_column(unsigned lanes, Tiles<const Real, Dim> tiles, TileStep<1> step, std::size_t column,
-                 Packed* __restrict packed) noexcept {
-    const Real* numbers = tiles.in_tile(step[0], column);
-    const std::array<std::uint32_t, tile_slots>& positions = set_bit_positions[lanes];
-#ifdef __AVX2__
-    if constexpr (std::same_as<Real, float>) {
-        const __m256i order = _mm256_load_si256(reinterpret_cast<const __m256i*>(positions.data()));
-        return _mm256_storeu_ps(reinterpret_cast<float*>(packed),
-                                _mm256_permutevar8x32_ps(_mm256_loadu_ps(numbers), order));
-    }
-#endif
-#ifdef __AVX512F__
-    if constexpr (std::same_as<Real, double>) {
-        const __m512d all = _mm512_loadu_pd(numbers);
-        return _mm512_storeu_pd(packed, _mm512_mask_compress_pd(all, static_cast<__mmask8>(lanes), all));
-    }
-#endif
-    std::ranges::transform(positions, packed,
-                           [numbers](std::uint32_t lane) { return std::bit_cast<Packed>(numbers[lane]); });
 }
 
 #ifdef __AVX512F__
@@ -78,12 +53,6 @@ inline std::size_t pack_slots(unsigned lanes, TileStep<2> step, std::uint32_t* _
     const SixteenWords in_tile{0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
     pack_words(lanes, (__builtin_bit_cast(SixteenWords, tiles) * tile_slots) + in_tile, hits);
     return static_cast<std::size_t>(std::popcount(lanes));
-}
-
-template <std::size_t Dim>
-void pack_column(unsigned lanes, Tiles<const float, Dim> tiles, TileStep<2> step, std::size_t column,
-                 void* __restrict packed) noexcept {
-    pack_words(lanes, __builtin_bit_cast(SixteenWords, __m512(load_axis(tiles, step, column))), packed);
 }
 
 #endif

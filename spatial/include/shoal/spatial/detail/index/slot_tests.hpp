@@ -80,14 +80,6 @@ auto sum_of_squares(const std::invocable<std::size_t> auto& gaps_on) noexcept {
     return sum;
 }
 
-/// Does what `nearest_offset` does, on one axis and for a vector of coordinates.
-template <class Real, class Arch>
-xsimd::batch<Real, Arch> nearest_gaps(Real from, const xsimd::batch<Real, Arch>& to, Real half_side) noexcept {
-    const xsimd::batch<Real, Arch> own(from);
-    const xsimd::batch<Real, Arch> half(half_side);
-    return xsimd::select(xsimd::abs(to - own) > half, xsimd::copysign(across_edge(to, own, half), own), to - own);
-}
-
 /// A bit for each axis on which a region comes to a periodic edge. Only there can a point's nearest image be another
 /// than itself.
 template <class Real, std::size_t Dim>

@@ -6,12 +6,15 @@
 #include <shoal/kernel/detail/iteration/signature.hpp>
 #include <shoal/kernel/detail/views/row_view.hpp>
 
+#include <optional>
+
 namespace shoal::detail {
 
 /// Changes whenever the rows or values that a list was built from may have. The default value matches no world.
 struct WorldVersion {
     std::uint64_t structure = 0;
     std::uint64_t writes = 0;
+    const Storage* world = nullptr;
 
     friend bool operator==(const WorldVersion&, const WorldVersion&) = default;
 };
@@ -30,28 +33,6 @@ struct MemberBlock {
 
     /// Copies one of a plain component's columns, a cell for each member.
     void copy_cells(ComponentView component, std::size_t field, std::byte* cells) const noexcept;
-
-    /// Calls `take(member, value)` with the number and the T of each member.
-    template <Value T, std::invocable<std::size_t, const T&> Take>
-    void read(const Take& take) const {
-        const ComponentView component(storage, type_info_of<T>);
-        if (selection != nullptr) {
-            for (std::size_t i = 0; i < entities().size(); ++i) {
-                take(first_member + i, load<T>(component.find(entities()[i])));
-            }
-            return;
-        }
-        using Reader = RowParameter<const T, false>;
-        std::array<void*, Reader::DetailColumns::size> columns{};
-        for (std::size_t i = 0; i < columns.size(); ++i) {
-            columns[i] =
-                archetype.cell(archetype.columns()[archetype.first_column(component.id()) + i], block * block_rows);
-        }
-        const std::size_t rows = entities().size();
-        for (std::size_t row = 0; row < rows; ++row) {
-            take(first_member + row, as_argument(Reader::fetch({}, {row, 1, columns.data()})));
-        }
-    }
 };
 
 class MemberRows {
@@ -61,6 +42,7 @@ public:
         std::size_t first_member;
         const RowMask* selection;
 
+        [[nodiscard]] bool has(std::size_t row) const noexcept { return selection == nullptr || selection->has(row); }
         [[nodiscard]] std::size_t member_in(std::size_t row) const noexcept {
             return first_member + (selection != nullptr ? selection->count(row) : row);
         }
@@ -72,8 +54,8 @@ public:
     [[nodiscard]] std::size_t size() const noexcept {
         return selector_.is_needed() ? first_members_.back() : match_.row_count();
     }
-    /// Returns the numbering of a block of another match. Its archetype must be in this match too.
-    [[nodiscard]] Numbering numbering(const MatchedArchetype& other, std::size_t block) const noexcept;
+    /// Returns the numbering of a block of another match, unless its archetype is not in this one.
+    [[nodiscard]] std::optional<Numbering> numbering(const MatchedArchetype& other, std::size_t block) const noexcept;
     /// Calls `task` in parallel for each block that has members.
     void for_each_block(FunctionRef<void(const MemberBlock&)> task) const;
 

@@ -1,0 +1,171 @@
+#pragma once
+
+// How a system gets the pairs of a `NeighborList` or of a `SpatialIndex`: what it declares, how the table is brought up
+// to date before its first row, and which member each row is.
+
+#include <shoal/kernel/detail/views/version_view.hpp>
+#include <shoal/kernel/resource.hpp>
+#include <shoal/spatial/neighbor_list.hpp>
+#include <shoal/spatial/spatial_index.hpp>
+
+namespace shoal::detail {
+
+template <class Filter>
+inline constexpr bool admits_off = std::same_as<Filter, OnOrOff>;
+template <class... Components>
+inline constexpr bool admits_off<With<Components...>> = (std::same_as<Components, SwitchedOff> || ...);
+
+/// Makes a system visit only the rows that have all of `Required` and pass the filters.
+template <class Required, class Filters>
+struct MemberVisit;
+
+template <class... Required, class... Filters>
+struct MemberVisit<TypeList<Required...>, TypeList<Filters...>> {
+    static constexpr bool selects_rows = (Sparse<Required> || ...) || (Parameter<Filters>::detail_selects_rows || ...);
+
+    static void declare(SystemAccess access) {
+        access.detail_uses().note_on_filters = ". A neighbour list's own filters count too, and it excludes "
+                                               "SwitchedOff unless it is declared with OnOrOff";
+        Parameter<With<Required...>>::declare(access);
+        (Parameter<Filters>::declare(access), ...);
+        // An entity that is off is no member, even if the system asks for it.
+        if constexpr (!(admits_off<Filters> || ...)) {
+            Parameter<Without<SwitchedOff>>::declare(access);
+        }
+    }
+};
+
+/// The rows of a schema's sets.
+template <class PairsOf>
+class PairMembers {
+public:
+    using Schema = PairsOf;
+    using Table = PairTable<typename Schema::Real, Schema::dimensions>;
+    using OwnVisit = MemberVisit<typename Schema::Own::Required, typename Schema::Own::Filters>;
+
+    /// Finds the member of each row in one block.
+    struct Numbering {
+        /// A row that is in no set gets the member that stands for padding.
+        [[nodiscard]] std::size_t member_in(std::size_t row) const noexcept {
+            for (const std::optional<MemberRows::Numbering>& set : sets) {
+                if (set && set->has(row)) {
+                    return set->member_in(row);
+                }
+            }
+            return padding;
+        }
+
+        std::array<std::optional<MemberRows::Numbering>, Schema::rules.set_count> sets;
+        std::size_t padding;
+    };
+
+    static void declare(SystemAccess access) {
+        visit_reads([&](const TypeInfo& type) { access.detail_uses().add({&type, Scope::outside_rows, false}); });
+    }
+    void attach(SystemContext context) {
+        rows_ = {};
+        visit_reads([&](const TypeInfo& type) { count_writes(*context.detail_state().storage, type); });
+    }
+
+    [[nodiscard]] Numbering numbering(BlockContext block) const noexcept {
+        Numbering found{{}, 0};
+        for (std::size_t set = 0; set < rows_.size(); ++set) {
+            found.sets[set] =
+                rows_[set].numbering(*block.detail_state().matched, block.detail_state().block_in_archetype);
+            if (found.sets[set]) {
+                found.sets[set]->first_member += found.padding; // NOLINT(bugprone-unchecked-optional-access)
+            }
+            found.padding += rows_[set].size();
+        }
+        return found;
+    }
+
+protected:
+    std::span<const MemberRows> find_rows(SystemContext context) {
+        for (std::size_t set = 0; set < rows_.size(); ++set) {
+            rows_[set].update(*context.detail_state().storage, filters_[set], context.runner());
+        }
+        return rows_;
+    }
+
+    static void visit_reads(const std::invocable<const TypeInfo&> auto& visit) {
+        visit(*Schema::rules.position);
+        for (std::size_t set = 0; set < Schema::rules.set_count; ++set) {
+            std::ranges::for_each(Schema::rules.reads[set], [&](const TypeInfo* type) { visit(*type); });
+        }
+    }
+
+private:
+    std::array<RowFilter, 2> filters_{Schema::Own::filter(), Schema::Other::filter()};
+    std::array<MemberRows, Schema::rules.set_count> rows_;
+};
+
+template <class Source>
+class PairSource {
+    static_assert(sizeof(Source) == 0, "pairs come from a NeighborList, or from a SpatialIndex whose position is not a "
+                                       "LocalTransform");
+};
+
+/// A list keeps its table, and its lists for as long as they last.
+template <class Position, class... Terms>
+class PairSource<NeighborList<Position, Terms...>> : public PairMembers<PairSchema<Position, Terms...>> {
+    using List = NeighborList<Position, Terms...>;
+    using Members = PairMembers<PairSchema<Position, Terms...>>;
+
+public:
+    static constexpr bool writes = true;
+    template <class Law>
+    static constexpr bool suits = true;
+
+    static void declare(SystemAccess access) {
+        access.write_outside_rows<List>();
+        Members::declare(access);
+    }
+
+    template <class Law = NoLanes>
+    typename Members::Table& refreshed(SystemContext context, const Law& /*law*/ = {}, bool /*needs_ids*/ = true) {
+        const Storage& storage = *context.detail_state().storage;
+        auto& list = whole_resource<List>(require_resource<List>(context));
+        const std::span<const MemberRows> rows = this->find_rows(context);
+        const VersionView versions(storage);
+        WorldVersion now{.structure = versions.structure(), .world = &storage};
+        Members::visit_reads([&](const TypeInfo& type) { now.writes += versions.writes(type); });
+        if (list.version_ != now) {
+            list.version_ = {}; // In case it throws.
+            list.table_.refresh(rows);
+            list.version_ = now;
+        }
+        list.table_.count_use();
+        return list.table_;
+    }
+};
+
+/// An index gives only its members and its box. The table is built anew for each sum, and so is no part of the world.
+template <PositionComponent Position, class... Terms>
+class PairSource<SpatialIndex<Position, Terms...>> : public PairMembers<PairSchema<Position, Terms...>> {
+    using Index = SpatialIndex<Position, Terms...>;
+    using Members = PairMembers<PairSchema<Position, Terms...>>;
+
+public:
+    static constexpr bool writes = false;
+    template <class Law>
+    static constexpr bool suits = requires(const Law& law) { static_cast<double>(law.cutoff); };
+
+    static void declare(SystemAccess access) {
+        access.read_outside_rows<Index>();
+        Members::declare(access);
+    }
+
+    typename Members::Table& refreshed(SystemContext context, const auto& law, bool needs_ids) {
+        const Index& index = whole_resource<Index>(require_resource<Index>(context));
+        table_.configure({.cutoff = static_cast<double>(law.cutoff),
+                          .box = CoreAccess::core_of(index).contents().table.options().box});
+        table_.rebuild(this->find_rows(context), needs_ids);
+        return table_;
+    }
+
+private:
+    typename Members::Table table_{Members::Schema::rules, {}};
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,182 @@
+#pragma once
+
+// The parameter behind `PairSum` and `NeighborForce`. It works out all sums before the system's first row, and each row
+// then picks up its own.
+
+#include <shoal/scheduler/random.hpp>
+#include <shoal/scheduler/reduce.hpp>
+#include <shoal/spatial/detail/pairs/contact_sum.hpp>
+#include <shoal/spatial/detail/pairs/group_sum.hpp>
+#include <shoal/spatial/detail/pairs/lister.hpp>
+#include <shoal/spatial/detail/pairs/pair_source.hpp>
+
+namespace shoal::detail {
+
+/// Makes a T from the sum of each field. Throws if an integer can't hold its own.
+template <Split T>
+T value_from_sums(const std::invocable<std::size_t> auto& sum_of) {
+    auto value = blank<T>();
+    visit_fields<T>(value, [&]<class Field>(Field& field, std::size_t index) {
+        if constexpr (std::integral<Field>) {
+            const double whole = std::nearbyint(static_cast<double>(sum_of(index)));
+            if (!(whole >= static_cast<double>(std::numeric_limits<Field>::min()) &&
+                  whole < static_cast<double>(std::numeric_limits<Field>::max()) + 1)) [[unlikely]] {
+                throw_sum_overflow("the sum over pairs of " + name_of(typeid(T)) + "::" + field_infos<T>[index].name,
+                                   typeid(Field));
+            }
+            field = static_cast<Field>(whole);
+        } else {
+            field = static_cast<Field>(sum_of(index));
+        }
+    });
+    return value;
+}
+
+inline namespace SHOAL_DETAIL_ISA {
+
+/// `Law` is the user's, and `Applied` is made from it and takes the pairs.
+template <class Source, class Law, class Applied = Law>
+class SumParameter : public ParameterBase {
+    using Schema = typename PairSource<Source>::Schema;
+    using Real = typename Schema::Real;
+    using Call = LawCall<Schema, Applied>;
+    using Totals = typename Call::Totals;
+    using Loop = std::conditional_t<Schema::has_contacts, ContactSum<Schema, Call>, GroupSum<Schema, Call>>;
+    /// No filter picks the rows of two sets, so it takes all that might be in one.
+    using Visit = std::conditional_t<Schema::has_two_sets && Call::reaches_other,
+                                     MemberVisit<TypeList<typename Schema::Position>, TypeList<>>,
+                                     typename PairSource<Source>::OwnVisit>;
+
+    static constexpr bool has_cutoff = PairSource<Source>::template suits<Law>;
+    static_assert(has_cutoff, "an index has no cutoff of its own: give the law a member `cutoff`, static or not");
+
+public:
+    using Sum = typename Call::Sum;
+
+    /// The sums of one block's rows, as columns. That lets the body vectorise, and the waits for them overlap.
+    struct Cursor {
+        // NOLINTNEXTLINE(*-member-init, clang-analyzer-optin.cplusplus.UninitializedObject): it fills the rows in use.
+        Cursor(const SumParameter& parameter, BlockContext block) noexcept
+            : left_out(parameter.table_->members().left_out) {
+            const std::uint32_t* const slots = parameter.table_->groups().slots.data();
+            const Real* const all = parameter.sums_.data();
+            const auto members = parameter.source_.numbering(block);
+            const std::size_t rows = block.entities().size();
+            std::array<const Real*, block_rows> firsts;
+            for (std::size_t row = 0; row < rows; ++row) {
+                firsts[row] = all + Loop::place_of(slots[members.member_in(row)], 0);
+            }
+            for (std::size_t row = 0; row < rows; ++row) {
+                unrolled<Call::sum_fields>([&](std::size_t i) { sums[i][row] = firsts[row][Loop::place_of(0, i)]; });
+                __asm__ volatile(""); // Or g++ builds vectors of them, lane by lane.
+            }
+        }
+
+        [[nodiscard]] Sum sum_in([[maybe_unused]] std::size_t row) const {
+            if constexpr (Call::is_valid) {
+                return value_from_sums<Sum>([&](std::size_t field) { return sums[field][row]; });
+            } else {
+                return {};
+            }
+        }
+
+        alignas(cache_line) std::array<std::array<Real, block_rows>, Call::sum_fields> sums;
+        std::size_t left_out;
+    };
+
+    static constexpr bool visits_rows = true;
+    static constexpr bool writes = PairSource<Source>::writes || Call::has_totals;
+    static constexpr bool detail_needs_schedule = Call::draws_random || Call::has_totals;
+    static constexpr bool detail_selects_rows = Visit::selects_rows;
+    static constexpr unsigned detail_forms = row_form;
+
+    static void declare(SystemAccess access) {
+        PairSource<Source>::declare(access);
+        Visit::declare(access);
+        if constexpr (!std::is_empty_v<Law>) {
+            Parameter<Res<Law>>::declare(access);
+        }
+        if constexpr (Call::draws_random) {
+            StatefulParameter::declare(access);
+        }
+        if constexpr (Call::is_valid && Call::has_totals) {
+            ReduceParameter<Totals>::declare(access);
+        }
+    }
+
+    void attach(SystemContext context) {
+        source_.attach(context);
+        random_.attach(context);
+        if constexpr (Call::is_valid && Call::has_totals) {
+            ReduceParameter<Totals>::attach(context);
+        }
+    }
+
+    void begin(SystemContext context) {
+        random_.begin(context);
+        if constexpr (Call::is_valid && has_cutoff && std::is_empty_v<Law>) {
+            sum(context, Law{});
+        } else if constexpr (Call::is_valid && has_cutoff) {
+            sum(context, load<Law>(require_resource<Law>(context).component));
+        }
+    }
+
+    [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {*this, block}; }
+
+    void end([[maybe_unused]] SystemContext context) {
+        if constexpr (Call::is_valid && Call::has_totals) {
+            const auto total = value_from_sums<Totals>([this](std::size_t field) {
+                double sum = 0;
+                std::ranges::for_each(totals_, [&](const auto& of_partition) { sum += of_partition[field]; });
+                return sum;
+            });
+            const auto replace = [&total](Totals& value) { value = total; };
+            modify<Totals>(*context.detail_state().storage, require_resource<Totals>(context).entity, replace);
+        }
+    }
+
+private:
+    static void list(const typename PairSource<Source>::Table& table, PairPartition<Real>& partition) {
+        Lister<Real, Schema::dimensions, Schema::is_sized> lister(table, Schema::has_two_sets ? Listing::second_set
+                                                                                              : Listing::later_in_set);
+        if constexpr (Schema::has_contacts) {
+            lister.list_pairs(partition);
+        } else {
+            lister.list_groups(partition);
+        }
+    }
+
+    void sum(SystemContext context, const Law& law) {
+        const LoopRunner& runner = context.runner();
+        auto& table = source_.refreshed(context, law, Call::draws_random);
+        table.list_once([&](PairPartition<Real>& partition) { list(table, partition); },
+                        Schema::numbers_of(blank<typename Schema::State>()), runner);
+        if constexpr (Call::draws_random) {
+            table.fill_ids(runner);
+        }
+        const std::conditional_t<std::same_as<Applied, Law>, const Law&, Applied> applied{law};
+        const Call call(applied, random_.run_key());
+        PairLists<Real>& lists = table.half_lists();
+        resize_for_overwrite(copies_, lists.copy_count() * Loop::sums_per_group);
+        totals_.assign(lists.partitions.size(), {});
+        runner.run(lists.partitions.size(), [&](std::size_t index) {
+            PairPartition<Real>& partition = lists.partitions[index];
+            std::array<double, Call::total_fields> totals{};
+            Loop::run(table, partition, call, &copies_[partition.first_copy * Loop::sums_per_group], totals);
+            totals_[index] = totals;
+        });
+        lists.add_copies(copies_.data(), Loop::sums_per_group, sums_, runner);
+        table_ = &table;
+    }
+
+    PairSource<Source> source_;
+    RandomParameter random_;
+    const typename PairSource<Source>::Table* table_ = nullptr;
+    /// The sums of each partition's copies, and those of all slots.
+    Buffer<Real> copies_;
+    Buffer<Real> sums_;
+    std::vector<std::array<double, Call::total_fields>> totals_;
+};
+
+} // namespace SHOAL_DETAIL_ISA
+} // namespace shoal::detail

@@ -1,0 +1,163 @@
+#include "slab_sort.hpp"
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t items_per_task = 4096;
+
+template <class Real, std::size_t Dim>
+struct Box {
+    static constexpr Real infinity = std::numeric_limits<Real>::infinity();
+
+    /// It is empty, and so is out of everything's range.
+    Box() noexcept {
+        low.fill(infinity);
+        high.fill(-infinity);
+    }
+
+    void add(const std::array<Real, Dim>& from, const std::array<Real, Dim>& to, Real its_radius) noexcept {
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            low[axis] = std::min(low[axis], from[axis]);
+            high[axis] = std::max(high[axis], to[axis]);
+        }
+        radius = std::max(radius, its_radius);
+    }
+
+    /// Calls `exchange(stored, own)` for each number.
+    void visit(Buffer<Real>& level, std::size_t index, const std::invocable<Real&, Real&> auto& exchange) noexcept {
+        Real* const numbers = &level[Groups<Real, Dim>::place_of_box(index)];
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            exchange(numbers[axis * group_size], low[axis]);
+            exchange(numbers[(Dim + axis) * group_size], high[axis]);
+        }
+        exchange(numbers[2 * Dim * group_size], radius);
+    }
+    void store(Buffer<Real>& level, std::size_t index) noexcept {
+        visit(level, index, [](Real& stored, Real own) { stored = own; });
+    }
+
+    /// The box around a node's children.
+    static Box around(Buffer<Real>& level, std::size_t node) noexcept {
+        Box all;
+        for (std::size_t child = node * group_size; child < (node + 1) * group_size; ++child) {
+            Box part;
+            part.visit(level, child, [](Real stored, Real& own) { own = stored; });
+            all.add(part.low, part.high, part.radius);
+        }
+        return all;
+    }
+
+    std::array<Real, Dim> low;
+    std::array<Real, Dim> high;
+    Real radius = 0;
+};
+
+/// Lists the members from `first` up to `end` that aren't left out, and returns how many those are.
+template <class Real, std::size_t Dim>
+std::size_t list_items(const MemberColumns<Real, Dim>& from, std::size_t first, std::size_t end,
+                       typename Groups<Real, Dim>::Item* items, const LoopRunner& runner) {
+    run_in_pieces(runner, end - first, items_per_task, [&](std::size_t start, std::size_t stop) {
+        const Real* const numbers = from.numbers.data();
+        const std::size_t stride = from.size() + 1;
+        for (std::size_t member = first + start, last = first + stop; member < last; ++member) {
+            for (std::size_t axis = 0; axis < Dim; ++axis) {
+                items[member - first].point[axis] = numbers[(axis * stride) + member];
+            }
+            items[member - first].member = static_cast<std::uint32_t>(member);
+        }
+    });
+    const auto is_left_out = [](const auto& item) { return std::isnan(item.point[0]); };
+    return from.left_out == 0 ? end - first : std::remove_if(items, items + (end - first), is_left_out) - items;
+}
+
+template <class Real, std::size_t Dim>
+void fill_group(Groups<Real, Dim>& groups, std::size_t group, std::span<const typename Groups<Real, Dim>::Item> items,
+                const Real* radii) noexcept {
+    Real* __restrict const shapes = &groups.shapes[group * groups.shape_columns * group_size];
+    std::uint32_t* __restrict const members = &groups.members[group * group_size];
+    std::uint32_t* __restrict const slots = groups.slots.data();
+    const std::size_t coming = std::min<std::size_t>(group + 4, groups.count());
+    fetch_all_for_store(std::as_bytes(std::span(groups.shapes_of(coming), Dim * group_size)));
+    fetch_for_store(&groups.members[coming * group_size]);
+    if (items.size() < group_size) {
+        std::fill_n(shapes, groups.shape_columns * group_size, std::numeric_limits<Real>::quiet_NaN());
+        std::fill_n(members, group_size, groups.slots.size() - 1);
+    }
+    Box<Real, Dim> box;
+    for (std::size_t lane = 0; lane < items.size(); ++lane) {
+        const auto& [point, member] = items[lane];
+        const Real radius = radii != nullptr ? radii[member] : 0;
+        for (std::size_t axis = 0; axis < Dim; ++axis) {
+            shapes[(axis * group_size) + lane] = point[axis];
+        }
+        if (radii != nullptr) {
+            shapes[(Dim * group_size) + lane] = radius;
+        }
+        members[lane] = member;
+        slots[member] = static_cast<std::uint32_t>((group * group_size) + lane);
+        box.add(point, point, radius);
+    }
+    box.store(groups.boxes.front(), group);
+}
+
+/// Sizes the tree's levels, and empties the boxes that fill their last nodes.
+template <class Real, std::size_t Dim>
+void make_levels(std::vector<Buffer<Real>>& levels, std::size_t boxes) {
+    std::size_t count = 0;
+    do {
+        levels.resize(std::max(levels.size(), ++count));
+        const std::size_t nodes = divide_up(boxes, group_size);
+        resize_for_overwrite(levels[count - 1], nodes * Groups<Real, Dim>::box_columns * group_size);
+        for (std::size_t box = boxes; box < nodes * group_size; ++box) {
+            Box<Real, Dim>().store(levels[count - 1], box);
+        }
+        boxes = nodes;
+    } while (boxes > 1);
+    levels.resize(count);
+}
+
+} // namespace
+
+template <class Real, std::size_t Dim>
+void Groups<Real, Dim>::arrange(const MemberColumns<Real, Dim>& from, bool is_sized, std::size_t columns,
+                                const LoopRunner& runner) {
+    shape_columns = columns;
+    resize_for_overwrite(items[0], from.size());
+    resize_for_overwrite(items[1], from.size());
+    resize_for_overwrite(bins, from.size());
+    const std::array<std::size_t, 3> firsts{0, from.first_set_size, from.size()};
+    std::array<std::span<Item>, 2> sets;
+    for (std::size_t set = 0; set < sets.size(); ++set) {
+        Item* const start = items[0].data() + firsts[set];
+        sets[set] = {start, list_items(from, firsts[set], firsts[set + 1], start, runner)};
+        set_starts[set + 1] = set_starts[set] + static_cast<std::uint32_t>(divide_up(sets[set].size(), group_size));
+    }
+
+    const std::size_t with_spare = std::size_t{count()} + 1;
+    resize_for_overwrite(members, with_spare * group_size);
+    resize_for_overwrite(shapes, with_spare * shape_columns * group_size);
+    resize_for_overwrite(slots, from.size() + 1);
+    std::ranges::fill(std::span(slots).subspan(from.left_out != 0 ? 0 : from.size()), count() * group_size);
+    make_levels<Real, Dim>(boxes, with_spare);
+
+    const Real* const radii = is_sized ? from.column(Dim) : nullptr;
+    const auto take = [&](std::size_t group, std::span<const Item> its) { fill_group(*this, group, its, radii); };
+    for (std::size_t set = 0; set < sets.size(); ++set) {
+        SlabSort<Real, Dim>::run(sets[set], items[1].data(), bins.data(), set_starts[set], take, runner);
+    }
+    take(count(), {});
+
+    for (std::size_t level = 1; level < boxes.size(); ++level) {
+        for (std::size_t node = 0; node < boxes[level - 1].size() / (box_columns * group_size); ++node) {
+            Box<Real, Dim>::around(boxes[level - 1], node).store(boxes[level], node);
+        }
+    }
+    largest_radius = Box<Real, Dim>::around(boxes.back(), 0).radius;
+}
+
+template struct Groups<float, 2>;
+template struct Groups<float, 3>;
+template struct Groups<double, 2>;
+template struct Groups<double, 3>;
+
+} // namespace shoal::detail

@@ -1,0 +1,310 @@
+#include "contact_states.hpp"
+#include "index/option_checks.hpp"
+
+#include <shoal/kernel/error.hpp>
+#include <shoal/spatial/detail/index/geometry.hpp>
+
+#include <numeric>
+
+namespace shoal::detail {
+namespace {
+
+constexpr std::size_t groups_per_task = 256;
+
+template <class Real, std::size_t Dim>
+void refuse_shared_members(const MemberColumns<Real, Dim>& members) {
+    const auto second_set = std::span(members.entities).subspan(members.first_set_size);
+    if (second_set.empty()) {
+        return;
+    }
+    std::vector<bool> is_second(std::size_t{std::ranges::max(second_set, {}, &Entity::index).index} + 1);
+    std::ranges::for_each(second_set, [&](Entity entity) { is_second[entity.index] = true; });
+    for (const Entity entity : std::span(members.entities).first(members.first_set_size)) {
+        if (entity.index < is_second.size() && is_second[entity.index]) {
+            throw Error(to_string(entity) + " is in both sets of a neighbour list: keep them apart with With or "
+                                            "Without, and give the pairs within a set a list of their own");
+        }
+    }
+}
+
+/// The mean over the members that aren't left out.
+template <class Real, std::size_t Dim>
+double mean_radius(const MemberColumns<Real, Dim>& members) noexcept {
+    double sum = 0;
+    for (std::size_t member = 0; member < members.size(); ++member) {
+        sum += std::isnan(members.column(0)[member]) ? 0 : members.column(Dim)[member];
+    }
+    return sum / static_cast<double>(std::max<std::size_t>(members.size() - members.left_out, 1));
+}
+
+} // namespace
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::configure(const NeighborListOptions& options) {
+    check_list_options<Real>(options, Dim, rules_.is_sized);
+    options_ = options;
+    range_ = {{}, static_cast<Real>(options.cutoff), 0, static_cast<Real>(options.cutoff * options.cutoff)};
+    for (std::size_t axis = 0; axis < Dim; ++axis) {
+        const auto side = static_cast<Real>(options.box[axis]);
+        range_.half_box[axis] = side != 0 ? side / 2 : std::numeric_limits<Real>::infinity();
+    }
+}
+
+template <class Real, std::size_t Dim>
+PairRange<Real, Dim> PairTable<Real, Dim>::listed_range() const noexcept {
+    constexpr double slack = rounding_margin<Real> * rounding_margin<Real>;
+    const double reach = (options_.cutoff + skin_) * slack;
+    return {range_.half_box, static_cast<Real>(options_.cutoff * slack), static_cast<Real>(skin_ * slack),
+            static_cast<Real>(reach * reach)};
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::refresh(std::span<const MemberRows> sets) {
+    const LoopRunner& runner = sets.front().runner();
+    now_.read(rules_, sets, range_, true);
+    const double moved = is_built_ ? now_.moved_since(built_, range_, rules_.is_sized, runner) : unbounded;
+    moved_ = moved != unbounded ? moved : moved_;
+    // Two members that have each moved at most half the skin can't have come from outside it to inside the cutoff.
+    if (!(2 * moved <= skin_)) {
+        refuse_shared_members(now_);
+        if (half_lists_.is_current && rules_.has_contacts()) {
+            kept_ = touching_pairs();
+        }
+        choose_skin();
+        is_built_ = is_arranged_ = half_lists_.is_current = full_lists_.is_current = false;
+        built_.copy_from(now_, shape_columns(), runner);
+        is_built_ = true;
+        uses_ = 0;
+        moved_ = 0;
+        ++builds_;
+    }
+    if (!is_arranged_) {
+        arrange(built_, shape_columns(), runner);
+    }
+    resize_for_overwrite(cells_, groups_.members.size() * rules_.stride());
+    rules_.has_contacts() ? gather_rows(runner) : gather_columns(0, cells_.data(), runner);
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::rebuild(std::span<const MemberRows> sets, bool needs_ids) {
+    now_.read(rules_, sets, range_, needs_ids);
+    half_lists_.is_current = false;
+    // Nothing moves between the listing and the sum, so the groups' shapes can be the first columns of the cells.
+    arrange(now_, rules_.stride(), sets.front().runner());
+    gather_columns(shape_columns(), groups_.shapes.data(), sets.front().runner());
+}
+
+/// A skin s makes each sum cost more by about `Dim * s / radius`, and lasts for `s / (2 * speed)` sums. The skin that
+/// costs least in all follows from that. No time is measured, so the choice is the same on every machine.
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::choose_skin() noexcept {
+    const double range = options_.cutoff * (rules_.is_sized ? 2 * mean_radius(now_) : 1);
+    if (options_.skin != 0 || !is_built_) {
+        skin_ = options_.skin != 0 ? options_.skin : range / 10;
+        return;
+    }
+    // A group of members reaches further than one does. Pairs in the skin are cheap beside those in contact.
+    const double radius = range * (rules_.has_contacts() ? 2 : 1.6);
+    const double sums_per_build = rules_.has_contacts() ? 6 : 3;
+    const double speed = moved_ / static_cast<double>(std::max<std::uint64_t>(uses_, 1));
+    const double best = std::min(std::sqrt(2 * speed * sums_per_build * radius / Dim), range / 2);
+    const bool would_last = best >= 3 * speed;
+    // It shrinks slowly, since one jump or one birth says little about the steps to come.
+    skin_ = std::max({would_last ? best : 0, std::min(skin_, range) / 2, range / 100});
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::arrange(const MemberColumns<Real, Dim>& members, std::size_t columns,
+                                   const LoopRunner& runner) {
+    groups_.arrange(members, rules_.is_sized, columns, runner);
+    edges_.assign(groups_.count(), 0);
+    const double reach = (options_.cutoff * (rules_.is_sized ? 2.0 * groups_.largest_radius : 1)) + skin_;
+    for (std::size_t axis = 0; axis < Dim; ++axis) {
+        const double inner = (range_.half_box[axis] / rounding_margin<Real>)-(reach * rounding_margin<Real>);
+        for (std::size_t group = 0; std::isfinite(range_.half_box[axis]) && group < groups_.count(); ++group) {
+            const Real* const box = &groups_.boxes.front()[Groups<Real, Dim>::place_of_box(group)];
+            const bool is_near = std::max(-box[axis * group_size], box[(Dim + axis) * group_size]) >= inner;
+            edges_[group] |= static_cast<std::uint8_t>((is_near ? 1U : 0U) << axis);
+        }
+    }
+    is_arranged_ = true;
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::gather_rows(const LoopRunner& runner) {
+    run_in_pieces(runner, groups_.members.size(), groups_per_task * group_size, [&](std::size_t slot, std::size_t end) {
+        const std::size_t stride = rules_.stride();
+        const std::size_t columns = rules_.id_column;
+        const std::size_t step = now_.size() + 1;
+        const std::uint32_t* const members = groups_.members.data();
+        const Real* const numbers = now_.numbers.data();
+        for (Real* __restrict to = &cells_[slot * stride]; slot < end; ++slot, to += stride) {
+            const Real* from = numbers + members[slot];
+            for (std::size_t column = 0; column < columns; column += 2, from += 2 * step) {
+                to[column] = from[0];
+                to[column + 1] = from[step];
+                __asm__ volatile(""); // Or g++ spends more on setting up vectors than they gain.
+            }
+        }
+    });
+}
+
+/// One column after another, so that rows in no spatial order need only that column in the cache.
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::gather_columns(std::size_t first_column, Real* cells, const LoopRunner& runner) const {
+    const std::size_t groups = std::size_t{groups_.count()} + 1;
+    const std::size_t tasks = divide_up(groups, groups_per_task);
+    runner.run((rules_.id_column - first_column) * tasks, [&](std::size_t task) {
+        const std::size_t column = first_column + (task / tasks);
+        const std::size_t step = rules_.stride() * group_size;
+        const std::uint32_t* const members = groups_.members.data();
+        const Real* __restrict const from = now_.column(column);
+        Real* __restrict const to = cells + (column * group_size);
+        const std::size_t first = task % tasks * groups_per_task;
+        for (std::size_t group = first, end = std::min(groups, first + groups_per_task); group < end; ++group) {
+            for (std::size_t lane = 0; lane < group_size; ++lane) {
+                to[(group * step) + lane] = from[members[(group * group_size) + lane]];
+            }
+        }
+    });
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::fill_ids(const LoopRunner& runner) {
+    run_in_pieces(runner, groups_.members.size(), groups_per_task * group_size, [&](std::size_t slot, std::size_t end) {
+        for (; slot < end; ++slot) {
+            const std::uint32_t member = groups_.members[slot];
+            const UnsignedOfWidth<sizeof(Real)> id = member < now_.size() ? now_.entities[member].index : 0;
+            (is_built_ ? cells_ : groups_.shapes)[rules_.place_of(slot, rules_.id_column)] = std::bit_cast<Real>(id);
+        }
+    });
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::list_once(FunctionRef<void(PairPartition<Real>&)> list, std::span<const Real> fresh,
+                                     const LoopRunner& runner) {
+    if (half_lists_.is_current) {
+        return;
+    }
+    half_lists_.start(groups_.set_starts[1]);
+    const ContactStates<Real> states(kept_, fresh, runner);
+    runner.run(half_lists_.partitions.size(), [&](std::size_t index) {
+        PairPartition<Real>& partition = half_lists_.partitions[index];
+        list(partition);
+        PairLists<Real>::number_copies(partition);
+        if (rules_.has_contacts()) {
+            const auto entity_in = [this](std::uint32_t slot) { return built_.entities[groups_.members[slot]]; };
+            states.attach(partition, entity_in, rules_.set_count == 1,
+                          static_cast<std::uint32_t>(groups_.count() * group_size));
+        }
+    });
+    half_lists_.finish(std::size_t{groups_.count()} + 1, runner);
+    kept_ = {};
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::list_twice(FunctionRef<void(PairPartition<Real>&)> list, const LoopRunner& runner) {
+    if (!full_lists_.is_current) {
+        full_lists_.start(groups_.set_starts[1]);
+        runner.run(full_lists_.partitions.size(), [&](std::size_t index) { list(full_lists_.partitions[index]); });
+        full_lists_.is_current = true;
+    }
+}
+
+template <class Real, std::size_t Dim>
+std::vector<std::uint32_t> PairTable<Real, Dim>::slots_by_entity() const {
+    const std::size_t indices = now_.size() != 0 ? std::size_t{std::ranges::max(now_.entities).index} + 1 : 0;
+    std::vector<std::uint32_t> slots(indices + 1, groups_.slots.back());
+    for (std::size_t member = 0; member < now_.size(); ++member) {
+        slots[now_.entities[member].index] = groups_.slots[member];
+    }
+    return slots;
+}
+
+template <class Real, std::size_t Dim>
+Contacts<Real> PairTable<Real, Dim>::touching_pairs() const {
+    Contacts<Real> found;
+    const std::size_t stride = rules_.contact_stride;
+    for (const PairPartition<Real>& partition : half_lists_.partitions) {
+        for (std::size_t word = 0; word < partition.touching.size(); ++word) {
+            for_each_bit(partition.touching[word], word * group_size, [&](std::size_t index) {
+                const auto [own, other] = partition.pairs[index].slots;
+                found.ends.push_back({built_.entities[groups_.members[own]], built_.entities[groups_.members[other]]});
+                const Real* const state = &partition.states[index * stride];
+                found.states.insert(found.states.end(), state, state + stride);
+            });
+        }
+    }
+    return found;
+}
+
+template <class Real, std::size_t Dim>
+Contacts<Real> PairTable<Real, Dim>::contacts() const {
+    const Contacts<Real> found = half_lists_.is_current ? touching_pairs() : kept_;
+    std::vector<std::size_t> order(found.ends.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t index) { return found.ends[index]; });
+    Contacts<Real> sorted;
+    for (const std::size_t index : order) {
+        const Real* const state = &found.states[index * rules_.contact_stride];
+        sorted.ends.push_back(found.ends[index]);
+        sorted.states.insert(sorted.states.end(), state, state + rules_.contact_stride);
+    }
+    return sorted;
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::serialize(Archive& archive) {
+    const std::uint32_t version = archive.version(1);
+    NeighborListOptions options = options_;
+    archive(options.cutoff, options.skin, options.box);
+    if (archive.is_hashing()) {
+        return;
+    }
+    std::vector<Entity> entities(built_.entities.begin(), built_.entities.end());
+    std::vector<std::array<Real, Dim>> points(entities.size());
+    std::vector<Real> radii(rules_.is_sized ? entities.size() : 0);
+    const auto visit_shapes = [&](const std::invocable<Real&, Real&> auto& exchange) {
+        for (std::size_t index = 0; index < shape_columns(); ++index) {
+            for (std::size_t member = 0; member < entities.size(); ++member) {
+                exchange(index < Dim ? points[member][index] : radii[member], built_.column(index)[member]);
+            }
+        }
+    };
+    visit_shapes([](Real& saved, Real own) { saved = own; });
+    std::uint64_t first_set_size = built_.first_set_size;
+    archive(builds_, is_built_);
+    if (is_built_) {
+        archive(entities, points);
+    }
+    if (version >= 1) {
+        archive(radii, first_set_size, skin_, uses_, moved_);
+    }
+    if (!archive.is_loading()) {
+        return;
+    }
+    configure(options);
+    skin_ = version >= 1 ? skin_ : options.skin;
+    check_option(skin_ >= 0 && moved_ >= 0, "the saved skin", skin_, "at least 0");
+    require_length(points.size(), entities.size());
+    require_length(radii.size(), rules_.is_sized && is_built_ ? entities.size() : radii.size());
+    built_.resize(entities.size(), shape_columns());
+    std::ranges::copy(entities, built_.entities.begin());
+    visit_shapes([](Real saved, Real& own) { own = saved; });
+    built_.first_set_size = version >= 1 ? std::min<std::size_t>(first_set_size, entities.size()) : entities.size();
+    built_.left_out = 0;
+    for (std::size_t member = 0; member < entities.size(); ++member) {
+        if (!is_finite(points[member]) || (rules_.is_sized && !std::isfinite(radii[member]))) {
+            built_.column(0)[member] = std::numeric_limits<Real>::quiet_NaN();
+            ++built_.left_out;
+        }
+    }
+    is_arranged_ = half_lists_.is_current = full_lists_.is_current = false;
+}
+
+template class PairTable<float, 2>;
+template class PairTable<float, 3>;
+template class PairTable<double, 2>;
+template class PairTable<double, 3>;
+
+} // namespace shoal::detail
