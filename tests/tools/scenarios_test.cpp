@@ -1,4 +1,5 @@
 #include "scenarios/fleet.hpp"
+#include "scenarios/grains.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
 #include "scenarios/scenario.hpp"
@@ -33,8 +34,8 @@ World advanced(World world, const Scenario& scenario, const Settings& settings, 
 
 TEST_CASE("each scenario has one hash under any settings and across a copy, and another for another seed") {
     const Scenario scenario = GENERATE(from_range(all()));
-    const std::size_t entities = scenario.name == "particles" ? 1100 : 5003;
-    constexpr int half = 12; // Long enough for a second sort of the flock and several builds of the neighbour lists.
+    const std::size_t entities = scenario.populate_atoms != nullptr ? 1100 : 5003;
+    constexpr int half = 12; // Long enough for several builds of the neighbour lists.
     const World start = started(scenario, entities, 1);
     const std::uint64_t expected = advanced(start, scenario, {.threads = 1}, 2 * half).hash();
     const World halfway = advanced(start, scenario, {.threads = 2}, half);
@@ -99,6 +100,48 @@ TEST_CASE("particles starts from the published lattice, conserves energy and agr
     CHECK(after.pairs == scanned.pairs);
     CHECK(after.pair_energy == Approx(scanned.pair_energy).epsilon(1e-11));
     CHECK(after.virial == Approx(scanned.virial).epsilon(1e-9));
+}
+
+TEST_CASE("particles in single precision stay close to those in double") {
+    const auto after_steps = [](std::string_view name) {
+        World world = advanced(started(named(name), 500, 1), named(name), {}, 60);
+        return particles::measure(world, {});
+    };
+    const particles::Measurements precise = after_steps("particles");
+    const particles::Measurements rough = after_steps("particles-float");
+    CHECK(rough.temperature == Approx(precise.temperature).epsilon(1e-4));
+    CHECK(rough.pair_energy == Approx(precise.pair_energy).epsilon(1e-4));
+    CHECK(rough.temperature != precise.temperature);
+}
+
+TEST_CASE("the dam break's front follows Martin and Moyce's experiment") {
+    const Scenario& scenario = named("dambreak");
+    World world = started(scenario, 1024, 1);
+    Schedule schedule;
+    scenario.add_systems(schedule);
+    const auto statistic = [&](std::size_t nth) { return scenario.view->statistics(world, {})[nth].second; };
+    // Times and fronts from their paper of 1952, as the PySPH project read them from its figure.
+    for (const auto& [time, front] :
+         {std::pair{0.832, 1.217}, {1.219, 1.474}, {1.997, 2.292}, {2.547, 2.995}, {3.345, 4.134}, {4.034, 4.944}}) {
+        while (statistic(0) < time) {
+            schedule.run(world);
+        }
+        CHECK(std::abs(statistic(1) - front) < 0.2 * front);
+    }
+}
+
+TEST_CASE("grains land where LAMMPS has them") {
+    const World world = advanced(started(named("grains"), 54, 1), named("grains"), {}, 2000);
+    std::array<double, 3> sums{};
+    world.each([&](const grains::Position& p) {
+        sums = {sums[0] + (p.x * p.x), sums[1] + (p.y * p.y), sums[2] + (p.z * p.z)};
+    });
+    // From LAMMPS of 29 Sep 2021 on the same grains, with gran/hooke/history, walls of wall/gran hooke and nve/sphere.
+    // Its first velocities have half a step of gravity added, since it keeps them in step with the positions.
+    CHECK(sums[0] == Approx(1008.15464937).epsilon(1e-9));
+    CHECK(sums[1] == Approx(204.701803548).epsilon(1e-9));
+    CHECK(sums[2] == Approx(249.555026077).epsilon(1e-9));
+    CHECK(named("grains").view->statistics(world, {})[1].second > 7); // They have set each other spinning.
 }
 
 TEST_CASE("in predators kills are contested, one prey feeds one hunter, and both kinds live on") {

@@ -46,7 +46,7 @@ public:
         }
         outputs_.finish(profile_, notes_);
         outcome_.hash = simulation_.world.hash();
-        if (simulation_.scenario->name == "particles") {
+        if (simulation_.scenario->populate_atoms != nullptr) {
             outcome_.measurements =
                 versions::measure_particles.on(simulation_.simd)(simulation_.world, simulation_.schedule.settings());
         }

@@ -57,9 +57,9 @@ void populate(Simulation& simulation, const StartOptions& options, std::ostream&
     const scenarios::Scenario& scenario = *simulation.scenario;
     const std::uint64_t entities = options.entities.value_or(scenario.default_entities);
     refuse_beyond_memory(entities);
-    if (scenario.name == "particles") {
+    if (scenario.populate_atoms != nullptr) {
         const particles::Parameters defaults;
-        versions::populate_particles.on(simulation.simd)(
+        scenario.populate_atoms(
             simulation.world,
             options.input ? read_configuration(*options.input, notes)
                           : versions::fcc_lattice.on(simulation.simd)(entities, options.seed),

@@ -56,7 +56,9 @@ struct Motion {
 Motion motion_of(const World& world) {
     double twice_energy = 0;
     double top_square = 0;
-    world.each([&](const scenarios::particles::Velocity& v, const scenarios::particles::Mass* mass) {
+    using namespace scenarios::particles;
+    each_atom<Mass>(world, [&](Entity /*entity*/, const Atom& atom, const Mass* mass) {
+        const Velocity& v = atom.velocity;
         const double square = (v.x * v.x) + (v.y * v.y) + (v.z * v.z);
         twice_energy += mass != nullptr ? mass->value * square : square;
         top_square = std::max(top_square, square);
@@ -69,7 +71,7 @@ Motion motion_of(const World& world) {
 StateCheck::StateCheck(Simulation& simulation)
     : simulation_(simulation), motion_step_(simulation.steps), fields_step_(simulation.steps) {
     check_fields();
-    if (simulation.scenario->name == "particles") {
+    if (simulation.scenario->populate_atoms != nullptr) {
         Limits saved{};
         std::istringstream note(simulation.saved_note("limits"));
         limits_ = note >> saved.kinetic_energy >> saved.speed ? saved : limits_of_start();

@@ -2,7 +2,7 @@
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 # The command compiles these again, for each instruction set.
-set(scenario_sources fcc_lattice fleet flock particles predators scenario station swarm views)
+set(scenario_sources dambreak fcc_lattice fleet flock grains particles predators scenario station swarm views)
 list(TRANSFORM scenario_sources REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.cpp")
 set(shoal_scenario_sources ${scenario_sources} PARENT_SCOPE)
 

@@ -5,32 +5,35 @@
 #include <shoal/spatial.hpp>
 
 namespace shoal::scenarios::flock {
+
+struct Urge {
+    float x, y, neighbors;
+};
+SHOAL_FIELDS(Urge, x, y, neighbors);
+
 namespace {
 
 using namespace torus;
 using Boids = SpatialIndex<Position, Carry<Velocity>>;
 
-constexpr float sight = 1;
-constexpr float speed = 0.05F;
 constexpr float mean_neighbors = 20;
-constexpr float cohesion = 0.002F;
-constexpr float separation = 0.01F;
-constexpr float alignment = 0.08F;
 
-constexpr auto steer = [](Entity self, const Position& p, Velocity& v, const Boids& boids) {
-    float count = 0;
-    Velocity turn{};
-    boids.within(p, sight, [&](const Boids::Neighbor& other) {
-        const auto& heading = other.get<Velocity>();
-        const float pull = cohesion - (separation / (other.distance_squared + 0.01F));
-        turn.x += (pull * other.offset.x) + (alignment * (heading.x - v.x));
-        turn.y += (pull * other.offset.y) + (alignment * (heading.y - v.y));
-        count += other.entity != self ? 1.0F : 0.0F;
-    });
-    // A boid finds itself too, with no offset and no difference in heading.
-    if (count > 0) {
-        v = with_speed(v.x + (turn.x / count), v.y + (turn.y / count), speed);
+struct Steering {
+    static constexpr float cutoff = sight;
+
+    auto operator()(const Boids::Pairs& pair) const {
+        const Lanes<Velocity> own = pair.own<Velocity>();
+        const Lanes<Velocity> other = pair.other<Velocity>();
+        const Batch<float> pull = cohesion - (separation / (pair.distance_squared + 0.01F));
+        const Batch<float> x = (pull * pair.offset.x) + (alignment * (other.x - own.x));
+        const Batch<float> y = (pull * pair.offset.y) + (alignment * (other.y - own.y));
+        return pair.each_end(Lanes<Urge>{{x, y, 1}}, Lanes<Urge>{{-x, -y, 1}});
     }
+};
+
+constexpr auto steer = [](Velocity& v, PairSum<Boids, Steering> urge) {
+    const float share = 1 / std::max(urge->neighbors, 1.0F);
+    v = with_speed(v.x + (share * urge->x), v.y + (share * urge->y), speed);
 };
 
 } // namespace
@@ -48,7 +51,7 @@ void populate(World& world, std::size_t boids) {
 }
 
 void add_systems(Schedule& schedule) {
-    schedule.add("sort", sort_rows_in_space<Boids>).every(20);
+    schedule.add("sort", sort_rows_in_space<Boids>).every(100);
     schedule.add("steer", steer);
     schedule.add("travel", travel);
 }

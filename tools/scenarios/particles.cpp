@@ -1,5 +1,7 @@
 #include "scenarios/particles.hpp"
 
+#include "scenarios/vec3.hpp"
+
 #include <shoal/spatial.hpp>
 
 #include <map>
@@ -11,7 +13,6 @@ struct Force {
     double x, y, z;
 };
 SHOAL_FIELDS(Force, x, y, z);
-/// Each pair counts twice, once from each end.
 struct PairSums {
     double pairs, energy, virial;
 };
@@ -22,44 +23,16 @@ struct SquaredSpeeds {
 };
 SHOAL_FIELDS(SquaredSpeeds, sum);
 
+namespace single {
+
+struct Force {
+    float x, y, z;
+};
+SHOAL_FIELDS(Force, x, y, z);
+
+} // namespace single
+
 namespace {
-
-using Pairs = NeighborList<Position>;
-using Doubles = Batch<double>;
-
-constexpr double skin = 0.3;
-
-struct LennardJones {
-    Doubles operator()(Doubles r2) const {
-        const Doubles inverse2 = 1.0 / r2;
-        const Doubles inverse6 = inverse2 * inverse2 * inverse2;
-        return inverse2 * inverse6 * (24.0 - (48.0 * inverse6));
-    }
-};
-
-constexpr auto find_force = [](Force& force, const Mass* mass, NeighborForce<Pairs, LennardJones> pull) {
-    const double inverse_mass = mass != nullptr ? 1 / mass->value : 1;
-    force = {pull->x * inverse_mass, pull->y * inverse_mass, pull->z * inverse_mass};
-};
-
-constexpr auto half_kick = [](Velocity& v, const Force& f, Res<Parameters> parameters) {
-    const double half = parameters->dt / 2;
-    v = {v.x + (half * f.x), v.y + (half * f.y), v.z + (half * f.z)};
-};
-
-// Positions are not wrapped: the neighbour list finds nearest images, and paths stay unbroken.
-constexpr auto drift = [](Position& p, const Velocity& v, Res<Parameters> parameters) {
-    const double dt = parameters->dt;
-    p = {p.x + (dt * v.x), p.y + (dt * v.y), p.z + (dt * v.z)};
-};
-
-constexpr auto sum_pairs = [](Neighbors<Pairs> neighbors, Reduce<PairSums> sums) {
-    sums.add(neighbors.sum([](const Lanes<Position>&, Doubles r2) {
-        const Doubles inverse6 = 1.0 / (r2 * r2 * r2);
-        return Lanes<PairSums>{
-            {Doubles(1.0), 4.0 * inverse6 * (inverse6 - 1.0), inverse6 * ((48.0 * inverse6) - 24.0)}};
-    }));
-};
 
 void add_species(World& world, std::span<const Entity> atoms, const std::vector<std::string>& species) {
     SpeciesNames table;
@@ -74,50 +47,111 @@ void add_species(World& world, std::span<const Entity> atoms, const std::vector<
     world.insert_resource(std::move(table));
 }
 
+/// The model in one precision.
+template <Xyz Position, Xyz Velocity, Xyz Force>
+struct Dynamics {
+    using Real = decltype(Position::x);
+    using Reals = Batch<Real>;
+    using Near = NeighborList<Position>;
+
+    struct LennardJones {
+        Reals operator()(Reals r2) const {
+            const Reals inverse2 = 1 / r2;
+            const Reals inverse6 = inverse2 * inverse2 * inverse2;
+            return inverse2 * inverse6 * (24 - (48 * inverse6));
+        }
+    };
+
+    struct Energies {
+        auto operator()(const typename Near::Pairs& pair) const {
+            const Reals r2 = pair.distance_squared;
+            const Reals inverse6 = 1 / (r2 * r2 * r2);
+            const typename Near::Pairs::template Lanes<PairSums> sums{
+                {1, 4 * inverse6 * (inverse6 - 1), inverse6 * ((48 * inverse6) - 24)}};
+            return pair.same(sums).with_totals(sums);
+        }
+    };
+
+    template <Xyz T>
+    static T rounded(const Xyz auto& v) {
+        return {static_cast<Real>(v.x), static_cast<Real>(v.y), static_cast<Real>(v.z)};
+    }
+
+    static void populate(World& world, const Configuration& start, const Parameters& parameters) {
+        world.insert_resource(Near({.cutoff = parameters.cutoff, .box = start.box}));
+        world.insert_resource(parameters);
+        world.insert_resource(Box{start.box});
+        std::vector<Entity> atoms(start.atoms.size());
+        const auto make = [&start](std::size_t i) {
+            return std::tuple{rounded<Position>(start.atoms[i].position), rounded<Velocity>(start.atoms[i].velocity),
+                              Force{}};
+        };
+        world.spawn_many(start.atoms.size(), make, atoms);
+        for (std::size_t i = 0; i < start.masses.size(); ++i) {
+            world.insert(atoms[i], Mass{start.masses[i]});
+        }
+        if (!start.species.empty()) {
+            add_species(world, atoms, start.species);
+        }
+    }
+
+    static void add_systems(Schedule& schedule) {
+        const auto find_force = [](Force& force, const Mass* mass, NeighborForce<Near, LennardJones> pull) {
+            assign(force, static_cast<Real>(mass != nullptr ? 1 / mass->value : 1) * vec(*pull));
+        };
+        const auto half_kick = [](Velocity& v, const Force& force, Res<Parameters> parameters) {
+            assign(v, vec(v) + (static_cast<Real>(parameters->dt / 2) * vec(force)));
+        };
+        // Positions are not wrapped: the neighbour list finds nearest images, and paths stay unbroken.
+        const auto drift = [](Position& p, const Velocity& v, Res<Parameters> parameters) {
+            assign(p, vec(p) + (static_cast<Real>(parameters->dt) * vec(v)));
+        };
+        constexpr std::uint64_t never_again = UINT64_MAX;
+        schedule.add("sort", sort_rows_in_space<Near>).every(200);
+        schedule.add("first forces", find_force).every(never_again);
+        schedule.add("first half kick", half_kick);
+        schedule.add("drift", drift);
+        schedule.add("forces", find_force);
+        schedule.add("second half kick", half_kick);
+    }
+
+    static Measurements measure(World& world, const Settings& settings) {
+        Schedule schedule("measure", settings);
+        schedule.add("pairs", [](PairSum<Near, Energies> /*own*/) {});
+        schedule.add("speeds", [](const Velocity& velocity, const Mass* mass, Reduce<SquaredSpeeds> speeds) {
+            const Vec3<double> v{velocity.x, velocity.y, velocity.z};
+            speeds.add({(mass != nullptr ? mass->value : 1) * dot(v, v)});
+        });
+        schedule.run(world);
+
+        const PairSums sums = world.resource<PairSums>();
+        const double degrees_of_freedom = (3 * static_cast<double>(world.count<Velocity>())) - 3;
+        return {.pairs = static_cast<std::uint64_t>(sums.pairs),
+                .pair_energy = sums.energy,
+                .virial = sums.virial,
+                .kinetic_energy = world.resource<SquaredSpeeds>().sum / 2,
+                .temperature = degrees_of_freedom > 0 ? world.resource<SquaredSpeeds>().sum / degrees_of_freedom : 0};
+    }
+};
+
+using InDoubles = Dynamics<Position, Velocity, Force>;
+using InFloats = Dynamics<single::Position, single::Velocity, single::Force>;
+
 } // namespace
 
 void populate(World& world, const Configuration& start, const Parameters& parameters) {
-    world.insert_resource(Pairs({.cutoff = parameters.cutoff, .skin = skin, .box = start.box}));
-    world.insert_resource(parameters);
-    world.insert_resource(Box{start.box});
-    std::vector<Entity> atoms(start.atoms.size());
-    world.spawn_many(
-        start.atoms.size(),
-        [&start](std::size_t i) { return std::tuple{start.atoms[i].position, start.atoms[i].velocity, Force{}}; },
-        atoms);
-    for (std::size_t i = 0; i < start.masses.size(); ++i) {
-        world.insert(atoms[i], Mass{start.masses[i]});
-    }
-    if (!start.species.empty()) {
-        add_species(world, atoms, start.species);
-    }
+    InDoubles::populate(world, start, parameters);
 }
+void add_systems(Schedule& schedule) { InDoubles::add_systems(schedule); }
 
-void add_systems(Schedule& schedule) {
-    constexpr std::uint64_t never_again = UINT64_MAX;
-    schedule.add("sort", sort_rows_in_space<Pairs>).every(200);
-    schedule.add("first forces", find_force).every(never_again);
-    schedule.add("first half kick", half_kick);
-    schedule.add("drift", drift);
-    schedule.add("forces", find_force);
-    schedule.add("second half kick", half_kick);
+void single::populate(World& world, const Configuration& start, const Parameters& parameters) {
+    InFloats::populate(world, start, parameters);
 }
+void single::add_systems(Schedule& schedule) { InFloats::add_systems(schedule); }
 
 Measurements measure(World& world, const Settings& settings) {
-    Schedule schedule("measure", settings);
-    schedule.add("pairs", sum_pairs);
-    schedule.add("speeds", [](const Velocity& v, const Mass* mass, Reduce<SquaredSpeeds> speeds) {
-        speeds.add({(mass != nullptr ? mass->value : 1) * ((v.x * v.x) + (v.y * v.y) + (v.z * v.z))});
-    });
-    schedule.run(world);
-
-    const PairSums twice = world.resource<PairSums>();
-    const double degrees_of_freedom = (3 * static_cast<double>(world.count<Velocity>())) - 3;
-    return {.pairs = static_cast<std::uint64_t>(twice.pairs) / 2,
-            .pair_energy = twice.energy / 2,
-            .virial = twice.virial / 2,
-            .kinetic_energy = world.resource<SquaredSpeeds>().sum / 2,
-            .temperature = degrees_of_freedom > 0 ? world.resource<SquaredSpeeds>().sum / degrees_of_freedom : 0};
+    return world.has_resource<InFloats::Near>() ? InFloats::measure(world, settings)
+                                                : InDoubles::measure(world, settings);
 }
 
 } // namespace shoal::scenarios::particles

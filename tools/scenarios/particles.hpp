@@ -21,6 +21,20 @@ struct Velocity {
     double x, y, z;
 };
 SHOAL_FIELDS(Velocity, x, y, z);
+/// The same in single precision.
+namespace single {
+
+struct Position {
+    float x, y, z;
+};
+SHOAL_FIELDS(Position, x, y, z);
+struct Velocity {
+    float x, y, z;
+};
+SHOAL_FIELDS(Velocity, x, y, z);
+
+} // namespace single
+
 /// An atom with none has a mass of 1.
 struct Mass {
     double value;
@@ -77,6 +91,24 @@ struct Measurements {
 
 void populate(World& world, const Configuration& start, const Parameters& parameters);
 void add_systems(Schedule& schedule);
+
+namespace single {
+
+void populate(World& world, const Configuration& start, const Parameters& parameters);
+void add_systems(Schedule& schedule);
+
+} // namespace single
+
+/// Visits each atom of either precision, in doubles. `Optional` is one more component, which may be null.
+template <class Optional>
+void each_atom(const World& world, const std::invocable<Entity, Atom, const Optional*> auto& visit) {
+    world.each([&](Entity entity, const Position& p, const Velocity& v, const Optional* optional) {
+        visit(entity, Atom{p, v}, optional);
+    });
+    world.each([&](Entity entity, const single::Position& p, const single::Velocity& v, const Optional* optional) {
+        visit(entity, Atom{{p.x, p.y, p.z}, {v.x, v.y, v.z}}, optional);
+    });
+}
 
 /// Adds resources that hold the totals, and changes nothing else.
 [[nodiscard]] Measurements measure(World& world, const Settings& settings);

@@ -1,7 +1,9 @@
 #include "scenarios/scenario.hpp"
 
+#include "scenarios/dambreak.hpp"
 #include "scenarios/fleet.hpp"
 #include "scenarios/flock.hpp"
+#include "scenarios/grains.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
 #include "scenarios/station.hpp"
@@ -10,17 +12,31 @@
 #include <shoal/kernel/error.hpp>
 
 namespace shoal::scenarios {
+namespace {
 
-const std::array<Scenario, 6>& all() {
-    static constexpr std::array<Scenario, 6> scenarios{{
+template <auto Populate>
+void populate_lattice(World& world, std::size_t atoms) {
+    Populate(world, particles::fcc_lattice(atoms, world.seed()), {});
+}
+
+SnapshotInfo load_particles(World& world, const std::string& path) {
+    return load_snapshot<particles::Box, particles::Species, particles::SpeciesNames>(world, path);
+}
+
+} // namespace
+
+const std::array<Scenario, 9>& all() {
+    static constexpr std::array<Scenario, 9> scenarios{{
         {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems,
          &swarm_view},
-        {"particles", "Lennard-Jones molecular dynamics", 32'000,
-         [](World& world, std::size_t atoms) {
-             particles::populate(world, particles::fcc_lattice(atoms, world.seed()), {});
-         },
-         particles::add_systems, &particles_view,
-         load_snapshot<particles::Box, particles::Species, particles::SpeciesNames>},
+        {"particles", "Lennard-Jones molecular dynamics", 32'000, populate_lattice<particles::populate>,
+         particles::add_systems, &particles_view, load_particles, particles::populate},
+        {"particles-float", "the same in single precision", 32'000, populate_lattice<particles::single::populate>,
+         particles::single::add_systems, &particles_view, load_particles, particles::single::populate},
+        {"dambreak", "a column of water that collapses, in SPH", 36'000, dambreak::populate, dambreak::add_systems,
+         &dambreak_view},
+        {"grains", "spheres with friction, poured into a box", 10'000, grains::populate, grains::add_systems,
+         &grains_view},
         {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems, &flock_view},
         {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate,
          predators::add_systems, &predators_view},

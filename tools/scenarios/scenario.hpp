@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scenarios/particles.hpp"
 #include "scenarios/views.hpp"
 
 #include <shoal/kernel/snapshot.hpp>
@@ -23,9 +24,12 @@ struct Scenario {
     const View* view;
     /// For a world that a schedule of its systems is attached to.
     SnapshotInfo (*load)(World& world, const std::string& path) = load_snapshot<>;
+    /// Set for molecular dynamics, which can also start from given atoms.
+    void (*populate_atoms)(World& world, const particles::Configuration& start,
+                           const particles::Parameters& parameters) = nullptr;
 };
 
-[[nodiscard]] const std::array<Scenario, 6>& all();
+[[nodiscard]] const std::array<Scenario, 9>& all();
 
 /// Throws if there is none of that name.
 [[nodiscard]] const Scenario& named(std::string_view name);

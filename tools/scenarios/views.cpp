@@ -1,11 +1,14 @@
 #include "scenarios/views.hpp"
 
+#include "scenarios/dambreak.hpp"
 #include "scenarios/fleet.hpp"
+#include "scenarios/grains.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
 #include "scenarios/station.hpp"
 #include "scenarios/swarm.hpp"
 #include "scenarios/torus.hpp"
+#include "scenarios/vec3.hpp"
 
 #include <shoal/spatial.hpp>
 
@@ -55,8 +58,9 @@ Statistics swarm_statistics(const World& world, const Settings& /*settings*/) {
 std::array<double, 3> particles_box(const World& world) { return world.resource<particles::Box>().sides; }
 
 void particles_bodies(const World& world, const BodyVisitor& visit) {
-    world.each([&](Entity entity, const particles::Position& p, const particles::Velocity& v,
-                   const particles::Species* species) {
+    particles::each_atom<particles::Species>(world, [&](Entity entity, const particles::Atom& atom,
+                                                        const particles::Species* species) {
+        const auto& [p, v] = atom;
         const std::string_view name =
             species != nullptr ? std::string_view(world.resource<particles::SpeciesNames>().names.at(species->index))
                                : "Ar";
@@ -71,6 +75,45 @@ Statistics particles_statistics(const World& world, const Settings& settings) {
             {"pair_energy", measured.pair_energy},
             {"total_energy", measured.pair_energy + measured.kinetic_energy},
             {"virial", measured.virial}};
+}
+
+void dambreak_bodies(const World& world, const BodyVisitor& visit) {
+    constexpr double free_fall_speed = 0.1;
+    world.each([&](Entity entity, const dambreak::Position& p, const dambreak::Velocity& v) {
+        visit({entity, "Water", {p.x, p.y, p.z}, warmth(length_of(v) / free_fall_speed)});
+    });
+}
+
+Statistics dambreak_statistics(const World& world, const Settings& /*settings*/) {
+    const dambreak::Tank& tank = world.resource<dambreak::Tank>();
+    std::vector<float> distances{0};
+    world.each([&](const dambreak::Position& p) { distances.push_back(p.x + 0.5F); });
+    // Spray runs ahead of the surge, so the front is behind as many particles as make one row across the tank.
+    const auto front = distances.begin() + static_cast<std::ptrdiff_t>(
+                                               std::min(static_cast<std::size_t>(tank.depth), distances.size()) - 1);
+    std::ranges::nth_element(distances, front, std::greater{});
+    return {{"time", static_cast<double>(tank.steps) * dambreak::dt * std::sqrt(2.0 * tank.gravity / tank.column)},
+            {"front", *front / tank.column}};
+}
+
+void grains_bodies(const World& world, const BodyVisitor& visit) {
+    world.each([&](Entity entity, const grains::Position& p, const grains::Velocity& v, const grains::Radius& radius) {
+        visit({entity, "Grain", {p.x, p.y, p.z}, warmth(length_of(v) / 5), static_cast<float>(2 * radius.value)});
+    });
+}
+
+Statistics grains_statistics(const World& world, const Settings& /*settings*/) {
+    std::array<double, 3> sums{};
+    world.each([&](const grains::Position& p, const grains::Velocity& v, const grains::Spin& spin,
+                   const grains::Radius& radius) {
+        const double r = radius.value;
+        const double half_mass = grains::mass_per_cube * r * r * r / 2;
+        sums = {sums[0] + (half_mass * dot(vec(v), vec(v))),
+                sums[1] + (0.4 * half_mass * r * r * dot(vec(spin), vec(spin))), sums[2] + p.y};
+    });
+    return {{"kinetic_energy", sums[0]},
+            {"rotational_energy", sums[1]},
+            {"mean_height", mean(sums[2], world.count<grains::Position>())}};
 }
 
 void flock_bodies(const World& world, const BodyVisitor& visit) {
@@ -162,6 +205,8 @@ Statistics fleet_statistics(const World& world, const Settings& /*settings*/) {
 
 const View swarm_view{open_space, swarm_bodies, swarm_statistics};
 const View particles_view{particles_box, particles_bodies, particles_statistics};
+const View dambreak_view{open_space, dambreak_bodies, dambreak_statistics};
+const View grains_view{open_space, grains_bodies, grains_statistics};
 const View flock_view{torus_box, flock_bodies, flock_statistics};
 const View predators_view{torus_box, predators_bodies, predators_statistics, most_animals};
 const View station_view{open_space, station_bodies, station_statistics};

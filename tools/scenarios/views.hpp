@@ -36,6 +36,8 @@ struct View {
 
 extern const View swarm_view;
 extern const View particles_view;
+extern const View dambreak_view;
+extern const View grains_view;
 extern const View flock_view;
 extern const View predators_view;
 extern const View station_view;

@@ -9,7 +9,6 @@ namespace shoal::command::versions {
 SHOAL_SIMD_EXPORT(all_scenarios, scenarios::all);
 SHOAL_SIMD_EXPORT(scenario_named, scenarios::named);
 SHOAL_SIMD_EXPORT(fcc_lattice, scenarios::particles::fcc_lattice);
-SHOAL_SIMD_EXPORT(populate_particles, scenarios::particles::populate);
 SHOAL_SIMD_EXPORT(measure_particles, scenarios::particles::measure);
 SHOAL_SIMD_EXPORT(search_pairs, command::search_pairs);
 
