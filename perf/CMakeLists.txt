@@ -17,7 +17,6 @@ add_executable(shoal-bench
     features/frames.cpp
     features/hierarchy.cpp
     features/joins.cpp
-    features/melt.cpp
     features/probe.cpp
     features/resources.cpp
     features/scaling.cpp
@@ -29,7 +28,11 @@ add_executable(shoal-bench
     harness/pinned_thread.cpp
     harness/report.cpp
     harness/shell.cpp
-    main.cpp)
+    main.cpp
+    pairs/dem.cpp
+    pairs/flock.cpp
+    pairs/melt.cpp
+    pairs/sph.cpp)
 target_include_directories(shoal-bench PRIVATE .)
 target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
                                           nlohmann_json::nlohmann_json TBB::tbb)
@@ -55,4 +58,5 @@ if(nanoflann_FOUND)
     target_compile_definitions(shoal-bench PRIVATE SHOAL_HAS_NANOFLANN)
 endif()
 find_program(SHOAL_LAMMPS NAMES lmp lmp_serial HINTS "${PROJECT_SOURCE_DIR}/build/peers/bin")
-target_compile_definitions(shoal-bench PRIVATE "SHOAL_LAMMPS=\"${SHOAL_LAMMPS}\"")
+find_program(SHOAL_GROMACS NAMES gmx HINTS "${PROJECT_SOURCE_DIR}/build/gromacs/bin")
+target_compile_definitions(shoal-bench PRIVATE "SHOAL_LAMMPS=\"${SHOAL_LAMMPS}\"" "SHOAL_GROMACS=\"${SHOAL_GROMACS}\"")

@@ -12,7 +12,6 @@ namespace shoal::bench::features {
 [[nodiscard]] std::vector<Row> entities_rows();
 [[nodiscard]] std::vector<Row> resources_rows();
 [[nodiscard]] std::vector<Row> space_rows();
-[[nodiscard]] std::vector<Row> melt_rows();
 [[nodiscard]] std::vector<Row> hierarchy_rows();
 [[nodiscard]] std::vector<Row> joins_rows();
 [[nodiscard]] std::vector<Row> scaling_rows();

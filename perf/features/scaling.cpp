@@ -15,8 +15,8 @@ namespace {
 
 /// A number of entities at which a step touches at least 64 MB.
 std::size_t size_beyond_cache(std::string_view scenario) {
-    if (scenario == "particles") {
-        return 250'000;
+    if (scenario.starts_with("particles") || scenario == "dambreak" || scenario == "grains") {
+        return 300'000;
     }
     return scenario == "swarm" || scenario == "fleet" ? 3'000'000 : 1'000'000;
 }

@@ -1,6 +1,8 @@
 #include "harness/shell.hpp"
 
 #include <cstdio>
+#include <cstdlib>
+#include <fstream>
 #include <stdexcept>
 
 namespace shoal::bench {
@@ -23,6 +25,32 @@ std::string output_of(const std::string& command) {
         throw std::runtime_error("this command failed: " + command + '\n' + output);
     }
     return output;
+}
+
+double number_after(const std::string& output, const std::string& label) {
+    const std::size_t at = output.rfind(label);
+    if (at == std::string::npos) {
+        throw std::runtime_error("a peer's output lacks \"" + label + "\":\n" + output);
+    }
+    return std::stod(output.substr(at + label.size()));
+}
+
+ScratchFolder::ScratchFolder() {
+    std::string name = std::filesystem::temp_directory_path() / "shoal-bench-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) {
+        throw std::system_error(errno, std::generic_category(), "could not make " + name);
+    }
+    path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+std::filesystem::path ScratchFolder::write(const std::string& name, const std::string& text) const {
+    std::ofstream(path_ / name) << text;
+    return path_ / name;
 }
 
 } // namespace shoal::bench
