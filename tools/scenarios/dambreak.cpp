@@ -53,8 +53,9 @@ void populate(World& world, std::size_t particles) {
     // Water that falls the column's height reaches a tenth of the speed of sound, and so stays nearly incompressible.
     world.insert_resource(Tank{column, 6 * column, static_cast<float>(sheets), 0.01F / (4 * column), 0});
     world.insert_resource(Near({.cutoff = support}));
-    world.spawn_many(particles, [=](std::size_t i) {
-        const auto middle = [](std::size_t cell) { return static_cast<float>(cell) + 0.5F; };
+    world.spawn_many(particles, [=, seed = world.seed()](std::size_t i) {
+        Random random(seed, "dambreak", i);
+        const auto middle = [&](std::size_t cell) { return static_cast<float>(cell) + random.uniform(0.49F, 0.51F); };
         return std::tuple{Position{middle(i / sheets % wide), middle(i / sheets / wide), middle(i % sheets)},
                           Velocity{}, Fluid{1, 0}};
     });

@@ -83,12 +83,22 @@ private:
         }
     }
 
+    /// Does what `wrap_into` does, in vectors. The side is split in two halves of its digits, so that a small multiple
+    /// of each is exact.
     void wrap(const std::array<Real, Dim>& half_box) const noexcept {
+        using Bits = UnsignedOfWidth<sizeof(Real)>;
+        constexpr int digits = std::numeric_limits<Real>::digits;
+        constexpr auto most_turns = static_cast<Real>(Bits{1} << ((digits / 2) - 1));
+        constexpr auto rounder = static_cast<Real>(Bits{3} << (digits - 2));
         for (std::size_t axis = 0; axis < Dim; ++axis) {
             const Real half = half_box[axis];
+            const Real side = half + half;
+            const auto high = std::bit_cast<Real>(std::bit_cast<Bits>(side) >> (digits / 2) << (digits / 2));
             unsigned are_any_far = 0;
             for (Real& x : std::isfinite(half) ? column(axis) : std::span<Real>()) {
-                x = std::abs(x) > half && std::abs(x) <= 2 * half ? x - std::copysign(half + half, x) : x;
+                const Real nearest = ((x * (1 / side)) + rounder) - rounder;
+                const Real turns = std::abs(nearest) < most_turns ? nearest : 0;
+                x = (x - (turns * high)) - (turns * (side - high));
                 are_any_far |= std::abs(x) > half ? 1U : 0U;
             }
             for (Real& x : are_any_far != 0 ? column(axis) : std::span<Real>()) {
@@ -194,7 +204,7 @@ void MemberColumns<Real, Dim>::read(const PairRules& rules, std::span<const Memb
     if (count > not_found / 2) {
         throw Error("a sum over pairs takes at most 2.1 billion members: split them between several lists");
     }
-    resize(count, round_up(rules.id_column, 2)); // They may be gathered in twos.
+    resize(count, rules.id_column + 1);
     std::atomic<std::size_t> odd = 0;
     for (std::size_t set = 0; set < sets.size(); ++set) {
         sets[set].for_each_block([&](const MemberBlock& block) {

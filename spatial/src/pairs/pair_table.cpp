@@ -1,6 +1,7 @@
 #include "contact_states.hpp"
 #include "index/option_checks.hpp"
 
+#include <shoal/kernel/detail/support/wide_loop.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/index/geometry.hpp>
 
@@ -51,6 +52,18 @@ void PairTable<Real, Dim>::configure(const NeighborListOptions& options) {
 }
 
 template <class Real, std::size_t Dim>
+PairRange<Real, Dim> PairTable<Real, Dim>::range_within(double cutoff) const {
+    // One may be a float and the other a double.
+    if (std::abs(cutoff - options_.cutoff) <= options_.cutoff * std::numeric_limits<float>::epsilon()) {
+        return range_;
+    }
+    check_option(!rules_.has_contacts(), "a law's cutoff", cutoff, "the list's own, at which its contacts end");
+    check_option(cutoff > 0 && cutoff < options_.cutoff, "a law's cutoff", cutoff,
+                 "positive and at most its neighbour list's, or pairs would be missed");
+    return {range_.half_box, static_cast<Real>(cutoff), 0, static_cast<Real>(cutoff * cutoff)};
+}
+
+template <class Real, std::size_t Dim>
 PairRange<Real, Dim> PairTable<Real, Dim>::listed_range() const noexcept {
     constexpr double slack = rounding_margin<Real> * rounding_margin<Real>;
     const double reach = (options_.cutoff + skin_) * slack;
@@ -68,7 +81,7 @@ void PairTable<Real, Dim>::refresh(std::span<const MemberRows> sets) {
     if (!(2 * moved <= skin_)) {
         refuse_shared_members(now_);
         if (half_lists_.is_current && rules_.has_contacts()) {
-            kept_ = touching_pairs();
+            kept_ = touching_pairs(runner);
         }
         choose_skin();
         is_built_ = is_arranged_ = half_lists_.is_current = full_lists_.is_current = false;
@@ -82,7 +95,7 @@ void PairTable<Real, Dim>::refresh(std::span<const MemberRows> sets) {
         arrange(built_, shape_columns(), runner);
     }
     resize_for_overwrite(cells_, groups_.members.size() * rules_.stride());
-    rules_.has_contacts() ? gather_rows(runner) : gather_columns(0, cells_.data(), runner);
+    rules_.has_contacts() ? gather_rows(runner) : gather_columns(0, rules_.id_column, cells_.data(), runner);
 }
 
 template <class Real, std::size_t Dim>
@@ -91,7 +104,7 @@ void PairTable<Real, Dim>::rebuild(std::span<const MemberRows> sets, bool needs_
     half_lists_.is_current = false;
     // Nothing moves between the listing and the sum, so the groups' shapes can be the first columns of the cells.
     arrange(now_, rules_.stride(), sets.front().runner());
-    gather_columns(shape_columns(), groups_.shapes.data(), sets.front().runner());
+    gather_columns(shape_columns(), rules_.id_column, groups_.shapes.data(), sets.front().runner());
 }
 
 /// A skin s makes each sum cost more by about `Dim * s / radius`, and lasts for `s / (2 * speed)` sums. The skin that
@@ -105,7 +118,7 @@ void PairTable<Real, Dim>::choose_skin() noexcept {
     }
     // A group of members reaches further than one does. Pairs in the skin are cheap beside those in contact.
     const double radius = range * (rules_.has_contacts() ? 2 : 1.6);
-    const double sums_per_build = rules_.has_contacts() ? 6 : 3;
+    const double sums_per_build = rules_.has_contacts() ? 10 : 2.4;
     const double speed = moved_ / static_cast<double>(std::max<std::uint64_t>(uses_, 1));
     const double best = std::min(std::sqrt(2 * speed * sums_per_build * radius / Dim), range / 2);
     const bool would_last = best >= 3 * speed;
@@ -151,10 +164,11 @@ void PairTable<Real, Dim>::gather_rows(const LoopRunner& runner) {
 
 /// One column after another, so that rows in no spatial order need only that column in the cache.
 template <class Real, std::size_t Dim>
-void PairTable<Real, Dim>::gather_columns(std::size_t first_column, Real* cells, const LoopRunner& runner) const {
+void PairTable<Real, Dim>::gather_columns(std::size_t first_column, std::size_t end_column, Real* cells,
+                                          const LoopRunner& runner) const {
     const std::size_t groups = std::size_t{groups_.count()} + 1;
     const std::size_t tasks = divide_up(groups, groups_per_task);
-    runner.run((rules_.id_column - first_column) * tasks, [&](std::size_t task) {
+    runner.run((end_column - first_column) * tasks, [&](std::size_t task) {
         const std::size_t column = first_column + (task / tasks);
         const std::size_t step = rules_.stride() * group_size;
         const std::uint32_t* const members = groups_.members.data();
@@ -170,12 +184,23 @@ void PairTable<Real, Dim>::gather_columns(std::size_t first_column, Real* cells,
 }
 
 template <class Real, std::size_t Dim>
-void PairTable<Real, Dim>::fill_ids(const LoopRunner& runner) {
+void PairTable<Real, Dim>::fill_ids(std::uint64_t key, const LoopRunner& runner) {
+    run_in_pieces(runner, now_.size(), groups_per_task * group_size, [&](std::size_t first, std::size_t last) {
+        on_best_simd([=, entities = now_.entities.data(), ids = now_.column(rules_.id_column)] {
+            for (std::size_t member = first; member < last; ++member) {
+                const std::uint64_t bits = scramble(key + (bits_of(entities[member]) * golden_gamma));
+                ids[member] = std::bit_cast<Real>(static_cast<UnsignedOfWidth<sizeof(Real)>>(bits));
+            }
+        });
+    });
+    Real* const cells = is_built_ ? cells_.data() : groups_.shapes.data();
+    if (!rules_.has_contacts()) {
+        gather_columns(rules_.id_column, rules_.id_column + 1, cells, runner);
+        return;
+    }
     run_in_pieces(runner, groups_.members.size(), groups_per_task * group_size, [&](std::size_t slot, std::size_t end) {
         for (; slot < end; ++slot) {
-            const std::uint32_t member = groups_.members[slot];
-            const UnsignedOfWidth<sizeof(Real)> id = member < now_.size() ? now_.entities[member].index : 0;
-            (is_built_ ? cells_ : groups_.shapes)[rules_.place_of(slot, rules_.id_column)] = std::bit_cast<Real>(id);
+            cells[rules_.place_of(slot, rules_.id_column)] = now_.column(rules_.id_column)[groups_.members[slot]];
         }
     });
 }
@@ -222,25 +247,32 @@ std::vector<std::uint32_t> PairTable<Real, Dim>::slots_by_entity() const {
 }
 
 template <class Real, std::size_t Dim>
-Contacts<Real> PairTable<Real, Dim>::touching_pairs() const {
-    Contacts<Real> found;
+Contacts<Real> PairTable<Real, Dim>::touching_pairs(const LoopRunner& runner) const {
+    const std::vector<PairPartition<Real>>& partitions = half_lists_.partitions;
+    std::vector<std::size_t> firsts{0};
+    for (const PairPartition<Real>& partition : partitions) {
+        firsts.push_back(std::transform_reduce(partition.touching.begin(), partition.touching.end(), firsts.back(),
+                                               std::plus{}, [](std::uint16_t bits) { return std::popcount(bits); }));
+    }
     const std::size_t stride = rules_.contact_stride;
-    for (const PairPartition<Real>& partition : half_lists_.partitions) {
+    Contacts<Real> found{Buffer<std::array<Entity, 2>>(firsts.back()), Buffer<Real>(firsts.back() * stride)};
+    runner.run(partitions.size(), [&](std::size_t nth) {
+        const PairPartition<Real>& partition = partitions[nth];
+        std::size_t next = firsts[nth];
         for (std::size_t word = 0; word < partition.touching.size(); ++word) {
             for_each_bit(partition.touching[word], word * group_size, [&](std::size_t index) {
                 const auto [own, other] = partition.pairs[index].slots;
-                found.ends.push_back({built_.entities[groups_.members[own]], built_.entities[groups_.members[other]]});
-                const Real* const state = &partition.states[index * stride];
-                found.states.insert(found.states.end(), state, state + stride);
+                found.ends[next] = {built_.entities[groups_.members[own]], built_.entities[groups_.members[other]]};
+                copy_state(&partition.states[index * stride], &found.states[next++ * stride], stride);
             });
         }
-    }
+    });
     return found;
 }
 
 template <class Real, std::size_t Dim>
 Contacts<Real> PairTable<Real, Dim>::contacts() const {
-    const Contacts<Real> found = half_lists_.is_current ? touching_pairs() : kept_;
+    const Contacts<Real> found = half_lists_.is_current ? touching_pairs(LoopRunner{}) : kept_;
     std::vector<std::size_t> order(found.ends.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::size_t index) { return found.ends[index]; });

@@ -152,6 +152,9 @@ TEST_CASE("a sum over a list's pairs is that of a double loop, whatever happens 
     check_against_double_loop<SolidFloat, Solid, FromBothEnds>(solid({12, 0, 11}), {12, 0, 11}, 1200, 48);
     check_against_double_loop<SolidFloat, Solid, OnceWithTotals>(solid({3, 3.25, 4}), {3, 3.25, 4}, 150, 30);
 
+    // The law's cutoff is shorter than the list's.
+    check_against_double_loop<SolidFloat, Solid, FromBothEnds>(Solid({.cutoff = 2, .skin = skin}), {}, 300, 24);
+
     using Sized = NeighborList<FlatDouble, Without<Stunned>, SizedBy<Size<double>>, Carry<Kind>>;
     const Triple box{30, 28.5, 0};
     check_against_double_loop<FlatDouble, Sized, OnceWithTotals>(Sized({.cutoff = range, .skin = skin, .box = box}),
@@ -191,7 +194,7 @@ TEST_CASE("sums have the same bits under any settings, and for vectors of any wi
 
 TEST_CASE("a body may write what its law reads, and the next system sees that") {
     World world;
-    world.insert_resource(Solid({.cutoff = 2, .skin = 1}));
+    world.insert_resource(Solid({.cutoff = range, .skin = 1}));
     const Entity left = world.spawn(SolidFloat{{0, 0, 0}}, Kind{{}, 1, 0}, Got{});
     const Entity right = world.spawn(SolidFloat{{1, 0, 0}}, Kind{{}, 2, 0}, Got{});
     Schedule schedule;
@@ -314,7 +317,7 @@ TEST_CASE("groups stay compact beside far outliers, in clusters and on a lattice
 TEST_CASE("what a sum over pairs can't get right is refused") {
     World world;
     using Counted = NeighborList<FlatFloat, Carry<Kind, Tally>>;
-    world.insert_resource(Counted());
+    world.insert_resource(Counted({.cutoff = range}));
     const Entity entity =
         world.spawn(FlatFloat{}, Kind{}, Tally{1e30, (1 << 24) + 1}, Got{}, Size<float>{2.75F}, Marked{});
     CHECK_REFUSED(world.each(store_sum<Counted, FromBothEnds>), "Tally::pairs", "below 2^24");
@@ -322,6 +325,10 @@ TEST_CASE("what a sum over pairs can't get right is refused") {
     using Overlapping = NeighborList<FlatFloat, Against<With<Marked>>>;
     world.insert_resource(Overlapping());
     CHECK_REFUSED(world.each([](Neighbors<Overlapping>) {}), to_string(entity), "in both sets");
+
+    using Plain = NeighborList<FlatFloat, Carry<Kind>>;
+    world.insert_resource(Plain({.cutoff = 1.25}));
+    CHECK_REFUSED(world.each(store_sum<Plain, FromBothEnds>), "a law's cutoff is 1.5", "pairs would be missed");
 
     using Sized = NeighborList<FlatFloat, SizedBy<Size<float>>>;
     world.insert_resource(Sized({.box = {10, 0, 0}}));

@@ -52,9 +52,11 @@ private:
             for (std::size_t i = 0; i < contacts.states.size(); i += Schema::rules.contact_stride) {
                 states.push_back(Schema::state_of(&contacts.states[i]));
             }
-            archive(contacts.ends, states);
+            std::vector<std::array<Entity, 2>> ends(contacts.ends.begin(), contacts.ends.end());
+            archive(ends, states);
             if (archive.is_loading()) {
-                detail::require_length(states.size(), contacts.ends.size());
+                detail::require_length(states.size(), ends.size());
+                contacts.ends.assign(ends.begin(), ends.end());
                 contacts.states.clear();
                 for (const auto& state : states) {
                     std::ranges::copy(Schema::numbers_of(state), std::back_inserter(contacts.states));

@@ -59,6 +59,11 @@ public:
     template <class T>
     using Lanes = typename LanesIn<Real>::template Of<T>;
 
+    /// A law's changes to a copy would be lost.
+    PairLanes(const PairLanes&) = delete;
+    PairLanes& operator=(const PairLanes&) = delete;
+    ~PairLanes() = default;
+
     // A carried component, or the radius, of each end.
     template <Split T>
     [[nodiscard]] Lanes<T> own() const noexcept {
@@ -167,22 +172,20 @@ private:
     using Word = detail::UnsignedOfWidth<sizeof(Real)>;
     using Words [[gnu::vector_size(detail::vector_bytes)]] = Word;
 
-    /// The ids are the bits of the lanes, and not their values.
+    /// An id is a member's own random bits for this run.
     PairRandom(std::uint64_t key, const Batch<Real>& own_id, const Batch<Real>& other_id) noexcept
-        : pair_(scramble(words_of(own_id) ^ static_cast<Word>(key)) +
-                scramble(words_of(other_id) ^ static_cast<Word>(key))),
-          salt_(static_cast<Word>(detail::scramble(key))) {}
+        : pair_(words_of(own_id) + words_of(other_id)), salt_(static_cast<Word>(key)) {}
 
     static Words words_of(typename Batch<Real>::register_type lanes) noexcept {
         return __builtin_bit_cast(Words, lanes);
     }
 
-    /// As `Random` does for 64 bits. For 32 it has the constants of Chris Wellons's lowbias32.
+    /// As `Random` does for 64 bits. For 32 it has the constants of Chris Wellons's lowbias32, but not its last step,
+    /// which mends only the low bits.
     static Words scramble(Words bits) noexcept {
         if constexpr (std::same_as<Real, float>) {
             bits = (bits ^ (bits >> 16U)) * 0x7FEB'352DU;
-            bits = (bits ^ (bits >> 15U)) * 0x846C'A68BU;
-            return bits ^ (bits >> 16U);
+            return (bits ^ (bits >> 15U)) * 0x846C'A68BU;
         } else {
             return detail::scramble_each(bits);
         }

@@ -9,6 +9,7 @@ namespace shoal {
 /// The sum of what `Law` gives the row, over its pairs in the resource `Source`: a `NeighborList` or a `SpatialIndex`.
 /// A `Law` that has members is a resource.
 template <class Source, class Law>
+    requires requires { typename Source::Pairs; } // The list or the index comes first.
 class PairSum {
 public:
     using Sum = typename detail::LawCall<typename detail::PairSource<Source>::Schema, Law>::Sum;

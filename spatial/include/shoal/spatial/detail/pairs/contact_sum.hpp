@@ -30,7 +30,7 @@ public:
         for (std::uint32_t group = partition.first_group; group < partition.end_group; ++group) {
             edges |= table.edges_of(group);
         }
-        const ContactSum sum{table.range(), edges, table.cells(), partition.pairs.data(), partition.states.data()};
+        const ContactSum sum{call.range(), edges, table.cells(), partition.pairs.data(), partition.states.data()};
         LaneSums<Real, Call::total_fields> total_lanes;
         for (std::size_t first = 0; first < partition.touching.size(); first += words_per_strip) {
             std::array<std::uint32_t, (words_per_strip + 1) * group_size> found;

@@ -59,7 +59,7 @@ private:
         std::fill_n(sums, sum_count, 0);
         totals = {};
         const Real* const cells = table.cells();
-        const Range range = table.range();
+        const Range range = call.range();
         // A vector of these that starts further left has more lanes that nothing is below.
         alignas(2 * cache_line) std::array<Real, 2 * group_size> limits{};
         std::fill_n(&limits[group_size], group_size,

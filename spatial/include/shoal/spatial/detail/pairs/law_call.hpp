@@ -53,6 +53,9 @@ constexpr bool can_be_summed() {
     return false;
 }
 
+template <class Law>
+concept HasCutoff = requires(const Law& law) { static_cast<double>(law.cutoff); };
+
 template <class Schema, class Law>
 class LawCall {
     using Real = typename Schema::Real;
@@ -67,7 +70,7 @@ private:
     static constexpr bool is_callable = draws_random || std::invocable<const Law&, Pairs&>;
     static_assert(is_callable,
                   "a law needs `auto operator()(const List::Pairs& pair) const`, for its own list or index. "
-                  "It may take the pairs as mutable, and a `PairRandom<Real>&` after them");
+                  "It may take them by mutable reference but not by value, and a `PairRandom<Real>&` after them");
 
     static auto call(const Law& law, Pairs& pairs, [[maybe_unused]] std::uint64_t key) {
         if constexpr (draws_random) {
@@ -85,7 +88,7 @@ public:
     static constexpr bool has_totals = !std::same_as<typename Returned::Totals, NoLanes>;
     static constexpr bool returns_sums = can_be_summed<Sum>() && (!has_totals || can_be_summed<Totals>());
     static_assert(!is_callable || returns_sums,
-                  "a law returns the `Lanes<T>` of a type whose SHOAL_FIELDS are numbers, bare or through "
+                  "a law returns the `Lanes<T>` of a type whose SHOAL_FIELDS are floats or integers, bare or through "
                   "pair.opposite, same, each_end or own_end. Where they aren't all of the position's type, write "
                   "`List::Pairs::Lanes<T>`. The same goes for its totals");
 
@@ -112,7 +115,12 @@ public:
         Vectors<Real, total_fields> totals;
     };
 
-    LawCall(const Law& law, std::uint64_t random_key) noexcept : law_(law), key_(random_key) {}
+    using Range = PairRange<Real, Schema::dimensions>;
+
+    LawCall(const Law& law, const Range& range, std::uint64_t random_key) noexcept
+        : law_(law), range_(range), key_(random_key) {}
+
+    [[nodiscard]] const Range& range() const noexcept { return range_; }
 
     /// `states` are the contacts', which the law may change. Only `IsCareful` mends what coincident members give.
     template <bool IsCareful>
@@ -178,6 +186,7 @@ private:
 
     /// The compiler can keep a copy's numbers in registers, and work out what follows from them once.
     std::conditional_t<CheapToCopy<Law>, Law, const Law&> law_;
+    Range range_;
     std::uint64_t key_;
 };
 

@@ -114,8 +114,7 @@ class PairSource<NeighborList<Position, Terms...>> : public PairMembers<PairSche
 
 public:
     static constexpr bool writes = true;
-    template <class Law>
-    static constexpr bool suits = true;
+    static constexpr bool has_cutoff = true;
 
     static void declare(SystemAccess access) {
         access.write_outside_rows<List>();
@@ -148,8 +147,7 @@ class PairSource<SpatialIndex<Position, Terms...>> : public PairMembers<PairSche
 
 public:
     static constexpr bool writes = false;
-    template <class Law>
-    static constexpr bool suits = requires(const Law& law) { static_cast<double>(law.cutoff); };
+    static constexpr bool has_cutoff = false;
 
     static void declare(SystemAccess access) {
         access.read_outside_rows<Index>();

@@ -15,8 +15,8 @@ namespace shoal::detail {
 template <class Real>
 struct Contacts {
     /// The own end, and the other.
-    std::vector<std::array<Entity, 2>> ends;
-    std::vector<Real> states;
+    Buffer<std::array<Entity, 2>> ends;
+    Buffer<Real> states;
 };
 
 template <class Real, std::size_t Dim>
@@ -31,8 +31,8 @@ public:
     /// Reads the members and groups them with no skin, for one sum. A table that is used so is never refreshed, and has
     /// no contacts.
     void rebuild(std::span<const MemberRows> sets, bool needs_ids);
-    /// Fills the column of ids, which only random numbers need.
-    void fill_ids(const LoopRunner& runner);
+    /// Gives each member random bits as its id, from its entity and the key. Only random numbers need them.
+    void fill_ids(std::uint64_t key, const LoopRunner& runner);
     /// Says that the lists have been used once more, which goes into the choice of the next skin.
     void count_use() noexcept { ++uses_; }
 
@@ -52,6 +52,8 @@ public:
 
     [[nodiscard]] const NeighborListOptions& options() const noexcept { return options_; }
     [[nodiscard]] const PairRange<Real, Dim>& range() const noexcept { return range_; }
+    /// For a law with a cutoff of its own. Throws unless the lists serve that.
+    [[nodiscard]] PairRange<Real, Dim> range_within(double cutoff) const;
     /// With the skin.
     [[nodiscard]] PairRange<Real, Dim> listed_range() const noexcept;
     [[nodiscard]] const MemberColumns<Real, Dim>& members() const noexcept { return now_; }
@@ -68,10 +70,10 @@ public:
 private:
     void arrange(const MemberColumns<Real, Dim>& members, std::size_t columns, const LoopRunner& runner);
     void gather_rows(const LoopRunner& runner);
-    void gather_columns(std::size_t first_column, Real* cells, const LoopRunner& runner) const;
+    void gather_columns(std::size_t first_column, std::size_t end_column, Real* cells, const LoopRunner& runner) const;
     void choose_skin() noexcept;
     [[nodiscard]] std::size_t shape_columns() const noexcept { return Dim + (rules_.is_sized ? 1 : 0); }
-    [[nodiscard]] Contacts<Real> touching_pairs() const;
+    [[nodiscard]] Contacts<Real> touching_pairs(const LoopRunner& runner) const;
 
     PairRules rules_;
     NeighborListOptions options_;

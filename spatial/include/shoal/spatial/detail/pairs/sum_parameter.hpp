@@ -47,7 +47,7 @@ class SumParameter : public ParameterBase {
                                      MemberVisit<TypeList<typename Schema::Position>, TypeList<>>,
                                      typename PairSource<Source>::OwnVisit>;
 
-    static constexpr bool has_cutoff = PairSource<Source>::template suits<Law>;
+    static constexpr bool has_cutoff = PairSource<Source>::has_cutoff || HasCutoff<Applied>;
     static_assert(has_cutoff, "an index has no cutoff of its own: give the law a member `cutoff`, static or not");
 
 public:
@@ -152,10 +152,14 @@ private:
         table.list_once([&](PairPartition<Real>& partition) { list(table, partition); },
                         Schema::numbers_of(blank<typename Schema::State>()), runner);
         if constexpr (Call::draws_random) {
-            table.fill_ids(runner);
+            table.fill_ids(random_.run_key(), runner);
         }
         const std::conditional_t<std::same_as<Applied, Law>, const Law&, Applied> applied{law};
-        const Call call(applied, random_.run_key());
+        typename Call::Range range = table.range();
+        if constexpr (HasCutoff<Applied>) {
+            range = table.range_within(static_cast<double>(applied.cutoff));
+        }
+        const Call call(applied, range, random_.run_key());
         PairLists<Real>& lists = table.half_lists();
         resize_for_overwrite(copies_, lists.copy_count() * Loop::sums_per_group);
         totals_.assign(lists.partitions.size(), {});
