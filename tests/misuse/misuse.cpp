@@ -152,7 +152,7 @@ namespace {
 #elif defined(LAW_FOR_OTHER_LIST)     // says: for its own list or index
     const auto law = [](const NeighborList<Position, With<Mass>>::Pairs& pair) { return pair.offset; };
     world.each([](PairSum<NeighborList<Position>, std::decay_t<decltype(law)>>) {});
-#elif defined(LAW_TAKES_A_COPY) // says: but not by value
+#elif defined(LAW_TAKES_A_COPY)       // says: but not by value
     const auto law = [](NeighborList<Position>::Pairs pair) { return pair.offset; };
     world.each([](PairSum<NeighborList<Position>, std::decay_t<decltype(law)>>) {});
 #elif defined(LAW_WITHOUT_CUTOFF)     // says: give the law a member `cutoff`

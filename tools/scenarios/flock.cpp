@@ -51,7 +51,7 @@ void populate(World& world, std::size_t boids) {
 }
 
 void add_systems(Schedule& schedule) {
-    schedule.add("sort", sort_rows_in_space<Boids>).every(100);
+    schedule.add("sort", sort_rows_in_space<Boids>).every(50);
     schedule.add("steer", steer);
     schedule.add("travel", travel);
 }

@@ -63,7 +63,8 @@ private:
     /// It has no branch, which would be mispredicted for every other pair.
     static Ends orient(SlotPair& pair, const auto& entity_in, bool is_one_set) noexcept {
         const Ends listed{entity_in(pair.slots[0]), entity_in(pair.slots[1])};
-        const auto own = static_cast<std::size_t>(is_one_set) & static_cast<std::size_t>(listed[1].index < listed[0].index);
+        const auto own =
+            static_cast<std::size_t>(is_one_set) & static_cast<std::size_t>(listed[1].index < listed[0].index);
         pair = {{pair.slots[own], pair.slots[1 - own]}, {pair.copies[own], pair.copies[1 - own]}};
         return {listed[own], listed[1 - own]};
     }

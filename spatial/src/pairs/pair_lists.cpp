@@ -15,17 +15,21 @@ public:
         : groups_(groups), first_own_(first_own), own_count_(end_own - first_own) {
         groups.resize(own_count_);
         std::iota(groups.begin(), groups.end(), first_own);
+        by_low_bits_.fill({not_found, 0});
     }
 
     std::uint32_t of(std::uint32_t group) {
         if (group - first_own_ < own_count_) {
             return group - first_own_;
         }
-        std::uint32_t number = others_.find(group + 1);
-        if (number == not_found) {
-            number = static_cast<std::uint32_t>(groups_.size());
-            groups_.push_back(group);
-            others_.insert(group + 1, number);
+        auto& [known, number] = by_low_bits_[group % by_low_bits_.size()];
+        if (known == not_found) {
+            number = add(known = group);
+        } else if (known != group) [[unlikely]] {
+            if (others_.find(group + 1) == not_found) {
+                others_.insert(group + 1, add(group));
+            }
+            return others_.find(group + 1);
         }
         return number;
     }
@@ -35,12 +39,29 @@ public:
     }
 
 private:
+    std::uint32_t add(std::uint32_t group) {
+        groups_.push_back(group);
+        return static_cast<std::uint32_t>(groups_.size() - 1);
+    }
+
     Buffer<std::uint32_t>& groups_;
     std::uint32_t first_own_;
     std::uint32_t own_count_;
-    /// A key is one more than the group, since it can't be 0.
+    /// Groups and their numbers, by the groups' low bits. Near groups come in runs, so few share those.
+    std::array<std::pair<std::uint32_t, std::uint32_t>, 2048> by_low_bits_;
+    /// The rest. A key is one more than the group, since it can't be 0.
     AddressMap<std::uint32_t, not_found, std::uint32_t> others_;
 };
+
+template <class Real>
+void add_lines(const Real* __restrict from, Real* __restrict to, std::size_t count) noexcept {
+    for (std::size_t line = 0; line < count; line += group_size) {
+#pragma GCC unroll 1 // So that it is vectorised before it is unrolled.
+        for (std::size_t lane = 0; lane < group_size; ++lane) {
+            to[line + lane] += from[line + lane];
+        }
+    }
+}
 
 } // namespace
 
@@ -85,28 +106,24 @@ void PairLists<Real>::finish(std::size_t all_groups, const LoopRunner& runner) {
         std::ranges::copy(partition.copied_groups, &copied_groups_[partition.first_copy]);
     }
     copies_.sort(copied_groups_, all_groups, runner);
+    resize_for_overwrite(totals_, all_groups);
+    const std::span<const std::uint32_t> starts = copies_.starts();
+    for (std::size_t group = 0; group < all_groups; ++group) {
+        const bool has_sum = group + 1 < all_groups && starts[group] != starts[group + 1];
+        totals_[group] = has_sum ? copies_.order()[starts[group + 1] - 1] : static_cast<std::uint32_t>(copies);
+    }
     is_current = true;
 }
 
 template <class Real>
-void PairLists<Real>::add_copies(const Real* copies, std::size_t per_group, Buffer<Real>& sums,
-                                 const LoopRunner& runner) const {
+void PairLists<Real>::add_copies(Real* copies, std::size_t per_group, const LoopRunner& runner) const {
     constexpr std::size_t groups_per_task = 256;
-    const std::size_t groups = copies_.starts().size() - 1;
-    resize_for_overwrite(sums, groups * per_group);
-    std::ranges::fill(std::span(sums).last(per_group), 0); // The spare group's copies hold what padding gave.
-    run_in_pieces(runner, groups - 1, groups_per_task, [&](std::size_t first, std::size_t last) {
-        on_best_simd([=, starts = copies_.starts(), order = copies_.order(), all = sums.data()] {
+    std::fill_n(copies + (copied_groups_.size() * per_group), per_group, 0);
+    run_in_pieces(runner, totals_.size() - 1, groups_per_task, [&](std::size_t first, std::size_t last) {
+        on_best_simd([=, starts = copies_.starts(), order = copies_.order()] {
             for (std::size_t group = first; group < last; ++group) {
-                for (std::size_t line = 0; line < per_group; line += group_size) {
-                    std::array<Real, group_size> sum{};
-                    for (const std::size_t copy : order.subspan(starts[group], starts[group + 1] - starts[group])) {
-#pragma GCC unroll 1 // So that it is vectorised before it is unrolled.
-                        for (std::size_t lane = 0; lane < group_size; ++lane) {
-                            sum[lane] += copies[(copy * per_group) + line + lane];
-                        }
-                    }
-                    std::ranges::copy(sum, all + (group * per_group) + line);
+                for (std::size_t next = starts[group] + 1; next < starts[group + 1]; ++next) {
+                    add_lines(copies + (order[next - 1] * per_group), copies + (order[next] * per_group), per_group);
                 }
             }
         });

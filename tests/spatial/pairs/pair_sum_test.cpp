@@ -187,8 +187,8 @@ TEST_CASE("sums have the same bits under any settings, and for vectors of any wi
     using Flat = NeighborList<FlatDouble, Carry<Kind>, SizedBy<Size<double>>, PerContact<Size<double>>>;
     for (const Settings& settings : test::varied_settings()) {
         INFO(test::describe(settings));
-        CHECK(bits_of_rough_sums<SolidFloat, Solid>(settings) == 0x71A7'B8BE'7F5B'63CEU);
-        CHECK(bits_of_rough_sums<FlatDouble, Flat>(settings) == 0xD671'CACE'AC83'2B28U);
+        CHECK(bits_of_rough_sums<SolidFloat, Solid>(settings) == 0x622F'03D9'2F11'1B08U);
+        CHECK(bits_of_rough_sums<FlatDouble, Flat>(settings) == 0x7B0C'7514'8BCA'56C4U);
     }
 }
 

@@ -19,7 +19,7 @@ class ContactSum {
 public:
     /// A group's sums lie slot by slot.
     static constexpr std::size_t sums_per_group = sum_stride * group_size;
-    static std::size_t place_of(std::size_t slot, std::size_t field) noexcept { return (slot * sum_stride) + field; }
+    static std::size_t place_of(std::size_t lane, std::size_t field) noexcept { return (lane * sum_stride) + field; }
 
     /// Fills `sums`, which are those of the partition's copies.
     SHOAL_DETAIL_FLATTEN static void run(const PairTable<Real, Schema::dimensions>& table,

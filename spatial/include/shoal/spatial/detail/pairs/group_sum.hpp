@@ -20,9 +20,7 @@ class GroupSum {
 public:
     /// A group's sums lie field by field.
     static constexpr std::size_t sums_per_group = fields * group_size;
-    static std::size_t place_of(std::size_t slot, std::size_t field) noexcept {
-        return (slot / group_size * sums_per_group) + (field * group_size) + (slot % group_size);
-    }
+    static std::size_t place_of(std::size_t lane, std::size_t field) noexcept { return (field * group_size) + lane; }
 
     /// Fills `sums`, which are those of the partition's copies.
     static void run(const Table& table, const PairPartition<Real>& partition, const Call& call, Real* sums,

@@ -71,13 +71,15 @@ public:
     /// Comes after that. `all_groups` includes the spare one.
     void finish(std::size_t all_groups, const LoopRunner& runner);
 
-    /// Adds up each group's copies, which have `per_group` numbers each.
-    void add_copies(const Real* copies, std::size_t per_group, Buffer<Real>& sums, const LoopRunner& runner) const;
+    /// Adds up each group's copies into its last one. Each has `per_group` numbers.
+    void add_copies(Real* copies, std::size_t per_group, const LoopRunner& runner) const;
+    /// The last copy of each group. For the spare group, and any that has none, it is one more that holds zeros.
+    [[nodiscard]] const std::uint32_t* totals() const noexcept { return totals_.data(); }
 
     [[nodiscard]] const PairPartition<Real>& partition_of(std::size_t group) const noexcept {
         return partitions[group / partitions.front().end_group];
     }
-    [[nodiscard]] std::size_t copy_count() const noexcept { return copied_groups_.size(); }
+    [[nodiscard]] std::size_t copy_count() const noexcept { return copied_groups_.size() + 1; }
 
     std::vector<PairPartition<Real>> partitions;
     bool is_current = false;
@@ -85,6 +87,7 @@ public:
 private:
     Buffer<std::uint32_t> copied_groups_;
     BucketSort copies_;
+    Buffer<std::uint32_t> totals_;
 };
 
 } // namespace shoal::detail

@@ -55,6 +55,20 @@ public:
             return padding;
         }
 
+        /// Calls `visit(row, member)` for a block's rows, which are mostly consecutive members.
+        void visit_rows(std::size_t rows, const std::invocable<std::size_t, std::size_t> auto& visit) const {
+            if (const std::optional<MemberRows::Numbering> own = sets.front(); own && own->selection == nullptr) {
+                for (std::size_t row = 0; row < rows; ++row) {
+                    visit(row, own->first_member + row);
+                    __asm__ volatile(""); // Or g++ builds vectors of what it loads, lane by lane.
+                }
+                return;
+            }
+            for (std::size_t row = 0; row < rows; ++row) {
+                visit(row, member_in(row));
+            }
+        }
+
         std::array<std::optional<MemberRows::Numbering>, Schema::rules.set_count> sets;
         std::size_t padding;
     };

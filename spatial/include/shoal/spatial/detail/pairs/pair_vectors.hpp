@@ -86,7 +86,9 @@ struct PairDistances {
         if (edges != 0) {
             unrolled<Dim>([&](std::size_t axis) {
                 if (const Vector half(range.half_box[axis]); ((edges >> axis) & 1U) != 0) {
-                    const Vector across = xsimd::copysign(across_edge(other[axis], own[axis], half), own[axis]);
+                    // Each is measured from its own edge, as in `across_edge`.
+                    const auto from_edge = [&](const Vector& x) { return x - (half | (x & Vector(Real{-0.0}))); };
+                    const Vector across = from_edge(other[axis]) - from_edge(own[axis]);
                     offset[axis] = xsimd::select(xsimd::abs(offset[axis]) > half, across, offset[axis]);
                 }
             });

@@ -59,13 +59,15 @@ public:
         Cursor(const SumParameter& parameter, BlockContext block) noexcept
             : left_out(parameter.table_->members().left_out) {
             const std::uint32_t* const slots = parameter.table_->groups().slots.data();
-            const Real* const all = parameter.sums_.data();
-            const auto members = parameter.source_.numbering(block);
+            const Real* const all = parameter.copies_.data();
+            const std::uint32_t* const totals = parameter.table_->half_lists().totals();
             const std::size_t rows = block.entities().size();
             std::array<const Real*, block_rows> firsts;
-            for (std::size_t row = 0; row < rows; ++row) {
-                firsts[row] = all + Loop::place_of(slots[members.member_in(row)], 0);
-            }
+            parameter.source_.numbering(block).visit_rows(rows, [&](std::size_t row, std::size_t member) {
+                const std::size_t slot = slots[member];
+                firsts[row] =
+                    all + (totals[slot / group_size] * Loop::sums_per_group) + Loop::place_of(slot % group_size, 0);
+            });
             for (std::size_t row = 0; row < rows; ++row) {
                 unrolled<Call::sum_fields>([&](std::size_t i) { sums[i][row] = firsts[row][Loop::place_of(0, i)]; });
                 __asm__ volatile(""); // Or g++ builds vectors of them, lane by lane.
@@ -169,16 +171,15 @@ private:
             Loop::run(table, partition, call, &copies_[partition.first_copy * Loop::sums_per_group], totals);
             totals_[index] = totals;
         });
-        lists.add_copies(copies_.data(), Loop::sums_per_group, sums_, runner);
+        lists.add_copies(copies_.data(), Loop::sums_per_group, runner);
         table_ = &table;
     }
 
     PairSource<Source> source_;
     RandomParameter random_;
-    const typename PairSource<Source>::Table* table_ = nullptr;
-    /// The sums of each partition's copies, and those of all slots.
+    typename PairSource<Source>::Table* table_ = nullptr;
+    /// The sums of each partition's copies of its groups.
     Buffer<Real> copies_;
-    Buffer<Real> sums_;
     std::vector<std::array<double, Call::total_fields>> totals_;
 };
 
