@@ -46,6 +46,22 @@ private:
         return std::min(static_cast<std::uint32_t>(cell), cells_ - 1);
     }
 
+    /// Across the torus's edge, the boid stands in for its own image.
+    void scan_around(std::size_t i, const std::invocable<std::uint32_t, std::uint32_t, float, float> auto& scan) const {
+        const std::array own{list_.columns[x][i], list_.columns[y][i]};
+        const std::uint32_t across = cell_along(x, i);
+        for (std::uint32_t next = cell_along(y, i), last = next + 2; next <= last; ++next) {
+            const float turns = (next == 0 ? 1.0F : 0.0F) - (next > cells_ ? 1.0F : 0.0F);
+            const std::uint32_t row = (next - 1 + (static_cast<std::int32_t>(turns) * cells_)) * cells_;
+            const float at_y = own[y] + (turns * side_);
+            scan(row + std::max(across, 1U) - 1, row + std::min(across + 2, cells_), own[x], at_y);
+            if (across == 0 || across == cells_ - 1) [[unlikely]] {
+                const std::uint32_t far = row + cells_ - 1 - across;
+                scan(far, far + 1, own[x] + (across == 0 ? side_ : -side_), at_y);
+            }
+        }
+    }
+
     [[gnu::flatten]] void look() {
         const std::array<const float*, 4> c{column(x), column(y), column(vx), column(vy)};
         for (std::size_t i = 0; i < list_.size(); ++i) {
@@ -53,7 +69,6 @@ private:
             List::Lanes sums_x{};
             List::Lanes sums_y{};
             List::Lanes counts{};
-            // Across the torus's edge, the boid stands in for its own image.
             const auto scan = [&](std::uint32_t first, std::uint32_t end, float at_x, float at_y) {
                 list_.scan(first, end, [&](std::size_t lane, std::size_t j, bool is_there) {
                     const std::array gap{c[x][j] - at_x, c[y][j] - at_y};
@@ -67,17 +82,7 @@ private:
                     counts[lane] += is_seen ? 1.0F : 0.0F;
                 });
             };
-            const std::uint32_t across = cell_along(x, i);
-            for (std::uint32_t next = cell_along(y, i), last = next + 2; next <= last; ++next) {
-                const float turns = (next == 0 ? 1.0F : 0.0F) - (next > cells_ ? 1.0F : 0.0F);
-                const std::uint32_t row = (next - 1 + (static_cast<std::int32_t>(turns) * cells_)) * cells_;
-                const float at_y = own[y] + (turns * side_);
-                scan(row + std::max(across, 1U) - 1, row + std::min(across + 2, cells_), own[x], at_y);
-                if (across == 0 || across == cells_ - 1) [[unlikely]] {
-                    const std::uint32_t far = row + cells_ - 1 - across;
-                    scan(far, far + 1, own[x] + (across == 0 ? side_ : -side_), at_y);
-                }
-            }
+            scan_around(i, scan);
             column(urge_x)[i] = List::total(sums_x);
             column(urge_y)[i] = List::total(sums_y);
             column(seen)[i] = List::total(counts) - 1;

@@ -350,8 +350,9 @@ TEST_CASE("ticks, events, links, resources and every kind of component follow a 
     std::mt19937 random(seed);
     const auto some = [&random] { return static_cast<unsigned>(random()); };
     // Every other seed pits a world that tracks nothing against one that tracks all.
+    const std::array picks{some(), some(), some(), some()};
     seed % 2 == 0 ? play_twins(seed, {0, 0}, {~0U, ~0U}, 400)
-                  : play_twins(seed, {some(), some()}, {some() & some(), 0}, 400);
+                  : play_twins(seed, {picks[0], picks[1]}, {picks[2] & picks[3], 0}, 400);
 }
 
 TEST_CASE("large batches of every kind of command follow a plain model on any threads") {

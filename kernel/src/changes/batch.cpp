@@ -156,11 +156,10 @@ void Batch::move_rows(const LoopRunner& runner) {
 }
 
 void Batch::announce() {
-    state_.events.sort();
-    for (EventLog::Entry& entry : state_.events.entries()) {
+    state_.events.visit_in_order([this](EventLog::Entry& entry) {
         state_.deaths.announce_before(entry.command, state_.dispatcher);
         state_.dispatcher.fire(entry.event);
-    }
+    });
     state_.deaths.announce_before(not_found, state_.dispatcher);
 }
 

@@ -130,6 +130,9 @@ private:
     void reserve_sparse_values();
     template <bool IsTrivial>
     void write_row(const RowMove& move) const noexcept;
+    template <bool IsTrivial>
+    void write_values(const RowMove& move, const Archetype* source, const Archetype& target,
+                      const Row& row) const noexcept;
     void write_rows(const LoopRunner& runner);
     /// The nearest command on the same entity, going by `link`, whose bundle has the component. Null if none has.
     [[nodiscard]] const RowEdit* find_mention(const RowEdit& from, std::uint32_t RowEdit::* link,

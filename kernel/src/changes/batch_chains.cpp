@@ -63,6 +63,7 @@ void Batch::chain(std::size_t bucket, std::size_t bucket_count) {
     }
 }
 
+// NOLINTBEGIN(clang-analyzer-core.CallAndMessage): a chain that has no source starts with a spawn.
 /// Threads can't add edges, and so get `unknown_archetype` if one is missing.
 template <bool AddsEdges>
 std::uint32_t Batch::final_archetype(const RowMove& move) {
@@ -88,6 +89,7 @@ std::uint32_t Batch::final_archetype(const RowMove& move) {
     }
     return archetype->index();
 }
+// NOLINTEND(clang-analyzer-core.CallAndMessage)
 
 void Batch::resolve(std::size_t task) {
     TaskLists<RowMove>::Writer moves(state_.mover.moves, task);
@@ -206,15 +208,21 @@ inline void Batch::write_row(const RowMove& move) const noexcept {
         IsTrivial ? move_trivial_cells({*source, move.from.row}, row)
                   : move_managed_cells({*source, move.from.row}, row);
     }
-    const bool stamps = IsTrivial && target.has_stamps();
     if (IsTrivial && source == &target) {
         target.touch(move.to.row / block_rows);
     } else if (IsTrivial) {
         settle_in(storage_.entities, scratch_.edits[move.id].entity, target, move.to.row);
     }
-    if (stamps && source == nullptr) {
+    if (IsTrivial && source == nullptr) {
         target.mark_born(move.to.row, 1, storage_.clock.now());
     }
+    write_values<IsTrivial>(move, source, target, row);
+}
+
+template <bool IsTrivial>
+[[gnu::always_inline]] inline void Batch::write_values(const RowMove& move, const Archetype* source,
+                                                       const Archetype& target, const Row& row) const noexcept {
+    const bool stamps = IsTrivial && target.has_stamps();
     for (std::uint32_t number = move.id; number != not_found; number = scratch_.edits[number].next) {
         const RowEdit& edit = scratch_.edits[number];
         for (const BundlePart& part : edit.bundle->parts) {

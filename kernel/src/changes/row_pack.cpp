@@ -69,6 +69,16 @@ void translate_handles(const Archetype& table, const TypeRegistry& types, Entity
     }
 }
 
+void list_additions(const Storage& storage, const Archetype& table, const TypeRegistry& types, EntityMap translate,
+                    EventLog& events) {
+    for (const TypeId component : table.components()) {
+        const TypeId id = storage.types.find(types[component]);
+        for (std::size_t row = 0; storage.listeners.listens_to(id) && row < table.size(); ++row) {
+            events.add(0, {EventKind::add, id, translate(table.entity(row)), {}, nullptr, nullptr});
+        }
+    }
+}
+
 } // namespace
 
 void RowPack::take(Storage& storage, std::span<const Entity> entities) {
@@ -138,12 +148,7 @@ std::vector<Entity> RowPack::append_to(Storage& storage) {
     std::vector<Entity> handles(old_handles_.size());
     std::ranges::transform(old_handles_, handles.begin(), translate);
     for (const std::unique_ptr<Archetype>& table : tables_) {
-        for (const TypeId component : table->components()) {
-            const TypeId id = storage.types.find(types_[component]);
-            for (std::size_t row = 0; storage.listeners.listens_to(id) && row < table->size(); ++row) {
-                scope->events.add(0, {EventKind::add, id, translate(table->entity(row)), {}, nullptr, nullptr});
-            }
-        }
+        list_additions(storage, *table, types_, translate, scope->events);
     }
     for (const std::unique_ptr<Archetype>& table : tables_) {
         translate_handles(*table, types_, translate);

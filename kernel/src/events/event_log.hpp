@@ -67,10 +67,13 @@ public:
         is_committed_ = true;
     }
 
-    /// Puts the entries in command order. They were added in at most two ascending runs.
-    void sort() {
-        const auto second_run = std::ranges::is_sorted_until(entries_, {}, &Entry::command);
-        std::ranges::inplace_merge(entries_, second_run, {}, &Entry::command);
+    /// Visits the entries in command order. They were added in at most two ascending runs.
+    void visit_in_order(const std::invocable<Entry&> auto& visit) {
+        const auto middle = std::ranges::is_sorted_until(entries_, {}, &Entry::command);
+        for (auto first = entries_.begin(), second = middle; first != middle || second != entries_.end();) {
+            const bool takes_second = first == middle || (second != entries_.end() && second->command < first->command);
+            visit(takes_second ? *second++ : *first++);
+        }
     }
     [[nodiscard]] std::span<Entry> entries() noexcept { return {entries_.data(), entries_.size()}; }
 

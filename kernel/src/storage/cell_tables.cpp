@@ -32,8 +32,8 @@ CellTable CellTables::table_of(TypeId component, const TypeInfo& type) const {
     }
     const std::size_t blocks = directory.place_count() / block_rows;
     origins.resize(version != now ? blocks * CellTable::fields_of(type) : origins.size(), CellTable::absent);
-    for (; is_in_journal && version != now; ++version) {
-        enter_blocks(archetypes_[directory.changed_after(version)], component, type, origins);
+    for (auto seen = version; is_in_journal && seen != now; ++seen) {
+        enter_blocks(archetypes_[directory.changed_after(seen)], component, type, origins);
     }
     // Not just those in storage order, since an archetype may have its memory before its first row.
     for (std::uint32_t index = 0; !is_in_journal && index < archetypes_.size(); ++index) {

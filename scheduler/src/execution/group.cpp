@@ -84,7 +84,7 @@ void Group::find_segments() {
         }
     }
     if (!std::ranges::is_sorted(turns_, {}, rank_of)) {
-        std::ranges::stable_sort(turns_, {}, rank_of);
+        std::ranges::sort(turns_, {}, [](const Turn& turn) { return std::pair(turn.matched->rank, turn.index); });
     }
 
     segments_.clear();

@@ -2,6 +2,7 @@
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/spatial_hash.hpp>
+#include <shoal/spatial/transform.hpp>
 
 #include <charconv>
 #include <sstream>

@@ -47,7 +47,7 @@ public:
             unsigned touching = 0;
             for (std::size_t i = 0; i < group_size; ++i) {
                 copy_state(states[i], &partition.states[(first + i) * fresh_.size()], fresh_.size());
-                touching |= (states[i] != fresh_.data() ? 1U : 0U) << i;
+                touching |= (states[i] != fresh_.data() && first + i < count ? 1U : 0U) << i;
             }
             partition.touching[word] = static_cast<std::uint16_t>(touching);
         }

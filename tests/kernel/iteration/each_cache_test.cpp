@@ -109,7 +109,10 @@ TEST_CASE("calls of each with the same parameters may nest, and run on several t
     CHECK(pairs > 1);
 
     const World moved = std::move(world);
-    const auto read = [&moved] { return visits_all_right(moved) && visits_all_right(moved); };
+    const auto read = [&moved] {
+        const bool is_right_at_first = visits_all_right(moved);
+        return is_right_at_first && visits_all_right(moved);
+    };
     std::array readers{std::async(std::launch::async, read), std::async(std::launch::async, read)};
     CHECK((read() && readers[0].get() && readers[1].get()));
 }

@@ -209,6 +209,27 @@ TEST_CASE("a body may write what its law reads, and the next system sees that") 
     CHECK(world.resource<Solid>().builds() == 1);
 }
 
+TEST_CASE("a body that takes a list again sees it as the outer body does") {
+    Crowd<SolidFloat> crowd(600, 24, {});
+    World& world = crowd.world;
+    world.insert_resource(Solid({.cutoff = range}));
+    World undisturbed = world;
+    undisturbed.each(store_sum<Solid, FromBothEnds>);
+    bool is_first = true;
+    world.each([&](Entity self, Got& got, PairSum<Solid, FromBothEnds> sum) {
+        got = *sum;
+        if (std::exchange(is_first, false)) {
+            world.modify<SolidFloat>(self, [](SolidFloat& place) { place.at[2] += 100; });
+            world.each([](Neighbors<Solid>) {});
+        }
+    });
+    const Sums disturbed = crowd.take_sums();
+    world.each([](Neighbors<Solid>) {});
+    CHECK(world.resource<Solid>().builds() == 2);
+    world = undisturbed;
+    CHECK((disturbed == crowd.take_sums()));
+}
+
 TEST_CASE("members in one place, and those with a NaN, spoil no sum") {
     World world;
     world.insert_resource(Solid({.cutoff = 2}));

@@ -3,6 +3,7 @@
 // Verlet lists over a world's entities.
 
 #include <shoal/spatial/detail/pairs/pair_table.hpp>
+#include <shoal/spatial/detail/upkeep/held_parameter.hpp>
 #include <shoal/spatial/pair_law.hpp>
 
 namespace shoal {
@@ -71,6 +72,7 @@ private:
 
     detail::PairTable<Real, Schema::dimensions> table_;
     detail::WorldVersion version_;
+    detail::HoldCount holds_;
 };
 
 } // namespace shoal

@@ -162,6 +162,8 @@ public:
         };
         table_->list_twice(list, context.runner());
     }
+    void end(SystemContext /*context*/) noexcept { source_.release(); }
+    void finish_step(bool /*succeeded*/) noexcept { source_.release(); }
     [[nodiscard]] typename Source::Numbering open(BlockContext block) const noexcept {
         return source_.numbering(block);
     }

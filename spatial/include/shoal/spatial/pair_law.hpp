@@ -76,21 +76,21 @@ public:
 
     // A law returns one of these, to say what the other end gets. Each pair is then worked out once.
     template <class Values>
-    [[nodiscard]] static PairTerms<OtherEnd::opposite, Values> opposite(const Values& values) noexcept {
+    [[nodiscard]] PairTerms<OtherEnd::opposite, Values> opposite(const Values& values) const noexcept {
         return {values, {}, {}};
     }
     template <class Values>
-    [[nodiscard]] static PairTerms<OtherEnd::same, Values> same(const Values& values) noexcept {
+    [[nodiscard]] PairTerms<OtherEnd::same, Values> same(const Values& values) const noexcept {
         return {values, {}, {}};
     }
     template <class Values>
-    [[nodiscard]] static PairTerms<OtherEnd::own_value, Values> each_end(const Values& own,
-                                                                         const Values& other) noexcept {
+    [[nodiscard]] PairTerms<OtherEnd::own_value, Values> each_end(const Values& own,
+                                                                  const Values& other) const noexcept {
         return {own, other, {}};
     }
     /// Says nothing of the other end, as returning the bare values does, but can be given totals.
     template <class Values>
-    [[nodiscard]] static PairTerms<OtherEnd::unsaid, Values> own_end(const Values& values) noexcept {
+    [[nodiscard]] PairTerms<OtherEnd::unsaid, Values> own_end(const Values& values) const noexcept {
         return {values, {}, {}};
     }
 

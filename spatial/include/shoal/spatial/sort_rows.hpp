@@ -43,7 +43,9 @@ void sort_rows_by(World& world, const LoopRunner& runner,
     with_context(world, runner, [&](SystemContext context) {
         PairSource<NeighborList<Position, Terms...>> source;
         source.attach(context);
-        const std::vector<std::uint32_t> slots = source.refreshed(context).slots_by_entity();
+        const auto& table = source.refreshed(context);
+        source.release();
+        const std::vector<std::uint32_t> slots = table.slots_by_entity();
         const auto read_keys = [&](ComponentRef first, std::span<std::uint64_t> keys) {
             for (std::size_t i = 0; i < keys.size(); ++i) {
                 keys[i] = slots[std::min<std::size_t>(first.archetype->entity(first.row + i).index, slots.size() - 1)];

@@ -68,14 +68,15 @@ using ColumnwiseParameterFor = typename decltype(parameter_for<Arg>())::type;
 template <class Arg>
 using ParameterFor = typename SparseIfNeeded<ColumnwiseParameterFor<Arg>>::type;
 
+template <class P>
+concept RequiresSparseRow = OverSparseColumns<P> && P::detail_selects_rows && P::detail_forms != chunk_form;
+
 /// Whether a body with these parameters needs nothing but one sparse component, and can't tell in which order it gets
 /// the rows. It then runs over that component's set as over an archetype.
 template <class... Parameters>
 inline constexpr bool can_walk_sparse_set =
-    (0 + ... +
-     (OverSparseColumns<Parameters> && Parameters::detail_selects_rows && Parameters::detail_forms != chunk_form
-          ? 1
-          : (Parameters::detail_is_order_free ? 0 : 2))) == 1;
+    (0 + ... + (RequiresSparseRow<Parameters> ? 1 : 0)) == 1 &&
+    ((RequiresSparseRow<Parameters> || Parameters::detail_is_order_free) && ...);
 
 /// A parameter that inherits the empty `begin`, `end` and `finish_step`, so they need not be called.
 template <class P>

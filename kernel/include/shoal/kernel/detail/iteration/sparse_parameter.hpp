@@ -33,7 +33,8 @@ public:
             // After the values, a `Mut` takes the `changed` stamps, which are the last column.
             const std::span<const Column> columns = set_->values().columns();
             const bool has_stamps = !columns.empty() && columns.back().stamps == Detect::changed;
-            offsets_[i] = i < value_columns ? columns[i].offset : has_stamps ? columns.back().offset : absent_column;
+            const auto of_stamps = has_stamps ? columns.back().offset : absent_column;
+            offsets_[i] = i < value_columns ? columns[i].offset : of_stamps;
         }
     }
     [[nodiscard]] Cursor open(BlockContext block) const noexcept {
@@ -42,9 +43,8 @@ public:
             Dense::open(block), state.entities.data(), state.selected_set == set_ ? state.rows_in_set : nullptr, {}};
     }
     decltype(auto) fetch(Cursor& cursor, RowRange rows) const noexcept {
-        const std::uint32_t row = cursor.rows != nullptr ? *cursor.rows++
-                                  : set_ != nullptr      ? set_->row_of(cursor.entities[rows.first])
-                                                         : not_found;
+        const auto look_up = [&] { return set_ != nullptr ? set_->row_of(cursor.entities[rows.first]) : not_found; };
+        const std::uint32_t row = cursor.rows != nullptr ? *cursor.rows++ : look_up();
         cursor.columns = {};
         if (Dense::detail_selects_rows || row != not_found) {
             point_at_block(cursor, row / block_rows);

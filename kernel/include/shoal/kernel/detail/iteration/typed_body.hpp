@@ -165,7 +165,7 @@ void each(const World& world, Body body, ChangeTick since) {
     using Typed = TypedBody<Body, Caller::each>;
     static_assert(!Typed::Traits::needs_schedule,
                   "`each` takes no parameter that needs a schedule (Random, Reduce, Outbox, Inbox, SystemState, "
-                  "ParallelFor, World&): add the body to a Schedule");
+                  "ParallelFor, World&, a law with totals or random numbers): add the body to a Schedule");
     static_assert(HasSince || !Typed::Traits::reads_ticks,
                   "`each` has no last run for changes to be newer than: call `each_since` with a tick from "
                   "`advance_tick`, or add the body to a Schedule");

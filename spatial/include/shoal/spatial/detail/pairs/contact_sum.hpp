@@ -55,7 +55,8 @@ private:
 
     /// `pair_in(lane)` is the index of that lane's pair.
     template <std::size_t Count>
-    Vectors<Real, Count> gather_end(std::size_t end, const std::invocable<std::size_t> auto& pair_in) const noexcept {
+    [[nodiscard]] Vectors<Real, Count> gather_end(std::size_t end,
+                                                  const std::invocable<std::size_t> auto& pair_in) const noexcept {
         std::array<const Real*, width> rows;
         unrolled<width>([&](std::size_t lane) { rows[lane] = cells_ + (pairs_[pair_in(lane)].slots[end] * stride); });
         return Quads<Real>::template gather<Count>([&](std::size_t lane) { return rows[lane]; });

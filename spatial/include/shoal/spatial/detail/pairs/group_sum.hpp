@@ -67,8 +67,11 @@ private:
             fetch_cells(cells, partition, group + 2);
             // Each own member has a group's worth of lanes for each field.
             alignas(cache_line) std::array<Real, group_size * sums_per_group> own_sums;
-            unrolled<group_size * sums_per_group / width>(
-                [&](std::size_t i) { Vector(0).store_aligned(&own_sums[i * width]); });
+            for (Real* lanes = own_sums.data(); lanes != own_sums.data() + own_sums.size();
+                 lanes += group_size * width) {
+                unrolled<group_size>([=](std::size_t i) { Vector(0).store_aligned(lanes + (i * width)); });
+                __asm__ volatile(""); // Or g++ makes a memset of it, which is slow to start.
+            }
             const unsigned own_edges = table.edges_of(group);
             for (const GroupPair near : partition.near(group)) {
                 const Meeting meeting{cells + (group * cells_per_group),

@@ -76,10 +76,9 @@ public:
     static void declare(SystemAccess access) {
         visit_reads([&](const TypeInfo& type) { access.detail_uses().add({&type, Scope::outside_rows, false}); });
     }
-    void attach(SystemContext context) {
-        rows_ = {};
-        visit_reads([&](const TypeInfo& type) { count_writes(*context.detail_state().storage, type); });
-    }
+    void attach(SystemContext /*context*/) { rows_ = {}; }
+    /// Comes after the last row.
+    static void release() noexcept {}
 
     [[nodiscard]] Numbering numbering(BlockContext block) const noexcept {
         Numbering found{{}, 0};
@@ -135,6 +134,12 @@ public:
         Members::declare(access);
     }
 
+    void attach(SystemContext context) {
+        Members::attach(context);
+        Members::visit_reads([&](const TypeInfo& type) { count_writes(*context.detail_state().storage, type); });
+    }
+
+    /// The table stays as it is until `release`, even for a body that takes the list again.
     template <class Law = NoLanes>
     typename Members::Table& refreshed(SystemContext context, const Law& /*law*/ = {}, bool /*needs_ids*/ = true) {
         const Storage& storage = *context.detail_state().storage;
@@ -143,14 +148,24 @@ public:
         const VersionView versions(storage);
         WorldVersion now{.structure = versions.structure(), .world = &storage};
         Members::visit_reads([&](const TypeInfo& type) { now.writes += versions.writes(type); });
-        if (list.version_ != now) {
+        if (list.holds_.count == 0 && list.version_ != now) {
             list.version_ = {}; // In case it throws.
             list.table_.refresh(rows);
             list.version_ = now;
         }
         list.table_.count_use();
+        held_ = &list;
+        ++list.holds_.count;
         return list.table_;
     }
+    void release() noexcept {
+        if (held_ != nullptr) {
+            --std::exchange(held_, nullptr)->holds_.count;
+        }
+    }
+
+private:
+    List* held_ = nullptr;
 };
 
 /// An index gives only its members and its box. The table is built anew for each sum, and so is no part of the world.

@@ -19,8 +19,9 @@ T value_from_sums(const std::invocable<std::size_t> auto& sum_of) {
     visit_fields<T>(value, [&]<class Field>(Field& field, std::size_t index) {
         if constexpr (std::integral<Field>) {
             const double whole = std::nearbyint(static_cast<double>(sum_of(index)));
-            if (!(whole >= static_cast<double>(std::numeric_limits<Field>::min()) &&
-                  whole < static_cast<double>(std::numeric_limits<Field>::max()) + 1)) [[unlikely]] {
+            const bool fits = whole >= static_cast<double>(std::numeric_limits<Field>::min()) &&
+                              whole < static_cast<double>(std::numeric_limits<Field>::max()) + 1;
+            if (!fits) [[unlikely]] {
                 throw_sum_overflow("the sum over pairs of " + name_of(typeid(T)) + "::" + field_infos<T>[index].name,
                                    typeid(Field));
             }
@@ -125,7 +126,9 @@ public:
 
     [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {*this, block}; }
 
+    void finish_step(bool /*succeeded*/) noexcept { source_.release(); }
     void end([[maybe_unused]] SystemContext context) {
+        source_.release();
         if constexpr (Call::is_valid && Call::has_totals) {
             const auto total = value_from_sums<Totals>([this](std::size_t field) {
                 double sum = 0;
