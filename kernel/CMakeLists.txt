@@ -18,6 +18,7 @@ shoal_library(kernel
     iteration/routine.cpp
     iteration/row_marker.cpp
     iteration/row_selector.cpp
+    iteration/row_turns.cpp
     iteration/uses.cpp
     relations/link_cut_forest.cpp
     relations/link_cycles.cpp
@@ -62,6 +63,7 @@ shoal_library(kernel
     storage/validate.cpp
     storage/world.cpp
     support/bucket_sort.cpp
+    support/distributions.cpp
     support/loop_runner.cpp
     support/memory.cpp
     support/paged_array.cpp

@@ -24,6 +24,7 @@ add_executable(shoal-bench
     features/serial_share.cpp
     features/space.cpp
     features/ticks.cpp
+    grids/models.cpp
     harness/comparison.cpp
     harness/pinned_thread.cpp
     harness/report.cpp

@@ -8,6 +8,7 @@ shoal_library(scheduler
     execution/stage.cpp
     execution/task_graph.cpp
     execution/upkeep.cpp
+    messages/contest.cpp
     messages/delivery.cpp
     plan/footprint.cpp
     plan/ordering.cpp

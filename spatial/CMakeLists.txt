@@ -1,4 +1,9 @@
 shoal_library(spatial
+    grid/diffusion.cpp
+    grid/field_columns.cpp
+    grid/grid_shape.cpp
+    grid/member_slots.cpp
+    grid/occupancy.cpp
     hierarchy/hierarchy.cpp
     hierarchy/moved_nodes.cpp
     hierarchy/pruned_tree.cpp

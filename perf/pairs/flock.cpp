@@ -3,7 +3,7 @@
 #include "scenarios/flock.hpp"
 
 #include "pairs/rows.hpp"
-#include "pairs/stretch.hpp"
+#include "harness/stretch.hpp"
 #include "peers/cell_list.hpp"
 #include "scenarios/torus.hpp"
 

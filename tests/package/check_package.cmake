@@ -39,8 +39,8 @@ function(check_first_program target)
     build_and_check("${CMAKE_CURRENT_LIST_DIR}/outside" first "${FIRST_PROGRAM}.txt" "-DPROGRAM=${FIRST_PROGRAM}.cpp"
                     -DSHOAL_TARGET=${target} ${ARGN})
     file(READ "${WORK}/build/flags.txt" flags)
-    if(target STREQUAL "shoal::shoal" AND NOT flags STREQUAL "$ENV{CXXFLAGS}")
-        message(FATAL_ERROR "Shoal leaks flags into the program that links it: ${flags}")
+    if(target STREQUAL "shoal::shoal" AND NOT flags STREQUAL "$ENV{CXXFLAGS}-ffp-contract=off")
+        message(FATAL_ERROR "A program that links Shoal should get -ffp-contract=off and no other flag: ${flags}")
     endif()
 endfunction()
 

@@ -153,7 +153,7 @@ TEST_CASE("in predators kills are contested, one prey feeds one hunter, and both
     std::uint32_t kills = 0;
     for (int step = 0; step < 400; ++step) {
         schedule.run(world);
-        REQUIRE(world.resource<Meals>().eaten == world.resource<Kills>().prey);
+        REQUIRE(world.skipped_commands() == 0); // A second hunter's despawn would be skipped.
         kills += world.resource<Kills>().prey;
         lost_claims += world.resource<Kills>().claims - world.resource<Kills>().prey;
     }

@@ -69,7 +69,8 @@ public:
         }
     }
 
-    [[nodiscard]] std::vector<png_byte> rgb() const {
+    /// `behind(column, row)` is the colour where there is no disc.
+    [[nodiscard]] std::vector<png_byte> rgb(const std::invocable<int, int> auto& behind) const {
         double cover = 0;
         double covered = 1e-9;
         for (const Pixel& pixel : pixels_) {
@@ -78,12 +79,14 @@ public:
         }
         const double exposure = 1.5 / std::max(0.5, cover / covered);
         std::vector<png_byte> bytes;
-        for (const Pixel& pixel : pixels_) {
+        for (int index = 0; const Pixel& pixel : pixels_) {
+            const scenarios::Colour ground = behind(index % picture_side, index / picture_side);
+            ++index;
             const double opacity = 1 - std::exp(-exposure * pixel.cover);
             for (std::size_t part = 0; part < background.size(); ++part) {
                 const double mean = pixel.weight > 0 ? pixel.sum[part] / pixel.weight : 0;
                 bytes.push_back(static_cast<png_byte>(
-                    255 * std::clamp(std::lerp(double{background[part]}, mean, opacity), 0.0, 1.0)));
+                    255 * std::clamp(std::lerp(double{ground[part]}, mean, opacity), 0.0, 1.0)));
             }
         }
         return bytes;
@@ -134,7 +137,12 @@ std::string draw_png(const scenarios::View& view, const World& world) {
         canvas.add_disc((picture_side / 2.0) + (scale * (at[0] - window.centre[0])),
                         (picture_side / 2.0) - (scale * (at[1] - window.centre[1])), radius * body.size, body.colour);
     });
-    return encode_png(canvas.rgb());
+    const auto ground_at = [&](int column, int row) {
+        const double x = window.centre[0] + ((column + 0.5 - (picture_side / 2.0)) / scale);
+        const double y = window.centre[1] - ((row + 0.5 - (picture_side / 2.0)) / scale);
+        return view.ground != nullptr ? view.ground(world, x, y).value_or(background) : background;
+    };
+    return encode_png(canvas.rgb(ground_at));
 }
 
 } // namespace shoal::command

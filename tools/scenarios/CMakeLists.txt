@@ -2,7 +2,8 @@
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 # The command compiles these again, for each instruction set.
-set(scenario_sources dambreak fcc_lattice fleet flock grains particles predators scenario station swarm views)
+set(scenario_sources dambreak fcc_lattice fleet flock grains particles predators predators_migration scenario schelling
+                     soma station swarm views wolfsheep)
 list(TRANSFORM scenario_sources REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.cpp")
 set(shoal_scenario_sources ${scenario_sources} PARENT_SCOPE)
 

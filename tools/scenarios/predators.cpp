@@ -8,16 +8,10 @@
 
 namespace shoal::scenarios::predators {
 
-// Snapshots know these by their full names.
-
+// Snapshots know it by its full name.
 struct Pasture {
     float capacity;
 };
-struct Claim {
-    Entity hunter;
-    float distance_squared;
-};
-struct Meal {};
 
 namespace {
 
@@ -38,8 +32,7 @@ constexpr auto wander = [](Velocity& v, Random random) {
     v = with_speed(v.x - (turn * v.y), v.y + (turn * v.x), prey_speed);
 };
 
-constexpr auto hunt = [](Entity self, const Position& p, Velocity& v, With<Hunter>, const PreyIndex& prey,
-                         Outbox<Claim> claims) {
+constexpr auto hunt = [](const Position& p, Velocity& v, With<Hunter>, const PreyIndex& prey, ClaimOn<Entity> catches) {
     Entity nearest;
     Position way{};
     float distance_squared = 2 * sight * sight;
@@ -51,24 +44,20 @@ constexpr auto hunt = [](Entity self, const Position& p, Velocity& v, With<Hunte
         }
     });
     if (distance_squared <= reach * reach) {
-        claims.send(nearest, {self, distance_squared});
+        catches.claim(nearest, distance_squared);
     } else if (nearest) {
         v = with_speed(way.x, way.y, hunter_speed);
     }
 };
 
-constexpr auto be_caught = [](Entity self, With<Prey>, Inbox<Claim> claims, Outbox<Meal> meals, Commands& commands,
-                              Reduce<Kills> kills) {
-    if (!claims.empty()) {
-        meals.send(std::ranges::min_element(claims, {}, &Claim::distance_squared)->hunter, {});
-        commands.despawn(self);
-        kills.add({1, static_cast<std::uint32_t>(claims.size())});
+constexpr auto eat = [](Energy& energy, With<Hunter>, ClaimOutcome<Entity> catches, Commands& commands,
+                        Reduce<Kills> kills) {
+    if (const std::optional<Entity> prey = catches.won()) {
+        commands.despawn(*prey);
+        energy.amount += meal_energy;
     }
-};
-
-constexpr auto eat = [](Energy& energy, With<Hunter>, Inbox<Meal> meals, Reduce<Meals> total) {
-    energy.amount += (meal_energy * static_cast<float>(meals.size())) - hunger;
-    total.add({static_cast<std::uint32_t>(meals.size())});
+    energy.amount -= hunger;
+    kills.add({catches.won() ? 1U : 0U, static_cast<std::uint32_t>(catches.size())});
 };
 
 constexpr auto graze = [](Energy& energy, With<Prey>, Res<PreyCount> count, Res<Pasture> pasture) {
@@ -113,9 +102,8 @@ void add_systems(Schedule& schedule) {
     schedule.add("count prey", [](With<Prey>, Reduce<PreyCount> count) { count.add({1}); });
     schedule.add("wander", wander);
     schedule.add("hunt", hunt);
-    schedule.add("be caught", be_caught);
-    schedule.add("eat", eat).after("be caught"); // So the caught are gone before they could breed.
-    schedule.add("graze", graze);
+    schedule.add("eat", eat);
+    schedule.add("graze", graze).after("eat"); // So the caught are gone before they could breed.
     schedule.add("prey breed or starve", breed_or_starve<Prey>);
     schedule.add("hunters breed or starve", breed_or_starve<Hunter>);
     schedule.add("travel", travel);

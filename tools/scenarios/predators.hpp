@@ -4,6 +4,7 @@
 // eats.
 
 #include <shoal/kernel/fields.hpp>
+#include <shoal/kernel/snapshot.hpp>
 #include <shoal/scheduler/schedule.hpp>
 
 #include <cstdint>
@@ -27,13 +28,11 @@ struct Kills {
     std::uint32_t prey, claims;
 };
 SHOAL_FIELDS(Kills, prey, claims);
-struct Meals {
-    std::uint32_t eaten;
-};
-SHOAL_FIELDS(Meals, eaten);
 
 /// One in ten is a hunter.
 void populate(World& world, std::size_t animals);
 void add_systems(Schedule& schedule);
+/// It also opens the snapshots of release 0.1.0.
+SnapshotInfo load(World& world, const std::string& path);
 
 } // namespace shoal::scenarios::predators

@@ -6,8 +6,11 @@
 #include "scenarios/grains.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
+#include "scenarios/schelling.hpp"
+#include "scenarios/soma.hpp"
 #include "scenarios/station.hpp"
 #include "scenarios/swarm.hpp"
+#include "scenarios/wolfsheep.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -25,8 +28,8 @@ SnapshotInfo load_particles(World& world, const std::string& path) {
 
 } // namespace
 
-const std::array<Scenario, 9>& all() {
-    static constexpr std::array<Scenario, 9> scenarios{{
+const std::array<Scenario, 12>& all() {
+    static constexpr std::array<Scenario, 12> scenarios{{
         {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems,
          &swarm_view},
         {"particles", "Lennard-Jones molecular dynamics", 32'000, populate_lattice<particles::populate>,
@@ -39,7 +42,10 @@ const std::array<Scenario, 9>& all() {
          &grains_view},
         {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems, &flock_view},
         {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate,
-         predators::add_systems, &predators_view},
+         predators::add_systems, &predators_view, predators::load},
+        {"schelling", "Schelling's model of segregation", 8000, schelling::populate, schelling::add_systems, &schelling_view},
+        {"wolfsheep", "wolves, sheep and grass on a grid", 1500, wolfsheep::populate, wolfsheep::add_systems, &wolfsheep_view},
+        {"soma", "cells that climb the gradient of what they secrete", 200'000, soma::populate, soma::add_systems, &soma_view},
         {"station", "players who carry nested items on moving grids", station::entities_for(10'000), station::populate,
          station::add_systems, &station_view, load_snapshot<station::Bag, station::Dropped, station::Light>},
         {"fleet", "ships that pay tolls at the planets of their allies", fleet::entities_for(1'000'000),

@@ -29,7 +29,7 @@ struct Scenario {
                            const particles::Parameters& parameters) = nullptr;
 };
 
-[[nodiscard]] const std::array<Scenario, 9>& all();
+[[nodiscard]] const std::array<Scenario, 12>& all();
 
 /// Throws if there is none of that name.
 [[nodiscard]] const Scenario& named(std::string_view name);

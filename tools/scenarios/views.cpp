@@ -5,8 +5,11 @@
 #include "scenarios/grains.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
+#include "scenarios/schelling.hpp"
+#include "scenarios/soma.hpp"
 #include "scenarios/station.hpp"
 #include "scenarios/swarm.hpp"
+#include "scenarios/wolfsheep.hpp"
 #include "scenarios/torus.hpp"
 #include "scenarios/vec3.hpp"
 
@@ -151,6 +154,70 @@ double most_animals(const World& world) {
     return 1000 + (8 * side * side);
 }
 
+void schelling_bodies(const World& world, const BodyVisitor& visit) {
+    world.each([&](Entity entity, const schelling::Home& home, const schelling::Group& group) {
+        visit({entity, group.number == 0 ? "Blue" : "Orange", {home.x + 0.5, home.y + 0.5, 0}, warmth(group.number), 1.5F});
+    });
+}
+
+Statistics schelling_statistics(const World& world, const Settings& /*settings*/) {
+    using namespace schelling;
+    double happy = 0;
+    double alike = 0;
+    World(world).each([&](const Home& home, const Group& group, const Town& town) {
+        const int count = alike_nearby(town, home, group);
+        alike += count;
+        happy += count >= wanted_alike ? 1 : 0;
+    });
+    return {{"happy", mean(happy, world.count())}, {"mean_alike", mean(alike, world.count())}};
+}
+
+void wolfsheep_bodies(const World& world, const BodyVisitor& visit) {
+    world.each([&](Entity entity, const wolfsheep::Place& place, const wolfsheep::Wolf* wolf) {
+        const std::array at{place.x + 0.5, place.y + 0.5, 0.0};
+        visit(wolf != nullptr ? Body{entity, "Wolf", at, {1, 0.35F, 0.2F}, 0.9F} : Body{entity, "Sheep", at, {1, 1, 1}, 0.7F});
+    });
+}
+
+std::optional<Colour> wolfsheep_ground(const World& world, double x, double y) {
+    const auto& meadow = world.resource<wolfsheep::Meadow>();
+    const std::optional cell = meadow.shifted({0, 0}, {static_cast<int>(std::floor(x)), static_cast<int>(std::floor(y))});
+    if (!cell) {
+        return std::nullopt;
+    }
+    return meadow.at(*cell).wait == 0 ? Colour{0.13F, 0.4F, 0.18F} : Colour{0.2F, 0.15F, 0.1F};
+}
+
+Statistics wolfsheep_statistics(const World& world, const Settings& /*settings*/) {
+    double grown = 0;
+    world.each([&](CellOf<const wolfsheep::Meadow> grass) { grown += grass->wait == 0 ? 1 : 0; });
+    return {{"sheep", static_cast<double>(world.count<wolfsheep::Sheep>())},
+            {"wolves", static_cast<double>(world.count<wolfsheep::Wolf>())},
+            {"grass", grown}};
+}
+
+/// A cell's grass feeds half a sheep, and the rest is a wide margin.
+double most_sheep_and_wolves(const World& world) {
+    return 1000 + (8 * static_cast<double>(world.resource<wolfsheep::Meadow>().cell_count()));
+}
+
+void soma_bodies(const World& world, const BodyVisitor& visit) {
+    world.each([&](Entity entity, const soma::Position& p, const soma::Red* red) {
+        visit({entity, red != nullptr ? "Red" : "Blue", {p.x, p.y, p.z}, warmth(red != nullptr ? 1 : 0)});
+    });
+}
+
+Statistics soma_statistics(const World& world, const Settings& /*settings*/) {
+    using namespace soma;
+    double own_share = 0;
+    world.each([&](const Position& p, const Red* is_red, Res<Medium<Red>> reds, Res<Medium<Blue>> blues) {
+        const double red = reds->at(p).amount;
+        const double blue = blues->at(p).amount;
+        own_share += red + blue > 0 ? (is_red != nullptr ? red : blue) / (red + blue) : 0.5;
+    });
+    return {{"own_share", mean(own_share, world.count())}};
+}
+
 void station_bodies(const World& world, const BodyVisitor& visit) {
     using namespace station;
     world.each([&](Entity entity, const Transform& local, TargetsOf<ChildOf> parents,
@@ -209,6 +276,9 @@ const View dambreak_view{open_space, dambreak_bodies, dambreak_statistics};
 const View grains_view{open_space, grains_bodies, grains_statistics};
 const View flock_view{torus_box, flock_bodies, flock_statistics};
 const View predators_view{torus_box, predators_bodies, predators_statistics, most_animals};
+const View schelling_view{open_space, schelling_bodies, schelling_statistics};
+const View wolfsheep_view{open_space, wolfsheep_bodies, wolfsheep_statistics, most_sheep_and_wolves, wolfsheep_ground};
+const View soma_view{open_space, soma_bodies, soma_statistics};
 const View station_view{open_space, station_bodies, station_statistics};
 const View fleet_view{open_space, fleet_bodies, fleet_statistics};
 

@@ -6,6 +6,7 @@
 #include <shoal/scheduler/settings.hpp>
 
 #include <functional>
+#include <optional>
 
 namespace shoal::scenarios {
 
@@ -32,6 +33,8 @@ struct View {
     Statistics (*statistics)(const World& world, const Settings& settings);
     /// For a scenario with births: a bound on the entities that live at once, which is the same at every step.
     double (*most_entities)(const World& world) = nullptr;
+    /// What a picture shows behind the bodies at a point, if not the plain background.
+    std::optional<Colour> (*ground)(const World& world, double x, double y) = nullptr;
 };
 
 extern const View swarm_view;
@@ -40,6 +43,9 @@ extern const View dambreak_view;
 extern const View grains_view;
 extern const View flock_view;
 extern const View predators_view;
+extern const View schelling_view;
+extern const View wolfsheep_view;
+extern const View soma_view;
 extern const View station_view;
 extern const View fleet_view;
 

@@ -10,16 +10,6 @@
 
 namespace shoal::detail {
 
-struct Command {
-    CommandKind kind;
-    Entity target;
-    /// The far end of a link.
-    Entity other;
-    const Bundle* bundle;
-    /// The bundle's packed values, for the kinds that carry any.
-    std::byte* values;
-};
-
 class CommandBuffer;
 
 struct QueuedBuffer {
@@ -49,6 +39,8 @@ public:
     const Bundle& keep(std::shared_ptr<const Bundle> bundle);
 
     [[nodiscard]] std::span<const Command> commands() const noexcept { return {commands_.data(), commands_.size()}; }
+    /// For a reader that watches it grow.
+    [[nodiscard]] const Buffer<Command>& list() const noexcept { return commands_; }
     [[nodiscard]] QueuedBuffer queued() noexcept {
         return {this, static_cast<std::uint32_t>(commands_.size()), spawn_count_};
     }

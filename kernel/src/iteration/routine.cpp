@@ -27,7 +27,7 @@ void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, Syst
               .storage = &storage_of(world),
               .runner = &runner,
               .match = uses_.visits_rows ? &match_ : nullptr,
-              .filter = &uses_.filter,
+              .uses = &uses_,
               .key = std::move(key),
               .record = record};
 }
@@ -41,6 +41,73 @@ void Routine::find_rows() {
     structure_version_ = storage.structure_version();
 }
 
+[[gnu::noinline]] void Routine::find_cells() {
+    const CellTriple cells = std::ranges::find_if(uses_.list, [](const Use& use) { return use.cells != nullptr; })->cells(*state_.storage);
+    cell_blocks_ = cells[0] != 0 ? CellBlocks(cells) : CellBlocks();
+    state_.other_blocks = cell_blocks_.size();
+}
+
+// An earlier system of the stage may have replaced the grids.
+[[gnu::noinline]] void Routine::begin_cells() {
+    const auto who = [this] {
+        return state_.key.system.empty() ? "the body of `each`" : "system \"" + state_.key.system + '"';
+    };
+    const Use* first = nullptr;
+    for (const Use& use : uses_.list) {
+        if (use.cells == nullptr) {
+            continue;
+        }
+        static_cast<void>(require_resource(*state_.storage, *use.type, state_.key.system));
+        first = first != nullptr ? first : &use;
+        if (use.cells(*state_.storage) != first->cells(*state_.storage)) {
+            throw Error(who() + " runs over the cells of " + name_of(*first->type) + " and of " + name_of(*use.type) +
+                        ", whose counts of cells differ: read one of them through Res");
+        }
+    }
+    find_cells();
+    if (uses_.takes_commands && cell_blocks_.size() > buffers_.size()) {
+        throw Error(who() + " takes Commands, and its grid has grown since the last sync: put a sync before it");
+    }
+}
+
+[[gnu::noinline]] void Routine::run_cell_block(std::size_t block) {
+    static constexpr std::array<Entity, block_rows> no_entities{};
+    const CellBlock cells = cell_blocks_[block];
+    BlockState state{.ordinal = block,
+                     .entities = {no_entities.data(), std::min<std::size_t>(cells.width, block_rows)},
+                     .grid_cells = &cells,
+                     .stamp = state_.stamp};
+    visit_with_commands(state, {});
+}
+
+// All turns queue their commands in the first block's buffer, and so in the order in which they were taken.
+[[gnu::noinline]] void Routine::run_turns() {
+    if (match_.block_count() == 0) {
+        return;
+    }
+    turns_.start(*state_.storage, match_, uses_.takes_commands ? &buffers_.front().list() : nullptr);
+    match_.visit(0, match_.block_count(), [this](const MatchedArchetype& matched, std::size_t block) {
+        const BlockState state = state_of(matched, block);
+        turns_.add_block(state, selects_rows() ? selector_.select(matched, block, state_.since)
+                                               : RowMask::first(state.entities.size()));
+    });
+    const auto mark = [this] {
+        for (const BlockState& block : turns_.blocks()) {
+            if (marker_.is_needed() && block.selection != nullptr) {
+                marker_.mark(*block.matched, block.block_in_archetype, block.selection, state_.stamp);
+            }
+        }
+    };
+    BlockState whole{.entities = {}, .turns = &turns_, .stamp = state_.stamp};
+    try {
+        visit_with_commands(whole, {});
+    } catch (...) {
+        mark();
+        throw;
+    }
+    mark();
+}
+
 void Routine::size_buffers() {
     buffers_.resize(SystemContext(state_).block_count());
     queued_.resize(buffers_.size());
@@ -52,6 +119,16 @@ void Routine::run_selected(std::size_t first, std::size_t last) {
 }
 
 void Routine::run_serially() {
+    if (uses_.takes_turns) [[unlikely]] {
+        run_turns();
+        return;
+    }
+    if (uses_.visits_cells) [[unlikely]] {
+        for (std::size_t block = 0; block < cell_blocks_.size(); ++block) {
+            run_cell_block(block);
+        }
+        return;
+    }
     if (!uses_.visits_rows) {
         static constexpr Entity no_entity;
         BlockState block{.entities = {&no_entity, 1}, .stamp = state_.stamp};
@@ -121,16 +198,19 @@ void Routine::find_written_types() {
             written_.push_back(state_.storage->types.find(*use.type));
         }
         // Outside a schedule, writes bear the clock's own stamp.
-        if (use.writes && (use.scope == Scope::anywhere || use.scope == Scope::outside_rows) &&
+        if (use.writes && (use.scope == Scope::anywhere || use.scope == Scope::outside_rows || use.scope == Scope::cell) &&
             !state_.key.system.empty()) {
             written_anywhere_.push_back(written_.back());
         }
     }
-    has_shared_state_ = state_.record != nullptr || !written_anywhere_.empty();
+    has_shared_state_ = state_.record != nullptr || uses_.visits_cells || !written_anywhere_.empty();
     known_types_ = state_.storage->types.size();
 }
 
 void Routine::begin_shared_state() {
+    if (uses_.visits_cells) {
+        begin_cells();
+    }
     if (SystemRecord* record = state_.record) {
         const bool is_system = !state_.key.system.empty();
         if (is_system && uses_.reads_row_ticks) {

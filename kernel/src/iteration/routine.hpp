@@ -5,6 +5,7 @@
 
 #include <shoal/kernel/detail/iteration/body.hpp>
 #include <shoal/kernel/detail/iteration/row_selector.hpp>
+#include <shoal/kernel/detail/iteration/row_turns.hpp>
 
 #include <vector>
 
@@ -51,6 +52,8 @@ public:
     void update_rows() {
         if (uses_.visits_rows && structure_version_ != state_.storage->structure_version()) {
             find_rows();
+        } else if (uses_.visits_cells) [[unlikely]] {
+            find_cells();
         }
         if (uses_.takes_commands) {
             size_buffers();
@@ -90,18 +93,12 @@ public:
         return selector_.live_blocks(matched, first, count, state_.since);
     }
     void run_block(const MatchedArchetype& matched, std::size_t block, const Prefetch& prefetch) {
-        BlockState state{.matched = &matched,
-                         .block_in_archetype = block,
-                         .ordinal = matched.first_block + block,
-                         .cells = matched.first_cells,
-                         .entities = {matched.first_entities, std::min<std::size_t>(matched.rows, block_rows)},
-                         .stamp = state_.stamp};
-        if (block != 0) {
-            state.cells = matched.archetype->block(block);
-            state.entities = matched.archetype->entities_in(block);
-        }
+        BlockState state = state_of(matched, block);
         is_plain_ ? body_->visit_block(state, prefetch) : select_and_mark(state, prefetch);
     }
+    /// For a routine over a grid's cells. Their count is final once it has begun.
+    [[nodiscard]] std::size_t cell_block_count() const noexcept { return state_.other_blocks; }
+    void run_cell_block(std::size_t block);
     /// All blocks in order, or the one call of a body that visits no rows.
     void run_serially();
     void end() {
@@ -120,7 +117,23 @@ public:
     [[nodiscard]] bool has_phases() const noexcept { return has_phases_; }
 
 private:
+    [[nodiscard]] BlockState state_of(const MatchedArchetype& matched, std::size_t block) const noexcept {
+        BlockState state{.matched = &matched,
+                         .block_in_archetype = block,
+                         .ordinal = matched.first_block + block,
+                         .cells = matched.first_cells,
+                         .entities = {matched.first_entities, std::min<std::size_t>(matched.rows, block_rows)},
+                         .stamp = state_.stamp};
+        if (block != 0) {
+            state.cells = matched.archetype->block(block);
+            state.entities = matched.archetype->entities_in(block);
+        }
+        return state;
+    }
     void find_rows();
+    void find_cells();
+    void begin_cells();
+    void run_turns();
     void size_buffers();
     void number_buffers(std::size_t count) noexcept {
         first_buffer_number_ = std::exchange(state_.storage->buffers_opened, state_.storage->buffers_opened + count);
@@ -143,7 +156,7 @@ private:
     bool has_phases_;
     /// It selects no rows, marks none and takes no commands.
     bool is_plain_ = false;
-    /// It has a record, or writes a type on any entity.
+    /// It has a record, visits cells, or writes a type on any entity.
     bool has_shared_state_ = false;
     /// Looked up again whenever the world has met a new type.
     std::vector<TypeId> written_;
@@ -164,6 +177,8 @@ private:
     RowSelector selector_;
     RowMarker marker_;
     std::vector<TypeId> written_anywhere_;
+    CellBlocks cell_blocks_;
+    RowTurns turns_;
     OwnedBody owned_body_;
 };
 

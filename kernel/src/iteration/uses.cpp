@@ -37,6 +37,9 @@ const char* remedy_for(const Use& a, const Use& b) {
     if (totals_own_rows(a, b)) {
         return "give the total a type of its own";
     }
+    if (a.cells != nullptr || b.cells != nullptr) {
+        return "take the field once, as one StencilOf if the body writes a cell and reads those around it";
+    }
     if (meet_only_on_resource(a, b)) {
         return "the resource is one of the rows, so leave it out with Without<IsResource>";
     }
@@ -44,6 +47,25 @@ const char* remedy_for(const Use& a, const Use& b) {
         return "read other entities from a second component, send them messages, or split the system in two";
     }
     return "take it once, or split the system in two";
+}
+
+/// In a system whose rows take turns, says why an index would miss what earlier turns did. Empty if none would.
+std::string stale_index_in(const Uses& uses) {
+    for (const Use& read : uses.list) {
+        const auto is_missed = [&](const Use& write) {
+            return write.writes && same_type(*write.type, *read.type) &&
+                   (write.scope == Scope::anywhere || (write.scope == Scope::row && read.indexed == Use::Indexed::once));
+        };
+        if (read.indexed == Use::Indexed::once && (uses.takes_commands || std::ranges::any_of(uses.list, is_missed))) {
+            return "its SpatialIndex or neighbour list would not show what earlier turns did, by Commands or to " +
+                   name_of(*read.type) + ": use an OccupancyGrid, or look around in a system before it";
+        }
+        if (read.indexed == Use::Indexed::after_each_turn && std::ranges::any_of(uses.list, is_missed)) {
+            return "its OccupancyGrid would not show a write to another entity's " + name_of(*read.type) +
+                   ": write a position only on the entity's own turn, and don't Carry what a Lookup writes";
+        }
+    }
+    return {};
 }
 
 } // namespace
@@ -66,6 +88,10 @@ void Uses::add_row(const TypeInfo& type, RowUse use, bool required) {
 void Uses::add_resource(const TypeInfo& type, bool writes) {
     list.push_back({.type = &type, .scope = Scope::anywhere, .writes = writes, .only_resource = true});
     is_serial = is_serial || writes;
+}
+
+void Uses::add_indexed(const TypeInfo& type, Use::Indexed how) {
+    list.push_back({.type = &type, .scope = Scope::outside_rows, .writes = false, .indexed = how});
 }
 
 void Uses::add_ticks(const TypeInfo& type, Scope scope, Detect kinds) {
@@ -115,6 +141,12 @@ void check_parameters(const Uses& uses, std::string_view system) {
     if (uses.takes_parallel_loop && uses.advances_random) {
         refuse(" takes a Random that the threads of its ParallelFor could race on: take `const Random&`, and draw from "
                "`keyed(i)`");
+    }
+    if (uses.takes_turns && uses.takes_parallel_loop) {
+        refuse(" takes InRandomOrder and a ParallelFor: run the loop in a system of its own");
+    }
+    if (const std::string cause = uses.takes_turns ? stale_index_in(uses) : ""; !cause.empty()) {
+        refuse(" takes InRandomOrder, but " + cause);
     }
     if (uses.takes_world && uses.visits_rows) {
         refuse(" takes the World, which could move the rows that it visits: call World::each in its body");

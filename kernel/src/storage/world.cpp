@@ -65,6 +65,11 @@ void World::end() noexcept {
 
 std::uint64_t World::seed() const { return storage().seed; }
 
+void World::reseed(std::uint64_t seed) {
+    storage().refuse_if_frozen("reseed a world");
+    storage().seed = seed;
+}
+
 bool World::alive(Entity entity) const {
     detail::refuse_placeholder(entity);
     return storage().entities.is_alive(entity);

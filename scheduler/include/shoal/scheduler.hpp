@@ -1,7 +1,9 @@
 #pragma once
 
 #include <shoal/kernel.hpp>
+#include <shoal/scheduler/claims.hpp>
 #include <shoal/scheduler/executor.hpp>
+#include <shoal/scheduler/in_random_order.hpp>
 #include <shoal/scheduler/messages.hpp>
 #include <shoal/scheduler/parallel_for.hpp>
 #include <shoal/scheduler/profile.hpp>

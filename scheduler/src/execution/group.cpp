@@ -37,14 +37,15 @@ thread_local std::uint64_t latest_run = 0;
 } // namespace
 
 Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& settings)
-    : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()), arena_(arena),
+    : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()),
+      visits_cells_(systems_.front()->routine->uses().visits_cells), arena_(arena),
       upkeep_(systems_, arena), loop_(arena, settings.grain, settings.partitioner),
       name_(joined_names(systems_, " + ")) {}
 
 void Group::prepare_systems(const Storage& storage) {
     storage_ = &storage;
     structure_version_ = 0;
-    prepares_each_step_ = false;
+    prepares_each_step_ = visits_cells_;
     blocks_put_off_ = 0;
     for (System* system : systems_) {
         Routine& routine = *system->routine;
@@ -62,7 +63,13 @@ void Group::prepare_systems(const Storage& storage) {
 }
 
 void Group::update_segments() {
-    if (is_row_parallel_ && !std::ranges::equal(shapes_, systems_, {}, {}, shape_of)) {
+    if (is_row_parallel_ && visits_cells_) {
+        // Systems whose grids differ in shape share no field, so it doesn't matter that their blocks differ.
+        block_count_ = 0;
+        for (const System* system : systems_) {
+            block_count_ = std::max(block_count_, system->routine->cell_block_count());
+        }
+    } else if (is_row_parallel_ && !std::ranges::equal(shapes_, systems_, {}, {}, shape_of)) {
         shapes_.clear();
         find_segments();
         std::ranges::transform(systems_, std::back_inserter(shapes_), shape_of);
@@ -136,7 +143,7 @@ bool Group::find_work() {
     // Only a turn on a block marks rows, so if no system would take one now, none will.
     const bool has_work = std::ranges::any_of(
         systems_, [](const System* system) { return system->is_running && !system->routine->passes_none(); });
-    if (has_work && blocks_put_off_ != 0) [[unlikely]] {
+    if (has_work && (blocks_put_off_ != 0 || visits_cells_)) [[unlikely]] {
         update_segments();
     }
     return has_work;
@@ -175,8 +182,25 @@ void Group::run_block(const Segment& segment, std::size_t block, const std::invo
     for_each_live_block(first, last, live_for_any, [&](std::size_t block) { run_block(segment, block, after_turn); });
 }
 
+[[gnu::noinline]] void Group::run_cell_blocks(std::size_t first, std::size_t last,
+                                              const std::invocable<const Turn&> auto& after_turn) const {
+    for (; first < last; ++first) {
+        for (std::uint32_t index = 0; index < systems_.size(); ++index) {
+            const System* const system = systems_[index];
+            if (system->is_running && first < system->routine->cell_block_count()) {
+                system->routine->run_cell_block(first);
+                after_turn(Turn{system, nullptr, index, false, false, nullptr});
+            }
+        }
+    }
+}
+
 void Group::run_blocks(std::size_t first_block, std::size_t last_block,
                        const std::invocable<const Turn&> auto& after_turn) const {
+    if (visits_cells_) [[unlikely]] {
+        run_cell_blocks(first_block, last_block, after_turn);
+        return;
+    }
     if constexpr (std::same_as<decltype(after_turn), const NothingAfter&>) {
         if (systems_.size() == 1 && systems_.front()->routine->selects_rows()) {
             systems_.front()->routine->run_selected(first_block, last_block);

@@ -75,6 +75,7 @@ private:
     /// `after_turn(turn)` follows each.
     void run_blocks(std::size_t first_block, std::size_t last_block,
                     const std::invocable<const Turn&> auto& after_turn) const;
+    void run_cell_blocks(std::size_t first, std::size_t last, const std::invocable<const Turn&> auto& after_turn) const;
     static void run_live_blocks(const Segment& segment, std::size_t first, std::size_t last,
                                 const std::invocable<const Turn&> auto& after_turn);
     static void run_block(const Segment& segment, std::size_t block,
@@ -85,7 +86,8 @@ private:
 
     std::vector<System*> systems_;
     bool is_row_parallel_;
-    /// A system takes commands, or may be put off.
+    bool visits_cells_;
+    /// A system takes commands, visits cells, or may be put off.
     bool prepares_each_step_ = true;
     const Storage* storage_ = nullptr;
     const Arena& arena_;

@@ -1,3 +1,4 @@
+#include "message_index.hpp"
 #include "storage/storage.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -7,39 +8,7 @@
 #include <numeric>
 
 namespace shoal::detail {
-namespace {
 
-constexpr std::size_t messages_per_task = 2048;
-
-/// Numbers all the messages of some batches, in merge order.
-class MessageIndex {
-public:
-    explicit MessageIndex(const MessageQueue& batches) {
-        for (const auto& batch : batches) {
-            for (const MessageBatch::Run& run : batch->runs) {
-                runs_.push_back(&run);
-                starts_.push_back(starts_.back() + run.count);
-            }
-        }
-    }
-
-    [[nodiscard]] std::size_t size() const noexcept { return starts_.back(); }
-
-    /// Calls `visitor(number, run, index in run)` for the messages numbered [first, last).
-    void visit(std::size_t first, std::size_t last, const auto& visitor) const {
-        auto run = static_cast<std::size_t>(std::ranges::upper_bound(starts_, first) - starts_.begin()) - 1;
-        for (std::size_t number = first; number < last; ++number) {
-            run += number == starts_[run + 1] ? 1 : 0;
-            visitor(number, *runs_[run], number - starts_[run]);
-        }
-    }
-
-private:
-    std::vector<const MessageBatch::Run*> runs_;
-    std::vector<std::size_t> starts_{0};
-};
-
-} // namespace
 
 void Delivery::attach(const RunState& run, const TypeInfo& type) {
     run_ = &run;
@@ -49,7 +18,7 @@ void Delivery::attach(const RunState& run, const TypeInfo& type) {
     mailbox_ =
         &channel_->mailboxes.try_emplace(run.key, waiting != channel_->mailboxes.end() ? waiting->second : Mailbox{})
              .first->second;
-    filter_ = std::make_shared<RowFilter>(*run.filter);
+    filter_ = std::make_shared<RowFilter>(run.uses->filter);
     mailbox_->filter = filter_;
 }
 
@@ -71,17 +40,21 @@ void Delivery::refuse_unvisited_resource(Entity recipient, Location location) co
                 "&` or With<" + name + "> in place of Res or ResMut");
 }
 
-void Delivery::route() {
-    const RunState& run = *run_;
+const MessageQueue& Delivery::take_unread() {
     if (mailbox_->missed != 0) {
         has_reported_loss_ = true;
-        throw_missed_backlog(run.key, mailbox_->missed, "messages of type " + name_of(*type_));
+        throw_missed_backlog(run_->key, mailbox_->missed, "messages of type " + name_of(*type_));
     }
     batches_ = mailbox_->unread;
-    const MessageIndex index(batches_);
-    if (index.size() >= not_found) {
-        throw Error("system \"" + run.key.system + "\" has over four billion unread messages: run it more often");
+    if (message_count(batches_) >= not_found) {
+        throw Error("system \"" + run_->key.system + "\" has over four billion unread messages: run it more often");
     }
+    return batches_;
+}
+
+void Delivery::route_taken(const std::byte* replacements, std::size_t size_of_each) {
+    const RunState& run = *run_;
+    const MessageIndex index(batches_);
     resize_for_overwrite(blocks_, index.size());
     resize_for_overwrite(letters_, index.size());
     resize_for_overwrite(by_row_, index.size());
@@ -103,7 +76,7 @@ void Delivery::route() {
             return;
         }
         blocks_[number] = static_cast<std::uint32_t>(matched->first_block) + (location.row / rows);
-        letters_[number] = {sent.messages + (i * message_size), location.row % rows};
+        letters_[number] = {replacements != nullptr ? replacements + (number * size_of_each) : sent.messages + (i * message_size), location.row % rows};
     };
     run_in_pieces(*run.runner, index.size(), messages_per_task,
                   [&](std::size_t first, std::size_t last) { index.visit(first, last, address); });

@@ -37,8 +37,8 @@ auto Footprint::find_clash(const Footprint& other, bool is_on_row) const -> std:
         for (const Touch& theirs : other.touches_) {
             const bool same_data =
                 mine.type == theirs.type && (mine.scope == Scope::message) == (theirs.scope == Scope::message);
-            if (same_data && (mine.writes || theirs.writes) &&
-                is_on_row == (mine.scope == Scope::row && theirs.scope == Scope::row)) {
+            const bool meet_on_row = mine.scope == theirs.scope && (mine.scope == Scope::row || mine.scope == Scope::cell);
+            if (same_data && (mine.writes || theirs.writes) && is_on_row == meet_on_row) {
                 return std::array{mine, theirs};
             }
         }
@@ -65,6 +65,8 @@ std::string Footprint::Touch::in_words(const TypeRegistry& types) const {
         return (writes ? "sends " : "receives ") + name;
     case Scope::row:
         return verb + name + " on its rows";
+    case Scope::cell:
+        return verb + "the cells of " + name;
     case Scope::outside_rows:
         return verb + name + " before or after its rows, as an index or a sum does";
     default:

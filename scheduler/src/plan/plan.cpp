@@ -19,8 +19,12 @@ using Members = std::vector<Member>;
 std::string named(const System& system) { return std::string(1, '"') + system.name + '"'; }
 
 std::string why_not_row_parallel(const System& system) {
+    const Uses& uses = system.routine->uses();
+    if (uses.takes_turns) {
+        return named(system) + " visits its rows in a random order";
+    }
     return named(system) +
-           (system.routine->uses().visits_rows
+           (uses.visits_rows || uses.visits_cells
                 ? " visits its rows serially, since it writes a resource, any entity or state of its own"
                 : " visits no rows");
 }
@@ -34,6 +38,9 @@ std::string obstacle_to(const Members& group, const Member& next, const TypeRegi
         if (system->routine->uses().filter.walks_sparse_set) {
             return named(*system) + " runs over a sparse set alone";
         }
+    }
+    if (next.ordered->system->routine->uses().visits_cells != group.front().ordered->system->routine->uses().visits_cells) {
+        return "one runs over a grid's cells, and the other over entities";
     }
     for (const Member& member : group) {
         if (const auto clash = member.footprint.clash_across_rows(next.footprint)) {

@@ -98,6 +98,7 @@ const std::vector<StagePlan>& ScheduleCore::plan() {
         }
     }
     find_rival_totals(in_order);
+    refuse_split_contests(in_order);
     is_planned_ = true;
     return plan_;
 }

@@ -48,6 +48,43 @@ void find_rival_totals(std::span<System* const> in_order) {
     }
 }
 
+void refuse_split_contests(std::span<System* const> in_order) {
+    struct Part {
+        const System* system;
+        const Use* use;
+    };
+    // A system reads the outcomes before it makes its claims.
+    std::vector<Part> parts;
+    for (const System* system : in_order) {
+        for (const bool is_claimant : {false, true}) {
+            for (const Use& use : system->routine->uses().list) {
+                if (use.is_claim && use.writes == is_claimant) {
+                    parts.push_back({system, &use});
+                }
+            }
+        }
+    }
+    while (!parts.empty()) {
+        const auto is_other = [type = parts.front().use->type](const Part& part) { return !same_type(*part.use->type, *type); };
+        std::vector<Part> contest = parts;
+        std::erase_if(contest, is_other);
+        std::erase_if(parts, std::not_fn(is_other));
+        const System* settler = nullptr;
+        for (std::size_t i = 0; i < contest.size(); ++i) {
+            const Part& next = contest[(i + 1) % contest.size()];
+            if (contest[i].use->writes && !next.use->writes) {
+                if (settler != nullptr) {
+                    throw Error("systems \"" + settler->name + "\" and \"" + next.system->name +
+                                "\" read the outcomes of one contest, with claims made between them, so a target could "
+                                "have two winners: put all its ClaimOn before all its ClaimOutcome, or give each "
+                                "contest a type of its own, as in ClaimOn<Entity, Food>");
+                }
+                settler = next.system;
+            }
+        }
+    }
+}
+
 void System::refuse_lost_totals() const {
     for (const auto& [rival, type] : rival_totals) {
         if (rival->is_running) {

@@ -33,7 +33,7 @@ struct System {
     [[nodiscard]] bool keeps_state() const noexcept;
     [[nodiscard]] bool runs_alone() const noexcept;
     [[nodiscard]] bool is_row_parallel() const noexcept {
-        return routine->uses().visits_rows && !routine->uses().is_serial;
+        return (routine->uses().visits_rows || routine->uses().visits_cells) && !routine->uses().is_serial;
     }
 
     [[nodiscard]] bool always_runs() const noexcept { return record == nullptr && conditions.empty(); }
@@ -83,6 +83,9 @@ private:
 
 /// Sets each one's `rival_totals`. Throws if a total would be lost whatever any condition says.
 void find_rival_totals(std::span<System* const> in_order);
+
+/// Throws if two readers of one contest would see different claims, and so could each find a winner for one target.
+void refuse_split_contests(std::span<System* const> in_order);
 
 [[nodiscard]] std::string joined_names(std::span<System* const> systems, const char* separator);
 

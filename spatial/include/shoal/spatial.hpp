@@ -1,10 +1,16 @@
 #pragma once
 
 #include <shoal/scheduler.hpp>
+#include <shoal/spatial/grid_cells.hpp>
+#include <shoal/spatial/grid_deposit.hpp>
+#include <shoal/spatial/grid_diffusion.hpp>
+#include <shoal/spatial/grid_field.hpp>
+#include <shoal/spatial/grid_options.hpp>
 #include <shoal/spatial/interest_set.hpp>
 #include <shoal/spatial/neighbor_force.hpp>
 #include <shoal/spatial/neighbor_list.hpp>
 #include <shoal/spatial/neighbors.hpp>
+#include <shoal/spatial/occupancy_grid.hpp>
 #include <shoal/spatial/options.hpp>
 #include <shoal/spatial/pair_law.hpp>
 #include <shoal/spatial/pair_sum.hpp>

@@ -18,6 +18,16 @@ enum class CommandKind : std::uint8_t {
     unrelate
 };
 
+struct Command {
+    CommandKind kind;
+    Entity target;
+    /// The far end of a link.
+    Entity other;
+    const Bundle* bundle;
+    /// The bundle's packed values, for the kinds that carry any.
+    std::byte* values;
+};
+
 struct QueuedSpawn {
     Entity placeholder;
     std::byte* values;
@@ -112,6 +122,7 @@ private:
 template <>
 struct Parameter<Commands> : ParameterBase {
     static constexpr bool writes = true;
+    static constexpr bool detail_spans_blocks = true;
     static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
 
     static void declare(SystemAccess access) { access.detail_uses().takes_commands = true; }

@@ -60,6 +60,7 @@ private:
 namespace detail {
 
 class CommandBuffer;
+class RowTurns;
 class SparseSet;
 struct SystemRecord;
 
@@ -76,7 +77,9 @@ struct RunState {
     Storage* storage = nullptr;
     const LoopRunner* runner = nullptr;
     const Match* match = nullptr;
-    const RowFilter* filter = nullptr;
+    /// How many blocks there are if there is no match: those of a grid's cells, or the one of a body that runs once.
+    std::size_t other_blocks = 1;
+    const Uses* uses = nullptr;
     /// Empty for `World::each`.
     SystemKey key;
     /// Null unless the system keeps state.
@@ -92,7 +95,7 @@ struct RunState {
 
 /// All that a thread needs for one block, on its own stack.
 struct BlockState {
-    /// Null for a system that visits no rows, which has one block of one null entity.
+    /// Null for a system that visits no rows. Its entities are null: one, or as many as it has cells in a run.
     const MatchedArchetype* matched = nullptr;
     std::size_t block_in_archetype = 0;
     /// Among all the blocks that the system visits.
@@ -105,6 +108,10 @@ struct BlockState {
     /// If set, the selected rows are this set's members, and these are their rows in it, in order.
     const SparseSet* selected_set = nullptr;
     const std::uint32_t* rows_in_set = nullptr;
+    /// Set for a system over a grid's cells.
+    const CellBlock* grid_cells = nullptr;
+    /// Set if the rows take turns. This block then stands for all of them.
+    RowTurns* turns = nullptr;
     Stamp stamp{};
     bool in_parallel_loop = false;
 };
@@ -160,7 +167,7 @@ public:
     [[nodiscard]] const LoopRunner& runner() const noexcept { return *state_->runner; }
     /// How many blocks this run has. Not known in `attach`.
     [[nodiscard]] std::size_t block_count() const noexcept {
-        return state_->match != nullptr ? state_->match->block_count() : 1;
+        return state_->match != nullptr ? state_->match->block_count() : state_->other_blocks;
     }
 
     /// For the built-in parameters.
@@ -194,6 +201,8 @@ struct RowRange {
     void* const* detail_columns;
     /// In lanes form, bit i is set if row `first + i` is filtered out.
     std::uint64_t skipped = 0;
+    /// For the built-in parameters, in a system over a grid's cells.
+    detail::CellPlace detail_cell{}; // NOLINT(readability-redundant-member-init): so it may be left out.
 
     /// Whether a lane stands for a row of its own.
     [[nodiscard]] bool is_active(std::size_t lane) const noexcept {
@@ -246,6 +255,12 @@ struct ParameterBase {
     static constexpr bool detail_is_scattered = false;
     /// Nothing that it gives or keeps shows in which order the rows are visited.
     static constexpr bool detail_is_order_free = false;
+    /// It makes the body run per cell of a grid, and has `find_columns(CellBlock, void**)`.
+    static constexpr bool detail_visits_cells = false;
+    /// It makes the rows take turns, and has `shuffle(order)`.
+    static constexpr bool detail_orders_turns = false;
+    /// When rows take turns, one cursor serves all blocks. Otherwise each block has its own, and all are open at once.
+    static constexpr bool detail_spans_blocks = false;
 };
 
 } // namespace shoal

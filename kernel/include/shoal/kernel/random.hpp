@@ -2,12 +2,15 @@
 
 #include <shoal/kernel/entity.hpp>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <iterator>
 #include <numbers>
 #include <string_view>
+#include <utility>
 
 namespace shoal {
 
@@ -46,6 +49,14 @@ constexpr std::uint64_t mix_key(std::uint64_t key, std::string_view name) noexce
 constexpr Random random_stream(std::uint64_t key, std::uint64_t id) noexcept;
 
 [[noreturn]] void throw_bad_bound();
+[[noreturn]] void throw_bad_weights();
+
+// These throw for a parameter that is out of range.
+[[nodiscard]] double draw_exponential(Random& random, double rate);
+[[nodiscard]] double draw_gamma(Random& random, double shape, double scale);
+[[nodiscard]] double draw_log_normal(Random& random, double mu, double sigma);
+[[nodiscard]] std::int64_t draw_poisson(Random& random, double mean);
+[[nodiscard]] std::int64_t draw_binomial(Random& random, std::int64_t trials, double probability);
 
 template <class Implicit>
 constexpr void refuse_implicit_copy() {
@@ -86,6 +97,12 @@ public:
         return detail::scramble(counter_);
     }
 
+    // It is a uniform random bit generator, so the standard library's distributions take it.
+    using result_type = std::uint64_t;
+    static constexpr result_type min() noexcept { return 0; }
+    static constexpr result_type max() noexcept { return UINT64_MAX; }
+    constexpr result_type operator()() noexcept { return bits(); }
+
     /// In [0, 1).
     template <detail::FloatOrDouble Real = float>
     constexpr Real uniform() noexcept {
@@ -122,6 +139,83 @@ public:
     Real normal() noexcept {
         const Real radius = std::sqrt(-2 * std::log(1 - uniform<Real>()));
         return radius * std::cos(2 * std::numbers::pi_v<Real> * uniform<Real>());
+    }
+
+    /// The wait for an event that comes `rate` times in a unit of time.
+    template <detail::FloatOrDouble Real>
+    Real exponential(Real rate) {
+        return static_cast<Real>(detail::draw_exponential(*this, rate));
+    }
+    /// Its mean is `shape * scale`.
+    template <detail::FloatOrDouble Real>
+    Real gamma(Real shape, Real scale) {
+        return static_cast<Real>(detail::draw_gamma(*this, shape, scale));
+    }
+    /// Its logarithm has the mean `mu` and the standard deviation `sigma`.
+    template <detail::FloatOrDouble Real>
+    Real log_normal(Real mu, Real sigma) {
+        return static_cast<Real>(detail::draw_log_normal(*this, mu, sigma));
+    }
+    /// The mean is at most 2^32.
+    std::int64_t poisson(double mean) { return detail::draw_poisson(*this, mean); }
+    /// The successes among at most 2^32 trials.
+    template <std::integral Integer>
+    Integer binomial(Integer trials, double probability) {
+        return static_cast<Integer>(detail::draw_binomial(*this, static_cast<std::int64_t>(trials), probability));
+    }
+
+    /// An index of `weights`, each as likely as its weight says. Throws unless they are finite, none is negative and one
+    /// is positive.
+    template <class Weights = std::initializer_list<double>>
+        requires std::convertible_to<std::ranges::range_value_t<const Weights>, double>
+    std::size_t weighted(const Weights& weights) {
+        double total = 0;
+        bool are_valid = true;
+        for (const auto weight : weights) {
+            total += static_cast<double>(weight);
+            are_valid = are_valid && static_cast<double>(weight) >= 0;
+        }
+        if (!are_valid || !(total > 0) || std::isinf(total)) {
+            detail::throw_bad_weights();
+        }
+        const double drawn = uniform(0.0, total);
+        double sum = 0;
+        std::size_t index = 0;
+        for (const auto weight : weights) {
+            sum += static_cast<double>(weight);
+            index += sum <= drawn ? 1 : 0;
+        }
+        return index;
+    }
+
+    /// A vector of length 1 in 2 or 3 dimensions, with all directions equally likely.
+    template <std::size_t Dim, detail::FloatOrDouble Real = float>
+        requires(Dim == 2 || Dim == 3)
+    std::array<Real, Dim> direction() noexcept {
+        // A point in the unit disc gives both (von Neumann, 1951; Marsaglia, 1972), with no sine or cosine.
+        double x = 0;
+        double y = 0;
+        double squared = 0;
+        while (squared >= 1 || squared == 0) {
+            x = uniform(-1.0, 1.0);
+            y = uniform(-1.0, 1.0);
+            squared = (x * x) + (y * y);
+        }
+        if constexpr (Dim == 2) {
+            return {static_cast<Real>(((x * x) - (y * y)) / squared), static_cast<Real>(2 * x * y / squared)};
+        } else {
+            const double scale = 2 * std::sqrt(1 - squared);
+            return {static_cast<Real>(scale * x), static_cast<Real>(scale * y), static_cast<Real>(1 - (2 * squared))};
+        }
+    }
+
+    /// All orders of up to 2^32 items are equally likely. Unlike `std::shuffle`, it gives the same one everywhere.
+    template <std::ranges::random_access_range Items>
+    constexpr void shuffle(Items&& items) {
+        const auto first = std::ranges::begin(items);
+        for (auto left = std::ranges::distance(items); left > 1; --left) {
+            std::ranges::iter_swap(first + (left - 1), first + below(left));
+        }
     }
 
 private:

@@ -97,6 +97,7 @@ struct Parameter<Res<T>> : ParameterBase {
     };
 
     static constexpr bool detail_is_order_free = true;
+    static constexpr bool detail_spans_blocks = true;
 
     static void declare(SystemAccess access) { access.detail_uses().add_resource(detail::component_info<T>(), false); }
     void begin(SystemContext context) { resource_ = detail::require_resource<T>(context); }
@@ -179,6 +180,7 @@ template <Value T>
 class ResourceWriteParameter : public ParameterBase {
 public:
     static constexpr bool writes = true;
+    static constexpr bool detail_spans_blocks = true;
     using DetailStaged = std::conditional_t<Split<T>, T, void>;
 
     static void declare(SystemAccess access) {

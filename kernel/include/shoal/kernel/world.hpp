@@ -49,6 +49,8 @@ public:
     ~World();
 
     [[nodiscard]] std::uint64_t seed() const;
+    /// From now on, systems draw the random numbers of this seed. Copies that get different seeds are replicates.
+    void reseed(std::uint64_t seed);
 
     template <detail::Value... Components>
     Entity spawn(Components... values) {

@@ -175,12 +175,12 @@ struct Parameter<Inbox<M>> : detail::StatefulParameter {
         return delivery_.open(block.ordinal());
     }
     static Inbox<M> fetch(const detail::Delivery::BlockMail& mail, RowRange rows) noexcept {
-        return Inbox<M>({mail.messages + mail.starts[rows.first], mail.messages + mail.starts[rows.first + 1]});
+        return Inbox<M>(mail.of(rows.first));
     }
     void finish_step(bool succeeded) noexcept { delivery_.finish_step(succeeded); }
 
-private:
-    detail::Delivery delivery_;
+protected:
+    detail::Delivery delivery_; // NOLINT(readability-identifier-naming)
 };
 
 } // namespace shoal

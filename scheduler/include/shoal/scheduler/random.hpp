@@ -9,10 +9,32 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <utility>
 
 namespace shoal {
 namespace detail {
+
+/// The key of one run of one system.
+class RunKey {
+public:
+    /// Comes before each run.
+    void renew(SystemContext context) {
+        const RunState& run = context.detail_state();
+        if (const std::uint64_t seed = context.world().seed(); seed_ != seed) {
+            // A seed gives the default schedule the same numbers in every release.
+            system_key_ = mix_key(run.key.schedule == "main" ? seed : mix_key(~seed, run.key.schedule), run.key.system);
+            seed_ = seed;
+        }
+        key_ = mix_key(system_key_, run.runs);
+    }
+    [[nodiscard]] std::uint64_t get() const noexcept { return key_; }
+
+private:
+    std::optional<std::uint64_t> seed_;
+    std::uint64_t system_key_ = 0;
+    std::uint64_t key_ = 0;
+};
 
 class RandomParameter : public StatefulParameter {
 public:
@@ -32,19 +54,12 @@ public:
         // A second one would draw the same numbers, and is refused as an alias.
         access.detail_uses().add({&type_info_of<Random>, Scope::own_state, true});
     }
-    void attach(SystemContext context) {
-        const RunState& run = context.detail_state();
-        // A seed gives the default schedule the same numbers in every release.
-        const std::uint64_t seed = context.world().seed();
-        system_key_ = mix_key(run.key.schedule == "main" ? seed : mix_key(~seed, run.key.schedule), run.key.system);
-    }
-    void begin(SystemContext context) noexcept { run_key_ = mix_key(system_key_, context.detail_state().runs); }
-    [[nodiscard]] std::uint64_t run_key() const noexcept { return run_key_; }
-    [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {run_key_, block.entities().data()}; }
+    void begin(SystemContext context) { key_.renew(context); }
+    [[nodiscard]] std::uint64_t run_key() const noexcept { return key_.get(); }
+    [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {key_.get(), block.entities().data()}; }
 
 private:
-    std::uint64_t system_key_ = 0;
-    std::uint64_t run_key_ = 0;
+    RunKey key_;
 };
 
 } // namespace detail
@@ -54,7 +69,9 @@ template <>
 struct Parameter<const Random&> : detail::RandomParameter {
     static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
 
-    static Random fetch(const Cursor& cursor, RowRange rows) noexcept { return cursor.stream_of(rows.first); }
+    static Random fetch(const Cursor& cursor, RowRange rows) noexcept {
+        return rows.detail_cell.is_cell ? detail::random_stream(cursor.key, rows.detail_cell.number) : cursor.stream_of(rows.first);
+    }
 };
 
 template <>

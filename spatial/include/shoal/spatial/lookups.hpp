@@ -4,6 +4,7 @@
 
 #include <shoal/spatial/detail/index/lookup_batch.hpp>
 #include <shoal/spatial/detail/index/ordered_lookups.hpp>
+#include <shoal/spatial/detail/index/sweep.hpp>
 
 #include <optional>
 
@@ -18,9 +19,6 @@ template <FloatOrDouble Real>
 /// the radius spans all members. `centre` is empty for a lookup of pairs.
 template <class Real, std::size_t Dim>
 void check_odd_radius(const PointTable<Real, Dim>& table, std::optional<std::array<Real, Dim>> centre, Real radius);
-
-/// Whether each pair is visited from both ends, or only from its lower slot.
-enum class PairEnds : std::uint8_t { both, lower };
 
 /// For a source whose places are plain arrays.
 template <class Number, std::size_t Dim>
@@ -272,25 +270,16 @@ private:
         };
     }
 
-    /// Does a lookup around each slot from `first` up to `last`. A visitor that stops ends that slot's calls if both
-    /// ends are visited, and otherwise the sweep.
     template <PairEnds Ends, class>
     SHOAL_DETAIL_FLATTEN void sweep(std::size_t first, std::size_t last, const auto& test_around, auto& visit) const {
-        const Table& table = source_.table();
         const Guard guard(&source_);
-        bool goes_on = true;
-        for (auto slot = static_cast<std::uint32_t>(first); goes_on && slot < last; ++slot) {
-            if (!table.is_erased(slot)) {
-                const auto test = test_around(table, slot);
-                const auto visit_other = [&, own = source_.member(slot)](std::uint32_t other) {
-                    return visit_and_continue(visit, own,
-                                              neighbor(source_.tested_member(other), test.offset_to(other)));
-                };
-                const SlotRun skipped{Ends == PairEnds::lower ? 0 : slot, slot + 1};
-                goes_on = Scan(table, {.skipped = skipped, .is_in_sweep = true}).visit_passing(test, visit_other) ||
-                          Ends == PairEnds::both;
-            }
-        }
+        const auto visitor_for = [&](std::uint32_t slot, const SlotTest auto& test) {
+            return [&, own = source_.member(slot)](std::uint32_t other) {
+                return visit_and_continue(visit, own, neighbor(source_.tested_member(other), test.offset_to(other)));
+            };
+        };
+        Sweep(std::integral_constant<PairEnds, Ends>{}, source_.table(), test_around, visitor_for)
+            .run(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last));
     }
 
     template <PairEnds Ends, class Version>

@@ -13,7 +13,7 @@ struct ConditionBody;
 template <class Condition, class... Args>
 struct ConditionBody<Condition, TypeList<Args...>> {
     using Traits = Signature<ParameterFor<Args>...>;
-    static_assert(!Traits::visits_rows && !Traits::writes && !Traits::needs_schedule,
+    static_assert(!Traits::visits_rows && !Traits::visits_cells && !Traits::writes && !Traits::needs_schedule,
                   "a run condition only reads, and visits no rows: give it Res, TicksOf<Res<T>>, Removals, "
                   "Lookup<const T>, const World& or nothing");
     static_assert(std::is_invocable_r_v<bool, Condition&, Args&...>, "a run condition must return bool");

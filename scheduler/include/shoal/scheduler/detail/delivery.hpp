@@ -18,6 +18,10 @@ class Delivery {
 public:
     /// Row r has the messages from `starts[r]` up to `starts[r + 1]`.
     struct BlockMail {
+        [[nodiscard]] std::span<const void* const> of(std::size_t row) const noexcept {
+            return {messages + starts[row], messages + starts[row + 1]};
+        }
+
         const void* const* messages;
         std::array<std::uint32_t, block_rows + 2> starts;
     };
@@ -25,7 +29,13 @@ public:
     void attach(const RunState& run, const TypeInfo& type);
     /// Messages whose recipient is dead or not among the reader's rows are dropped. Throws if the reader has missed
     /// some, or if one is for a resource that no reader visits.
-    void route();
+    void route() {
+        static_cast<void>(take_unread());
+        route_taken(nullptr, 0);
+    }
+    /// The same in two halves. In place of the i-th message it delivers the i-th of `replacements`, unless that is null.
+    [[nodiscard]] const MessageQueue& take_unread();
+    void route_taken(const std::byte* replacements, std::size_t size_of_each);
     [[nodiscard]] BlockMail open(std::size_t block_ordinal) noexcept;
     /// After a failure, the messages are still unread.
     void finish_step(bool succeeded) noexcept;

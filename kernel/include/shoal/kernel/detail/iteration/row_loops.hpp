@@ -46,6 +46,21 @@ void step_through_selected(const RowMask& selection, std::size_t rows, const Row
     }
 }
 
+/// Calls `call(row, 1, 0, place)` for each cell. The rows count up to a block's length and start again, since that is
+/// what a sum has room for.
+void step_through_cells(const CellBlock block, const auto& call) {
+    constexpr auto run = static_cast<std::ptrdiff_t>(block_rows);
+    for (std::ptrdiff_t line = 0; line < block.lines; ++line) {
+        const std::uint64_t number = block.first_number + (line * block.cells_per_line);
+        for (std::ptrdiff_t start = 0; start < block.width; start += run) {
+            const std::ptrdiff_t rows = std::min(run, block.width - start);
+            for (std::ptrdiff_t row = 0; row < rows; ++row) {
+                call(static_cast<std::size_t>(row), 1, 0, CellPlace{true, start + row, line, number + start + row});
+            }
+        }
+    }
+}
+
 /// With `MayTakeAll`, a body that selects rows gets no selection while every row passes.
 template <class Traits, bool InStrips, bool MayTakeAll>
 void step_through(const BlockState& block, Prefetch prefetch, const RowCall auto& call) {

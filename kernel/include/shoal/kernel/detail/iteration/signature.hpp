@@ -88,6 +88,8 @@ template <class... Parameters>
 struct Signature {
     static constexpr bool has_phases = !(WithoutPhases<Parameters> && ...);
     static constexpr bool visits_rows = (Parameters::visits_rows || ...);
+    static constexpr bool visits_cells = (Parameters::detail_visits_cells || ...);
+    static constexpr bool takes_turns = (Parameters::detail_orders_turns || ...);
     static constexpr bool writes = (Parameters::writes || ...);
     static constexpr bool needs_schedule = (Parameters::detail_needs_schedule || ...);
     static constexpr bool reads_ticks = (Parameters::detail_reads_ticks || ...);
@@ -102,6 +104,11 @@ struct Signature {
     static constexpr std::size_t lane_count = std::max({std::size_t{1}, Parameters::detail_lane_count...});
     using ColumnTypes = decltype((TypeList<>{} + ... + typename Parameters::DetailColumns{}));
 
+    static_assert(!visits_cells || !visits_rows,
+                  "a body runs over a grid's cells or over entities, and not both: an entity reads a field through "
+                  "Res, and adds to it through DepositInto");
+    static_assert(!takes_turns || (forms & row_form) != 0,
+                  "InRandomOrder runs one row at a time: take components as `T&` or `const T&`");
     static_assert(forms != 0, "these parameters fit no one form of body: take components all as rows (`T&`), all as "
                               "`Lanes<T>` or all as `Columns<T>`; the lanes form takes no Entity, Commands, Outbox, "
                               "Inbox, Lookup or TicksOf, and draws from RandomLanes");

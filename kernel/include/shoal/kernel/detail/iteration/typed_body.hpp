@@ -6,6 +6,7 @@
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/detail/iteration/body.hpp>
 #include <shoal/kernel/detail/iteration/row_loops.hpp>
+#include <shoal/kernel/detail/iteration/row_turns.hpp>
 #include <shoal/kernel/detail/iteration/signature.hpp>
 #include <shoal/kernel/detail/iteration/staged_argument.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
@@ -55,7 +56,9 @@ public:
     void declare(Uses& uses) const override {
         uses.simd = compiled_simd;
         uses.visits_rows = Traits::visits_rows;
-        uses.is_serial = !is_const_callable;
+        uses.visits_cells = Traits::visits_cells;
+        uses.takes_turns = Traits::takes_turns;
+        uses.is_serial = !is_const_callable || Traits::takes_turns;
         uses.filter.walks_sparse_set = walks_sparse_set;
         (ParameterOf<Args>::declare(SystemAccess(uses)), ...);
     }
@@ -74,9 +77,14 @@ public:
     }
 
     void visit_block(const BlockState& block, const Prefetch& prefetch) override {
-        if constexpr (Traits::visits_rows) {
-            using ColumnTypes = typename Traits::ColumnTypes;
-            enter_loop(block, prefetch, ColumnTypes{}, std::make_index_sequence<ColumnTypes::size>{});
+        using ColumnTypes = typename Traits::ColumnTypes;
+        using ColumnPlaces = std::make_index_sequence<ColumnTypes::size>;
+        if constexpr (Traits::takes_turns) {
+            visit_in_turns(block, ColumnTypes{}, ColumnPlaces{}, Places{});
+        } else if constexpr (Traits::visits_cells) {
+            enter_cell_loop(block, ColumnTypes{}, ColumnPlaces{}, Places{});
+        } else if constexpr (Traits::visits_rows) {
+            enter_loop(block, prefetch, ColumnTypes{}, ColumnPlaces{});
         } else if constexpr (SpelledOut<Body>) {
             visit_rows(body_, block, prefetch, nullptr, Places{});
         }
@@ -111,6 +119,37 @@ private:
         }
     }
 
+    template <class... Cell, std::size_t... Column, std::size_t... Index>
+    void enter_cell_loop(const BlockState& block, TypeList<Cell...> /*cells*/,
+                         std::index_sequence<Column...> /*columns*/, std::index_sequence<Index...> /*parameters*/) {
+        std::array<void*, sizeof...(Cell)> columns{};
+        const auto find = [&]<class P>(const P& parameter, std::size_t first) {
+            if constexpr (P::detail_visits_cells) {
+                parameter.find_columns(*block.grid_cells, &columns[first]);
+            }
+        };
+        (find(std::get<Index>(parameters_), Traits::first_columns[Index]), ...);
+        if constexpr (is_each) {
+            plain_loop(block, columns);
+        } else {
+            unaliased_loop<Cell...>(block, {}, static_cast<Cell*>(columns[Column])...);
+        }
+    }
+
+    template <class... Cell, std::size_t... Column, std::size_t... Index>
+    SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void
+    visit_in_turns(const BlockState& whole, TypeList<Cell...> cells, std::index_sequence<Column...> /*columns*/,
+                   std::index_sequence<Index...> /*parameters*/) {
+        const auto find_columns = []([[maybe_unused]] const BlockState& block) {
+            return std::array<void*, sizeof...(Cell)>{column<std::remove_const_t<Cell>, Column>(block)...};
+        };
+        const auto call = [this](void* const* columns, std::size_t row, auto&... cursor) {
+            body_(as_argument<Args>(
+                std::get<Index>(parameters_).fetch(cursor, RowRange{row, 1, columns + Traits::first_columns[Index]}))...);
+        };
+        TurnLoop<Places, ParameterOf<Args>...>::run(cells, whole, find_columns, call, std::get<Index>(parameters_)...);
+    }
+
     // Compilers honour `restrict` reliably only on a function's parameters, so each column is one.
     template <class... Cell>
     SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN SHOAL_DETAIL_FULL_WIDTH void
@@ -135,14 +174,18 @@ private:
         [[maybe_unused]] const Storage& storage = *storage_;
         const auto with_cursors = [&](auto&&... cursor) {
             const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count,
-                                  [[maybe_unused]] std::uint64_t skipped) {
+                                  [[maybe_unused]] std::uint64_t skipped, [[maybe_unused]] CellPlace cell = {}) {
                 body(as_argument<Args>(announced<ParameterOf<Args>, is_each>(
                     as_argument<Args>(
                         std::get<Index>(parameters_)
-                            .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index], skipped})),
+                            .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index], skipped, cell})),
                     storage, {state.entities.data() + first, count}))...);
             };
-            step_through<Traits, !is_each, walks_sparse_set>(state, prefetch, call);
+            if constexpr (Traits::visits_cells) {
+                step_through_cells(*state.grid_cells, call);
+            } else {
+                step_through<Traits, !is_each, walks_sparse_set>(state, prefetch, call);
+            }
             (std::get<Index>(parameters_).close(cursor), ...);
         };
         with_cursors(std::get<Index>(parameters_).open(BlockContext(state))...);
@@ -164,8 +207,8 @@ template <bool HasSince, bool OnConstWorld, class Body>
 void each(const World& world, Body body, ChangeTick since) {
     using Typed = TypedBody<Body, Caller::each>;
     static_assert(!Typed::Traits::needs_schedule,
-                  "`each` takes no parameter that needs a schedule (Random, Reduce, Outbox, Inbox, SystemState, "
-                  "ParallelFor, World&, a law with totals or random numbers): add the body to a Schedule");
+                  "`each` takes no parameter that needs a schedule (Random, InRandomOrder, Reduce, Outbox, Inbox, "
+                  "claims, SystemState, ParallelFor, World&, a law with totals or random numbers): add the body to a Schedule");
     static_assert(HasSince || !Typed::Traits::reads_ticks,
                   "`each` has no last run for changes to be newer than: call `each_since` with a tick from "
                   "`advance_tick`, or add the body to a Schedule");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/component_type.hpp>
+#include <shoal/kernel/detail/iteration/cell_blocks.hpp>
 #include <shoal/kernel/detail/iteration/match.hpp>
 #include <shoal/kernel/detail/types/type_info.hpp>
 #include <shoal/kernel/simd.hpp>
@@ -18,6 +19,8 @@ namespace shoal::detail {
 enum class Scope : std::uint8_t {
     /// The component of the visited row only.
     row,
+    /// The visited cell of a grid, which is a resource of this type.
+    cell,
     /// The component of any entity, a resource's included.
     anywhere,
     /// As `anywhere`, but only before the first row is visited or after the last.
@@ -42,6 +45,12 @@ struct Use {
     /// Set if it writes only to bring a cache up to date, such as a spatial index. The scheduler may call this
     /// before the run, to refresh several caches side by side.
     void (*refresh)(SystemContext context) = nullptr;
+    /// Set if the system runs over this grid's cells. It returns the grid's shape, or zeros if there is no grid.
+    CellTriple (*cells)(const Storage& storage) = nullptr;
+    /// An index reads the type before the first row. It then keeps that picture, or follows the rows' turns.
+    enum class Indexed : std::uint8_t { no, once, after_each_turn } indexed = Indexed::no;
+    /// The messages are claims, which their readers settle.
+    bool is_claim = false;
 };
 
 /// How a parameter uses a component of the visited row.
@@ -74,6 +83,9 @@ struct Uses {
     /// What its loop is compiled for.
     Simd simd = Simd::generic;
     bool visits_rows = false;
+    bool visits_cells = false;
+    /// Its rows take turns, in a random order.
+    bool takes_turns = false;
     bool is_serial = false;
     bool takes_commands = false;
     bool takes_world = false;
@@ -86,6 +98,7 @@ struct Uses {
     void add(const Use& use);
     void add_row(const TypeInfo& type, RowUse use, bool required);
     void add_resource(const TypeInfo& type, bool writes);
+    void add_indexed(const TypeInfo& type, Use::Indexed how);
     /// `kinds` are turned on. In the scope of the row, they also make the type required.
     void add_ticks(const TypeInfo& type, Scope scope, Detect kinds);
     void add_tick_filter(const TypeInfo& type, Detect kind);

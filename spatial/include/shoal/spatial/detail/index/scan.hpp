@@ -86,9 +86,12 @@ public:
     /// After each `take`, hits further than `wanted_radius()` from the region's box may be left out.
     bool run(const SlotTest auto& test, const Region& region, const std::predicate<Slots> auto& take,
              const std::invocable auto& wanted_radius) const {
+        return visit_tiles(region, [&](const TileList& list) { return run_list(test, list, take); }, wanted_radius);
+    }
+    /// The same for tiles that are listed already.
+    static bool run_list(const SlotTest auto& test, const TileList& list, const std::predicate<Slots> auto& take) {
         std::array<std::uint32_t, std::size_t{TileList::most_tiles + 1} * tile_slots> hits;
-        const auto take_hits = [&](const TileList& list) { return take(collect(test, list, hits.data())); };
-        return visit_tiles(region, take_hits, wanted_radius);
+        return take(collect(test, list, hits.data()));
     }
 
     // As `run`, but these give `take` the candidates untested.

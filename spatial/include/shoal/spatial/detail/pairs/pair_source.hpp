@@ -74,7 +74,7 @@ public:
     };
 
     static void declare(SystemAccess access) {
-        visit_reads([&](const TypeInfo& type) { access.detail_uses().add({&type, Scope::outside_rows, false}); });
+        visit_reads([&](const TypeInfo& type) { access.detail_uses().add_indexed(type, Use::Indexed::once); });
     }
     void attach(SystemContext /*context*/) { rows_ = {}; }
     /// Comes after the last row.

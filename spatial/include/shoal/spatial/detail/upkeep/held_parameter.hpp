@@ -58,7 +58,7 @@ public:
     static void declare(SystemAccess access) {
         access.write_outside_rows<Resource>();
         access.detail_uses().list.back().refresh = [](SystemContext context) { --CoreAccess::holds_of(hold(context)); };
-        (access.read_outside_rows<Reads>(), ...);
+        (access.detail_uses().add_indexed(type_info_of<Reads>, Use::Indexed::once), ...);
     }
 
     /// The resource may not have been inserted yet.

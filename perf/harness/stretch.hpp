@@ -8,7 +8,7 @@
 
 #include <cmath>
 
-namespace shoal::bench::pairs {
+namespace shoal::bench {
 
 /// A scenario, as a model that can be copied. Copies share one schedule.
 class Running {
@@ -56,4 +56,4 @@ inline void require_close(const std::vector<double>& a, const std::vector<double
     require_agreement(!a.empty() && std::ranges::equal(a, b, is_close), sides);
 }
 
-} // namespace shoal::bench::pairs
+} // namespace shoal::bench

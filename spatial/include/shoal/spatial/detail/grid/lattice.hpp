@@ -1,0 +1,267 @@
+#pragma once
+
+// The geometry that `GridField` and `OccupancyGrid` have in common.
+
+#include <shoal/kernel/random.hpp>
+#include <shoal/spatial/detail/grid/grid_shape.hpp>
+#include <shoal/spatial/detail/grid/places.hpp>
+#include <shoal/spatial/detail/index/visitor.hpp>
+
+#include <limits>
+#include <optional>
+
+namespace shoal::detail {
+
+/// A place beyond a periodic edge stands for the one across it. One beyond any other edge is an error.
+template <std::size_t Dim>
+class Lattice {
+    static_assert(Dim == 2 || Dim == 3, "a grid has two or three dimensions");
+
+public:
+    using Coordinates = std::array<int, Dim>;
+
+    [[nodiscard]] const GridOptions& options() const noexcept { return shape_.options; }
+    [[nodiscard]] std::size_t cell_count() const noexcept { return shape_.cell_count; }
+
+    template <AnyPlace<Dim> Place = Coordinates>
+    [[nodiscard]] Coordinates cell_of(const Place& place) const {
+        Coordinates cell;
+        if constexpr (RealPlace<Place, Dim>) {
+            const auto in_cells = scaled(numbers_of(place));
+            for_each_axis<Dim>([&](std::size_t axis) { cell[axis] = static_cast<int>(in_cells[axis]); });
+        } else {
+            cell = checked_cell(numbers_of(place));
+        }
+        return cell;
+    }
+    template <AnyPlace<Dim> Place = Coordinates>
+    [[nodiscard]] std::array<double, Dim> centre_of(const Place& place) const {
+        return centre_of_cell(cell_of(place));
+    }
+
+    /// The cell that lies `offset` from another, unless that is off the grid.
+    template <WholePlace<Dim> Place = Coordinates>
+    [[nodiscard]] std::optional<Place> shifted(const Place& cell, const Coordinates& offset) const {
+        const Coordinates from = nameable_cell(cell);
+        std::array<std::int64_t, Dim> to;
+        bool exists = true;
+        for_each_axis<Dim>([&](std::size_t axis) {
+            const std::int64_t count = shape_.cells[axis];
+            to[axis] = std::int64_t{from[axis]} + offset[axis];
+            if (to[axis] < 0 || to[axis] >= count) {
+                exists &= shape_.wraps(axis);
+                to[axis] = ((to[axis] % count) + count) % count;
+            }
+        });
+        return exists ? std::optional(place_at<Place>(to)) : std::nullopt;
+    }
+
+    /// Calls `visit(cell)` once for each cell of the neighbourhood that is on the grid, until it returns false.
+    template <WholePlace<Dim> Place = Coordinates, std::invocable<const Place&> Visit>
+    void each_cell_around(const Place& centre, GridNeighborhood around, Visit visit) const {
+        visit_around(nameable_cell(centre), around,
+                     [&](const Coordinates& cell) { return visit_and_continue(visit, place_at<Place>(cell)); });
+    }
+
+    /// One of those cells, each as likely. Throws if there is none.
+    template <WholePlace<Dim> Place = Coordinates>
+    [[nodiscard]] Place random_cell_around(const Place& centre, GridNeighborhood around, Random& random) const {
+        const Coordinates from = nameable_cell(centre);
+        const Window window = window_around(from, around);
+        unsigned count = 1;
+        unsigned own = 0;
+        for_each_axis<Dim>([&](std::size_t axis) {
+            own += count * static_cast<unsigned>(-window.low[axis]);
+            count *= window.length(axis);
+        });
+        const unsigned left_out = around.has_centre ? 0 : 1;
+        if (count == left_out) [[unlikely]] {
+            shape_.refuse("has no cell in that neighbourhood, so none can be drawn");
+        }
+        Coordinates offset;
+        do {
+            unsigned drawn = random.below(count - left_out);
+            drawn += drawn >= own ? left_out : 0;
+            for_each_axis<Dim>([&](std::size_t axis) {
+                offset[axis] = window.low[axis] + static_cast<int>(axis + 1 < Dim ? drawn % window.length(axis) : drawn);
+                drawn /= window.length(axis);
+            });
+        } while (around.is_von_neumann && steps_in(offset) > around.radius);
+        return place_at<Place>(wrapped_sum(from, offset));
+    }
+
+    template <WholePlace<Dim> Place = Coordinates>
+    [[nodiscard]] Place random_cell(Random& random) const {
+        Coordinates cell;
+        for_each_axis<Dim>([&](std::size_t axis) { cell[axis] = random.below(shape_.cells[axis]); });
+        require_nameable<Place>();
+        return place_at<Place>(cell);
+    }
+
+protected:
+    Lattice(const GridOptions& options, const std::type_info& owner) : shape_(options, Dim, owner) {
+        for_each_axis<Dim>([this](std::size_t axis) {
+            std::get<Scale<float>>(scales_).set(shape_, axis);
+            std::get<Scale<double>>(scales_).set(shape_, axis);
+        });
+    }
+
+    [[nodiscard]] const GridShape& shape() const noexcept { return shape_; }
+
+    [[nodiscard]] std::array<double, Dim> centre_of_cell(const Coordinates& cell) const noexcept {
+        std::array<double, Dim> centre;
+        for_each_axis<Dim>([&](std::size_t axis) {
+            centre[axis] = options().origin[axis] + ((cell[axis] + 0.5) * options().spacing);
+        });
+        return centre;
+    }
+
+    /// From a position to cells from the origin.
+    template <class Real>
+    struct Scale {
+        void set(const GridShape& shape, std::size_t axis) noexcept {
+            origin[axis] = static_cast<Real>(shape.options.origin[axis]);
+            cells[axis] = static_cast<Real>(shape.cells[axis]);
+            per_unit = static_cast<Real>(1 / shape.options.spacing);
+        }
+
+        std::array<Real, Dim> origin;
+        std::array<Real, Dim> cells;
+        Real per_unit;
+    };
+
+    template <class Real>
+    [[nodiscard]] const Scale<Real>& scale() const noexcept {
+        return std::get<Scale<Real>>(scales_);
+    }
+    template <class Real>
+    [[nodiscard]] Real scaled(std::size_t axis, Real x) const {
+        const Real in_cells = (x - scale<Real>().origin[axis]) * scale<Real>().per_unit;
+        return in_cells >= 0 && in_cells < scale<Real>().cells[axis] ? in_cells : shape_.wrap_position(axis, x);
+    }
+    template <class Real>
+    [[nodiscard]] std::array<Real, Dim> scaled(std::array<Real, Dim> position) const {
+        for_each_axis<Dim>([&](std::size_t axis) { position[axis] = scaled(axis, position[axis]); });
+        return position;
+    }
+
+    template <class Number>
+    [[nodiscard]] bool is_inside(const std::array<Number, Dim>& cell) const noexcept {
+        using Unsigned = std::conditional_t<sizeof(Number) <= 4, std::uint32_t, std::uint64_t>;
+        bool is_in = true;
+        for_each_axis<Dim>([&](std::size_t axis) {
+            is_in &= static_cast<Unsigned>(+cell[axis]) < static_cast<Unsigned>(shape_.cells[axis]);
+        });
+        return is_in;
+    }
+    template <class Number>
+    [[nodiscard]] Coordinates checked_cell(const std::array<Number, Dim>& cell, Entity holder = {}) const {
+        if (!is_inside(cell)) [[unlikely]] {
+            const auto wide = place_at<std::array<std::int64_t, Dim>>(cell);
+            return place_at<Coordinates>(shape_.wrap_cell(wide[0], wide[1], Dim == 3 ? wide[Dim - 1] : 0, holder));
+        }
+        return place_at<Coordinates>(cell);
+    }
+    [[nodiscard]] std::uint32_t number_of(const Coordinates& cell) const noexcept {
+        const auto along = [](int count) { return static_cast<std::uint32_t>(count); };
+        const std::uint32_t line = along(cell[1]) + (Dim == 3 ? along(cell[Dim - 1]) * along(shape_.cells[1]) : 0);
+        return along(cell[0]) + (line * along(shape_.cells[0]));
+    }
+
+    template <class Place>
+    void require_nameable() const {
+        if constexpr (sizeof(NumberOf<Place>) < sizeof(int)) {
+            constexpr int most = std::numeric_limits<NumberOf<Place>>::max();
+            if (std::max({shape_.cells[0], shape_.cells[1], shape_.cells[2]}) - 1 > most) [[unlikely]] {
+                shape_.require_nameable(most, typeid(Place));
+            }
+        }
+    }
+
+    /// Calls `visit(cell)` until it returns false.
+    void visit_around(const Coordinates& centre, GridNeighborhood around,
+                      const std::predicate<const Coordinates&> auto& visit) const {
+        bool is_clear = around.radius >= 0;
+        Window whole;
+        for_each_axis<Dim>([&](std::size_t axis) {
+            is_clear &= centre[axis] >= around.radius && shape_.cells[axis] - centre[axis] > around.radius;
+            whole.low[axis] = -std::max(around.radius, 0);
+            whole.high[axis] = around.radius;
+        });
+        // Away from the edges, a constant radius gives loops that the compiler unrolls.
+        if (is_clear) [[likely]] {
+            visit_window(whole, around, [&](Coordinates cell) {
+                for_each_axis<Dim>([&](std::size_t axis) { cell[axis] += centre[axis]; });
+                return visit(cell);
+            });
+        } else {
+            visit_window(window_around(centre, around), around,
+                         [&](const Coordinates& offset) { return visit(wrapped_sum(centre, offset)); });
+        }
+    }
+
+private:
+    /// The offsets that a neighbourhood's box covers. No two reach one cell, however small a periodic grid is.
+    struct Window {
+        [[nodiscard]] unsigned length(std::size_t axis) const noexcept {
+            return static_cast<unsigned>(high[axis] - low[axis] + 1);
+        }
+
+        Coordinates low;
+        Coordinates high;
+    };
+
+    template <class Place>
+    [[nodiscard]] Coordinates nameable_cell(const Place& cell) const {
+        require_nameable<Place>();
+        return cell_of(cell);
+    }
+
+    [[nodiscard]] Window window_around(const Coordinates& centre, GridNeighborhood around) const {
+        if (around.radius < 0) [[unlikely]] {
+            shape_.refuse("was asked for a neighbourhood with a negative radius");
+        }
+        Window window;
+        for_each_axis<Dim>([&](std::size_t axis) {
+            const int others = shape_.cells[axis] - 1;
+            const int below = shape_.wraps(axis) ? others / 2 : centre[axis];
+            window.low[axis] = -std::min(around.radius, below);
+            window.high[axis] = std::min(around.radius, others - below);
+        });
+        return window;
+    }
+    [[nodiscard]] Coordinates wrapped_sum(Coordinates cell, const Coordinates& offset) const noexcept {
+        for_each_axis<Dim>([&](std::size_t axis) {
+            const int sum = cell[axis] + offset[axis];
+            cell[axis] = sum + (sum < 0 ? shape_.cells[axis] : 0) - (sum >= shape_.cells[axis] ? shape_.cells[axis] : 0);
+        });
+        return cell;
+    }
+    static int steps_in(const Coordinates& offset) noexcept {
+        return std::abs(offset[0]) + std::abs(offset[1]) + (Dim == 3 ? std::abs(offset[Dim - 1]) : 0);
+    }
+
+    static void visit_window(const Window& window, GridNeighborhood around, const auto& visit) {
+        const auto visit_line = [&](int y, int z) {
+            const int reach = around.is_von_neumann ? around.radius - std::abs(y) - std::abs(z) : around.radius;
+            for (int x = std::max(window.low[0], -reach), last = std::min(window.high[0], reach); x <= last; ++x) {
+                if ((around.has_centre || (x | y | z) != 0) && !visit(place_at<Coordinates>(std::array{x, y, z}))) {
+                    return false;
+                }
+            }
+            return true;
+        };
+        for (int z = Dim == 3 ? window.low[Dim - 1] : 0; z <= (Dim == 3 ? window.high[Dim - 1] : 0); ++z) {
+            for (int y = window.low[1]; y <= window.high[1]; ++y) {
+                if (!visit_line(y, z)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    GridShape shape_;
+    std::pair<Scale<float>, Scale<double>> scales_;
+};
+
+} // namespace shoal::detail

@@ -1,0 +1,181 @@
+#pragma once
+
+// Keeps an `OccupancyGrid` in step with its world: before a system's first row, and after each turn if rows take turns.
+
+#include <shoal/kernel/commands.hpp>
+#include <shoal/spatial/detail/grid/member_slots.hpp>
+#include <shoal/spatial/detail/grid/occupancy_schema.hpp>
+
+namespace shoal::detail {
+
+template <class Grid, class Schema>
+class OccupancyParameter : public ParameterBase {
+    using Position = typename Schema::Position;
+    static constexpr bool is_single = Schema::is_single;
+
+public:
+    /// Set if the rows take turns, and the block has members.
+    struct Cursor {
+        std::optional<MemberRows::Numbering> members;
+        typename Schema::Reader reader;
+    };
+
+    static constexpr bool writes = true;
+    static constexpr unsigned detail_forms = row_form | chunk_form;
+
+    static void declare(SystemAccess access) {
+        access.write_outside_rows<Grid>();
+        access.detail_uses().list.back().refresh = [](SystemContext /*context*/) {};
+        for (const TypeInfo* type : Schema::reads) {
+            access.detail_uses().add_indexed(*type, Use::Indexed::after_each_turn);
+        }
+    }
+    void attach(SystemContext context) {
+        slots_.attach(*context.detail_state().storage, Schema::filter(), Schema::reads);
+    }
+    void begin(SystemContext context) {
+        Grid& grid = whole_resource<Grid>(require_resource<Grid>(context));
+        takes_turns_ = context.detail_state().uses->takes_turns;
+        slots_.update(context.runner());
+        auto& contents = grid.contents_;
+        // A visitor that takes the grid again must see what its running lookup sees.
+        if (contents.holds.count == 0 && (contents.version != slots_.version() || contents.core.has_had_turns())) {
+            contents.version = {};
+            refill(grid, context.runner());
+            contents.version = slots_.version();
+        }
+        if (takes_turns_) {
+            contents.core.begin_turns();
+            newborn_.clear();
+        }
+        ++contents.holds.count;
+        grid_ = &grid;
+    }
+    [[nodiscard]] Cursor open(BlockContext block) const {
+        const BlockState& state = block.detail_state();
+        const auto members = takes_turns_ ? slots_.rows().numbering(*state.matched, state.block_in_archetype) : std::nullopt;
+        return members ? Cursor{members, {slots_.storage(), *state.matched->archetype, state.block_in_archetype}} : Cursor{};
+    }
+    [[nodiscard]] const Grid& fetch(const Cursor& /*cursor*/, RowRange /*rows*/) const noexcept { return *grid_; }
+    void end(SystemContext /*context*/) noexcept { finish_step(true); }
+    void finish_step(bool /*succeeded*/) noexcept {
+        if (grid_ != nullptr) {
+            --std::exchange(grid_, nullptr)->contents_.holds.count;
+        }
+    }
+
+    // In one turn, the dead leave first, then the row moves, and then the newborn arrive. So each can take a cell that
+    // the one before has left.
+    void detail_hear(const Command& command) {
+        if (command.kind == CommandKind::despawn) {
+            remove(slots_.slot_of(command.target));
+        } else if (command.kind == CommandKind::spawn) {
+            const std::size_t* offsets = slots_.offsets_in(*command.bundle);
+            slots_.note_spawn(command.target, offsets != nullptr ? add(command, offsets) : 0);
+        }
+    }
+    void detail_end_turn(const Cursor& cursor, std::size_t row) {
+        if (cursor.members && cursor.members->has(row)) {
+            follow(cursor.reader, row, static_cast<std::uint32_t>(cursor.members->member_in(row) + 1));
+        }
+        if (!newborn_.empty()) {
+            for (const auto& [slot, cell] : newborn_) {
+                require_free(cell, slot);
+                core().template enter<is_single>(slot, cell);
+            }
+            newborn_.clear();
+        }
+    }
+
+private:
+    struct Newborn {
+        std::uint32_t slot;
+        std::uint32_t cell;
+    };
+
+    [[nodiscard]] Occupancy& core() const noexcept { return grid_->contents_.core; }
+
+    void refill(Grid& grid, const LoopRunner& runner) const {
+        auto& contents = grid.contents_;
+        contents.core.begin_update(grid.shape(), slots_.rows().size());
+        resize_for_overwrite(contents.carried, slots_.rows().size() + 1);
+        contents.carried.front() = Schema::none();
+        slots_.rows().for_each_block([&](const MemberBlock& block) { read_block(grid, block); });
+        contents.core.end_update(grid.shape(), is_single, runner);
+    }
+    SHOAL_DETAIL_FLATTEN static void read_block(Grid& grid, const MemberBlock& block) {
+        const typename Schema::Reader reader(block.storage, block.archetype, block.block);
+        const std::size_t count = block.entities().size();
+        const std::size_t first = block.first_member + 1;
+        std::ranges::copy(block.entities(), &grid.contents_.core.entities[first]);
+        std::uint32_t* __restrict const cells = &grid.contents_.core.new_cells[first];
+        auto* __restrict const carried = &grid.contents_.carried[first];
+        // The usual case has no branch, and is vectorised.
+        unsigned odd = block.selection != nullptr ? 1 : 0;
+        for (std::size_t row = 0; row < count; ++row) {
+            const auto numbers = numbers_of(reader.positions[row]);
+            odd |= grid.is_inside(numbers) ? 0 : 1;
+            cells[row] = grid.number_of(place_at<typename Grid::Coordinates>(numbers));
+        }
+        for (std::size_t row = 0; row < count; ++row) {
+            carried[row] = reader.carried(row);
+        }
+        if (odd != 0) [[unlikely]] {
+            std::size_t member = 0;
+            (block.selection != nullptr ? *block.selection : RowMask::first(count)).for_each([&](std::size_t row) {
+                cells[member] = grid.number_of(grid.checked_cell(numbers_of(reader.positions[row]), block.entities()[member]));
+                carried[member++] = reader.carried(row);
+            });
+        }
+    }
+
+    void require_free(std::uint32_t cell, std::uint32_t slot) const {
+        if (const std::uint32_t first = is_single ? core().heads[cell] : 0; first != 0) [[unlikely]] {
+            Occupancy::throw_taken(grid_->shape(), cell, core().entities[first], core().entities[slot]);
+        }
+    }
+
+    /// A move that is refused is undone.
+    void follow(const typename Schema::Reader& reader, std::size_t row, std::uint32_t slot) const {
+        const std::uint32_t from = core().cells[slot];
+        if (from == Occupancy::nowhere) {
+            return;
+        }
+        grid_->contents_.carried[slot] = reader.carried(row);
+        std::uint32_t to = from;
+        try {
+            to = grid_->number_of(grid_->checked_cell(numbers_of(reader.positions[row]), core().entities[slot]));
+            if (to == from) {
+                return;
+            }
+            require_free(to, slot);
+        } catch (...) {
+            reader.positions.restore(row, place_at<Position>(grid_->shape().cell_numbered(from)));
+            throw;
+        }
+        core().template leave<is_single>(slot);
+        core().template enter<is_single>(slot, to);
+    }
+
+    std::uint32_t add(const Command& spawn, const std::size_t* offsets) {
+        const auto& position = *reinterpret_cast<const Position*>(spawn.values + offsets[0]);
+        const std::uint32_t cell = grid_->number_of(grid_->cell_of(position));
+        grid_->contents_.carried.push_back(Schema::carried_in(spawn.values, offsets));
+        return newborn_.emplace_back(Newborn{core().add_slot(spawn.target), cell}).slot;
+    }
+    void remove(std::uint32_t slot) {
+        if (core().cells[slot] != Occupancy::nowhere) {
+            core().template leave<is_single>(slot);
+        } else if (!newborn_.empty()) [[unlikely]] {
+            std::erase_if(newborn_, [slot](const Newborn& born) { return born.slot == slot; });
+        }
+    }
+
+    Grid* grid_ = nullptr;
+    bool takes_turns_ = false;
+    MemberSlots slots_;
+    /// Those of the present turn.
+    std::vector<Newborn> newborn_;
+};
+
+} // namespace shoal::detail
