@@ -45,7 +45,7 @@ Comparison segregation() {
     const auto shoal = [](std::uint64_t seed) {
         double alike = 0;
         World world = from_scratch(populate, add_systems, agents, seed, steps);
-        world.each([&](const Home& home, const Group& group, const Town& town) { alike += alike_nearby(town, home, group); });
+        world.each([&](const Home& home, const Group& group, const Town& town) { alike += town.count_around(home, nearby, group); });
         return alike / agents;
     };
     return whole_runs([](std::uint64_t seed) { return after_steps(PlainSchelling(100, agents, seed), steps).mean_alike(); },
@@ -93,7 +93,7 @@ Comparison clustering() {
 Comparison clustering_on_threads() {
     using namespace scenarios::soma;
     constexpr std::size_t cells = 2'000'000;
-    constexpr int steps = 20;
+    constexpr int steps = 50; // As many as lie between two sorts.
     World world(1);
     populate(world, cells);
     ExpectedChecksum hash;

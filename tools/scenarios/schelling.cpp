@@ -17,7 +17,7 @@ void populate(World& world, std::size_t agents) {
 
 void add_systems(Schedule& schedule) {
     schedule.add("move if unhappy", [](InRandomOrder, Home& home, const Group& group, const Town& town, Random random) {
-        if (alike_nearby(town, home, group) < wanted_alike) {
+        if (town.count_around(home, nearby, group) < wanted_alike) {
             home = town.random_empty(random);
         }
     });

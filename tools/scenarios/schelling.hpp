@@ -22,12 +22,6 @@ using Town = OccupancyGrid<Home, OnePerCell, Carry<Group>>;
 inline constexpr GridNeighborhood nearby = GridNeighborhood::moore(2);
 inline constexpr int wanted_alike = 8;
 
-inline int alike_nearby(const Town& town, const Home& home, const Group& group) {
-    int alike = 0;
-    town.each_neighbor(home, nearby, [&](const Town::Occupant& other) { alike += other.get<Group>().number == group.number ? 1 : 0; });
-    return alike;
-}
-
 /// They fill 80% of a square, in two equal groups.
 void populate(World& world, std::size_t agents);
 void add_systems(Schedule& schedule);

@@ -165,7 +165,7 @@ Statistics schelling_statistics(const World& world, const Settings& /*settings*/
     double happy = 0;
     double alike = 0;
     World(world).each([&](const Home& home, const Group& group, const Town& town) {
-        const int count = alike_nearby(town, home, group);
+        const int count = town.count_around(home, nearby, group);
         alike += count;
         happy += count >= wanted_alike ? 1 : 0;
     });

@@ -87,11 +87,6 @@ Real GridShape::wrap_position(std::size_t axis, Real x) const {
 template float GridShape::wrap_position(std::size_t, float) const;
 template double GridShape::wrap_position(std::size_t, double) const;
 
-CellTriple GridShape::cell_numbered(std::uint32_t number) const noexcept {
-    const auto cell = static_cast<std::int32_t>(number);
-    return {cell % cells[0], cell / cells[0] % cells[1], cell / cells[0] / cells[1]};
-}
-
 void GridShape::require_nameable(std::int64_t most, const std::type_info& place) const {
     if (std::ranges::max(cells) - 1 > most) {
         refuse("has " + std::to_string(std::ranges::max(cells)) + " cells along an axis, but the fields of " +

@@ -22,11 +22,10 @@ std::size_t dense_count(std::size_t cells) noexcept { return cells - (cells / 8)
 
 void Occupancy::begin_update(const GridShape& shape, std::size_t members) {
     require_slots(members + 1);
-    heads.resize(shape.cell_count);
+    heads.resize(shape.cell_count + padding, 0);
     resize_for_overwrite(new_cells, members + 1);
     resize_for_overwrite(entities, members + 1);
     new_cells[0] = nowhere;
-    entities[0] = {};
 }
 
 void Occupancy::end_update(const GridShape& shape, bool is_single, const LoopRunner& runner) {
@@ -104,10 +103,11 @@ void Occupancy::grow() {
 }
 
 void Occupancy::list_empties() {
-    places_in_empties_.resize(heads.size());
-    empties.resize(heads.size() - occupied + 1);
+    const std::size_t cell_count = heads.size() - padding;
+    places_in_empties_.resize(cell_count);
+    empties.resize(cell_count - occupied + 1);
     std::uint32_t count = 0;
-    for (std::uint32_t cell = 0; cell < heads.size(); ++cell) {
+    for (std::uint32_t cell = 0; cell < cell_count; ++cell) {
         empties[count] = cell;
         places_in_empties_[cell] = heads[cell] == 0 ? count : nowhere;
         count += heads[cell] == 0 ? 1 : 0;

@@ -1,68 +1,16 @@
 #pragma once
 
-// How entities add to a `GridField` in parallel. Each block lists its deposits, and they are added when the system
-// ends, in the order of the rows.
+// How entities add to a `GridField` in parallel.
 
-#include <shoal/spatial/detail/grid/field_parameter.hpp>
-#include <shoal/spatial/detail/grid/parts.hpp>
+#include <shoal/spatial/detail/grid/deposits.hpp>
 
 namespace shoal {
-namespace detail {
-
-template <class... Field>
-constexpr bool all_addable(TypeList<Field...> /*fields*/) noexcept {
-    return ((std::is_arithmetic_v<Field> && !std::same_as<Field, bool>) && ...);
-}
-
-/// One block's deposits. On cache lines of its own, since neighbours fill on other threads.
-template <Split T>
-struct alignas(cache_line) DepositList {
-    struct Entry {
-        std::uint32_t offset;
-        T amount;
-    };
-
-    /// Keeps the `used` entries, and returns the first after them.
-    [[gnu::noinline]] Entry* grow(std::size_t used) {
-        entries.resize(std::max(block_rows, 2 * used));
-        return entries.data() + used;
-    }
-
-    Buffer<Entry> entries;
-    std::size_t count = 0;
-    /// The least and the greatest offset, if threads will share out the deposits.
-    std::uint32_t lowest = 0;
-    std::uint32_t highest = 0;
-};
-
-template <class Field>
-struct DepositCursor {
-    using List = DepositList<typename Field::Value>;
-
-    void push(std::int32_t offset, const typename Field::Value& amount) {
-        if (next == end) [[unlikely]] {
-            next = list->grow(list->entries.size());
-            end = list->entries.data() + list->entries.size();
-        }
-        *next++ = {static_cast<std::uint32_t>(offset), amount};
-    }
-
-    typename List::Entry* next;
-    typename List::Entry* end;
-    List* list;
-    const Field* field;
-    const BlockState* block;
-};
-
-} // namespace detail
 
 /// Adds to the cells of a field, which stay as they are until the system ends.
 template <detail::AnyGridField Field>
 class DepositInto {
     using T = typename Field::Value;
     static constexpr std::size_t dimensions = Field::dimensions;
-    static_assert(!std::is_const_v<Field> && detail::all_addable(typename detail::FieldsOf<T>::Mutable{}),
-                  "a deposit adds numbers to a field that is not const: write any other through ResMut and `set`");
 
 public:
     /// To a cell, or to the one that holds a position.
@@ -115,99 +63,75 @@ private:
 };
 
 template <detail::AnyGridField Field>
-struct Parameter<DepositInto<Field>> : ParameterBase {
-    using Cursor = detail::DepositCursor<Field>;
-    static constexpr bool writes = true;
+struct Parameter<DepositInto<Field>> : detail::DepositParameter<Field> {
     static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
 
-    static void declare(SystemAccess access) { access.write_outside_rows<Field>(); }
-    void begin(SystemContext context) {
-        field_ = &detail::field_for_run<Field>(context);
-        has_threads_ = context.runner().threads() > 1;
-        lists_.resize(context.block_count());
-        for (List& list : lists_) {
-            // One burst must not hold its memory for good.
-            if (list.entries.size() > std::max(detail::block_rows, 8 * std::exchange(list.count, 0))) {
-                list = {};
+    static DepositInto<Field> fetch(detail::DepositCursor<Field>& cursor, RowRange /*rows*/) noexcept {
+        return DepositInto<Field>(cursor);
+    }
+};
+
+inline namespace SHOAL_DETAIL_ISA {
+
+/// `DepositInto` for the lanes form. It gives the same bits as in row form.
+template <detail::AnyGridField Field>
+class DepositLanesInto {
+    using T = typename Field::Value;
+
+public:
+    /// To the cells that hold the positions. Only one call for each batch of rows is allowed, since the order of more would
+    /// depend on the width of a vector.
+    template <detail::RealPlace<Field::dimensions> Place>
+    void add(const Lanes<Place>& positions, const Lanes<T>& amounts) const {
+        constexpr std::size_t width = Batch<detail::NumberOf<Place>>::size;
+        static_assert(detail::FieldsOf<T>::one_width && sizeof(typename detail::FieldsOf<T>::FirstField) == sizeof(detail::NumberOf<Place>),
+                      "in lanes, a field's numbers must be as wide as the position's");
+        const Field& field = *cursor_->field;
+        detail::refuse_parallel_loop(*cursor_->block, "DepositLanesInto");
+        if (std::exchange(cursor_->last_row, rows_.first) == rows_.first) [[unlikely]] {
+            detail::FieldAccess::shape_of(field).refuse("got two deposits from one call in lanes form: add them up, or use the row form");
+        }
+        const detail::PointSample sample(detail::FieldAccess::scaled(field, positions), detail::FieldAccess::columns_of(field).strides());
+        detail::Mirror<T, detail::LaneArray> lanes;
+        detail::visit_fields<T>(lanes, amounts, [](auto& array, const auto& batch, std::size_t) { array = detail::lanes_of(batch); });
+        const auto entry_in = [&](std::size_t lane) {
+            typename detail::DepositList<T>::Entry entry{sample.offsets[lane], detail::blank<T>()};
+            detail::visit_fields<T>(entry.amount, lanes, [=](auto& part, const auto& array, std::size_t) { part = array[lane]; });
+            return entry;
+        };
+        cursor_->reserve(width);
+        if (rows_.count == width && rows_.skipped == 0) [[likely]] {
+            auto* __restrict const entries = std::exchange(cursor_->next, cursor_->next + width);
+#pragma GCC unroll 1 // So that it is vectorised.
+            for (std::size_t lane = 0; lane < width; ++lane) {
+                const auto entry = entry_in(lane);
+                entries[lane].offset = entry.offset;
+                detail::visit_fields<T>(entries[lane].amount, entry.amount, [](auto& to, auto from, std::size_t) { to = from; });
             }
-        }
-    }
-    [[nodiscard]] Cursor open(BlockContext block) noexcept {
-        List& list = lists_[block.ordinal()];
-        return {list.entries.data(), list.entries.data() + list.entries.size(), &list, field_, &block.detail_state()};
-    }
-    static DepositInto<Field> fetch(Cursor& cursor, RowRange /*rows*/) noexcept { return DepositInto<Field>(cursor); }
-    void close(const Cursor& cursor) const noexcept {
-        List& list = *cursor.list;
-        list.count = static_cast<std::size_t>(cursor.next - list.entries.data());
-        std::uint32_t lowest = has_threads_ ? UINT32_MAX : 0;
-        std::uint32_t highest = 0;
-        for (const auto& entry : std::span(list.entries.data(), has_threads_ ? list.count : 0)) {
-            lowest = std::min(lowest, entry.offset);
-            highest = std::max(highest, entry.offset);
-        }
-        list.lowest = lowest;
-        list.highest = highest;
-    }
-    void end(SystemContext context) const {
-        std::size_t count = 0;
-        for (const List& list : lists_) {
-            count += list.count;
-        }
-        const detail::FieldColumns& columns = detail::FieldAccess::columns_of(*field_);
-        std::atomic<bool> all_fit = true;
-        detail::run_on_key_ranges(context.runner(), count != 0 ? columns.span() : 0, count, [&](detail::KeyRange range) {
-            if (!add_in_range(columns, range)) {
-                all_fit.store(false, std::memory_order_relaxed);
-            }
-        });
-        if (count != 0) {
-            columns.mirror_all(context.runner());
-        }
-        if (!all_fit) {
-            detail::FieldAccess::shape_of(*field_).refuse("got deposits that one of its integers can't hold: widen that field");
+        } else {
+            detail::for_each_bit(detail::low_bits(rows_.count) & ~rows_.skipped, 0, [&](std::size_t lane) { *cursor_->next++ = entry_in(lane); });
         }
     }
 
 private:
-    using T = typename Field::Value;
-    using List = detail::DepositList<T>;
-    template <class Cell>
-    using Pointer = Cell*;
+    friend Parameter<DepositLanesInto>;
 
-    /// Returns false if it has left out a term that would overflow.
-    [[nodiscard]] bool add_in_range(const detail::FieldColumns& columns, detail::KeyRange range) const noexcept {
-        detail::Mirror<T, Pointer> cells;
-        detail::visit_with_columns<T>(cells, columns, [](auto*& first, auto* column) { first = column; });
-        bool all_fit = true;
-        for (const List& list : lists_) {
-            const auto* const entries = list.entries.data();
-            const auto add = [&](std::size_t i) {
-                detail::visit_fields<T>(cells, entries[i].amount, [&]<class Cell>(Cell* column, Cell term, std::size_t) {
-                    Cell& cell = column[entries[i].offset];
-                    if constexpr (std::floating_point<Cell>) {
-                        cell += term;
-                    } else if (Cell sum = 0; !__builtin_add_overflow(cell, term, &sum)) {
-                        cell = sum;
-                    } else {
-                        all_fit = false;
-                    }
-                });
-            };
-            if (range.has(list.lowest) && range.has(list.highest)) {
-                for (std::size_t i = 0, count = list.count; i < count; ++i) {
-                    add(i);
-                }
-            } else if (list.highest >= range.low && list.lowest < range.low + range.count) {
-                detail::visit_in_range(range, 0, list.count, [=](std::size_t i) { return entries[i].offset; }, add);
-            }
-        }
-        return all_fit;
+    DepositLanesInto(detail::DepositCursor<Field>& cursor, RowRange rows) noexcept : cursor_(&cursor), rows_(rows) {}
+
+    detail::DepositCursor<Field>* cursor_;
+    RowRange rows_;
+};
+
+} // namespace SHOAL_DETAIL_ISA
+
+template <detail::AnyGridField Field>
+struct Parameter<DepositLanesInto<Field>> : detail::DepositParameter<Field> {
+    static constexpr unsigned detail_forms = detail::lanes_form;
+    static constexpr std::size_t detail_lane_count = detail::LanesParameter<typename Field::Value>::detail_lane_count;
+
+    static DepositLanesInto<Field> fetch(detail::DepositCursor<Field>& cursor, RowRange rows) noexcept {
+        return {cursor, rows};
     }
-
-    Field* field_ = nullptr;
-    bool has_threads_ = false;
-    std::vector<List> lists_;
 };
 
 } // namespace shoal

@@ -4,7 +4,9 @@
 
 #include <shoal/kernel/archive.hpp>
 #include <shoal/spatial/detail/grid/lattice.hpp>
+#include <shoal/spatial/detail/grid/match_counter.hpp>
 #include <shoal/spatial/detail/grid/occupancy_parameter.hpp>
+#include <shoal/spatial/detail/index/scan.hpp>
 
 namespace shoal {
 
@@ -22,26 +24,27 @@ public:
     class Occupant {
     public:
         Entity entity;
-        Position cell;
 
         operator Entity() const noexcept { return entity; }
 
+        [[nodiscard]] Position cell() const noexcept {
+            return detail::place_at<Position>(grid_->shape().cell_numbered(cell_));
+        }
         /// A component named in `Carry`.
         template <detail::Value T>
         [[nodiscard]] T get() const noexcept {
-            static_assert(std::derived_from<typename Schema::Carried, detail::CarriedValue<T>>,
-                          "the index has no copy of this: name it in Carry");
-            return static_cast<const detail::CarriedValue<T>&>(carried_).value;
+            return grid_->contents_.template column<T>()[Schema::is_single ? cell_ : slot_];
         }
 
     private:
         friend OccupancyGrid;
 
-        Occupant(const OccupancyGrid& grid, std::uint32_t slot, const Coordinates& at) noexcept
-            : entity(grid.contents_.core.entities[slot]), cell(detail::place_at<Position>(at)),
-              carried_(grid.contents_.carried[slot]) {}
+        Occupant(const OccupancyGrid& grid, std::uint32_t cell, std::uint32_t slot) noexcept
+            : entity(grid.contents_.core.entities[slot]), grid_(&grid), cell_(cell), slot_(slot) {}
 
-        typename Schema::Carried carried_;
+        const OccupancyGrid* grid_;
+        std::uint32_t cell_;
+        std::uint32_t slot_;
     };
 
     /// One cell.
@@ -54,38 +57,70 @@ public:
     [[nodiscard]] std::size_t size() const { return core().member_count; }
     [[nodiscard]] std::size_t empty_count() const { return this->cell_count() - core().occupied; }
 
-    [[nodiscard]] bool is_empty(const Position& cell) const { return first_in(this->cell_of(cell)) == 0; }
+    [[nodiscard]] bool is_empty(const Position& cell) const { return core().heads[this->cell_number(cell)] == 0; }
     [[nodiscard]] std::size_t count(const Position& cell) const {
         std::size_t found = 0;
-        for (std::uint32_t slot = first_in(this->cell_of(cell)); slot != 0; slot = after(slot)) {
-            ++found;
-        }
+        each_occupant(cell, [&](const Occupant& /*occupant*/) { ++found; });
         return found;
     }
 
     // These call `visit(occupant)` for each in turn, until it returns false.
     template <std::invocable<const Occupant&> Visit>
     void each_occupant(const Position& cell, Visit visit) const {
-        static_cast<void>(core());
-        visit_cell(this->cell_of(cell), visit);
+        if (const std::uint32_t number = this->cell_number(cell); core().heads[number] != 0) {
+            visit_cell(number, visit);
+        }
     }
     template <std::invocable<const Occupant&> Visit>
     void each_neighbor(const Position& centre, GridNeighborhood around, Visit visit) const {
-        static_cast<void>(core());
-        this->visit_around(this->cell_of(centre), around, [&](const Coordinates& cell) { return visit_cell(cell, visit); });
+        // The cells that have members are listed first, since a branch on each would be mispredicted.
+        constexpr std::size_t batch = 128;
+        const bool may_fill_batch = around.radius > (Schema::dimensions == 2 ? 5 : 2);
+        const std::uint32_t* const heads = core().heads.data();
+        std::array<std::uint32_t, batch> cells;
+        std::size_t count = 0;
+        const auto visit_listed = [&] {
+            const auto visit_members = [&](std::uint32_t cell) { return visit_cell(cell, visit); };
+            return detail::visit_all(detail::Slots(cells.data(), std::exchange(count, 0)), visit_members);
+        };
+        this->visit_around(this->cell_of(centre), around, [&](const Coordinates& /*cell*/, std::ptrdiff_t number) {
+            cells[count] = static_cast<std::uint32_t>(number);
+            count += heads[number] != 0 ? 1 : 0;
+            return !may_fill_batch || count < batch || visit_listed();
+        });
+        visit_listed();
+    }
+
+    /// How many members of the neighbourhood carry this value. With `OnePerCell` it compares a line of cells at once.
+    template <detail::Value T>
+    [[nodiscard]] int count_around(const Position& centre, GridNeighborhood around, const T& value) const {
+        static_assert(detail::Countable<T>, "count_around compares a component of 1, 2 or 4 bytes of whole numbers or "
+                                            "enums: count anything else with each_neighbor");
+        if constexpr (Schema::is_single) {
+            const Coordinates from = this->cell_of(centre);
+            detail::MatchCounter counter(core().heads.data(), contents_.template column<T>(), value);
+            this->visit_runs(from, around, [&](std::ptrdiff_t first, int length) { counter.add(first, length); });
+            return counter.total() - (around.has_centre ? 0 : counter.in_cell(this->number_of(from)));
+        } else {
+            int found = 0;
+            each_neighbor(centre, around, [&](const Occupant& occupant) {
+                found += detail::bits_in(occupant.template get<T>()) == detail::bits_in(value) ? 1 : 0;
+            });
+            return found;
+        }
     }
 
     /// One of a cell's members, each as likely, or none if it is empty.
     [[nodiscard]] std::optional<Occupant> random_occupant(const Position& cell, Random& random) const {
-        const Coordinates at = this->cell_of(cell);
-        std::uint32_t slot = first_in(at);
+        const std::uint32_t number = this->cell_number(cell);
+        std::uint32_t slot = core().heads[number];
         if (slot == 0) {
             return std::nullopt;
         }
         for (std::size_t skipped = after(slot) != 0 ? random.below(count(cell)) : 0; skipped > 0; --skipped) {
             slot = after(slot);
         }
-        return Occupant(*this, slot, at);
+        return Occupant(*this, number, slot);
     }
 
     /// One of the neighbourhood's empty cells, each as likely, or none.
@@ -94,8 +129,8 @@ public:
         const Coordinates from = this->cell_of(centre);
         const std::uint32_t* const heads = core().heads.data();
         std::uint32_t left = 0;
-        this->visit_around(from, around, [&](const Coordinates& cell) {
-            left += heads[this->number_of(cell)] == 0 ? 1 : 0;
+        this->visit_around(from, around, [&](const Coordinates& /*cell*/, std::ptrdiff_t number) {
+            left += heads[number] == 0 ? 1 : 0;
             return true;
         });
         if (left == 0) {
@@ -103,8 +138,8 @@ public:
         }
         left = random.below(left) + 1;
         Coordinates chosen = from;
-        this->visit_around(from, around, [&](const Coordinates& cell) {
-            left -= heads[this->number_of(cell)] == 0 ? 1 : 0;
+        this->visit_around(from, around, [&](const Coordinates& cell, std::ptrdiff_t number) {
+            left -= heads[number] == 0 ? 1 : 0;
             chosen = cell;
             return left != 0;
         });
@@ -141,26 +176,23 @@ private:
         contents_.holds.require("an OccupancyGrid");
         return contents_.core;
     }
-    [[nodiscard]] std::uint32_t first_in(const Coordinates& cell) const { return core().heads[this->number_of(cell)]; }
     [[nodiscard]] std::uint32_t after(std::uint32_t slot) const noexcept {
         return Schema::is_single ? 0 : contents_.core.next[slot];
     }
 
-    bool visit_cell(const Coordinates& cell, auto& visit) const {
-        std::uint32_t slot = contents_.core.heads[this->number_of(cell)];
-        if constexpr (Schema::is_single) {
-            // Read even for an empty cell, so that a simple visitor needs no branch.
-            const Occupant occupant(*this, slot, cell);
-            return slot == 0 || detail::visit_and_continue(visit, occupant);
-        } else {
-            while (slot != 0 && detail::visit_and_continue(visit, Occupant(*this, slot, cell))) {
-                slot = after(slot);
+    /// For a cell that has a member.
+    bool visit_cell(std::uint32_t cell, auto& visit) const {
+        std::uint32_t slot = contents_.core.heads[cell];
+        do {
+            if (!detail::visit_and_continue(visit, Occupant(*this, cell, slot))) {
+                return false;
             }
-            return slot == 0;
-        }
+            slot = after(slot);
+        } while (slot != 0);
+        return true;
     }
 
-    detail::OccupancyContents<typename Schema::Carried> contents_;
+    typename Schema::Contents contents_;
 };
 
 template <class Position, class... Terms>

@@ -5,6 +5,7 @@
 #include <shoal/kernel/world.hpp>
 #include <shoal/scheduler/parallel_for.hpp>
 #include <shoal/spatial/detail/pairs/pair_source.hpp>
+#include <shoal/spatial/occupancy_grid.hpp>
 
 namespace shoal {
 namespace detail {
@@ -55,15 +56,31 @@ void sort_rows_by(World& world, const LoopRunner& runner,
     });
 }
 
+template <class Grid, class Position>
+void sort_rows_by_cell(World& world, const LoopRunner& runner) {
+    world.sort_rows<Position>([&grid = world.resource<Grid>()](const Position& position) { return grid.cell_number(position); }, runner);
+}
+
+template <class Position, class... Terms>
+void sort_rows_by(World& world, const LoopRunner& runner, std::type_identity<OccupancyGrid<Position, Terms...>> /*type*/) {
+    sort_rows_by_cell<OccupancyGrid<Position, Terms...>, Position>(world, runner);
+}
+
 } // namespace detail
 
-/// A ready-made system that sorts all rows that have the position of `Index`, a `SpatialIndex` or a `NeighborList`,
+/// A ready-made system that sorts all rows that have the position of `Index`, a `SpatialIndex`, a `NeighborList` or an `OccupancyGrid`,
 /// into the order of its cells. Neighbours then lie close in memory, which keeps lookups in cache:
 ///
 ///     schedule.add("sort", sort_rows_in_space<Boids>).every(20);
 template <class Index>
 void sort_rows_in_space(World& world, ParallelFor parallel) {
     detail::sort_rows_by(world, parallel.runner(), std::type_identity<Index>{});
+}
+
+/// The same for the cells of a `GridField`, and the rows that have a `Position`.
+template <class Field, class Position>
+void sort_rows_in_space(World& world, ParallelFor parallel) {
+    detail::sort_rows_by_cell<Field, Position>(world, parallel.runner());
 }
 
 } // namespace shoal

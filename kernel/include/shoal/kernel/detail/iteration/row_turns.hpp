@@ -62,7 +62,8 @@ struct TurnCursor<Index, P, true> {
 };
 
 /// Runs a body's turns. Besides the usual hooks, a parameter may have `detail_end_turn(cursor, row)`, which sees the row
-/// as its turn left it, and `detail_hear(command)`, which comes before that for each command of the turn.
+/// as its turn left it, and `detail_hear(command)`, which comes before that for each command of the turn. In
+/// `detail_expect_turn(cursor, row)` it may prefetch for a turn that comes soon.
 template <class Places, class... Parameters>
 class TurnLoop;
 
@@ -86,11 +87,13 @@ public:
         }
         // NOLINTBEGIN(bugprone-unchecked-optional-access): each row in the order lies in an open block.
         auto* const blocks = opened.data();
-        const std::size_t prefetched = order.size() > most_cached_rows ? order.size() - lead : 0;
+        const std::size_t prefetched = std::max(order.size(), lead) - lead;
         for (std::size_t turn = 0; turn < order.size(); ++turn) {
             if (turn < prefetched) {
                 const std::uint32_t coming = order[turn + lead];
-                blocks[coming / block_rows]->template prefetch<Cell...>(coming % block_rows);
+                auto& block = *blocks[coming / block_rows];
+                block.template prefetch<Cell...>(coming % block_rows);
+                (expect_turn(parameters, cursor_of<Index, Parameters>(shared, block.cursors), coming % block_rows), ...);
             }
             const std::uint32_t position = order[turn];
             if (takes_commands && !turns.is_present(position)) {
@@ -115,7 +118,6 @@ public:
 
 private:
     static constexpr bool takes_commands = (std::same_as<Parameters, Parameter<Commands>> || ...);
-    static constexpr std::size_t most_cached_rows = 16'384;
     static constexpr std::size_t lead = 12;
 
     template <bool AreShared>
@@ -132,8 +134,8 @@ private:
         template <class... Cell>
         void prefetch(std::size_t row) const noexcept {
             [[maybe_unused]] void* const* column = columns.data();
-            ((*column != nullptr ? fetch_for_store(static_cast<const Cell*>(*column) + row) : void(), ++column), ...);
-            fetch_soon(entities + row);
+            (fetch_cell<Cell>(*column++, row), ...);
+            fetch_for_store(entities + row);
         }
 
         std::array<void*, ColumnCount> columns;
@@ -141,6 +143,12 @@ private:
         Cursors<false> cursors;
     };
 
+    /// The column of an optional component may be null, which a prefetch doesn't mind. A branch would be mispredicted.
+    template <class Cell>
+    static void fetch_cell(const void* column, std::size_t row) noexcept {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        fetch_for_store(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(column) + (row * sizeof(Cell))));
+    }
     template <std::size_t Place, class P>
     static auto& cursor_of(Cursors<true>& shared, Cursors<false>& own) noexcept {
         if constexpr (P::detail_spans_blocks) {
@@ -159,6 +167,11 @@ private:
     static void shuffle_by(const P& parameter, std::span<std::uint32_t> order) {
         if constexpr (P::detail_orders_turns) {
             parameter.shuffle(order);
+        }
+    }
+    static void expect_turn(const auto& parameter, const auto& cursor, std::size_t row) noexcept {
+        if constexpr (requires { parameter.detail_expect_turn(cursor, row); }) {
+            parameter.detail_expect_turn(cursor, row);
         }
     }
     static void hear(auto& parameter, const Command& command) {

@@ -20,7 +20,10 @@ struct GridShape {
     /// The far wall belongs to the last cell.
     template <std::floating_point Real>
     [[nodiscard, gnu::cold]] Real wrap_position(std::size_t axis, Real x) const;
-    [[nodiscard]] CellTriple cell_numbered(std::uint32_t number) const noexcept;
+    [[nodiscard]] CellTriple cell_numbered(std::uint32_t number) const noexcept {
+        const auto cell = static_cast<std::int32_t>(number);
+        return {cell % cells[0], cell / cells[0] % cells[1], cell / cells[0] / cells[1]};
+    }
 
     /// Throws unless a whole number up to `most` can name every cell.
     void require_nameable(std::int64_t most, const std::type_info& place) const;

@@ -39,6 +39,12 @@ public:
         return centre_of_cell(cell_of(place));
     }
 
+    /// Cells are numbered from 0, along x, then y, then z.
+    template <AnyPlace<Dim> Place = Coordinates>
+    [[nodiscard]] std::uint32_t cell_number(const Place& place) const {
+        return number_of(cell_of(place));
+    }
+
     /// The cell that lies `offset` from another, unless that is off the grid.
     template <WholePlace<Dim> Place = Coordinates>
     [[nodiscard]] std::optional<Place> shifted(const Place& cell, const Coordinates& offset) const {
@@ -60,34 +66,17 @@ public:
     template <WholePlace<Dim> Place = Coordinates, std::invocable<const Place&> Visit>
     void each_cell_around(const Place& centre, GridNeighborhood around, Visit visit) const {
         visit_around(nameable_cell(centre), around,
-                     [&](const Coordinates& cell) { return visit_and_continue(visit, place_at<Place>(cell)); });
+                     [&](const Coordinates& cell, std::ptrdiff_t /*number*/) { return visit_and_continue(visit, place_at<Place>(cell)); });
     }
 
     /// One of those cells, each as likely. Throws if there is none.
     template <WholePlace<Dim> Place = Coordinates>
     [[nodiscard]] Place random_cell_around(const Place& centre, GridNeighborhood around, Random& random) const {
         const Coordinates from = nameable_cell(centre);
-        const Window window = window_around(from, around);
-        unsigned count = 1;
-        unsigned own = 0;
-        for_each_axis<Dim>([&](std::size_t axis) {
-            own += count * static_cast<unsigned>(-window.low[axis]);
-            count *= window.length(axis);
-        });
-        const unsigned left_out = around.has_centre ? 0 : 1;
-        if (count == left_out) [[unlikely]] {
-            shape_.refuse("has no cell in that neighbourhood, so none can be drawn");
+        if (is_clear_of_edges(from, around)) [[likely]] {
+            return place_at<Place>(sum_of(from, draw_offset(whole_window(around), around, random)));
         }
-        Coordinates offset;
-        do {
-            unsigned drawn = random.below(count - left_out);
-            drawn += drawn >= own ? left_out : 0;
-            for_each_axis<Dim>([&](std::size_t axis) {
-                offset[axis] = window.low[axis] + static_cast<int>(axis + 1 < Dim ? drawn % window.length(axis) : drawn);
-                drawn /= window.length(axis);
-            });
-        } while (around.is_von_neumann && steps_in(offset) > around.radius);
-        return place_at<Place>(wrapped_sum(from, offset));
+        return place_at<Place>(wrapped(sum_of(from, draw_offset(window_around(from, around), around, random))));
     }
 
     template <WholePlace<Dim> Place = Coordinates>
@@ -137,7 +126,10 @@ protected:
     template <class Real>
     [[nodiscard]] Real scaled(std::size_t axis, Real x) const {
         const Real in_cells = (x - scale<Real>().origin[axis]) * scale<Real>().per_unit;
-        return in_cells >= 0 && in_cells < scale<Real>().cells[axis] ? in_cells : shape_.wrap_position(axis, x);
+        // As bits, a negative number or a NaN is above any count, so one comparison will do.
+        using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+        const bool is_in = std::bit_cast<Bits>(in_cells) < std::bit_cast<Bits>(scale<Real>().cells[axis]);
+        return is_in ? in_cells : shape_.wrap_position(axis, x);
     }
     template <class Real>
     [[nodiscard]] std::array<Real, Dim> scaled(std::array<Real, Dim> position) const {
@@ -178,26 +170,43 @@ protected:
         }
     }
 
-    /// Calls `visit(cell)` until it returns false.
+    /// Calls `visit(cell, its number)` until it returns false.
     void visit_around(const Coordinates& centre, GridNeighborhood around,
-                      const std::predicate<const Coordinates&> auto& visit) const {
-        bool is_clear = around.radius >= 0;
-        Window whole;
-        for_each_axis<Dim>([&](std::size_t axis) {
-            is_clear &= centre[axis] >= around.radius && shape_.cells[axis] - centre[axis] > around.radius;
-            whole.low[axis] = -std::max(around.radius, 0);
-            whole.high[axis] = around.radius;
-        });
-        // Away from the edges, a constant radius gives loops that the compiler unrolls.
-        if (is_clear) [[likely]] {
-            visit_window(whole, around, [&](Coordinates cell) {
-                for_each_axis<Dim>([&](std::size_t axis) { cell[axis] += centre[axis]; });
-                return visit(cell);
+                      std::predicate<const Coordinates&, std::ptrdiff_t> auto visit) const {
+        if (is_clear_of_edges(centre, around)) [[likely]] {
+            const std::ptrdiff_t own = number_of(centre);
+            const std::ptrdiff_t line = shape_.cells[0];
+            const std::ptrdiff_t plane = line * shape_.cells[1];
+            visit_window(whole_window(around), around, [=, this](const Coordinates& offset) {
+                return visit(sum_of(centre, offset),
+                             own + (offset[1] * line) + (Dim == 3 ? offset[Dim - 1] * plane : 0) + offset[0]);
             });
         } else {
-            visit_window(window_around(centre, around), around,
-                         [&](const Coordinates& offset) { return visit(wrapped_sum(centre, offset)); });
+            visit_window(window_around(centre, around), around, [=, this](const Coordinates& offset) {
+                const Coordinates cell = wrapped(sum_of(centre, offset));
+                return visit(cell, number_of(cell));
+            });
         }
+    }
+
+    /// Calls `visit(number of the first cell, count)` for runs of cells that make up the neighbourhood and its centre.
+    void visit_runs(const Coordinates& centre, GridNeighborhood around, std::invocable<std::ptrdiff_t, int> auto visit) const {
+        const std::ptrdiff_t line = shape_.cells[0];
+        if (is_clear_of_edges(centre, around)) [[likely]] {
+            const std::ptrdiff_t own = number_of(centre);
+            visit_lines(whole_window(around), around, [=, plane = line * shape_.cells[1]](int low, int high, int y, int z) {
+                visit(own + (y * line) + (z * plane) + low, high - low + 1);
+                return true;
+            });
+            return;
+        }
+        visit_lines(window_around(centre, around), around, [=, this](int low, int high, int y, int z) {
+            const Coordinates first = wrapped(sum_of(centre, place_at<Coordinates>(std::array{low, y, z})));
+            const int before_edge = std::min(high - low + 1, shape_.cells[0] - first[0]);
+            visit(number_of(first), before_edge);
+            visit(number_of(first) - first[0], high - low + 1 - before_edge);
+            return true;
+        });
     }
 
 private:
@@ -217,6 +226,20 @@ private:
         return cell_of(cell);
     }
 
+    // Away from the edges the window is whole. With a constant radius, the compiler then unrolls and folds the rest.
+    [[nodiscard]] bool is_clear_of_edges(const Coordinates& centre, GridNeighborhood around) const noexcept {
+        bool is_clear = around.radius >= 0;
+        for_each_axis<Dim>([&](std::size_t axis) {
+            is_clear &= std::min(centre[axis], shape_.cells[axis] - 1 - centre[axis]) >= around.radius;
+        });
+        return is_clear;
+    }
+    static Window whole_window(GridNeighborhood around) noexcept {
+        Window whole;
+        whole.low.fill(-around.radius);
+        whole.high.fill(around.radius);
+        return whole;
+    }
     [[nodiscard]] Window window_around(const Coordinates& centre, GridNeighborhood around) const {
         if (around.radius < 0) [[unlikely]] {
             shape_.refuse("was asked for a neighbourhood with a negative radius");
@@ -230,10 +253,38 @@ private:
         });
         return window;
     }
-    [[nodiscard]] Coordinates wrapped_sum(Coordinates cell, const Coordinates& offset) const noexcept {
+    [[nodiscard]] Coordinates draw_offset(const Window& window, GridNeighborhood around, Random& random) const {
+        unsigned count = 1;
+        unsigned own = 0;
         for_each_axis<Dim>([&](std::size_t axis) {
-            const int sum = cell[axis] + offset[axis];
-            cell[axis] = sum + (sum < 0 ? shape_.cells[axis] : 0) - (sum >= shape_.cells[axis] ? shape_.cells[axis] : 0);
+            own += count * static_cast<unsigned>(-window.low[axis]);
+            count *= window.length(axis);
+        });
+        const unsigned left_out = around.has_centre ? 0 : 1;
+        if (count == left_out) [[unlikely]] {
+            shape_.refuse("has no cell in that neighbourhood, so none can be drawn");
+        }
+        Coordinates offset;
+        do {
+            unsigned drawn = random.below(count - left_out);
+            drawn += drawn >= own ? left_out : 0;
+            for_each_axis<Dim>([&](std::size_t axis) {
+                offset[axis] = window.low[axis] + static_cast<int>(axis + 1 < Dim ? drawn % window.length(axis) : drawn);
+                drawn /= window.length(axis);
+            });
+        } while (around.is_von_neumann && steps_in(offset) > around.radius);
+        return offset;
+    }
+
+    static Coordinates sum_of(Coordinates cell, const Coordinates& offset) noexcept {
+        for_each_axis<Dim>([&](std::size_t axis) { cell[axis] += offset[axis]; });
+        return cell;
+    }
+    /// For a cell that is less than a period off the grid.
+    [[nodiscard]] Coordinates wrapped(Coordinates cell) const noexcept {
+        for_each_axis<Dim>([&](std::size_t axis) {
+            const int count = shape_.cells[axis];
+            cell[axis] += (cell[axis] < 0 ? count : 0) - (cell[axis] >= count ? count : 0);
         });
         return cell;
     }
@@ -241,23 +292,27 @@ private:
         return std::abs(offset[0]) + std::abs(offset[1]) + (Dim == 3 ? std::abs(offset[Dim - 1]) : 0);
     }
 
-    static void visit_window(const Window& window, GridNeighborhood around, const auto& visit) {
-        const auto visit_line = [&](int y, int z) {
-            const int reach = around.is_von_neumann ? around.radius - std::abs(y) - std::abs(z) : around.radius;
-            for (int x = std::max(window.low[0], -reach), last = std::min(window.high[0], reach); x <= last; ++x) {
+    /// Calls `visit(lowest x, highest x, y, z)` for each line of offsets, until it returns false.
+    static void visit_lines(const Window& window, GridNeighborhood around, auto visit) {
+        const int last_z = Dim == 3 ? window.high[Dim - 1] : 0;
+        for (int z = Dim == 3 ? window.low[Dim - 1] : 0; z <= last_z; ++z) {
+            for (int y = window.low[1]; y <= window.high[1]; ++y) {
+                const int reach = around.radius - (around.is_von_neumann ? std::abs(y) + std::abs(z) : 0);
+                if (reach >= 0 && !visit(std::max(window.low[0], -reach), std::min(window.high[0], reach), y, z)) {
+                    return;
+                }
+            }
+        }
+    }
+    static void visit_window(const Window& window, GridNeighborhood around, auto visit) {
+        visit_lines(window, around, [=](int low, int high, int y, int z) {
+            for (int x = low; x <= high; ++x) {
                 if ((around.has_centre || (x | y | z) != 0) && !visit(place_at<Coordinates>(std::array{x, y, z}))) {
                     return false;
                 }
             }
             return true;
-        };
-        for (int z = Dim == 3 ? window.low[Dim - 1] : 0; z <= (Dim == 3 ? window.high[Dim - 1] : 0); ++z) {
-            for (int y = window.low[1]; y <= window.high[1]; ++y) {
-                if (!visit_line(y, z)) {
-                    return;
-                }
-            }
-        }
+        });
     }
 
     GridShape shape_;

@@ -15,6 +15,8 @@ class Occupancy {
 public:
     /// The cell of a member that has left.
     static constexpr std::uint32_t nowhere = UINT32_MAX;
+    /// Arrays by cell have this many more elements, so that a vector can be loaded at any cell.
+    static constexpr std::size_t padding = 8;
 
     /// Makes room for the caller to fill `new_cells` and `entities` with so many members.
     void begin_update(const GridShape& shape, std::size_t members);

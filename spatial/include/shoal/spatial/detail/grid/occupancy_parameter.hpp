@@ -14,9 +14,19 @@ class OccupancyParameter : public ParameterBase {
     static constexpr bool is_single = Schema::is_single;
 
 public:
-    /// Set if the rows take turns, and the block has members.
+    /// It is used only if the rows take turns.
     struct Cursor {
-        std::optional<MemberRows::Numbering> members;
+        /// It is 0 for a row that is no member.
+        [[nodiscard]] std::uint32_t slot_in(std::size_t row) const noexcept {
+            if (members.selection != nullptr) [[unlikely]] {
+                return members.has(row) ? static_cast<std::uint32_t>(members.member_in(row) + 1) : 0;
+            }
+            return static_cast<std::uint32_t>(members.first_member + row + 1) & slot_mask;
+        }
+
+        MemberRows::Numbering members{};
+        /// No bits in a block without members, and otherwise all.
+        std::uint32_t slot_mask = 0;
         typename Schema::Reader reader;
     };
 
@@ -47,6 +57,10 @@ public:
         if (takes_turns_) {
             contents.core.begin_turns();
             newborn_.clear();
+            const std::vector<RowWrite>& written = context.detail_state().uses->row_writes;
+            writes_carried_ = std::ranges::any_of(written, [](const RowWrite& write) {
+                return std::ranges::any_of(std::span(Schema::reads).subspan(1), [&](const TypeInfo* type) { return same_type(*type, *write.type); });
+            });
         }
         ++contents.holds.count;
         grid_ = &grid;
@@ -54,7 +68,7 @@ public:
     [[nodiscard]] Cursor open(BlockContext block) const {
         const BlockState& state = block.detail_state();
         const auto members = takes_turns_ ? slots_.rows().numbering(*state.matched, state.block_in_archetype) : std::nullopt;
-        return members ? Cursor{members, {slots_.storage(), *state.matched->archetype, state.block_in_archetype}} : Cursor{};
+        return members ? Cursor{*members, UINT32_MAX, {slots_.storage(), *state.matched->archetype, state.block_in_archetype}} : Cursor{};
     }
     [[nodiscard]] const Grid& fetch(const Cursor& /*cursor*/, RowRange /*rows*/) const noexcept { return *grid_; }
     void end(SystemContext /*context*/) noexcept { finish_step(true); }
@@ -64,6 +78,14 @@ public:
         }
     }
 
+    void detail_expect_turn(const Cursor& cursor, std::size_t row) const noexcept {
+        const std::uint32_t slot = cursor.slot_in(row);
+        fetch_for_store(&core().cells[slot]);
+        if constexpr (!is_single) {
+            fetch_for_store(&core().next[slot]);
+            fetch_for_store(&core().previous[slot]);
+        }
+    }
     // In one turn, the dead leave first, then the row moves, and then the newborn arrive. So each can take a cell that
     // the one before has left.
     void detail_hear(const Command& command) {
@@ -75,12 +97,14 @@ public:
         }
     }
     void detail_end_turn(const Cursor& cursor, std::size_t row) {
-        if (cursor.members && cursor.members->has(row)) {
-            follow(cursor.reader, row, static_cast<std::uint32_t>(cursor.members->member_in(row) + 1));
+        if (const std::uint32_t slot = cursor.slot_in(row); slot != 0) {
+            follow(cursor.reader, row, slot);
         }
         if (!newborn_.empty()) {
-            for (const auto& [slot, cell] : newborn_) {
+            grid_->contents_.make_room(is_single ? 0 : core().cells.size());
+            for (const auto& [slot, cell, values, offsets] : newborn_) {
                 require_free(cell, slot);
+                grid_->contents_.carry(is_single ? cell : slot, Schema::spawned(values, offsets));
                 core().template enter<is_single>(slot, cell);
             }
             newborn_.clear();
@@ -91,6 +115,8 @@ private:
     struct Newborn {
         std::uint32_t slot;
         std::uint32_t cell;
+        const std::byte* values;
+        const std::size_t* offsets;
     };
 
     [[nodiscard]] Occupancy& core() const noexcept { return grid_->contents_.core; }
@@ -98,8 +124,7 @@ private:
     void refill(Grid& grid, const LoopRunner& runner) const {
         auto& contents = grid.contents_;
         contents.core.begin_update(grid.shape(), slots_.rows().size());
-        resize_for_overwrite(contents.carried, slots_.rows().size() + 1);
-        contents.carried.front() = Schema::none();
+        contents.make_room(is_single ? grid.cell_count() + Occupancy::padding : slots_.rows().size() + 1);
         slots_.rows().for_each_block([&](const MemberBlock& block) { read_block(grid, block); });
         contents.core.end_update(grid.shape(), is_single, runner);
     }
@@ -109,7 +134,6 @@ private:
         const std::size_t first = block.first_member + 1;
         std::ranges::copy(block.entities(), &grid.contents_.core.entities[first]);
         std::uint32_t* __restrict const cells = &grid.contents_.core.new_cells[first];
-        auto* __restrict const carried = &grid.contents_.carried[first];
         // The usual case has no branch, and is vectorised.
         unsigned odd = block.selection != nullptr ? 1 : 0;
         for (std::size_t row = 0; row < count; ++row) {
@@ -117,16 +141,20 @@ private:
             odd |= grid.is_inside(numbers) ? 0 : 1;
             cells[row] = grid.number_of(place_at<typename Grid::Coordinates>(numbers));
         }
-        for (std::size_t row = 0; row < count; ++row) {
-            carried[row] = reader.carried(row);
+        const auto carry = [&](std::size_t member, std::size_t row) {
+            grid.contents_.carry(is_single ? cells[member] : first + member, reader.row(row));
+        };
+        if (odd == 0) [[likely]] {
+            for (std::size_t row = 0; row < count; ++row) {
+                carry(row, row);
+            }
+            return;
         }
-        if (odd != 0) [[unlikely]] {
-            std::size_t member = 0;
-            (block.selection != nullptr ? *block.selection : RowMask::first(count)).for_each([&](std::size_t row) {
-                cells[member] = grid.number_of(grid.checked_cell(numbers_of(reader.positions[row]), block.entities()[member]));
-                carried[member++] = reader.carried(row);
-            });
-        }
+        std::size_t member = 0;
+        (block.selection != nullptr ? *block.selection : RowMask::first(count)).for_each([&](std::size_t row) {
+            cells[member] = grid.number_of(grid.checked_cell(numbers_of(reader.positions[row]), block.entities()[member]));
+            carry(member++, row);
+        });
     }
 
     void require_free(std::uint32_t cell, std::uint32_t slot) const {
@@ -141,7 +169,9 @@ private:
         if (from == Occupancy::nowhere) {
             return;
         }
-        grid_->contents_.carried[slot] = reader.carried(row);
+        if (writes_carried_) {
+            grid_->contents_.carry(is_single ? from : slot, reader.row(row));
+        }
         std::uint32_t to = from;
         try {
             to = grid_->number_of(grid_->checked_cell(numbers_of(reader.positions[row]), core().entities[slot]));
@@ -155,13 +185,17 @@ private:
         }
         core().template leave<is_single>(slot);
         core().template enter<is_single>(slot, to);
+        if constexpr (is_single) {
+            grid_->contents_.carry(to, reader.row(row));
+        }
     }
 
     std::uint32_t add(const Command& spawn, const std::size_t* offsets) {
         const auto& position = *reinterpret_cast<const Position*>(spawn.values + offsets[0]);
         const std::uint32_t cell = grid_->number_of(grid_->cell_of(position));
-        grid_->contents_.carried.push_back(Schema::carried_in(spawn.values, offsets));
-        return newborn_.emplace_back(Newborn{core().add_slot(spawn.target), cell}).slot;
+        const std::uint32_t slot = core().add_slot(spawn.target);
+        newborn_.push_back({slot, cell, spawn.values, offsets});
+        return slot;
     }
     void remove(std::uint32_t slot) {
         if (core().cells[slot] != Occupancy::nowhere) {
@@ -173,6 +207,7 @@ private:
 
     Grid* grid_ = nullptr;
     bool takes_turns_ = false;
+    bool writes_carried_ = false;
     MemberSlots slots_;
     /// Those of the present turn.
     std::vector<Newborn> newborn_;

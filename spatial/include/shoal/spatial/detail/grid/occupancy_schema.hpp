@@ -10,14 +10,6 @@
 
 namespace shoal::detail {
 
-template <Value T>
-struct CarriedValue {
-    T value;
-};
-
-template <Value... Components>
-struct CarriedValues : CarriedValue<Components>... {};
-
 /// Reads one component from the rows of a block.
 template <Value T>
 class ColumnReader {
@@ -44,6 +36,44 @@ private:
     std::array<const std::byte*, type_info_of<T>.column_count()> columns_{};
 };
 
+template <Value T>
+struct CarriedColumn {
+    Buffer<T> values;
+};
+
+/// A copy starts empty, and is filled from its own world.
+template <Value... Carried>
+class OccupancyContents : CarriedColumn<Carried>... {
+public:
+    OccupancyContents() = default;
+    OccupancyContents(const OccupancyContents& /*other*/) noexcept : OccupancyContents() {}
+    OccupancyContents(OccupancyContents&&) noexcept = default;
+    OccupancyContents& operator=(const OccupancyContents& /*other*/) noexcept { // NOLINT(*-self-assignment)
+        return *this = OccupancyContents();
+    }
+    OccupancyContents& operator=(OccupancyContents&&) noexcept = default;
+    ~OccupancyContents() = default;
+
+    /// By cell if there is one member to a cell, and otherwise by slot.
+    template <Value T>
+    [[nodiscard]] const T* column() const noexcept {
+        static_assert(occurrences<T, Carried...> != 0, "the index has no copy of this: name it in Carry");
+        return CarriedColumn<T>::values.data();
+    }
+    /// Lengthens the columns to at least this.
+    void make_room([[maybe_unused]] std::size_t size) {
+        ((size > CarriedColumn<Carried>::values.size() ? CarriedColumn<Carried>::values.resize(size, blank<Carried>()) : void()), ...);
+    }
+    /// `source(std::type_identity<T>)` gives each value.
+    void carry([[maybe_unused]] std::size_t index, [[maybe_unused]] auto source) noexcept {
+        ((CarriedColumn<Carried>::values[index] = source(std::type_identity<Carried>{})), ...);
+    }
+
+    Occupancy core;
+    WorldVersion version;
+    HoldCount holds;
+};
+
 template <class Position, class Carried, class... Terms>
 struct OccupancyTypes;
 
@@ -59,7 +89,7 @@ struct OccupancyTypes<Place, TypeList<Components...>, Terms...> {
                   "type through a Lookup");
 
     using Position = Place;
-    using Carried = CarriedValues<Components...>;
+    using Contents = OccupancyContents<Components...>;
     static constexpr std::size_t dimensions = FieldsOf<Place>::count;
     static constexpr bool is_single = occurrences<OnePerCell, Terms...> != 0;
     /// The position comes first.
@@ -71,18 +101,18 @@ struct OccupancyTypes<Place, TypeList<Components...>, Terms...> {
         Reader(const Storage& storage, const Archetype& archetype, std::size_t block)
             : ColumnReader<Components>(storage, archetype, block)..., positions(storage, archetype, block) {}
 
-        [[nodiscard]] Carried carried([[maybe_unused]] std::size_t row) const noexcept {
-            return {{ColumnReader<Components>::operator[](row)}...};
+        /// A source for `carry`.
+        [[nodiscard]] auto row(std::size_t row) const noexcept {
+            return [this, row]<class T>(std::type_identity<T>) { return static_cast<const ColumnReader<T>&>(*this)[row]; };
         }
 
         ColumnReader<Place> positions;
     };
 
-    /// From the values of a spawn, in which the types of `reads` lie at `offsets`.
-    static Carried carried_in([[maybe_unused]] const std::byte* values, [[maybe_unused]] const std::size_t* offsets) noexcept {
-        return {{*reinterpret_cast<const Components*>(values + *++offsets)}...};
+    /// A source for `carry`: the values of a spawn, in which the types of `reads` lie at `offsets`. It is asked in order.
+    static auto spawned(const std::byte* values, const std::size_t* offsets) noexcept {
+        return [=]<class T>(std::type_identity<T>) mutable { return *reinterpret_cast<const T*>(values + *++offsets); };
     }
-    static Carried none() noexcept { return {{blank<Components>()}...}; }
 
     static RowFilter filter() {
         return member_filter(TypeList<Place, Components...>{},
@@ -94,24 +124,5 @@ TypeList<> carried_by(OnePerCell);
 
 template <class Position, class... Terms>
 using OccupancySchema = OccupancyTypes<Position, decltype((TypeList<>{} + ... + decltype(carried_by(Terms{})){})), Terms...>;
-
-/// A copy starts empty, and is filled from its own world.
-template <class Carried>
-struct OccupancyContents {
-    OccupancyContents() = default;
-    OccupancyContents(const OccupancyContents& /*other*/) noexcept {}
-    OccupancyContents(OccupancyContents&&) noexcept = default;
-    OccupancyContents& operator=(const OccupancyContents& /*other*/) noexcept { // NOLINT(*-self-assignment)
-        return *this = OccupancyContents();
-    }
-    OccupancyContents& operator=(OccupancyContents&&) noexcept = default;
-    ~OccupancyContents() = default;
-
-    Occupancy core;
-    /// By slot.
-    Buffer<Carried> carried;
-    WorldVersion version;
-    HoldCount holds;
-};
 
 } // namespace shoal::detail
