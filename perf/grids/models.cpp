@@ -45,11 +45,14 @@ Comparison segregation() {
     const auto shoal = [](std::uint64_t seed) {
         double alike = 0;
         World world = from_scratch(populate, add_systems, agents, seed, steps);
-        world.each([&](const Home& home, const Group& group, const Town& town) { alike += town.count_around(home, nearby, group); });
+        world.each([&](const Home& home, const Group& group, const Town& town) {
+            alike += town.count_around(home, nearby, group);
+        });
         return alike / agents;
     };
-    return whole_runs([](std::uint64_t seed) { return after_steps(PlainSchelling(100, agents, seed), steps).mean_alike(); },
-                      shoal, 0.02);
+    return whole_runs(
+        [](std::uint64_t seed) { return after_steps(PlainSchelling(100, agents, seed), steps).mean_alike(); }, shoal,
+        0.02);
 }
 
 Comparison predation() {
@@ -87,7 +90,8 @@ Comparison clustering() {
     std::ranges::sort(ends);
     std::ranges::sort(expected);
     require_agreement(ends == expected, "the two sides' cells");
-    return {{stretch_side("plain", theirs, steps)}, {stretch_side("shoal", ours, steps)}, cells * steps, "cell and step"};
+    return {
+        {stretch_side("plain", theirs, steps)}, {stretch_side("shoal", ours, steps)}, cells * steps, "cell and step"};
 }
 
 Comparison clustering_on_threads() {

@@ -2,8 +2,8 @@
 
 #include "scenarios/flock.hpp"
 
-#include "pairs/rows.hpp"
 #include "harness/stretch.hpp"
+#include "pairs/rows.hpp"
 #include "peers/cell_list.hpp"
 #include "scenarios/torus.hpp"
 

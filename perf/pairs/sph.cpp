@@ -1,7 +1,7 @@
 // The `dambreak` scenario while its column collapses, and the same over a cell list.
 
-#include "pairs/rows.hpp"
 #include "harness/stretch.hpp"
+#include "pairs/rows.hpp"
 #include "peers/cell_list.hpp"
 #include "scenarios/dambreak.hpp"
 

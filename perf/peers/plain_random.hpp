@@ -10,7 +10,8 @@ namespace shoal::bench {
 /// Lehmer's generator on 128 bits: one of the fastest there are, and no relation of Shoal's.
 class PlainRandom {
 public:
-    explicit PlainRandom(std::uint64_t seed) : state_((((State{seed} + 1) * multiplier * multiplier * multiplier) << 1U) | 1U) {}
+    explicit PlainRandom(std::uint64_t seed)
+        : state_((((State{seed} + 1) * multiplier * multiplier * multiplier) << 1U) | 1U) {}
 
     int below(int limit) { return static_cast<int>(((bits() >> 32U) * static_cast<std::uint64_t>(limit)) >> 32U); }
     bool chance(double probability) { return static_cast<double>(bits() >> 11U) * 0x1p-53 < probability; }

@@ -10,8 +10,8 @@ class PlainSoma {
 public:
     template <class Kind>
     PlainSoma(const World& world, Kind /*kind*/)
-        : side_(static_cast<int>(world.resource<scenarios::soma::Medium<Kind>>().options().cells[0])),
-          line_(side_ + 2), plane_(line_ * line_), now_(static_cast<std::size_t>(plane_) * line_), next_(now_) {
+        : side_(static_cast<int>(world.resource<scenarios::soma::Medium<Kind>>().options().cells[0])), line_(side_ + 2),
+          plane_(line_ * line_), now_(static_cast<std::size_t>(plane_) * line_), next_(now_) {
         world.each([this](const scenarios::soma::Position& p, With<Kind>) {
             x.push_back(p.x);
             y.push_back(p.y);
@@ -34,7 +34,8 @@ public:
 
 private:
     [[nodiscard]] int cell_at(float across, float up, float deep) const {
-        return static_cast<int>(across) + (line_ * static_cast<int>(up)) + (plane_ * static_cast<int>(deep)) + 1 + line_ + plane_;
+        return static_cast<int>(across) + (line_ * static_cast<int>(up)) + (plane_ * static_cast<int>(deep)) + 1 +
+               line_ + plane_;
     }
 
     void mirror_walls() {
@@ -59,14 +60,16 @@ private:
             for (std::ptrdiff_t up = 1; up <= side_; ++up) {
                 const std::ptrdiff_t first = (deep * plane) + (up * line) + 1;
                 for (std::ptrdiff_t i = first; i < first + side_; ++i) {
-                    const float around = (c[i - 1] + c[i + 1]) + (c[i - line] + c[i + line]) + (c[i - plane] + c[i + plane]);
+                    const float around =
+                        (c[i - 1] + c[i + 1]) + (c[i - line] + c[i + line]) + (c[i - plane] + c[i + plane]);
                     next[i] = keep * (c[i] + (scenarios::soma::diffusion * (around - (6 * c[i]))));
                 }
             }
         }
     }
 
-    [[gnu::noinline]] void climb(float* __restrict xs, float* __restrict ys, float* __restrict zs, const float* __restrict c) const {
+    [[gnu::noinline]] void climb(float* __restrict xs, float* __restrict ys, float* __restrict zs,
+                                 const float* __restrict c) const {
         using scenarios::soma::radius;
         const float far = static_cast<float>(side_) - radius;
         for (std::size_t i = 0, count = x.size(); i < count; ++i) {

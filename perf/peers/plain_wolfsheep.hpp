@@ -17,7 +17,8 @@ public:
         }
         for (int i = 0; i < sheep + wolves; ++i) {
             const bool is_wolf = i >= sheep;
-            add({random_.below(side), random_.below(side), static_cast<float>(1 + random_.below(is_wolf ? 26 : 10)), is_wolf});
+            add({random_.below(side), random_.below(side), static_cast<float>(1 + random_.below(is_wolf ? 26 : 10)),
+                 is_wolf});
         }
     }
 

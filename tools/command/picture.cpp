@@ -85,8 +85,8 @@ public:
             const double opacity = 1 - std::exp(-exposure * pixel.cover);
             for (std::size_t part = 0; part < background.size(); ++part) {
                 const double mean = pixel.weight > 0 ? pixel.sum[part] / pixel.weight : 0;
-                bytes.push_back(static_cast<png_byte>(
-                    255 * std::clamp(std::lerp(double{ground[part]}, mean, opacity), 0.0, 1.0)));
+                bytes.push_back(
+                    static_cast<png_byte>(255 * std::clamp(std::lerp(double{ground[part]}, mean, opacity), 0.0, 1.0)));
             }
         }
         return bytes;

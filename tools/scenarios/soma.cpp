@@ -33,7 +33,8 @@ void add_kind(Schedule& schedule, const std::string& kind) {
 } // namespace
 
 void populate(World& world, std::size_t cells) {
-    const std::int64_t side = 8 * std::max<std::int64_t>(1, std::lround(std::ceil(std::cbrt(static_cast<double>(cells)) / 8)));
+    const std::int64_t side =
+        8 * std::max<std::int64_t>(1, std::lround(std::ceil(std::cbrt(static_cast<double>(cells)) / 8)));
     Random random(world.seed(), "start");
     seed<Red>(world, cells / 2, side, random);
     seed<Blue>(world, cells - (cells / 2), side, random);

@@ -9,9 +9,9 @@
 #include "scenarios/soma.hpp"
 #include "scenarios/station.hpp"
 #include "scenarios/swarm.hpp"
-#include "scenarios/wolfsheep.hpp"
 #include "scenarios/torus.hpp"
 #include "scenarios/vec3.hpp"
+#include "scenarios/wolfsheep.hpp"
 
 #include <shoal/spatial.hpp>
 
@@ -156,7 +156,11 @@ double most_animals(const World& world) {
 
 void schelling_bodies(const World& world, const BodyVisitor& visit) {
     world.each([&](Entity entity, const schelling::Home& home, const schelling::Group& group) {
-        visit({entity, group.number == 0 ? "Blue" : "Orange", {home.x + 0.5, home.y + 0.5, 0}, warmth(group.number), 1.5F});
+        visit({entity,
+               group.number == 0 ? "Blue" : "Orange",
+               {home.x + 0.5, home.y + 0.5, 0},
+               warmth(group.number),
+               1.5F});
     });
 }
 
@@ -175,13 +179,15 @@ Statistics schelling_statistics(const World& world, const Settings& /*settings*/
 void wolfsheep_bodies(const World& world, const BodyVisitor& visit) {
     world.each([&](Entity entity, const wolfsheep::Place& place, const wolfsheep::Wolf* wolf) {
         const std::array at{place.x + 0.5, place.y + 0.5, 0.0};
-        visit(wolf != nullptr ? Body{entity, "Wolf", at, {1, 0.35F, 0.2F}, 0.9F} : Body{entity, "Sheep", at, {1, 1, 1}, 0.7F});
+        visit(wolf != nullptr ? Body{entity, "Wolf", at, {1, 0.35F, 0.2F}, 0.9F}
+                              : Body{entity, "Sheep", at, {1, 1, 1}, 0.7F});
     });
 }
 
 std::optional<Colour> wolfsheep_ground(const World& world, double x, double y) {
     const auto& meadow = world.resource<wolfsheep::Meadow>();
-    const std::optional cell = meadow.shifted({0, 0}, {static_cast<int>(std::floor(x)), static_cast<int>(std::floor(y))});
+    const std::optional cell =
+        meadow.shifted({0, 0}, {static_cast<int>(std::floor(x)), static_cast<int>(std::floor(y))});
     if (!cell) {
         return std::nullopt;
     }

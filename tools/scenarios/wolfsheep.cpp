@@ -3,8 +3,8 @@
 namespace shoal::scenarios::wolfsheep {
 namespace {
 
-constexpr auto live = [](InRandomOrder, Entity self, Place& place, Energy& energy, const Wolf* wolf,
-                         const Flock& flock, ResMut<Meadow> meadow, Random random, Commands& commands) {
+constexpr auto live = [](InRandomOrder, Entity self, Place& place, Energy& energy, const Wolf* wolf, const Flock& flock,
+                         ResMut<Meadow> meadow, Random random, Commands& commands) {
     const Species& species = wolf != nullptr ? wolves : sheep;
     place = flock.random_cell_around(place, GridNeighborhood::moore(), random);
     energy.amount -= 1;
@@ -50,7 +50,9 @@ void populate(World& world, std::size_t animals) {
 
 void add_systems(Schedule& schedule) {
     schedule.add("live", live);
-    schedule.add("grow", [](CellOf<Meadow> grass) { grass->wait = static_cast<std::uint8_t>(std::max<int>(grass->wait, 1) - 1); });
+    schedule.add("grow", [](CellOf<Meadow> grass) {
+        grass->wait = static_cast<std::uint8_t>(std::max<int>(grass->wait, 1) - 1);
+    });
 }
 
 } // namespace shoal::scenarios::wolfsheep

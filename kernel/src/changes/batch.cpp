@@ -76,44 +76,54 @@ void Batch::scan(std::size_t task, QueuedBuffers buffers) {
         std::span<const Command> commands = buffers[buffer].buffer->commands();
         commands = commands.subspan(buffer == range.buffer ? range.first : 0);
         commands = commands.first(std::min(commands.size(), end - number));
-        for (const Command& command : commands) {
-            storage_.entities.prefetch(command.kind != CommandKind::spawn ? command.target : Entity{});
-        }
-        for (const Command& command : commands) {
-            if (command.kind == CommandKind::spawn) {
-                births_.add_spawn(buffer, command.target, number);
-            }
-            if (scan_command(command, number, range)) {
+        // The spawns that need no order, which are nearly all, come first. The others' targets arrive meanwhile.
+        const auto is_spawn = [&](std::size_t i) {
+            storage_.entities.prefetch(commands[i].target);
+            scratch_.edits[number + i].action = RowAction::none;
+            scratch_.chain_keys[number + i] = not_found;
+            return commands[i].kind == CommandKind::spawn;
+        };
+        bool orders_spawns = false;
+        for_each_chosen(0, commands.size(), is_spawn, [&](std::uint32_t i) {
+            births_.add_spawn(buffer, commands[i].target, number + i);
+            orders_spawns |= scan_spawn(commands[i], number + i);
+        });
+        const auto is_left = [&](std::size_t i) { return orders_spawns || commands[i].kind != CommandKind::spawn; };
+        for_each_chosen(0, commands.size(), is_left, [&](std::uint32_t i) {
+            const Command& command = commands[i];
+            if (scan_command(command, number + i, range)) {
                 const bool needs_only_target = command.kind == CommandKind::despawn && !is_placeholder(command.target);
-                ordered.add({needs_only_target ? nullptr : &command, command.target, number, buffer});
+                ordered.add({needs_only_target ? nullptr : &command, command.target, number + i, buffer});
             }
-            ++number;
-        }
+        });
+        number += static_cast<std::uint32_t>(commands.size());
     }
     scratch_.ranges[task] = range;
 }
 
-/// Returns whether `sequence` must see the command.
+// These two return whether `sequence` must see the command.
+
+inline bool Batch::scan_spawn(const Command& command, std::uint32_t number) noexcept {
+    BundleInfo* const bundle = storage_.bundles.find(*command.bundle);
+    scratch_.edits[number] = {.action = RowAction::spawn, .entity = {}, .bundle = bundle, .values = command.values};
+    return bundle == nullptr || holds_placeholder(*command.bundle, command.values);
+}
+
 inline bool Batch::scan_command(const Command& command, std::uint32_t number, CommandRange& range) noexcept {
-    scratch_.edits[number].action = RowAction::none;
-    scratch_.chain_keys[number] = not_found;
     const auto skip = [&range] {
         ++range.skipped_commands;
         return false;
     };
-    const bool brings_placeholder = command.values != nullptr && holds_placeholder(*command.bundle, command.values);
     switch (command.kind) {
-    case CommandKind::spawn: {
-        BundleInfo* const bundle = storage_.bundles.find(*command.bundle);
-        scratch_.edits[number] = {.action = RowAction::spawn, .entity = {}, .bundle = bundle, .values = command.values};
-        return bundle == nullptr || brings_placeholder;
-    }
+    case CommandKind::spawn:
+        return scan_spawn(command, number);
     case CommandKind::despawn:
         return is_placeholder(command.target) || storage_.entities.is_alive(command.target) || skip();
     case CommandKind::insert:
     case CommandKind::remove: {
         BundleInfo* const bundle = storage_.bundles.find(*command.bundle);
-        if (bundle == nullptr || brings_placeholder || is_placeholder(command.target)) {
+        if (bundle == nullptr || is_placeholder(command.target) ||
+            (command.values != nullptr && holds_placeholder(*command.bundle, command.values))) {
             return true;
         }
         if (!storage_.entities.is_alive(command.target)) {

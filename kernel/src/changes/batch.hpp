@@ -106,6 +106,7 @@ private:
     // batch.cpp
     void start(QueuedBuffers buffers);
     void scan(std::size_t task, QueuedBuffers buffers);
+    [[nodiscard]] bool scan_spawn(const Command& command, std::uint32_t number) noexcept;
     [[nodiscard]] bool scan_command(const Command& command, std::uint32_t number, CommandRange& range) noexcept;
     void start_edit(std::uint32_t number, const RowEdit& edit) noexcept;
     void move_rows(const LoopRunner& runner);

@@ -66,7 +66,7 @@ void Batch::chain(std::size_t bucket, std::size_t bucket_count) {
 // NOLINTBEGIN(clang-analyzer-core.CallAndMessage): a chain that has no source starts with a spawn.
 /// Threads can't add edges, and so get `unknown_archetype` if one is missing.
 template <bool AddsEdges>
-std::uint32_t Batch::final_archetype(const RowMove& move) {
+[[gnu::always_inline]] inline std::uint32_t Batch::final_archetype(const RowMove& move) {
     const Archetype* archetype = move.from ? &storage_.archetypes[move.from.archetype] : nullptr;
     const auto follow = [&](const Bundle* bundle, Edit edit) {
         const ArchetypeEdge* edge = AddsEdges ? &storage_.edges.find_or_add(archetype->index(), edit, bundle, storage_)
@@ -97,11 +97,9 @@ void Batch::resolve(std::size_t task) {
     const auto first = static_cast<std::uint32_t>(task * items_per_task);
     const std::size_t end = std::min(command_count_, first + items_per_task);
     Births::Cursor births(births_, first);
-    for (std::uint32_t number = first; number < end; ++number) {
+    const auto has_edit = [this](std::size_t number) { return scratch_.edits[number].action != RowAction::none; };
+    for_each_chosen(first, end, has_edit, [&](std::uint32_t number) {
         RowEdit& edit = scratch_.edits[number];
-        if (edit.action == RowAction::none) {
-            continue;
-        }
         if (edit.action == RowAction::spawn) {
             edit.entity = births.next();
         }
@@ -111,15 +109,14 @@ void Batch::resolve(std::size_t task) {
             with_effects.add(number);
         }
         if (edit.previous == not_found) {
-            RowMove move{
-                edit.is_birth() ? Location{} : storage_.entities.directory().location_of(edit.place), {}, number};
+            RowMove& move = moves.add(
+                {edit.is_birth() ? Location{} : storage_.entities.directory().location_of(edit.place), {}, number});
             move.to.archetype = final_archetype<false>(move);
             if (move.to.archetype == unknown_archetype) [[unlikely]] {
                 scratch_.ranges[task].has_new_edges = true;
             }
-            moves.add(move);
         }
-    }
+    });
 }
 
 void Batch::add_new_edges() {
@@ -197,7 +194,7 @@ void Batch::reserve_sparse_values() {
 
 /// Moves one entity's trivial or managed cells to its new row, and writes the values of that kind that it is given.
 template <bool IsTrivial>
-inline void Batch::write_row(const RowMove& move) const noexcept {
+[[gnu::always_inline]] inline void Batch::write_row(const RowMove& move) const noexcept {
     const Archetype* const source = move.from ? &storage_.archetypes[move.from.archetype] : nullptr;
     const Archetype& target = storage_.archetypes[move.to.archetype];
     if (!IsTrivial && target.is_trivial() && (source == nullptr || source->is_trivial())) {

@@ -25,14 +25,21 @@ void CommandBuffer::open(std::uint64_t number) noexcept {
     }
 }
 
+[[gnu::noinline]] void CommandBuffer::grow() {
+    if (commands_.size() >= not_found / 2) {
+        throw Error("one block of a system has queued two billion commands, which is its limit");
+    }
+    commands_.reserve(std::max<std::size_t>(8, 2 * commands_.size()));
+}
+
 std::byte* CommandBuffer::push(CommandKind kind, Entity target, Entity other, const Bundle* bundle) {
     if (commands_.size() == commands_.capacity()) [[unlikely]] {
-        if (commands_.size() >= not_found / 2) {
-            throw Error("one block of a system has queued two billion commands, which is its limit");
-        }
-        commands_.reserve(std::max<std::size_t>(8, 2 * commands_.size()));
+        grow();
     }
     std::byte* const values = has_values(kind) ? values_.allocate(bundle->size, bundle->alignment) : nullptr;
+    if (commands_.size() == commands_.capacity()) {
+        __builtin_unreachable(); // So that `push_back` needs no code to grow.
+    }
     commands_.push_back({kind, target, other, bundle, values});
     spawn_count_ += kind == CommandKind::spawn ? 1 : 0;
     needs_destructors_ = needs_destructors_ || (values != nullptr && !bundle->is_trivial);

@@ -50,6 +50,8 @@ public:
     void clear() noexcept;
 
 private:
+    void grow();
+
     Buffer<Command> commands_;
     ValueArena values_;
     std::uint32_t spawn_count_ = 0;

@@ -69,7 +69,10 @@ void RowMover::choose_fillers() {
         if (leaves_gap(move)) {
             const Traffic& traffic = traffic_[traffic_indices_[move.from.archetype]];
             const std::uint32_t row = move.from.row;
-            is_gap_[row >= traffic.final_size ? traffic.first_flag + row - traffic.final_size : spare_flag] = 1;
+            const std::size_t is_past =
+                row >= traffic.final_size ? 1 : 0; // As a factor, since a branch is mispredicted.
+            is_gap_[spare_flag +
+                    (is_past * (std::size_t{traffic.first_flag} + row - traffic.final_size - spare_flag))] = 1;
         }
     });
     moves.for_each([this](RowMove& move) {

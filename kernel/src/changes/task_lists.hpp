@@ -3,6 +3,7 @@
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
+#include <array>
 #include <concepts>
 #include <span>
 
@@ -15,6 +16,21 @@ inline constexpr std::size_t items_per_task = 256;
 template <std::invocable<std::size_t> Task>
 void run_tasks(const LoopRunner& runner, std::size_t count, const Task& task) {
     count == 1 ? task(0) : runner.run(count, task);
+}
+
+/// Calls `visit(i)` for those of one task's items for which `is_chosen(i)`. They are listed first, since a branch on
+/// each would be mispredicted where commands of several kinds are mixed.
+void for_each_chosen(std::size_t first, std::size_t end, const std::predicate<std::size_t> auto& is_chosen,
+                     const std::invocable<std::uint32_t> auto& visit) {
+    std::array<std::uint32_t, items_per_task> chosen; // NOLINT(*-member-init)
+    std::size_t count = 0;
+    for (; first < end; ++first) {
+        chosen[count] = static_cast<std::uint32_t>(first);
+        count += is_chosen(first) ? 1 : 0;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        visit(chosen[i]);
+    }
 }
 
 /// The output of a parallel pass: for each task, a list of at most `items_per_task` items. The order of the tasks and
@@ -31,7 +47,7 @@ public:
         Writer& operator=(const Writer&) = delete;
         ~Writer() { size_ = static_cast<std::uint32_t>(end_ - first_); }
 
-        void add(const Item& item) noexcept { *end_++ = item; }
+        Item& add(const Item& item) noexcept { return *end_++ = item; }
 
     private:
         Item* first_;

@@ -98,8 +98,12 @@ void RowFilter::refuse_built_in_relation() const {
 
 const MatchedArchetype* Match::find(const Storage& storage, std::uint32_t archetype) const noexcept {
     const std::uint32_t rank = storage.archetypes.rank_of(archetype);
-    const auto found = std::ranges::lower_bound(matched_, rank, {}, &MatchedArchetype::rank);
-    return found != matched_.end() && found->rank == rank ? &*found : nullptr;
+    // A binary search whose branches depend on the count alone, since callers ask for archetypes in no order.
+    std::size_t first = 0;
+    for (std::size_t count = matched_.size(); count > 1; count -= count / 2) {
+        first += (count / 2) * static_cast<std::size_t>(matched_[first + (count / 2)].rank <= rank);
+    }
+    return !matched_.empty() && matched_[first].rank == rank ? &matched_[first] : nullptr;
 }
 
 void Match::add_passing(const Archetype& archetype, std::size_t rank) {

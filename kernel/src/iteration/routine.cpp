@@ -42,7 +42,8 @@ void Routine::find_rows() {
 }
 
 [[gnu::noinline]] void Routine::find_cells() {
-    const CellTriple cells = std::ranges::find_if(uses_.list, [](const Use& use) { return use.cells != nullptr; })->cells(*state_.storage);
+    const CellTriple cells =
+        std::ranges::find_if(uses_.list, [](const Use& use) { return use.cells != nullptr; })->cells(*state_.storage);
     cell_blocks_ = cells[0] != 0 ? CellBlocks(cells) : CellBlocks();
     state_.other_blocks = cell_blocks_.size();
 }
@@ -198,7 +199,8 @@ void Routine::find_written_types() {
             written_.push_back(state_.storage->types.find(*use.type));
         }
         // Outside a schedule, writes bear the clock's own stamp.
-        if (use.writes && (use.scope == Scope::anywhere || use.scope == Scope::outside_rows || use.scope == Scope::cell) &&
+        if (use.writes &&
+            (use.scope == Scope::anywhere || use.scope == Scope::outside_rows || use.scope == Scope::cell) &&
             !state_.key.system.empty()) {
             written_anywhere_.push_back(written_.back());
         }

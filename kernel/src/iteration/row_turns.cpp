@@ -11,15 +11,14 @@ void RowTurns::start(const Storage& storage, const Match& match, const Buffer<Co
     if (match.block_count() > UINT32_MAX / block_rows) {
         throw Error("a system that takes InRandomOrder has over 16 million blocks of rows, which is its limit");
     }
-    storage_ = &storage;
-    match_ = &match;
+    entities_ = &storage.entities;
     queue_ = queue;
     heard_ = 0;
     blocks_.clear();
     selections_.resize(match.block_count());
     order_.clear();
     order_.reserve(match.row_count());
-    is_gone_.assign(queue != nullptr ? match.block_count() * block_rows : 0, 0);
+    gone_.assign(queue != nullptr ? divide_up(storage.entities.slot_count(), 64) : 0, 0);
 }
 
 void RowTurns::add_block(const BlockState& block, const RowMask& rows) {
@@ -30,13 +29,6 @@ void RowTurns::add_block(const BlockState& block, const RowMask& rows) {
         const std::span<std::uint32_t> added = order().last(count);
         std::iota(added.begin(), added.end(), static_cast<std::uint32_t>((block.ordinal * block_rows) + first));
     });
-}
-
-void RowTurns::note_death(Entity entity) noexcept {
-    const Location location = storage_->entities.find(entity);
-    if (const MatchedArchetype* matched = location ? match_->find(*storage_, location.archetype) : nullptr) {
-        is_gone_[(matched->first_block * block_rows) + location.row] = 1;
-    }
 }
 
 } // namespace shoal::detail

@@ -54,7 +54,8 @@ std::string stale_index_in(const Uses& uses) {
     for (const Use& read : uses.list) {
         const auto is_missed = [&](const Use& write) {
             return write.writes && same_type(*write.type, *read.type) &&
-                   (write.scope == Scope::anywhere || (write.scope == Scope::row && read.indexed == Use::Indexed::once));
+                   (write.scope == Scope::anywhere ||
+                    (write.scope == Scope::row && read.indexed == Use::Indexed::once));
         };
         if (read.indexed == Use::Indexed::once && (uses.takes_commands || std::ranges::any_of(uses.list, is_missed))) {
             return "its SpatialIndex or neighbour list would not show what earlier turns did, by Commands or to " +

@@ -38,9 +38,8 @@ thread_local std::uint64_t latest_run = 0;
 
 Group::Group(std::vector<System*> systems, const Arena& arena, const Settings& settings)
     : systems_(std::move(systems)), is_row_parallel_(systems_.front()->is_row_parallel()),
-      visits_cells_(systems_.front()->routine->uses().visits_cells), arena_(arena),
-      upkeep_(systems_, arena), loop_(arena, settings.grain, settings.partitioner),
-      name_(joined_names(systems_, " + ")) {}
+      visits_cells_(systems_.front()->routine->uses().visits_cells), arena_(arena), upkeep_(systems_, arena),
+      loop_(arena, settings.grain, settings.partitioner), name_(joined_names(systems_, " + ")) {}
 
 void Group::prepare_systems(const Storage& storage) {
     storage_ = &storage;

@@ -9,7 +9,6 @@
 
 namespace shoal::detail {
 
-
 void Delivery::attach(const RunState& run, const TypeInfo& type) {
     run_ = &run;
     type_ = &type;
@@ -76,7 +75,9 @@ void Delivery::route_taken(const std::byte* replacements, std::size_t size_of_ea
             return;
         }
         blocks_[number] = static_cast<std::uint32_t>(matched->first_block) + (location.row / rows);
-        letters_[number] = {replacements != nullptr ? replacements + (number * size_of_each) : sent.messages + (i * message_size), location.row % rows};
+        letters_[number] = {replacements != nullptr ? replacements + (number * size_of_each)
+                                                    : sent.messages + (i * message_size),
+                            location.row % rows};
     };
     run_in_pieces(*run.runner, index.size(), messages_per_task,
                   [&](std::size_t first, std::size_t last) { index.visit(first, last, address); });

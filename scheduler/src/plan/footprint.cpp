@@ -37,7 +37,8 @@ auto Footprint::find_clash(const Footprint& other, bool is_on_row) const -> std:
         for (const Touch& theirs : other.touches_) {
             const bool same_data =
                 mine.type == theirs.type && (mine.scope == Scope::message) == (theirs.scope == Scope::message);
-            const bool meet_on_row = mine.scope == theirs.scope && (mine.scope == Scope::row || mine.scope == Scope::cell);
+            const bool meet_on_row =
+                mine.scope == theirs.scope && (mine.scope == Scope::row || mine.scope == Scope::cell);
             if (same_data && (mine.writes || theirs.writes) && is_on_row == meet_on_row) {
                 return std::array{mine, theirs};
             }

@@ -39,7 +39,8 @@ std::string obstacle_to(const Members& group, const Member& next, const TypeRegi
             return named(*system) + " runs over a sparse set alone";
         }
     }
-    if (next.ordered->system->routine->uses().visits_cells != group.front().ordered->system->routine->uses().visits_cells) {
+    if (next.ordered->system->routine->uses().visits_cells !=
+        group.front().ordered->system->routine->uses().visits_cells) {
         return "one runs over a grid's cells, and the other over entities";
     }
     for (const Member& member : group) {

@@ -65,7 +65,9 @@ void refuse_split_contests(std::span<System* const> in_order) {
         }
     }
     while (!parts.empty()) {
-        const auto is_other = [type = parts.front().use->type](const Part& part) { return !same_type(*part.use->type, *type); };
+        const auto is_other = [type = parts.front().use->type](const Part& part) {
+            return !same_type(*part.use->type, *type);
+        };
         std::vector<Part> contest = parts;
         std::erase_if(contest, is_other);
         std::erase_if(parts, std::not_fn(is_other));

@@ -16,7 +16,8 @@ DiffusionScheme::DiffusionScheme(const GridShape& shape, double coefficient, dou
     }
     const double needed = std::ceil(2 * static_cast<double>(shape.dimensions) * rate_in_step_ * tolerance);
     if (needed > most_substeps) {
-        shape.refuse("would need over 100,000 substeps to diffuse stably for one step: shorten dt, or widen the spacing");
+        shape.refuse(
+            "would need over 100,000 substeps to diffuse stably for one step: shorten dt, or widen the spacing");
     }
     substeps = std::max<std::size_t>(1, static_cast<std::size_t>(needed));
 }

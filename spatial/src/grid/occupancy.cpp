@@ -69,7 +69,8 @@ void Occupancy::link_all(const GridShape& shape, bool is_single, const LoopRunne
             count += first == 0 ? 1 : 0;
             if (!is_single) {
                 later[slot] = first;
-                earlier[first != 0 ? first : slot] = slot; // Threads would race on slot 0.
+                earlier[first + (slot * static_cast<std::uint32_t>(first == 0))] =
+                    slot; // Threads would race on slot 0.
                 earlier[slot] = 0;
             }
         };
@@ -131,7 +132,9 @@ void Occupancy::update_empties(std::uint32_t cell) {
 }
 
 void Occupancy::throw_taken(const GridShape& shape, std::uint32_t cell, Entity first, Entity second) {
-    const auto named = [](Entity entity) { return is_placeholder(entity) ? "a newborn" : "entity " + to_string(entity); };
+    const auto named = [](Entity entity) {
+        return is_placeholder(entity) ? "a newborn" : "entity " + to_string(entity);
+    };
     const auto [x, y, z] = shape.cell_numbered(cell);
     shape.refuse("has one member to a cell, but " + named(first) + " and " + named(second) + " are both in " +
                  shape.cell_text(x, y, z) + ": move only into empty cells, InRandomOrder or after a ClaimOn the cell");

@@ -261,6 +261,8 @@ struct ParameterBase {
     static constexpr bool detail_orders_turns = false;
     /// When rows take turns, one cursor serves all blocks. Otherwise each block has its own, and all are open at once.
     static constexpr bool detail_spans_blocks = false;
+    /// When rows take turns, what it gives a row doesn't depend on the turns before.
+    static constexpr bool detail_fetches_early = false;
 };
 
 } // namespace shoal

@@ -164,8 +164,8 @@ public:
         return static_cast<Integer>(detail::draw_binomial(*this, static_cast<std::int64_t>(trials), probability));
     }
 
-    /// An index of `weights`, each as likely as its weight says. Throws unless they are finite, none is negative and one
-    /// is positive.
+    /// An index of `weights`, each as likely as its weight says. Throws unless they are finite, none is negative and
+    /// one is positive.
     template <class Weights = std::initializer_list<double>>
         requires std::convertible_to<std::ranges::range_value_t<const Weights>, double>
     std::size_t weighted(const Weights& weights) {

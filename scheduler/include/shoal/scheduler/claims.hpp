@@ -62,7 +62,8 @@ public:
             detail::throw_bad_claim("whose key is NaN, since that can't be compared");
         }
         const detail::ClaimTarget packed = detail::pack_target(target);
-        const std::uint64_t of_target = ((std::uint64_t{packed[0]} << 32U) | packed[1]) + (packed[2] * detail::golden_gamma);
+        const std::uint64_t of_target =
+            ((std::uint64_t{packed[0]} << 32U) | packed[1]) + (packed[2] * detail::golden_gamma);
         const std::uint64_t lot = detail::mix_key(detail::mix_key(key_, detail::bits_of(claimant_)), of_target);
         outbox_.send(claimant_, {{key, static_cast<std::uint32_t>(lot), packed}});
     }

@@ -68,9 +68,11 @@ private:
 template <>
 struct Parameter<const Random&> : detail::RandomParameter {
     static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
+    static constexpr bool detail_fetches_early = true;
 
     static Random fetch(const Cursor& cursor, RowRange rows) noexcept {
-        return rows.detail_cell.is_cell ? detail::random_stream(cursor.key, rows.detail_cell.number) : cursor.stream_of(rows.first);
+        return rows.detail_cell.is_cell ? detail::random_stream(cursor.key, rows.detail_cell.number)
+                                        : cursor.stream_of(rows.first);
     }
 };
 

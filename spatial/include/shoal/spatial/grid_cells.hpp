@@ -105,7 +105,8 @@ class CellParameter : public ParameterBase {
     static constexpr bool writes_next = is_stencil && !std::is_const_v<F>;
     static constexpr Generation written = writes_next ? Generation::next : Generation::current;
 
-    using ReadColumns = std::conditional_t<is_stencil || std::is_const_v<F>, typename FieldsOf<T>::Constant, TypeList<>>;
+    using ReadColumns =
+        std::conditional_t<is_stencil || std::is_const_v<F>, typename FieldsOf<T>::Constant, TypeList<>>;
     using WrittenColumns = std::conditional_t<std::is_const_v<F>, TypeList<>, typename FieldsOf<T>::Mutable>;
 
     /// A local copy of the cell, stored after the body's call.

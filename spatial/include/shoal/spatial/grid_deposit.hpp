@@ -20,8 +20,8 @@ public:
         cursor_->push(detail::FieldAccess::offset_of(*cursor_->field, cursor_->field->cell_of(place)), amount);
     }
 
-    /// Shares it among the cells whose centres surround a position, by the weights of `interpolated`. The share of a cell
-    /// beyond an edge that is not periodic goes to the last one inside.
+    /// Shares it among the cells whose centres surround a position, by the weights of `interpolated`. The share of a
+    /// cell beyond an edge that is not periodic goes to the last one inside.
     template <detail::RealPlace<dimensions> Place = std::array<double, dimensions>>
     void spread(const Place& position, const T& amount) const {
         static_assert(detail::FloatingFields<T>, "only floats and doubles can be spread: use `add` for this field");
@@ -49,7 +49,8 @@ public:
                 weight *= weights[axis][(corner >> axis) & 1U];
             });
             T share = amount;
-            detail::visit_fields<T>(share, [=]<class Cell>(Cell& part, std::size_t) { part *= static_cast<Cell>(weight); });
+            detail::visit_fields<T>(share,
+                                    [=]<class Cell>(Cell& part, std::size_t) { part *= static_cast<Cell>(weight); });
             cursor_->push(detail::FieldAccess::offset_of(field, cell), share);
         }
     }
@@ -79,24 +80,29 @@ class DepositLanesInto {
     using T = typename Field::Value;
 
 public:
-    /// To the cells that hold the positions. Only one call for each batch of rows is allowed, since the order of more would
-    /// depend on the width of a vector.
+    /// To the cells that hold the positions. Only one call for each batch of rows is allowed, since the order of more
+    /// would depend on the width of a vector.
     template <detail::RealPlace<Field::dimensions> Place>
     void add(const Lanes<Place>& positions, const Lanes<T>& amounts) const {
         constexpr std::size_t width = Batch<detail::NumberOf<Place>>::size;
-        static_assert(detail::FieldsOf<T>::one_width && sizeof(typename detail::FieldsOf<T>::FirstField) == sizeof(detail::NumberOf<Place>),
+        static_assert(detail::FieldsOf<T>::one_width &&
+                          sizeof(typename detail::FieldsOf<T>::FirstField) == sizeof(detail::NumberOf<Place>),
                       "in lanes, a field's numbers must be as wide as the position's");
         const Field& field = *cursor_->field;
         detail::refuse_parallel_loop(*cursor_->block, "DepositLanesInto");
         if (std::exchange(cursor_->last_row, rows_.first) == rows_.first) [[unlikely]] {
-            detail::FieldAccess::shape_of(field).refuse("got two deposits from one call in lanes form: add them up, or use the row form");
+            detail::FieldAccess::shape_of(field).refuse(
+                "got two deposits from one call in lanes form: add them up, or use the row form");
         }
-        const detail::PointSample sample(detail::FieldAccess::scaled(field, positions), detail::FieldAccess::columns_of(field).strides());
+        const detail::PointSample sample(detail::FieldAccess::scaled(field, positions),
+                                         detail::FieldAccess::columns_of(field).strides());
         detail::Mirror<T, detail::LaneArray> lanes;
-        detail::visit_fields<T>(lanes, amounts, [](auto& array, const auto& batch, std::size_t) { array = detail::lanes_of(batch); });
+        detail::visit_fields<T>(lanes, amounts,
+                                [](auto& array, const auto& batch, std::size_t) { array = detail::lanes_of(batch); });
         const auto entry_in = [&](std::size_t lane) {
             typename detail::DepositList<T>::Entry entry{sample.offsets[lane], detail::blank<T>()};
-            detail::visit_fields<T>(entry.amount, lanes, [=](auto& part, const auto& array, std::size_t) { part = array[lane]; });
+            detail::visit_fields<T>(entry.amount, lanes,
+                                    [=](auto& part, const auto& array, std::size_t) { part = array[lane]; });
             return entry;
         };
         cursor_->reserve(width);
@@ -106,10 +112,12 @@ public:
             for (std::size_t lane = 0; lane < width; ++lane) {
                 const auto entry = entry_in(lane);
                 entries[lane].offset = entry.offset;
-                detail::visit_fields<T>(entries[lane].amount, entry.amount, [](auto& to, auto from, std::size_t) { to = from; });
+                detail::visit_fields<T>(entries[lane].amount, entry.amount,
+                                        [](auto& to, auto from, std::size_t) { to = from; });
             }
         } else {
-            detail::for_each_bit(detail::low_bits(rows_.count) & ~rows_.skipped, 0, [&](std::size_t lane) { *cursor_->next++ = entry_in(lane); });
+            detail::for_each_bit(detail::low_bits(rows_.count) & ~rows_.skipped, 0,
+                                 [&](std::size_t lane) { *cursor_->next++ = entry_in(lane); });
         }
     }
 

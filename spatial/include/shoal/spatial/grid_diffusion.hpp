@@ -53,7 +53,8 @@ inline namespace SHOAL_DETAIL_ISA {
 template <detail::AnyGridField Field>
 struct DiffusionOf {
     using Value = typename Field::Value;
-    static_assert(detail::FloatingFields<Value>, "only floats and doubles can diffuse: write a StencilOf for this field");
+    static_assert(detail::FloatingFields<Value>,
+                  "only floats and doubles can diffuse: write a StencilOf for this field");
 
     /// In units of area over time.
     Value coefficient = detail::blank<Value>();

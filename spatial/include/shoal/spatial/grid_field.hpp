@@ -97,7 +97,8 @@ public:
     [[nodiscard]] Lanes<T> at(const Lanes<Place>& positions) const {
         const detail::PointSample sample(in_cells(positions), columns_.strides());
         Lanes<T> values;
-        detail::visit_with_columns<T>(values, columns_, [&](auto& lanes, const auto* column) { lanes = sample.load(column); });
+        detail::visit_with_columns<T>(values, columns_,
+                                      [&](auto& lanes, const auto* column) { lanes = sample.load(column); });
         return values;
     }
     template <detail::RealPlace<Dim> Place>
@@ -119,11 +120,13 @@ private:
     }
     [[nodiscard]] T load(std::int32_t offset) const noexcept {
         T value = detail::blank<T>();
-        detail::visit_with_columns<T>(value, columns_, [=](auto& field, const auto* column) { field = column[offset]; });
+        detail::visit_with_columns<T>(value, columns_,
+                                      [=](auto& field, const auto* column) { field = column[offset]; });
         return value;
     }
     void store(std::int32_t offset, const T& value) noexcept {
-        detail::visit_with_columns<T>(value, columns_, [=](const auto& field, auto* column) { column[offset] = field; });
+        detail::visit_with_columns<T>(value, columns_,
+                                      [=](const auto& field, auto* column) { column[offset] = field; });
     }
 
     template <detail::RealPlace<Dim> Place>
@@ -156,7 +159,8 @@ private:
 
     template <class Result, class Number>
     [[nodiscard]] Result interpolate(Result result, std::array<Number, Dim> point) const noexcept {
-        static_assert(detail::FloatingFields<T>, "only floats and doubles can be interpolated: read this field with `at`");
+        static_assert(detail::FloatingFields<T>,
+                      "only floats and doubles can be interpolated: read this field with `at`");
         detail::for_each_axis<Dim>([&](std::size_t axis) { point[axis] += Number(0.5F); });
         const detail::PointSample sample(point, columns_.strides());
         detail::visit_with_columns<T>(result, columns_, [&](auto& field, const auto* column) {
@@ -186,7 +190,8 @@ private:
     void for_each_offset(std::invocable<std::int32_t> auto visit) const {
         const detail::CellTriple cells = this->shape().cells;
         for (int line = 0; line < cells[1] * cells[2]; ++line) {
-            const std::int32_t first = offset_of(detail::place_at<Coordinates>(std::array{0, line % cells[1], line / cells[1]}));
+            const std::int32_t first =
+                offset_of(detail::place_at<Coordinates>(std::array{0, line % cells[1], line / cells[1]}));
             for (int x = 0; x < cells[0]; ++x) {
                 visit(first + x);
             }

@@ -58,18 +58,20 @@ void sort_rows_by(World& world, const LoopRunner& runner,
 
 template <class Grid, class Position>
 void sort_rows_by_cell(World& world, const LoopRunner& runner) {
-    world.sort_rows<Position>([&grid = world.resource<Grid>()](const Position& position) { return grid.cell_number(position); }, runner);
+    world.sort_rows<Position>(
+        [&grid = world.resource<Grid>()](const Position& position) { return grid.cell_number(position); }, runner);
 }
 
 template <class Position, class... Terms>
-void sort_rows_by(World& world, const LoopRunner& runner, std::type_identity<OccupancyGrid<Position, Terms...>> /*type*/) {
+void sort_rows_by(World& world, const LoopRunner& runner,
+                  std::type_identity<OccupancyGrid<Position, Terms...>> /*type*/) {
     sort_rows_by_cell<OccupancyGrid<Position, Terms...>, Position>(world, runner);
 }
 
 } // namespace detail
 
-/// A ready-made system that sorts all rows that have the position of `Index`, a `SpatialIndex`, a `NeighborList` or an `OccupancyGrid`,
-/// into the order of its cells. Neighbours then lie close in memory, which keeps lookups in cache:
+/// A ready-made system that sorts all rows that have the position of `Index`, a `SpatialIndex`, a `NeighborList` or an
+/// `OccupancyGrid`, into the order of its cells. Neighbours then lie close in memory, which keeps lookups in cache:
 ///
 ///     schedule.add("sort", sort_rows_in_space<Boids>).every(20);
 template <class Index>

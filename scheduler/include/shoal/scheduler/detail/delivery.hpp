@@ -33,7 +33,8 @@ public:
         static_cast<void>(take_unread());
         route_taken(nullptr, 0);
     }
-    /// The same in two halves. In place of the i-th message it delivers the i-th of `replacements`, unless that is null.
+    /// The same in two halves. In place of the i-th message it delivers the i-th of `replacements`, unless that is
+    /// null.
     [[nodiscard]] const MessageQueue& take_unread();
     void route_taken(const std::byte* replacements, std::size_t size_of_each);
     [[nodiscard]] BlockMail open(std::size_t block_ordinal) noexcept;

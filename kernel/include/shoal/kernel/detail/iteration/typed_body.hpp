@@ -6,9 +6,9 @@
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/detail/iteration/body.hpp>
 #include <shoal/kernel/detail/iteration/row_loops.hpp>
-#include <shoal/kernel/detail/iteration/row_turns.hpp>
 #include <shoal/kernel/detail/iteration/signature.hpp>
 #include <shoal/kernel/detail/iteration/staged_argument.hpp>
+#include <shoal/kernel/detail/iteration/turn_loop.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
 #include <shoal/kernel/filters.hpp>
 #include <shoal/kernel/resource.hpp>
@@ -137,17 +137,15 @@ private:
     }
 
     template <class... Cell, std::size_t... Column, std::size_t... Index>
-    SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void
-    visit_in_turns(const BlockState& whole, TypeList<Cell...> cells, std::index_sequence<Column...> /*columns*/,
-                   std::index_sequence<Index...> /*parameters*/) {
+    SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void visit_in_turns(const BlockState& whole, TypeList<Cell...> /*cells*/,
+                                                                   std::index_sequence<Column...> /*columns*/,
+                                                                   std::index_sequence<Index...> /*parameters*/) {
         const auto find_columns = []([[maybe_unused]] const BlockState& block) {
             return std::array<void*, sizeof...(Cell)>{column<std::remove_const_t<Cell>, Column>(block)...};
         };
-        const auto call = [this](void* const* columns, std::size_t row, auto&... cursor) {
-            body_(as_argument<Args>(
-                std::get<Index>(parameters_).fetch(cursor, RowRange{row, 1, columns + Traits::first_columns[Index]}))...);
-        };
-        TurnLoop<Places, ParameterOf<Args>...>::run(cells, whole, find_columns, call, std::get<Index>(parameters_)...);
+        const auto call = [this](auto... fetch) { body_(as_argument<Args>(fetch(Traits::first_columns[Index]))...); };
+        TurnLoop<Places, TypeList<Cell...>, ParameterOf<Args>...>::run(whole, find_columns, call,
+                                                                       std::get<Index>(parameters_)...);
     }
 
     // Compilers honour `restrict` reliably only on a function's parameters, so each column is one.
@@ -176,9 +174,9 @@ private:
             const auto call = [&]([[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count,
                                   [[maybe_unused]] std::uint64_t skipped, [[maybe_unused]] CellPlace cell = {}) {
                 body(as_argument<Args>(announced<ParameterOf<Args>, is_each>(
-                    as_argument<Args>(
-                        std::get<Index>(parameters_)
-                            .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index], skipped, cell})),
+                    as_argument<Args>(std::get<Index>(parameters_)
+                                          .fetch(cursor, RowRange{first, count, columns + Traits::first_columns[Index],
+                                                                  skipped, cell})),
                     storage, {state.entities.data() + first, count}))...);
             };
             if constexpr (Traits::visits_cells) {
@@ -206,9 +204,10 @@ private:
 template <bool HasSince, bool OnConstWorld, class Body>
 void each(const World& world, Body body, ChangeTick since) {
     using Typed = TypedBody<Body, Caller::each>;
-    static_assert(!Typed::Traits::needs_schedule,
-                  "`each` takes no parameter that needs a schedule (Random, InRandomOrder, Reduce, Outbox, Inbox, "
-                  "claims, SystemState, ParallelFor, World&, a law with totals or random numbers): add the body to a Schedule");
+    static_assert(
+        !Typed::Traits::needs_schedule,
+        "`each` takes no parameter that needs a schedule (Random, InRandomOrder, Reduce, Outbox, Inbox, "
+        "claims, SystemState, ParallelFor, World&, a law with totals or random numbers): add the body to a Schedule");
     static_assert(HasSince || !Typed::Traits::reads_ticks,
                   "`each` has no last run for changes to be newer than: call `each_since` with a tick from "
                   "`advance_tick`, or add the body to a Schedule");

@@ -14,8 +14,10 @@ struct GridShape {
     GridShape(const GridOptions& given, std::size_t axes, const std::type_info& owner);
 
     [[nodiscard]] bool wraps(std::size_t axis) const noexcept { return options.edges[axis] == GridEdge::periodic; }
-    /// Brings a cell back across the periodic edges. Throws if it is beyond another, and names `holder` unless it is null.
-    [[nodiscard, gnu::cold]] CellTriple wrap_cell(std::int64_t x, std::int64_t y, std::int64_t z, Entity holder = {}) const;
+    /// Brings a cell back across the periodic edges. Throws if it is beyond another, and names `holder` unless it is
+    /// null.
+    [[nodiscard, gnu::cold]] CellTriple wrap_cell(std::int64_t x, std::int64_t y, std::int64_t z,
+                                                  Entity holder = {}) const;
     /// The same for one coordinate of a position. Returns it in cells from the origin, and so below the count of cells.
     /// The far wall belongs to the last cell.
     template <std::floating_point Real>

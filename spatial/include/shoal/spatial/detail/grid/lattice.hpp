@@ -65,8 +65,9 @@ public:
     /// Calls `visit(cell)` once for each cell of the neighbourhood that is on the grid, until it returns false.
     template <WholePlace<Dim> Place = Coordinates, std::invocable<const Place&> Visit>
     void each_cell_around(const Place& centre, GridNeighborhood around, Visit visit) const {
-        visit_around(nameable_cell(centre), around,
-                     [&](const Coordinates& cell, std::ptrdiff_t /*number*/) { return visit_and_continue(visit, place_at<Place>(cell)); });
+        visit_around(nameable_cell(centre), around, [&](const Coordinates& cell, std::ptrdiff_t /*number*/) {
+            return visit_and_continue(visit, place_at<Place>(cell));
+        });
     }
 
     /// One of those cells, each as likely. Throws if there is none.
@@ -190,14 +191,16 @@ protected:
     }
 
     /// Calls `visit(number of the first cell, count)` for runs of cells that make up the neighbourhood and its centre.
-    void visit_runs(const Coordinates& centre, GridNeighborhood around, std::invocable<std::ptrdiff_t, int> auto visit) const {
+    void visit_runs(const Coordinates& centre, GridNeighborhood around,
+                    std::invocable<std::ptrdiff_t, int> auto visit) const {
         const std::ptrdiff_t line = shape_.cells[0];
         if (is_clear_of_edges(centre, around)) [[likely]] {
             const std::ptrdiff_t own = number_of(centre);
-            visit_lines(whole_window(around), around, [=, plane = line * shape_.cells[1]](int low, int high, int y, int z) {
-                visit(own + (y * line) + (z * plane) + low, high - low + 1);
-                return true;
-            });
+            visit_lines(whole_window(around), around,
+                        [=, plane = line * shape_.cells[1]](int low, int high, int y, int z) {
+                            visit(own + (y * line) + (z * plane) + low, high - low + 1);
+                            return true;
+                        });
             return;
         }
         visit_lines(window_around(centre, around), around, [=, this](int low, int high, int y, int z) {
@@ -269,7 +272,8 @@ private:
             unsigned drawn = random.below(count - left_out);
             drawn += drawn >= own ? left_out : 0;
             for_each_axis<Dim>([&](std::size_t axis) {
-                offset[axis] = window.low[axis] + static_cast<int>(axis + 1 < Dim ? drawn % window.length(axis) : drawn);
+                offset[axis] =
+                    window.low[axis] + static_cast<int>(axis + 1 < Dim ? drawn % window.length(axis) : drawn);
                 drawn /= window.length(axis);
             });
         } while (around.is_von_neumann && steps_in(offset) > around.radius);

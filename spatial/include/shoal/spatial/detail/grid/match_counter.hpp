@@ -12,7 +12,8 @@ template <class T>
 concept Countable = std::has_unique_object_representations_v<T> && (sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4);
 
 template <class T>
-using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t, std::conditional_t<sizeof(T) == 2, std::uint16_t, std::uint32_t>>;
+using BitsOf =
+    std::conditional_t<sizeof(T) == 1, std::uint8_t, std::conditional_t<sizeof(T) == 2, std::uint16_t, std::uint32_t>>;
 
 template <class T>
 BitsOf<T> bits_in(const T& value) noexcept {

@@ -59,7 +59,8 @@ public:
             newborn_.clear();
             const std::vector<RowWrite>& written = context.detail_state().uses->row_writes;
             writes_carried_ = std::ranges::any_of(written, [](const RowWrite& write) {
-                return std::ranges::any_of(std::span(Schema::reads).subspan(1), [&](const TypeInfo* type) { return same_type(*type, *write.type); });
+                return std::ranges::any_of(std::span(Schema::reads).subspan(1),
+                                           [&](const TypeInfo* type) { return same_type(*type, *write.type); });
             });
         }
         ++contents.holds.count;
@@ -67,8 +68,12 @@ public:
     }
     [[nodiscard]] Cursor open(BlockContext block) const {
         const BlockState& state = block.detail_state();
-        const auto members = takes_turns_ ? slots_.rows().numbering(*state.matched, state.block_in_archetype) : std::nullopt;
-        return members ? Cursor{*members, UINT32_MAX, {slots_.storage(), *state.matched->archetype, state.block_in_archetype}} : Cursor{};
+        const auto members =
+            takes_turns_ ? slots_.rows().numbering(*state.matched, state.block_in_archetype) : std::nullopt;
+        return members ? Cursor{*members,
+                                UINT32_MAX,
+                                {slots_.storage(), *state.matched->archetype, state.block_in_archetype}}
+                       : Cursor{};
     }
     [[nodiscard]] const Grid& fetch(const Cursor& /*cursor*/, RowRange /*rows*/) const noexcept { return *grid_; }
     void end(SystemContext /*context*/) noexcept { finish_step(true); }
@@ -152,7 +157,8 @@ private:
         }
         std::size_t member = 0;
         (block.selection != nullptr ? *block.selection : RowMask::first(count)).for_each([&](std::size_t row) {
-            cells[member] = grid.number_of(grid.checked_cell(numbers_of(reader.positions[row]), block.entities()[member]));
+            cells[member] =
+                grid.number_of(grid.checked_cell(numbers_of(reader.positions[row]), block.entities()[member]));
             carry(member++, row);
         });
     }

@@ -62,7 +62,9 @@ public:
     }
     /// Lengthens the columns to at least this.
     void make_room([[maybe_unused]] std::size_t size) {
-        ((size > CarriedColumn<Carried>::values.size() ? CarriedColumn<Carried>::values.resize(size, blank<Carried>()) : void()), ...);
+        ((size > CarriedColumn<Carried>::values.size() ? CarriedColumn<Carried>::values.resize(size, blank<Carried>())
+                                                       : void()),
+         ...);
     }
     /// `source(std::type_identity<T>)` gives each value.
     void carry([[maybe_unused]] std::size_t index, [[maybe_unused]] auto source) noexcept {
@@ -103,13 +105,15 @@ struct OccupancyTypes<Place, TypeList<Components...>, Terms...> {
 
         /// A source for `carry`.
         [[nodiscard]] auto row(std::size_t row) const noexcept {
-            return [this, row]<class T>(std::type_identity<T>) { return static_cast<const ColumnReader<T>&>(*this)[row]; };
+            return
+                [this, row]<class T>(std::type_identity<T>) { return static_cast<const ColumnReader<T>&>(*this)[row]; };
         }
 
         ColumnReader<Place> positions;
     };
 
-    /// A source for `carry`: the values of a spawn, in which the types of `reads` lie at `offsets`. It is asked in order.
+    /// A source for `carry`: the values of a spawn, in which the types of `reads` lie at `offsets`. It is asked in
+    /// order.
     static auto spawned(const std::byte* values, const std::size_t* offsets) noexcept {
         return [=]<class T>(std::type_identity<T>) mutable { return *reinterpret_cast<const T*>(values + *++offsets); };
     }
@@ -123,6 +127,7 @@ struct OccupancyTypes<Place, TypeList<Components...>, Terms...> {
 TypeList<> carried_by(OnePerCell);
 
 template <class Position, class... Terms>
-using OccupancySchema = OccupancyTypes<Position, decltype((TypeList<>{} + ... + decltype(carried_by(Terms{})){})), Terms...>;
+using OccupancySchema =
+    OccupancyTypes<Position, decltype((TypeList<>{} + ... + decltype(carried_by(Terms{})){})), Terms...>;
 
 } // namespace shoal::detail

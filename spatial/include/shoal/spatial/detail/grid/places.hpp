@@ -27,8 +27,8 @@ template <class Place>
 using NumberOf = typename PlaceTraits<Place>::Number;
 
 template <class Place, std::size_t Dim>
-concept WholePlace = PlaceTraits<Place>::dimensions == Dim && std::integral<NumberOf<Place>> &&
-                     !std::same_as<NumberOf<Place>, bool>;
+concept WholePlace =
+    PlaceTraits<Place>::dimensions == Dim && std::integral<NumberOf<Place>> && !std::same_as<NumberOf<Place>, bool>;
 
 template <class Place, std::size_t Dim>
 concept RealPlace = PlaceTraits<Place>::dimensions == Dim &&
