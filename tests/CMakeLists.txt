@@ -59,6 +59,7 @@ set(test_files
     kernel/storage/sparse_test
     kernel/storage/world_test
     kernel/support/bucket_sort_test
+    kernel/support/distributions_test
     kernel/support/memory_test
     kernel/support/random_test
     kernel/support/simd_test
@@ -82,8 +83,10 @@ set(test_files
     scheduler/execution/switched_off_test
     scheduler/execution/threads_test
     scheduler/execution/totals_test
+    scheduler/execution/turns_test
     scheduler/execution/upkeep_test
     scheduler/messages/backlog_test
+    scheduler/messages/claims_test
     scheduler/messages/messages_test
     scheduler/plan/errors_test
     scheduler/plan/plan_test
@@ -93,6 +96,9 @@ set(test_files
     snapshot/file_test
     snapshot/resume_test
     snapshot/values_test
+    spatial/grid/field_test
+    spatial/grid/occupancy_test
+    spatial/grid/sampling_test
     spatial/hierarchy/hierarchy_test
     spatial/index/index_test
     spatial/index/lookups_test
@@ -104,6 +110,7 @@ set(test_files
     spatial/pairs/pair_sum_test
     tools/blow_up_test
     tools/command_test
+    tools/grid_scenarios_test
     tools/pairs_test
     tools/query_test
     tools/reference_data_test
@@ -116,13 +123,13 @@ set(tested_libraries shoal_command shoal_scenarios shoal_test_models shoal_test_
 option(SHOAL_ONLY_THREADED_TESTS "Build only the tests that use threads, and not the command" OFF)
 if(SHOAL_ONLY_THREADED_TESTS)
     list(FILTER test_files INCLUDE REGEX
-         "^scheduler/|^spatial/(hierarchy|pairs)/|random_worlds|spatial_hash|(many_archetypes|paths|search|update)_test|/batch_|full_model|each_cache|lookup_test")
+         "^scheduler/|^spatial/(grid|hierarchy|pairs)/|random_worlds|spatial_hash|(many_archetypes|paths|search|update)_test|/batch_|full_model|each_cache|lookup_test")
     list(REMOVE_ITEM tested_libraries shoal_command shoal_scenarios)
 endif()
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
 
 function(shoal_test_settings target)
-    target_include_directories(${target} PRIVATE . "${PROJECT_SOURCE_DIR}/kernel/src")
+    target_include_directories(${target} PRIVATE . "${PROJECT_SOURCE_DIR}/kernel/src" "${PROJECT_SOURCE_DIR}/perf")
     target_link_libraries(${target} PRIVATE ${tested_libraries} Catch2::Catch2
                           fmt::fmt glm::glm LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG
                           SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})

@@ -164,6 +164,12 @@ namespace {
     using Touching = NeighborList<Position, PerContact<Position>>;
     const auto law = [](Touching::Pairs& pair) { return pair.contact(); };
     world.each([](PairSum<Touching, std::decay_t<decltype(law)>>) {});
+#elif defined(CELLS_AND_ROWS)         // says: cells or over entities, and not both
+    schedule.add("bad", [](CellOf<GridField<Position, 2>>, Mass&) {});
+#elif defined(TURNS_IN_LANES)         // says: InRandomOrder runs one row at a time
+    schedule.add("bad", [](InRandomOrder, Lanes<Position>&) {});
+#elif defined(OCCUPANCY_OF_FLOATS)    // says: for floats, use a SpatialIndex
+    world.insert_resource(OccupancyGrid<Position>());
 #elif defined(STOPPING_IN_PARALLEL)   // says: would depend on the threads
     SpatialHash<float, 2>().pairs(1, [](std::size_t, std::size_t) { return false; }, LoopRunner{});
 #elif defined(HOOK_WITHOUT_EVENT)     // says: takes one parameter

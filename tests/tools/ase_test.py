@@ -39,9 +39,11 @@ with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     # The steps are enough for rows to be sorted, and for slots to be used again. Bags and ships do jump.
     for scenario, steps, longest_move, kinds in [("swarm", 5, 0.2, {"Body"}), ("particles", 5, 0.1, {"Ar"}),
-                                                 ("flock", 25, 0.06, {"Boid"}), ("dambreak", 5, 0.1, {"Water"}),
+                                                 ("flock", 55, 0.06, {"Boid"}), ("dambreak", 5, 0.1, {"Water"}),
                                                  ("grains", 5, 0.1, {"Grain"}),
                                                  ("predators", 120, 0.13, {"Prey", "Hunter"}),
+                                                 ("schelling", 3, np.inf, {"Blue", "Orange"}),
+                                                 ("soma", 3, 0.11, {"Red", "Blue"}),
                                                  ("station", 10, np.inf, {"Grid", "Player", "Item", "Light"}),
                                                  ("fleet", 10, np.inf, {"Planet", "Ship"})]:
         print(scenario, flush=True)

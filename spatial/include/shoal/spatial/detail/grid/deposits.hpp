@@ -101,19 +101,15 @@ public:
         for (const List& list : lists_) {
             count += list.count;
         }
-        const FieldColumns& columns = FieldAccess::columns_of(*field_);
-        std::atomic<bool> all_fit = true;
-        run_on_key_ranges(context.runner(), count != 0 ? columns.span() : 0, count, [&](KeyRange range) {
-            if (!add_in_range(columns, range)) {
-                all_fit.store(false, std::memory_order_relaxed);
-            }
-        });
-        if (count != 0) {
-            columns.mirror_all(context.runner());
+        if (count == 0) {
+            return;
         }
-        if (!all_fit) {
+        if (!add_all<Pass::integers>(context.runner(), count)) {
+            static_cast<void>(add_all<Pass::undo_integers>(context.runner(), count));
             FieldAccess::shape_of(*field_).refuse("got deposits that one of its integers can't hold: widen that field");
         }
+        static_cast<void>(add_all<Pass::floats>(context.runner(), count));
+        FieldAccess::columns_of(*field_).mirror_all(context.runner());
     }
 
 private:
@@ -122,22 +118,44 @@ private:
     template <class Cell>
     using Pointer = Cell*;
 
-    /// Returns false if it has left out a term that would overflow.
-    [[nodiscard]] bool add_in_range(const FieldColumns& columns, KeyRange range) const noexcept {
+    /// Integers come first, since they can overflow, and can be taken back exactly.
+    enum class Pass : std::uint8_t { integers, undo_integers, floats };
+
+    template <Pass Which, class... Cell>
+    static constexpr bool has_part_in(TypeList<Cell...> /*cells*/) noexcept {
+        return ((std::floating_point<Cell> == (Which == Pass::floats)) || ...);
+    }
+
+    // These return false if an integer has overflowed.
+    template <Pass Which>
+    [[nodiscard]] bool add_all(const LoopRunner& runner, std::size_t count) const {
+        std::atomic<bool> all_fit = true;
+        if constexpr (has_part_in<Which>(typename FieldsOf<T>::Mutable{})) {
+            run_on_key_ranges(runner, FieldAccess::columns_of(*field_).span(), count, [&](KeyRange range) {
+                if (!add_in_range<Which>(range)) {
+                    all_fit.store(false, std::memory_order_relaxed);
+                }
+            });
+        }
+        return all_fit;
+    }
+    template <Pass Which>
+    [[nodiscard]] bool add_in_range(KeyRange range) const noexcept {
         Mirror<T, Pointer> cells;
-        visit_with_columns<T>(cells, columns, [](auto*& first, auto* column) { first = column; });
+        visit_with_columns<T>(cells, FieldAccess::columns_of(*field_),
+                              [](auto*& first, auto* column) { first = column; });
         bool all_fit = true;
         for (const List& list : lists_) {
             const auto* const entries = list.entries.data();
             const auto add = [&](std::size_t i) {
                 visit_fields<T>(cells, entries[i].amount, [&]<class Cell>(Cell* column, Cell term, std::size_t) {
-                    Cell& cell = column[entries[i].offset];
-                    if constexpr (std::floating_point<Cell>) {
+                    [[maybe_unused]] Cell& cell = column[entries[i].offset];
+                    if constexpr (std::floating_point<Cell> && Which == Pass::floats) {
                         cell += term;
-                    } else if (Cell sum = 0; !__builtin_add_overflow(cell, term, &sum)) {
-                        cell = sum;
-                    } else {
-                        all_fit = false;
+                    } else if constexpr (std::integral<Cell> && Which == Pass::integers) {
+                        all_fit &= !__builtin_add_overflow(cell, term, &cell);
+                    } else if constexpr (std::integral<Cell> && Which == Pass::undo_integers) {
+                        static_cast<void>(__builtin_sub_overflow(cell, term, &cell));
                     }
                 });
             };
