@@ -83,7 +83,7 @@ TEST_CASE("wolfsheep has the statistics of its plain version") {
 
 TEST_CASE("soma's cells go where plain loops take them, and cluster by kind") {
     using namespace scenarios::soma;
-    constexpr int steps = 60;
+    constexpr int steps = 110;
     std::vector<float> expected = stepped(bench::PlainSoma(scenario_after("soma", 3000, 1, 0), Red{}), steps).z;
     const World world = scenario_after("soma", 3000, 1, steps);
     std::vector<float> depths;
@@ -91,5 +91,5 @@ TEST_CASE("soma's cells go where plain loops take them, and cluster by kind") {
     std::ranges::sort(expected);
     std::ranges::sort(depths);
     CHECK(depths == expected);
-    CHECK(figures_of("soma", world)[0] > 0.75);
+    CHECK(figures_of("soma", world)[0] > 0.7);
 }

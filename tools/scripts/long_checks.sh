@@ -11,7 +11,7 @@ check_old_cpus() {
     build release shoal-cli
     local cpu scenario result
     for cpu in qemu64:sse2 Nehalem:sse2 SandyBridge:sse2 Haswell:avx2; do
-        for scenario in swarm particles particles-float dambreak grains flock predators station fleet; do
+        for scenario in swarm particles particles-float dambreak grains flock predators schelling wolfsheep soma station fleet; do
             result=$(qemu-x86_64 -cpu "${cpu%:*}" "$root/build/release/bin/shoal" run $scenario --entities 2000 --steps 12 --json \
                      2> >(grep -v "TCG doesn't support" >&2))
             echo "${cpu%:*} $scenario $result"
