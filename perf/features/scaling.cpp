@@ -18,7 +18,8 @@ std::size_t size_beyond_cache(std::string_view scenario) {
     if (scenario.starts_with("particles") || scenario == "dambreak" || scenario == "grains") {
         return 300'000;
     }
-    return scenario == "swarm" || scenario == "fleet" || scenario == "schelling" || scenario == "soma" ? 3'000'000 : 1'000'000;
+    return scenario == "swarm" || scenario == "fleet" || scenario == "schelling" || scenario == "soma" ? 3'000'000
+                                                                                                       : 1'000'000;
 }
 
 Reading growth() {

@@ -166,6 +166,10 @@ namespace {
     world.each([](PairSum<Touching, std::decay_t<decltype(law)>>) {});
 #elif defined(CELLS_AND_ROWS)         // says: cells or over entities, and not both
     schedule.add("bad", [](CellOf<GridField<Position, 2>>, Mass&) {});
+#elif defined(FIELD_AS_COMPONENT)     // says: a field is a resource
+    schedule.add("bad", [](Mass&, const GridField<Position, 2>&) {});
+#elif defined(FLOATS_AS_CELL)         // says: bare braces name a cell
+    static_cast<void>(GridField<Position, 2>().at({0.5F, 0.5F}));
 #elif defined(TURNS_IN_LANES)         // says: InRandomOrder runs one row at a time
     schedule.add("bad", [](InRandomOrder, Lanes<Position>&) {});
 #elif defined(OCCUPANCY_OF_FLOATS)    // says: for floats, use a SpatialIndex

@@ -37,7 +37,8 @@ const char* remedy_for(const Use& a, const Use& b) {
     if (totals_own_rows(a, b)) {
         return "give the total a type of its own";
     }
-    if (a.cells != nullptr || b.cells != nullptr) {
+    if ((a.cells != nullptr || b.cells != nullptr) && a.scope != Scope::outside_rows &&
+        b.scope != Scope::outside_rows) {
         return "take the field once, as one StencilOf if the body writes a cell and reads those around it";
     }
     if (meet_only_on_resource(a, b)) {

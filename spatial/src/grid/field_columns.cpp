@@ -92,6 +92,9 @@ FieldColumns::FieldColumns(const GridShape& shape, int halo, std::span<const Fie
 FieldColumns::FieldColumns(const FieldColumns& other) : current_(other.copy_of_current()), layout_(other.layout_) {}
 
 Allocation FieldColumns::copy_of_current() const {
+    if (current_.get() == nullptr) {
+        return {}; // It has been moved from.
+    }
     Allocation copy = allocate_owned(layout_.bytes);
     std::memcpy(copy.get(), current_.get(), layout_.bytes);
     return copy;

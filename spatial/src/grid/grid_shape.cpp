@@ -3,6 +3,7 @@
 #include <shoal/spatial/detail/grid/grid_shape.hpp>
 
 #include <cmath>
+#include <numeric>
 #include <sstream>
 
 namespace shoal::detail {
@@ -52,6 +53,7 @@ GridShape::GridShape(const GridOptions& given, std::size_t axes, const std::type
 }
 
 CellTriple GridShape::wrap_cell(std::int64_t x, std::int64_t y, std::int64_t z, Entity holder) const {
+    require_cells();
     const std::array given{x, y, z};
     CellTriple wrapped{};
     for (std::size_t axis = 0; axis < dimensions; ++axis) {
@@ -67,6 +69,7 @@ CellTriple GridShape::wrap_cell(std::int64_t x, std::int64_t y, std::int64_t z, 
 
 template <std::floating_point Real>
 Real GridShape::wrap_position(std::size_t axis, Real x) const {
+    require_cells();
     const double count = cells[axis];
     const auto low = static_cast<Real>(options.origin[axis]);
     const auto high = static_cast<Real>(options.origin[axis] + (count * options.spacing));
@@ -86,6 +89,26 @@ Real GridShape::wrap_position(std::size_t axis, Real x) const {
 
 template float GridShape::wrap_position(std::size_t, float) const;
 template double GridShape::wrap_position(std::size_t, double) const;
+
+std::vector<std::uint32_t> GridShape::draw_cells(std::size_t count, Random& random) const {
+    if (count > cell_count) {
+        refuse("has " + std::to_string(cell_count) + " cells, so " + std::to_string(count) +
+               " different ones can't be drawn");
+    }
+    std::vector<std::uint32_t> numbers(cell_count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    for (std::size_t drawn = 0; drawn < count; ++drawn) {
+        std::swap(numbers[drawn], numbers[drawn + random.below(cell_count - drawn)]);
+    }
+    numbers.resize(count);
+    return numbers;
+}
+
+void GridShape::require_cells() const {
+    if (cell_count == 0) {
+        refuse("has been moved from: use the one in the world, or insert a copy");
+    }
+}
 
 void GridShape::require_nameable(std::int64_t most, const std::type_info& place) const {
     if (std::ranges::max(cells) - 1 > most) {

@@ -21,6 +21,7 @@ std::size_t dense_count(std::size_t cells) noexcept { return cells - (cells / 8)
 } // namespace
 
 void Occupancy::begin_update(const GridShape& shape, std::size_t members) {
+    shape.require_cells();
     require_slots(members + 1);
     heads.resize(shape.cell_count + padding, 0);
     resize_for_overwrite(new_cells, members + 1);
@@ -137,7 +138,8 @@ void Occupancy::throw_taken(const GridShape& shape, std::uint32_t cell, Entity f
     };
     const auto [x, y, z] = shape.cell_numbered(cell);
     shape.refuse("has one member to a cell, but " + named(first) + " and " + named(second) + " are both in " +
-                 shape.cell_text(x, y, z) + ": move only into empty cells, InRandomOrder or after a ClaimOn the cell");
+                 shape.cell_text(x, y, z) +
+                 ": move only into empty cells, InRandomOrder or after a ClaimOn a cell that the grid has given");
 }
 
 } // namespace shoal::detail

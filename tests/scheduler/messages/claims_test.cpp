@@ -137,7 +137,7 @@ TEST_CASE("claims that wait for the next step are in a snapshot") {
 TEST_CASE("a contest that could have two winners is refused, and so is a claim on nothing") {
     World world;
     const Entity fox = world.spawn(Fox{});
-    const auto step_with = [&](auto prize, Entity target, double key) {
+    const auto step_with = [&](auto prize, Entity target, auto key) {
         using Prize = decltype(prize);
         Schedule schedule;
         schedule.add("wolves hunt", [=](With<Fox>, ClaimOn<Entity, Wins> prey) { prey.claim(target, key); });
@@ -150,6 +150,7 @@ TEST_CASE("a contest that could have two winners is refused, and so is a claim o
     CHECK_NOTHROW(step_with(Fox{}, fox, 0));
     CHECK_REFUSED(step_with(Fox{}, Entity{}, 0), "null entity");
     CHECK_REFUSED(step_with(Fox{}, fox, std::nan("")), "NaN");
+    CHECK_REFUSED(step_with(Fox{}, fox, std::int64_t{1} << 60U), "2^53");
 }
 
 } // namespace claims

@@ -23,6 +23,10 @@ struct Heat {
     double degrees;
 };
 SHOAL_FIELDS(Heat, degrees);
+struct Ink {
+    float amount;
+};
+SHOAL_FIELDS(Ink, amount);
 struct Life {
     std::uint8_t alive;
 };
@@ -153,7 +157,7 @@ TEST_CASE("the R-pentomino has its known populations") {
 
 TEST_CASE("diffusion multiplies a Fourier mode by the five-point factor, in substeps where it must") {
     const auto [rate, substeps] =
-        GENERATE(std::pair{0.1, 1}, std::pair{0.25, 1}, std::pair{0.26, 2}, std::pair{3.0, 12});
+        GENERATE(std::pair{0.1, 1}, std::pair{0.24, 1}, std::pair{0.25, 2}, std::pair{3.0, 24});
     constexpr double spacing = 0.5;
     constexpr double dt = 2;
     const std::array wave{2 * std::numbers::pi * 3 / (96 * spacing), 2 * std::numbers::pi * 5 / (400 * spacing)};
@@ -195,6 +199,20 @@ TEST_CASE("no heat crosses a no-flux edge, and a fixed one sets the level") {
     run(schedule, world, 4);
     CHECK(world.resource<Plate>().at({4, 0}).degrees == Approx(edge == GridEdge::fixed ? 7 : 5));
     CHECK(total_heat(world) == Approx(edge == GridEdge::fixed ? 140 : 100));
+}
+
+TEST_CASE("diffusion in floats leaves no checkerboard, and loses no slow decay") {
+    using Film = GridField<Ink, 2>;
+    const float coefficient = GENERATE(0.25F, 1.0F, 30.0F);
+    World world;
+    Film film({.cells = {4, 4}, .edges = {GridEdge::periodic, GridEdge::periodic}});
+    film.set({1, 1}, {24});
+    world.insert_resource(std::move(film));
+    Schedule schedule;
+    schedule.add("diffuse", DiffusionOf<Film>{.coefficient = {coefficient}, .decay = {1e-5F}});
+    run(schedule, world, 100);
+    world.each([](CellOf<const Film> cell) { CHECK(1.5 - cell->amount == Approx(1.5e-3).epsilon(0.02)); });
+    CHECK_REFUSED(film.at({1, 1}), "moved from"); // NOLINT(bugprone-use-after-move, clang-analyzer-cplusplus.Move)
 }
 
 TEST_CASE("systems over cells are fused, ordered and timed as those over rows are") {
@@ -262,6 +280,10 @@ TEST_CASE("a field refuses what it can't hold or do") {
     CHECK_REFUSED(plate.at(std::array{0.0, -1e-9}), "y = -1e-09");
     CHECK_REFUSED(plate.interpolated({std::nan(""), 0}), "x = nan");
     CHECK(plate.cell_of(std::array{-1e-20F, 0.4F}) == std::array{3, 3});
+    const Plate ring({.cells = {200, 1}, .edges = {GridEdge::periodic}});
+    CHECK(ring.cell_of(std::array{0U - 1, 0U})[0] == 199);
+    CHECK(ring.cell_of(std::array<std::uint8_t, 2>{255, 0})[0] == 199);
+    CHECK(ring.cell_of(std::array<std::uint8_t, 2>{201, 0})[0] == 1);
 
     World world;
     CHECK_REFUSED(world.each([](CellOf<Plate>) {}), "GridField", "resource");

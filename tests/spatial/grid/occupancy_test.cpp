@@ -200,6 +200,10 @@ TEST_CASE("neighbourhoods hold each cell once, and draws from them are uniform")
     } else {
         check_uniform(expected, [&] { return grid.random_cell_around(centre, around, random); });
     }
+    std::vector<Cell> all = grid.random_cells(grid.cell_count(), random);
+    CHECK(std::ranges::is_permutation(all, plain.cells));
+    check_uniform(std::set(all.begin(), all.end()), [&] { return grid.random_cells(1, random).at(0); });
+    CHECK_REFUSED(grid.random_cells(all.size() + 1, random), "different ones");
     const std::optional<Cell> far = grid.shifted(centre, {-3 * plain.count(0), 0, 0});
     CHECK(far == (plain.wraps(0) ? std::optional(centre) : std::nullopt));
 }

@@ -22,6 +22,11 @@ namespace detail {
 template <class Real>
 concept FloatOrDouble = std::same_as<Real, float> || std::same_as<Real, double>;
 
+/// The type of a draw whose parameters have these types: theirs, or double if they are all integers.
+template <class... Numbers>
+    requires(std::is_arithmetic_v<Numbers> && ...)
+using DrawnReal = std::conditional_t<std::same_as<std::common_type_t<Numbers...>, float>, float, double>;
+
 /// SplitMix64's step and output function (Steele, Lea and Flood, 2014). Shifts and multiplies only, so it vectorises.
 inline constexpr std::uint64_t golden_gamma = 0x9E37'79B9'7F4A'7C15ULL;
 
@@ -142,19 +147,19 @@ public:
     }
 
     /// The wait for an event that comes `rate` times in a unit of time.
-    template <detail::FloatOrDouble Real>
-    Real exponential(Real rate) {
-        return static_cast<Real>(detail::draw_exponential(*this, rate));
+    template <class Rate, class Real = detail::DrawnReal<Rate>>
+    Real exponential(Rate rate) {
+        return static_cast<Real>(detail::draw_exponential(*this, static_cast<double>(rate)));
     }
     /// Its mean is `shape * scale`.
-    template <detail::FloatOrDouble Real>
-    Real gamma(Real shape, Real scale) {
-        return static_cast<Real>(detail::draw_gamma(*this, shape, scale));
+    template <class Shape, class Scale, class Real = detail::DrawnReal<Shape, Scale>>
+    Real gamma(Shape shape, Scale scale) {
+        return static_cast<Real>(detail::draw_gamma(*this, static_cast<double>(shape), static_cast<double>(scale)));
     }
     /// Its logarithm has the mean `mu` and the standard deviation `sigma`.
-    template <detail::FloatOrDouble Real>
-    Real log_normal(Real mu, Real sigma) {
-        return static_cast<Real>(detail::draw_log_normal(*this, mu, sigma));
+    template <class Mu, class Sigma, class Real = detail::DrawnReal<Mu, Sigma>>
+    Real log_normal(Mu mu, Sigma sigma) {
+        return static_cast<Real>(detail::draw_log_normal(*this, static_cast<double>(mu), static_cast<double>(sigma)));
     }
     /// The mean is at most 2^32.
     std::int64_t poisson(double mean) { return detail::draw_poisson(*this, mean); }

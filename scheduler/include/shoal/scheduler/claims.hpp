@@ -57,9 +57,15 @@ template <detail::Claimable Target, class Prize = void>
 class ClaimOn {
 public:
     /// The lowest key wins. Among equal keys, each claim is as likely to.
-    void claim(const Target& target, double key = 0) const {
+    template <class Key = int>
+        requires std::is_arithmetic_v<Key>
+    void claim(const Target& target, Key given = 0) const {
+        const auto key = static_cast<double>(given);
         if (std::isnan(key)) [[unlikely]] {
             detail::throw_bad_claim("whose key is NaN, since that can't be compared");
+        }
+        if (std::integral<Key> && std::abs(key) >= 0x1p53) [[unlikely]] {
+            detail::throw_bad_claim("whose key is an integer of 2^53 or more, since keys are compared as doubles");
         }
         const detail::ClaimTarget packed = detail::pack_target(target);
         const std::uint64_t of_target =

@@ -14,7 +14,7 @@ class DepositInto {
 
 public:
     /// To a cell, or to the one that holds a position.
-    template <detail::AnyPlace<dimensions> Place = typename Field::Coordinates>
+    template <detail::AnyPlace<dimensions> Place = detail::BracedCell<dimensions>>
     void add(const Place& place, const T& amount) const {
         detail::refuse_parallel_loop(*cursor_->block, "DepositInto");
         cursor_->push(detail::FieldAccess::offset_of(*cursor_->field, cursor_->field->cell_of(place)), amount);

@@ -6,29 +6,36 @@
 namespace shoal {
 namespace detail {
 
-/// How one field diffuses in a step. Each of the substeps sets a cell to `keep * (cell + rate * sum of differences)`.
+/// How one field diffuses in a step. A cell becomes `(keep - loss) * (cell + rate * sum of differences)`.
 struct DiffusionScheme {
-    /// Takes as few substeps as leave no cell a negative weight. Throws if a number is out of range.
+    /// Throws if a number is out of range.
     DiffusionScheme(const GridShape& shape, double coefficient, double decay, double dt);
 
-    /// Takes more substeps than it needs.
-    void set_substeps(std::size_t count) noexcept;
+    /// One of `count` substeps. The last has all the decay.
+    [[nodiscard]] DiffusionScheme part(std::size_t count, bool is_last) const noexcept {
+        DiffusionScheme one = *this;
+        one.rate /= static_cast<double>(count);
+        one.keep = is_last ? keep : 1;
+        one.loss = is_last ? loss : 0;
+        return one;
+    }
 
+    /// How many it needs to be stable.
     std::size_t substeps = 1;
-    double rate = 0;
+    double rate;
     double keep = 1;
-
-private:
-    double rate_in_step_;
-    double decay_in_step_;
+    double loss = 0;
 };
 
 inline namespace SHOAL_DETAIL_ISA {
 
 template <std::size_t Dim, class Real>
 SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FULL_WIDTH void diffuse_block(const Real* __restrict from, Real* __restrict to,
-                                                                 CellBlock block, CellStrides strides, Real rate,
-                                                                 Real keep) noexcept {
+                                                                 CellBlock block, CellStrides strides,
+                                                                 const DiffusionScheme& scheme) noexcept {
+    const auto rate = static_cast<Real>(scheme.rate);
+    const auto keep = static_cast<Real>(scheme.keep);
+    const auto loss = static_cast<Real>(scheme.loss);
     const std::ptrdiff_t line = strides[1];
     const std::ptrdiff_t plane = strides[2];
     for (int lines = block.lines; lines > 0; --lines, from += line, to += line) {
@@ -37,7 +44,8 @@ SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FULL_WIDTH void diffuse_block(const Real* __r
             if constexpr (Dim == 3) {
                 around += from[x - plane] + from[x + plane];
             }
-            to[x] = keep * (from[x] + (rate * (around - (Real{2 * Dim} * from[x]))));
+            const Real mixed = from[x] + (rate * (around - (Real{2 * Dim} * from[x])));
+            to[x] = (keep * mixed) - (loss * mixed);
         }
     }
 }
@@ -64,24 +72,22 @@ struct DiffusionOf {
 
     void operator()(ResMut<Field> field, ParallelFor parallel) const {
         const detail::GridShape& shape = detail::FieldAccess::shape_of(*field);
+        shape.require_cells();
         std::vector<detail::DiffusionScheme> schemes;
         std::size_t substeps = 1;
         detail::visit_fields<Value>(coefficient, decay, [&](double spreads, double decays, std::size_t) {
             substeps = std::max(substeps, schemes.emplace_back(shape, spreads, decays, dt).substeps);
         });
-        for (detail::DiffusionScheme& scheme : schemes) {
-            scheme.set_substeps(substeps);
-        }
         detail::FieldColumns& columns = detail::FieldAccess::columns_of(*field);
         columns.prepare_next();
         const detail::CellBlocks blocks(shape.cells);
-        const auto run_blocks = [&](std::size_t first, std::size_t last) {
-            for (; first < last; ++first) {
-                run_block(*field, blocks[first], schemes.data());
-            }
-        };
-        for (; substeps > 0; --substeps) {
-            detail::run_in_pieces(parallel.runner(), blocks.size(), blocks_per_task, run_blocks);
+        for (std::size_t left = substeps; left > 0; --left) {
+            detail::run_in_pieces(parallel.runner(), blocks.size(), blocks_per_task,
+                                  [&](std::size_t first, std::size_t last) {
+                                      for (; first < last; ++first) {
+                                          run_block(*field, blocks[first], schemes.data(), substeps, left == 1);
+                                      }
+                                  });
             columns.advance();
             columns.mirror_lines_and_planes();
         }
@@ -90,15 +96,16 @@ struct DiffusionOf {
 private:
     static constexpr std::size_t blocks_per_task = 8;
 
-    void run_block(const Field& field, const detail::CellBlock& block, const detail::DiffusionScheme* scheme) const {
+    void run_block(const Field& field, const detail::CellBlock& block, const detail::DiffusionScheme* schemes,
+                   std::size_t substeps, bool is_last) const {
         const detail::FieldColumns& columns = detail::FieldAccess::columns_of(field);
         const std::int32_t offset =
             detail::FieldAccess::offset_of(field, detail::place_at<typename Field::Coordinates>(block.first));
         std::size_t before = 0;
         detail::visit_fields<Value>(coefficient, [&]<class Real>(Real /*type*/, std::size_t index) {
-            detail::diffuse_block<Field::dimensions>(
-                columns.column<Real>(before) + offset, columns.column<Real>(before, detail::Generation::next) + offset,
-                block, columns.strides(), static_cast<Real>(scheme[index].rate), static_cast<Real>(scheme[index].keep));
+            detail::diffuse_block<Field::dimensions>(columns.column<Real>(before) + offset,
+                                                     columns.column<Real>(before, detail::Generation::next) + offset,
+                                                     block, columns.strides(), schemes[index].part(substeps, is_last));
             before += sizeof(Real);
         });
         columns.mirror_line_ends(block, detail::Generation::next);

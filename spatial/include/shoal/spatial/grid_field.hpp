@@ -45,8 +45,10 @@ void visit_with_columns(auto& value, const FieldColumns& columns, const auto& vi
 
 /// A T in each cell of a grid of two or three dimensions, with one column for each of T's fields. Insert it as a
 /// resource. A stencil may reach `Reach` cells along each axis.
-template <detail::Split T, std::size_t Dim, int Reach = 1>
+template <class T, std::size_t Dim, int Reach = 1>
 class GridField : public detail::Lattice<Dim> {
+    static_assert(detail::Split<T>, "a field's value is a struct with SHOAL_FIELDS: wrap a plain number, as in "
+                                    "`struct Heat { float degrees; }; SHOAL_FIELDS(Heat, degrees);`");
     static_assert(Reach >= 1 && Reach <= detail::widest_halo, "a field's reach is from 1 to 8 cells");
 
 public:
@@ -64,11 +66,11 @@ public:
           columns_(this->shape(), Reach, detail::field_infos<T>, &fill, &outside), outside_(outside) {}
 
     /// The value of a cell, or of the cell that holds a position.
-    template <detail::AnyPlace<Dim> Place = Coordinates>
+    template <detail::AnyPlace<Dim> Place = detail::BracedCell<Dim>>
     [[nodiscard]] T at(const Place& place) const {
         return load(offset_of(this->cell_of(place)));
     }
-    template <detail::AnyPlace<Dim> Place = Coordinates>
+    template <detail::AnyPlace<Dim> Place = detail::BracedCell<Dim>>
     void set(const Place& place, const T& value) {
         const Coordinates cell = this->cell_of(place);
         bool has_images = false;
@@ -87,7 +89,7 @@ public:
         return interpolate(detail::blank<T>(), in_cells(position));
     }
     /// For each axis, the central difference at a cell, or at the cell that holds a position, per unit of length.
-    template <detail::AnyPlace<Dim> Place = Coordinates>
+    template <detail::AnyPlace<Dim> Place = detail::BracedCell<Dim>>
     [[nodiscard]] std::array<T, Dim> gradient(const Place& place) const {
         return differentiate(detail::blank<T>(), detail::PointSample(this->cell_of(place), columns_.strides()));
     }
@@ -199,6 +201,7 @@ private:
     }
     /// The cells go as a list of T, so that an old snapshot is matched with T's members by name.
     void serialize(Archive& archive) {
+        this->shape().require_cells();
         GridOptions options = this->options();
         T outside = outside_;
         std::vector<T> values;
@@ -217,6 +220,11 @@ private:
 
     detail::FieldColumns columns_;
     T outside_;
+};
+
+template <class T, std::size_t Dim, int Reach>
+struct Parameter<GridField<T, Dim, Reach>> : ParameterBase {
+    static_assert(sizeof(T) == 0, "a field is a resource, and no row has one: take Res, ResMut, CellOf or StencilOf");
 };
 
 } // namespace shoal

@@ -57,22 +57,26 @@ public:
     [[nodiscard]] std::size_t size() const { return core().member_count; }
     [[nodiscard]] std::size_t empty_count() const { return this->cell_count() - core().occupied; }
 
-    [[nodiscard]] bool is_empty(const Position& cell) const { return core().heads[this->cell_number(cell)] == 0; }
-    [[nodiscard]] std::size_t count(const Position& cell) const {
+    template <detail::WholePlace<Schema::dimensions> Place = Position>
+    [[nodiscard]] bool is_empty(const Place& cell) const {
+        return core().heads[this->cell_number(cell)] == 0;
+    }
+    template <detail::WholePlace<Schema::dimensions> Place = Position>
+    [[nodiscard]] std::size_t count(const Place& cell) const {
         std::size_t found = 0;
         each_occupant(cell, [&](const Occupant& /*occupant*/) { ++found; });
         return found;
     }
 
     // These call `visit(occupant)` for each in turn, until it returns false.
-    template <std::invocable<const Occupant&> Visit>
-    void each_occupant(const Position& cell, Visit visit) const {
+    template <std::invocable<const Occupant&> Visit, detail::WholePlace<Schema::dimensions> Place = Position>
+    void each_occupant(const Place& cell, Visit visit) const {
         if (const std::uint32_t number = this->cell_number(cell); core().heads[number] != 0) {
             visit_cell(number, visit);
         }
     }
-    template <std::invocable<const Occupant&> Visit>
-    void each_neighbor(const Position& centre, GridNeighborhood around, Visit visit) const {
+    template <std::invocable<const Occupant&> Visit, detail::WholePlace<Schema::dimensions> Place = Position>
+    void each_neighbor(const Place& centre, GridNeighborhood around, Visit visit) const {
         // The cells that have members are listed first, since a branch on each would be mispredicted.
         constexpr std::size_t batch = 128;
         const bool may_fill_batch = around.radius > (Schema::dimensions == 2 ? 5 : 2);
@@ -92,8 +96,8 @@ public:
     }
 
     /// How many members of the neighbourhood carry this value. With `OnePerCell` it compares a line of cells at once.
-    template <detail::Value T>
-    [[nodiscard]] int count_around(const Position& centre, GridNeighborhood around, const T& value) const {
+    template <detail::Value T, detail::WholePlace<Schema::dimensions> Place = Position>
+    [[nodiscard]] int count_around(const Place& centre, GridNeighborhood around, const T& value) const {
         static_assert(detail::Countable<T>, "count_around compares a component of 1, 2 or 4 bytes of whole numbers or "
                                             "enums: count anything else with each_neighbor");
         if constexpr (Schema::is_single) {
@@ -111,7 +115,8 @@ public:
     }
 
     /// One of a cell's members, each as likely, or none if it is empty.
-    [[nodiscard]] std::optional<Occupant> random_occupant(const Position& cell, Random& random) const {
+    template <detail::WholePlace<Schema::dimensions> Place = Position>
+    [[nodiscard]] std::optional<Occupant> random_occupant(const Place& cell, Random& random) const {
         const std::uint32_t number = this->cell_number(cell);
         std::uint32_t slot = core().heads[number];
         if (slot == 0) {
@@ -124,7 +129,8 @@ public:
     }
 
     /// One of the neighbourhood's empty cells, each as likely, or none.
-    [[nodiscard]] std::optional<Position> random_empty_around(const Position& centre, GridNeighborhood around,
+    template <detail::WholePlace<Schema::dimensions> Place = Position>
+    [[nodiscard]] std::optional<Position> random_empty_around(const Place& centre, GridNeighborhood around,
                                                               Random& random) const {
         const Coordinates from = this->cell_of(centre);
         const std::uint32_t* const heads = core().heads.data();

@@ -18,10 +18,12 @@ concept AnyGridField = is_grid_field<std::remove_const_t<F>>;
 template <AnyGridField F>
 F& field_for_run(SystemContext context) {
     const ResourceRef resource = require_resource<std::remove_const_t<F>>(context);
+    F& field = whole_resource<std::remove_const_t<F>>(resource);
+    FieldAccess::shape_of(field).require_cells();
     if constexpr (!std::is_const_v<F>) {
         mark_changed(*context.detail_state().storage, resource.component, resource.type);
     }
-    return whole_resource<std::remove_const_t<F>>(resource);
+    return field;
 }
 
 } // namespace shoal::detail

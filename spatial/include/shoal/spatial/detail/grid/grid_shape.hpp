@@ -1,10 +1,11 @@
 #pragma once
 
 #include <shoal/kernel/detail/iteration/cell_blocks.hpp>
-#include <shoal/kernel/entity.hpp>
+#include <shoal/kernel/random.hpp>
 #include <shoal/spatial/grid_options.hpp>
 
 #include <typeinfo>
+#include <vector>
 
 namespace shoal::detail {
 
@@ -27,6 +28,15 @@ struct GridShape {
         return {cell % cells[0], cell / cells[0] % cells[1], cell / cells[0] / cells[1]};
     }
 
+    /// The numbers of so many different cells.
+    [[nodiscard]] std::vector<std::uint32_t> draw_cells(std::size_t count, Random& random) const;
+
+    /// For a grid that is moved from. `require_cells` then throws, as does any search for a cell.
+    void clear() noexcept {
+        cells = {};
+        cell_count = 0;
+    }
+    void require_cells() const;
     /// Throws unless a whole number up to `most` can name every cell.
     void require_nameable(std::int64_t most, const std::type_info& place) const;
     /// Throws an error that starts with the grid's name.

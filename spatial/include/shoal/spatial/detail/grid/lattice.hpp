@@ -23,7 +23,7 @@ public:
     [[nodiscard]] const GridOptions& options() const noexcept { return shape_.options; }
     [[nodiscard]] std::size_t cell_count() const noexcept { return shape_.cell_count; }
 
-    template <AnyPlace<Dim> Place = Coordinates>
+    template <AnyPlace<Dim> Place = BracedCell<Dim>>
     [[nodiscard]] Coordinates cell_of(const Place& place) const {
         Coordinates cell;
         if constexpr (RealPlace<Place, Dim>) {
@@ -34,13 +34,13 @@ public:
         }
         return cell;
     }
-    template <AnyPlace<Dim> Place = Coordinates>
+    template <AnyPlace<Dim> Place = BracedCell<Dim>>
     [[nodiscard]] std::array<double, Dim> centre_of(const Place& place) const {
         return centre_of_cell(cell_of(place));
     }
 
     /// Cells are numbered from 0, along x, then y, then z.
-    template <AnyPlace<Dim> Place = Coordinates>
+    template <AnyPlace<Dim> Place = BracedCell<Dim>>
     [[nodiscard]] std::uint32_t cell_number(const Place& place) const {
         return number_of(cell_of(place));
     }
@@ -49,14 +49,18 @@ public:
     template <WholePlace<Dim> Place = Coordinates>
     [[nodiscard]] std::optional<Place> shifted(const Place& cell, const Coordinates& offset) const {
         const Coordinates from = nameable_cell(cell);
-        std::array<std::int64_t, Dim> to;
+        std::array<std::uint32_t, Dim> to;
+        for_each_axis<Dim>([&](std::size_t axis) {
+            to[axis] = static_cast<std::uint32_t>(from[axis]) + static_cast<std::uint32_t>(offset[axis]);
+        });
+        if (is_inside(to)) [[likely]] {
+            return place_at<Place>(to);
+        }
         bool exists = true;
         for_each_axis<Dim>([&](std::size_t axis) {
-            const std::int64_t count = shape_.cells[axis];
-            to[axis] = std::int64_t{from[axis]} + offset[axis];
-            if (to[axis] < 0 || to[axis] >= count) {
+            if (const int count = shape_.cells[axis]; to[axis] >= static_cast<std::uint32_t>(count)) {
                 exists &= shape_.wraps(axis);
-                to[axis] = ((to[axis] % count) + count) % count;
+                to[axis] = static_cast<std::uint32_t>((from[axis] + (offset[axis] % count) + count) % count);
             }
         });
         return exists ? std::optional(place_at<Place>(to)) : std::nullopt;
@@ -87,6 +91,31 @@ public:
         require_nameable<Place>();
         return place_at<Place>(cell);
     }
+    /// So many different cells, in a random order. Throws if there are not that many.
+    template <WholePlace<Dim> Place = Coordinates>
+    [[nodiscard]] std::vector<Place> random_cells(std::size_t count, Random& random) const {
+        require_nameable<Place>();
+        std::vector<Place> cells;
+        for (const std::uint32_t number : shape_.draw_cells(count, random)) {
+            cells.push_back(place_at<Place>(shape_.cell_numbered(number)));
+        }
+        return cells;
+    }
+
+    // One that has been moved from has no cells, so that using it is an error.
+    Lattice(const Lattice&) = default;
+    Lattice(Lattice&& other) noexcept : shape_(other.shape_), scales_(std::exchange(other.scales_, {})) {
+        other.shape_.clear();
+    }
+    Lattice& operator=(const Lattice&) = default;
+    Lattice& operator=(Lattice&& other) noexcept {
+        GridShape taken = other.shape_;
+        other.shape_.clear();
+        shape_ = taken;
+        scales_ = std::exchange(other.scales_, {});
+        return *this;
+    }
+    ~Lattice() = default;
 
 protected:
     Lattice(const GridOptions& options, const std::type_info& owner) : shape_(options, Dim, owner) {
@@ -150,7 +179,16 @@ protected:
     template <class Number>
     [[nodiscard]] Coordinates checked_cell(const std::array<Number, Dim>& cell, Entity holder = {}) const {
         if (!is_inside(cell)) [[unlikely]] {
-            const auto wide = place_at<std::array<std::int64_t, Dim>>(cell);
+            auto wide = place_at<std::array<std::int64_t, Dim>>(cell);
+            if constexpr (std::unsigned_integral<Number> && sizeof(Number) < sizeof(std::int64_t)) {
+                // A step below 0 has left an unsigned number just under its limit.
+                constexpr std::int64_t limit = std::int64_t{std::numeric_limits<Number>::max()} + 1;
+                for_each_axis<Dim>([&](std::size_t axis) {
+                    wide[axis] -=
+                        wide[axis] >= shape_.cells[axis] && limit - wide[axis] < wide[axis] - shape_.cells[axis] ? limit
+                                                                                                                 : 0;
+                });
+            }
             return place_at<Coordinates>(shape_.wrap_cell(wide[0], wide[1], Dim == 3 ? wide[Dim - 1] : 0, holder));
         }
         return place_at<Coordinates>(cell);

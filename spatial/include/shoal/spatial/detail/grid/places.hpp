@@ -23,6 +23,20 @@ struct PlaceTraits<Place> {
     static constexpr std::size_t dimensions = FieldsOf<Place>::count;
 };
 
+/// What bare braces make where either a cell or a point would do.
+template <std::size_t Dim>
+struct BracedCell : std::array<std::int64_t, Dim> {
+    template <class... Numbers>
+        requires(sizeof...(Numbers) == Dim)
+    BracedCell(Numbers... numbers) noexcept : std::array<std::int64_t, Dim>{static_cast<std::int64_t>(numbers)...} {
+        static_assert((std::integral<Numbers> && ...),
+                      "bare braces name a cell, by whole numbers: for a point, pass a position or std::array{x, y}");
+    }
+};
+
+template <std::size_t Dim>
+struct PlaceTraits<BracedCell<Dim>> : PlaceTraits<std::array<std::int64_t, Dim>> {};
+
 template <class Place>
 using NumberOf = typename PlaceTraits<Place>::Number;
 
@@ -44,7 +58,7 @@ auto numbers_of(const Place& place) noexcept {
         visit_fields<Place>(place, [&](NumberOf<Place> field, std::size_t axis) { numbers[axis] = field; });
         return numbers;
     } else {
-        return place;
+        return std::array<NumberOf<Place>, PlaceTraits<Place>::dimensions>(place);
     }
 }
 
