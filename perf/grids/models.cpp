@@ -97,7 +97,7 @@ Comparison clustering() {
 Comparison clustering_on_threads() {
     using namespace scenarios::soma;
     constexpr std::size_t cells = 2'000'000;
-    constexpr int steps = 50; // As many as lie between two sorts.
+    constexpr int steps = 100; // As many as lie between two sorts.
     World world(1);
     populate(world, cells);
     ExpectedChecksum hash;

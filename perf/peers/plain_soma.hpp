@@ -20,6 +20,7 @@ public:
     }
 
     void step() {
+        climb(x.data(), y.data(), z.data(), now_.data());
         for (std::size_t i = 0; i < x.size(); ++i) {
             now_[cell_at(x[i], y[i], z[i])] += scenarios::soma::secretion;
         }
@@ -27,7 +28,6 @@ public:
         diffuse(now_.data(), next_.data());
         std::swap(now_, next_);
         mirror_walls();
-        climb(x.data(), y.data(), z.data(), now_.data());
     }
 
     std::vector<float> x, y, z;

@@ -14,10 +14,6 @@ void seed(World& world, std::size_t count, std::int64_t side, Random& random) {
 
 template <class Kind>
 void add_kind(Schedule& schedule, const std::string& kind) {
-    schedule.add(kind + " secrete", [](const Lanes<Position>& p, With<Kind>, DepositLanesInto<Medium<Kind>> medium) {
-        medium.add(p, {{secretion}});
-    });
-    schedule.add(kind + " diffuse", DiffusionOf<Medium<Kind>>{.coefficient = {diffusion}, .decay = {decay}});
     schedule.add(kind + " climb", [](Lanes<Position>& p, With<Kind>, Res<Medium<Kind>> medium) {
         const auto [x, y, z] = medium->gradient(p);
         const Batch<float> pace =
@@ -28,6 +24,10 @@ void add_kind(Schedule& schedule, const std::string& kind) {
         };
         p = {{moved(p.x, x.amount), moved(p.y, y.amount), moved(p.z, z.amount)}};
     });
+    schedule.add(kind + " secrete", [](const Lanes<Position>& p, With<Kind>, DepositLanesInto<Medium<Kind>> medium) {
+        medium.add(p, {{secretion}});
+    });
+    schedule.add(kind + " diffuse", DiffusionOf<Medium<Kind>>{.coefficient = {diffusion}, .decay = {decay}});
 }
 
 } // namespace
@@ -41,7 +41,7 @@ void populate(World& world, std::size_t cells) {
 }
 
 void add_systems(Schedule& schedule) {
-    schedule.add("sort", sort_rows_in_space<Medium<Red>, Position>).every(50);
+    schedule.add("sort", sort_rows_in_space<Medium<Red>, Position>).every(100);
     add_kind<Red>(schedule, "red");
     add_kind<Blue>(schedule, "blue");
 }
