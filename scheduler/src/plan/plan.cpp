@@ -104,6 +104,10 @@ public:
                 close_stage(named(system) + " takes the World, and so runs alone");
             }
             add_to_stage(position);
+            if (const Uses& uses = system.routine->uses(); uses.takes_turns && uses.takes_commands) {
+                // Or a later system would find the dead, and miss the newborn.
+                sync_before(position + 1, named(system) + " takes turns, so its commands are applied when it ends");
+            }
             if (system.runs_alone()) {
                 close_stage(named(system) + " takes the World, and so runs alone");
             }

@@ -167,6 +167,15 @@ TEST_CASE("a copy draws the same order and numbers under any settings, and other
     CHECK_REFUSED(world.each([&](const Coins&) { world.reseed(1); }), "reseed");
 }
 
+TEST_CASE("a later system sees the births and deaths of turns") {
+    World world;
+    add_players(world, 10);
+    Schedule schedule;
+    schedule.add("cull", [](InRandomOrder, Entity self, With<Odd>, Commands& commands) { commands.despawn(self); });
+    schedule.add("log", log_turns);
+    CHECK(logged_step(schedule, world).size() == 5);
+}
+
 TEST_CASE("turns refuse a parallel loop") {
     Schedule schedule;
     CHECK_REFUSED(schedule.add("both", [](InRandomOrder, Coins&, ParallelFor) {}), "InRandomOrder", "ParallelFor");

@@ -35,6 +35,7 @@ public:
 
     static void declare(SystemAccess access) {
         access.write_outside_rows<Grid>();
+        // This marks the write as a cache's. The work is left to `begin`, which has the members' rows.
         access.detail_uses().list.back().refresh = [](SystemContext /*context*/) {};
         for (const TypeInfo* type : Schema::reads) {
             access.detail_uses().add_indexed(*type, Use::Indexed::after_each_turn);
