@@ -24,6 +24,7 @@ public:
 
     void step() {
         random_.shuffle(order_);
+        // NOLINTNEXTLINE(modernize-loop-convert): births lengthen the list.
         for (std::size_t turn = 0, count = order_.size(); turn < count; ++turn) {
             if (animals_[order_[turn]].is_alive) {
                 act(order_[turn]);

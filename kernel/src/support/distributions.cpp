@@ -40,7 +40,7 @@ double log_factorial(double n) noexcept {
 
 /// Inverts a distribution by counting up. `ratio(k)` is the probability of k + 1 over that of k.
 std::int64_t count_up(Random& random, double probability_of_none, const std::invocable<double> auto& ratio) {
-    double left = random.uniform<double>();
+    auto left = random.uniform<double>();
     double count = 0;
     for (double probability = probability_of_none; left >= probability; ++count) {
         left -= probability;

@@ -216,7 +216,7 @@ protected:
             const std::ptrdiff_t own = number_of(centre);
             const std::ptrdiff_t line = shape_.cells[0];
             const std::ptrdiff_t plane = line * shape_.cells[1];
-            visit_window(whole_window(around), around, [=, this](const Coordinates& offset) {
+            visit_window(whole_window(around), around, [=](const Coordinates& offset) {
                 return visit(sum_of(centre, offset),
                              own + (offset[1] * line) + (Dim == 3 ? offset[Dim - 1] * plane : 0) + offset[0]);
             });

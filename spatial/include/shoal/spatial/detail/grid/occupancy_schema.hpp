@@ -49,7 +49,8 @@ public:
     OccupancyContents(const OccupancyContents& /*other*/) noexcept : OccupancyContents() {}
     OccupancyContents(OccupancyContents&&) noexcept = default;
     OccupancyContents& operator=(const OccupancyContents& /*other*/) noexcept { // NOLINT(*-self-assignment)
-        return *this = OccupancyContents();
+        *this = OccupancyContents();
+        return *this;
     }
     OccupancyContents& operator=(OccupancyContents&&) noexcept = default;
     ~OccupancyContents() = default;
