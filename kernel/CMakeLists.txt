@@ -36,6 +36,7 @@ shoal_library(kernel
     snapshot/member_matching.cpp
     snapshot/save.cpp
     snapshot/saved_schemas.cpp
+    snapshot/stand_ins.cpp
     snapshot/type_matching.cpp
     snapshot/value_decoder.cpp
     snapshot/value_encoder.cpp
@@ -78,7 +79,9 @@ shoal_library(kernel
     ticks/removal_reader.cpp
     types/archive.cpp
     types/component_type.cpp
+    types/flat_layout.cpp
     types/numbers.cpp
+    types/program_types.cpp
     types/schemas.cpp
     types/type_registry.cpp
     untyped/untyped.cpp

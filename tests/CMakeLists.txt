@@ -6,6 +6,8 @@ find_package(LibArchive REQUIRED)
 find_package(PNG REQUIRED)
 find_package(SQLite3 REQUIRED)
 
+option(SHOAL_ONLY_THREADED_TESTS "Build only the tests that use threads, and not the command" OFF)
+
 # clang-tidy looks for its settings beside the unity files.
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
@@ -19,13 +21,17 @@ shoal_own_code(shoal_test_plugin)
 add_library(shoal_lightly_optimised INTERFACE)
 target_compile_options(shoal_lightly_optimised INTERFACE $<$<CONFIG:Release>:-O1>)
 
-add_library(shoal_test_models STATIC fuzz/targets.cpp support/colony.cpp support/files.cpp)
+add_library(shoal_test_models STATIC support/colony.cpp support/files.cpp)
 target_include_directories(shoal_test_models PUBLIC .)
 target_compile_definitions(shoal_test_models PUBLIC "SHOAL_TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 target_include_directories(shoal_test_models SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}")
 shoal_program_settings(shoal_test_models)
-target_link_libraries(shoal_test_models PRIVATE shoal_readers shoal_lightly_optimised)
+target_link_libraries(shoal_test_models PRIVATE shoal_lightly_optimised)
 set_target_properties(shoal_test_models PROPERTIES UNITY_BUILD_MODE BATCH)
+if(NOT SHOAL_ONLY_THREADED_TESTS)
+    target_sources(shoal_test_models PRIVATE fuzz/targets.cpp)
+    target_link_libraries(shoal_test_models PRIVATE shoal_readers)
+endif()
 
 # Only the preset `fuzz` has the flags to link it.
 add_executable(shoal-fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
@@ -33,6 +39,9 @@ target_link_libraries(shoal-fuzzer PRIVATE shoal_test_models -fsanitize=fuzzer)
 
 set(test_files
     fuzz/mutation_test
+    harness/ensemble_test
+    harness/program_test
+    harness/tables_test
     kernel/changes/commands_test
     kernel/changes/direct_changes_test
     kernel/changes/out_of_memory_test
@@ -120,7 +129,6 @@ set(test_files
     tools/text_file_test
     tools/xyz_test)
 set(tested_libraries shoal_command shoal_scenarios shoal_test_models shoal_test_plugin)
-option(SHOAL_ONLY_THREADED_TESTS "Build only the tests that use threads, and not the command" OFF)
 if(SHOAL_ONLY_THREADED_TESTS)
     list(FILTER test_files INCLUDE REGEX
          "^scheduler/|^spatial/(grid|hierarchy|pairs)/|random_worlds|spatial_hash|(many_archetypes|paths|search|update)_test|/batch_|full_model|each_cache|lookup_test")
@@ -152,6 +160,9 @@ endif()
 
 # Most take twice as long to build at -O3, and the others cover vectorised code.
 list(APPEND test_sources spatial/scene.cpp)
+if(NOT SHOAL_ONLY_THREADED_TESTS)
+    list(APPEND test_sources harness/village.cpp)
+endif()
 set(vectorised "^scheduler/|scenarios_test|forms_test|ticks_test")
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
     set(lightly_optimised ${test_sources})
@@ -176,10 +187,12 @@ endif()
 set_tests_properties(kernel/changes/out_of_memory_test PROPERTIES ENVIRONMENT SHOAL_ALLOCATOR=system)
 if(NOT CMAKE_CROSSCOMPILING)
     add_test(NAME tools/signals_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/signals_test.sh" $<TARGET_FILE:shoal-cli>)
-    foreach(script IN ITEMS ase_test masked_cpu_test)
-        add_test(NAME tools/${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.sh" $<TARGET_FILE:shoal-cli>)
-        set_tests_properties(tools/${script} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
+    add_test(NAME tools/masked_cpu_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/masked_cpu_test.sh" $<TARGET_FILE:shoal-cli>)
+    foreach(script IN ITEMS ase_test vtk_test)
+        add_test(NAME tools/${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/support/python.sh" ase,h5py,vtkmodules
+                 "${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.py" $<TARGET_FILE:shoal-cli>)
     endforeach()
+    set_tests_properties(tools/masked_cpu_test tools/ase_test tools/vtk_test PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endif()
 # The library's own loops, in the versions that this processor would pass over.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

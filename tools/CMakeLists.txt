@@ -1,69 +1,47 @@
-find_package(CLI11 REQUIRED CONFIG)
-find_package(fmt REQUIRED CONFIG)
-find_package(ICU REQUIRED COMPONENTS uc)
-find_package(LibArchive REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(nlohmann_json REQUIRED CONFIG)
-find_package(PNG REQUIRED)
-find_path(SHOAL_CSV_INCLUDE_DIR csv.h REQUIRED)
-find_library(SHOAL_CSV_LIBRARY csv REQUIRED)
+if(SHOAL_BUILD_TOOLS OR SHOAL_BUILD_TESTS)
+    set(wants_harness ON)
+endif()
+include(cmake/Harness.cmake)
+if(NOT wants_harness)
+    return()
+endif()
 
+# The formats that only the command reads.
 add_library(shoal_readers STATIC
-    readers/cell.cpp
-    readers/csv.cpp
-    readers/csv_ids.cpp
-    readers/csv_points.cpp
-    readers/edge_list.cpp
-    readers/id_layout.cpp
-    readers/key_values.cpp
-    readers/particle_file.cpp
-    readers/point_file.cpp
-    readers/text.cpp
-    readers/text_file.cpp
-    readers/xyz.cpp
-    readers/xyz_header.cpp)
+    formats/graphs/csv_ids.cpp
+    formats/graphs/edge_list.cpp
+    formats/graphs/id_layout.cpp
+    formats/points/cell.cpp
+    formats/points/csv_points.cpp
+    formats/points/key_values.cpp
+    formats/points/particle_file.cpp
+    formats/points/point_file.cpp
+    formats/points/xyz.cpp
+    formats/points/xyz_header.cpp)
 target_include_directories(shoal_readers PUBLIC .)
-target_include_directories(shoal_readers SYSTEM PRIVATE "${SHOAL_CSV_INCLUDE_DIR}")
-target_link_libraries(shoal_readers PUBLIC shoal::shoal
-                                    PRIVATE fmt::fmt ICU::uc LibArchive::LibArchive ZLIB::ZLIB "${SHOAL_CSV_LIBRARY}")
+target_link_libraries(shoal_readers PUBLIC shoal::harness PRIVATE fmt::fmt)
 shoal_own_code(shoal_readers)
 
 add_library(shoal_command STATIC
     command/command_line.cpp
-    command/flags.cpp
     command/graph.cpp
     command/inspect.cpp
-    command/interruption.cpp
-    command/output_file.cpp
     command/pairs.cpp
     command/periodic_images.cpp
-    command/picture.cpp
-    command/progress_bar.cpp
     command/query.cpp
-    command/record_file.cpp
-    command/run.cpp
-    command/run_flags.cpp
-    command/run_outputs.cpp
-    command/run_report.cpp
-    command/simulation.cpp
-    command/state_check.cpp
-    command/statistics_file.cpp
-    command/trajectory_file.cpp
-    command/tune.cpp)
+    command/scenario_commands.cpp)
 target_link_libraries(shoal_command PUBLIC shoal_readers
-                                    PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PNG::PNG TBB::tbb)
-# Its files are replaced as snapshots are.
+                                    PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
 target_include_directories(shoal_command PRIVATE ../kernel/src)
-target_include_directories(shoal_command SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}")
 target_compile_definitions(shoal_command PRIVATE "SHOAL_VERSION=\"${PROJECT_VERSION}\"")
 shoal_own_code(shoal_command)
 
 shoal_simd_sources(shoal_command ${shoal_scenario_sources} versions/exports.cpp versions/pair_search.cpp)
 get_target_property(versions shoal_command SHOAL_SIMD_VERSIONS)
-# As one file each, since headers are most of their time. clang-tidy needs to see just one.
+# As one file each, since headers are most of their time. clang-tidy needs to see the scenarios just once.
 set_target_properties(${versions} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 list(POP_FRONT versions)
-set_property(TARGET ${versions} PROPERTY EXPORT_COMPILE_COMMANDS OFF)
+set_property(TARGET ${versions} shoal_scenarios PROPERTY EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(shoal-cli command/main.cpp)
 file(RELATIVE_PATH libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

@@ -42,7 +42,7 @@ struct Melt {
 
     void prepare() {
         world = World();
-        populate_world(world, start, {});
+        populate_world(world, start);
         schedule = std::make_unique<Schedule>(Settings{.threads = 1});
         add_to_schedule(*schedule);
     }

@@ -1,13 +1,14 @@
 #include "fuzz/targets.hpp"
 
-#include "readers/edge_list.hpp"
-#include "readers/particle_file.hpp"
-#include "readers/point_file.hpp"
-#include "readers/text.hpp"
+#include "formats/graphs/edge_list.hpp"
+#include "formats/points/particle_file.hpp"
+#include "formats/points/point_file.hpp"
+#include "formats/text/text.hpp"
 #include "snapshot/format_1_values.hpp"
 #include "support/colony.hpp"
 #include "support/files.hpp"
 
+#include <shoal/harness/files.hpp>
 #include <shoal/query.hpp>
 
 #include <set>
@@ -54,6 +55,7 @@ bool feed_snapshot(std::string_view input) {
     static const Scratch scratch;
     static Schedule schedule = colony::schedule({.threads = 1});
     write_file(scratch / "input", resealed(std::string(input)));
+    is_accepted([&] { harness::export_snapshot(scratch / "input", scratch / "output.xyz"); });
     World world;
     world.set_warning_handler([](std::string_view) {});
     spawn_odd_values(world); // So that it knows their types.
@@ -68,6 +70,27 @@ bool feed_snapshot(std::string_view input) {
     world.validate();
     is_accepted([&] { save_snapshot(world, scratch / "output"); });
     return true;
+}
+
+struct Census {
+    std::string name;
+    Entity head;
+    std::array<std::int8_t, 2> children;
+    float income;
+    bool is_listed;
+};
+
+bool feed_table(std::string_view input) {
+    static const Scratch scratch;
+    write_file(scratch / "input", input);
+    World world;
+    const bool was_read =
+        is_accepted([&] { harness::read_table(world, scratch / "input", {ComponentType::of<Census>()}); });
+    world.validate();
+    if (!was_read && world.count() != 0) {
+        throw std::logic_error("a table that was refused has changed the world");
+    }
+    return was_read;
 }
 
 bool feed_query(std::string_view input) {
@@ -85,23 +108,26 @@ bool feed_query(std::string_view input) {
 
 bool feed(std::string_view target, std::string_view input) {
     if (target == "xyz") {
-        is_accepted([&] { static_cast<void>(command::parse_particles(input, "input")); });
-        return is_accepted([&] { static_cast<void>(command::parse_points(input, "input.xyz", {})); });
+        is_accepted([&] { static_cast<void>(harness::parse_particles(input, "input")); });
+        return is_accepted([&] { static_cast<void>(harness::parse_points(input, "input.xyz", {})); });
     }
     if (target == "csv") {
-        return is_accepted([&] { static_cast<void>(command::parse_points(input, "input.csv", {})); });
+        return is_accepted([&] { static_cast<void>(harness::parse_points(input, "input.csv", {})); });
+    }
+    if (target == "table") {
+        return feed_table(input);
     }
     if (target == "edges") {
-        using command::IdKind;
-        is_accepted([&] { static_cast<void>(command::parse_csv_ids(input, "input", 1, IdKind::numbers_or_names)); });
-        is_accepted([&] { static_cast<void>(command::parse_edge_list(input, "input", IdKind::names)); });
+        using harness::IdKind;
+        is_accepted([&] { static_cast<void>(harness::parse_csv_ids(input, "input", 1, IdKind::numbers_or_names)); });
+        is_accepted([&] { static_cast<void>(harness::parse_edge_list(input, "input", IdKind::names)); });
         return is_accepted(
-            [&] { static_cast<void>(command::parse_edge_list(input, "input", IdKind::numbers_or_names)); });
+            [&] { static_cast<void>(harness::parse_edge_list(input, "input", IdKind::numbers_or_names)); });
     }
     if (target == "file") {
         static const Scratch scratch;
         write_file(scratch / "input", std::string(input));
-        return is_accepted([&] { static_cast<void>(command::read_text_file(scratch / "input")); });
+        return is_accepted([&] { static_cast<void>(harness::read_text_file(scratch / "input")); });
     }
     return target == "query" ? feed_query(input) : feed_snapshot(input);
 }
@@ -117,6 +143,12 @@ std::vector<std::string> seeds(std::string_view target) {
     if (target == "csv") {
         return {"A title\n\nsource,target,x,y\n1,2,\"3\",4.5\n# note\n2,3,-1,1e3\nTotal,5,2,1\n",
                 "\"\";\"id\";\"X\";\"Y\";\"z\"\r\n1;7;0,5;\"1\";2\r\n", "# x y\n1 2\n3\t4\n"};
+    }
+    if (target == "table") {
+        return {
+            "entity,name,head,children[0],children[1],income,is_listed\n7,\"a,\n\"\"b\",8,1,-2,1e3,true\n8,'=c,-1,0,0,."
+            "5,0\n9,,,,,,\n",
+            "A title\r\n;Census.name;head;children[0];children[1];income;is_listed\r\n1;a long name;-1;1;2;1,5;1\r\n"};
     }
     if (target == "edges") {
         return {"%%MatrixMarket matrix coordinate real symmetric\n% note\n4 4 2\n2 1 0.5\n3 2 0.5\n",

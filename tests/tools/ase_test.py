@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 
 import ase.io
 import numpy as np
@@ -61,3 +62,15 @@ with tempfile.TemporaryDirectory() as folder:
         mixed.write('3\nLattice="9 0 0 0 9 0 0 0 9"\nKr 7 7 7\nBead 1 1 1\nNe 4 4 4\n')
     last = frames_of("particles", "--input", "mixed.xyz", "--steps", "2")[-1]
     assert last.get_chemical_symbols() == ["Kr", "X", "Ne"] and list(last.arrays["kind"]) == ["Kr", "Bead", "Ne"]
+
+    # Nearly all of this run's time goes on writing, so a kill comes in the middle of a frame.
+    for delay in [0, 0.013, 0.029]:
+        killed = subprocess.Popen([SHOAL, "run", "swarm", "--entities", "20000", "--steps", "100000",
+                                   "--trajectory", f"killed{delay}.xyz", "--trajectory-every", "1"])
+        while not os.path.exists(f"killed{delay}.xyz"):
+            assert killed.poll() is None
+            time.sleep(0.001)
+        time.sleep(delay)
+        killed.kill()
+        killed.wait()
+        assert len(ase.io.read(f"killed{delay}.xyz", index=-1)) == 20000

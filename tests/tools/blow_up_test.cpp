@@ -24,6 +24,10 @@ void save_altered(const std::string& name, const std::string& entities, const st
     run_for_json({"run", name, "--entities", entities, "--steps", "3", "--save", path});
     World world;
     world.set_warning_handler([](std::string_view) {});
+    scenarios::named(name).populate(world, 500); // So that it knows the types.
+    for (const ComponentType& type : scenarios::named(name).types) {
+        Untyped(world).add_type(type);
+    }
     Schedule schedule;
     scenarios::named(name).add_systems(schedule);
     schedule.attach(world);
@@ -87,7 +91,13 @@ TEST_CASE("tune gives no times for a run that blows up") {
 TEST_CASE("one atom that runs away is found among many, between the regular checks too") {
     const Scratch scratch;
     const std::string saved = scratch / "run.shoal";
-    save_altered("particles", "16384", saved, setting_one(&scenarios::particles::Velocity::x, 200));
+    save_altered("particles", "16384", saved, [](World& world) {
+        using scenarios::particles::Position;
+        std::vector<Entity> atoms;
+        world.each([&](Entity atom, const Position&) { atoms.push_back(atom); });
+        const Position near = world.get<Position>(atoms.front());
+        world.insert(atoms.back(), Position{near.x + 0.55, near.y, near.z});
+    });
     check_fails_and_keeps(saved, {"run", "particles", "--resume", saved, "--steps", "1", "--save", saved},
                           "blew up in step 4");
 }
@@ -115,12 +125,12 @@ TEST_CASE("a non-finite value in any scenario is found, and its field named") {
     const Scratch scratch;
     const std::string saved = scratch / "run.shoal";
     for (const auto& [name, field, alter] : {
-             std::tuple{"swarm", "Life::age", setting_one(&swarm::Life::age, value)},
-             std::tuple{"particles", "Velocity::z", setting_one(&particles::Velocity::z, value)},
-             std::tuple{"flock", "Velocity::y", setting_one(&torus::Velocity::y, value)},
-             std::tuple{"predators", "Energy::amount", setting_one(&predators::Energy::amount, value)},
-             std::tuple{"station", "::angle", setting_one(&LocalTransform<float, 2>::angle, value)},
-             std::tuple{"fleet", "Cargo::worth", setting_one(&fleet::Cargo::worth, value)},
+             std::tuple{"swarm", "Life.age", setting_one(&swarm::Life::age, value)},
+             std::tuple{"particles", "Velocity.z", setting_one(&particles::Velocity::z, value)},
+             std::tuple{"flock", "Velocity.y", setting_one(&torus::Velocity::y, value)},
+             std::tuple{"predators", "Energy.amount", setting_one(&predators::Energy::amount, value)},
+             std::tuple{"station", ".angle", setting_one(&LocalTransform<float, 2>::angle, value)},
+             std::tuple{"fleet", "Cargo.worth", setting_one(&fleet::Cargo::worth, value)},
          }) {
         save_altered(name, "500", saved, alter);
         check_fails({"run", name, "--resume", saved}, "non-finite by step 3");
@@ -139,7 +149,7 @@ TEST_CASE("a NaN that arises in the middle of a run reaches no checkpoint, row o
     };
     check_fails(run_with({"--steps", "2"}), "non-finite after step 3 and by step 5");
     check_fails(run_with({"--steps", "1100"}), "by step 1027");
-    check_fails_and_keeps(saved, run_with({"--save", saved}), "Position::x");
+    check_fails_and_keeps(saved, run_with({"--save", saved}), "Position.x");
     check_fails_and_keeps(saved, run_with({"--save", saved, "--save-every", "2"}), "in step 4");
     check_fails(run_with({"--stats", scratch / "stats.csv"}), "in step 4");
     CHECK(read_file(scratch / "stats.csv").find("\n4,") == std::string::npos);
@@ -148,7 +158,7 @@ TEST_CASE("a NaN that arises in the middle of a run reaches no checkpoint, row o
     InterruptingBuffer errors;
     std::ostream error_stream(&errors);
     std::ostringstream out;
-    CHECK(command::execute(run_with({"--save", saved}), out, error_stream, true) == 1);
+    CHECK(harness::command::execute(run_with({"--save", saved}), out, error_stream, true) == 1);
     CHECK(errors.str().find("non-finite in step 4") != std::string::npos);
     CHECK((read_file(saved) == before));
 }

@@ -22,7 +22,7 @@ World scenario_after(std::string_view name, std::size_t entities, std::uint64_t 
 
 Figures figures_of(std::string_view name, const World& world) {
     Figures figures;
-    for (const auto& [column, value] : scenarios::named(name).view->statistics(world, {})) {
+    for (const auto& [column, value] : scenarios::named(name).measure(world, {})) {
         figures.push_back(value);
     }
     return figures;

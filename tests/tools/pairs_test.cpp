@@ -1,5 +1,5 @@
-#include "readers/point_file.hpp"
-#include "readers/text.hpp"
+#include "formats/points/point_file.hpp"
+#include "formats/text/text.hpp"
 #include "support/files.hpp"
 #include "tools/run_command.hpp"
 
@@ -13,7 +13,7 @@
 #include <sys/resource.h>
 
 using namespace test;
-using shoal::command::parse_points;
+using shoal::harness::parse_points;
 
 TEST_CASE("one table of points reads the same however it is spelled") {
     const std::string text = GENERATE(
@@ -88,7 +88,7 @@ TEST_CASE("pairs are counted and listed, open and periodic") {
     CHECK(count({"--columns", "X,y"}) == 3);
     const TemporaryFile list("", "-list.csv");
     CHECK(count({"--box", "10", "--out", list.path}) == 2);
-    CHECK(shoal::command::read_text_file(list.path) == "first,second,distance\n0,1,1\n0,2,1\n");
+    CHECK(shoal::harness::read_text_file(list.path) == "first,second,distance\n0,1,1\n0,2,1\n");
 
     check_fails({"pairs", path}, "--radius");
     check_fails({"pairs", path, "--radius", "-1"}, "--radius");
@@ -153,7 +153,7 @@ TEST_CASE("files that people bring have the right number of pairs") {
 
 namespace {
 
-using shoal::command::Vector3;
+using shoal::harness::Vector3;
 using CellEdges = std::array<Vector3, 3>;
 
 Vector3 combination(const CellEdges& edges, const Vector3& times) {

@@ -22,7 +22,7 @@ struct CommandResult {
 inline CommandResult run_command(std::vector<std::string> arguments, bool on_terminal = false) {
     std::ostringstream out;
     std::ostringstream errors;
-    const int status = shoal::command::execute(std::move(arguments), out, errors, on_terminal);
+    const int status = shoal::harness::command::execute(std::move(arguments), out, errors, on_terminal);
     return {status, out.str(), errors.str()};
 }
 

@@ -1,7 +1,7 @@
 // The files that `shoal run` writes and resumes from, `shoal inspect` and `shoal tune`.
 
-#include "readers/csv.hpp"
-#include "readers/particle_file.hpp"
+#include "formats/points/particle_file.hpp"
+#include "formats/text/csv.hpp"
 #include "support/files.hpp"
 #include "tools/run_command.hpp"
 
@@ -22,7 +22,7 @@ std::vector<std::vector<std::string>> csv_rows(const std::string& path) {
     std::ifstream file(path);
     std::vector<std::vector<std::string>> rows;
     for (std::string line; std::getline(file, line);) {
-        rows.push_back(command::split_row(line, ','));
+        rows.push_back(harness::split_row(line, ','));
     }
     return rows;
 }
@@ -97,7 +97,7 @@ TEST_CASE("statistics and frames hold the run's values, and a resumed run adds t
     CHECK(std::ranges::count(frames, '\n') == 12); // Three frames of four lines.
     const std::string moving_id = frames.substr(frames.find("Ar 3 6 4 ") + 9, 2);
     CHECK(frames.find("Ar 5 6 4 " + moving_id, frames.find("Step=4")) != std::string::npos);
-    const command::ParticleFile first = command::parse_particles(frames, "frames");
+    const harness::ParticleFile first = harness::parse_particles(frames, "frames");
     CHECK(first.configuration.box == std::array<double, 3>{8, 8, 8});
     CHECK(std::ranges::count(first.configuration.atoms, 7, [](const auto& atom) { return atom.position.x; }) == 1);
 

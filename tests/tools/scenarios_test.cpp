@@ -34,7 +34,7 @@ World advanced(World world, const Scenario& scenario, const Settings& settings, 
 
 TEST_CASE("each scenario has one hash under any settings and across a copy, and another for another seed") {
     const Scenario scenario = GENERATE(from_range(all()));
-    const std::size_t entities = scenario.populate_atoms != nullptr ? 1100 : 5003;
+    const std::size_t entities = scenario.name.starts_with("particles") ? 1100 : 5003;
     constexpr int half = 12; // Long enough for several builds of the neighbour lists.
     const World start = started(scenario, entities, 1);
     const std::uint64_t expected = advanced(start, scenario, {.threads = 1}, 2 * half).hash();
@@ -74,7 +74,7 @@ TEST_CASE("particles starts from the published lattice, conserves energy and agr
     using namespace particles;
     const Configuration lattice = fcc_lattice(500, 1);
     World world;
-    populate(world, lattice, {});
+    populate(world, lattice);
     const Measurements before = measure(world, {});
     CHECK(before.temperature == Approx(1.44));
     CHECK(before.pair_energy / 500 == Approx(-6.7733681).epsilon(1e-7)); // LAMMPS's log for this lattice.
@@ -119,7 +119,7 @@ TEST_CASE("the dam break's front follows Martin and Moyce's experiment") {
     World world = started(scenario, 1024, 1);
     Schedule schedule;
     scenario.add_systems(schedule);
-    const auto statistic = [&](std::size_t nth) { return scenario.view->statistics(world, {})[nth].second; };
+    const auto statistic = [&](std::size_t nth) { return scenario.measure(world, {})[nth].second; };
     // Times and fronts from their paper of 1952, as the PySPH project read them from its figure.
     for (const auto& [time, front] :
          {std::pair{0.832, 1.217}, {1.219, 1.474}, {1.997, 2.292}, {2.547, 2.995}, {3.345, 4.134}, {4.034, 4.944}}) {
@@ -141,7 +141,7 @@ TEST_CASE("grains land where LAMMPS has them") {
     CHECK(sums[0] == Approx(1008.15464937).epsilon(1e-9));
     CHECK(sums[1] == Approx(204.701803548).epsilon(1e-9));
     CHECK(sums[2] == Approx(249.555026077).epsilon(1e-9));
-    CHECK(named("grains").view->statistics(world, {})[1].second > 7); // They have set each other spinning.
+    CHECK(named("grains").measure(world, {})[1].second > 7); // They have set each other spinning.
 }
 
 TEST_CASE("in predators kills are contested, one prey feeds one hunter, and both kinds live on") {

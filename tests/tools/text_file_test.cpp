@@ -1,4 +1,4 @@
-#include "readers/text.hpp"
+#include "formats/text/text.hpp"
 #include "support/files.hpp"
 #include "tools/run_command.hpp"
 
@@ -8,7 +8,7 @@
 #include <random>
 
 using namespace test;
-using shoal::command::read_text_file;
+using shoal::harness::read_text_file;
 
 namespace {
 

@@ -1,12 +1,12 @@
-#include "readers/particle_file.hpp"
+#include "formats/points/particle_file.hpp"
 #include "support/files.hpp"
 #include "tools/run_command.hpp"
 
 #include <random>
 
 using namespace test;
-using shoal::command::parse_particles;
-using shoal::command::ParticleFile;
+using shoal::harness::parse_particles;
+using shoal::harness::ParticleFile;
 
 namespace {
 

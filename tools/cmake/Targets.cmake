@@ -31,10 +31,8 @@ function(shoal_precompile target)
     endif()
 endfunction()
 
-# shoal_library(NAME SOURCES...) makes shoal::NAME from this folder's include/ and src/.
-function(shoal_library name)
-    list(TRANSFORM ARGN PREPEND src/ OUTPUT_VARIABLE sources)
-    add_library(shoal_${name} ${sources})
+# Makes shoal::NAME of the library shoal_NAME, whose headers are in this folder's include/.
+function(shoal_library_settings name)
     add_library(shoal::${name} ALIAS shoal_${name})
     set_target_properties(shoal_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
                           VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
@@ -46,8 +44,15 @@ function(shoal_library name)
     target_compile_options(shoal_${name} PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
     target_include_directories(shoal_${name} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                                                     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-    target_include_directories(shoal_${name} PRIVATE src)
     shoal_own_code(shoal_${name})
+endfunction()
+
+# shoal_library(NAME SOURCES...) makes shoal::NAME from this folder's include/ and src/.
+function(shoal_library name)
+    list(TRANSFORM ARGN PREPEND src/ OUTPUT_VARIABLE sources)
+    add_library(shoal_${name} ${sources})
+    shoal_library_settings(${name})
+    target_include_directories(shoal_${name} PRIVATE src)
     if(SHOAL_INSTALL)
         install(TARGETS shoal_${name} EXPORT shoal-targets)
         install(DIRECTORY include/ TYPE INCLUDE)

@@ -3,14 +3,17 @@
 #include "command/inspect.hpp"
 #include "command/pairs.hpp"
 #include "command/query.hpp"
-#include "command/run_flags.hpp"
-#include "readers/csv.hpp"
-#include "readers/text.hpp"
+#include "command/scenario_commands.hpp"
+#include "formats/tables/export.hpp"
+#include "formats/text/csv.hpp"
+#include "formats/text/text.hpp"
+
+#include <shoal/harness/files.hpp>
 
 #include <ostream>
 #include <set>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 namespace {
 
 double length_in(const std::string& flag, std::string_view text) {
@@ -94,16 +97,33 @@ void add_inspect_command(CLI::App& app, InspectOptions& options) {
     inspect.add_flag("--json", options.as_json, "Print one JSON object");
 }
 
+struct ExportOptions {
+    std::string snapshot;
+    std::string path;
+};
+
+void add_export_command(CLI::App& app, ExportOptions& options) {
+    CLI::App& command = *app.add_subcommand("export", "Write a snapshot's entities and grids for other programs");
+    command.add_option("SNAPSHOT", options.snapshot, "From --save, or from save_snapshot in any program")
+        ->required()
+        ->type_name("");
+    command.add_option("FILE", options.path, "It ends in .csv, .xyz or .vtkhdf")->required()->type_name("");
+}
+
+void export_for_others(const ExportOptions& options, const Console& console) {
+    if (const std::vector<std::string> left_out = export_snapshot(options.snapshot, options.path); !left_out.empty()) {
+        console.note(left_out_note(options.path, left_out));
+    }
+}
+
 } // namespace
 
 int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors, bool errors_are_on_terminal) {
     CLI::App app("Runs Shoal's example simulations, finds near pairs of points, and queries graphs.", "shoal");
     app.set_version_flag("--version", SHOAL_VERSION);
-    RunOptions run_options;
-    run_options.shows_progress = errors_are_on_terminal;
-    add_run_command(app, run_options);
-    TuneOptions tune_options;
-    add_tune_command(app, tune_options);
+    ScenarioCommands scenarios(app);
+    ExportOptions export_options;
+    add_export_command(app, export_options);
     InspectOptions inspect_options;
     add_inspect_command(app, inspect_options);
     PairsOptions pairs_options;
@@ -111,14 +131,15 @@ int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream&
     QueryOptions query_options;
     add_query_command(app, query_options);
     app.require_subcommand(0, 1);
-    int signal = 0;
-    try {
-        std::ranges::reverse(arguments); // CLI11 takes them from the back.
-        app.parse(arguments);
+    const Console console{"shoal", out, errors, errors_are_on_terminal};
+    return parse_and_act(app, std::move(arguments), console, [&] {
         if (app.got_subcommand("run")) {
-            signal = run(run_options, out, errors);
-        } else if (app.got_subcommand("tune")) {
-            tune_scenario(tune_options, out, errors);
+            return scenarios.run(console);
+        }
+        if (app.got_subcommand("tune")) {
+            scenarios.tune(console);
+        } else if (app.got_subcommand("export")) {
+            export_for_others(export_options, console);
         } else if (app.got_subcommand("inspect")) {
             inspect(inspect_options, out);
         } else if (app.got_subcommand("pairs")) {
@@ -128,21 +149,8 @@ int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream&
         } else {
             throw CLI::RequiredError("A command, such as `shoal run swarm`,");
         }
-    } catch (const CLI::ParseError& error) {
-        return app.exit(error, out, errors) == 0 ? 0 : 2;
-    } catch (const std::bad_alloc&) {
-        errors << "shoal: out of memory"
-               << (app.got_subcommand("run") ? ": try fewer --entities or a smaller --cutoff\n" : "\n");
-        return 1;
-    } catch (const std::exception& error) {
-        errors << "shoal: " << error.what() << '\n';
-        return 1;
-    }
-    if (!out.flush()) {
-        errors << "shoal: can't write the output\n";
-        return 1;
-    }
-    return signal != 0 ? 128 + signal : 0;
+        return 0;
+    });
 }
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

@@ -1,7 +1,7 @@
 #include "command/graph.hpp"
 
-#include "readers/csv.hpp"
-#include "readers/edge_list.hpp"
+#include "formats/graphs/edge_list.hpp"
+#include "formats/text/csv.hpp"
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/untyped.hpp>
@@ -14,7 +14,7 @@
 #include <set>
 #include <unordered_map>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -287,4 +287,4 @@ Graph load_graph(const GraphFiles& files, std::string_view query, std::ostream& 
     return std::move(loader).link(files, query);
 }
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "readers/csv_ids.hpp"
+#include "formats/graphs/csv_ids.hpp"
 
 #include <shoal/kernel/world.hpp>
 
@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 
 struct GraphFiles {
     std::optional<std::string> folder;
@@ -29,4 +29,4 @@ struct Graph {
 /// Only the relations whose names occur in `query` get their links. Notes on the files go to `notes`.
 [[nodiscard]] Graph load_graph(const GraphFiles& files, std::string_view query, std::ostream& notes);
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

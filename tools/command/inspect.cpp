@@ -1,6 +1,6 @@
 #include "command/inspect.hpp"
 
-#include "readers/text.hpp"
+#include "formats/text/text.hpp"
 
 #include <shoal/kernel/snapshot.hpp>
 
@@ -10,7 +10,7 @@
 
 #include <ostream>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 namespace {
 
 void print_info_as_json(const SnapshotInfo& info, std::ostream& out) {
@@ -86,4 +86,4 @@ void inspect(const InspectOptions& options, std::ostream& out) {
     (options.as_json ? print_info_as_json : print_info)(inspect_snapshot(options.path), out);
 }
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

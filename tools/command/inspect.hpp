@@ -3,7 +3,7 @@
 #include <iosfwd>
 #include <string>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 
 struct InspectOptions {
     std::string path;
@@ -13,4 +13,4 @@ struct InspectOptions {
 /// `shoal inspect`.
 void inspect(const InspectOptions& options, std::ostream& out);
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

@@ -1,7 +1,7 @@
 #include "command/pairs.hpp"
 
-#include "command/output_file.hpp"
-#include "readers/text.hpp"
+#include "formats/text/output_file.hpp"
+#include "formats/text/text.hpp"
 #include "versions/imports.hpp"
 
 #include <fmt/format.h>
@@ -9,7 +9,7 @@
 
 #include <ostream>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 namespace {
 
 SpatialOptions space_for(const PairsOptions& options, std::size_t axes) {
@@ -63,4 +63,4 @@ void pairs(const PairsOptions& options, std::ostream& out, std::ostream& notes) 
     }
 }
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

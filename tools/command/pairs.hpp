@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 
 struct PairsOptions {
     std::string input;
@@ -20,4 +20,4 @@ struct PairsOptions {
 /// `shoal pairs`. The count goes to `out`, and notes on the input to `notes`.
 void pairs(const PairsOptions& options, std::ostream& out, std::ostream& notes);
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

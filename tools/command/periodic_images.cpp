@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 namespace {
 
 /// Covers rounding, so that no image at the very edge of the radius is missed.
@@ -92,4 +92,4 @@ PeriodicImages periodic_images(const std::vector<Vector3>& points, Cell cell, do
     return images;
 }
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

@@ -2,9 +2,9 @@
 
 // Turns a search in a skewed periodic cell into one in open space, by copying the points that lie near its faces.
 
-#include "readers/cell.hpp"
+#include "formats/points/cell.hpp"
 
-namespace shoal::command {
+namespace shoal::harness::command {
 
 struct PeriodicImages {
     /// The points, wrapped into the cell and in their order, and then their copies around it.
@@ -21,4 +21,4 @@ struct PeriodicImages {
 /// within `radius`. Throws if the cell is flat.
 [[nodiscard]] PeriodicImages periodic_images(const std::vector<Vector3>& points, Cell cell, double radius);
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

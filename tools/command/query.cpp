@@ -1,5 +1,5 @@
 #include "command/query.hpp"
-#include "command/thread_limit.hpp"
+#include "harness/thread_limit.hpp"
 
 #include <shoal/query.hpp>
 #include <shoal/scheduler/executor.hpp>
@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 namespace {
 
 void print_tuples(const Query<>& query, const Matches<>& matches, const Graph& graph, std::ostream& out) {
@@ -52,4 +52,4 @@ void query(const QueryOptions& options, std::ostream& out, std::ostream& notes) 
     }
 }
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

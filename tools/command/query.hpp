@@ -2,7 +2,7 @@
 
 #include "command/graph.hpp"
 
-namespace shoal::command {
+namespace shoal::harness::command {
 
 struct QueryOptions {
     GraphFiles files;
@@ -16,4 +16,4 @@ struct QueryOptions {
 /// `shoal query`. The answer goes to `out`, and notes on the input to `notes`.
 void query(const QueryOptions& options, std::ostream& out, std::ostream& notes);
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

@@ -77,9 +77,11 @@ struct Dynamics {
         return {static_cast<Real>(v.x), static_cast<Real>(v.y), static_cast<Real>(v.z)};
     }
 
-    static void populate(World& world, const Configuration& start, const Parameters& parameters) {
-        world.insert_resource(Near({.cutoff = parameters.cutoff, .box = start.box}));
-        world.insert_resource(parameters);
+    static void populate(World& world, const Configuration& start) {
+        if (!world.has_resource<Parameters>()) {
+            world.insert_resource(Parameters{});
+        }
+        world.insert_resource(Near({.cutoff = world.resource<Parameters>().cutoff, .box = start.box}));
         world.insert_resource(Box{start.box});
         std::vector<Entity> atoms(start.atoms.size());
         const auto make = [&start](std::size_t i) {
@@ -139,14 +141,10 @@ using InFloats = Dynamics<single::Position, single::Velocity, single::Force>;
 
 } // namespace
 
-void populate(World& world, const Configuration& start, const Parameters& parameters) {
-    InDoubles::populate(world, start, parameters);
-}
+void populate(World& world, const Configuration& start) { InDoubles::populate(world, start); }
 void add_systems(Schedule& schedule) { InDoubles::add_systems(schedule); }
 
-void single::populate(World& world, const Configuration& start, const Parameters& parameters) {
-    InFloats::populate(world, start, parameters);
-}
+void single::populate(World& world, const Configuration& start) { InFloats::populate(world, start); }
 void single::add_systems(Schedule& schedule) { InFloats::add_systems(schedule); }
 
 Measurements measure(World& world, const Settings& settings) {

@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/archive.hpp>
 #include <shoal/kernel/fields.hpp>
+#include <shoal/kernel/snapshot.hpp>
 #include <shoal/scheduler/schedule.hpp>
 
 #include <array>
@@ -89,12 +90,13 @@ struct Measurements {
 /// At density 0.8442 and temperature 1.44. Unless `atoms` is 4n³, the sites left over are spread evenly as vacancies.
 [[nodiscard]] Configuration fcc_lattice(std::size_t atoms, std::uint64_t seed);
 
-void populate(World& world, const Configuration& start, const Parameters& parameters);
+/// It takes the world's `Parameters`, or else inserts the defaults.
+void populate(World& world, const Configuration& start);
 void add_systems(Schedule& schedule);
 
 namespace single {
 
-void populate(World& world, const Configuration& start, const Parameters& parameters);
+void populate(World& world, const Configuration& start);
 void add_systems(Schedule& schedule);
 
 } // namespace single
@@ -112,5 +114,8 @@ void each_atom(const World& world, const std::invocable<Entity, Atom, const Opti
 
 /// Adds resources that hold the totals, and changes nothing else.
 [[nodiscard]] Measurements measure(World& world, const Settings& settings);
+
+/// What shows that the integration has come apart, or nothing. The first call puts the limits of the start in `notes`.
+[[nodiscard]] std::string sign_of_blow_up(const World& world, const Settings& settings, SnapshotNotes& notes);
 
 } // namespace shoal::scenarios::particles

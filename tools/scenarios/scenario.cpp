@@ -4,12 +4,14 @@
 #include "scenarios/fleet.hpp"
 #include "scenarios/flock.hpp"
 #include "scenarios/grains.hpp"
+#include "scenarios/measures.hpp"
 #include "scenarios/particles.hpp"
 #include "scenarios/predators.hpp"
 #include "scenarios/schelling.hpp"
 #include "scenarios/soma.hpp"
 #include "scenarios/station.hpp"
 #include "scenarios/swarm.hpp"
+#include "scenarios/views.hpp"
 #include "scenarios/wolfsheep.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -19,44 +21,72 @@ namespace {
 
 template <auto Populate>
 void populate_lattice(World& world, std::size_t atoms) {
-    Populate(world, particles::fcc_lattice(atoms, world.seed()), {});
+    Populate(world, particles::fcc_lattice(atoms, world.seed()));
 }
 
-SnapshotInfo load_particles(World& world, const std::string& path) {
-    return load_snapshot<particles::Box, particles::Species, particles::SpeciesNames>(world, path);
+/// No scenario has hooks, so a resume needs no `populate`.
+SnapshotInfo load(World& world, const std::string& path) { return load_snapshot<>(world, path); }
+
+Scenario molecular_dynamics(std::string name, std::string summary, void (*populate)(World&, std::size_t),
+                            void (*add_systems)(Schedule&)) {
+    return {.name = std::move(name),
+            .populate = populate,
+            .add_systems = add_systems,
+            .summary = std::move(summary),
+            .entities = 32'000,
+            .parameters = particles::Parameters{},
+            .view = particles_view(),
+            .measure = particles_statistics,
+            .results = particles_results,
+            .check = particles::sign_of_blow_up,
+            .load = load};
 }
 
 } // namespace
 
-const std::array<Scenario, 12>& all() {
-    static constexpr std::array<Scenario, 12> scenarios{{
-        {"swarm", "bodies around an attractor, in seven small systems", 1'000'000, swarm::populate, swarm::add_systems,
-         &swarm_view},
-        {"particles", "Lennard-Jones molecular dynamics", 32'000, populate_lattice<particles::populate>,
-         particles::add_systems, &particles_view, load_particles, particles::populate},
-        {"particles-float", "the same in single precision", 32'000, populate_lattice<particles::single::populate>,
-         particles::single::add_systems, &particles_view, load_particles, particles::single::populate},
-        {"dambreak", "a column of water that collapses, in SPH", 36'000, dambreak::populate, dambreak::add_systems,
-         &dambreak_view},
-        {"grains", "spheres with friction, poured into a box", 10'000, grains::populate, grains::add_systems,
-         &grains_view},
-        {"flock", "boids on a torus", 200'000, flock::populate, flock::add_systems, &flock_view},
-        {"predators", "prey and hunters, with births and contested kills", 100'000, predators::populate,
-         predators::add_systems, &predators_view, predators::load},
-        {"schelling", "Schelling's model of segregation", 8000, schelling::populate, schelling::add_systems,
-         &schelling_view},
-        {"wolfsheep", "wolves, sheep and grass on a grid", 1500, wolfsheep::populate, wolfsheep::add_systems,
-         &wolfsheep_view},
-        {"soma", "cells that climb the gradient of what they secrete", 200'000, soma::populate, soma::add_systems,
-         &soma_view},
-        {"station", "players who carry nested items on moving grids", station::entities_for(10'000), station::populate,
-         station::add_systems, &station_view, load_snapshot<station::Bag, station::Dropped, station::Light>},
-        {"fleet", "ships that pay tolls at the planets of their allies", fleet::entities_for(1'000'000),
-         fleet::populate, fleet::add_systems, &fleet_view,
-         load_snapshot<fleet::AlliedTo, fleet::BelongsTo, fleet::DockedTo, fleet::RuledBy, fleet::Planet>},
-    }};
+// clang-format off
+const std::vector<Scenario>& all() {
+    static const std::vector<Scenario> scenarios{
+        {.name = "swarm", .populate = swarm::populate, .add_systems = swarm::add_systems,
+         .summary = "bodies around an attractor, in seven small systems", .entities = 1'000'000,
+         .view = swarm_view(), .measure = swarm_statistics, .load = load},
+        molecular_dynamics("particles", "Lennard-Jones molecular dynamics",
+                           populate_lattice<particles::populate>, particles::add_systems),
+        molecular_dynamics("particles-float", "the same in single precision",
+                           populate_lattice<particles::single::populate>, particles::single::add_systems),
+        {.name = "dambreak", .populate = dambreak::populate, .add_systems = dambreak::add_systems,
+         .summary = "a column of water that collapses, in SPH", .entities = 36'000,
+         .view = dambreak_view(), .measure = dambreak_statistics, .load = load},
+        {.name = "grains", .populate = [](World& world, std::size_t count) { grains::populate(world, count); },
+         .add_systems = grains::add_systems,
+         .summary = "spheres with friction, poured into a box", .entities = 10'000,
+         .view = grains_view(), .measure = grains_statistics, .load = load},
+        {.name = "flock", .populate = flock::populate, .add_systems = flock::add_systems,
+         .summary = "boids on a torus", .entities = 200'000,
+         .view = flock_view(), .measure = flock_statistics, .load = load},
+        {.name = "predators", .populate = predators::populate, .add_systems = predators::add_systems,
+         .summary = "prey and hunters, with births and contested kills", .entities = 100'000,
+         .view = predators_view(), .measure = predators_statistics, .load = predators::load},
+        {.name = "schelling", .populate = schelling::populate, .add_systems = schelling::add_systems,
+         .summary = "Schelling's model of segregation", .entities = 8000,
+         .view = schelling_view(), .measure = schelling_statistics, .load = load},
+        {.name = "wolfsheep", .populate = wolfsheep::populate, .add_systems = wolfsheep::add_systems,
+         .summary = "wolves, sheep and grass on a grid", .entities = 1500,
+         .view = wolfsheep_view(), .measure = wolfsheep_statistics, .load = load},
+        {.name = "soma", .populate = soma::populate, .add_systems = soma::add_systems,
+         .summary = "cells that climb the gradient of what they secrete", .entities = 200'000,
+         .view = soma_view(), .measure = soma_statistics, .load = load},
+        {.name = "station", .populate = station::populate, .add_systems = station::add_systems,
+         .summary = "players who carry nested items on moving grids", .entities = station::entities_for(10'000),
+         .types = harness::types<station::Dropped>(),
+         .view = station_view(), .measure = station_statistics, .load = load},
+        {.name = "fleet", .populate = fleet::populate, .add_systems = fleet::add_systems,
+         .summary = "ships that pay tolls at the planets of their allies", .entities = fleet::entities_for(1'000'000),
+         .view = fleet_view(), .measure = fleet_statistics, .load = load},
+    };
     return scenarios;
 }
+// clang-format on
 
 const Scenario& named(std::string_view name) {
     std::string names;
@@ -64,7 +94,7 @@ const Scenario& named(std::string_view name) {
         if (scenario.name == name) {
             return scenario;
         }
-        names += (names.empty() ? "" : ", ") + std::string(scenario.name);
+        names += (names.empty() ? "" : ", ") + scenario.name;
     }
     throw Error("there is no scenario \"" + std::string(name) + "\": choose one of " + names);
 }

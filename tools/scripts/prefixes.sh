@@ -45,5 +45,5 @@ make_arm_prefix() (
 make_newest_prefix() {
     [[ -f $root/build/newest-packages/include/glm/glm.hpp ]] ||
         micromamba create --yes --quiet --prefix "$root/build/newest-packages" --channel conda-forge tbb-devel xsimd \
-            mimalloc xxhash cli11 fmt nlohmann_json libpng zlib libarchive icu catch2 glm libsqlite benchmark >&2
+            mimalloc xxhash cli11 fmt nlohmann_json libpng zlib libarchive icu hdf5 catch2 glm libsqlite benchmark >&2
 }

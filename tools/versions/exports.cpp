@@ -4,12 +4,12 @@
 
 #include <shoal/kernel/dispatch.hpp>
 
-namespace shoal::command::versions {
+namespace shoal::harness::command::versions {
 
 SHOAL_SIMD_EXPORT(all_scenarios, scenarios::all);
 SHOAL_SIMD_EXPORT(scenario_named, scenarios::named);
-SHOAL_SIMD_EXPORT(fcc_lattice, scenarios::particles::fcc_lattice);
-SHOAL_SIMD_EXPORT(measure_particles, scenarios::particles::measure);
+SHOAL_SIMD_EXPORT(populate_doubles, scenarios::particles::populate);
+SHOAL_SIMD_EXPORT(populate_floats, scenarios::particles::single::populate);
 SHOAL_SIMD_EXPORT(search_pairs, command::search_pairs);
 
-} // namespace shoal::command::versions
+} // namespace shoal::harness::command::versions

@@ -8,12 +8,12 @@
 
 #include <shoal/kernel/dispatch.hpp>
 
-namespace shoal::command::versions {
+namespace shoal::harness::command::versions {
 
 SHOAL_SIMD_IMPORT(all_scenarios, decltype(scenarios::all));
 SHOAL_SIMD_IMPORT(scenario_named, decltype(scenarios::named));
-SHOAL_SIMD_IMPORT(fcc_lattice, decltype(scenarios::particles::fcc_lattice));
-SHOAL_SIMD_IMPORT(measure_particles, decltype(scenarios::particles::measure));
+SHOAL_SIMD_IMPORT(populate_doubles, decltype(scenarios::particles::populate));
+SHOAL_SIMD_IMPORT(populate_floats, decltype(scenarios::particles::single::populate));
 SHOAL_SIMD_IMPORT(search_pairs, decltype(command::search_pairs));
 
-} // namespace shoal::command::versions
+} // namespace shoal::harness::command::versions

@@ -7,7 +7,7 @@
 
 #include <numeric>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 namespace {
 
 /// The first `count` of the images are the points themselves.
@@ -90,4 +90,4 @@ std::uint64_t search_pairs(const PointFile& file, const SpatialOptions& space, d
                           : PairSearch<3>(images, file.points.size(), options).run(list);
 }
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "readers/point_file.hpp"
+#include "formats/points/point_file.hpp"
 
 #include <shoal/spatial/options.hpp>
 
 #include <functional>
 #include <span>
 
-namespace shoal::command {
+namespace shoal::harness::command {
 
 /// Gets each point in turn with the later ones that are near it, in their order, and their distances.
 using PairLister = std::function<void(std::size_t first, std::span<const std::pair<std::size_t, double>> later)>;
@@ -17,4 +17,4 @@ using PairLister = std::function<void(std::size_t first, std::span<const std::pa
 [[nodiscard]] std::uint64_t search_pairs(const PointFile& file, const SpatialOptions& space, double radius,
                                          const PairLister& list);
 
-} // namespace shoal::command
+} // namespace shoal::harness::command

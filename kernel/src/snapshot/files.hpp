@@ -26,6 +26,8 @@ public:
 
     /// False, with `errno` set, if it fails. A new file gets the usual permissions.
     bool open(const std::string& path, int flags) noexcept;
+    /// Takes over an open one. It must have none yet.
+    void adopt(int number) noexcept { number_ = number; }
     /// Shares another descriptor's file, and its position there.
     void duplicate(int other);
     [[nodiscard]] int get() const noexcept { return number_; }

@@ -112,6 +112,31 @@ private:
     std::map<const Schema*, std::string> type_names_;
 };
 
+void skip_part(ByteReader& in, std::size_t& depth) {
+    const Nesting nesting(depth);
+    const auto number_size = [&in] { return size_of(in.number_up_to(FieldType::entity)); };
+    if (in.peek() < static_cast<std::byte>(Mark::bytes)) {
+        in.skip(number_size());
+        return;
+    }
+    const Mark mark = in.number_up_to(Mark::group);
+    if (mark == Mark::bytes || mark == Mark::numbers) {
+        const std::size_t size = mark == Mark::bytes ? 1 : number_size();
+        in.skip(in.count(size) * size);
+    } else if (mark == Mark::list) {
+        for (std::size_t left = in.count(1); left > 0; --left) {
+            skip_part(in, depth);
+        }
+    } else {
+        while (in.peek() != static_cast<std::byte>(Mark::end)) {
+            skip_part(in, depth);
+            while (mark == Mark::fields && in.number<std::uint8_t>() != 0) { // The field's name.
+            }
+        }
+        in.skip(1);
+    }
+}
+
 // NOLINTEND(misc-no-recursion)
 
 } // namespace
@@ -119,6 +144,11 @@ private:
 void read_format_1_parts(ByteReader& in, const Schema& schema, void* value, const SnapshotMigration& migration) {
     std::size_t depth = 0;
     MarkedPartReader(in, migration, depth).read(schema, value);
+}
+
+void skip_format_1_parts(ByteReader& in) {
+    std::size_t depth = 0;
+    skip_part(in, depth);
 }
 
 } // namespace shoal::detail

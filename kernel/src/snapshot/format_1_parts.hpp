@@ -7,5 +7,6 @@
 namespace shoal::detail {
 
 void read_format_1_parts(ByteReader& in, const Schema& schema, void* value, const SnapshotMigration& migration);
+void skip_format_1_parts(ByteReader& in);
 
 } // namespace shoal::detail

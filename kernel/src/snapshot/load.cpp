@@ -2,6 +2,7 @@
 // end. A right checksum is no reason to trust a file, so every count and index is checked.
 
 #include "access.hpp"
+#include "stand_ins.hpp"
 #include "type_matching.hpp"
 #include "values.hpp"
 
@@ -18,8 +19,9 @@ struct LoadedMessages {
 
 class Loader {
 public:
-    Loader(ByteReader& in, const Manifest& manifest, const SnapshotMigration& migration, Storage& storage)
-        : in_(in), manifest_(manifest), storage_(storage), decoder_(in, migration),
+    Loader(ByteReader& in, const Manifest& manifest, const SnapshotMigration& migration, Storage& storage,
+           StandIns* stand_ins)
+        : in_(in), manifest_(manifest), storage_(storage), stand_ins_(stand_ins), decoder_(in, migration),
           types_(match_types(storage, manifest, migration)) {
         for (std::size_t i = 0; i < types_.size(); ++i) {
             readers_.emplace_back(manifest.info.types[i].layout, manifest.traits[i].encoding, storage.types[types_[i]],
@@ -70,6 +72,14 @@ private:
         return SnapshotAccess::living(storage_.entities, in_.number<std::uint32_t>());
     }
 
+    void read_values(TypeNumber number, std::size_t count, CellFinder cells) {
+        if (stand_ins_ != nullptr && count != 0 && manifest_.traits[number].encoding > Encoding::bytes) {
+            stand_ins_->read(in_, decoder_, manifest_.info.types[number].layout.name, count, cells);
+        } else {
+            readers_[number].read(in_, count, cells);
+        }
+    }
+
     void read_archetype() {
         std::vector<TypeNumber> numbers;
         std::vector<TypeId> components;
@@ -104,7 +114,7 @@ private:
             store.entity(row) = read_entity(row);
         }
         for (const TypeNumber number : numbers) {
-            readers_[number].read(in_, rows, cells_of(store, store.first_column(types_[number])));
+            read_values(number, rows, cells_of(store, store.first_column(types_[number])));
             for (const Detect kind : stamp_kinds) {
                 const std::uint32_t column = store.stamp_column(types_[number], kind);
                 for_each_run(cells_of(store, column), 0, column != not_found ? rows : 0,
@@ -147,7 +157,7 @@ private:
         std::vector<Entity> ends(2 * count);
         std::ranges::generate(ends, [this] { return read_living(); });
         const ValueArray payloads(type_of(number), count);
-        readers_[number].read(in_, count, cells_of(type_of(number), [&](std::size_t i) { return payloads[i]; }));
+        read_values(number, count, cells_of(type_of(number), [&](std::size_t i) { return payloads[i]; }));
 
         LinkTable& table = storage_.link_table(types_[number]);
         for (std::size_t i = 0; i < count; ++i) {
@@ -160,7 +170,7 @@ private:
         const std::size_t count = in_.count(sizeof(Entity) + readers_[number].least_bytes_each());
         const auto loaded = std::make_shared<LoadedMessages>(type_of(number), count);
         in_.bytes(loaded->recipients.data(), count * sizeof(Entity));
-        readers_[number].read(in_, count, cells_of(type_of(number), [&](std::size_t i) { return loaded->values[i]; }));
+        read_values(number, count, cells_of(type_of(number), [&](std::size_t i) { return loaded->values[i]; }));
         std::uint64_t bytes = bytes_of_run(count, type_of(number).size);
         mailbox.most_in_step = bytes;
         if (in_.version() >= 2) {
@@ -191,23 +201,23 @@ private:
             check_contents(readers_[number].least_bytes_each() <= in_.remaining(), "it ends too early");
             const auto construct = [&type](void* place) { construct_default(type, place); };
             const OwnedValue& state = record.own_state.try_emplace(types_[number], type, construct).first->second;
-            readers_[number].read(in_, 1, cells_of(type, [&](std::size_t) { return state.get(); }));
+            read_values(number, 1, cells_of(type, [&](std::size_t) { return state.get(); }));
         }
     }
 
     ByteReader& in_;
     const Manifest& manifest_;
     Storage& storage_;
+    /// Null unless the types are unknown.
+    StandIns* stand_ins_;
     ValueDecoder decoder_;
     /// Both are by the type's number.
     std::vector<TypeId> types_;
     std::vector<ValueReader> readers_;
 };
 
-} // namespace
-
-SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types,
-                           const SnapshotMigration& migration) {
+SnapshotInfo load_file(World& world, const std::string& path, std::span<const TypeInfo* const> types,
+                       const SnapshotMigration& migration, StandIns* stand_ins) {
     const Storage& old = storage_of(world);
     old.refuse_if_frozen("load a snapshot");
     SnapshotInfo info;
@@ -223,13 +233,27 @@ SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<cons
         for (const TypeInfo* type : types) {
             loaded->add_type(*type);
         }
-        Loader(in, manifest, migration, *loaded).load();
+        if (stand_ins != nullptr) {
+            stand_ins->add_types(*loaded, manifest);
+        }
+        Loader(in, manifest, migration, *loaded, stand_ins).load();
         validate(*loaded);
         loaded->listeners.attach_to(loaded->entities);
         info = std::move(manifest.info);
     });
     world = SnapshotAccess::adopt(std::move(loaded));
     return info;
+}
+
+} // namespace
+
+SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types,
+                           const SnapshotMigration& migration) {
+    return load_file(world, path, types, migration, nullptr);
+}
+
+SnapshotInfo load_with_stand_ins(World& world, const std::string& path, StandIns& stand_ins) {
+    return load_file(world, path, {}, {}, &stand_ins);
 }
 
 } // namespace shoal::detail

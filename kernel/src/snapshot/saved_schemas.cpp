@@ -55,7 +55,7 @@ void SchemaWriter::define(const Schema& schema) {
         out_.text(signature_of(schema));
         out_.count(schema.size);
     } else if (has_elements(schema.kind)) {
-        out_.count(schema.length);
+        out_.count(is_text(schema) ? 1 : schema.length);
         write(schema.list.element());
     } else {
         const std::string name = name_of(*schema.identity);
@@ -92,6 +92,8 @@ void SchemaReader::define(SavedSchema& schema) {
         schema.length = in_.number<std::uint64_t>();
     } else if (has_elements(schema.kind)) {
         schema.length = in_.number<std::uint64_t>();
+        schema.is_text = schema.kind == list && schema.length == 1;
+        schema.length -= schema.is_text ? 1 : 0;
         schema.parts.push_back(&read());
     } else {
         schema.name = in_.text();

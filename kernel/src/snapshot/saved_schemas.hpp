@@ -59,6 +59,8 @@ struct SavedSchema {
     std::string name;
     /// Of an array in elements, and of `bytes` in bytes.
     std::size_t length = 0;
+    /// It is a list that was a `std::string`.
+    bool is_text = false;
     /// Of members, or of a variant's alternatives.
     std::vector<std::string> member_names;
     /// The schemas of those, or of the element. A type with a serialiser has none.

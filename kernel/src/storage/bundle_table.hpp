@@ -4,6 +4,8 @@
 
 #include <shoal/kernel/detail/storage/sparse_set.hpp>
 
+#include <memory>
+
 namespace shoal::detail {
 
 class Storage;
@@ -39,6 +41,8 @@ public:
         BundleInfo* const known = find(bundle);
         return known != nullptr ? *known : add(bundle, storage);
     }
+    /// The world knows a bundle by its address, so one that was put together at run time must live as long.
+    void keep(std::shared_ptr<const Bundle> bundle) { kept_.push_back(std::move(bundle)); }
     void set_tracked(TypeId component) noexcept;
     /// For when archetypes are dropped.
     void clear() noexcept;
@@ -48,6 +52,7 @@ private:
 
     AddressMap<BundleInfo*, nullptr> by_address_;
     std::vector<OwningPointer<BundleInfo>> bundles_;
+    std::vector<std::shared_ptr<const Bundle>> kept_;
 };
 
 } // namespace shoal::detail

@@ -47,6 +47,14 @@ void EntityAllocator::trim() {
     extras_.shrink_to_fit();
 }
 
+void EntityAllocator::renew_free_slots() noexcept {
+    const std::span free = std::span(free_).first(free_count_);
+    std::ranges::sort(free, std::greater{});
+    for (const std::uint32_t index : free) {
+        slots_[index] = {{index, first_generation_}, nowhere};
+    }
+}
+
 void EntityAllocator::validate() const {
     std::size_t alive = 0;
     std::size_t retired = 0;

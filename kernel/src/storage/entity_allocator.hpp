@@ -101,6 +101,8 @@ public:
 
     /// Drops the free slots at the end. Slots made later start above their generations, so no handle revives.
     void trim();
+    /// Makes the free slots as new, to be given out in ascending order. Old handles to them come alive again then.
+    void renew_free_slots() noexcept;
     void validate() const;
 
 private:

@@ -17,6 +17,8 @@ namespace shoal::detail {
     return kind == Schema::Kind::array || kind == Schema::Kind::list || kind == Schema::Kind::hash_table;
 }
 
+[[nodiscard]] inline bool is_text(const Schema& schema) noexcept { return *schema.identity == typeid(std::string); }
+
 void for_each_element(const ListSchema& access, const void* list, ValueVisitor visit);
 /// Whether the elements are numbers that lie side by side.
 [[nodiscard]] bool holds_packed_numbers(const ListSchema& access);

@@ -77,6 +77,8 @@ std::string Schedule::dot() const { return detail::plan_as_dot(core().name(), co
 
 std::size_t Schedule::threads() const { return core().threads(); }
 
+std::vector<ComponentType> Schedule::components() const { return core().components(); }
+
 std::vector<std::vector<std::string>> Schedule::groups() const {
     std::vector<std::vector<std::string>> groups;
     for (const detail::StagePlan& stage : core().plan()) {

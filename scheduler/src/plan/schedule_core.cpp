@@ -103,6 +103,31 @@ const std::vector<StagePlan>& ScheduleCore::plan() {
     return plan_;
 }
 
+std::vector<ComponentType> ScheduleCore::components() const {
+    std::vector<ComponentType> types;
+    const auto add = [&types](const TypeInfo* info) {
+        if (const ComponentType type(*info); std::ranges::find(types, type) == types.end()) {
+            types.push_back(type);
+        }
+    };
+    for (const auto& system : systems_) {
+        if (system->is_sync()) {
+            continue;
+        }
+        const Uses& uses = system->routine->uses();
+        for (const Use& use : uses.list) {
+            const bool is_on_rows =
+                use.scope == Scope::row || use.scope == Scope::anywhere || use.indexed != Use::Indexed::no;
+            if (is_on_rows && !use.only_resource && !use.is_total) {
+                add(use.type);
+            }
+        }
+        std::ranges::for_each(uses.filter.required, add);
+        std::ranges::for_each(uses.filter.excluded, add);
+    }
+    return types;
+}
+
 void ScheduleCore::attach(World& world) {
     refuse_if_running("run or attach");
     Storage& storage = storage_of(world);

@@ -30,6 +30,7 @@ public:
 
     [[nodiscard]] std::size_t threads() const noexcept { return executor_->threads(); }
     [[nodiscard]] const std::vector<StagePlan>& plan();
+    [[nodiscard]] std::vector<ComponentType> components() const;
 
 private:
     void refuse_if_running(const char* operation) const;

@@ -95,6 +95,8 @@ public:
     [[nodiscard]] std::size_t threads() const;
     /// The systems' names in schedule order. Those in one group are fused.
     [[nodiscard]] std::vector<std::vector<std::string>> groups() const;
+    /// The types that its systems read, write or filter on, each once. Resources may be among them.
+    [[nodiscard]] std::vector<ComponentType> components() const;
     /// The stages and their groups, as text, with the reason why each group is not fused with the one before.
     [[nodiscard]] std::string explain() const;
     /// The task graph in Graphviz's DOT language.

@@ -122,6 +122,27 @@ constexpr TypeInfo describe_type() {
 template <Value T>
 inline constexpr TypeInfo type_info_of = describe_type<T>();
 
+/// Lists a type for as long as the code that uses it is loaded, so that it can be found by name before any world has
+/// met it.
+class ProgramType {
+public:
+    explicit ProgramType(const TypeInfo& type) noexcept;
+    ProgramType(const ProgramType&) = delete;
+    ProgramType& operator=(const ProgramType&) = delete;
+    ~ProgramType();
+
+    /// Null unless just one type has that name.
+    [[nodiscard]] static const TypeInfo* find(std::string_view name);
+
+private:
+    const TypeInfo* type_;
+    ProgramType* older_;
+    ProgramType* newer_ = nullptr;
+};
+
+template <Value T>
+inline ProgramType program_type{type_info_of<T>};
+
 /// True for a type that a user means as a system's parameter. Taken for a component, it would silently match nothing.
 template <class T>
 inline constexpr bool is_parameter_spelling = false;
@@ -140,6 +161,7 @@ constexpr const TypeInfo& component_info() {
     static_assert(!std::same_as<T, ComponentType> && !std::same_as<T, UntypedValue>,
                   "this would store the description itself as a component: pass it to `Untyped(world)`, or on its own "
                   "to Commands");
+    static_cast<void>(&program_type<T>);
     return type_info_of<T>;
 }
 

@@ -1,0 +1,278 @@
+#include "formats/tables/csv_table.hpp"
+
+#include "formats/tables/staged_rows.hpp"
+#include "formats/text/decimals.hpp"
+
+#include <shoal/harness/files.hpp>
+
+#include <unordered_map>
+
+namespace shoal::harness {
+namespace {
+
+constexpr std::array<std::string_view, 1> table_comment_marks{"#"};
+
+bool is_id_column(std::string_view name) { return name == "entity"; }
+
+/// pandas and R number the rows in a first column with no name.
+bool is_row_number(std::string_view name) { return name.empty() || name == "Unnamed: 0"; }
+
+Row header_in(std::string_view line, std::string_view below, char separator) {
+    // numpy writes the header as a comment.
+    Row header = split_header(line.starts_with('#') ? trimmed(line.substr(1)) : line, below, separator);
+    std::ranges::transform(header, header.begin(),
+                           [](const std::string& name) { return std::string(text_of_cell(name)); });
+    return header;
+}
+
+} // namespace
+
+class CsvTable::Parser {
+public:
+    Parser(const CsvTable& table, const Types& types, const std::function<bool(const Column&)>& may_be_non_finite)
+        : table_(table), components_(columns_of(types)), decimals_(table.separator_), line_(table.lines_.number()) {
+        naming_place([&] { read_header(may_be_non_finite); });
+    }
+
+    std::vector<Entity> spawn(World& world) {
+        Types types;
+        std::ranges::transform(given_, std::back_inserter(types),
+                               [](const Given& given) { return given.component->type; });
+        StagedRows rows(types, table_.size_);
+        std::size_t next = 0;
+        table_.each_row([&](Row& row, std::size_t line) {
+            line_ = line;
+            naming_place([&] { read_row(row, next++, rows); });
+        });
+        if (decimals_.doubtful_line() != 0) {
+            throw Error(fmt::format("{}, line {}: {}", table_.name_, decimals_.doubtful_line(), decimals_.doubt()));
+        }
+        for (const Reference& reference : references_) {
+            line_ = reference.line;
+            column_ = reference.column;
+            naming_place([&] { rows.refer(reference.place, row_with_id(reference.id)); });
+        }
+        return rows.spawn(world);
+    }
+
+private:
+    struct Cell {
+        std::size_t column;
+        const Column* meaning;
+        bool may_be_non_finite;
+    };
+    /// A component that has columns in the file.
+    struct Given {
+        const ComponentColumns* component;
+        std::vector<Cell> cells;
+    };
+    struct Reference {
+        std::byte* place;
+        std::string id;
+        std::size_t line;
+        std::size_t column;
+    };
+
+    static constexpr std::size_t no_column = SIZE_MAX;
+
+    void naming_place(const std::invocable auto& work) {
+        try {
+            work();
+        } catch (const Error& error) {
+            const bool is_named = column_ < table_.header_.size() && !table_.header_[column_].empty();
+            const std::string name = is_named ? " (" + printable(table_.header_[column_].substr(0, 80)) + ')' : "";
+            throw Error(fmt::format("{}, line {}{}: {}", table_.name_, line_,
+                                    column_ != no_column ? fmt::format(", column {}{}", column_ + 1, name) : "",
+                                    error.what()));
+        }
+    }
+
+    void read_header(const std::function<bool(const Column&)>& may_be_non_finite) {
+        const Row& header = table_.header_;
+        for (column_ = 0; column_ < header.size(); ++column_) {
+            if (is_id_column(header[column_]) && id_column_ == no_column) {
+                id_column_ = column_;
+            } else if (!is_row_number(header[column_])) {
+                add_column(column_named(components_, header[column_]), may_be_non_finite);
+            } else if (column_ != 0) {
+                unnamed_columns_.push_back(column_);
+            }
+        }
+        for (const Given& given : given_) {
+            column_ = given.cells.front().column;
+            for (const Column& field : given.component->fields) {
+                if (std::ranges::count(given.cells, &field, &Cell::meaning) == 0) {
+                    throw Error(
+                        fmt::format("there is no column {}: give all of a component's fields, or none", field.name));
+                }
+            }
+        }
+    }
+
+    void add_column(ColumnRef named, const std::function<bool(const Column&)>& may_be_non_finite) {
+        const auto [component, column] = named;
+        if (!column->field && component->fields.size() > 1) {
+            throw Error(fmt::format("{} has several fields: give each a column, such as {}", component->name(),
+                                    component->fields.front().name));
+        }
+        const Column* const meaning = !column->field && !component->fields.empty() ? component->fields.data() : column;
+        auto given = std::ranges::find(given_, component, &Given::component);
+        given = given != given_.end() ? given : given_.insert(given, {component, {}});
+        if (std::ranges::count(given->cells, meaning, &Cell::meaning) != 0) {
+            throw Error("two columns are " + meaning->name + ": remove one");
+        }
+        given->cells.push_back({column_, meaning, may_be_non_finite(*meaning)});
+    }
+
+    void read_row(Row& row, std::size_t number, StagedRows& rows) {
+        column_ = no_column;
+        if (filled_size(row) > table_.header_.size() || row.size() < filled_size(table_.header_)) {
+            throw Error(fmt::format("the table has {} columns, but this row has {}", filled_size(table_.header_),
+                                    row.size() > table_.header_.size() ? filled_size(row) : row.size()));
+        }
+        row.resize(table_.header_.size());
+        if (number != 0 && number + 1 == table_.size_ && contains(summary_labels, label_key(trimmed(row.front())))) {
+            throw Error(excerpt(row.front()) +
+                        " could label a summary of the rows above: delete the row, or move it up");
+        }
+        for (const std::size_t column : unnamed_columns_) {
+            if (column_ = column; !trimmed(row[column]).empty()) {
+                throw Error("this column has a value and no name");
+            }
+        }
+        if (column_ = id_column_; id_column_ != no_column && !row[id_column_].empty() &&
+                                  !ids_.try_emplace(id_key(row[id_column_]), number).second) {
+            throw Error(excerpt(row[id_column_]) + " is the id of an earlier row too");
+        }
+        for (std::size_t nth = 0; nth < given_.size(); ++nth) {
+            if (is_present(given_[nth], row)) {
+                std::byte* const value = rows.add(nth, number);
+                for (const Cell& cell : given_[nth].cells) {
+                    column_ = cell.column;
+                    read_cell(cell, row[cell.column], value);
+                }
+            }
+        }
+    }
+
+    bool is_present(const Given& given, const Row& row) {
+        const auto is_blank = [&row](const Cell& cell) { return trimmed(row[cell.column]).empty(); };
+        if (std::ranges::all_of(given.cells, is_blank)) {
+            return false;
+        }
+        column_ = given.cells.front().column;
+        std::byte flag{1};
+        if (given.component->fields.empty()) {
+            parse_field({"", 0, FieldType::boolean}, trimmed(row[column_]), &flag, false);
+        }
+        return flag != std::byte{};
+    }
+
+    void read_cell(const Cell& cell, std::string& text, std::byte* value) {
+        const std::optional<FlatField>& field = cell.meaning->field;
+        if (!field) {
+            return;
+        }
+        if (!field->number) {
+            if (text.find("\uFFFD") != std::string::npos) {
+                throw Error("the text is not UTF-8: save the file in that encoding");
+            }
+            parse_field(*field, text_of_cell(text), value, false);
+        } else if (trimmed(text).empty()) {
+            throw Error("it is empty, and the component's other fields are not: give all of them, or none");
+        } else if (field->number == FieldType::entity) {
+            references_.push_back({value + field->offset, id_key(text), line_, column_});
+        } else {
+            decimals_.normalise(text, line_);
+            parse_field(*field, trimmed(text), value, cell.may_be_non_finite);
+        }
+    }
+
+    /// pandas writes 7.0 in a column that has empty cells.
+    static std::string id_key(std::string_view id) {
+        id = trimmed(id);
+        return std::string(id.ends_with(".0") ? id.substr(0, id.size() - 2) : id);
+    }
+
+    [[nodiscard]] std::optional<std::size_t> row_with_id(const std::string& id) const {
+        if (const auto found = ids_.find(id); found != ids_.end()) {
+            return found->second;
+        }
+        if (id != "-1") {
+            throw Error(excerpt(id) + " is in no row of the column \"entity\": name one that is, or -1 for none");
+        }
+        return std::nullopt;
+    }
+
+    const CsvTable& table_;
+    std::vector<ComponentColumns> components_;
+    std::vector<Given> given_;
+    std::size_t id_column_ = no_column;
+    std::vector<std::size_t> unnamed_columns_;
+    Decimals decimals_;
+    std::unordered_map<std::string, std::size_t> ids_;
+    std::vector<Reference> references_;
+    /// Where an error would be.
+    std::size_t line_;
+    std::size_t column_ = no_column;
+};
+
+CsvTable::CsvTable(std::string_view text, std::string name, const Types& types) : name_(std::move(name)) {
+    find_header(text, types);
+    each_row([this](Row& /*row*/, std::size_t /*line*/) { ++size_; });
+}
+
+// It is the line that names the most columns. What comes before it is a title.
+void CsvTable::find_header(std::string_view text, const Types& types) {
+    constexpr std::size_t most_title_lines = 100;
+    constexpr std::size_t most_names_tried = 64;
+    const std::vector<ComponentColumns> components = columns_of(types);
+    const auto is_known = [&](const std::string& name) {
+        return is_id_column(name) || (!name.empty() && !is_number(name) && !columns_named(components, name).empty());
+    };
+    std::ptrdiff_t most_known = -1;
+    LineReader lines(text);
+    for (std::optional<std::string_view> line; (line = lines.next_non_blank()) && lines.number() <= most_title_lines;) {
+        const std::string_view below = LineReader(lines).next_non_blank().value_or("");
+        const char likeliest = separator_of(*line);
+        for (const char separator : {likeliest == ' ' ? ',' : likeliest, ',', ';', '\t', '|'}) {
+            Row header = header_in(*line, below, separator);
+            const std::ptrdiff_t known =
+                std::ranges::count_if(std::span(header).first(std::min(header.size(), most_names_tried)), is_known);
+            if (known > most_known) {
+                most_known = known;
+                lines_ = lines;
+                separator_ = separator;
+                header_ = std::move(header);
+            }
+        }
+    }
+    if (filled_size(header_) == 0) {
+        throw Error(name_ + " has no header: start it with a line that names the columns, such as Position.x");
+    }
+}
+
+void CsvTable::each_row(const std::function<void(Row&, std::size_t)>& visit) const {
+    CsvReader reader(lines_, separator_, {}, QuotedText::exact);
+    for (Row row; naming_line(name_, reader, [&] { return reader.next(row); });) {
+        // A row of data that starts like a comment has more cells than its first.
+        if (!has_comment_mark(row.front(), table_comment_marks) || filled_size(row) > 1 || filled_size(header_) == 1) {
+            visit(row, reader.line_number());
+        }
+    }
+}
+
+std::vector<Entity> CsvTable::spawn(World& world, const Types& types,
+                                    const std::function<bool(const Column&)>& may_be_non_finite) const {
+    return Parser(*this, types, may_be_non_finite).spawn(world);
+}
+
+std::vector<Entity> read_table(World& world, const std::string& path, const std::vector<ComponentType>& types) {
+    Types known = stored_types(world);
+    add_types(known, types);
+    add_types(known, {ComponentType::of<SwitchedOff>()});
+    const std::string text = read_text_file(path);
+    return CsvTable(text, path, known).spawn(world, known, [](const Column& /*column*/) { return true; });
+}
+
+} // namespace shoal::harness

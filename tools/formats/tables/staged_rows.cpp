@@ -1,0 +1,94 @@
+#include "formats/tables/staged_rows.hpp"
+
+#include "storage/rows.hpp"
+#include "storage/storage.hpp"
+
+namespace shoal::harness {
+
+/// One set of the types, as a bundle, with room for one row's values.
+struct StagedRows::Packing {
+    Packing(const Types& all, std::string_view is_given) {
+        for (std::size_t nth = 0; nth < all.size(); ++nth) {
+            if (is_given[nth] != 0) {
+                const detail::TypeInfo& type = kept.emplace_back(all[nth]).detail_info();
+                numbers.push_back(nth);
+                types.push_back(&type);
+                offsets.push_back(detail::round_up(bundle.size, type.alignment));
+                bundle.size = offsets.back() + type.size;
+                bundle.alignment = std::max(bundle.alignment, type.alignment);
+                bundle.is_trivial = bundle.is_trivial && type.is_trivial;
+                bundle.has_entity_fields = bundle.has_entity_fields || type.has_entity_fields;
+                bundle.has_sparse = bundle.has_sparse || type.is_sparse;
+            }
+        }
+        bundle.types = types;
+        bundle.offsets = offsets;
+        room = detail::allocate_owned(bundle.size + 1, bundle.alignment);
+    }
+
+    void with_row(const std::deque<detail::ValueArray>& values, std::size_t row,
+                  const std::invocable<std::byte*> auto& use) const {
+        for (std::size_t i = 0; i < types.size(); ++i) {
+            detail::move_value(*types[i], room.get() + offsets[i], values[numbers[i]][row]);
+        }
+        const auto destroy = [this](std::byte* packed) {
+            for (std::size_t i = 0; i < types.size(); ++i) {
+                types[i]->destroy(packed + offsets[i]);
+            }
+        };
+        use(std::unique_ptr<std::byte, decltype(destroy)>(room.get(), destroy).get());
+    }
+
+    Types kept;
+    std::vector<std::size_t> numbers;
+    std::vector<const detail::TypeInfo*> types;
+    std::vector<std::size_t> offsets;
+    detail::Bundle bundle;
+    detail::Allocation room;
+};
+
+StagedRows::StagedRows(Types types, std::size_t rows)
+    : types_(std::move(types)), rows_(rows), is_given_(rows * types_.size(), 0) {
+    for (const ComponentType& type : types_) {
+        static_cast<void>(type.detail_bundle()); // It refuses what only the world may add.
+        values_.emplace_back(type.detail_info(), rows);
+    }
+}
+
+std::byte* StagedRows::add(std::size_t nth, std::size_t row) {
+    is_given_[(row * types_.size()) + nth] = 1;
+    return values_[nth][row];
+}
+
+std::vector<Entity> StagedRows::spawn(World& world) {
+    detail::Storage& storage = detail::storage_of(world);
+    std::vector<Entity> entities(rows_);
+    // Rows that refer to each other need all their handles first.
+    const bool spawns_first = !references_.empty();
+    if (spawns_first) {
+        std::ranges::generate(entities, [&world] { return world.spawn(); });
+    }
+    for (const auto& [place, row] : references_) {
+        const Entity target = row ? entities[*row] : Entity{};
+        std::memcpy(place, &target, sizeof(target));
+    }
+    std::map<std::string_view, std::shared_ptr<const Packing>> packings;
+    for (std::size_t row = 0; row < rows_; ++row) {
+        const std::string_view is_given = std::string_view(is_given_).substr(row * types_.size(), types_.size());
+        std::shared_ptr<const Packing>& packing = packings[is_given];
+        if (!packing) {
+            packing = std::make_shared<const Packing>(types_, is_given);
+            storage.bundles.keep({packing, &packing->bundle});
+        }
+        packing->with_row(values_, row, [&](std::byte* packed) {
+            if (!spawns_first) {
+                entities[row] = detail::spawn(storage, packing->bundle, packed);
+            } else if (!packing->types.empty()) {
+                detail::insert(storage, entities[row], packing->bundle, packed);
+            }
+        });
+    }
+    return entities;
+}
+
+} // namespace shoal::harness

@@ -1,0 +1,183 @@
+#include "formats/tables/table.hpp"
+
+#include "storage/storage.hpp"
+
+#include <cmath>
+
+namespace shoal::harness {
+namespace {
+
+constexpr std::size_t rows_per_chunk = 4096;
+/// What a column of presence shows for a row that has the component.
+constexpr std::byte present{1};
+
+} // namespace
+
+Table::Table(const World& world, RowOrder order, Types types, const detail::StandIns* stand_ins)
+    : world_(world), stand_ins_(stand_ins), rows_(detail::storage_of(world)),
+      resource_marker_(detail::storage_of(world).resource_marker) {
+    if (detail::storage_of(world).unfinished_changes != 0) {
+        throw Error("a step or a hook is running: write the world between steps");
+    }
+    add_types(types, stored_types(world));
+    components_ = columns_of(types, stand_ins);
+    for (const detail::Archetype* archetype : rows_.in_storage_order()) {
+        for (std::size_t block = 0; !archetype->has(resource_marker_) && block < archetype->block_count(); ++block) {
+            runs_.push_back({archetype, static_cast<std::uint32_t>(block * detail::block_rows),
+                             static_cast<std::uint32_t>(archetype->rows_in(block))});
+            size_ += runs_.back().count;
+        }
+    }
+    if (order != RowOrder::storage) {
+        add_rows_by_id(order);
+    }
+    make_chunks();
+}
+
+void Table::add_rows_by_id(RowOrder order) {
+    // The key is in the upper half, and the slot in the lower.
+    std::vector<std::uint64_t> keys;
+    keys.reserve(size_);
+    for (std::uint32_t slot = 0; slot < rows_.entities().slot_count(); ++slot) {
+        if (const Entity entity = rows_.entities().entity_at(slot); has_row(entity)) {
+            keys.push_back(
+                (std::uint64_t{order == RowOrder::slots ? slot : static_cast<std::uint32_t>(short_id(entity))} << 32U) |
+                slot);
+        }
+    }
+    if (!std::ranges::is_sorted(keys)) {
+        std::ranges::sort(keys);
+    }
+    runs_.clear();
+    for (const std::uint64_t key : keys) {
+        const auto [index, row] = rows_.entities().location_at(static_cast<std::uint32_t>(key));
+        const detail::Archetype* const archetype = &rows_.archetype(index);
+        if (RowRun* const last = runs_.empty() ? nullptr : &runs_.back();
+            last != nullptr && last->archetype == archetype && last->first + last->count == row &&
+            row % detail::block_rows != 0) {
+            ++last->count;
+        } else {
+            runs_.push_back({archetype, row, 1});
+        }
+    }
+}
+
+void Table::make_chunks() {
+    for (const RowRun& run : runs_) {
+        if (chunks_.empty() || chunks_.back().size >= rows_per_chunk) {
+            chunks_.push_back({{&run, 0}, 0});
+        }
+        Chunk& chunk = chunks_.back();
+        chunk = {{chunk.runs.data(), chunk.runs.size() + 1}, chunk.size + run.count};
+    }
+}
+
+bool Table::is_in_every_row(const ComponentType& type) const {
+    const detail::TypeId id = detail::id_of(detail::storage_of(world_), type.detail_info());
+    return id != detail::not_found &&
+           std::ranges::all_of(rows_.in_storage_order(), [&](const detail::Archetype* archetype) {
+               return archetype->size() == 0 || archetype->has(id) || archetype->has(resource_marker_);
+           });
+}
+
+std::vector<ColumnRef> Table::dense_columns() const {
+    std::vector<ColumnRef> columns;
+    for (const ComponentColumns& component : components_) {
+        if (component.fields.empty() || !is_in_every_row(component.type)) {
+            columns.push_back({&component, &component.presence});
+        }
+        for (const Column& column : component.fields) {
+            columns.push_back({&component, &column});
+        }
+    }
+    return columns;
+}
+
+std::vector<std::string> Table::left_out() const {
+    std::vector<std::string> names;
+    for (const ComponentColumns& component : components_) {
+        std::ranges::copy(component.left_out, std::back_inserter(names));
+    }
+    const detail::Storage& storage = detail::storage_of(world_);
+    for (detail::TypeId id = 0; id < storage.types.size(); ++id) {
+        if (const detail::LinkTable* links = storage.relations.find(id); links != nullptr && links->size() != 0) {
+            names.push_back("the links by " + short_name(detail::name_of(storage.types[id])));
+        }
+    }
+    return names;
+}
+
+void Table::each_run(const Chunk& chunk, ColumnRef column, detail::FunctionRef<void(CellRun)> visit) const {
+    const detail::TypeInfo& type = column.component->type.detail_info();
+    const detail::ComponentView component(detail::storage_of(world_), type);
+    const std::optional<FlatField>& field = column.column->field;
+    const std::size_t offset = field && type.fields.empty() ? field->offset : 0;
+    const auto visit_found = [&](detail::ComponentRef found, std::size_t count) {
+        if (!found || !field) {
+            visit({found ? &present : nullptr, 0, count});
+            return;
+        }
+        const std::byte* const cell = detail::field_cell(found, column.column->stored_in);
+        const std::size_t stride = found.archetype->columns()[found.column + column.column->stored_in].size;
+        visit({(column.component->is_stand_in ? value_at<const std::byte*>(cell) : cell) + offset, stride, count});
+    };
+    for (const RowRun& run : chunk.runs) {
+        if (component.id() == detail::not_found) {
+            visit({nullptr, 0, run.count});
+        } else if (type.is_sparse || column.component->is_stand_in) {
+            for (const Entity entity : run.entities()) {
+                visit_found(component.find(entity), 1);
+            }
+        } else {
+            visit_found({run.archetype, run.archetype->first_column(component.id()), run.first}, run.count);
+        }
+    }
+}
+
+std::vector<const std::byte*> Table::cells(const Chunk& chunk, ColumnRef column) const {
+    std::vector<const std::byte*> addresses(chunk.size);
+    auto next = addresses.begin();
+    each_run(chunk, column, [&next](CellRun run) {
+        for (std::size_t i = 0; i < run.count; ++i) {
+            *next++ = run.first + (i * run.stride);
+        }
+    });
+    return addresses;
+}
+
+std::vector<double> Table::reals(const Chunk& chunk, ColumnRef column) const {
+    std::vector<double> numbers(chunk.size);
+    double* next = numbers.data();
+    const std::optional<FlatField>& field = column.column->field;
+    with_number_type(field ? field->number.value_or(FieldType::u8) : FieldType::u8, [&]<class Number>(Number) {
+        each_run(chunk, column, [&next](CellRun run) {
+            for (std::size_t i = 0; i < run.count; ++i) {
+                next[i] = run.first != nullptr ? static_cast<double>(value_at<Number>(run.first + (i * run.stride)))
+                                               : double{NAN};
+            }
+            next += run.count;
+        });
+    });
+    return numbers;
+}
+
+bool Table::has_row(Entity entity) const noexcept {
+    const detail::Location location = rows_.entities().find(entity);
+    return location && !rows_.archetype(location.archetype).has(resource_marker_);
+}
+
+std::int64_t Table::id(Entity entity) const noexcept { return has_row(entity) ? id_of_row(entity) : -1; }
+
+// The slot fills the id from its lowest bit up, and the generation from its highest bit down. So an entity keeps its id
+// as the world grows, with no state that a checkpoint would have to hold.
+std::int32_t Table::short_id(Entity entity) const noexcept {
+    std::uint32_t bits = entity.index;
+    const std::size_t slots = rows_.entities().slot_count();
+    for (std::uint32_t bit = 1U << 30U, rest = entity.generation - 1; rest != 0 && bit >= slots;
+         bit >>= 1U, rest >>= 1U) {
+        bits |= (rest & 1U) * bit;
+    }
+    return has_row(entity) ? static_cast<std::int32_t>(bits) : -1;
+}
+
+} // namespace shoal::harness

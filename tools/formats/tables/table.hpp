@@ -1,0 +1,91 @@
+#pragma once
+
+// A world's entities as the rows of a table. Nothing is copied: writers take the cells from the world, a chunk at a
+// time.
+
+#include "formats/tables/columns.hpp"
+
+#include <shoal/kernel/detail/views/row_view.hpp>
+
+namespace shoal::harness {
+
+enum class RowOrder : std::uint8_t {
+    storage,
+    /// By the entities' slots, which is the order in which a new world spawned them.
+    slots,
+    /// By `Table::short_id`.
+    short_ids,
+};
+
+/// Rows that lie side by side in one block.
+struct RowRun {
+    const detail::Archetype* archetype;
+    std::uint32_t first;
+    std::uint32_t count;
+
+    [[nodiscard]] std::span<const Entity> entities() const noexcept { return {&archetype->entity(first), count}; }
+};
+
+struct Chunk {
+    std::span<const RowRun> runs;
+    std::size_t size;
+};
+
+/// The cells of one column in some rows. `first` is null if they lack the component.
+struct CellRun {
+    const std::byte* first;
+    std::size_t stride;
+    std::size_t count;
+};
+
+class Table {
+public:
+    /// It has columns for `types`, and for all that the world stores. The world must not change while it lives.
+    Table(const World& world, RowOrder order, Types types = {}, const detail::StandIns* stand_ins = nullptr);
+    Table(const Table&) = delete;
+    Table& operator=(const Table&) = delete;
+    ~Table() = default;
+
+    [[nodiscard]] const World& world() const noexcept { return world_; }
+    [[nodiscard]] const detail::StandIns* stand_ins() const noexcept { return stand_ins_; }
+    [[nodiscard]] std::span<const ComponentColumns> components() const noexcept { return components_; }
+    [[nodiscard]] std::span<const Chunk> chunks() const noexcept { return chunks_; }
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+    /// For a format with no empty cells: all fields, and who has each component unless its fields are in every row.
+    [[nodiscard]] std::vector<ColumnRef> dense_columns() const;
+    /// The members and relations that no column holds.
+    [[nodiscard]] std::vector<std::string> left_out() const;
+
+    /// Threads may call these at once.
+    void each_run(const Chunk& chunk, ColumnRef column, detail::FunctionRef<void(CellRun)> visit) const;
+    /// The address of each row's cell, or null.
+    [[nodiscard]] std::vector<const std::byte*> cells(const Chunk& chunk, ColumnRef column) const;
+    /// Each row's number, or NaN. In a column of presence, 1 or NaN.
+    [[nodiscard]] std::vector<double> reals(const Chunk& chunk, ColumnRef column) const;
+
+    /// No two entities of a world ever share one. It is -1 for an entity that has no row.
+    [[nodiscard]] std::int64_t id(Entity entity) const noexcept;
+    [[nodiscard]] static constexpr std::int64_t id_of_row(Entity entity) noexcept {
+        return static_cast<std::int64_t>(detail::bits_of({entity.index, entity.generation - 1}));
+    }
+    /// The same below 2³¹, for readers with 32-bit integers. Those of a much-used slot come round again.
+    [[nodiscard]] std::int32_t short_id(Entity entity) const noexcept;
+
+private:
+    [[nodiscard]] bool has_row(Entity entity) const noexcept;
+    [[nodiscard]] bool is_in_every_row(const ComponentType& type) const;
+    void add_rows_by_id(RowOrder order);
+    void make_chunks();
+
+    const World& world_;
+    const detail::StandIns* stand_ins_;
+    detail::RowView rows_;
+    detail::TypeId resource_marker_;
+    std::vector<ComponentColumns> components_;
+    std::vector<RowRun> runs_;
+    std::vector<Chunk> chunks_;
+    std::size_t size_ = 0;
+};
+
+} // namespace shoal::harness

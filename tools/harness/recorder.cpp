@@ -1,0 +1,56 @@
+#include "harness/records.hpp"
+#include "harness/state_check.hpp"
+
+namespace shoal::harness {
+namespace {
+
+Types named_by_systems(const Model& model) {
+    Schedule schedule({.threads = 1});
+    if (model.add_systems) {
+        model.add_systems(schedule);
+    }
+    return schedule.components();
+}
+
+} // namespace
+
+struct Recorder::State {
+    State(World& world, Model its_model, const Recording& files, SnapshotNotes resumed)
+        : model(std::move(its_model)), subject(model, world, {}, named_by_systems(model), std::move(resumed)),
+          check(subject), records(files, subject), can_save(files.save.has_value()) {}
+
+    Model model;
+    Subject subject;
+    StateCheck check;
+    Records records;
+    bool can_save;
+};
+
+Recorder::Recorder(World& world, Model model, const Recording& files, SnapshotNotes resumed) {
+    check_paths(files, std::nullopt, {});
+    state_ = std::make_unique<State>(world, std::move(model), files, std::move(resumed));
+    state_->records.commit();
+}
+
+Recorder::~Recorder() = default;
+
+void Recorder::record_step(double seconds) {
+    ++state_->subject.steps;
+    state_->check.after_step();
+    if (state_->records.is_due()) {
+        state_->check.check_now();
+        state_->records.add_step(seconds);
+    }
+}
+
+void Recorder::save() {
+    if (!state_->can_save) {
+        throw Error("the recorder has nowhere to save: give its Recording a `save`");
+    }
+    state_->check.check_all();
+    state_->records.save();
+}
+
+std::uint64_t Recorder::steps() const noexcept { return state_->subject.steps; }
+
+} // namespace shoal::harness

@@ -1,0 +1,158 @@
+#include "harness/run.hpp"
+
+#include "harness/records.hpp"
+#include "harness/run_outputs.hpp"
+#include "harness/run_report.hpp"
+#include "harness/state_check.hpp"
+#include "harness/thread_limit.hpp"
+
+#include <shoal/harness/interruption.hpp>
+#include <shoal/harness/progress_bar.hpp>
+
+#include <chrono>
+
+namespace shoal::harness {
+namespace {
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Each state is checked before any of it is written to a file.
+class Run {
+public:
+    Run(const Model& model, const RunOptions& options, const Console& console)
+        : options_(options), console_(console), simulation_(model, options.start, console.notes()),
+          subject_(simulation_.subject), check_(subject_), statistics_(subject_), outputs_(options, simulation_),
+          records_(options.recording, subject_), profile_(options.trace ? 1'000'000 : 0) {}
+
+    void take_steps() {
+        ProgressBar progress(console_.terminal(), options_.steps);
+        while (outcome_.steps < options_.steps && Interruption::signal() == 0) {
+            const auto start = std::chrono::steady_clock::now();
+            simulation_.step(options_.profiles || options_.trace ? &profile_ : nullptr);
+            const double seconds = seconds_since(start);
+            outcome_.seconds += seconds;
+            check_.after_step();
+            record_step(seconds);
+            progress.show(++outcome_.steps);
+            if (options_.save_every != 0 && subject_.steps % options_.save_every == 0 &&
+                outcome_.steps < options_.steps) {
+                try_to_save(progress);
+            }
+        }
+    }
+
+    /// Returns the signal that stopped it early, or 0.
+    int finish() {
+        const int signal = outcome_.steps < options_.steps ? Interruption::signal() : 0;
+        check_.check_all();
+        records_.save();
+        if (const std::optional<std::string>& saved = options_.recording.save; signal != 0) {
+            console_.note(
+                fmt::format("interrupted after step {}{}", subject_.steps, saved ? ", and saved " + *saved : ""));
+        }
+        outputs_.write(profile_, console_.notes());
+        outcome_.hash = hash_if_possible(subject_.world);
+        outcome_.statistics = statistics_.of(subject_.world);
+        if (subject_.model.results) {
+            outcome_.results = as_texts(subject_.model.results(subject_.world, subject_.settings));
+        }
+        records_.commit();
+        outputs_.commit();
+        report(options_, simulation_, outcome_, profile_, console_.out);
+        return signal;
+    }
+
+private:
+    /// A run that can't be recorded stops, and can be resumed when there is room.
+    void record_step(double seconds) {
+        if (!records_.is_due()) {
+            return;
+        }
+        check_.check_now();
+        try {
+            records_.add_step(seconds);
+        } catch (const Error& error) {
+            if (!options_.recording.save) {
+                throw;
+            }
+            check_.check_all();
+            records_.save();
+            throw Error(fmt::format("{}; stopped after step {}, and saved {}", error.what(), subject_.steps,
+                                    *options_.recording.save));
+        }
+    }
+
+    /// A failed checkpoint doesn't stop the run, since the disk may have room again by the next one.
+    void try_to_save(ProgressBar& progress) {
+        check_.check_all();
+        try {
+            records_.save();
+        } catch (const Error& error) {
+            progress.clear();
+            console_.note(fmt::format("{}; the run goes on from step {}", error.what(), subject_.steps));
+        }
+    }
+
+    const RunOptions& options_;
+    const Console& console_;
+    Simulation simulation_;
+    Subject& subject_;
+    StateCheck check_;
+    StatisticsSource statistics_;
+    RunOutputs outputs_;
+    Records records_;
+    Profile profile_;
+    Outcome outcome_;
+};
+
+/// Returns whether all runs that ended went well.
+bool run_all(const Model& model, const RunOptions& options, const Console& console) {
+    std::uint64_t runs = std::max<std::size_t>(1, options.seeds.size());
+    for (const Sweep& sweep : options.sweeps) {
+        runs *= sweep.values.size();
+    }
+    ProgressBar progress(console.terminal(), runs, "run");
+    const auto start = std::chrono::steady_clock::now();
+    const std::vector<RunResult> results =
+        run_ensemble(model, {.seeds = options.seeds,
+                             .sweeps = options.sweeps,
+                             .steps = options.steps,
+                             .start = static_cast<const Start&>(options.start),
+                             .stats = options.recording.stats,
+                             .should_stop = [] { return Interruption::signal() != 0; },
+                             .on_progress = [&progress](std::size_t done) { progress.show(done); },
+                             .on_note =
+                                 [&](std::string_view text) {
+                                     progress.clear();
+                                     console.note(text);
+                                 }});
+    progress.clear();
+    report(options, model, results, seconds_since(start), console);
+    return std::ranges::count(results, RunResult::Status::failed, &RunResult::status) == 0;
+}
+
+} // namespace
+
+int run_model(const Model& model, const RunOptions& options, const Console& console) {
+    check_paths(options.recording, options.start.resume,
+                {{"--input", options.start.input},
+                 {"--dot", options.dot},
+                 {"--trace", options.trace},
+                 {"--picture", options.picture},
+                 {"--export", options.export_to}});
+    const ThreadLimit limit(options.start.settings.threads);
+    const Interruption interruption;
+    constexpr int signalled = 128;
+    if (!options.seeds.empty() || !options.sweeps.empty()) {
+        const int status = run_all(model, options, console) ? 0 : 1;
+        return Interruption::signal() != 0 ? signalled + Interruption::signal() : status;
+    }
+    Run whole(model, options, console);
+    whole.take_steps();
+    const int signal = whole.finish();
+    return signal != 0 ? signalled + signal : 0;
+}
+
+} // namespace shoal::harness
