@@ -9,7 +9,7 @@ outbreak() { echo " $* " >>flags.txt && "$program" "$@"; }
 hash_of() { outbreak --json "$@" | grep -o '"hash":"[0-9a-f]*"'; }
 
 outbreak --help >help.txt
-grep -q 'contagion *0.1' help.txt
+grep -q 'contagion *0.2' help.txt
 start=(--entities 2000 --seed 4 --set contagion=0.5)
 whole=$(hash_of "${start[@]}" --steps 20)
 [[ $(hash_of --entities 2000 --seed 4 --steps 20) != "$whole" ]]

@@ -18,7 +18,7 @@ struct Recovered {};
 
 // These are the defaults, which --set and --sweep change.
 struct Disease {
-    float contagion = 0.1F;
+    float contagion = 0.2F;
     int duration = 10;
     float mobility = 0.5F;
 };
