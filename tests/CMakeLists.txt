@@ -178,7 +178,7 @@ shoal_group_sources(shoal-tests)
 
 foreach(file IN LISTS test_files)
     get_filename_component(tag ${file} NAME)
-    add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags "[#${tag}]")
+    add_test(NAME ${file} COMMAND shoal-tests --filenames-as-tags "[#${tag}]$<$<CONFIG:Sanitize>:~[long]>")
     set_tests_properties(${file} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endforeach()
 if(SHOAL_ONLY_THREADED_TESTS)

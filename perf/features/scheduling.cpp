@@ -75,7 +75,7 @@ Comparison system_overhead() {
 
 std::uint64_t churn(std::uint64_t state, std::size_t rounds) {
     for (std::size_t round = 0; round < rounds; ++round) {
-        state = (state ^ (state >> 29U)) * 0xD1B5'4A32'D192'ED03ULL + round;
+        state = ((state ^ (state >> 29U)) * 0xD1B5'4A32'D192'ED03ULL) + round;
     }
     return state;
 }

@@ -16,7 +16,7 @@ std::string shell_word(const std::string& text) {
 }
 
 std::string output_of(const std::string& command) {
-    std::FILE* pipe = popen(command.c_str(), "r");
+    std::FILE* pipe = popen(command.c_str(), "r"); // NOLINT(bugprone-command-processor): the peers are programs.
     std::string output;
     for (int letter = 0; pipe != nullptr && (letter = std::fgetc(pipe)) != EOF;) {
         output += static_cast<char>(letter);

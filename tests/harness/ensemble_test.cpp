@@ -64,6 +64,8 @@ TEST_CASE("a failed run is reported, and the others are kept") {
         run({"--steps", "4", "--sweep", "fails_at=0,9,1", "--stats", scratch / "all.csv"});
     CHECK(result.status == 1);
     CHECK(result.errors.find("the run with seed=1 fails_at=9 failed: in step 2") != std::string::npos);
+    CHECK(result.out.find("Elder        7 on average at the end, from 7 to 7") != std::string::npos);
+    CHECK(lines_of(run({"--seeds", "1..3", "--set", "fails_at=9"}).errors).size() == 1);
     const std::vector<std::string> lines = lines_of(read_file(scratch / "all.csv"));
     REQUIRE(lines.size() == 11);
     CHECK(lines[5].starts_with("1,0,4,"));

@@ -69,6 +69,7 @@ TEST_CASE("parameters are listed, and a wrong one is refused with the nearest") 
     check_run_fails({"--set", "pace=1", "--sweep", "pace=2,3"}, 2, "pace is given twice");
     check_run_fails({"--seeds", "1..3", "--export", "x.csv"}, 2, "--export is for one run");
     check_run_fails({"--export", "x.json"}, 1, "end it in .csv, .xyz or .vtkhdf");
+    check_run_fails({"--trajectory", "x.csv.gz"}, 1, "end it in .csv, .xyz or .vtkhdf");
     check_run_fails({"--set", "fails_at=10"}, 1, "in step 3");
 }
 
@@ -143,14 +144,12 @@ TEST_CASE("a host with its own loop keeps the files that a program does") {
         model().add_systems(schedule);
         schedule.attach(world);
         const SnapshotNotes notes = resumes ? load_snapshot<Lost>(world, scratch / "saved").notes : SnapshotNotes{};
-        harness::Recorder recorder(
-            world, model(), {.trajectory = scratch / "host.xyz", .trajectory_every = 4, .save = scratch / "saved"},
-            notes);
+        harness::Recorder recorder(world, model(), {.trajectory = scratch / "host.xyz", .trajectory_every = 4}, notes);
         for (int step = 0; step < 6; ++step) {
             schedule.run(world);
             recorder.record_step();
         }
-        recorder.save();
+        recorder.save(scratch / "saved");
         CHECK(recorder.steps() == (resumes ? 12 : 6));
     }
     CHECK(read_file(scratch / "host.xyz") == read_file(scratch / "program.xyz"));

@@ -111,6 +111,18 @@ TEST_CASE("a table gives the same entities however it was saved") {
     CHECK(contents(world, rows, rows[1]) == "0|0x1p-20x1.f4p+9||Bo/3|||");
 }
 
+TEST_CASE("ids and missing values are read as pandas and R write them") {
+    const std::string text = GENERATE("entity;degrees;who\n1;1,5;\n2;;1,0\n",
+                                      "entity,degrees,who,text,age\n1,1.5,NA,NA,NA\n2,NA,1,\"\",NA\n");
+    const Scratch scratch;
+    write_file(scratch / "in.csv", text);
+    World world;
+    const std::vector<Entity> rows = harness::read_table(world, scratch / "in.csv", table_types());
+    REQUIRE(rows.size() == 2);
+    CHECK(contents(world, rows, rows[0]) == "0||||||0x1.8p+0");
+    CHECK(contents(world, rows, rows[1]) == "0|||||0|");
+}
+
 TEST_CASE("a faulty table is refused by line and column, and changes nothing") {
     const auto [text, place, cause] = GENERATE(table<std::string, std::string, std::string>({
         {"degrees,Position.x,Position.y\n1,2,3\n1,2,abc\n", "line 3, column 3 (Position.y)",
@@ -126,6 +138,8 @@ TEST_CASE("a faulty table is refused by line and column, and changes nothing") {
         {"degrees,Elder\n1,1\n1\n", "line 3", "this row has 1"},
         {"degrees,Elder\n1,2\n", "line 2, column 2", "not 1, 0, true or false"},
         {"entity,who\n1,1\n2,3\n", "line 3, column 2", "in no row"},
+        {"degrees,who\n1,1\n", "line 2, column 2", "there is no column \"entity\""},
+        {"degrees,something\n1,1\n", "line 1, column 2", "choose from Elder, Fever"},
         {"entity,who\n1,1\n1,1\n", "line 3, column 1", "an earlier row"},
     }));
     const Scratch scratch;
@@ -139,12 +153,13 @@ TEST_CASE("a faulty table is refused by line and column, and changes nothing") {
 TEST_CASE("text that a spreadsheet would take for a formula or a number is marked as text") {
     const Scratch scratch;
     World world;
-    for (const char* text : {"=1+1", "@SUM(A1)", "+x", "-x", "007", "plain"}) {
+    for (const char* text : {"=1+1", "@SUM(A1)", "+x", "-x", "007", "Jan 5", "($3)", "agent 7"}) {
         world.spawn(Name{text, 1});
     }
     harness::export_world(world, scratch / "out.csv");
     CHECK(read_file(scratch / "out.csv") ==
-          "entity,Name.text,Name.age\n0,'=1+1,1\n1,'@SUM(A1),1\n2,'+x,1\n3,'-x,1\n4,'007,1\n5,plain,1\n");
+          "entity,Name.text,Name.age\n0,'=1+1,1\n1,'@SUM(A1),1\n2,'+x,1\n3,'-x,1\n4,'007,1\n5,'Jan 5,1\n"
+          "6,'($3),1\n7,agent 7,1\n");
 }
 
 TEST_CASE("a snapshot exports without its types as its world does with them") {

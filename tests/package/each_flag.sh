@@ -31,6 +31,9 @@ done
 
 outbreak --entities 500 --steps 4 --seeds 1..3 --sweep duration=2,9 --stats sweep.csv
 [[ $(wc -l <sweep.csv) == 31 ]]
+# No system takes Recovered, and nobody has it at the start.
+printf 'x,y,Recovered\n1,2,1\n' >recovered.csv
+outbreak --input recovered.csv --steps 1 | grep 'Recovered *1'
 outbreak tune --entities 500 --steps 1 | grep best
 
 for flag in $(grep -oE '^ +(-h, ?)?--[a-z-]+' help.txt | grep -oE -- '--[a-z-]+'); do

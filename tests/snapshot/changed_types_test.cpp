@@ -234,7 +234,7 @@ TEST_CASE("fields are matched by name wherever they lie, and new ones get their 
 
     const World world = upgraded(before, {.removed = {"release_now::Cell::spare"}});
     const auto is = [](const now::Cell& cell, int count, double x) {
-        return cell.count == count && cell.gained == 9 && cell.x == x;
+        return std::cmp_equal(cell.count, count) && cell.gained == 9 && cell.x == x;
     };
     for (std::size_t i = 0; i < cells.size(); ++i) {
         REQUIRE(is(world.get<now::Cell>(cells[i]), 7, static_cast<double>(i)));

@@ -7,9 +7,21 @@
 
 namespace test {
 
+/// Tests are ten times slower then, and repeat less.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool is_sanitized = true;
+#else
+inline constexpr bool is_sanitized = false;
+#endif
+
 /// Each thread count and partitioner meets fusion on and off, and small and large grains.
 inline std::vector<shoal::Settings> varied_settings() {
     using enum shoal::Partitioner;
+    if (is_sanitized) {
+        return {{.threads = 1, .grain = 4},
+                {.threads = 2, .partitioner = affinity, .fusion = false},
+                {.threads = 7, .partitioner = simple}};
+    }
     return {{.threads = 1, .fusion = false},
             {.threads = 1, .grain = 4},
             {.threads = 2},

@@ -141,7 +141,7 @@ TEST_CASE("flags that would lose a file or a run are refused before the first st
     const std::string file = scratch / "run.shoal";
     run_for_json({"run", "swarm", "--entities", "9", "--save", file});
     const std::string forever = "1000000000000";
-    check_fails({"run", "flock", "--resume", file}, "holds the scenario \"swarm\"");
+    check_fails({"run", "flock", "--resume", file}, "holds the model \"swarm\"");
     check_fails({"run", "swarm", "--resume", file, "--seed", "2"}, "--seed");
     check_fails({"run", "swarm", "--resume", file, "--stats", scratch / "./run.shoal"}, "both name");
     check_fails({"run", "swarm", "--dot", scratch / "a", "--trace", scratch / "./a"}, "both name");

@@ -114,7 +114,7 @@ TEST_CASE("particles in single precision stay close to those in double") {
     CHECK(rough.temperature != precise.temperature);
 }
 
-TEST_CASE("the dam break's front follows Martin and Moyce's experiment") {
+TEST_CASE("the dam break's front follows Martin and Moyce's experiment", "[long]") {
     const Scenario& scenario = named("dambreak");
     World world = started(scenario, 1024, 1);
     Schedule schedule;

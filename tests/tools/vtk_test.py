@@ -70,3 +70,9 @@ with tempfile.TemporaryDirectory() as folder:
     amounts = vtk_to_numpy(image.GetPointData().GetArray("Substance<Blue>.amount"))
     centre = np.average([image.GetPoint(cell) for cell in range(len(amounts))], axis=0, weights=amounts)
     assert np.allclose(centre, np.floor(place) + 0.5)
+
+    grass = json.loads(shoal("run", "wolfsheep", "--steps", "3", "--export", "flat.vtkhdf", "--json"))["statistics"]["grass"]
+    image = read_with_vtk("flat.Grass.vtkhdf")
+    assert image.GetBounds() == (0.5, 99.5, 0.5, 99.5, -1, 0)
+    for layer in vtk_to_numpy(image.GetPointData().GetArray(0)).reshape(2, -1):
+        assert np.count_nonzero(layer == 0) == grass

@@ -8,7 +8,8 @@ install(FILES "${CMAKE_CURRENT_LIST_DIR}/shoal-config.cmake" "${CMAKE_CURRENT_LI
               "${CMAKE_CURRENT_LIST_DIR}/SimdSources.cmake" "${CMAKE_CURRENT_LIST_DIR}/SimdVersion.ld"
               "${CMAKE_CURRENT_LIST_DIR}/SealVersions.cmake" "${PROJECT_BINARY_DIR}/shoal-config-version.cmake"
         DESTINATION "${package_dir}")
-install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md" TYPE DOC)
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/CHANGELOG.md"
+        TYPE DOC)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs" TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -50,7 +50,7 @@ void FrameFiles::examine() {
         return subject_.saved_note("trajectory") == fmt::format("{} {}", origin, count);
     };
     if (frames_.empty() ||
-        !(is_noted(frames_.size()) || (frames_.back() == subject_.steps && is_noted(frames_.size() - 1)))) {
+        (!is_noted(frames_.size()) && (frames_.back() != subject_.steps || !is_noted(frames_.size() - 1)))) {
         throw Error(
             fmt::format("can't add to {}: it is another run's, or has been changed or cut short. Give --trajectory the "
                         "name that was used with the snapshot, or a new one",

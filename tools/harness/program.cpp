@@ -19,7 +19,18 @@ Model version_for(const Program& program, StartOptions& options) {
     return program.version(*options.simd);
 }
 
-int execute_as_main(const Program& program, int argc, char** argv) {
+/// No system's parameters show what its commands insert. In a program of one model, all such types are that model's.
+Model with_queued_types(Model model) {
+    for (const detail::TypeInfo* type : detail::ProgramType::queued()) {
+        if (detail::ProgramType::find(detail::name_of(*type)) != nullptr) {
+            model.types.emplace_back(*type);
+        }
+    }
+    return model;
+}
+
+int execute_as_main(Program program, int argc, char** argv) {
+    program.version = [version = program.version](Simd simd) { return with_queued_types(version(simd)); };
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN)); // A limit on file sizes then gives an error, as a full disk does.
     return execute(program, {argv + std::min(argc, 1), argv + argc}, std::cout, std::cerr, isatty(STDERR_FILENO) != 0);
 }

@@ -17,17 +17,17 @@ Types named_by_systems(const Model& model) {
 struct Recorder::State {
     State(World& world, Model its_model, const Recording& files, SnapshotNotes resumed)
         : model(std::move(its_model)), subject(model, world, {}, named_by_systems(model), std::move(resumed)),
-          check(subject), records(files, subject), can_save(files.save.has_value()) {}
+          check(subject), records(files, subject), recording(files) {}
 
     Model model;
     Subject subject;
     StateCheck check;
     Records records;
-    bool can_save;
+    Recording recording;
 };
 
 Recorder::Recorder(World& world, Model model, const Recording& files, SnapshotNotes resumed) {
-    check_paths(files, std::nullopt, {});
+    check_paths(files, std::nullopt, std::nullopt, {});
     state_ = std::make_unique<State>(world, std::move(model), files, std::move(resumed));
     state_->records.commit();
 }
@@ -43,12 +43,10 @@ void Recorder::record_step(double seconds) {
     }
 }
 
-void Recorder::save() {
-    if (!state_->can_save) {
-        throw Error("the recorder has nowhere to save: give its Recording a `save`");
-    }
+void Recorder::save(const std::string& path) {
+    check_paths(state_->recording, std::nullopt, path, {});
     state_->check.check_all();
-    state_->records.save();
+    state_->records.save(path);
 }
 
 std::uint64_t Recorder::steps() const noexcept { return state_->subject.steps; }

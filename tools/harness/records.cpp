@@ -7,6 +7,8 @@
 #include "harness/trajectory_file.hpp"
 #include "snapshot/files.hpp"
 
+#include <filesystem>
+
 namespace shoal::harness {
 namespace {
 
@@ -29,7 +31,11 @@ std::uint64_t steps_per_frame(const Recording& files, const Subject& subject) {
 }
 
 std::unique_ptr<Series> open_trajectory(const std::string& path, Subject& subject, std::uint64_t every) {
-    const Format format = format_of(path).value_or(Format::xyz);
+    // Any other name gets XYZ, such as /dev/stdout or run.traj.
+    constexpr auto other_formats = std::to_array<std::string_view>(
+        {".gz", ".bz2", ".xz", ".zst", ".zip", ".vtk", ".vtu", ".vtp", ".json", ".tsv", ".xlsx"});
+    const bool is_other = contains(other_formats, lowercase(std::filesystem::path(path).extension().string()));
+    const Format format = is_other ? required_format(path) : format_of(path).value_or(Format::xyz);
     if (format == Format::vtkhdf) {
         return std::make_unique<FrameFiles>(path, subject, every);
     }
@@ -41,9 +47,10 @@ std::unique_ptr<Series> open_trajectory(const std::string& path, Subject& subjec
 
 } // namespace
 
-void check_paths(const Recording& files, const std::optional<std::string>& resume, const NamedPaths& others) {
+void check_paths(const Recording& files, const std::optional<std::string>& resume,
+                 const std::optional<std::string>& save, const NamedPaths& others) {
     // Saving over the file that was resumed is what checkpoints are for, so that pair is left out.
-    NamedPaths paths{{"--resume", resume}, {"--save", files.save}};
+    NamedPaths paths{{"--resume", resume}, {"--save", save}};
     paths.insert(paths.end(), others.begin(), others.end());
     paths.insert(paths.end(), {{"--stats", files.stats}, {"--trajectory", files.trajectory}});
     for (std::size_t later = 2; later < paths.size(); ++later) {
@@ -54,13 +61,13 @@ void check_paths(const Recording& files, const std::optional<std::string>& resum
             }
         }
     }
-    if (files.save) {
-        check_place_for_snapshot(*files.save);
+    if (save) {
+        check_place_for_snapshot(*save);
     }
 }
 
 Records::Records(const Recording& files, Subject& subject)
-    : subject_(subject), snapshot_(files.save), steps_per_frame_(steps_per_frame(files, subject)) {
+    : subject_(subject), steps_per_frame_(steps_per_frame(files, subject)) {
     if (files.stats) {
         series_.push_back(std::make_unique<StatisticsFile>(*files.stats, subject));
     }
@@ -81,15 +88,12 @@ void Records::add_step(double seconds) {
     }
 }
 
-void Records::save() {
-    if (!snapshot_) {
-        return;
-    }
+void Records::save(const std::string& path) {
     SnapshotNotes notes{{frame_interval_note, std::to_string(steps_per_frame_)}};
     for (const std::unique_ptr<Series>& series : series_) {
         series->prepare_checkpoint(notes);
     }
-    subject_.save(*snapshot_, std::move(notes));
+    subject_.save(path, std::move(notes));
     commit();
 }
 

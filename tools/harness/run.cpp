@@ -47,11 +47,12 @@ public:
     int finish() {
         const int signal = outcome_.steps < options_.steps ? Interruption::signal() : 0;
         check_.check_all();
-        records_.save();
-        if (const std::optional<std::string>& saved = options_.recording.save; signal != 0) {
+        save();
+        if (const std::optional<std::string>& saved = options_.save; signal != 0) {
             console_.note(
                 fmt::format("interrupted after step {}{}", subject_.steps, saved ? ", and saved " + *saved : ""));
         }
+        note_late_types();
         outputs_.write(profile_, console_.notes());
         outcome_.hash = hash_if_possible(subject_.world);
         outcome_.statistics = statistics_.of(subject_.world);
@@ -65,6 +66,23 @@ public:
     }
 
 private:
+    void save() {
+        if (options_.save) {
+            records_.save(*options_.save);
+        }
+    }
+
+    void note_late_types() const {
+        for (const ComponentType& type :
+             options_.recording.stats && !subject_.model.measure ? stored_types(subject_.world) : Types{}) {
+            if (!contains(subject_.types, type)) {
+                console_.note(
+                    short_name(type.name()) +
+                    " appeared after the start, so the statistics don't count it: list it in the model's `types`");
+            }
+        }
+    }
+
     /// A run that can't be recorded stops, and can be resumed when there is room.
     void record_step(double seconds) {
         if (!records_.is_due()) {
@@ -74,13 +92,13 @@ private:
         try {
             records_.add_step(seconds);
         } catch (const Error& error) {
-            if (!options_.recording.save) {
+            if (!options_.save) {
                 throw;
             }
             check_.check_all();
-            records_.save();
-            throw Error(fmt::format("{}; stopped after step {}, and saved {}", error.what(), subject_.steps,
-                                    *options_.recording.save));
+            save();
+            throw Error(
+                fmt::format("{}; stopped after step {}, and saved {}", error.what(), subject_.steps, *options_.save));
         }
     }
 
@@ -88,7 +106,7 @@ private:
     void try_to_save(ProgressBar& progress) {
         check_.check_all();
         try {
-            records_.save();
+            save();
         } catch (const Error& error) {
             progress.clear();
             console_.note(fmt::format("{}; the run goes on from step {}", error.what(), subject_.steps));
@@ -136,7 +154,7 @@ bool run_all(const Model& model, const RunOptions& options, const Console& conso
 } // namespace
 
 int run_model(const Model& model, const RunOptions& options, const Console& console) {
-    check_paths(options.recording, options.start.resume,
+    check_paths(options.recording, options.start.resume, options.save,
                 {{"--input", options.start.input},
                  {"--dot", options.dot},
                  {"--trace", options.trace},

@@ -21,6 +21,7 @@ struct RunOptions {
     bool explains = false;
 
     Recording recording;
+    std::optional<std::string> save;
     /// Steps between checkpoints. With 0 the run is saved only at its end.
     std::uint64_t save_every = 0;
     std::optional<std::string> dot;

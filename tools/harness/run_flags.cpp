@@ -121,7 +121,7 @@ void add_run_flags(CLI::App& app, RunOptions& options) {
     add_partitioner(app, settings.partitioner);
     app.add_flag("--json", options.as_json, "Print one JSON object");
 
-    CLI::Option* save = add_path(app, "--save", options.recording.save, "Save a snapshot at the end, or on Ctrl-C");
+    CLI::Option* save = add_path(app, "--save", options.save, "Save a snapshot at the end, or on Ctrl-C");
     add_count(app, "--save-every", into(options.save_every), 1, UINT64_MAX, "Save after every N-th step too")
         ->needs(save);
     app.add_flag("--profile", options.profiles, "Print the time of each system");

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <numeric>
 #include <ostream>
 
 namespace shoal::harness {
@@ -122,20 +123,41 @@ Json run_as_json(const Model& model, const RunResult& run) {
     return json;
 }
 
+/// A fault in the input fails every run alike, so each message is given once.
 void note_failures(const std::vector<RunResult>& runs, const Console& console) {
     constexpr std::size_t most_listed = 20;
-    std::size_t failures = 0;
+    std::map<std::string_view, std::size_t> counts;
+    std::vector<const RunResult*> firsts;
     for (const RunResult& run : runs) {
-        if (run.status == RunResult::Status::failed && ++failures <= most_listed) {
-            std::string name = fmt::format("seed={}", run.seed);
-            for (const auto& [parameter, value] : run.values) {
-                name += fmt::format(" {}={}", parameter, value);
-            }
-            console.note(printable(fmt::format("the run with {} failed: {}", name, run.error)));
+        if (run.status == RunResult::Status::failed && ++counts[run.error] == 1) {
+            firsts.push_back(&run);
         }
     }
-    if (failures > most_listed) {
-        console.note(fmt::format("{} more failed, which --json lists", failures - most_listed));
+    for (const RunResult* run : std::span(firsts).first(std::min(firsts.size(), most_listed))) {
+        std::string name = fmt::format("seed={}", run->seed);
+        for (const auto& [parameter, value] : run->values) {
+            name += fmt::format(" {}={}", parameter, value);
+        }
+        const std::size_t more = counts[run->error] - 1;
+        console.note(printable(fmt::format("the run with {}{} failed: {}", name,
+                                           more != 0 ? fmt::format(" and {} more", more) : "", run->error)));
+    }
+    if (firsts.size() > most_listed) {
+        console.note("more runs failed, which --json lists");
+    }
+}
+
+void print_last_statistics(const std::vector<RunResult>& runs, std::ostream& out) {
+    std::map<std::string_view, std::vector<double>> values;
+    for (const RunResult& run : runs) {
+        for (const auto& [name, value] : run.statistics) {
+            values[name].push_back(value);
+        }
+    }
+    for (const auto& [name, all] : values) {
+        const auto [least, greatest] = std::ranges::minmax(all);
+        const double mean = std::accumulate(all.begin(), all.end(), 0.0) / static_cast<double>(all.size());
+        print_row(out, name, fmt::format("{:.7g} on average at the end, from {:.7g} to {:.7g}", mean, least, greatest));
     }
 }
 
@@ -166,6 +188,7 @@ void report(const RunOptions& options, const Model& model, const std::vector<Run
               fmt::format("{} of {} finished, and {} failed", count(finished), runs.size(), count(failed)));
     print_row(console.out, "steps", fmt::format("{} each", options.steps));
     print_row(console.out, "time", fmt::format("{:.3f} s", seconds));
+    print_last_statistics(runs, console.out);
 }
 
 void report(const RunOptions& options, const Simulation& simulation, const Outcome& outcome, const Profile& profile,

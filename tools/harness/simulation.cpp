@@ -67,8 +67,8 @@ SnapshotNotes resume(World& world, Schedule& schedule, const Model& model, const
         throw Error(path + " was not saved by `shoal run` or --save: load it in the program that saved it");
     }
     if (info.notes["scenario"] != model.name) {
-        throw Error(fmt::format("{} holds the scenario {}, not {}", path, excerpt(info.notes["scenario"]),
-                                excerpt(model.name)));
+        throw Error(
+            fmt::format("{} holds the model {}, not {}", path, excerpt(info.notes["scenario"]), excerpt(model.name)));
     }
     // A snapshot holds no code, so the hooks and observers are set up as they were at the start.
     if (model.load == nullptr) {

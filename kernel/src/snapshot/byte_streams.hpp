@@ -65,6 +65,7 @@ public:
 
     void bytes(void* to, std::size_t size) {
         if (size <= buffered_.size() && size != 0) {
+            // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): only a value that is skipped has no address.
             std::memcpy(to, buffered_.data(), size);
             buffered_ = buffered_.subspan(size);
         } else {

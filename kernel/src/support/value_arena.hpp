@@ -24,8 +24,10 @@ public:
         if (pages_.size() > 1) [[unlikely]] {
             pages_.erase(pages_.begin(), pages_.end() - 1);
         }
-        next_ = pages_.empty() ? nullptr : pages_.back().get();
-        room_ = pages_.empty() ? 0 : page_size_;
+        if (!pages_.empty()) {
+            next_ = pages_.back().get();
+            room_ = page_size_;
+        }
     }
 
 private:

@@ -62,7 +62,7 @@ FlatLayout flat_layout_of(const TypeInfo& type) {
         layout.fields.push_back({field.name, field.offset, field.type});
     }
     if (type.fields.empty() && !type.is_tag) {
-        type.schema != nullptr ? flatten(type.schema(), "", 0, layout) : layout.left_out.push_back("");
+        type.schema != nullptr ? flatten(type.schema(), "", 0, layout) : layout.left_out.resize(1);
     }
     return layout;
 }

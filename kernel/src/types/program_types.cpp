@@ -11,7 +11,7 @@ constinit ProgramType* newest_program_type = nullptr;
 
 } // namespace
 
-ProgramType::ProgramType(const TypeInfo& type) noexcept : type_(&type) {
+ProgramType::ProgramType(const TypeInfo& type, bool is_queued) noexcept : type_(&type), is_queued_(is_queued) {
     const std::scoped_lock lock(program_types_lock);
     older_ = std::exchange(newest_program_type, this);
     if (older_ != nullptr) {
@@ -39,6 +39,17 @@ const TypeInfo* ProgramType::find(std::string_view name) {
         }
     }
     return found;
+}
+
+std::vector<const TypeInfo*> ProgramType::queued() {
+    const std::scoped_lock lock(program_types_lock);
+    std::vector<const TypeInfo*> types;
+    for (const ProgramType* entry = newest_program_type; entry != nullptr; entry = entry->older_) {
+        if (entry->is_queued_) {
+            types.push_back(entry->type_);
+        }
+    }
+    return types;
 }
 
 } // namespace shoal::detail

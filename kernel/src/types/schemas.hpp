@@ -10,6 +10,7 @@
 namespace shoal::detail {
 
 [[nodiscard]] inline void* offset_by(const void* address, std::size_t bytes) noexcept {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): a value that has a schema has an address.
     return const_cast<std::byte*>(static_cast<const std::byte*>(address)) + bytes;
 }
 

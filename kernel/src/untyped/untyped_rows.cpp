@@ -164,6 +164,7 @@ std::span<std::byte> UntypedRows::column(const ComponentType& type, std::string_
                       " as " + detail::name_of(cell) + ", which is not what it holds: see its `layout()`");
     }
     const detail::ComponentRef ref = first_cell(type);
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the rows have what the system has declared.
     const detail::Column& cells = ref.archetype->columns()[ref.column + index];
     return {ref.archetype->cell(cells, ref.row), count_ * cells.size};
 }
@@ -174,6 +175,7 @@ void UntypedRows::mark(const ComponentType& type, std::size_t row) const {
         owner_.refuse("marks row " + std::to_string(row) + " of a run of " + std::to_string(count_));
     }
     const detail::ComponentRef ref = first_cell(type);
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the rows have what the system has declared.
     ref.archetype->mark(owner_.run().storage->types.find(type.detail_info()), ref.row + row, block_.stamp);
 }
 

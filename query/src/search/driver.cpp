@@ -14,6 +14,7 @@ class Driver {
 public:
     Driver(const Search& search, const SinkFactory& sinks) noexcept
         : search_(search), sinks_(sinks),
+          // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): both calls give the same pointer.
           path_caches_(search.path_caches() != nullptr ? *search.path_caches() : own_path_caches_),
           threads_(sinks.rows_by_step != nullptr ? 1 : search.runner().threads()) {}
 

@@ -17,7 +17,7 @@ inline std::int64_t cell_at(const GridAxis& axis, double at) noexcept {
 
 /// Returns a cell's bucket on one axis.
 inline std::uint32_t fold(const GridAxis& axis, std::int64_t cell) noexcept {
-    if (static_cast<std::uint64_t>(cell) >= axis.buckets) [[unlikely]] {
+    if (const auto wrapped = static_cast<std::uint64_t>(cell); wrapped >= axis.buckets) [[unlikely]] {
         cell %= axis.buckets;
         cell += cell < 0 ? axis.buckets : 0;
     }

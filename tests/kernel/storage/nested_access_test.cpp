@@ -102,8 +102,8 @@ TEMPLATE_TEST_CASE("nested changes do to a split value what they do to a plain a
             const std::uint32_t which = random.below(3U);
             if (!open.empty() && random.chance(0.5)) {
                 const auto [mine, theirs] = open[random.below(open.size())];
-                mine->money = (mine->money * 3 + 1) % 1000;
-                theirs->money = (theirs->money * 3 + 1) % 1000;
+                mine->money = ((mine->money * 3) + 1) % 1000;
+                theirs->money = ((theirs->money * 3) + 1) % 1000;
             } else if (open.size() < 5) {
                 world.modify<Account>(entities[which], [&](Account& account) {
                     open.emplace_back(&account, &oracle[which]);

@@ -126,7 +126,7 @@ TEST_CASE("stencils agree with plain loops, at any edges and across copies and s
     }
 }
 
-TEST_CASE("the R-pentomino has its known populations") {
+TEST_CASE("the R-pentomino has its known populations", "[long]") {
     Board board({.cells = {560, 560}, .edges = {GridEdge::fixed, GridEdge::fixed}});
     for (const auto& [x, y] : {std::pair{1, 0}, {2, 0}, {0, 1}, {1, 1}, {1, 2}}) {
         board.set({280 + x, 280 + y}, {1});

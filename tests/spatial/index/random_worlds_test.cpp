@@ -4,6 +4,7 @@
 #include "support/catch.hpp"
 #include "support/components.hpp"
 #include "support/files.hpp"
+#include "support/settings.hpp"
 
 #include <shoal/spatial.hpp>
 
@@ -261,7 +262,7 @@ private:
 } // namespace
 
 TEST_CASE("indices follow spawns, moves, new parents and deaths, by patching and by rebuilding") {
-    const unsigned seed = GENERATE(range(0U, 6U));
+    const unsigned seed = GENERATE(range(0U, test::is_sanitized ? 3U : 6U));
     Churn churn(seed);
     churn.step();
     for (int step = 0; step < 90; ++step) {

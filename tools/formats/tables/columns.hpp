@@ -22,6 +22,10 @@ struct Column {
     /// Among the columns in which the world stores the component.
     std::uint32_t stored_in = 0;
 
+    /// A column of presence holds bytes.
+    [[nodiscard]] FieldType number_type() const noexcept {
+        return field ? field->number.value_or(FieldType::u8) : FieldType::u8;
+    }
     [[nodiscard]] bool is_text() const noexcept { return field && !field->number; }
     [[nodiscard]] bool is_entity() const noexcept { return field && field->number == FieldType::entity; }
 };

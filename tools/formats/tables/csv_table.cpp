@@ -156,7 +156,12 @@ private:
     }
 
     bool is_present(const Given& given, const Row& row) {
-        const auto is_blank = [&row](const Cell& cell) { return trimmed(row[cell.column]).empty(); };
+        // R writes NA for an empty cell. Among nothing but text, it is a word.
+        const bool is_text = std::ranges::all_of(given.cells, &Column::is_text, &Cell::meaning);
+        const auto is_blank = [&](const Cell& cell) {
+            const std::string_view text = trimmed(row[cell.column]);
+            return text.empty() || (text == "NA" && !is_text);
+        };
         if (std::ranges::all_of(given.cells, is_blank)) {
             return false;
         }
@@ -191,12 +196,16 @@ private:
     /// pandas writes 7.0 in a column that has empty cells.
     static std::string id_key(std::string_view id) {
         id = trimmed(id);
-        return std::string(id.ends_with(".0") ? id.substr(0, id.size() - 2) : id);
+        return std::string(id.ends_with(".0") || id.ends_with(",0") ? id.substr(0, id.size() - 2) : id);
     }
 
     [[nodiscard]] std::optional<std::size_t> row_with_id(const std::string& id) const {
         if (const auto found = ids_.find(id); found != ids_.end()) {
             return found->second;
+        }
+        if (id != "-1" && id_column_ == no_column) {
+            throw Error(
+                "it refers to another row, and there is no column \"entity\": add one that holds the rows' ids");
         }
         if (id != "-1") {
             throw Error(excerpt(id) + " is in no row of the column \"entity\": name one that is, or -1 for none");
@@ -218,6 +227,9 @@ private:
 };
 
 CsvTable::CsvTable(std::string_view text, std::string name, const Types& types) : name_(std::move(name)) {
+    if (text.substr(0, 100).find('\0') != std::string_view::npos) {
+        throw Error(name_ + " is no text in UTF-8: save it as CSV, or if it is a snapshot, give it to --resume");
+    }
     find_header(text, types);
     each_row([this](Row& /*row*/, std::size_t /*line*/) { ++size_; });
 }

@@ -16,13 +16,6 @@
 namespace shoal::harness {
 namespace {
 
-Format required_format(const std::string& path) {
-    if (const std::optional<Format> format = format_of(path)) {
-        return *format;
-    }
-    throw Error("can't tell a format from the name " + path + ": end it in .csv, .xyz or .vtkhdf");
-}
-
 std::vector<std::string> export_now(Export& files, const ExportSource& source) {
     std::vector<std::string> left_out = files.write(source);
     files.commit();
@@ -40,6 +33,13 @@ std::optional<Format> format_of(const std::string& path) {
         return Format::xyz;
     }
     return ending == ".csv" ? std::optional(Format::csv) : std::nullopt;
+}
+
+Format required_format(const std::string& path) {
+    if (const std::optional<Format> format = format_of(path)) {
+        return *format;
+    }
+    throw Error("can't tell a format from the name " + path + ": end it in .csv, .xyz or .vtkhdf");
 }
 
 Export::Export(const std::string& path) : format_(required_format(path)) { files_.emplace_back(path); }

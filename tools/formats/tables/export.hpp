@@ -15,6 +15,8 @@ namespace shoal::harness {
 enum class Format : std::uint8_t { csv, xyz, vtkhdf };
 
 [[nodiscard]] std::optional<Format> format_of(const std::string& path);
+/// Throws if the ending is unknown.
+[[nodiscard]] Format required_format(const std::string& path);
 
 struct ExportSource {
     const World& world;

@@ -148,8 +148,7 @@ std::vector<const std::byte*> Table::cells(const Chunk& chunk, ColumnRef column)
 std::vector<double> Table::reals(const Chunk& chunk, ColumnRef column) const {
     std::vector<double> numbers(chunk.size);
     double* next = numbers.data();
-    const std::optional<FlatField>& field = column.column->field;
-    with_number_type(field ? field->number.value_or(FieldType::u8) : FieldType::u8, [&]<class Number>(Number) {
+    with_number_type(column.column->number_type(), [&]<class Number>(Number) {
         each_run(chunk, column, [&next](CellRun run) {
             for (std::size_t i = 0; i < run.count; ++i) {
                 next[i] = run.first != nullptr ? static_cast<double>(value_at<Number>(run.first + (i * run.stride)))

@@ -146,7 +146,7 @@ std::string xyz_properties(std::span<const ColumnRef> columns) {
         while (contains(names, name)) {
             name += '_';
         }
-        const FieldType type = column->field ? column->field->number.value_or(FieldType::u8) : FieldType::u8;
+        const FieldType type = column->number_type();
         const bool is_wide =
             is_real(type) || type == FieldType::i64 || type == FieldType::u32 || type == FieldType::u64;
         const char letter = is_wide ? 'R' : 'I';

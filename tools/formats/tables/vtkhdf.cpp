@@ -17,7 +17,7 @@ void write_all(OutputFile& out, const std::vector<Number>& numbers) {
 
 template <class Number>
     requires std::is_arithmetic_v<Number>
-void add_constants(Hdf5File& file, const char* name, std::vector<Number> numbers) {
+void add_constants(Hdf5File& file, const char* name, const std::vector<Number>& numbers) {
     file.add_numbers(std::string("/VTKHDF/") + name, detail::field_type_of<Number>(), {numbers.size()},
                      [numbers](OutputFile& out) { write_all(out, numbers); });
 }
@@ -114,7 +114,7 @@ void add_column(Hdf5File& file, const Table& table, ColumnRef column, const std:
         file.add_texts("/Text/" + name, std::move(texts));
         return;
     }
-    const FieldType type = column.column->field ? column.column->field->number.value_or(FieldType::u8) : FieldType::u8;
+    const FieldType type = column.column->number_type();
     file.add_numbers("/VTKHDF/PointData/" + name, type, {table.size()}, [&table, column, type](OutputFile& out) {
         column.column->is_entity()
             ? write_references(out, table, column)
@@ -156,28 +156,39 @@ void write_vtkhdf(const Scene& scene, OutputFile& out) {
 }
 
 void write_vtkhdf(const GridImage& grid, OutputFile& out) {
+    // VTK 9.1 crashes on a flat image. So an axis of one cell gets two equal layers, on that cell's faces.
+    const auto size = [&grid](std::size_t axis) { return std::max<std::uint64_t>(grid.cells[axis], 2); };
     Hdf5File file;
     DatasetNames names;
     for (const FlatField& field : grid.values.layout.fields) {
         const FieldType type = field.number.value_or(FieldType::u8);
-        const auto fill = [&values = grid.values, &field, type](OutputFile& to) {
+        const auto fill = [&, type](OutputFile& to) {
             with_number_type(type, [&]<class Number>(Number) {
-                std::vector<Number> numbers(values.count);
-                for (std::size_t cell = 0; cell < values.count; ++cell) {
-                    numbers[cell] = value_at<Number>(&values.bytes[(cell * values.layout.size) + field.offset]);
+                const auto [width, height, depth] = grid.cells;
+                std::vector<Number> numbers(size(0));
+                for (std::size_t line = 0; line < size(1) * size(2); ++line) {
+                    const std::size_t first = width * ((line % size(1) % height) + (height * (line / size(1) % depth)));
+                    for (std::size_t x = 0; x < numbers.size(); ++x) {
+                        const std::size_t cell = first + std::min<std::size_t>(x, width - 1);
+                        numbers[x] =
+                            value_at<Number>(&grid.values.bytes[(cell * grid.values.layout.size) + field.offset]);
+                    }
+                    write_all(to, numbers);
                 }
-                write_all(to, numbers);
             });
         };
-        file.add_numbers("/VTKHDF/PointData/" + names.add(grid.name_of(field)), type,
-                         {grid.cells[2], grid.cells[1], grid.cells[0]}, fill);
+        file.add_numbers("/VTKHDF/PointData/" + names.add(grid.name_of(field)), type, {size(2), size(1), size(0)},
+                         fill);
     }
-    const auto last = [&grid](std::size_t axis) { return static_cast<double>(grid.cells[axis] - 1); };
-    const auto centre = [&grid](std::size_t axis) { return grid.origin[axis] + (grid.spacing / 2); };
+    const auto last = [&size](std::size_t axis) { return static_cast<double>(size(axis) - 1); };
+    const auto first = [&grid](std::size_t axis) {
+        return grid.origin[axis] + (grid.cells[axis] > 1 ? grid.spacing / 2 : 0);
+    };
+    // A plane lies below its entities, so that it doesn't hide them.
     file.write(out, "ImageData",
                {{"Version", FieldType::i64, {1, 0}},
                 {"WholeExtent", FieldType::i64, {0, last(0), 0, last(1), 0, last(2)}},
-                {"Origin", FieldType::f64, {centre(0), centre(1), grid.is_plane ? 0 : centre(2)}},
+                {"Origin", FieldType::f64, {first(0), first(1), grid.is_plane ? -grid.spacing : first(2)}},
                 {"Spacing", FieldType::f64, std::vector(3, grid.spacing)},
                 {"Direction", FieldType::f64, {1, 0, 0, 0, 1, 0, 0, 0, 1}}});
 }

@@ -9,17 +9,30 @@
 namespace shoal::harness {
 namespace {
 
+/// Whether a spreadsheet might make a number, a date or a truth value of it, as of (3), $5, 1e5 or Jan 5.
+bool looks_like_value(const std::string& lower) {
+    constexpr auto words =
+        std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july", "august",
+                                         "september", "october", "november", "december", "e", "t", "z", "am", "pm"});
+    if (lower.find_first_of("0123456789") == std::string::npos) {
+        return lower == "true" || lower == "false";
+    }
+    std::string letters = lower;
+    std::ranges::replace_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+    return std::ranges::all_of(split(letters), [&words](std::string_view found) {
+        return std::ranges::any_of(words, [found](std::string_view word) {
+            return word == found || (found.size() >= 3 && word.starts_with(found));
+        });
+    });
+}
+
 /// It looks past any apostrophes, so that a reader can tell one that was added from one that belongs to the text.
 bool needs_apostrophe(std::string_view text) {
     const std::size_t first = text.find_first_not_of('\'');
     if (first == std::string_view::npos || contains(std::string_view("=+-@ \t\r\n"), text[first])) {
         return true;
     }
-    // A spreadsheet would make a number, a date or a truth value of these.
-    const std::string rest = lowercase(text.substr(first));
-    return rest == "true" || rest == "false" ||
-           (rest.find_first_not_of("0123456789.,:/+-e% ") == std::string::npos &&
-            contains(std::string_view("0123456789."), rest.front()));
+    return looks_like_value(lowercase(text.substr(first)));
 }
 
 } // namespace

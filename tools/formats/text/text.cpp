@@ -1,5 +1,7 @@
 #include "formats/text/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -89,7 +91,12 @@ std::string suggestion(std::string_view name, const std::vector<std::string>& kn
         const std::string lower = lowercase(candidate);
         return std::min(edit_distance(wanted, lower), edit_distance(wanted, lower.substr(lower.find('.') + 1)));
     };
-    return ": did you mean " + *std::ranges::min_element(known, {}, distance) + '?';
+    const std::string& nearest = *std::ranges::min_element(known, {}, distance);
+    constexpr std::size_t most_listed = 30;
+    if (2 * distance(nearest) > wanted.size() && known.size() <= most_listed) {
+        return fmt::format(": choose from {}", fmt::join(known, ", "));
+    }
+    return ": did you mean " + nearest + '?';
 }
 
 std::optional<std::uint64_t> parse_count(std::string_view word) { return parse_all<std::uint64_t>(word); }

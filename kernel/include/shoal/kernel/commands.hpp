@@ -46,6 +46,7 @@ public:
     /// Returns a placeholder, which later commands of the same batch may use as a target or within a value.
     template <detail::Value... Components>
     Entity spawn(Components... values) {
+        (static_cast<void>(&detail::queued_type<Components>), ...);
         using Bundle = detail::BundleOf<Components...>;
         const detail::QueuedSpawn queued = detail::push_spawn(buffer(), Bundle::bundle);
         Bundle::pack(queued.values, values...);
@@ -56,6 +57,7 @@ public:
 
     template <detail::Value First, detail::Value... Rest>
     void insert(Entity entity, First first, Rest... rest) {
+        (static_cast<void>(&detail::queued_type<First>), ..., static_cast<void>(&detail::queued_type<Rest>));
         push_values(detail::CommandKind::insert, entity, {}, first, rest...);
     }
 

@@ -13,7 +13,6 @@ struct Recording {
     std::optional<std::string> trajectory{};
     /// By default 10, or the resumed run's.
     std::optional<std::uint64_t> trajectory_every{};
-    std::optional<std::string> save{};
 };
 // NOLINTEND(readability-redundant-member-init)
 
@@ -29,7 +28,8 @@ public:
 
     /// Call it after each step, with the step's time if you want that logged.
     void record_step(double seconds = 0);
-    void save();
+    /// Saves a checkpoint, once the statistics and the trajectory are on the disk.
+    void save(const std::string& path);
     /// With those before the run was resumed.
     [[nodiscard]] std::uint64_t steps() const noexcept;
 

@@ -82,7 +82,7 @@ struct RowMask {
 private:
     /// The first row from `row` on that is, or is not, among them.
     [[nodiscard]] constexpr std::size_t next(std::size_t row, bool is_among) const noexcept {
-        for (; row < block_rows; row = (row / 64 + 1) * 64) {
+        for (; row < block_rows; row = ((row / 64) + 1) * 64) {
             const std::uint64_t ahead = (is_among ? words[row / 64] : ~words[row / 64]) >> (row % 64);
             if (ahead != 0) {
                 return row + static_cast<std::size_t>(std::countr_zero(ahead));

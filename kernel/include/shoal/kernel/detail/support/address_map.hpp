@@ -61,7 +61,7 @@ private:
     };
 
     [[nodiscard]] std::size_t first_position_of(Key key) const noexcept {
-        // NOLINTNEXTLINE(*-cstyle-cast, *-readability-casting): the key may be a pointer, a number or a class.
+        // NOLINTNEXTLINE(*-c-style-cast): the key may be a pointer, a number or a class.
         return (((std::uint64_t)key * 0x9E37'79B9'7F4A'7C15ULL) >> 36U) & mask_;
     }
     [[nodiscard]] std::size_t position_of(Key key) const noexcept {

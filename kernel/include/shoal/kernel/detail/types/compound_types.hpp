@@ -54,7 +54,7 @@ using AlternativesOf = decltype(type_arguments(std::declval<T>()));
 template <Variant T, std::size_t Index = 0>
 void use_alternative(const T& variant, const auto& use) { // NOLINT(misc-no-recursion): a type may hold itself.
     if constexpr (Index < AlternativesOf<T>::size) {
-        variant.index() == Index ? use(get<Index>(variant)) : use_alternative<T, Index + 1>(variant, use);
+        variant.index() == Index ? use(*get_if<Index>(&variant)) : use_alternative<T, Index + 1>(variant, use);
     }
 }
 

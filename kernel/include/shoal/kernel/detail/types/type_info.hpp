@@ -16,6 +16,7 @@
 #include <string>
 #include <string_view>
 #include <typeinfo>
+#include <vector>
 
 namespace shoal {
 
@@ -126,22 +127,27 @@ inline constexpr TypeInfo type_info_of = describe_type<T>();
 /// met it.
 class ProgramType {
 public:
-    explicit ProgramType(const TypeInfo& type) noexcept;
+    explicit ProgramType(const TypeInfo& type, bool is_queued = false) noexcept;
     ProgramType(const ProgramType&) = delete;
     ProgramType& operator=(const ProgramType&) = delete;
     ~ProgramType();
 
     /// Null unless just one type has that name.
     [[nodiscard]] static const TypeInfo* find(std::string_view name);
+    /// The components that some command spawns or inserts.
+    [[nodiscard]] static std::vector<const TypeInfo*> queued();
 
 private:
     const TypeInfo* type_;
+    bool is_queued_;
     ProgramType* older_;
     ProgramType* newer_ = nullptr;
 };
 
 template <Value T>
 inline ProgramType program_type{type_info_of<T>};
+template <Value T>
+inline ProgramType queued_type{type_info_of<T>, true};
 
 /// True for a type that a user means as a system's parameter. Taken for a component, it would silently match nothing.
 template <class T>
