@@ -14,6 +14,7 @@ add_executable(shoal-bench
     everyday/objects.cpp
     everyday/sparse.cpp
     features/entities.cpp
+    features/files.cpp
     features/frames.cpp
     features/hierarchy.cpp
     features/joins.cpp
@@ -25,17 +26,17 @@ add_executable(shoal-bench
     features/space.cpp
     features/ticks.cpp
     grids/models.cpp
-    harness/comparison.cpp
-    harness/pinned_thread.cpp
-    harness/report.cpp
-    harness/shell.cpp
+    timing/comparison.cpp
+    timing/pinned_thread.cpp
+    timing/report.cpp
+    timing/shell.cpp
     main.cpp
     pairs/dem.cpp
     pairs/flock.cpp
     pairs/melt.cpp
     pairs/sph.cpp)
 target_include_directories(shoal-bench PRIVATE .)
-target_link_libraries(shoal-bench PRIVATE shoal_scenarios benchmark::benchmark CLI11::CLI11 fmt::fmt
+target_link_libraries(shoal-bench PRIVATE shoal_scenarios shoal::harness benchmark::benchmark CLI11::CLI11 fmt::fmt
                                           nlohmann_json::nlohmann_json TBB::tbb)
 target_compile_definitions(shoal-bench PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
 shoal_program_settings(shoal-bench)

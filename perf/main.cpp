@@ -2,8 +2,8 @@
 #include "features/probe.hpp"
 #include "features/rows.hpp"
 #include "grids/rows.hpp"
-#include "harness/report.hpp"
 #include "pairs/rows.hpp"
+#include "timing/report.hpp"
 
 #include <CLI/CLI.hpp>
 #include <benchmark/benchmark.h>
@@ -45,7 +45,8 @@ std::vector<Row> all_rows() {
           everyday::frames_rows,       everyday::objects_rows,    pairs::sph_rows,         pairs::dem_rows,
           pairs::flock_rows,           pairs::melt_rows,          grids::model_rows,       features::frames_rows,
           features::scheduling_rows,   features::ticks_rows,      features::entities_rows, features::resources_rows,
-          features::space_rows,        features::hierarchy_rows,  features::joins_rows,    features::scaling_rows}) {
+          features::space_rows,        features::hierarchy_rows,  features::joins_rows,    features::files_rows,
+          features::scaling_rows}) {
         std::ranges::copy(rows_of_file(), std::back_inserter(rows));
     }
     return rows;

@@ -1,4 +1,4 @@
-if(SHOAL_BUILD_TOOLS OR SHOAL_BUILD_TESTS)
+if(SHOAL_BUILD_TOOLS OR SHOAL_BUILD_BENCHMARKS OR SHOAL_BUILD_TESTS)
     set(wants_harness ON)
 endif()
 include(cmake/Harness.cmake)

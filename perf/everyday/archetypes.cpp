@@ -2,7 +2,7 @@
 
 #include "everyday/rows.hpp"
 #include "everyday/scene.hpp"
-#include "harness/simulation.hpp"
+#include "timing/simulation.hpp"
 
 #include <shoal/query.hpp>
 

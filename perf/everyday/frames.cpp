@@ -3,9 +3,9 @@
 #include "everyday/rows.hpp"
 #include "everyday/scene.hpp"
 #include "everyday/skirmish.hpp"
-#include "harness/simulation.hpp"
 #include "peers/plain_loops.hpp"
 #include "peers/swarm_frame.hpp"
+#include "timing/simulation.hpp"
 
 namespace shoal::bench::everyday {
 namespace frames {

@@ -2,7 +2,7 @@
 
 // The common calls of a game or a simulation, in worlds that have hooks, links and many archetypes.
 
-#include "harness/row.hpp"
+#include "timing/row.hpp"
 
 namespace shoal::bench::everyday {
 

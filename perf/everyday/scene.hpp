@@ -2,9 +2,9 @@
 
 // The components, checksums and hooks that several of these rows share.
 
-#include "harness/comparison.hpp"
 #include "peers/flecs.hpp"
 #include "peers/system_body.hpp"
+#include "timing/comparison.hpp"
 
 #include <shoal/kernel.hpp>
 

@@ -1,8 +1,8 @@
 // Keeping an index of nested lights up to date as their carriers move, against a walk over every carrier's children.
 
 #include "features/rows.hpp"
-#include "harness/simulation.hpp"
 #include "scenarios/station.hpp"
+#include "timing/simulation.hpp"
 
 #include <shoal/shoal.hpp>
 

@@ -1,8 +1,8 @@
 #include "features/probe.hpp"
 
-#include "harness/shell.hpp"
-#include "harness/simulation.hpp"
-#include "harness/timer.hpp"
+#include "timing/shell.hpp"
+#include "timing/simulation.hpp"
+#include "timing/timer.hpp"
 
 #include <fmt/format.h>
 

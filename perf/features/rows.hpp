@@ -2,7 +2,7 @@
 
 // Each of Shoal's features at scale. These rows guard against regressions, and have no goals.
 
-#include "harness/row.hpp"
+#include "timing/row.hpp"
 
 namespace shoal::bench::features {
 
@@ -14,6 +14,7 @@ namespace shoal::bench::features {
 [[nodiscard]] std::vector<Row> space_rows();
 [[nodiscard]] std::vector<Row> hierarchy_rows();
 [[nodiscard]] std::vector<Row> joins_rows();
+[[nodiscard]] std::vector<Row> files_rows();
 [[nodiscard]] std::vector<Row> scaling_rows();
 
 } // namespace shoal::bench::features

@@ -3,8 +3,8 @@
 #include "features/probe.hpp"
 #include "features/rows.hpp"
 #include "features/serial_share.hpp"
-#include "harness/simulation.hpp"
-#include "harness/timer.hpp"
+#include "timing/simulation.hpp"
+#include "timing/timer.hpp"
 
 #include <fmt/format.h>
 #include <oneapi/tbb/task_arena.h>

@@ -1,8 +1,8 @@
 // What the scheduler itself costs for each system, and how well it shares independent systems out.
 
 #include "features/rows.hpp"
-#include "harness/simulation.hpp"
-#include "harness/timer.hpp"
+#include "timing/simulation.hpp"
+#include "timing/timer.hpp"
 
 #include <oneapi/tbb/flow_graph.h>
 #include <oneapi/tbb/task_arena.h>

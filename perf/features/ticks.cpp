@@ -1,7 +1,7 @@
 // What change detection costs the systems that write, and saves those that read.
 
 #include "features/rows.hpp"
-#include "harness/simulation.hpp"
+#include "timing/simulation.hpp"
 
 namespace shoal::bench::features {
 namespace ticks {

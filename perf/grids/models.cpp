@@ -1,10 +1,10 @@
 #include "grids/rows.hpp"
-#include "harness/stretch.hpp"
 #include "peers/plain_schelling.hpp"
 #include "peers/plain_soma.hpp"
 #include "peers/plain_wolfsheep.hpp"
 #include "scenarios/schelling.hpp"
 #include "scenarios/wolfsheep.hpp"
+#include "timing/stretch.hpp"
 
 namespace shoal::bench::grids {
 namespace {

@@ -2,7 +2,7 @@
 
 // Agent-based models on grids, beside the same in plain C++.
 
-#include "harness/row.hpp"
+#include "timing/row.hpp"
 
 namespace shoal::bench::grids {
 

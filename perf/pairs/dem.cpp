@@ -1,10 +1,10 @@
 // The `grains` scenario while it settles, in LAMMPS, and over a half list by hand.
 
-#include "harness/stretch.hpp"
 #include "pairs/rows.hpp"
 #include "peers/lammps.hpp"
 #include "scenarios/grains.hpp"
 #include "scenarios/vec3.hpp"
+#include "timing/stretch.hpp"
 
 #include <numeric>
 

@@ -2,10 +2,10 @@
 
 #include "scenarios/flock.hpp"
 
-#include "harness/stretch.hpp"
 #include "pairs/rows.hpp"
 #include "peers/cell_list.hpp"
 #include "scenarios/torus.hpp"
+#include "timing/stretch.hpp"
 
 namespace shoal::bench::pairs {
 namespace boids {

@@ -2,7 +2,7 @@
 
 // Models whose work is a sum over pairs, beside the same written by hand and the codes of their fields.
 
-#include "harness/row.hpp"
+#include "timing/row.hpp"
 
 namespace shoal::bench::pairs {
 

@@ -1,9 +1,9 @@
 // The `dambreak` scenario while its column collapses, and the same over a cell list.
 
-#include "harness/stretch.hpp"
 #include "pairs/rows.hpp"
 #include "peers/cell_list.hpp"
 #include "scenarios/dambreak.hpp"
+#include "timing/stretch.hpp"
 
 namespace shoal::bench::pairs {
 namespace sph {

@@ -2,8 +2,8 @@
 
 // Runs LAMMPS on one thread, as another program.
 
-#include "harness/comparison.hpp"
-#include "harness/shell.hpp"
+#include "timing/comparison.hpp"
+#include "timing/shell.hpp"
 
 #include <fmt/format.h>
 

@@ -2,9 +2,9 @@
 
 // Runs the `swarm` scenario's own system bodies in a peer's storage.
 
-#include "harness/comparison.hpp"
-#include "harness/simulation.hpp"
 #include "scenarios/swarm.hpp"
+#include "timing/comparison.hpp"
+#include "timing/simulation.hpp"
 
 #include <algorithm>
 #include <array>

@@ -38,7 +38,7 @@ void Recorder::record_step(double seconds) {
     ++state_->subject.steps;
     state_->check.after_step();
     if (state_->records.is_due()) {
-        state_->check.check_now();
+        state_->check.before_record(state_->records.is_frame_due());
         state_->records.add_step(seconds);
     }
 }

@@ -72,7 +72,7 @@ Records::Records(const Recording& files, Subject& subject)
         series_.push_back(std::make_unique<StatisticsFile>(*files.stats, subject));
     }
     if (files.trajectory) {
-        series_.push_back(open_trajectory(*files.trajectory, subject, steps_per_frame_));
+        trajectory_ = series_.emplace_back(open_trajectory(*files.trajectory, subject, steps_per_frame_)).get();
     }
     std::ranges::for_each(series_, &Series::examine);
     std::ranges::for_each(series_, &Series::start);

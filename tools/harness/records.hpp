@@ -22,6 +22,7 @@ public:
 
     /// Whether the present step has a row or a frame.
     [[nodiscard]] bool is_due() const;
+    [[nodiscard]] bool is_frame_due() const noexcept { return trajectory_ != nullptr && trajectory_->is_due(); }
     void add_step(double seconds);
     /// Saves a snapshot, once the statistics and the trajectory are on the disk.
     void save(const std::string& path);
@@ -32,6 +33,7 @@ private:
     Subject& subject_;
     std::uint64_t steps_per_frame_;
     std::vector<std::unique_ptr<Series>> series_;
+    const Series* trajectory_ = nullptr;
 };
 
 } // namespace shoal::harness

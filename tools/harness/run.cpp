@@ -88,7 +88,7 @@ private:
         if (!records_.is_due()) {
             return;
         }
-        check_.check_now();
+        check_.before_record(records_.is_frame_due());
         try {
             records_.add_step(seconds);
         } catch (const Error& error) {

@@ -77,6 +77,13 @@ void StateCheck::check_now() {
     }
 }
 
+// A scan before every row would take several times as long as a large, light model's step.
+void StateCheck::before_record(bool is_frame) {
+    if (is_frame || subject_.steps - fields_step_ >= std::clamp<std::uint64_t>(subject_.world.count() / 4096, 1, 64)) {
+        check_now();
+    }
+}
+
 void StateCheck::check_all() {
     check_now();
     for (const GridImage& grid : grid_images(subject_.world)) {

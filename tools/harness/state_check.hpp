@@ -13,11 +13,12 @@ public:
     /// Checks only every so many steps, so that the cost per step is negligible.
     void after_step();
     /// Call this before a row or a frame is written.
-    void check_now();
+    void before_record(bool is_frame);
     /// Call this before a state is saved or reported. It also reads the grids, which takes a copy of each.
     void check_all();
 
 private:
+    void check_now();
     void ask_model();
     void check_fields();
     [[noreturn]] void refuse_field(const std::string& field, std::uint64_t last_sound) const;

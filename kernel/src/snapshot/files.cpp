@@ -92,6 +92,12 @@ void Descriptor::write(std::span<const std::byte> bytes) const {
         const ssize_t count = ::write(number_, bytes.data(), bytes.size());
         check_call(count >= 0 || errno == EINTR);
         bytes = bytes.subspan(count > 0 ? count : 0);
+        unsent_ += count > 0 ? count : 0;
+    }
+    // The disk then works alongside, which shortens the wait at the end. It is only a hint, and a pipe refuses it.
+    if (constexpr std::uint64_t stretch = 8U << 20U; unsent_ >= stretch) {
+        sync_file_range(number_, 0, 0, SYNC_FILE_RANGE_WRITE);
+        unsent_ = 0;
     }
 }
 

@@ -37,6 +37,8 @@ public:
 
 private:
     int number_ = -1;
+    /// The bytes written since the disk was last asked to start on them.
+    mutable std::uint64_t unsent_ = 0;
 };
 
 class InputFile {

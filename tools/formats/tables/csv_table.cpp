@@ -121,6 +121,7 @@ private:
         if (std::ranges::count(given->cells, meaning, &Cell::meaning) != 0) {
             throw Error("two columns are " + meaning->name + ": remove one");
         }
+        has_references_ = has_references_ || meaning->is_entity();
         given->cells.push_back({column_, meaning, may_be_non_finite(*meaning)});
     }
 
@@ -140,7 +141,7 @@ private:
                 throw Error("this column has a value and no name");
             }
         }
-        if (column_ = id_column_; id_column_ != no_column && !row[id_column_].empty() &&
+        if (column_ = id_column_; has_references_ && id_column_ != no_column && !row[id_column_].empty() &&
                                   !ids_.try_emplace(id_key(row[id_column_]), number).second) {
             throw Error(excerpt(row[id_column_]) + " is the id of an earlier row too");
         }
@@ -217,6 +218,7 @@ private:
     std::vector<ComponentColumns> components_;
     std::vector<Given> given_;
     std::size_t id_column_ = no_column;
+    bool has_references_ = false;
     std::vector<std::size_t> unnamed_columns_;
     Decimals decimals_;
     std::unordered_map<std::string, std::size_t> ids_;

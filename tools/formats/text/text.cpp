@@ -50,6 +50,9 @@ std::optional<std::string_view> LineReader::next_non_blank() {
 }
 
 std::string_view trimmed(std::string_view text) {
+    if (!text.empty() && text.front() > ' ' && text.back() > ' ') {
+        return text; // As nearly every cell of a table is.
+    }
     text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
     return text.substr(0, text.find_last_not_of(blanks) + 1);
 }

@@ -1,7 +1,7 @@
-#include "harness/report.hpp"
+#include "timing/report.hpp"
 
-#include "harness/pinned_thread.hpp"
-#include "harness/timer.hpp"
+#include "timing/pinned_thread.hpp"
+#include "timing/timer.hpp"
 
 #include <shoal/kernel/simd.hpp>
 

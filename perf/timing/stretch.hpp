@@ -2,7 +2,7 @@
 
 // A model's cost changes as it evolves. So each side times the same stretch of steps again and again.
 
-#include "harness/comparison.hpp"
+#include "timing/comparison.hpp"
 
 #include <shoal/scheduler.hpp>
 

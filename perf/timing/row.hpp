@@ -2,7 +2,7 @@
 
 // A row of the report: a named figure, the limit that it is judged by, and how to measure it.
 
-#include "harness/comparison.hpp"
+#include "timing/comparison.hpp"
 
 // These give a row its function if the peer was found at build time, and otherwise leave the row out.
 #ifdef SHOAL_HAS_ENTT

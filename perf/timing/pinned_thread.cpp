@@ -1,4 +1,4 @@
-#include "harness/pinned_thread.hpp"
+#include "timing/pinned_thread.hpp"
 
 #include <cerrno>
 #include <system_error>

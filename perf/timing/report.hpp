@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/row.hpp"
+#include "timing/row.hpp"
 
 #include <span>
 

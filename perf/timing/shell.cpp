@@ -1,4 +1,4 @@
-#include "harness/shell.hpp"
+#include "timing/shell.hpp"
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "harness/comparison.hpp"
+#include "timing/comparison.hpp"
 
 #include <benchmark/benchmark.h>
 
