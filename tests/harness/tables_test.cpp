@@ -112,7 +112,7 @@ TEST_CASE("a table gives the same entities however it was saved") {
 }
 
 TEST_CASE("ids and missing values are read as pandas and R write them") {
-    const std::string text = GENERATE("entity;degrees;who\n1;1,5;\n2;;1,0\n",
+    const std::string text = GENERATE("ENTITY;degrees;who\n1;1,5;\n2;;1,0\n",
                                       "entity,degrees,who,text,age\n1,1.5,NA,NA,NA\n2,NA,1,\"\",NA\n");
     const Scratch scratch;
     write_file(scratch / "in.csv", text);
@@ -127,6 +127,7 @@ TEST_CASE("a faulty table is refused by line and column, and changes nothing") {
     const auto [text, place, cause] = GENERATE(table<std::string, std::string, std::string>({
         {"degrees,Position.x,Position.y\n1,2,3\n1,2,abc\n", "line 3, column 3 (Position.y)",
          "\"abc\" is not a finite number"},
+        {"degrees\n\"1,234.5\"\n", "line 2, column 1", "\"1,234.5\" is not a finite number"},
         {"degrees\n1e39\n", "line 2, column 1", "fits a float"},
         {"text,age\nAnn,40000\n", "line 2, column 2 (age)", "from -32768 to 32767"},
         {"text,age\nAnn,2.5\n", "line 2, column 2 (age)", "not a whole number"},

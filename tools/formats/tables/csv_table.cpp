@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array<std::string_view, 1> table_comment_marks{"#"};
 
-bool is_id_column(std::string_view name) { return name == "entity"; }
+bool is_id_column(std::string_view name) { return lowercase(name) == "entity"; }
 
 /// pandas and R number the rows in a first column with no name.
 bool is_row_number(std::string_view name) { return name.empty() || name == "Unnamed: 0"; }
@@ -189,7 +189,10 @@ private:
         } else if (field->number == FieldType::entity) {
             references_.push_back({value + field->offset, id_key(text), line_, column_});
         } else {
-            decimals_.normalise(text, line_);
+            // With two marks it is no number, and the error should show it as it was written.
+            if (std::ranges::count_if(text, [](char letter) { return letter == '.' || letter == ','; }) < 2) {
+                decimals_.normalise(text, line_);
+            }
             parse_field(*field, trimmed(text), value, cell.may_be_non_finite);
         }
     }

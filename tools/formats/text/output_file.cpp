@@ -148,12 +148,10 @@ void OutputFile::write(std::string_view bytes) {
         pending_.push_back('\n');
         bytes.remove_prefix(1);
     }
-    if (pending_.size() + bytes.size() < most_pending) {
-        pending_.append(bytes);
-    } else {
+    if (pending_.size() + bytes.size() >= most_pending) {
         write_pending();
-        write_through(bytes);
     }
+    bytes.size() < most_pending ? pending_.append(bytes) : write_through(bytes);
 }
 
 void OutputFile::write_pending() {

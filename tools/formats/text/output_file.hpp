@@ -62,7 +62,7 @@ public:
 private:
     struct Destination;
 
-    static constexpr std::size_t most_pending = 65'536;
+    static constexpr std::size_t most_pending = 1U << 20U;
 
     void write_pending();
     void write_through(std::string_view bytes);
