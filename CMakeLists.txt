@@ -29,6 +29,7 @@ add_subdirectory(kernel)
 add_subdirectory(scheduler)
 add_subdirectory(spatial)
 add_subdirectory(query)
+include(tools/cmake/Compression.cmake)
 
 add_library(shoal INTERFACE)
 add_library(shoal::shoal ALIAS shoal)

@@ -3,6 +3,7 @@ shoal_library(kernel
     changes/batch_chains.cpp
     changes/batch_sequence.cpp
     changes/change_scope.cpp
+    changes/clones.cpp
     changes/command_buffer.cpp
     changes/deaths.cpp
     changes/direct.cpp
@@ -26,9 +27,12 @@ shoal_library(kernel
     relations/order_list.cpp
     relations/sorted_links.cpp
     relations/topological_order.cpp
+    replication/delta_reader.cpp
+    replication/delta_writer.cpp
     snapshot/access.cpp
     snapshot/byte_streams.cpp
     snapshot/census.cpp
+    snapshot/difference.cpp
     snapshot/files.cpp
     snapshot/format_1_parts.cpp
     snapshot/load.cpp
@@ -43,6 +47,7 @@ shoal_library(kernel
     snapshot/values.cpp
     storage/access.cpp
     storage/archetype.cpp
+    storage/archetype_copy.cpp
     storage/archetype_edges.cpp
     storage/archetype_memory.cpp
     storage/archetype_stamps.cpp
@@ -63,6 +68,7 @@ shoal_library(kernel
     storage/system_records.cpp
     storage/validate.cpp
     storage/world.cpp
+    storage/world_copy.cpp
     support/bucket_sort.cpp
     support/distributions.cpp
     support/loop_runner.cpp
@@ -95,6 +101,10 @@ shoal_library(kernel
     views/type_view.cpp
     views/version_view.cpp)
 shoal_precompile(shoal_kernel PRIVATE src/storage/storage.hpp)
+# Only some processors can fuse a multiply and an add, which rounds differently. Before 12.3, g++ fuses some in spite of
+# the first flag.
+target_compile_options(shoal_kernel PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+    $<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,12.3>>:-fno-tree-slp-vectorize>)
 target_link_libraries(shoal_kernel PUBLIC shoal::xsimd_headers PRIVATE ${CMAKE_DL_LIBS})
 
 target_include_directories(shoal_kernel SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}"

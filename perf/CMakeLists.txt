@@ -20,6 +20,7 @@ add_executable(shoal-bench
     features/joins.cpp
     features/probe.cpp
     features/resources.cpp
+    features/rollback.cpp
     features/scaling.cpp
     features/scheduling.cpp
     features/serial_share.cpp
@@ -36,6 +37,7 @@ add_executable(shoal-bench
     pairs/melt.cpp
     pairs/sph.cpp)
 target_include_directories(shoal-bench PRIVATE .)
+target_include_directories(shoal-bench SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}")
 target_link_libraries(shoal-bench PRIVATE shoal_scenarios shoal::harness benchmark::benchmark CLI11::CLI11 fmt::fmt
                                           nlohmann_json::nlohmann_json TBB::tbb)
 target_compile_definitions(shoal-bench PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")

@@ -46,7 +46,7 @@ std::vector<Row> all_rows() {
           pairs::flock_rows,           pairs::melt_rows,          grids::model_rows,       features::frames_rows,
           features::scheduling_rows,   features::ticks_rows,      features::entities_rows, features::resources_rows,
           features::space_rows,        features::hierarchy_rows,  features::joins_rows,    features::files_rows,
-          features::scaling_rows}) {
+          features::rollback_rows,     features::scaling_rows}) {
         std::ranges::copy(rows_of_file(), std::back_inserter(rows));
     }
     return rows;

@@ -37,5 +37,3 @@ shoal_library(spatial
     upkeep/row_mirror.cpp)
 shoal_precompile(shoal_spatial PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_spatial PUBLIC shoal::scheduler)
-# A law is compiled with its user's flags. If only some processors fused its multiplies and adds, its sums would differ.
-target_compile_options(shoal_spatial INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)

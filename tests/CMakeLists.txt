@@ -42,6 +42,7 @@ set(test_files
     harness/ensemble_test
     harness/program_test
     harness/tables_test
+    kernel/changes/clone_test
     kernel/changes/commands_test
     kernel/changes/direct_changes_test
     kernel/changes/out_of_memory_test
@@ -60,6 +61,7 @@ set(test_files
     kernel/relations/link_cycles_test
     kernel/relations/relations_test
     kernel/relations/sorted_links_test
+    kernel/storage/copy_test
     kernel/storage/entity_table_test
     kernel/storage/hash_test
     kernel/storage/lookup_test
@@ -69,6 +71,7 @@ set(test_files
     kernel/storage/world_test
     kernel/support/bucket_sort_test
     kernel/support/distributions_test
+    kernel/support/math_test
     kernel/support/memory_test
     kernel/support/random_test
     kernel/support/simd_test
@@ -102,6 +105,8 @@ set(test_files
     scheduler/plan/random_schedule_test
     scheduler/profile/profile_test
     snapshot/changed_types_test
+    snapshot/delta_test
+    snapshot/difference_test
     snapshot/file_test
     snapshot/resume_test
     snapshot/values_test
@@ -119,6 +124,7 @@ set(test_files
     spatial/pairs/pair_sum_test
     tools/blow_up_test
     tools/command_test
+    tools/golden_test
     tools/grid_scenarios_test
     tools/pairs_test
     tools/query_test
@@ -131,7 +137,7 @@ set(test_files
 set(tested_libraries shoal_command shoal_scenarios shoal_test_models shoal_test_plugin)
 if(SHOAL_ONLY_THREADED_TESTS)
     list(FILTER test_files INCLUDE REGEX
-         "^scheduler/|^spatial/(grid|hierarchy|pairs)/|random_worlds|spatial_hash|(many_archetypes|paths|search|update)_test|/batch_|full_model|each_cache|lookup_test")
+         "^scheduler/|^spatial/(grid|hierarchy|pairs)/|random_worlds|spatial_hash|(many_archetypes|paths|search|update)_test|/batch_|full_model|each_cache|lookup_test|copy_test")
     list(REMOVE_ITEM tested_libraries shoal_command shoal_scenarios)
 endif()
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
@@ -140,7 +146,7 @@ function(shoal_test_settings target)
     target_include_directories(${target} PRIVATE . "${PROJECT_SOURCE_DIR}/kernel/src" "${PROJECT_SOURCE_DIR}/perf")
     target_link_libraries(${target} PRIVATE ${tested_libraries} Catch2::Catch2
                           fmt::fmt glm::glm LibArchive::LibArchive nlohmann_json::nlohmann_json PNG::PNG
-                          SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
+                          shoal::compression SQLite::SQLite3 TBB::tbb ${CMAKE_DL_LIBS})
     target_compile_definitions(${target} PRIVATE "SHOAL_DATA_DIR=\"${SHOAL_DATA_DIR}\"")
     shoal_program_settings(${target})
     shoal_precompile(${target} PRIVATE support/catch.hpp <shoal/kernel.hpp> <shoal/scheduler.hpp>)
@@ -159,7 +165,7 @@ else()
 endif()
 
 # Most take twice as long to build at -O3, and the others cover vectorised code.
-list(APPEND test_sources spatial/scene.cpp)
+list(APPEND test_sources kernel/storage/busy_world.cpp spatial/scene.cpp)
 if(NOT SHOAL_ONLY_THREADED_TESTS)
     list(APPEND test_sources harness/village.cpp)
 endif()

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each of Shoal's features at scale. These rows guard against regressions, and have no goals.
+// Each of Shoal's features at scale. Most of these rows only guard against regressions.
 
 #include "timing/row.hpp"
 
@@ -15,6 +15,7 @@ namespace shoal::bench::features {
 [[nodiscard]] std::vector<Row> hierarchy_rows();
 [[nodiscard]] std::vector<Row> joins_rows();
 [[nodiscard]] std::vector<Row> files_rows();
+[[nodiscard]] std::vector<Row> rollback_rows();
 [[nodiscard]] std::vector<Row> scaling_rows();
 
 } // namespace shoal::bench::features

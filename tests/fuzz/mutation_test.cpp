@@ -21,7 +21,7 @@ TEST_CASE("the kept inputs are read or refused") {
 }
 
 TEST_CASE("sound inputs with a few bytes changed are read or refused") {
-    const std::string target = GENERATE("snapshot", "xyz", "csv", "table", "edges", "file", "query");
+    const std::string target = GENERATE("snapshot", "delta", "xyz", "csv", "table", "edges", "file", "query");
     std::mt19937 random(1); // NOLINT(cert-msc51-cpp)
     std::array<std::size_t, 2> verdicts{};
     for (const std::string& seed : fuzz::seeds(target)) {

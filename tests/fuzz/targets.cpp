@@ -93,6 +93,45 @@ bool feed_table(std::string_view input) {
     return was_read;
 }
 
+World census_source() {
+    World world;
+    const Entity head = world.spawn(Census{"head", {}, {1, 2}, 3, true});
+    world.relate<ChildOf>(world.spawn(Census{"child", head, {}, 0, false}, Number{1}), head);
+    world.despawn(world.spawn(Number{2}));
+    return world;
+}
+
+/// The first delta of a stream, and a second that has every kind of change.
+std::array<std::vector<std::byte>, 2> census_deltas() {
+    World world = census_source();
+    DeltaWriter writer = DeltaWriter::of<Census, Number, ChildOf>();
+    const std::vector<std::byte> first = writer.next(world);
+    const Entity root = world.spawn(Number{3});
+    world.each([root](Entity entity, With<Census>, Commands& commands) {
+        entity.index == 0 ? commands.despawn(entity) : commands.relate<ChildOf>(entity, root);
+        commands.remove<Number>(entity);
+        commands.relate(entity, root, Number{4});
+        commands.insert_resource(Number{5});
+        commands.spawn(Census{"new", root, {}, 1, true});
+    });
+    return {first, writer.next(world)};
+}
+
+bool feed_delta(std::string_view input) {
+    static const std::vector<std::byte> first = census_deltas().front();
+    World replica = make_replica(64);
+    apply_delta<Census, Number, ChildOf>(replica, first);
+    const std::vector<std::byte> before = snapshot_in_memory(replica);
+    const std::string sealed = resealed(std::string(input));
+    const bool was_applied =
+        is_accepted([&] { apply_delta<Census, Number, ChildOf>(replica, std::as_bytes(std::span(sealed))); });
+    replica.validate();
+    if (!was_applied && snapshot_in_memory(replica) != before) {
+        throw std::logic_error("a delta that was refused has changed the replica");
+    }
+    return was_applied;
+}
+
 bool feed_query(std::string_view input) {
     static const World world = small_colony(2, 0);
     return is_accepted([&] {
@@ -114,8 +153,8 @@ bool feed(std::string_view target, std::string_view input) {
     if (target == "csv") {
         return is_accepted([&] { static_cast<void>(harness::parse_points(input, "input.csv", {})); });
     }
-    if (target == "table") {
-        return feed_table(input);
+    if (target == "table" || target == "delta") {
+        return target == "table" ? feed_table(input) : feed_delta(input);
     }
     if (target == "edges") {
         using harness::IdKind;
@@ -161,6 +200,10 @@ std::vector<std::string> seeds(std::string_view target) {
         // UTF-16, and "1 2\n" in gzip.
         return {"\xFF\xFEx\0,\0y\0\n\0"s,
                 "\x1F\x8B\x08\0\0\0\0\0\0\x03\x33\x54\x30\xE2\x02\0\x57\xBB\x3B\x5C\x04\0\0\0"s};
+    }
+    if (target == "delta") {
+        const std::vector<std::byte> bytes = census_deltas().back();
+        return {{reinterpret_cast<const char*>(bytes.data()), bytes.size()}};
     }
     if (target == "query") {
         return {"Position($a), ChildOf+($a, $b), !{ Likes($b, $c), $c != $a }, ?Name($b) // note",

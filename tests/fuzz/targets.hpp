@@ -8,7 +8,7 @@
 
 namespace test::fuzz {
 
-/// `snapshot`, `xyz`, `csv`, `table`, `edges`, `file` or `query`. Returns whether the input was accepted.
+/// `snapshot`, `delta`, `xyz`, `csv`, `table`, `edges`, `file` or `query`. Returns whether the input was accepted.
 bool feed(std::string_view target, std::string_view input);
 
 /// Sound inputs, to start from.

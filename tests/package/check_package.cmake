@@ -39,8 +39,8 @@ function(check_first_program target)
     build_and_check("${CMAKE_CURRENT_LIST_DIR}/outside" first "${FIRST_PROGRAM}.txt" "-DPROGRAM=${FIRST_PROGRAM}.cpp"
                     -DSHOAL_TARGET=${target} ${ARGN})
     file(READ "${WORK}/build/flags.txt" flags)
-    if(target STREQUAL "shoal::shoal" AND NOT flags STREQUAL "$ENV{CXXFLAGS}-ffp-contract=off")
-        message(FATAL_ERROR "A program that links Shoal should get -ffp-contract=off and no other flag: ${flags}")
+    if(target STREQUAL "shoal::shoal" AND NOT flags MATCHES "^$ENV{CXXFLAGS}-ffp-contract=off(;-fno-tree-slp-vectorize)?;?$")
+        message(FATAL_ERROR "A program that links Shoal should get only the flags for the same bits: ${flags}")
     endif()
 endfunction()
 
@@ -52,7 +52,8 @@ endfunction()
 # A host of the four libraries must build as if none of the harness's dependencies were installed.
 set(no_harness_dependencies CLI11 fmt ICU LibArchive nlohmann_json PNG ZLIB)
 list(TRANSFORM no_harness_dependencies REPLACE ".+" "-DCMAKE_DISABLE_FIND_PACKAGE_\\0=ON")
-list(APPEND no_harness_dependencies -DSHOAL_HDF5_LIBRARY=OFF -DSHOAL_CSV_LIBRARY=OFF --no-warn-unused-cli)
+list(APPEND no_harness_dependencies -DSHOAL_HDF5_LIBRARY=OFF -DSHOAL_CSV_LIBRARY=OFF -DSHOAL_ZSTD_LIBRARY=OFF
+      --no-warn-unused-cli)
 
 file(REMOVE_RECURSE "${WORK}")
 if(WAY STREQUAL "fetched")

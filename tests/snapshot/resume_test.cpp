@@ -99,7 +99,7 @@ TEST_CASE("loading keeps the world's listeners, and those of the entities that i
     CHECK(heard == "hkh");
 }
 
-TEST_CASE("a snapshot records the instruction set, and a schedule on another warns once") {
+TEST_CASE("a snapshot records the instruction set, and resumes on another with no warning") {
     const Scratch scratch;
     World world;
     Schedule schedule;
@@ -110,16 +110,9 @@ TEST_CASE("a snapshot records the instruction set, and a schedule on another war
     detail::storage_of(world).systems.simd["main"].simd = Simd::generic;
     save_snapshot(world, scratch / "other");
 
-    std::vector<std::string> warnings;
-    world.set_warning_handler([&](std::string_view warning) { warnings.emplace_back(warning); });
-    for (const char* name : {"same", "other"}) {
-        load_snapshot(world, scratch / name);
-        schedule.run(world);
-        world = World(world);
-        schedule.run(world);
-    }
-    REQUIRE(warnings.size() == 1);
-    CHECK(warnings[0].find("ran on generic") != std::string::npos);
+    world.set_warning_handler([](std::string_view warning) { FAIL(warning); });
+    CHECK(load_snapshot(world, scratch / "other").simd == Simd::generic);
+    schedule.run(world);
 }
 
 TEST_CASE("a schedule makes its relations known, and warns once of saved systems that it has lost") {
@@ -161,7 +154,15 @@ TEST_CASE("the sample of format version 1 opens whole, and runs on") {
     CHECK(info.notes == SnapshotNotes{{"made by", "colony::populated(120, 5), and 14 steps"}});
     CHECK(world.seed() == 5);
     CHECK(world.count() == info.entities);
-    CHECK(world.hash() == 2291109826089622501U);
+    // These sums pin the values whatever becomes of the hash, which also covers resources and links.
+    std::uint64_t numbers = 0;
+    int places = 0;
+    world.each(
+        [&](Entity entity, const Number& number, OnOrOff) { numbers += std::uint64_t{entity.index} * number.value; });
+    world.each([&](const Position& p, OnOrOff) { places += std::isnan(p.x) ? 0 : static_cast<int>(p.x * 16); });
+    CHECK(numbers == 18275490777241U);
+    CHECK(places == 28153);
+    CHECK(world.hash() == 13711557185555799005U);
     CHECK(world.resource<colony::Ants>().upkeep().patches == 11);
 
     const Scratch scratch;

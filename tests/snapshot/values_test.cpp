@@ -276,7 +276,7 @@ TEST_CASE("every kind of value opens from format 1, and is saved again in format
         reload(world);
         CHECK((std::tuple{world.get<Values>(entity)...} == expected));
         world.remove<format_1::Ring>(entity);
-        CHECK(world.hash() == 6072107757910256638U);
+        CHECK(world.hash() == 2183602067084201616U);
     };
     check_all(format_1::values());
 }

@@ -54,8 +54,8 @@ TEST_CASE("each scenario resumes to the unbroken run's hash, on each instruction
         const std::string expected = hash_after({"run", name, "--entities", "900", "--steps", "23", "--simd", pin});
         run_for_json({"run", name, "--entities", "900", "--steps", "9", "--simd", pin, "--threads", "1", "--save", file,
                       "--stats", scratch / "stats.csv", "--trajectory", scratch / "frames.xyz", "--profile"});
-        const nlohmann::json resumed =
-            run_for_json({"run", name, "--resume", file, "--steps", "14", "--threads", "3", "--save", file});
+        const nlohmann::json resumed = run_for_json(
+            {"run", name, "--resume", file, "--steps", "14", "--simd", pin, "--threads", "3", "--save", file});
         CHECK(resumed.at("hash").get<std::string>() == expected);
         CHECK(resumed.at("simd").get<std::string>() == pin);
         CHECK(resumed.at("total_steps").get<int>() == 23);
@@ -68,8 +68,14 @@ TEST_CASE("each scenario's sample of format version 1 opens whole, and runs on")
     const std::string name = GENERATE(from_range(scenario_names));
     const std::string samples = SHOAL_TESTS_DIR "/snapshot/samples/";
     const std::string path = samples + "v1-" + name + ".shoal";
-    const std::string hash = hash_after({"run", name, "--resume", path, "--steps", "0"});
-    CHECK(read_file(samples + "hashes.txt").find(name + ' ' + hash) != std::string::npos);
+    // A checksum of its table pins the values whatever becomes of the hash, which also covers resources and links.
+    const Scratch scratch;
+    const std::string hash =
+        hash_after({"run", name, "--resume", path, "--steps", "0", "--export", scratch / "all.csv"});
+    const std::uint64_t table = shoal::detail::mix_key(0, read_file(scratch / "all.csv"));
+    const std::string line = name + ' ' + std::to_string(table) + ' ' + hash;
+    CAPTURE(line);
+    CHECK(read_file(samples + "hashes.txt").find(line) != std::string::npos);
     CHECK(hash_after({"run", name, "--resume", path, "--steps", "3"}) != hash);
 }
 

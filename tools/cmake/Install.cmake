@@ -6,6 +6,7 @@ install(EXPORT shoal-targets NAMESPACE shoal:: DESTINATION "${package_dir}")
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/shoal-config-version.cmake" COMPATIBILITY AnyNewerVersion)
 install(FILES "${CMAKE_CURRENT_LIST_DIR}/shoal-config.cmake" "${CMAKE_CURRENT_LIST_DIR}/XsimdHeaders.cmake"
               "${CMAKE_CURRENT_LIST_DIR}/SimdSources.cmake" "${CMAKE_CURRENT_LIST_DIR}/SimdVersion.ld"
+              "${CMAKE_CURRENT_LIST_DIR}/Compression.cmake"
               "${CMAKE_CURRENT_LIST_DIR}/SealVersions.cmake" "${PROJECT_BINARY_DIR}/shoal-config-version.cmake"
         DESTINATION "${package_dir}")
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/CHANGELOG.md"
@@ -22,6 +23,6 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     # No tool can see these: a user's build needs the first two, and the last is loaded at run time.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "libtbb-dev, libxsimd-dev, libmimalloc-dev")
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libarchive-dev, libcsv-dev, libfmt-dev, libhdf5-dev, libicu-dev, libpng-dev")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libarchive-dev, libcsv-dev, libfmt-dev, libhdf5-dev, libicu-dev, libpng-dev, libzstd-dev")
     include(CPack)
 endif()

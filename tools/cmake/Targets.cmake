@@ -40,8 +40,8 @@ function(shoal_library_settings name)
     target_compile_features(shoal_${name} PUBLIC cxx_std_20)
     # Position-independent code would otherwise not inline its own functions.
     target_compile_options(shoal_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
-    # These let its loops vectorise, and give the same bits on every instruction set.
-    target_compile_options(shoal_${name} PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=off)
+    # These let its loops vectorise.
+    target_compile_options(shoal_${name} PRIVATE -fno-math-errno -fno-trapping-math)
     target_include_directories(shoal_${name} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
                                                     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
     shoal_own_code(shoal_${name})

@@ -9,6 +9,7 @@
 #include "formats/text/text.hpp"
 
 #include <shoal/harness/files.hpp>
+#include <shoal/kernel/difference.hpp>
 
 #include <ostream>
 #include <set>
@@ -116,6 +117,20 @@ void export_for_others(const ExportOptions& options, const Console& console) {
     }
 }
 
+void add_diff_command(CLI::App& app, std::array<std::string, 2>& paths) {
+    CLI::App& command =
+        *app.add_subcommand("diff", "Name the first entity, component and field in which two snapshots differ");
+    command.add_option("A", paths[0], "A snapshot of any program")->required()->type_name("");
+    command.add_option("B", paths[1], "Another")->required()->type_name("");
+}
+
+/// Returns the exit status.
+int diff(const std::array<std::string, 2>& paths, std::ostream& out) {
+    const std::optional<WorldDifference> difference = first_difference(paths[0], paths[1]);
+    out << (difference ? printable(to_string(*difference)) : "they hold the same entities, values and links") << '\n';
+    return difference ? 1 : 0;
+}
+
 } // namespace
 
 int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream& errors, bool errors_are_on_terminal) {
@@ -124,6 +139,8 @@ int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream&
     ScenarioCommands scenarios(app);
     ExportOptions export_options;
     add_export_command(app, export_options);
+    std::array<std::string, 2> diff_paths;
+    add_diff_command(app, diff_paths);
     InspectOptions inspect_options;
     add_inspect_command(app, inspect_options);
     PairsOptions pairs_options;
@@ -135,6 +152,9 @@ int execute(std::vector<std::string> arguments, std::ostream& out, std::ostream&
     return parse_and_act(app, std::move(arguments), console, [&] {
         if (app.got_subcommand("run")) {
             return scenarios.run(console);
+        }
+        if (app.got_subcommand("diff")) {
+            return diff(diff_paths, out);
         }
         if (app.got_subcommand("tune")) {
             scenarios.tune(console);

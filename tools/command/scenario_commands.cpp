@@ -76,7 +76,7 @@ void ScenarioCommands::add_choice(CLI::App& command) {
 }
 
 Model ScenarioCommands::chosen(StartOptions& options) const {
-    options.simd = choose_simd(options);
+    options.simd = options.simd.value_or(best_simd());
     Model model = versions::scenario_named.on(*options.simd)(scenario_);
     if (scenario_.starts_with("particles")) {
         add_xyz_input(model, *options.simd);

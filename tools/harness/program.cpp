@@ -15,7 +15,7 @@ Model version_for(const Program& program, StartOptions& options) {
         throw Error("this program is compiled for " + std::string(to_string(*program.only_simd)) +
                     " alone: build it with shoal_simd_sources to have a choice");
     }
-    options.simd = program.only_simd ? *program.only_simd : choose_simd(options);
+    options.simd = program.only_simd ? *program.only_simd : options.simd.value_or(best_simd());
     return program.version(*options.simd);
 }
 

@@ -3,7 +3,6 @@
 #include "formats/text/csv.hpp"
 #include "harness/parameters.hpp"
 
-#include <cstdlib>
 #include <numeric>
 
 namespace shoal::harness {
@@ -29,8 +28,7 @@ void add_simd(CLI::App& app, std::optional<Simd>& target) {
             throw CLI::ValidationError("--simd", error.what());
         }
     };
-    app.add_option_function<std::string>("--simd", store,
-                                         "sse2, avx2, avx512 or neon; default the best, or the resumed run's")
+    app.add_option_function<std::string>("--simd", store, "sse2, avx2, avx512 or neon; default the best")
         ->type_name("NAME");
 }
 
@@ -165,16 +163,6 @@ void check_parameters(const Model& model, const Start& start, const std::vector<
     } catch (const Error& error) {
         throw CLI::ValidationError(flag, error.what());
     }
-}
-
-Simd choose_simd(const StartOptions& options) {
-    const char* pinned = std::getenv("SHOAL_SIMD"); // NOLINT(concurrency-mt-unsafe): only against setenv.
-    if (!options.simd && (pinned == nullptr || *pinned == 0) && options.resume) {
-        if (const std::optional<Simd> saved = inspect_snapshot(*options.resume).simd; saved && can_run(*saved)) {
-            return *saved;
-        }
-    }
-    return options.simd.value_or(best_simd());
 }
 
 int parse_and_act(CLI::App& app, std::vector<std::string> arguments, const Console& console,

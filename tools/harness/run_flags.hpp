@@ -15,9 +15,6 @@ void add_tune_flags(CLI::App& app, TuneOptions& options);
 /// Refuses, as a bad flag, a `--set` or a `--sweep` that the model's parameters can't take.
 void check_parameters(const Model& model, const Start& start, const std::vector<Sweep>& sweeps = {});
 
-/// The one that is pinned, or that of the resumed run, or the best.
-[[nodiscard]] Simd choose_simd(const StartOptions& options);
-
 /// Parses the arguments and calls `act`. Returns its exit status, or says what went wrong and returns 1, or 2 for a bad
 /// flag.
 [[nodiscard]] int parse_and_act(CLI::App& app, std::vector<std::string> arguments, const Console& console,

@@ -1,5 +1,6 @@
 #include "scenarios/particles.hpp"
 
+#include <shoal/kernel/math.hpp>
 #include <shoal/kernel/random.hpp>
 
 #include <algorithm>
@@ -42,7 +43,7 @@ void set_temperature(std::vector<Atom>& atoms) {
 
 Configuration fcc_lattice(std::size_t atoms, std::uint64_t seed) {
     constexpr std::array<Position, 4> basis{{{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 0, 0.5}, {0, 0.5, 0.5}}};
-    const double side = std::cbrt(static_cast<double>(atoms) / density);
+    const double side = math::cbrt(static_cast<double>(atoms) / density);
     const std::array<std::size_t, 3> cells = cells_for(atoms);
     const std::size_t vacancies = (4 * cells[0] * cells[1] * cells[2]) - atoms;
 

@@ -13,12 +13,13 @@
 #include "scenarios/vec3.hpp"
 #include "scenarios/wolfsheep.hpp"
 
+#include <shoal/kernel/math.hpp>
 #include <shoal/spatial.hpp>
 
 namespace shoal::scenarios {
 namespace {
 
-double length_of(const auto& v) { return std::hypot(v.x, v.y, v.z); }
+double length_of(const auto& v) { return math::hypot(v.x, v.y, v.z); }
 
 double mean(double sum, std::size_t count) { return count != 0 ? sum / static_cast<double>(count) : 0; }
 
@@ -74,9 +75,9 @@ Statistics flock_statistics(const World& world, const Settings& /*settings*/) {
     double speed = 0;
     world.each([&](const torus::Velocity& v) {
         velocity = {velocity[0] + v.x, velocity[1] + v.y};
-        speed += std::hypot(v.x, v.y);
+        speed += math::hypot(v.x, v.y);
     });
-    return {{"polarisation", speed > 0 ? std::hypot(velocity[0], velocity[1]) / speed : 0}};
+    return {{"polarisation", speed > 0 ? math::hypot(velocity[0], velocity[1]) / speed : 0}};
 }
 
 Statistics predators_statistics(const World& world, const Settings& /*settings*/) {

@@ -1,5 +1,7 @@
 #include "scenarios/particles.hpp"
 
+#include <shoal/kernel/math.hpp>
+
 #include <charconv>
 #include <cmath>
 #include <sstream>
@@ -29,7 +31,7 @@ Motion limits_of_start(World world, const Settings& settings) {
     const Measurements start = measure(world, settings);
     const auto [cutoff, dt] = world.resource<Parameters>();
     // What the dynamics conserve is the energy of a potential that is shifted to 0 at the cutoff.
-    const double shift = start.pairs != 0 ? 4 * (std::pow(cutoff, -12) - std::pow(cutoff, -6)) : 0;
+    const double shift = start.pairs != 0 ? 4 * (math::pow(cutoff, -12) - math::pow(cutoff, -6)) : 0;
     const double energy = start.kinetic_energy + start.pair_energy - (static_cast<double>(start.pairs) * shift);
     // A perfect crystal binds each atom by 8.61, so motion can't draw more than that from the potential.
     constexpr double deepest_binding = 9;

@@ -1,5 +1,7 @@
 #include "scenarios/soma.hpp"
 
+#include <shoal/kernel/math.hpp>
+
 namespace shoal::scenarios::soma {
 namespace {
 
@@ -34,7 +36,7 @@ void add_kind(Schedule& schedule, const std::string& kind) {
 
 void populate(World& world, std::size_t cells) {
     const std::int64_t side =
-        8 * std::max<std::int64_t>(1, std::lround(std::ceil(std::cbrt(static_cast<double>(cells)) / 8)));
+        8 * std::max<std::int64_t>(1, std::lround(std::ceil(math::cbrt(static_cast<double>(cells)) / 8)));
     Random random(world.seed(), "start");
     seed<Red>(world, cells / 2, side, random);
     seed<Blue>(world, cells - (cells / 2), side, random);

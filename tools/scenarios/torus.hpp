@@ -3,6 +3,7 @@
 // The plane that `flock` and `predators` move on.
 
 #include <shoal/kernel/fields.hpp>
+#include <shoal/kernel/math.hpp>
 #include <shoal/kernel/random.hpp>
 #include <shoal/kernel/resource.hpp>
 
@@ -30,7 +31,7 @@ inline Position anywhere(Random& random, float side) {
 
 inline Velocity any_heading(Random& random, float speed) {
     const float angle = random.uniform(0.0F, 2 * std::numbers::pi_v<float>);
-    return {speed * std::cos(angle), speed * std::sin(angle)};
+    return {speed * math::cos(angle), speed * math::sin(angle)};
 }
 
 inline Velocity with_speed(float x, float y, float speed) {

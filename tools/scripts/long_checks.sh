@@ -25,7 +25,7 @@ fuzz() {
     install_missing clang-19 libclang-rt-19-dev
     build fuzz shoal-fuzzer
     local parser parsers=("${@:2}")
-    ((${#parsers[@]} > 0)) || parsers=(snapshot xyz csv table edges file query)
+    ((${#parsers[@]} > 0)) || parsers=(snapshot delta xyz csv table edges file query)
     for parser in "${parsers[@]}"; do
         mkdir -p "$root/build/fuzz/corpus/$parser"
         FUZZ_TARGET=$parser "$root/build/fuzz/bin/shoal-fuzzer" "$root/build/fuzz/corpus/$parser" -max_total_time="${1:-60}" \

@@ -5,6 +5,8 @@
 #include <shoal/kernel/columns.hpp>
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/component_type.hpp>
+#include <shoal/kernel/delta.hpp>
+#include <shoal/kernel/difference.hpp>
 #include <shoal/kernel/dispatch.hpp>
 #include <shoal/kernel/entity.hpp>
 #include <shoal/kernel/error.hpp>
@@ -16,6 +18,7 @@
 #include <shoal/kernel/lookup.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 #include <shoal/kernel/markers.hpp>
+#include <shoal/kernel/math.hpp>
 #include <shoal/kernel/mut.hpp>
 #include <shoal/kernel/mut_lanes.hpp>
 #include <shoal/kernel/parameter.hpp>

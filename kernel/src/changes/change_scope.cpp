@@ -19,6 +19,7 @@ constexpr std::size_t most_hook_batches = 1'000'000;
                         "dropped: make sure that none keeps causing its own event");
         }
         state_.batch.apply(std::array{state_.dispatcher.take_commands()}, runner != nullptr ? *runner : serial);
+        state_.dispatcher.queue_clones();
     }
     storage_.listeners.sweep();
     if (const std::exception_ptr error = state_.dispatcher.reset()) {
@@ -37,6 +38,7 @@ void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& r
         storage.refuse_if_frozen("apply commands");
         const ChangeScope scope(storage);
         scope->batch.apply(buffers, runner);
+        scope->dispatcher.queue_clones();
         scope.finish(&runner);
     }
 }
@@ -59,8 +61,14 @@ void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& r
     scope.finish();
 }
 
+bool has_last_hooks(const Storage& storage) noexcept {
+    return (!storage.ownership.is_copy || !storage.ownership.added.empty()) &&
+           std::ranges::any_of(storage.listeners.types(),
+                               [&](TypeId type) { return storage.listeners.has_last_hook(type); });
+}
+
 void run_last_hooks(Storage& storage) noexcept {
-    if (!storage.listeners.any()) {
+    if (!has_last_hooks(storage)) {
         return;
     }
     const auto report = [&storage](const char* cause) noexcept {

@@ -1,4 +1,5 @@
 #include "command_buffer.hpp"
+#include "storage/rows.hpp"
 
 #include <shoal/kernel/detail/support/isa.hpp>
 #include <shoal/kernel/error.hpp>
@@ -54,6 +55,10 @@ SHOAL_DETAIL_FLATTEN std::byte* push_command(CommandBuffer& buffer, CommandKind 
 SHOAL_DETAIL_FLATTEN QueuedSpawn push_spawn(CommandBuffer& buffer, const Bundle& bundle) {
     const Entity placeholder = buffer.next_placeholder();
     return {placeholder, buffer.push(CommandKind::spawn, placeholder, {}, &bundle)};
+}
+
+void CommandBuffer::push_value(CommandKind kind, Entity target, Entity other, const TypeInfo& type, void* value) {
+    move_value(type, push(kind, target, other, &type.bundle(type)), value);
 }
 
 const Bundle& CommandBuffer::keep(std::shared_ptr<const Bundle> bundle) {

@@ -35,6 +35,10 @@ public:
 
     /// For a kind that has values, it returns room that the caller must fill with the bundle's at once.
     std::byte* push(CommandKind kind, Entity target, Entity other, const Bundle* bundle);
+    /// For a command that brings one value, which it moves from.
+    void push_value(CommandKind kind, Entity target, Entity other, const TypeInfo& type, void* value);
+    /// Returns the placeholder of an entity with no components.
+    Entity push_bare_spawn() { return push_spawn(*this, BundleOf<>::bundle).placeholder; }
     /// Keeps a bundle that was made at run time alive until `clear`.
     const Bundle& keep(std::shared_ptr<const Bundle> bundle);
 

@@ -1,4 +1,5 @@
 #include "dispatcher.hpp"
+#include "changes/clones.hpp"
 
 #include "storage/rows.hpp"
 
@@ -27,6 +28,31 @@ void Dispatcher::open_buffer(CommandBuffer& buffer) noexcept {
     std::byte* const whole = whole_value_.allocate(type.size, type.alignment);
     take_value(ref, type, whole);
     return whole;
+}
+
+[[gnu::noinline]] bool Dispatcher::note_in_copy(const Occurrence& event) noexcept {
+    if (!calls_observers_) {
+        return storage_.ownership.owns(event);
+    }
+    try {
+        if (storage_.listeners.has_last_hook(event.type)) {
+            storage_.ownership.note(event);
+        }
+    } catch (...) {
+        note_error();
+    }
+    return true;
+}
+
+void Dispatcher::queue_clones() noexcept {
+    const SparseSet* const set = storage_.sparse_sets.find(storage_.clone_marker);
+    for (std::size_t row = 0; set != nullptr && row < set->values().size(); ++row) {
+        try {
+            queue_requested_clone(storage_, set->at(row), *block_.commands);
+        } catch (...) {
+            note_error();
+        }
+    }
 }
 
 QueuedBuffer Dispatcher::take_commands() noexcept {

@@ -33,6 +33,9 @@ public:
 
     /// For an event that has its value.
     void notify(const Occurrence& event) noexcept {
+        if (storage_.ownership.is_copy && !note_in_copy(event)) [[unlikely]] {
+            return;
+        }
         storage_.listeners.for_each(event, calls_observers_, [&](const Listener& listener) { call(listener, event); });
     }
     /// With a null `value`, the event gets the one in the entity's row.
@@ -53,6 +56,8 @@ public:
     [[nodiscard]] bool has_leftovers() const noexcept { return has_commands() || first_error_; }
     /// The buffer stays as it is until the next call, and listeners queue into another meanwhile.
     [[nodiscard]] QueuedBuffer take_commands() noexcept;
+    /// Queues the making of the clones that commands have asked for.
+    void queue_clones() noexcept;
     /// Drops all commands, and returns the first exception that a listener threw.
     [[nodiscard]] std::exception_ptr reset() noexcept;
 
@@ -73,6 +78,8 @@ private:
     }
     /// A split value or a tag lies nowhere as a whole, so it is put together, to last until the next is.
     [[nodiscard]] const void* assemble(ComponentRef ref, const TypeInfo& type);
+    /// False for a last hook that the copy must not call.
+    [[nodiscard]] bool note_in_copy(const Occurrence& event) noexcept;
     void note_error() noexcept;
     void open_buffer(CommandBuffer& buffer) noexcept;
 

@@ -5,8 +5,8 @@
 namespace shoal::detail {
 
 Listeners::Listeners(const Listeners& other, const TypeRegistry& types)
-    : by_type_(other.by_type_, types), observers_(other.observers_), keys_(other.keys_), stopped_(other.stopped_),
-      last_id_(other.last_id_), count_(other.count_) {}
+    : hides_prefabs(other.hides_prefabs), by_type_(other.by_type_, types), observers_(other.observers_),
+      keys_(other.keys_), stopped_(other.stopped_), last_id_(other.last_id_), count_(other.count_) {}
 
 void Listeners::set_hook(const TypeRegistry& types, TypeId type, EventKind kind, Listener hook) {
     constexpr std::array<const char*, event_kind_count> names{"add", "replace", "remove", "relate", "unrelate", "emit"};

@@ -28,6 +28,12 @@ public:
         const Audience* audience = by_type_.find(type);
         return audience != nullptr && audience->count != 0;
     }
+    /// Whether the type has a hook for removing or unrelating.
+    [[nodiscard]] bool has_last_hook(TypeId type) const noexcept {
+        const Audience* audience = by_type_.find(type);
+        return audience != nullptr && (audience->by_kind[static_cast<std::size_t>(EventKind::remove)].hook ||
+                                       audience->by_kind[static_cast<std::size_t>(EventKind::unrelate)].hook);
+    }
     /// A superset of those that `listens_to` is true for, in the order in which one death's events fire.
     [[nodiscard]] std::span<const TypeId> types() const noexcept { return by_type_.types(); }
 
@@ -64,6 +70,9 @@ public:
             for_each_own_observer(event, visit);
         }
     }
+
+    /// The observer that keeps the trees of prefabs hidden is among them.
+    bool hides_prefabs = false;
 
 private:
     struct Observer {

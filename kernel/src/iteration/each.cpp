@@ -60,6 +60,9 @@ void run(World& world, EachCache::Entry& entry, ErasedBody& body, const EachCall
     Storage& storage = storage_of(world);
     Routine& routine = *entry.routine; // NOLINT(bugprone-unchecked-optional-access): `set_up` has made it.
     check_call(storage, routine, call);
+    if (call.writes) {
+        storage.watch_if_asked();
+    }
     entry.record.last_tick = call.since;
     routine.rebind(world, body);
     try {

@@ -45,6 +45,7 @@ void LinkTable::set_rules(const RelationRules& rules) {
         sorted_[as_source].drop(); // Its notes may be of several links from one source.
     }
     cycle_check_.drop_index();
+    ++version_;
     rules_ = rules;
 }
 
@@ -194,6 +195,7 @@ bool LinkTable::delist(LinkId link, LinkEnd end) noexcept {
 }
 
 void LinkTable::attach(LinkId link) noexcept {
+    ++version_;
     Link& node = links_[link];
     for (const LinkEnd end : both_ends) {
         linked_counts_[end] += enlist(link, end) ? 1 : 0;
@@ -206,6 +208,7 @@ void LinkTable::attach(LinkId link) noexcept {
 }
 
 void LinkTable::detach(LinkId link) noexcept {
+    ++version_;
     Link& node = links_[link];
     for (const LinkEnd end : both_ends) {
         linked_counts_[end] -= delist(link, end) ? 1 : 0;
@@ -239,6 +242,7 @@ void LinkTable::for_each(FunctionRef<void(LinkId)> visit) const {
 }
 
 void LinkTable::trim() {
+    ++version_;
     cycle_check_.drop_index();
     for (const LinkEnd end : both_ends) {
         lists_[end].trim();

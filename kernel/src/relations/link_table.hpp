@@ -8,6 +8,7 @@
 #include "sorted_links.hpp"
 #include "types/type_registry.hpp"
 
+#include <shoal/kernel/detail/storage/content_tag.hpp>
 #include <shoal/kernel/detail/support/function_ref.hpp>
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/detail/support/paged_array.hpp>
@@ -99,6 +100,9 @@ public:
 
     /// Visits every link, in no order that a result may depend on.
     void for_each(FunctionRef<void(LinkId)> visit) const;
+    /// It moves with every change.
+    [[nodiscard]] std::uint64_t version() const noexcept { return version_; }
+    [[nodiscard]] ContentTag& tag() const noexcept { return tag_; }
     void trim();
     void validate() const;
 
@@ -136,6 +140,8 @@ private:
     std::array<std::size_t, 2> linked_counts_{};
     mutable std::array<SortedLinks, 2> sorted_;
     CycleCheck cycle_check_;
+    std::uint64_t version_ = 0;
+    mutable ContentTag tag_;
 };
 
 } // namespace shoal::detail

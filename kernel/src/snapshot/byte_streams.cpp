@@ -3,6 +3,7 @@
 #include <shoal/kernel/error.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #define XXH_INLINE_ALL
 #define XXH_NO_XXH3
@@ -12,7 +13,10 @@ namespace shoal::detail {
 namespace {
 
 /// As in PNG's, the other bytes show whether a transfer has taken the file for text.
-constexpr std::string_view signature = "\x89SHOAL\r\n";
+constexpr std::string_view signature_of(StreamKind kind) {
+    return kind == StreamKind::snapshot ? "\x89SHOAL\r\n" : "\x89SHOAD\r\n";
+}
+constexpr std::size_t signature_size = 8;
 constexpr std::size_t buffer_bytes = std::size_t{1} << 18U;
 
 } // namespace
@@ -34,8 +38,14 @@ void check_contents(bool holds, const char* problem) {
 }
 
 ByteWriter::ByteWriter(const std::string& path)
-    : file_(path), checksum_(std::make_unique<Checksum>()), buffer_(buffer_bytes) {
-    bytes(signature.data(), signature.size());
+    : file_(std::in_place, path), checksum_(std::make_unique<Checksum>()), buffer_(buffer_bytes) {
+    bytes(signature_of(StreamKind::snapshot).data(), signature_size);
+    number(snapshot_version);
+}
+
+ByteWriter::ByteWriter(std::vector<std::byte>& memory, StreamKind kind)
+    : memory_(&memory), checksum_(std::make_unique<Checksum>()), buffer_(buffer_bytes) {
+    bytes(signature_of(kind).data(), signature_size);
     number(snapshot_version);
 }
 
@@ -57,32 +67,60 @@ void ByteWriter::overflow(std::span<const std::byte> rest) {
 
 void ByteWriter::flush() {
     checksum_->add({buffer_.data(), used_});
-    file_.write({buffer_.data(), used_});
+    if (file_) {
+        file_->write({buffer_.data(), used_});
+    } else {
+        memory_->insert(memory_->end(), buffer_.data(), buffer_.data() + used_);
+    }
     used_ = 0;
 }
 
-void ByteWriter::commit() {
+std::uint64_t ByteWriter::commit() {
     flush();
-    number(checksum_->value());
+    const std::uint64_t checksum = checksum_->value();
+    number(checksum);
     flush();
-    file_.commit();
+    if (file_) {
+        file_->commit();
+    }
+    return checksum;
 }
 
-ByteReader::ByteReader(const std::string& path)
-    : file_(path), buffer_(std::min<std::uint64_t>(buffer_bytes, file_.size())), end_(file_.size()) {
-    check_heading();
+ByteReader::ByteReader(const std::string& path) {
+    end_ = file_.emplace(path).size();
+    buffer_.resize(std::min<std::uint64_t>(buffer_bytes, end_));
+    check_whole(StreamKind::snapshot);
+}
+
+ByteReader::ByteReader(std::span<const std::byte> memory, StreamKind kind) : memory_(memory), end_(memory.size()) {
+    check_whole(kind);
+}
+
+void ByteReader::check_whole(StreamKind kind) {
+    check_heading(kind);
     check_sum();
-    position_ = signature.size() + sizeof(version_);
+    position_ = signature_size + sizeof(version_);
     buffered_ = {};
 }
 
-void ByteReader::check_heading() {
-    if (file_.size() == 0) {
+void ByteReader::read_at(std::uint64_t position, std::span<std::byte> bytes) const {
+    if (file_) {
+        file_->read(position, bytes);
+    } else {
+        std::ranges::copy(memory_.subspan(position, bytes.size()), bytes.begin());
+    }
+}
+
+void ByteReader::check_heading(StreamKind kind) {
+    if (end_ == 0) {
         throw Error("it is empty");
     }
-    std::string start(std::min<std::uint64_t>(signature.size(), file_.size()), ' ');
+    std::string start(std::min<std::uint64_t>(signature_size, end_), ' ');
     bytes(start.data(), start.size());
-    if (!signature.starts_with(start)) {
+    if (!signature_of(kind).starts_with(start)) {
+        if (kind == StreamKind::delta) {
+            throw Error("it is no Shoal delta");
+        }
         throw Error(start.find("SHOAL") != std::string::npos
                         ? "it is damaged, as by a transfer or an editor that took it for text"
                         : "it is no Shoal snapshot");
@@ -93,15 +131,14 @@ void ByteReader::check_heading() {
 
 // Every version ends in this checksum, so a damaged version number is not taken for a newer one.
 void ByteReader::check_sum() {
-    std::uint64_t expected = 0;
-    end_ -= sizeof(expected);
-    file_.read(end_, std::as_writable_bytes(std::span(&expected, 1)));
+    end_ -= sizeof(checksum_);
+    read_at(end_, std::as_writable_bytes(std::span(&checksum_, 1)));
     Checksum checksum;
     for (position_ = 0; position_ < end_;) {
         refill();
         checksum.add(buffered_);
     }
-    check_contents(checksum.value() == expected, "its checksum is wrong, so it was cut short or changed");
+    check_contents(checksum.value() == checksum_, "its checksum is wrong, so it was cut short or changed");
     if (version_ == 0 || version_ > snapshot_version) {
         throw Error("it has format version " + std::to_string(version_) + ", and this Shoal reads up to version " +
                     std::to_string(snapshot_version) + ": use a newer Shoal");
@@ -110,10 +147,23 @@ void ByteReader::check_sum() {
 
 void ByteReader::refill() {
     check_contents(position_ < end_, "it ends too early");
-    const std::span room(buffer_.data(), std::min<std::uint64_t>(buffer_.size(), end_ - position_));
-    file_.read(position_, room);
-    position_ += room.size();
-    buffered_ = room;
+    if (file_) {
+        const std::span room(buffer_.data(), std::min<std::uint64_t>(buffer_.size(), end_ - position_));
+        file_->read(position_, room);
+        buffered_ = room;
+    } else {
+        buffered_ = memory_.subspan(position_, end_ - position_);
+    }
+    position_ += buffered_.size();
+}
+
+std::uint64_t ByteReader::hash_of_last(std::uint64_t size) const {
+    if (file_ && !buffered_.empty() && std::cmp_greater_equal(buffered_.data() - buffer_.data(), size)) {
+        return XXH64(buffered_.data() - size, size, 0);
+    }
+    Buffer<std::byte> bytes(size);
+    read_at(position_ - buffered_.size() - size, bytes);
+    return XXH64(bytes.data(), size, 0);
 }
 
 void ByteReader::underflow(std::span<std::byte> rest) {

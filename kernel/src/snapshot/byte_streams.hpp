@@ -1,6 +1,6 @@
 #pragma once
 
-// A snapshot's outermost layer: a signature and a version, the contents, and a checksum of all that.
+// The outermost layer of a snapshot or a delta: a signature and a version, the contents, and a checksum of all that.
 
 #include "files.hpp"
 
@@ -8,7 +8,9 @@
 
 #include <bit>
 #include <cstring>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 namespace shoal::detail {
 
@@ -22,11 +24,14 @@ concept FileNumber = (std::is_unsigned_v<Number> && !std::same_as<Number, bool>)
 /// Unless `holds`, throws "it is damaged: PROBLEM".
 void check_contents(bool holds, const char* problem);
 
+enum class StreamKind : std::uint8_t { snapshot, delta };
+
 class Checksum;
 
 class ByteWriter {
 public:
     explicit ByteWriter(const std::string& path);
+    ByteWriter(std::vector<std::byte>& memory, StreamKind kind);
     ~ByteWriter();
 
     void bytes(const void* from, std::size_t size) {
@@ -45,14 +50,16 @@ public:
     void count(std::uint64_t value) { number(value); }
     void text(std::string_view value);
 
-    /// Adds the checksum, and puts the file in its place.
-    void commit();
+    /// Adds the checksum, which it returns, and puts the file in its place.
+    std::uint64_t commit();
 
 private:
     void overflow(std::span<const std::byte> rest);
     void flush();
 
-    ReplacingFile file_;
+    /// It writes to one of these two.
+    std::optional<ReplacingFile> file_;
+    std::vector<std::byte>* memory_ = nullptr;
     std::unique_ptr<Checksum> checksum_;
     Buffer<std::byte> buffer_;
     std::size_t used_ = 0;
@@ -62,6 +69,7 @@ class ByteReader {
 public:
     /// Reads the file once to check it, before anything in it is believed.
     explicit ByteReader(const std::string& path);
+    ByteReader(std::span<const std::byte> memory, StreamKind kind);
 
     void bytes(void* to, std::size_t size) {
         if (size <= buffered_.size() && size != 0) {
@@ -91,17 +99,25 @@ public:
     [[nodiscard]] std::string text();
     [[nodiscard]] std::byte peek();
     void skip(std::size_t size);
+    /// Of so many bytes that have just been read.
+    [[nodiscard]] std::uint64_t hash_of_last(std::uint64_t size) const;
 
     [[nodiscard]] std::uint32_t version() const noexcept { return version_; }
+    [[nodiscard]] std::uint64_t checksum() const noexcept { return checksum_; }
     [[nodiscard]] std::uint64_t remaining() const noexcept { return end_ - position_ + buffered_.size(); }
 
 private:
-    void check_heading();
+    void check_whole(StreamKind kind);
+    void check_heading(StreamKind kind);
+    void read_at(std::uint64_t position, std::span<std::byte> bytes) const;
     void check_sum();
     void underflow(std::span<std::byte> rest);
     void refill();
 
-    InputFile file_;
+    /// It reads one of these two.
+    std::optional<InputFile> file_;
+    std::span<const std::byte> memory_;
+    std::uint64_t checksum_ = 0;
     std::uint32_t version_ = 0;
     Buffer<std::byte> buffer_;
     std::span<const std::byte> buffered_;

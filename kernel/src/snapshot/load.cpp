@@ -2,6 +2,7 @@
 // end. A right checksum is no reason to trust a file, so every count and index is checked.
 
 #include "access.hpp"
+#include "changes/clones.hpp"
 #include "stand_ins.hpp"
 #include "type_matching.hpp"
 #include "values.hpp"
@@ -216,22 +217,28 @@ private:
     std::vector<ValueReader> readers_;
 };
 
-SnapshotInfo load_file(World& world, const std::string& path, std::span<const TypeInfo* const> types,
+SnapshotInfo load_from(World& world, const SnapshotSource& source, std::span<const TypeInfo* const> types,
                        const SnapshotMigration& migration, StandIns* stand_ins) {
     const Storage& old = storage_of(world);
     old.refuse_if_frozen("load a snapshot");
     SnapshotInfo info;
     std::shared_ptr<Storage> loaded;
-    naming_file("load", path, [&] {
+    naming_file("load", source.path != nullptr ? *source.path : "a snapshot", [&] {
         if (old.unfinished_changes != 0) {
             throw Error("a step is running: load between steps");
         }
         const Storage::Freeze freeze(old);
-        ByteReader in(path);
+        ByteReader in =
+            source.path != nullptr ? ByteReader(*source.path) : ByteReader(source.bytes, StreamKind::snapshot);
         Manifest manifest = read_manifest(in);
         loaded = std::make_shared<Storage>(manifest.info.seed, old);
         for (const TypeInfo* type : types) {
             loaded->add_type(*type);
+        }
+        if (std::ranges::count(manifest.info.types, name_of(type_info_of<Prefab>),
+                               [](const SnapshotInfo::Type& type) { return type.layout.name; }) != 0 &&
+            stand_ins == nullptr) {
+            loaded->add_type(type_info_of<Prefab>);
         }
         if (stand_ins != nullptr) {
             stand_ins->add_types(*loaded, manifest);
@@ -239,21 +246,23 @@ SnapshotInfo load_file(World& world, const std::string& path, std::span<const Ty
         Loader(in, manifest, migration, *loaded, stand_ins).load();
         validate(*loaded);
         loaded->listeners.attach_to(loaded->entities);
+        keep_prefabs_hidden(*loaded);
         info = std::move(manifest.info);
     });
     world = SnapshotAccess::adopt(std::move(loaded));
+    world.emit(Entity{}, Restored{Restored::Cause::load});
     return info;
 }
 
 } // namespace
 
-SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types,
+SnapshotInfo load_snapshot(World& world, const SnapshotSource& source, std::span<const TypeInfo* const> types,
                            const SnapshotMigration& migration) {
-    return load_file(world, path, types, migration, nullptr);
+    return load_from(world, source, types, migration, nullptr);
 }
 
 SnapshotInfo load_with_stand_ins(World& world, const std::string& path, StandIns& stand_ins) {
-    return load_file(world, path, {}, {}, &stand_ins);
+    return load_from(world, {&path, {}}, {}, {}, &stand_ins);
 }
 
 } // namespace shoal::detail

@@ -10,8 +10,8 @@ namespace {
 
 class Saver {
 public:
-    Saver(const Storage& storage, const std::string& path, const SnapshotNotes& notes)
-        : storage_(storage), census_(take_census(storage, notes)), numbers_(storage.types.size()), out_(path) {
+    Saver(const Storage& storage, ByteWriter& out, const SnapshotNotes& notes)
+        : storage_(storage), census_(take_census(storage, notes)), numbers_(storage.types.size()), out_(out) {
         for (TypeNumber number = 0; number < census_.types.size(); ++number) {
             numbers_[census_.types[number]] = number;
         }
@@ -143,9 +143,17 @@ private:
     Census census_;
     /// By id.
     std::vector<TypeNumber> numbers_;
-    ByteWriter out_;
+    ByteWriter& out_;
     ValueEncoder encoder_{out_};
 };
+
+void write_snapshot(const Storage& storage, ByteWriter& out, const SnapshotNotes& notes) {
+    if (storage.unfinished_changes != 0) {
+        throw Error("a step or a hook is running, and no run could carry on from here: save between steps");
+    }
+    const Storage::Freeze freeze(storage);
+    with_staged_published(storage, [&] { Saver(storage, out, notes).save(); });
+}
 
 } // namespace
 } // namespace detail
@@ -153,12 +161,19 @@ private:
 void save_snapshot(const World& world, const std::string& path, const SnapshotNotes& notes) {
     const detail::Storage& storage = detail::storage_of(world);
     detail::naming_file("save", path, [&] {
-        if (storage.unfinished_changes != 0) {
-            throw Error("a step or a hook is running, and no run could carry on from here: save between steps");
-        }
-        const detail::Storage::Freeze freeze(storage);
-        detail::with_staged_published(storage, [&] { detail::Saver(storage, path, notes).save(); });
+        detail::ByteWriter out(path);
+        detail::write_snapshot(storage, out, notes);
     });
+}
+
+std::vector<std::byte> snapshot_in_memory(const World& world, const SnapshotNotes& notes) {
+    const detail::Storage& storage = detail::storage_of(world);
+    std::vector<std::byte> bytes;
+    detail::naming_file("save", "a snapshot", [&] {
+        detail::ByteWriter out(bytes, detail::StreamKind::snapshot);
+        detail::write_snapshot(storage, out, notes);
+    });
+    return bytes;
 }
 
 } // namespace shoal

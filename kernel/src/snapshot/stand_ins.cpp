@@ -10,8 +10,8 @@ namespace shoal::detail {
 struct StandIns::Plan {
     struct Step {
         const ValueDecoder::Conversion* part;
-        /// Without one, the part is passed over.
-        std::optional<std::size_t> offset;
+        std::size_t offset;
+        bool is_opaque;
     };
 
     explicit Plan(const ValueDecoder::Conversion& whole) {
@@ -33,7 +33,7 @@ private:
             const std::size_t offset = round_up(layout.size, std::min(size, alignof(std::string)));
             layout.fields.push_back({path, offset, saved.is_text ? std::nullopt : std::optional(saved.number)});
             layout.size = offset + size;
-            steps.push_back({&part, offset});
+            steps.push_back({&part, offset, false});
         } else if (saved.kind == Schema::Kind::record && !part.parts.empty()) {
             for (std::size_t i = 0; i < part.parts.size(); ++i) {
                 add(*part.parts[i], path_of_member(path, saved.member_names[i]));
@@ -43,10 +43,11 @@ private:
                 add(*part.parts.front(), path_of_element(path, i));
             }
         } else {
-            steps.push_back({&part, std::nullopt});
+            steps.push_back({&part, layout.size, true});
             if (saved.kind != Schema::Kind::record) {
-                layout.left_out.push_back(path);
+                layout.left_out.push_back({path, layout.size});
             }
+            layout.size += sizeof(std::uint64_t);
         }
     }
 
@@ -65,7 +66,7 @@ void StandIns::add_types(Storage& storage, const Manifest& manifest) {
         ComponentLayout layout = manifest.info.types[i].layout;
         if (manifest.traits[i].encoding > Encoding::bytes) {
             layout.size = layout.alignment = sizeof(void*);
-            layouts_[layout.name].left_out = {""};
+            layouts_[layout.name].left_out.resize(1);
         }
         if (storage.types.named(layout.name).empty()) {
             storage.add_type(ComponentType(layout).detail_info());
@@ -78,10 +79,14 @@ void StandIns::read(ByteReader& in, ValueDecoder& decoder, const std::string& ty
     FlatArray& copies = copies_.emplace_back();
     if (in.version() == 1) {
         for (std::size_t i = 0; i < count; ++i) {
+            const std::uint64_t remaining = in.remaining();
             skip_format_1_parts(in);
+            const std::uint64_t hash = in.hash_of_last(remaining - in.remaining());
+            std::ranges::copy(std::as_bytes(std::span(&hash, 1)), std::back_inserter(copies.bytes));
         }
+        layouts_[type].size = copies.layout.size = sizeof(std::uint64_t);
     } else if (const ValueDecoder::Conversion& whole = decoder.read_schema(nullptr);
-               whole.saved->kind == Schema::Kind::serialized && type.starts_with(keeps_parts_of_)) {
+               whole.saved->kind == Schema::Kind::serialized && keeps_parts_of_ && type.starts_with(*keeps_parts_of_)) {
         for (std::size_t i = 0; i < count; ++i) {
             read_parts(in, decoder, parts_[type]);
         }
@@ -105,10 +110,13 @@ void StandIns::read_copies(ByteReader& in, ValueDecoder& decoder, const Plan& pl
     copies.layout = plan.layout;
     copies.bytes.resize(copies.count * plan.layout.size);
     for (std::size_t i = 0; i < copies.count; ++i) {
-        for (const auto& [part, offset] : plan.steps) {
-            std::byte* const place = copies.bytes.data() + (i * plan.layout.size) + offset.value_or(0);
-            if (!offset) {
+        for (const auto& [part, offset, is_opaque] : plan.steps) {
+            std::byte* const place = copies.bytes.data() + (i * plan.layout.size) + offset;
+            if (is_opaque) {
+                const std::uint64_t remaining = in.remaining();
                 decoder.read(*part, nullptr);
+                const std::uint64_t hash = in.hash_of_last(remaining - in.remaining());
+                std::memcpy(place, &hash, sizeof(hash));
             } else if (part->saved->is_text) {
                 reserve_more(texts_, 1);
                 texts_.push_back(::new (place) std::string(in.text()));

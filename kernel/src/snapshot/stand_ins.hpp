@@ -2,6 +2,7 @@
 
 // A snapshot that is opened without its C++ types. A run-time type of the same name stands in for each. That of a split
 // type has the same columns. That of a type which was stored whole holds the address of a flat copy of the value.
+// In that copy, the hash of its saved bytes stands for each opaque part.
 
 #include "types/flat_layout.hpp"
 #include "values.hpp"
@@ -12,6 +13,7 @@ namespace shoal::detail {
 
 class StandIns {
 public:
+    StandIns() = default;
     /// The parts are kept of each value with a serialiser whose type's name starts with `keeps_parts_of`.
     explicit StandIns(std::string keeps_parts_of) : keeps_parts_of_(std::move(keeps_parts_of)) {}
     StandIns(const StandIns&) = delete;
@@ -33,7 +35,7 @@ private:
     void read_copies(ByteReader& in, ValueDecoder& decoder, const Plan& plan, FlatArray& copies);
     void read_parts(ByteReader& in, ValueDecoder& decoder, std::vector<FlatArray>& parts);
 
-    std::string keeps_parts_of_;
+    std::optional<std::string> keeps_parts_of_;
     std::map<std::string, FlatLayout> layouts_;
     std::map<std::string, std::vector<FlatArray>> parts_;
     std::list<FlatArray> copies_;

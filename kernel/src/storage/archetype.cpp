@@ -73,25 +73,6 @@ void Archetype::permute(std::span<const std::uint32_t> order, const LoopRunner& 
     summarise();
 }
 
-void Archetype::copy_rows(const Archetype& source) {
-    places_ = source.places_;
-    reserve(source.size_);
-    for (std::size_t block = 0; block < source.block_count(); ++block) {
-        std::ranges::copy(source.entities_in(block), &entity(block * block_rows));
-    }
-    for (std::size_t index = 0; index < columns_.size(); ++index) {
-        for (std::size_t block = 0; columns_[index].managed == nullptr && block < source.block_count(); ++block) {
-            std::memcpy(cell(columns_[index], block * block_rows),
-                        source.cell(source.columns_[index], block * block_rows),
-                        source.rows_in(block) * columns_[index].size);
-        }
-    }
-    construct_rows(source.size_, [&](std::size_t index, std::size_t row) {
-        copy_value(*columns_[index].managed, cell(columns_[index], row), source.cell(source.columns_[index], row));
-    });
-    summarise();
-}
-
 void Archetype::construct_rows(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> construct) {
     reserve(count);
     // Row by row, so that after a throw the destructor finds whole rows below `size_` and nothing above.

@@ -7,14 +7,20 @@ namespace shoal::detail {
 
 ArchetypeTable::ArchetypeTable(BlockDirectory& directory) : directory_(&directory) {}
 
-ArchetypeTable::ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types, BlockDirectory& directory)
-    : directory_(&directory) {
-    for (const auto& archetype : other.archetypes_) {
-        find_or_add(archetype->components(), types).copy_rows(*archetype);
+void ArchetypeTable::list_copies(const ArchetypeTable& source, std::span<Archetype* const> copies) {
+    archetypes_.resize(copies.size());
+    ranks_ = source.ranks_;
+    storage_order_.reserve(copies.size());
+    for (const Archetype* archetype : source.storage_order_) {
+        storage_order_.push_back(copies[archetype->index()]);
     }
-    for (const Archetype* archetype : other.storage_order_) {
-        enter_storage_order((*this)[archetype->index()]);
+    by_component_.resize(source.by_component_.size());
+    for (std::size_t type = 0; type < by_component_.size(); ++type) {
+        by_component_[type].ranks.reserve(source.by_component_[type].count);
+        by_component_[type] = source.by_component_[type];
     }
+    by_components_ = source.by_components_;
+    by_components_.change_values([copies](const Archetype* archetype) { return copies[archetype->index()]; });
 }
 
 std::uint64_t ArchetypeTable::key_of(std::span<const TypeId> components) const noexcept {

@@ -14,8 +14,14 @@ namespace shoal::detail {
 class ArchetypeTable {
 public:
     explicit ArchetypeTable(BlockDirectory& directory);
-    /// `directory` is a copy of the other's.
-    ArchetypeTable(const ArchetypeTable& other, const TypeRegistry& types, BlockDirectory& directory);
+
+    /// Lists `copies` of another table's archetypes in this empty one. It owns none of them until `own` is called.
+    void list_copies(const ArchetypeTable& source, std::span<Archetype* const> copies);
+    void own(OwningPointer<Archetype> archetype) noexcept { archetypes_[archetype->index()] = std::move(archetype); }
+    /// For a table that is about to be destroyed.
+    [[nodiscard]] OwningPointer<Archetype> release(std::uint32_t index) noexcept {
+        return std::move(archetypes_[index]);
+    }
 
     [[nodiscard]] const BlockDirectory& directory() const noexcept { return *directory_; }
     [[nodiscard]] Archetype& operator[](std::uint32_t index) const noexcept { return *archetypes_[index]; }

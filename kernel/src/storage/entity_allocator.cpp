@@ -55,6 +55,48 @@ void EntityAllocator::renew_free_slots() noexcept {
     }
 }
 
+void EntityAllocator::prepare_copy(const EntityAllocator& source, const EntityAllocator* spare) {
+    directory_ = source.directory_;
+    alive_count_ = source.alive_count_;
+    free_.assign(source.free_.data(), source.free_.data() + source.free_count_);
+    free_count_ = source.free_count_;
+    keeps_extras_ = source.keeps_extras_;
+    first_generation_ = source.first_generation_;
+    foreign_slots_ = source.foreign_slots_;
+    limits_ = source.limits_;
+    slots_.reserve(spare != nullptr ? 0 : source.slots_.size());
+    if (keeps_extras_) {
+        extras_.resize((spare != nullptr ? spare->slots_ : slots_).capacity());
+        std::copy_n(source.extras_.begin(), source.slots_.size(), extras_.begin());
+    }
+}
+
+void EntityAllocator::finish_copy(const EntityAllocator& source, EntityAllocator* spare, bool spare_is_equal) noexcept {
+    if (spare != nullptr) {
+        slots_.swap(spare->slots_);
+    }
+    if (!spare_is_equal) {
+        slots_.resize(source.slots_.size());
+        std::ranges::copy(source.slots_, slots_.begin());
+    }
+}
+
+void EntityAllocator::set_foreign_slots(std::uint32_t count) {
+    reserve_new_slots(count);
+    slots_.resize(count);
+    for (std::uint32_t index = 0; index < count; ++index) {
+        slots_[index] = {{index, 0}, nowhere};
+    }
+    foreign_slots_ = count;
+}
+
+void EntityAllocator::withdraw_offers() noexcept {
+    for (; free_count_ != 0 && free_[free_count_ - 1] < foreign_slots_; --free_count_) {
+        const std::uint32_t index = free_[free_count_ - 1];
+        slots_[index] = {{index, 0}, nowhere};
+    }
+}
+
 void EntityAllocator::validate() const {
     std::size_t alive = 0;
     std::size_t retired = 0;

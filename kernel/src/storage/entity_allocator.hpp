@@ -29,6 +29,24 @@ public:
     using EntityTable::directory;
     [[nodiscard]] BlockDirectory& directory() noexcept { return directory_; }
 
+    // These two make it a copy of `source`, in the memory of `spare` if that is given, which must have room.
+    void prepare_copy(const EntityAllocator& source, const EntityAllocator* spare);
+    void finish_copy(const EntityAllocator& source, EntityAllocator* spare, bool spare_is_equal) noexcept;
+    [[nodiscard]] bool has_room_for(const EntityAllocator& source) const noexcept {
+        return slots_.capacity() >= source.slots_.size();
+    }
+
+    /// In a replica, the first slots hold the entities of another world, and are never given out as its own.
+    void set_foreign_slots(std::uint32_t count);
+    [[nodiscard]] std::uint32_t foreign_slots() const noexcept { return foreign_slots_; }
+    /// Makes this handle, whose slot is foreign and vacant, the next to be given out. It needs `reserve_deaths`.
+    void offer(Entity entity) noexcept {
+        slots_[entity.index] = {entity, nowhere};
+        free_[free_count_++] = entity.index;
+    }
+    /// Takes back those that were not given out.
+    void withdraw_offers() noexcept;
+
     // Whether one entity can be created, or destroyed, with no `reserve`.
     [[nodiscard]] bool has_room() const noexcept { return free_count_ != 0 || slots_.size() != slots_.capacity(); }
     [[nodiscard]] bool has_room_for_death() const noexcept { return free_count_ != free_.size(); }
@@ -119,7 +137,9 @@ private:
     }
     void grow(std::size_t count);
     void grow_free_list(std::size_t count);
-    [[nodiscard]] bool is_last(Entity entity) const noexcept { return entity.generation == limits_.last_generation; }
+    [[nodiscard]] bool is_last(Entity entity) const noexcept {
+        return entity.generation == limits_.last_generation || entity.index < foreign_slots_;
+    }
 
     /// The first `free_count_` of these are the stack.
     Buffer<std::uint32_t> free_;
@@ -128,6 +148,7 @@ private:
     std::vector<std::uint8_t> extras_;
     bool keeps_extras_ = false;
     std::uint32_t first_generation_ = 1;
+    std::uint32_t foreign_slots_ = 0;
     Limits limits_;
 };
 

@@ -1,9 +1,15 @@
-#include "storage.hpp"
+// A world's hash is a sum of independent hashes, so neither storage order nor the number of threads can show in it.
+
+#include "hash.hpp"
+
 #include "types/schemas.hpp"
 
 #include <shoal/kernel/detail/storage/staged_copy.hpp>
+#include <shoal/kernel/detail/support/wide_loop.hpp>
+#include <shoal/kernel/random.hpp>
 
 #include <array>
+#include <numeric>
 
 #define XXH_INLINE_ALL
 #define XXH_VECTOR 0 // Values are short, and g++ 12 warns inside the AVX-512 version.
@@ -76,70 +82,190 @@ private:
 
 std::uint64_t hash_name(const TypeInfo& type) { return XXH3_64bits(key_of(type).data(), key_of(type).size()); }
 
-/// Goes on from `state`. `part(i)` is the address of the i-th field, or of the value if it has none.
-std::uint64_t hash_value(std::uint64_t state, const TypeInfo& type, const std::invocable<std::size_t> auto& part) {
-    if (type.fields.empty() && type.schema != nullptr) {
-        ValueHasher(state).add(type.schema(), part(0));
-        return state;
-    }
-    for (std::size_t i = 0; i < type.column_count(); ++i) {
-        state = XXH3_64bits_withSeed(part(i), type.fields.empty() ? type.size : type.fields[i].size, state);
-    }
-    return state;
+/// Processors differ in the sign and the payload that they give a NaN.
+template <std::unsigned_integral Word>
+Word with_one_nan(Word bits) noexcept {
+    using Real = std::conditional_t<sizeof(Word) == sizeof(double), double, float>;
+    constexpr Word magnitude = std::numeric_limits<Word>::max() / 2;
+    return (bits & magnitude) > std::bit_cast<Word>(std::numeric_limits<Real>::infinity()) ? magnitude : bits;
 }
 
-/// The sum over rows and components of the hash of (entity, type's name, value).
-std::uint64_t hash_components(const Archetype& store, const TypeRegistry& types) {
-    std::uint64_t sum = 0;
-    for (const TypeId component : store.components()) {
-        const std::uint64_t name = hash_name(types[component]);
-        const std::span<const Column> columns = store.columns().subspan(store.first_column(component));
-        for (std::size_t row = 0; row < store.size(); ++row) {
-            sum += hash_value(XXH3_64bits_withSeed(&store.entity(row), sizeof(Entity), name), types[component],
-                              [&](std::size_t i) { return store.cell(columns[i], row); });
+/// Each 32 bits of a value are multiplied by a random odd number of their own, and the products are added up.
+template <std::unsigned_integral Word, bool IsReal = false>
+void add_words(const std::byte* cells, std::size_t field, std::span<std::uint64_t> hashes) noexcept {
+    const std::uint64_t low_key = mix_key(field, 0) | 1U;
+    const std::uint64_t high_key = mix_key(field, 1) | 1U;
+    std::uint64_t* __restrict sums = hashes.data();
+    for (std::size_t row = 0; row < hashes.size(); ++row) {
+        Word bits = 0;
+        std::memcpy(&bits, cells + (row * sizeof(Word)), sizeof(Word));
+        if constexpr (IsReal) {
+            bits = with_one_nan(bits);
+        }
+        sums[row] += (low_key * (bits & std::uint64_t{UINT32_MAX})) + (high_key * (std::uint64_t{bits} >> 32U));
+    }
+}
+
+void add_field(const TypeInfo& type, std::size_t field, const std::byte* cells,
+               std::span<std::uint64_t> hashes) noexcept {
+    const FieldInfo& info = type.fields[field];
+    if (info.size == sizeof(float)) {
+        info.type == FieldType::f32 ? add_words<std::uint32_t, true>(cells, field, hashes)
+                                    : add_words<std::uint32_t>(cells, field, hashes);
+    } else if (info.size == sizeof(double)) {
+        info.type == FieldType::f64 ? add_words<std::uint64_t, true>(cells, field, hashes)
+                                    : add_words<std::uint64_t>(cells, field, hashes);
+    } else {
+        info.size == 1 ? add_words<std::uint8_t>(cells, field, hashes) : add_words<std::uint16_t>(cells, field, hashes);
+    }
+}
+
+/// No user code runs to hash it, so threads may share the work.
+bool is_hashed_as_bytes(const TypeInfo& type) {
+    return !type.fields.empty() || type.schema == nullptr || type.schema().is_plain;
+}
+
+/// Adds to the shares, a block at a time.
+class RowHasher {
+public:
+    RowHasher(const Storage& storage, std::vector<std::uint64_t>& shares) : types_(storage.types), shares_(shares) {
+        for (TypeId type = 0; type < types_.size(); ++type) {
+            names_.push_back(hash_name(types_[type]));
+            as_bytes_.push_back(is_hashed_as_bytes(types_[type]));
+        }
+        for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
+            list_blocks(*archetype);
+        }
+        for (const TypeId component : storage.sparse_sets.types()) {
+            list_blocks(storage.sparse_sets[component].values());
         }
     }
-    return sum;
-}
+
+    void run(const LoopRunner& runner) const {
+        constexpr std::size_t blocks_per_task = 32;
+        run_in_pieces(runner, blocks_.size(), blocks_per_task, [this](std::size_t first, std::size_t last) {
+            add(std::span(blocks_).subspan(first, last - first), true);
+        });
+        add(with_user_code_, false);
+    }
+
+private:
+    void list_blocks(const Archetype& store) {
+        const bool has_user_code =
+            !std::ranges::all_of(store.components(), [this](TypeId type) { return as_bytes_[type]; });
+        for (std::uint32_t row = 0; row < store.size(); row += block_rows) {
+            blocks_.push_back({&store, 0, row});
+            if (has_user_code) {
+                with_user_code_.push_back(blocks_.back());
+            }
+        }
+    }
+
+    void add(std::span<const ComponentRef> blocks, bool as_bytes) const {
+        std::array<std::uint64_t, block_rows> keys;
+        std::array<std::uint64_t, block_rows> values;
+        for (const auto& [store, column, row] : blocks) {
+            const std::span<const Entity> entities = store->entities_in(row / block_rows);
+            const std::uint64_t of_handles = on_best_simd([&keys, entities] {
+                std::uint64_t sum = 0;
+                for (std::size_t i = 0; i < entities.size(); ++i) {
+                    std::uint64_t bits = 0;
+                    std::memcpy(&bits, &entities[i], sizeof(bits));
+                    sum += keys[i] = scramble(bits);
+                }
+                return sum;
+            });
+            add_share(shares_.size() - 1, as_bytes && store->index() != not_found ? of_handles : 0);
+            for (const TypeId type : store->components()) {
+                if (as_bytes_[type] == as_bytes) {
+                    hash_cells({store, store->first_column(type), row}, types_[type],
+                               std::span(values).first(entities.size()));
+                    add_share(type, on_best_simd([&keys, &values, name = names_[type], count = entities.size()] {
+                                  std::uint64_t sum = 0;
+                                  for (std::size_t i = 0; i < count; ++i) {
+                                      sum += scramble(keys[i] + values[i] + name);
+                                  }
+                                  return sum;
+                              }));
+                }
+            }
+        }
+    }
+
+    void add_share(std::size_t index, std::uint64_t sum) const noexcept {
+        std::atomic_ref(shares_[index]).fetch_add(sum, std::memory_order_relaxed);
+    }
+
+    const TypeRegistry& types_;
+    std::vector<std::uint64_t>& shares_;
+    std::vector<std::uint64_t> names_;
+    std::vector<bool> as_bytes_;
+    /// Each names a block by its first row.
+    std::vector<ComponentRef> blocks_;
+    std::vector<ComponentRef> with_user_code_;
+};
 
 std::uint64_t hash_links(const LinkTable& table) {
-    const TypeInfo& type = table.type();
-    const std::uint64_t name = hash_name(type);
+    const std::uint64_t name = hash_name(table.type());
     std::uint64_t sum = 0;
     table.for_each([&](LinkId link) {
-        const std::array ends{table.entity(link, as_source), table.entity(link, as_target)};
-        auto* const payload = static_cast<std::byte*>(table.payload(link));
-        sum += hash_value(XXH3_64bits_withSeed(ends.data(), sizeof(ends), name), type,
-                          [&](std::size_t i) { return payload + (type.fields.empty() ? 0 : type.fields[i].offset); });
+        const std::uint64_t ends =
+            mix_key(scramble(bits_of(table.entity(link, as_source))), bits_of(table.entity(link, as_target)));
+        sum += scramble(ends + hash_whole(table.type(), table.payload(link)) + name);
     });
-    return sum;
-}
-
-// A sum of independent hashes: neither storage order nor the order in which types were first used can show in it.
-std::uint64_t hash_all(const Storage& storage) {
-    std::uint64_t sum = 0;
-    for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
-        for (std::size_t row = 0; row < archetype->size(); ++row) {
-            sum += XXH3_64bits(&archetype->entity(row), sizeof(Entity));
-        }
-        sum += hash_components(*archetype, storage.types);
-    }
-    for (const TypeId component : storage.sparse_sets.types()) {
-        sum += hash_components(storage.sparse_sets[component].values(), storage.types);
-    }
-    for (const TypeId relation : storage.relations.types()) {
-        sum += hash_links(storage.relations[relation]);
-    }
     return sum;
 }
 
 } // namespace
 
-std::uint64_t hash(const Storage& storage) {
-    const Storage::Freeze freeze(storage);
+std::uint64_t hash_part(const Schema& schema, const void* value) {
+    std::uint64_t state = 0;
+    ValueHasher(state).add(schema, const_cast<void*>(value));
+    return state;
+}
+
+std::uint64_t hash_whole(const TypeInfo& type, const void* value) {
+    if (type.fields.empty() && !type.is_tag) {
+        return type.schema != nullptr ? hash_part(type.schema(), value) : XXH3_64bits(value, type.size);
+    }
     std::uint64_t sum = 0;
-    with_staged_published(storage, [&] { sum = hash_all(storage); });
+    for (std::size_t field = 0; field < type.fields.size(); ++field) {
+        add_field(type, field, static_cast<const std::byte*>(value) + type.fields[field].offset, {&sum, 1});
+    }
     return sum;
+}
+
+void hash_cells(ComponentRef first, const TypeInfo& type, std::span<std::uint64_t> hashes) {
+    const auto cells = [first](std::size_t field) {
+        return first.archetype->cell(first.archetype->columns()[first.column + field], first.row);
+    };
+    if (type.fields.empty() && !type.is_tag) {
+        for (std::size_t row = 0; row < hashes.size(); ++row) {
+            hashes[row] = hash_whole(type, cells(0) + (row * type.size));
+        }
+        return;
+    }
+    on_best_simd([&] {
+        std::ranges::fill(hashes, 0);
+        for (std::size_t field = 0; field < type.fields.size(); ++field) {
+            add_field(type, field, cells(field), hashes);
+        }
+    });
+}
+
+std::vector<std::uint64_t> hash_shares(const Storage& storage, const LoopRunner& runner) {
+    const Storage::Freeze freeze(storage);
+    std::vector<std::uint64_t> shares(storage.types.size() + 1);
+    with_staged_published(storage, [&] { RowHasher(storage, shares).run(runner); });
+    for (const TypeId relation : storage.relations.types()) {
+        shares[relation] += hash_links(storage.relations[relation]);
+    }
+    return shares;
+}
+
+std::uint64_t hash(const Storage& storage, const LoopRunner& runner) {
+    const std::vector<std::uint64_t> shares = hash_shares(storage, runner);
+    return std::accumulate(shares.begin(), shares.end(), std::uint64_t{0});
 }
 
 } // namespace shoal::detail

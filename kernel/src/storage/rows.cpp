@@ -104,6 +104,18 @@ void copy_value(const TypeInfo& type, void* to, const void* from) {
     }
 }
 
+void replace_entities(const TypeInfo& type, void* value, EntityMap map) {
+    if (type.replace_entities != nullptr) {
+        type.replace_entities(value, map);
+    }
+    for (const FieldInfo& field : type.has_entity_fields ? type.fields : std::span<const FieldInfo>()) {
+        if (field.type == FieldType::entity) {
+            auto& entity = *reinterpret_cast<Entity*>(static_cast<std::byte*>(value) + field.offset);
+            entity = map(entity);
+        }
+    }
+}
+
 void move_rows(const Archetype& source, std::span<const std::uint32_t> rows, const RowTarget& target) noexcept {
     for (std::size_t nth = 0; nth < rows.size(); ++nth) {
         target.archetype.entity(target.first + nth) = source.entity(rows[nth]);

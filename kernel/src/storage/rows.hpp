@@ -136,6 +136,9 @@ void move_value(const TypeInfo& type, void* to, void* from) noexcept;
 /// Throws if the type can't be copied.
 void copy_value(const TypeInfo& type, void* to, const void* from);
 
+/// Passes each `Entity` in a whole value through `map`.
+void replace_entities(const TypeInfo& type, void* value, EntityMap map);
+
 /// Where a bulk move puts its rows: in raw rows, from `first` on. The archetype has the same types as the source, and
 /// its summaries are left to the caller.
 struct RowTarget {

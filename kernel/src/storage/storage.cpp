@@ -26,20 +26,21 @@ Storage::Storage(std::uint64_t world_seed) : seed(world_seed), buffers_opened(fi
     track(resource_marker); // So that the death of a resource is never taken for a plain one.
     off_marker = add_type(type_info_of<SwitchedOff>);
     child_of = add_type(type_info_of<ChildOf>);
+    clone_marker = add_type(type_info_of<CloneRequest>);
+    ownership.family = buffers_opened;
     start_caches();
 }
 
 Storage::Storage(const Storage& other)
-    : std::enable_shared_from_this<Storage>(other), types(other.types), entities(other.entities),
-      archetypes(other.archetypes, types, entities.directory()), sparse_sets(other.sparse_sets, types),
-      relations(other.relations, types), removal_logs(other.removal_logs, types), resources(other.resources),
-      listeners(other.listeners, types), systems(other.systems), clock(other.clock), callers_tick(other.callers_tick),
-      absences(other.absences), backlog_limit(other.backlog_limit), warning_handler(other.warning_handler),
-      warned_types(other.warned_types), resource_marker(other.resource_marker), off_marker(other.off_marker),
-      child_of(other.child_of), seed(other.seed), skipped_commands(other.skipped_commands),
-      buffers_opened(first_buffer_number()), trims(other.trims), writes_(other.writes_),
-      side_changes_(other.side_changes_), journal_(other.journal_.position()) {
-    const ResourceTable::Moving moved(*this);
+    : std::enable_shared_from_this<Storage>(other), types(other.types), sparse_sets(other.sparse_sets, types),
+      removal_logs(other.removal_logs, types), resources(other.resources), listeners(other.listeners, types),
+      systems(other.systems), clock(other.clock), callers_tick(other.callers_tick), absences(other.absences),
+      backlog_limit(other.backlog_limit), warning_handler(other.warning_handler), warned_types(other.warned_types),
+      resource_marker(other.resource_marker), off_marker(other.off_marker), child_of(other.child_of),
+      clone_marker(other.clone_marker), seed(other.seed), ownership{other.ownership.family, true},
+      last_delta(other.last_delta), skipped_commands(other.skipped_commands), buffers_opened(first_buffer_number()),
+      trims(other.trims), writes_(other.writes_), side_changes_(other.side_changes_),
+      journal_(other.journal_.position()) {
     for (Writes& writes : writes_) {
         writes.writer = {};
     }
@@ -49,9 +50,9 @@ Storage::Storage(const Storage& other)
 Storage::Storage(std::uint64_t world_seed, const Storage& program)
     : types(program.types), listeners(program.listeners, types), backlog_limit(program.backlog_limit),
       warning_handler(program.warning_handler), resource_marker(program.resource_marker),
-      off_marker(program.off_marker), child_of(program.child_of), seed(world_seed),
-      buffers_opened(first_buffer_number()), writes_(program.writes_.size()),
-      journal_(program.structure_version() + 1) {
+      off_marker(program.off_marker), child_of(program.child_of), clone_marker(program.clone_marker), seed(world_seed),
+      ownership{program.ownership.family, program.ownership.is_copy}, buffers_opened(first_buffer_number()),
+      writes_(program.writes_.size()), journal_(program.structure_version() + 1) {
     for (TypeId type = 0; type < types.size(); ++type) {
         types.set_stamped(type, Detect::nothing);
     }
@@ -77,13 +78,23 @@ TypeId Storage::add_type(const TypeInfo& type) {
 bool Storage::watch(TypeId type) {
     if (!types.is_watched(type) && !is_frozen()) {
         types.set_watched(type);
-        for (std::uint32_t index = 0; index < archetypes.size(); ++index) {
-            archetypes[index].keep_versions();
-        }
-        edges.forget_plans();
-        journal_.note(nullptr, nullptr);
+        keep_versions();
     }
     return types.is_watched(type);
+}
+
+[[gnu::noinline]] void Storage::watch_all() {
+    is_asked_to_watch = false;
+    types.set_all_watched();
+    keep_versions();
+}
+
+void Storage::keep_versions() {
+    for (std::uint32_t index = 0; index < archetypes.size(); ++index) {
+        archetypes[index].keep_versions();
+    }
+    edges.forget_plans();
+    journal_.note(nullptr, nullptr);
 }
 
 void Storage::track(TypeId type) {

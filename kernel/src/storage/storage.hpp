@@ -7,6 +7,7 @@
 #include "cell_tables.hpp"
 #include "entity_allocator.hpp"
 #include "events/listeners.hpp"
+#include "events/ownership.hpp"
 #include "relations/link_table.hpp"
 #include "resource_table.hpp"
 #include "system_records.hpp"
@@ -22,6 +23,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 namespace shoal::detail {
@@ -36,7 +38,8 @@ public:
     class SoleFreeze;
 
     explicit Storage(std::uint64_t world_seed);
-    Storage(const Storage& other);
+    /// It lacks the entities, their rows and their links, which a `WorldCopy` adds.
+    explicit Storage(const Storage& other);
     /// Empty, but with the types, listeners and warning handler of `program`.
     Storage(std::uint64_t world_seed, const Storage& program);
     Storage& operator=(const Storage&) = delete;
@@ -148,6 +151,12 @@ public:
     /// From now on, writes to a component and edits of a relation move the versions of the blocks that they reach.
     /// Returns false and does nothing while rows are being visited, since their loop would not know of it.
     bool watch(TypeId type);
+    /// Watches all types, if a copy has asked for that. A step, and an `each` that writes, call it as they start.
+    void watch_if_asked() {
+        if (is_asked_to_watch.load(std::memory_order_relaxed) && !is_frozen()) [[unlikely]] {
+            watch_all();
+        }
+    }
     /// Says that the entity, which need not be alive, gains or loses a target. Threads may call it at once.
     void touch_source(TypeId relation, Entity source) const noexcept {
         if (const Location location = types.is_watched(relation) ? entities.find(source) : Location{}) {
@@ -199,7 +208,15 @@ public:
     TypeId resource_marker = not_found;
     TypeId off_marker = not_found;
     TypeId child_of = not_found;
+    TypeId clone_marker = not_found;
     std::uint64_t seed = 0;
+    Ownership ownership;
+    /// In a replica: how many deltas it has applied, and the checksum of the last.
+    std::array<std::uint64_t, 2> last_delta{};
+    // Copying only reads a world, as threads may at once, but for its tags. The lock guards those.
+    mutable std::mutex tags_lock;
+    mutable ContentTag slots_tag;
+    mutable std::atomic<bool> is_asked_to_watch = false;
     std::uint64_t skipped_commands = 0;
     /// Numbers command buffers, so that a placeholder names the buffer it came from.
     std::uint64_t buffers_opened = 0;
@@ -220,6 +237,8 @@ private:
     };
 
     void start_caches();
+    void watch_all();
+    void keep_versions();
     [[noreturn]] static void throw_dead(Entity entity, const char* attempt, const TypeInfo* type);
     [[noreturn]] static void throw_undeclared_write(const TypeInfo& type);
     [[noreturn]] static void throw_frozen(const char* operation);
@@ -262,13 +281,15 @@ private:
     Storage& storage_;
 };
 
-/// For a world that is about to be destroyed: its remove and unrelate hooks. What they queue is dropped.
+[[nodiscard]] bool has_last_hooks(const Storage& storage) noexcept;
+/// For a world that is about to be destroyed: the remove and unrelate hooks of what it owns. What they queue is
+/// dropped.
 void run_last_hooks(Storage& storage) noexcept;
 
 [[noreturn]] void throw_not_alive(Entity entity, const std::string& attempt);
 
 void trim(Storage& storage);
-[[nodiscard]] std::uint64_t hash(const Storage& storage);
+[[nodiscard]] std::uint64_t hash(const Storage& storage, const LoopRunner& runner);
 void validate(const Storage& storage);
 
 } // namespace shoal::detail

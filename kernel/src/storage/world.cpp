@@ -1,5 +1,6 @@
 #include "storage.hpp"
 #include "ticks/detection.hpp"
+#include "world_copy.hpp"
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/world.hpp>
@@ -19,11 +20,31 @@ detail::Storage& ended_storage() {
     return *ended;
 }
 
-std::shared_ptr<detail::Storage> copy_of(const detail::Storage& storage) {
-    const detail::Storage::Freeze freeze(storage);
-    std::shared_ptr<detail::Storage> copy;
-    detail::with_staged_published(storage, [&] { copy = std::make_shared<detail::Storage>(storage); });
-    return copy;
+/// Calls `use` with a copy that is ready to be finished.
+void with_copy_of(const detail::Storage& source, detail::Storage* spare,
+                  detail::FunctionRef<void(detail::WorldCopy&)> use) {
+    const bool is_at_rest = !source.is_frozen();
+    const detail::Storage::Freeze freeze(source);
+    detail::with_staged_published(source, [&] {
+        std::optional<detail::WorldCopy> copy;
+        {
+            const detail::Storage::Freeze spare_freeze(spare != nullptr ? *spare : source);
+            copy.emplace(source, spare, is_at_rest);
+        }
+        use(*copy);
+    });
+}
+
+std::shared_ptr<detail::Storage> copy_of(const detail::Storage& source) {
+    std::shared_ptr<detail::Storage> storage;
+    with_copy_of(source, nullptr, [&storage](detail::WorldCopy& copy) { storage = copy.finish(); });
+    return storage;
+}
+
+/// Whether the target is an original, which is given one of its own copies.
+bool is_rollback(const detail::Storage* target, const detail::Storage* source) noexcept {
+    return target != nullptr && source != nullptr && !target->ownership.is_copy && source->ownership.is_copy &&
+           target->ownership.family == source->ownership.family;
 }
 
 } // namespace
@@ -35,32 +56,65 @@ World::World(std::uint64_t seed) : World(std::make_shared<detail::Storage>(seed)
     static_cast<void>(ended_storage()); // It is made now, while a throw can still be passed on.
 }
 
-World::World(const World& other) : World(copy_of(other.storage())) {}
+World::World(const World& other) : World(copy_of(other.storage())) { emit(Entity{}, Restored{Restored::Cause::copy}); }
 
 World World::borrow(detail::Storage& storage) noexcept {
     return World(std::shared_ptr<detail::Storage>(std::shared_ptr<detail::Storage>(), &storage));
 }
 
-World& World::operator=(World other) {
+World& World::operator=(const World& other) {
     if (storage_ != nullptr) {
         storage_->refuse_if_frozen("assign to a world");
     }
+    if (this == &other) {
+        return *this;
+    }
+    const bool rolls_back = is_rollback(storage_.get(), &other.storage());
+    const std::shared_ptr<detail::Storage> source = other.storage_; // It may lie among this world's values.
+    // A step that is under way still needs its rows.
+    const bool is_spare = storage_.use_count() == 1 && storage_->unfinished_changes == 0;
+    with_copy_of(other.storage(), is_spare ? storage_.get() : nullptr, [this](detail::WorldCopy& copy) {
+        std::shared_ptr<detail::Storage> old = end();
+        World made(copy.finish());
+        old.reset();
+        take_storage(made);
+    });
+    storage_->ownership.is_copy = !rolls_back;
+    emit(Entity{}, Restored{rolls_back ? Restored::Cause::rollback : Restored::Cause::copy});
+    return *this;
+}
+
+World& World::operator=(World&& other) {
+    if (storage_ != nullptr) {
+        storage_->refuse_if_frozen("assign to a world");
+    }
+    World moved(std::move(other));
+    const bool rolls_back = is_rollback(storage_.get(), moved.storage_.get());
     end();
-    storage_ = std::move(other.storage_);
-    resource_addresses_ = other.resource_addresses_;
+    take_storage(moved);
+    if (rolls_back) {
+        storage_->ownership = {storage_->ownership.family};
+        emit(Entity{}, Restored{Restored::Cause::rollback});
+    }
     return *this;
 }
 
 World::~World() { end(); }
 
-void World::end() noexcept {
+void World::take_storage(World& other) noexcept {
+    storage_ = std::move(other.storage_);
+    resource_addresses_ = other.resource_addresses_;
+}
+
+std::shared_ptr<detail::Storage> World::end() noexcept {
     const bool is_owner = storage_.use_count() != 0;
-    if (is_owner) {
-        detail::run_last_hooks(*storage_);
-        World ended = borrow(ended_storage());
-        resource_addresses_ = ended.resource_addresses_;
-        const std::shared_ptr<detail::Storage> old = std::exchange(storage_, std::move(ended.storage_));
+    if (!is_owner) {
+        return nullptr;
     }
+    detail::run_last_hooks(*storage_);
+    World ended = borrow(ended_storage());
+    resource_addresses_ = ended.resource_addresses_;
+    return std::exchange(storage_, std::move(ended.storage_));
 }
 
 std::uint64_t World::seed() const { return storage().seed; }
@@ -79,7 +133,7 @@ ChangeTick World::advance_tick(std::uint64_t count) { return detail::advance_cal
 
 void World::trim() { detail::trim(storage()); }
 
-std::uint64_t World::hash() const { return detail::hash(storage()); }
+std::uint64_t World::hash(const LoopRunner& runner) const { return detail::hash(storage(), runner); }
 
 void World::validate() const { detail::validate(storage()); }
 

@@ -1,6 +1,7 @@
 // The standard library leaves its distributions' algorithms to each vendor, so a seed would not give the same draws.
 
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/math.hpp>
 #include <shoal/kernel/random.hpp>
 
 namespace shoal::detail {
@@ -30,12 +31,12 @@ double log_factorial(double n) noexcept {
         for (int factor = 2; factor <= n; ++factor) {
             product *= factor;
         }
-        return std::log(product);
+        return math::log(product);
     }
     constexpr double half_log_two_pi = 0.918938533204672742;
     const double squared = n * n;
     const double stirling = ((1.0 / 12) - (((1.0 / 360) - (1 / (1260 * squared))) / squared)) / n;
-    return ((n + 0.5) * std::log(n)) - n + half_log_two_pi + stirling;
+    return ((n + 0.5) * math::log(n)) - n + half_log_two_pi + stirling;
 }
 
 /// Inverts a distribution by counting up. `ratio(k)` is the probability of k + 1 over that of k.
@@ -66,7 +67,7 @@ std::int64_t reject_under(Random& random, const Hat& hat, double most, const std
         const double k = std::floor((((2 * hat.a / margin) + hat.b) * u) + hat.c);
         if (k >= 0 && k <= most &&
             ((margin >= 0.07 && v <= hat.v_r) ||
-             std::log(v * hat.alpha / ((hat.a / (margin * margin)) + hat.b)) <= log_density(k))) {
+             math::log(v * hat.alpha / ((hat.a / (margin * margin)) + hat.b)) <= log_density(k))) {
             return static_cast<std::int64_t>(k);
         }
     }
@@ -76,7 +77,7 @@ std::int64_t reject_under(Random& random, const Hat& hat, double most, const std
 std::int64_t rare_successes(Random& random, double n, double p) {
     const double odds = p / (1 - p);
     if (n * p < least_rejection_mean) {
-        return count_up(random, std::exp(n * std::log1p(-p)), [=](double k) { return odds * (n - k) / (k + 1); });
+        return count_up(random, math::exp(n * math::log1p(-p)), [=](double k) { return odds * (n - k) / (k + 1); });
     }
     const double deviation = std::sqrt(n * p * (1 - p));
     const double b = 1.15 + (2.53 * deviation);
@@ -84,7 +85,7 @@ std::int64_t rare_successes(Random& random, double n, double p) {
                   0.92 - (4.2 / b)};
     return reject_under(random, hat, n, [=, mode = std::floor((n + 1) * p)](double k) {
         return (log_factorial(mode) - log_factorial(k)) + (log_factorial(n - mode) - log_factorial(n - k)) +
-               ((k - mode) * std::log(odds));
+               ((k - mode) * math::log(odds));
     });
 }
 
@@ -97,7 +98,8 @@ double unit_gamma(Random& random, double shape) noexcept {
         const double root = 1 + (c * x);
         const double v = root * root * root;
         const double u = nonzero_uniform(random);
-        if (root > 0 && (u < 1 - (0.0331 * x * x * x * x) || std::log(u) < (x * x / 2) + (d * (1 - v + std::log(v))))) {
+        if (root > 0 &&
+            (u < 1 - (0.0331 * x * x * x * x) || math::log(u) < (x * x / 2) + (d * (1 - v + math::log(v))))) {
             return d * v;
         }
     }
@@ -107,7 +109,7 @@ double unit_gamma(Random& random, double shape) noexcept {
 
 double draw_exponential(Random& random, double rate) {
     require_parameter(is_positive(rate), "exponential needs a rate that is positive and finite");
-    return std::abs(std::log(nonzero_uniform(random))) / rate;
+    return std::abs(math::log(nonzero_uniform(random))) / rate;
 }
 
 double draw_gamma(Random& random, double shape, double scale) {
@@ -117,24 +119,24 @@ double draw_gamma(Random& random, double shape, double scale) {
         return scale * unit_gamma(random, shape);
     }
     const double larger = unit_gamma(random, shape + 1);
-    return scale * larger * std::pow(nonzero_uniform(random), 1 / shape);
+    return scale * larger * math::pow(nonzero_uniform(random), 1 / shape);
 }
 
 double draw_log_normal(Random& random, double mu, double sigma) {
     require_parameter(std::isfinite(mu) && (sigma == 0 || is_positive(sigma)),
                       "log_normal needs a finite mu, and a sigma that is finite and not negative");
-    return std::exp(mu + (sigma * random.normal<double>()));
+    return math::exp(mu + (sigma * random.normal<double>()));
 }
 
 std::int64_t draw_poisson(Random& random, double mean) {
     require_parameter(mean >= 0 && mean <= most_events, "poisson needs a mean from 0 to 2^32");
     if (mean < least_rejection_mean) {
-        return count_up(random, std::exp(-mean), [=](double k) { return mean / (k + 1); });
+        return count_up(random, math::exp(-mean), [=](double k) { return mean / (k + 1); });
     }
     const double b = 0.931 + (2.53 * std::sqrt(mean));
     const Hat hat{-0.059 + (0.02483 * b), b, mean + 0.43, 1.1239 + (1.1328 / (b - 3.4)), 0.9277 - (3.6224 / (b - 2))};
     return reject_under(random, hat, 2 * most_events,
-                        [=](double k) { return (k * std::log(mean)) - mean - log_factorial(k); });
+                        [=](double k) { return (k * math::log(mean)) - mean - log_factorial(k); });
 }
 
 std::int64_t draw_binomial(Random& random, std::int64_t trials, double probability) {

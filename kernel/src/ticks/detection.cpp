@@ -141,6 +141,7 @@ void renumber_stamps(Storage& storage, std::uint64_t skipped) {
             stamp = Stamp{static_cast<std::uint32_t>(std::ranges::lower_bound(in_use, stamp) - in_use.begin())};
         });
         store->summarise();
+        store->touch_rows(0, store->size());
     }
 }
 

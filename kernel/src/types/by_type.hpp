@@ -30,6 +30,15 @@ public:
     ByType& operator=(const ByType&) = delete;
     ~ByType() = default;
 
+    /// Lists the same types as `other`. Each must get its part from `put` before it is used.
+    void list_types_of(const ByType& other) {
+        parts_.resize(other.parts_.size());
+        types_ = other.types_;
+    }
+    void put(TypeId type, OwningPointer<Part> part) noexcept { parts_[type] = std::move(part); }
+    /// For a table that is about to be destroyed.
+    [[nodiscard]] OwningPointer<Part> release(TypeId type) noexcept { return std::move(parts_[type]); }
+
     /// Null if the type has none.
     [[nodiscard]] Part* find(TypeId type) const noexcept { return type < parts_.size() ? parts_[type].get() : nullptr; }
     [[nodiscard]] Part& operator[](TypeId type) const noexcept { return *parts_[type]; }

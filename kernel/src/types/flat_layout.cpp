@@ -21,7 +21,7 @@ void flatten(const Schema& schema, const std::string& path, std::size_t offset, 
             flatten(element(), path_of_element(path, i), offset + (i * element().size), layout);
         }
     } else {
-        layout.left_out.push_back(path);
+        layout.left_out.push_back({path, offset, &schema});
     }
 }
 

@@ -18,11 +18,18 @@ struct FlatField {
     friend bool operator==(const FlatField&, const FlatField&) = default;
 };
 
+/// A member that has no fixed set of fields, such as a container or a class with a serialiser.
+struct OpaquePart {
+    std::string path;
+    std::size_t offset = 0;
+    /// Null for a run-time type.
+    const Schema* schema = nullptr;
+};
+
 struct FlatLayout {
     std::size_t size = 0;
     std::vector<FlatField> fields;
-    /// The paths of the members that have no fixed set of fields, such as containers and classes with a serialiser.
-    std::vector<std::string> left_out;
+    std::vector<OpaquePart> left_out;
 };
 
 /// Values that lie side by side.

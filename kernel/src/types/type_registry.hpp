@@ -46,8 +46,12 @@ public:
     void set_stamped(TypeId id, Detect kinds) noexcept { stamped_[id] = kinds; }
 
     /// Whether writes to the type move the versions of their blocks.
-    [[nodiscard]] bool is_watched(TypeId id) const noexcept { return id < watched_.size() && watched_[id]; }
-    [[nodiscard]] bool watches_any() const noexcept { return !watched_.empty(); }
+    [[nodiscard]] bool is_watched(TypeId id) const noexcept {
+        return watches_all_ ? id < size() : id < watched_.size() && watched_[id];
+    }
+    [[nodiscard]] bool watches_any() const noexcept { return watches_all_ || !watched_.empty(); }
+    [[nodiscard]] bool watches_all() const noexcept { return watches_all_; }
+    void set_all_watched() noexcept { watches_all_ = true; }
     void set_watched(TypeId id);
 
     /// Whether the type has ever had a hook, an observer or a log of removals.
@@ -65,6 +69,7 @@ private:
     std::vector<const TypeInfo*> types_;
     std::vector<Detect> stamped_;
     std::vector<bool> watched_;
+    bool watches_all_ = false;
     std::vector<bool> tracked_;
     AddressIndex by_address_;
     std::map<std::string_view, TypeId> by_name_;

@@ -1,5 +1,7 @@
 #include "estimates.hpp"
 
+#include <shoal/kernel/math.hpp>
+
 #include <cmath>
 #include <ranges>
 
@@ -168,8 +170,8 @@ private:
         const double cost = reach(side.from);
         const double length = pairs(side.clause) * narrow(side.from, linked(side));
         const double chance = length * narrow(far, counts_.clauses[side.clause].linked[opposite(side.end)]);
-        spend(cost +
-                  (step_.action == Action::check_path ? per_path_link * (1 + length) : 2 + std::log2(1 + (length / 8))),
+        spend(cost + (step_.action == Action::check_path ? per_path_link * (1 + length)
+                                                         : 2 + math::log2(1 + (length / 8))),
               std::min(1.0, chance));
     }
 

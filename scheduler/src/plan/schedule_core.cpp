@@ -193,11 +193,11 @@ void ScheduleCore::note_simd(Storage& storage) const {
     for (const Routine* routine : routines_) {
         simd = std::max(simd, routine->uses().simd);
     }
-    const ScheduleSimd before = std::exchange(storage.systems.simd[name_], {simd});
-    if (before.is_saved && before.simd != simd) {
-        storage.warn("schedule \"" + name_ + "\" ran on " + std::string(to_string(before.simd)) +
-                     " before its world was saved, and now runs on " + std::string(to_string(simd)) +
-                     ", so its results may differ in their last bits from those of an unbroken run");
+    const bool is_new = storage.systems.simd.insert_or_assign(name_, ScheduleSimd{simd}).second;
+    if (is_new && std::ranges::any_of(routines_, [](const Routine* routine) { return routine->uses().contracts; })) {
+        storage.warn("schedule \"" + name_ +
+                     "\" is compiled to fuse multiplies and adds, so other processors will get "
+                     "other bits: add -ffp-contract=off, as Shoal's CMake targets do");
     }
 }
 
@@ -218,6 +218,7 @@ void ScheduleCore::detach(World& world) {
 
 void ScheduleCore::run(World& world) {
     attach(world);
+    storage_of(world).watch_if_asked();
     // Keeps the rows alive even if a system assigns to the world.
     const std::shared_ptr<Storage> storage = storage_of(world).shared_from_this();
     is_running_.store(true, std::memory_order_relaxed);

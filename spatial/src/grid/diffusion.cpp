@@ -1,3 +1,4 @@
+#include <shoal/kernel/math.hpp>
 #include <shoal/spatial/grid_diffusion.hpp>
 
 #include <cmath>
@@ -25,9 +26,9 @@ DiffusionScheme::DiffusionScheme(const GridShape& shape, double coefficient, dou
     // Next to 1, a float would round a slow decay away.
     constexpr double slowest_as_factor = 0.01;
     if (decay * dt < slowest_as_factor) {
-        loss = -std::expm1(-decay * dt);
+        loss = -math::expm1(-decay * dt);
     } else {
-        keep = std::exp(-decay * dt);
+        keep = math::exp(-decay * dt);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <shoal/kernel/detail/iteration/read_ahead.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
 #include <shoal/kernel/markers.hpp>
+#include <shoal/kernel/math.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -19,7 +20,7 @@ constexpr std::size_t members_per_top = 4;
 
 template <class Real>
 PreparedTransform<Real, 2> prepare(const LocalTransform<Real, 2>& transform) noexcept {
-    return {transform, std::cos(transform.angle), std::sin(transform.angle)};
+    return {transform, math::cos(transform.angle), math::sin(transform.angle)};
 }
 template <class Real>
 PreparedTransform<Real, 3> prepare(const LocalTransform<Real, 3>& transform) noexcept {

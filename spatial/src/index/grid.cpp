@@ -1,5 +1,6 @@
 #include "buckets.hpp"
 
+#include <shoal/kernel/math.hpp>
 #include <shoal/spatial/detail/index/grid.hpp>
 
 #include <numbers>
@@ -22,17 +23,17 @@ struct Spread {
     double spacing = 0;
     int axes = 1;
 
-    [[nodiscard]] double cell_size() const noexcept { return spacing * std::pow(points_per_cell, 1.0 / axes); }
+    [[nodiscard]] double cell_size() const noexcept { return spacing * math::pow(points_per_cell, 1.0 / axes); }
 };
 
 /// An axis that is thinner than a cell doesn't count, so that a slab is treated as a plane.
 Spread spread_of(Triple lengths, std::size_t population) {
     std::ranges::sort(lengths, std::greater{});
     Spread spread;
-    double log_volume = -std::log(static_cast<double>(std::max<std::size_t>(1, population)));
+    double log_volume = -math::log(static_cast<double>(std::max<std::size_t>(1, population)));
     for (int axis = 0; axis < 3 && lengths[axis] > spread.cell_size(); ++axis) {
-        log_volume += std::log(lengths[axis]);
-        spread = {std::exp(log_volume / (axis + 1)), axis + 1};
+        log_volume += math::log(lengths[axis]);
+        spread = {math::exp(log_volume / (axis + 1)), axis + 1};
     }
     return spread;
 }
@@ -136,7 +137,7 @@ double Grid::radius_for(std::size_t count) const noexcept {
     constexpr std::array unit_ball{2.0, std::numbers::pi, 4 * std::numbers::pi / 3};
     const double volume = static_cast<double>(count) / unit_ball[spread_axes - 1];
     // Clusters that lie far apart are denser than `spacing` says, and the user's cell size may know better.
-    return std::min(spacing, cell_size) * std::pow(volume, 1.0 / spread_axes);
+    return std::min(spacing, cell_size) * math::pow(volume, 1.0 / spread_axes);
 }
 
 double Grid::table_span() const noexcept {

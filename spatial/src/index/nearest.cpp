@@ -2,6 +2,7 @@
 
 #include "best_hits.hpp"
 
+#include <shoal/kernel/math.hpp>
 #include <shoal/spatial/detail/index/ordered_lookups.hpp>
 
 #include <algorithm>
@@ -15,7 +16,7 @@ void visit_nearest(const PointTable<Real, Dim>& table, const std::array<Real, Di
                    SlotRank rank, BallSearch<Real, Dim>* search, FunctionRef<bool(std::uint32_t, Real)> visit) {
     const Grid& grid = table.layers()[0].grid;
     const Triple gaps = grid.gaps_to_core({to_triple(centre), to_triple(centre)});
-    const double to_core = gaps == Triple{} ? 0 : std::hypot(gaps[0], gaps[1], gaps[2]);
+    const double to_core = gaps == Triple{} ? 0 : math::hypot(gaps[0], gaps[1], gaps[2]);
     BestHits list(rank);
     double depth = to_core * (rounding_margin<Real> - 1);
     count = std::min(count, table.size());

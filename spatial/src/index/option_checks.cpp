@@ -1,6 +1,7 @@
 #include "option_checks.hpp"
 
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/math.hpp>
 #include <shoal/spatial/spatial_hash.hpp>
 #include <shoal/spatial/transform.hpp>
 
@@ -84,7 +85,7 @@ template <class Real, std::size_t Dim>
         }
         sides[axis] = std::clamp<double>(high - low, 0, table.half_box()[axis]);
     }
-    if (!(std::hypot(sides[0], sides[1], sides[2]) <= radius)) {
+    if (!(math::hypot(sides[0], sides[1], sides[2]) <= radius)) {
         throw Error("a lookup's radius is " + shortest_text(radius) +
                     ", whose square overflows, and its members lie further apart than that: use larger units, or "
                     "an infinite radius to find them all");

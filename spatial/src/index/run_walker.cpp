@@ -2,6 +2,8 @@
 #include "run_walker.hpp"
 #include "buckets.hpp"
 
+#include <shoal/kernel/math.hpp>
+
 #include <numeric>
 #include <utility>
 
@@ -174,7 +176,7 @@ bool RunWalker::find_ranges() noexcept {
     for (std::size_t axis = 0; axis < gaps.size(); ++axis) {
         double reach = grid.reach(region_, axis);
         if (is_cut) {
-            const double aside = std::hypot(gaps[(axis + 1) % 3], gaps[(axis + 2) % 3]);
+            const double aside = math::hypot(gaps[(axis + 1) % 3], gaps[(axis + 2) % 3]);
             const double radius = region_.radius * rounding_margin<double>;
             if (aside > radius) {
                 return false;

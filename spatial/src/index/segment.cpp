@@ -5,6 +5,7 @@
 #include "contact.hpp"
 #include "option_checks.hpp"
 
+#include <shoal/kernel/math.hpp>
 #include <shoal/spatial/detail/index/ordered_lookups.hpp>
 #include <shoal/spatial/detail/index/scan.hpp>
 
@@ -141,7 +142,7 @@ void visit_along(const PointTable<Real, Dim>& table, const std::array<Real, Dim>
                      "a segment's length along a periodic axis", std::abs(segment.direction[axis]),
                      "at most the box's side, so cut it into shorter ones");
     }
-    segment.length = std::hypot(segment.direction[0], segment.direction[1], segment.direction[2]);
+    segment.length = math::hypot(segment.direction[0], segment.direction[1], segment.direction[2]);
     check_option(segment.length < 0x1p1000, "a segment's length", segment.length, "less than 1e301");
     for (double& way : segment.direction) {
         way = way != 0 ? way / segment.length : 0;

@@ -5,6 +5,7 @@
 
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/loop_runner.hpp>
+#include <shoal/kernel/math.hpp>
 #include <shoal/spatial/detail/index/shapes.hpp>
 
 #include <vector>
@@ -65,7 +66,7 @@ Survey survey(const Shapes<Real, Dim>& shapes, const std::array<Real, Dim>& half
         const LoopRunner serial;
         found.neighbor_distance =
             usual_neighbor_distance<Real, Dim>(sample, half_box, count == largest_sample ? runner : serial) *
-            std::pow(share, 1.0 / Dim);
+            math::pow(share, 1.0 / Dim);
     }
     std::vector<double> values(sample.size());
     for (std::size_t axis = 0; axis < Dim && !sample.empty(); ++axis) {

@@ -1,6 +1,7 @@
 #include "storage/storage.hpp"
 #include "support/catch.hpp"
 #include "support/flags.hpp"
+#include "support/settings.hpp"
 
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/world.hpp>
@@ -18,11 +19,6 @@ using namespace test;
 namespace {
 
 constexpr unsigned flag_count = 11;
-
-/// Sanitizers hold on to freed memory, and Shoal leaves mimalloc out under them.
-bool is_sanitized() {
-    return dlsym(RTLD_DEFAULT, "__asan_init") != nullptr || dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
-}
 
 double resident_megabytes() {
     double pages = 0;
@@ -48,7 +44,7 @@ TEST_CASE("after a million entities in thousands of archetypes are despawned, a 
     const Entity survivor = world.spawn(Name{"survivor"});
     const double at_start = resident_megabytes();
 
-    world.spawn_many(is_sanitized() ? 20'000 : 1'000'000,
+    world.spawn_many(is_sanitized ? 20'000 : 1'000'000,
                      [](std::size_t i) { return std::tuple_cat(numbered(i), std::tuple{Position{}}); });
     spread_over_archetypes(world, flag_count);
     const detail::Storage& storage = detail::storage_of(world);
@@ -60,7 +56,7 @@ TEST_CASE("after a million entities in thousands of archetypes are despawned, a 
     world.validate();
     CHECK(world.get<Name>(survivor).text == "survivor");
     CHECK(storage.archetypes.size() == 2); // What a query's time depends on.
-    if (!is_sanitized()) {
+    if (!is_sanitized) {
         CHECK(at_peak > at_start + 30);
         CHECK(resident_megabytes() - at_start < (at_peak - at_start) / 10);
     }
@@ -69,7 +65,7 @@ TEST_CASE("after a million entities in thousands of archetypes are despawned, a 
 TEST_CASE("chunks come from mimalloc, and the host's malloc is left alone") {
     World world;
     world.spawn(Number{1});
-    CHECK(is_mapped("libmimalloc") == !is_sanitized());
+    CHECK(is_mapped("libmimalloc") == !is_sanitized);
     for (const char* symbol : {"malloc", "_Znwm"}) {
         Dl_info owner{};
         REQUIRE(dladdr(dlsym(RTLD_DEFAULT, symbol), &owner) != 0);
@@ -81,7 +77,7 @@ TEST_CASE("a large block that was freed is used again, and not fetched from the 
     const std::size_t bytes = GENERATE(1, 4) * detail::huge_page;
     const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     int reused = 0;
-    for (int round = 0; round < 20 && !is_sanitized(); ++round) {
+    for (int round = 0; round < 20 && !is_sanitized; ++round) {
         const detail::Allocation block = detail::allocate_owned(bytes);
         std::byte* middle = block.get() + (bytes / 2);
         unsigned char is_resident = 0;
@@ -89,7 +85,7 @@ TEST_CASE("a large block that was freed is used again, and not fetched from the 
         reused += is_resident & 1;
         std::memset(block.get(), 1, bytes);
     }
-    CHECK((reused >= 10 || is_sanitized()));
+    CHECK((reused >= 10 || is_sanitized));
 }
 
 TEST_CASE("memory is aligned as asked, whatever its size") {

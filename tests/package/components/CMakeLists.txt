@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(components LANGUAGES CXX)
 
-find_package(shoal REQUIRED COMPONENTS kernel scheduler spatial query native harness OPTIONAL_COMPONENTS nonsense)
+find_package(shoal REQUIRED COMPONENTS kernel scheduler spatial query native harness compression OPTIONAL_COMPONENTS nonsense)
 if(NOT shoal_query_FOUND OR shoal_nonsense_FOUND)
     message(FATAL_ERROR "The components are not reported as they are")
 endif()

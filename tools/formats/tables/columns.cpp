@@ -20,8 +20,8 @@ ComponentColumns describe(const ComponentType& type, const std::string& name, co
         const auto stored_in = static_cast<std::uint32_t>(is_split ? component.fields.size() : 0);
         component.fields.push_back({detail::path_of_member(name, field.path), field, stored_in});
     }
-    for (const std::string& path : layout.left_out) {
-        component.left_out.push_back(detail::path_of_member(name, path));
+    for (const detail::OpaquePart& part : layout.left_out) {
+        component.left_out.push_back(detail::path_of_member(name, part.path));
     }
     return component;
 }

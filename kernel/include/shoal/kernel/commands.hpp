@@ -28,6 +28,12 @@ struct Command {
     std::byte* values;
 };
 
+/// The root of a clone has it until its batch is over, when the rest is queued.
+struct CloneRequest {
+    Entity original;
+};
+SHOAL_SPARSE(CloneRequest);
+
 struct QueuedSpawn {
     Entity placeholder;
     std::byte* values;
@@ -52,6 +58,10 @@ public:
         Bundle::pack(queued.values, values...);
         return queued.placeholder;
     }
+
+    /// As `World::clone`, of the original as this batch leaves it. What the batch inserts on the placeholder takes the
+    /// place of the original's values.
+    Entity clone(Entity original);
 
     void despawn(Entity entity) { detail::push_command(buffer(), detail::CommandKind::despawn, entity, {}, nullptr); }
 

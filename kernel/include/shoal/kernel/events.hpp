@@ -74,6 +74,14 @@ struct OnEmit {
     Commands& commands;
 };
 
+/// A world emits it, at no entity, once all its values have arrived together. They fire no `OnAdd`.
+struct Restored {
+    /// In a rollback, a world is given one of its own copies. A `copy` hears this itself, and its original doesn't.
+    enum class Cause : std::uint8_t { load, copy, rollback };
+
+    Cause cause;
+};
+
 namespace detail {
 
 /// One event, as the core knows it.

@@ -14,6 +14,12 @@ class IsResource {
 /// While an entity has this tag, systems, indices and counts skip it, unless they name the tag or take `OnOrOff`.
 struct SwitchedOff {};
 
+/// Marks the entities of a tree that `World::make_prefab` has switched off.
+struct Prefab {
+    /// It was off before, and so are its clones.
+    bool was_off = false;
+};
+
 /// A relation from a child to its parent. It is exclusive and acyclic, and children die with their parent.
 struct ChildOf {};
 

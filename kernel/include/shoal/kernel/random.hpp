@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/entity.hpp>
+#include <shoal/kernel/math.hpp>
 
 #include <array>
 #include <bit>
@@ -18,9 +19,6 @@ class Archive;
 class Random;
 
 namespace detail {
-
-template <class Real>
-concept FloatOrDouble = std::same_as<Real, float> || std::same_as<Real, double>;
 
 /// The type of a draw whose parameters have these types: theirs, or double if they are all integers.
 template <class... Numbers>
@@ -142,8 +140,8 @@ public:
     /// Mean 0 and variance 1, from two draws.
     template <detail::FloatOrDouble Real = float>
     Real normal() noexcept {
-        const Real radius = std::sqrt(-2 * std::log(1 - uniform<Real>()));
-        return radius * std::cos(2 * std::numbers::pi_v<Real> * uniform<Real>());
+        const Real radius = std::sqrt(-2 * math::log(1 - uniform<Real>()));
+        return radius * math::cos(2 * std::numbers::pi_v<Real> * uniform<Real>());
     }
 
     /// The wait for an event that comes `rate` times in a unit of time.

@@ -1,6 +1,6 @@
 #pragma once
 
-// A whole world in a file.
+// A whole world in a file or in memory.
 
 #include <shoal/kernel/component_type.hpp>
 #include <shoal/kernel/simd.hpp>
@@ -58,7 +58,13 @@ struct SnapshotMigration {
 
 namespace detail {
 
-SnapshotInfo load_snapshot(World& world, const std::string& path, std::span<const TypeInfo* const> types,
+/// A file, or else bytes.
+struct SnapshotSource {
+    const std::string* path;
+    std::span<const std::byte> bytes;
+};
+
+SnapshotInfo load_snapshot(World& world, const SnapshotSource& source, std::span<const TypeInfo* const> types,
                            const SnapshotMigration& migration);
 
 } // namespace detail
@@ -70,13 +76,24 @@ void save_snapshot(const World& world, const std::string& path, const SnapshotNo
 /// must be among `Types`, or one that the world has met. If it throws, the world is unchanged.
 template <detail::Value... Types>
 SnapshotInfo load_snapshot(World& world, const std::string& path, const SnapshotMigration& migration) {
-    return detail::load_snapshot(
-        world, path, std::array<const detail::TypeInfo*, sizeof...(Types)>{&detail::type_info_of<Types>...}, migration);
+    return detail::load_snapshot(world, {&path, {}},
+                                 std::array<const detail::TypeInfo*, sizeof...(Types)>{&detail::type_info_of<Types>...},
+                                 migration);
 }
 
 template <detail::Value... Types>
 SnapshotInfo load_snapshot(World& world, const std::string& path) {
     return load_snapshot<Types...>(world, path, SnapshotMigration{});
+}
+
+/// The bytes that the file would hold.
+[[nodiscard]] std::vector<std::byte> snapshot_in_memory(const World& world, const SnapshotNotes& notes = {});
+
+template <detail::Value... Types>
+SnapshotInfo load_snapshot(World& world, std::span<const std::byte> bytes, const SnapshotMigration& migration = {}) {
+    return detail::load_snapshot(world, {nullptr, bytes},
+                                 std::array<const detail::TypeInfo*, sizeof...(Types)>{&detail::type_info_of<Types>...},
+                                 migration);
 }
 
 /// Checks the whole file against its checksum, and needs none of its types.

@@ -14,6 +14,21 @@ namespace shoal {
 template <detail::Value T>
 struct TicksOf : ChangeTicks {};
 
+template <class T>
+class Lookup;
+
+/// The ticks of any entity's T, which it turns on. They compare with the system's last run.
+template <class T>
+struct TicksOf<Lookup<T>> {
+    /// Throws if the entity is dead or has no T.
+    [[nodiscard]] ChangeTicks of(Entity entity) const {
+        return detail::checked_ticks(*detail_run->storage, entity, detail::type_info_of<std::remove_const_t<T>>,
+                                     detail_run->history.last_tick);
+    }
+
+    const detail::RunState* detail_run;
+};
+
 /// The entities that lost their T, by removal or death, since the system last ran: oldest first, once for each loss.
 template <detail::Value T>
 struct Removals : std::span<const Entity> {};
@@ -119,6 +134,23 @@ template <detail::Value T>
 struct Parameter<TicksOf<Res<T>>> : detail::ResourceTicksParameter<TicksOf<Res<T>>, T> {};
 template <detail::Value T>
 struct Parameter<std::optional<TicksOf<Res<T>>>> : detail::ResourceTicksParameter<std::optional<TicksOf<Res<T>>>, T> {};
+
+template <class T>
+struct Parameter<TicksOf<Lookup<T>>> : ParameterBase {
+    static constexpr bool detail_reads_ticks = true;
+    static constexpr unsigned detail_forms = detail::row_form | detail::chunk_form;
+
+    static void declare(SystemAccess access) {
+        access.read<std::remove_const_t<T>>();
+        access.detail_uses().add_ticks(detail::component_info<std::remove_const_t<T>>(), detail::Scope::anywhere,
+                                       Detect::ticks);
+    }
+    void begin(SystemContext context) { run_ = &context.detail_state(); }
+    [[nodiscard]] TicksOf<Lookup<T>> fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept { return {run_}; }
+
+private:
+    const detail::RunState* run_ = nullptr;
+};
 
 template <detail::Value T>
 struct Parameter<Removals<T>> : ParameterBase {

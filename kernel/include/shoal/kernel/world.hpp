@@ -43,9 +43,11 @@ public:
     /// a value can't be copied.
     World(const World& other);
     World(World&&) noexcept = default;
-    /// Throws while user code is visiting this world's rows.
-    World& operator=(World other);
-    /// Runs the remove hooks of all that is left.
+    /// Reuses this world's memory, and skips the blocks that it has already. Both kinds throw while user code is
+    /// visiting this world's rows.
+    World& operator=(const World& other);
+    World& operator=(World&& other); // NOLINT(performance-noexcept-move-constructor)
+    /// Runs the remove hooks of all that is left, but in a copy only for what was added to it.
     ~World();
 
     [[nodiscard]] std::uint64_t seed() const;
@@ -66,6 +68,13 @@ public:
     void spawn_many(std::size_t count, Make make, std::optional<std::span<Entity>> ids = {}) {
         detail::spawn_many(storage(), count, make, ids, std::type_identity<std::invoke_result_t<Make&, std::size_t>>{});
     }
+
+    /// Spawns a copy of the entity and of its descendants, with handles and links inside that tree pointing to the
+    /// copies. The copy has no parent.
+    Entity clone(Entity original) { return clone(original, 1).front(); }
+    std::vector<Entity> clone(Entity original, std::size_t count);
+    /// Switches off the entity, its descendants and any that it gets later. Their clones are on.
+    void make_prefab(Entity root);
 
     void despawn(Entity entity) { detail::despawn(storage(), entity); }
     /// Despawns every entity but the resources'.
@@ -287,7 +296,7 @@ public:
 
     /// Of all ids, links and values, in no order. Throws if a value holds something that can't be read, such as a
     /// pointer.
-    [[nodiscard]] std::uint64_t hash() const;
+    [[nodiscard]] std::uint64_t hash(const LoopRunner& runner = {}) const;
 
     /// Checks every internal invariant, and throws if one fails.
     void validate() const;
@@ -309,7 +318,9 @@ private:
     explicit World(std::shared_ptr<detail::Storage> storage) noexcept;
     /// A handle on a world that another owns.
     static World borrow(detail::Storage& storage) noexcept;
-    void end() noexcept;
+    /// Runs the last hooks, and returns the storage. The world shows as empty from then on.
+    std::shared_ptr<detail::Storage> end() noexcept;
+    void take_storage(World& other) noexcept;
 
     [[nodiscard]] detail::Storage& storage() const {
         if (storage_ == nullptr) [[unlikely]] {

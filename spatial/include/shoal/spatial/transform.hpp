@@ -3,6 +3,7 @@
 // Rigid transforms, by which entities are placed relative to their parents.
 
 #include <shoal/kernel/fields.hpp>
+#include <shoal/kernel/math.hpp>
 #include <shoal/spatial/detail/index/geometry.hpp>
 
 namespace shoal {
@@ -30,8 +31,8 @@ struct LocalTransform<Real, 2> {
 
     /// Where a point of this frame lies in the parent's.
     [[nodiscard]] Point apply(const Point& point) const noexcept {
-        const Real cosine = std::cos(angle);
-        const Real sine = std::sin(angle);
+        const Real cosine = math::cos(angle);
+        const Real sine = math::sin(angle);
         return {x + ((cosine * point[0]) - (sine * point[1])), y + ((sine * point[0]) + (cosine * point[1]))};
     }
 
@@ -73,16 +74,16 @@ struct LocalTransform<Real, 3> {
     /// The axis may have any length, and even none if the angle is 0, as for a body that doesn't spin.
     [[nodiscard]] LocalTransform turned(Point axis, Real radians) const {
         if (!std::isnormal(detail::length_squared(axis))) [[unlikely]] {
-            const Real length = std::hypot(axis[0], axis[1], axis[2]);
+            const Real length = math::hypot(axis[0], axis[1], axis[2]);
             if (length == 0 && radians != 0) {
                 detail::throw_zero_axis();
             }
             axis = length == 0 ? Point{1, 0, 0} : Point{axis[0] / length, axis[1] / length, axis[2] / length};
         }
         const Real shrink = 1 / std::sqrt(length_squared());
-        const Real sine = shrink * std::sin(radians / 2) / std::sqrt(detail::length_squared(axis));
+        const Real sine = shrink * math::sin(radians / 2) / std::sqrt(detail::length_squared(axis));
         const LocalTransform turn{
-            x, y, z, sine * axis[0], sine * axis[1], sine * axis[2], shrink * std::cos(radians / 2)};
+            x, y, z, sine * axis[0], sine * axis[1], sine * axis[2], shrink * math::cos(radians / 2)};
         return turn * LocalTransform{0, 0, 0, qx, qy, qz, qw};
     }
 

@@ -10,11 +10,13 @@
 // changes can skip a block without reading it. The `BlockDirectory` has one more for all of a type's blocks.
 //
 // In a world with a spatial index, each block also has a version, which tells the index where to look for changes.
-// Stamps would not do: a write can bypass them, and they would cost every row a column.
+// Stamps would not do: a write can bypass them, and they would cost every row a column. In a world that is copied again
+// and again, every write moves the version, and only the blocks that differ are copied.
 
 #include <shoal/kernel/change_tick.hpp>
 #include <shoal/kernel/detail/storage/block_directory.hpp>
 #include <shoal/kernel/detail/storage/column_map.hpp>
+#include <shoal/kernel/detail/storage/content_tag.hpp>
 #include <shoal/kernel/detail/support/memory.hpp>
 #include <shoal/kernel/detail/types/type_info.hpp>
 #include <shoal/kernel/loop_runner.hpp>
@@ -60,6 +62,8 @@ public:
     /// `components` is sorted. `directory` is null for rows that no handle leads to, such as a sparse set's.
     Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
               BlockDirectory* directory = nullptr);
+    /// Empty, with the columns of one in another world.
+    Archetype(const Archetype& shape, BlockDirectory* directory);
     Archetype(const Archetype&) = delete;
     Archetype& operator=(const Archetype&) = delete;
     ~Archetype();
@@ -181,6 +185,18 @@ public:
     void permute(std::span<const std::uint32_t> order, const LoopRunner& runner);
     /// Fills this empty archetype with copies of the rows of the same archetype in another world.
     void copy_rows(const Archetype& source);
+
+    // These bring it up to date with the same archetype in another world.
+    void name_blocks() const;
+    [[nodiscard]] bool holds_block_of(const Archetype& source, std::size_t block) const noexcept;
+    /// Makes room for the source's rows, and returns the places that they will have in a copy of its directory.
+    [[nodiscard]] RowPlaces prepare_to_copy(const Archetype& source, BlockDirectory& directory);
+    /// Takes the source's size and these of its blocks. `managed` are copies of their managed cells, column by column.
+    void copy_blocks(const Archetype& source, std::span<const std::uint32_t> blocks, void* const* managed) noexcept;
+    /// Its blocks hold what those of `source` do, which have names. With null, they lose their own.
+    void adopt_names(const Archetype* source) noexcept;
+    void join_world(const Archetype& source, BlockDirectory& directory, RowPlaces places) noexcept;
+
     /// Gives this empty archetype rows, in whose managed cells `construct(column, row)` builds the values.
     void construct_rows(std::size_t count, FunctionRef<void(std::size_t, std::size_t)> construct);
     void shrink_to_fit();
@@ -197,6 +213,8 @@ private:
         std::vector<Allocation> chunks;
         /// By column; empty without stamps.
         mutable std::vector<std::vector<Stamp>> summaries;
+        /// By block; empty until the world is copied with its writes watched.
+        mutable std::vector<ContentTag> tags;
     };
 
     /// Only the first touch since `take_touch_round` writes, so threads don't fight for the cache line.
@@ -205,6 +223,11 @@ private:
             round.fetch_or(1, std::memory_order_relaxed);
         }
     }
+    [[nodiscard]] std::uint64_t content_version(std::size_t block) const noexcept {
+        return (version_of(block) * block_rows) + rows_in(block) - 1;
+    }
+    void copy_trivial_cells(const Archetype& source, std::size_t block) noexcept;
+    void copy_summaries(const Archetype& source) noexcept;
     void add_columns(TypeId component, const TypeRegistry& types);
     void mark_stamped(TypeId component, std::size_t row, Stamp stamp, bool is_new) const noexcept;
     void mark_stamped_born(std::size_t first_row, std::size_t count, Stamp stamp) const noexcept;

@@ -25,6 +25,14 @@ public:
         return entries_[position_of(key)].value;
     }
 
+    template <class Change>
+        requires std::is_invocable_r_v<Mapped, Change, Mapped>
+    void change_values(const Change& change) {
+        for (Entry& entry : entries_) {
+            entry.value = entry.key != Key{} ? change(entry.value) : Missing;
+        }
+    }
+
     /// After this, one `insert` can't fail.
     [[gnu::noinline]] void reserve_one() {
         // At most a quarter full, so that nearly every lookup ends at its first probe.

@@ -8,6 +8,25 @@
 #error "Shoal's results would be wrong under -ffast-math, -Ofast or their parts: add -fno-fast-math for this file"
 #endif
 
+// Before 12.3, g++ can fuse the arithmetic of a loop over pairs of numbers whatever its flags. Only the assembler sees
+// that, so these macros stand in for the instructions, and warn at their first use.
+#if defined(__FMA__) && !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
+asm(R"(
+.ifndef .Lshoal_watches_fusion
+.set .Lshoal_watches_fusion, 1
+.irp kind, addsub132, addsub213, addsub231, subadd132, subadd213, subadd231
+.irp width, ps, pd
+.macro vfm\kind\width operands:vararg
+.warning "this g++ has fused a multiply and an add, so other processors will get other bits: give the type SHOAL_FIELDS, or use g++ 12.3"
+.purgem vfm\kind\width
+vfm\kind\width \operands
+.endm
+.endr
+.endr
+.endif
+)");
+#endif
+
 #if defined(__AVX512BW__)
 #define SHOAL_DETAIL_ISA avx512bw
 #elif defined(__AVX512F__)
@@ -59,6 +78,13 @@
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
 struct Isa {};
+
+/// Whether the calling file is compiled to fuse a multiply and an add. No macro tells.
+[[gnu::always_inline]] inline bool contracts() noexcept {
+    const volatile double above = 1 + 0x1p-30;
+    const volatile double below = 1 - 0x1p-30;
+    return (above * below) - 1 != 0;
+}
 
 } // namespace SHOAL_DETAIL_ISA
 } // namespace shoal::detail

@@ -75,7 +75,7 @@ template <std::size_t Dim>
 auto sum_of_squares(const std::invocable<std::size_t> auto& gaps_on) noexcept {
     auto sum = gaps_on(0) * gaps_on(0);
     for (std::size_t axis = 1; axis < Dim; ++axis) {
-        sum = xsimd::fma(gaps_on(axis), gaps_on(axis), sum);
+        sum += gaps_on(axis) * gaps_on(axis);
     }
     return sum;
 }
@@ -195,7 +195,7 @@ public:
                 (meets_balls_ ? none : load_column(extents_[axis], part)) + Vector(is_ball_ ? 0 : half_sizes_[axis]);
             const Vector gap = xsimd::abs(this->gaps(part, axis)) - sides;
             in_bounds &= lane_bits(gap <= radii);
-            sum = xsimd::fma(xsimd::max(gap, none), xsimd::max(gap, none), sum);
+            sum += xsimd::max(gap, none) * xsimd::max(gap, none);
         }
         return in_bounds & lane_bits(sum <= radii * radii);
     }

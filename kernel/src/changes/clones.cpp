@@ -1,0 +1,228 @@
+#include "clones.hpp"
+
+#include "storage/rows.hpp"
+#include "types/schemas.hpp"
+
+#include <shoal/kernel/untyped_value.hpp>
+#include <shoal/kernel/world.hpp>
+
+#include <unordered_map>
+
+namespace shoal {
+namespace detail {
+namespace {
+
+/// Parents come before their children, and those in their order.
+std::vector<Entity> tree_of(const Storage& storage, Entity root) {
+    std::vector<Entity> tree{root};
+    const LinkTable* const links = storage.relations.find(storage.child_of);
+    for (std::size_t next = 0; links != nullptr && next < tree.size(); ++next) {
+        for (LinkId link = links->list_of(tree[next], as_target).first; link != not_found;
+             link = links->next(link, as_target)) {
+            tree.push_back(links->entity(link, as_source));
+        }
+    }
+    return tree;
+}
+
+/// What a tree holds, listed once for any number of clones.
+class Original {
+public:
+    Original(const Storage& storage, Entity root) : storage_(storage) {
+        if (storage.holds_resources(storage.archetypes[storage.locate(root, "clone").archetype])) {
+            throw Error("can't clone entity " + to_string(root) + ", which holds a resource");
+        }
+        const std::vector<Entity> tree = tree_of(storage, root);
+        for (std::uint32_t node = 0; node < tree.size(); ++node) {
+            nodes_.emplace(tree[node], node);
+            list_links(tree[node], node);
+        }
+        for (std::uint32_t node = 0; node < tree.size(); ++node) {
+            list_components(tree[node], node);
+        }
+        handles_.resize(tree.size());
+        room_ = allocate_owned(largest_, alignment_);
+    }
+
+    [[nodiscard]] std::size_t size() const noexcept { return handles_.size(); }
+
+    /// `root` is a placeholder, or an entity that keeps the components which it has.
+    void queue_clone(Entity root, CommandBuffer& commands) {
+        handles_.front() = root;
+        for (Entity& handle : std::span(handles_).subspan(1)) {
+            handle = commands.push_bare_spawn();
+        }
+        for (const Part& part : parts_) {
+            if (part.node != 0 || part.target || !storage_.find(root, part.type)) {
+                queue_part(part, commands);
+            }
+        }
+    }
+
+private:
+    /// A component, or a link to `target`.
+    struct Part {
+        std::uint32_t node;
+        TypeId type;
+        Entity target;
+        ComponentRef cells;
+        const void* payload;
+    };
+
+    void add(const Part& part) {
+        const TypeInfo& type = storage_.types[part.type];
+        if (!type.is_trivial && type.copy == nullptr) {
+            throw Error("can't clone a " + name_of(type) + ": give the type a copy constructor");
+        }
+        largest_ = std::max(largest_, type.size);
+        alignment_ = std::max(alignment_, type.alignment);
+        parts_.push_back(part);
+    }
+
+    void list_links(Entity entity, std::uint32_t node) {
+        for (const TypeId relation : storage_.relations.types()) {
+            const LinkTable& table = storage_.relations[relation];
+            LinkId link =
+                node != 0 || relation != storage_.child_of ? table.list_of(entity, as_source).first : not_found;
+            for (; link != not_found; link = table.next(link, as_source)) {
+                add({node, relation, table.entity(link, as_target), {}, table.payload(link)});
+            }
+        }
+    }
+
+    void list_components(Entity entity, std::uint32_t node) {
+        const TypeId prefab = storage_.types.find(type_info_of<Prefab>);
+        const ComponentRef mark = storage_.find(entity, prefab);
+        const bool turns_on = mark && !mark.archetype->cell_as<Prefab>(mark.column, mark.row)->was_off;
+        const std::span<const TypeId> in_row =
+            storage_.archetypes[storage_.entities.find(entity).archetype].components();
+        // By name, since no result may depend on the ids of types.
+        std::vector<TypeId> types(in_row.begin(), in_row.end());
+        std::ranges::sort(types, {}, [this](TypeId type) { return key_of(storage_.types[type]); });
+        std::ranges::copy(storage_.sparse_sets.types(), std::back_inserter(types));
+        for (const TypeId type : types) {
+            const bool is_left_out = type == prefab || type == storage_.clone_marker ||
+                                     type == storage_.resource_marker || (turns_on && type == storage_.off_marker);
+            if (const ComponentRef cells = is_left_out ? ComponentRef{} : storage_.find(entity, type)) {
+                add({node, type, {}, cells, nullptr});
+            }
+        }
+    }
+
+    void queue_part(const Part& part, CommandBuffer& commands) {
+        const auto in_clone = [this](Entity entity) {
+            const auto node = nodes_.find(entity);
+            return node != nodes_.end() ? handles_[node->second] : entity;
+        };
+        const TypeInfo& type = storage_.types[part.type];
+        if (part.cells && type.is_trivial) {
+            take_value(part.cells, type, room_.get());
+        } else if (!type.is_tag) {
+            copy_value(type, room_.get(),
+                       part.cells ? part.cells.archetype->cell(part.cells.archetype->columns()[part.cells.column],
+                                                               part.cells.row)
+                                  : part.payload);
+        }
+        const auto destroy = [&type](std::byte* value) { type.is_trivial ? void() : type.destroy(value); };
+        const std::unique_ptr<std::byte, decltype(destroy)> value(room_.get(), destroy);
+        replace_entities(type, value.get(), in_clone);
+        commands.push_value(part.target ? CommandKind::relate : CommandKind::insert, handles_[part.node],
+                            in_clone(part.target), type, value.get());
+    }
+
+    const Storage& storage_;
+    std::unordered_map<Entity, std::uint32_t> nodes_;
+    std::vector<Part> parts_;
+    /// Those of the clone that is being queued.
+    std::vector<Entity> handles_;
+    std::size_t largest_ = 1;
+    std::size_t alignment_ = 1;
+    Allocation room_;
+};
+
+/// By id, so that a program with no prefabs doesn't count these among the types that its commands insert.
+void queue_hiding(const World& world, Entity root, Commands& commands) {
+    for (const Entity entity : tree_of(storage_of(world), root)) {
+        if (!world.has<Prefab>(entity)) {
+            commands.insert(entity, UntypedValue::of(Prefab{world.has<SwitchedOff>(entity)}));
+            commands.insert(entity, UntypedValue::of(SwitchedOff{}));
+        }
+    }
+}
+
+} // namespace
+
+void queue_requested_clone(const Storage& storage, ComponentRef request, CommandBuffer& commands) {
+    const Entity root = request.archetype->entity(request.row);
+    const Entity original = request.archetype->cell_as<CloneRequest>(request.column, request.row)->original;
+    commands.push(CommandKind::remove, root, {}, &BundleOf<CloneRequest>::bundle);
+    const auto queue_death = [&] { commands.push(CommandKind::despawn, root, {}, nullptr); };
+    if (!storage.entities.is_alive(original)) {
+        queue_death();
+        return;
+    }
+    try {
+        Original(storage, original).queue_clone(root, commands);
+    } catch (...) {
+        queue_death(); // The links were queued first, so its descendants go with it.
+        throw;
+    }
+}
+
+void keep_prefabs_hidden(Storage& storage) {
+    if (!storage.listeners.hides_prefabs && storage.types.find(type_info_of<Prefab>) != not_found) {
+        observe(storage, std::nullopt, subscription([](OnRelate<ChildOf> link) {
+                    if (link.world.has<Prefab>(link.target)) {
+                        queue_hiding(link.world, link.entity, link.commands);
+                    }
+                }));
+        storage.listeners.hides_prefabs = true;
+    }
+}
+
+} // namespace detail
+
+Entity Commands::clone(Entity original) {
+    using Bundle = detail::BundleOf<detail::CloneRequest>;
+    const detail::QueuedSpawn queued = detail::push_spawn(buffer(), Bundle::bundle);
+    detail::CloneRequest request{original};
+    Bundle::pack(queued.values, request);
+    return queued.placeholder;
+}
+
+std::vector<Entity> World::clone(Entity original, std::size_t count) {
+    detail::Storage& state = storage();
+    state.refuse_if_frozen("clone");
+    detail::CommandBuffer commands;
+    commands.open(state.buffers_opened++);
+    detail::Original tree(state, original);
+    if (count > UINT32_MAX / tree.size()) {
+        throw Error("can't make " + std::to_string(count) + " clones: a world has handles for 2^32 entities");
+    }
+    state.entities.reserve(count * tree.size());
+    std::vector<Entity> roots(count);
+    {
+        const detail::Storage::Freeze freeze(state);
+        for (std::size_t nth = 0; nth < count; ++nth) {
+            roots[nth] = state.entities.upcoming()[nth * tree.size()];
+            tree.queue_clone(commands.push_bare_spawn(), commands);
+        }
+    }
+    detail::apply_commands(state, std::array{commands.queued()}, LoopRunner{});
+    return roots;
+}
+
+void World::make_prefab(Entity root) {
+    detail::Storage& state = storage();
+    state.refuse_if_frozen("make a prefab");
+    state.locate(root, "make a prefab of");
+    state.add_type(detail::type_info_of<Prefab>);
+    detail::keep_prefabs_hidden(state);
+    detail::CommandBuffer buffer;
+    detail::BlockState block{.entities = {}, .commands = &buffer};
+    Commands commands = Parameter<Commands>::open(BlockContext(block));
+    detail::queue_hiding(*this, root, commands);
+    detail::apply_commands(state, std::array{buffer.queued()}, LoopRunner{});
+}
+
+} // namespace shoal

@@ -1,0 +1,137 @@
+// What a server pays to check its state and to keep frames of it.
+
+#include "features/rows.hpp"
+
+#include <shoal/kernel.hpp>
+#include <shoal/scheduler.hpp>
+
+#include <benchmark/benchmark.h>
+
+#ifdef SHOAL_HAS_ENTT
+#include <entt/entity/registry.hpp>
+#endif
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace shoal::bench::features {
+namespace rollback {
+
+struct Pose {
+    float x, y, z, heading;
+};
+SHOAL_FIELDS(Pose, x, y, z, heading);
+struct Motion {
+    float x, y, z;
+};
+SHOAL_FIELDS(Motion, x, y, z);
+struct Vitals {
+    std::int32_t health, shield, ammo, team;
+};
+SHOAL_FIELDS(Vitals, health, shield, ammo, team);
+struct Awake {};
+template <std::size_t Bit>
+struct Trait {
+    std::uint32_t value;
+};
+
+namespace {
+
+constexpr std::size_t units = 200'000;
+constexpr std::size_t all_bytes = units * (sizeof(Pose) + sizeof(Motion) + sizeof(Vitals));
+
+/// A twentieth of the units are awake, and a step writes those.
+struct Server {
+    Server() {
+        const auto unit = [](std::size_t i) {
+            return std::tuple{Pose{static_cast<float>(i), 0, 0, 0}, Motion{1, 1, 1}, Vitals{100, 50, 9, 1}};
+        };
+        world.spawn_many(units / 20, [&](std::size_t i) { return std::tuple_cat(unit(i), std::tuple{Awake{}}); });
+        world.spawn_many(units - (units / 20), unit);
+        schedule.add("move", [](Pose& pose, const Motion& motion, With<Awake>) { pose.x += motion.x; });
+    }
+
+    World world;
+    Schedule schedule{{.threads = 1}};
+    std::array<World, 8> frames;
+    std::size_t turn = 0;
+};
+
+Comparison hash() {
+    const auto server = std::make_shared<Server>();
+    const auto bytes = std::make_shared<detail::Buffer<char>>(all_bytes, 'x');
+    return {{{"xxh3", [bytes] { benchmark::DoNotOptimize(XXH3_64bits(bytes->data(), bytes->size())); }}},
+            {{"shoal", [server] { benchmark::DoNotOptimize(server->world.hash()); }}},
+            units,
+            "entity"};
+}
+
+Comparison save_frame() {
+    const auto server = std::make_shared<Server>();
+    const Side shoal{"shoal", [server] { server->frames[server->turn++ % 8] = server->world; },
+                     [server] { server->schedule.run(server->world); }};
+    for (int turn = 0; turn < 32; ++turn) {
+        shoal.prepare();
+        shoal.step();
+    }
+    require_agreement(server->frames.back().hash() == server->world.hash(), "a frame and its world");
+    const auto bytes = std::make_shared<detail::Buffer<char>>(9 * all_bytes, 'x');
+    const auto copy = [bytes, turn = std::size_t{0}]() mutable {
+        std::memcpy(bytes->data() + ((1 + (turn++ % 8)) * all_bytes), bytes->data(), all_bytes);
+    };
+    return {{{"memcpy", copy}}, {shoal}, units, "entity"};
+}
+
+#ifdef SHOAL_HAS_ENTT
+template <std::size_t... Bit>
+Comparison copy_all_traits(std::index_sequence<Bit...> /*bits*/, bool is_assigned) {
+    constexpr std::uint32_t count = 65'536;
+    const auto worlds = std::make_shared<std::array<World, 2>>();
+    const auto registries = std::make_shared<std::array<entt::registry, 2>>();
+    for (std::uint32_t i = 0; i < count; ++i) {
+        const Entity entity = worlds->front().spawn();
+        const entt::entity twin = registries->front().create();
+        const auto add = [&](auto trait) {
+            worlds->front().insert(entity, trait);
+            registries->front().emplace<decltype(trait)>(twin, trait);
+        };
+        (((i >> Bit) % 2 != 0 ? add(Trait<Bit>{i}) : void()), ...);
+    }
+    const auto copy_pools = [registries, is_assigned] {
+        auto& [from, to] = *registries;
+        is_assigned ? to.clear() : void(to = {});
+        to.storage<entt::entity>().clear();
+        const auto entities = from.storage<entt::entity>().reach();
+        for (const auto [entity] : entities) {
+            to.storage<entt::entity>().generate(entity);
+        }
+        const auto copy_pool = [&to]<class Pool>(const Pool& pool) {
+            const entt::sparse_set& members = pool;
+            to.insert<typename Pool::value_type>(members.rbegin(), members.rend(), pool.rbegin());
+        };
+        (copy_pool(from.storage<Trait<Bit>>()), ...);
+    };
+    const auto copy_world = [worlds, is_assigned] {
+        is_assigned ? worlds->back() = worlds->front() : worlds->back() = World(worlds->front());
+    };
+    copy_pools();
+    copy_world();
+    require_agreement(worlds->back().count<Trait<5>>() == registries->back().storage<Trait<5>>().size(), "the copies");
+    return {{{"entt", copy_pools}}, {{"shoal", copy_world}}, count, "entity"};
+}
+
+Comparison copy_fragmented() { return copy_all_traits(std::make_index_sequence<13>(), false); }
+Comparison assign_fragmented() { return copy_all_traits(std::make_index_sequence<13>(), true); }
+#endif
+
+} // namespace
+} // namespace rollback
+
+std::vector<Row> rollback_rows() {
+    return {{"hash", "XXH3 / Shoal", floor_and_goal(0.2, 0.5), rollback::hash},
+            {"save-frame", "memcpy / Shoal", floor_and_goal(2, 8), rollback::save_frame},
+            {"copy-fragmented", "EnTT / Shoal", floor_and_goal(0.7, 2), SHOAL_IF_ENTT(rollback::copy_fragmented)},
+            {"assign-fragmented", "EnTT / Shoal", at_least(0.7), SHOAL_IF_ENTT(rollback::assign_fragmented)}};
+}
+
+} // namespace shoal::bench::features
