@@ -1,4 +1,4 @@
-// What a server pays to check its state and to keep frames of it.
+// What a server pays to check its state, to keep frames of it, and to send it.
 
 #include "features/rows.hpp"
 
@@ -82,6 +82,52 @@ Comparison save_frame() {
     return {{{"memcpy", copy}}, {shoal}, units, "entity"};
 }
 
+/// Arrays that never change in length, compared with a copy of what was sent.
+struct PlainReplication {
+    PlainReplication() {
+        for (std::size_t i = 0; i < units; ++i) {
+            now[i].x = sent[i].x = replica[i].x = static_cast<float>(i);
+        }
+    }
+    void replicate() {
+        delta.clear();
+        for (std::uint32_t i = 0; i < units; ++i) {
+            if (std::bit_cast<Bits>(now[i]) != std::bit_cast<Bits>(sent[i])) {
+                delta.emplace_back(i, sent[i] = now[i]);
+            }
+        }
+        for (const auto& [index, pose] : delta) {
+            replica.at(index) = pose;
+        }
+    }
+
+    using Bits = std::array<std::uint64_t, 2>;
+    detail::Buffer<Pose> now = detail::Buffer<Pose>(units, Pose{});
+    detail::Buffer<Pose> sent = now;
+    detail::Buffer<Pose> replica = now;
+    std::vector<std::pair<std::uint32_t, Pose>> delta;
+};
+
+Comparison replicate() {
+    const auto plain = std::make_shared<PlainReplication>();
+    const Side by_hand{
+        "by-hand", [plain] { plain->replicate(); },
+        [plain] { std::ranges::for_each(std::span(plain->now).first(units / 20), [](Pose& pose) { pose.x += 1; }); }};
+    const auto server = std::make_shared<Server>();
+    const auto writer = std::make_shared<DeltaWriter>(DeltaWriter::of<Pose>());
+    const auto replica = std::make_shared<World>(make_replica(units));
+    const Side shoal{"shoal", [server, writer, replica] { apply_delta<Pose>(*replica, writer->next(server->world)); },
+                     [server] { server->schedule.run(server->world); }};
+    for (const Side& side : {by_hand, shoal, by_hand, shoal}) {
+        side.prepare();
+        side.step();
+    }
+    bool agree = replica->count<Pose>() == units;
+    replica->each([&](Entity unit, const Pose& pose) { agree = agree && pose.x == plain->replica[unit.index].x; });
+    require_agreement(agree, "the replicas");
+    return {{by_hand}, {shoal}, units, "entity"};
+}
+
 #ifdef SHOAL_HAS_ENTT
 template <std::size_t... Bit>
 Comparison copy_all_traits(std::index_sequence<Bit...> /*bits*/, bool is_assigned) {
@@ -130,6 +176,7 @@ Comparison assign_fragmented() { return copy_all_traits(std::make_index_sequence
 std::vector<Row> rollback_rows() {
     return {{"hash", "XXH3 / Shoal", floor_and_goal(0.2, 0.5), rollback::hash},
             {"save-frame", "memcpy / Shoal", floor_and_goal(2, 8), rollback::save_frame},
+            {"replicate", "a diff by hand / Shoal", at_least(0.1), rollback::replicate},
             {"copy-fragmented", "EnTT / Shoal", floor_and_goal(0.7, 2), SHOAL_IF_ENTT(rollback::copy_fragmented)},
             {"assign-fragmented", "EnTT / Shoal", at_least(0.7), SHOAL_IF_ENTT(rollback::assign_fragmented)}};
 }

@@ -12,10 +12,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     endforeach()
 endif()
 
-add_executable(shoal-contracted contracted.cpp)
-shoal_program_settings(shoal-contracted)
-target_link_libraries(shoal-contracted PRIVATE shoal::scheduler)
-set_source_files_properties(contracted.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast" SKIP_UNITY_BUILD_INCLUSION ON)
-add_test(NAME codegen/contraction_is_caught COMMAND shoal-contracted)
-set_tests_properties(codegen/contraction_is_caught PROPERTIES PASS_REGULAR_EXPRESSION "add -ffp-contract=off"
-                                                              SKIP_REGULAR_EXPRESSION "Skipped, since")
+# A source's own flags come last, and so win over those of Shoal's targets.
+set_source_files_properties(loose_rounding.cpp PROPERTIES COMPILE_OPTIONS "-O2;$<TARGET_PROPERTY:LOOSE_FLAG>"
+                                                          SKIP_UNITY_BUILD_INCLUSION ON)
+foreach(flag IN ITEMS -ffp-contract=fast -freciprocal-math)
+    string(MAKE_C_IDENTIFIER "shoal${flag}" program)
+    add_executable(${program} loose_rounding.cpp)
+    set_target_properties(${program} PROPERTIES LOOSE_FLAG ${flag})
+    shoal_program_settings(${program})
+    target_link_libraries(${program} PRIVATE shoal::scheduler)
+    add_test(NAME codegen/catches${flag} COMMAND ${program})
+    set_tests_properties(codegen/catches${flag} PROPERTIES PASS_REGULAR_EXPRESSION "add -ffp-contract=off"
+                                                           SKIP_REGULAR_EXPRESSION "Skipped, since")
+endforeach()

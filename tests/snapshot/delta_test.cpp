@@ -35,8 +35,8 @@ std::string contents_of(const World& world, const std::set<Entity>& entities) {
                         ? " owes " + to_string(target) + std::to_string(world.payload<Owes>(entity, target).amount)
                         : "");
         }
-        for (const Entity parent : world.targets<ChildOf>(entity)) {
-            out << (entities.contains(parent) ? " in " + to_string(parent) : "");
+        for (const Entity child : world.sources<ChildOf>(entity)) {
+            out << (entities.contains(child) ? " has " + to_string(child) : "");
         }
     }
     return out.str();
@@ -84,6 +84,26 @@ TEST_CASE("a replica equals its source, or the part that interests it, through a
     CHECK(hash_by_type(replicas[0]).at("test::busy::Spot") == hash_by_type(busy.world).at("test::busy::Spot"));
 }
 
+TEST_CASE("a replica has the parents that hold nothing else, and their children in order") {
+    Random random(1, "siblings");
+    World source;
+    const std::array parents{source.spawn(), source.spawn()};
+    std::vector<Entity> children(12);
+    source.spawn_many(children.size(), [](std::size_t) { return std::tuple{Spot{}}; }, children);
+    DeltaWriter writer = busy_writer();
+    World replica = make_replica(100);
+    for (int turn = 0; turn < 200; ++turn) {
+        for (int left = random.below(4); left >= 0; --left) {
+            source.relate<ChildOf>(children[random.below(children.size())], parents[random.below(2)]);
+        }
+        apply_busy(replica, writer.next(source));
+        for (const Entity parent : parents) {
+            REQUIRE((replica.alive(parent) ? replica.sources<ChildOf>(parent) : std::vector<Entity>()) ==
+                    source.sources<ChildOf>(parent));
+        }
+    }
+}
+
 TEST_CASE("a delta holds only what has changed") {
     Busy busy(1, 5000);
     DeltaWriter writer = busy_writer();
@@ -91,6 +111,22 @@ TEST_CASE("a delta holds only what has changed") {
     const std::size_t empty = writer.next(busy.world).size();
     busy.world.each([](Entity entity, Spot& spot) { spot.x += entity.index == 77 ? 1 : 0; });
     CHECK(writer.next(busy.world).size() == empty + sizeof(std::uint32_t) + sizeof(Spot));
+}
+
+TEST_CASE("no damage to compressed bytes goes unseen") {
+    const Bytes bytes = snapshot_in_memory(Busy(1, 20).world);
+    Bytes packed = compress(bytes);
+    for (std::byte& part : packed) {
+        part ^= std::byte{4};
+        Bytes unpacked = bytes;
+        try {
+            unpacked = decompress(packed, 1'000'000);
+        } catch (
+            const Error&) { // NOLINT(bugprone-empty-catch): a refusal is right, and so is a bit that doesn't count.
+        }
+        REQUIRE((unpacked == bytes));
+        part ^= std::byte{4};
+    }
 }
 
 TEST_CASE("a delta that is damaged, cut short, repeated, early or another's is refused, and changes nothing") {

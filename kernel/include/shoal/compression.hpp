@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,7 +17,13 @@ namespace shoal {
 /// The level runs from 1, which is the fastest, to 19.
 [[nodiscard]] inline std::vector<std::byte> compress(std::span<const std::byte> bytes, int level = 1) {
     std::vector<std::byte> packed(ZSTD_compressBound(bytes.size()));
-    const std::size_t size = ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), level);
+    const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (context == nullptr) {
+        throw std::bad_alloc();
+    }
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    const std::size_t size = ZSTD_compress2(context.get(), packed.data(), packed.size(), bytes.data(), bytes.size());
     if (ZSTD_isError(size) != 0) {
         throw Error(std::string("can't compress: ") + ZSTD_getErrorName(size));
     }

@@ -108,6 +108,7 @@ private:
     void scan(std::size_t task, QueuedBuffers buffers);
     [[nodiscard]] bool scan_spawn(const Command& command, std::uint32_t number) noexcept;
     [[nodiscard]] bool scan_command(const Command& command, std::uint32_t number, CommandRange& range) noexcept;
+    void note_removal_from_clone(const OrderedCommand& ordered, Entity root, Entity other);
     void start_edit(std::uint32_t number, const RowEdit& edit) noexcept;
     void move_rows(const LoopRunner& runner);
     void announce();

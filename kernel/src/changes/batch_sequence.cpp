@@ -77,6 +77,10 @@ inline void Batch::carry_out(const OrderedCommand& ordered) {
         return (is_placeholder(given) || storage_.entities.is_alive(entity)) && !state_.deaths.contains(entity);
     };
     const bool is_link = command.kind == CommandKind::relate || command.kind == CommandKind::unrelate;
+    if (is_placeholder(command.target) &&
+        (command.kind == CommandKind::remove || command.kind == CommandKind::unrelate)) {
+        note_removal_from_clone(ordered, target, other);
+    }
     const bool is_broadcast = command.kind == CommandKind::emit && !target;
     if ((!is_broadcast && !lives(command.target, target)) || (is_link && !lives(command.other, other))) {
         skipped_commands_.fetch_add(1, std::memory_order_relaxed);
@@ -89,6 +93,17 @@ inline void Batch::carry_out(const OrderedCommand& ordered) {
     } else if (const TypeId type = storage_.types.find(*command.bundle->types.front());
                storage_.listeners.listens_to(type)) {
         state_.events.add(ordered.number, {EventKind::emit, type, target, {}, command.values, nullptr});
+    }
+}
+
+/// A clone gets its parts in a later batch, so a removal must be remembered until then.
+void Batch::note_removal_from_clone(const OrderedCommand& ordered, Entity root, Entity other) {
+    const BundleInfo& born_with =
+        *scratch_.edits[births_.command_of(ordered.target, ordered.buffer, ordered.number)].bundle;
+    if (!born_with.parts.empty() && born_with.parts.front().component == storage_.clone_marker) {
+        for (const TypeInfo* type : ordered.command->bundle->types) {
+            state_.dispatcher.clones.leave_out(root, storage_.types.add(*type), other);
+        }
     }
 }
 

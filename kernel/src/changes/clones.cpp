@@ -12,27 +12,33 @@ namespace shoal {
 namespace detail {
 namespace {
 
-/// Parents come before their children, and those in their order.
-std::vector<Entity> tree_of(const Storage& storage, Entity root) {
+/// Parents come before their children, and those in their order. It leaves out the branches that `is_taken` rejects.
+std::vector<Entity> tree_of(const Storage& storage, Entity root, const std::predicate<Entity> auto& is_taken) {
     std::vector<Entity> tree{root};
     const LinkTable* const links = storage.relations.find(storage.child_of);
     for (std::size_t next = 0; links != nullptr && next < tree.size(); ++next) {
         for (LinkId link = links->list_of(tree[next], as_target).first; link != not_found;
              link = links->next(link, as_target)) {
-            tree.push_back(links->entity(link, as_source));
+            if (const Entity child = links->entity(link, as_source); is_taken(child)) {
+                tree.push_back(child);
+            }
         }
     }
     return tree;
 }
 
+std::vector<Entity> tree_of(const Storage& storage, Entity root) {
+    return tree_of(storage, root, [](Entity /*child*/) { return true; });
+}
+
 /// What a tree holds, listed once for any number of clones.
 class Original {
 public:
-    Original(const Storage& storage, Entity root) : storage_(storage) {
+    Original(const Storage& storage, std::span<const Entity> tree) : storage_(storage) {
+        const Entity root = tree.front();
         if (storage.holds_resources(storage.archetypes[storage.locate(root, "clone").archetype])) {
             throw Error("can't clone entity " + to_string(root) + ", which holds a resource");
         }
-        const std::vector<Entity> tree = tree_of(storage, root);
         for (std::uint32_t node = 0; node < tree.size(); ++node) {
             nodes_.emplace(tree[node], node);
             list_links(tree[node], node);
@@ -47,13 +53,14 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return handles_.size(); }
 
     /// `root` is a placeholder, or an entity that keeps the components which it has.
-    void queue_clone(Entity root, CommandBuffer& commands) {
+    void queue_clone(Entity root, CommandBuffer& commands, const CloneRequests::Parts& left_out) {
         handles_.front() = root;
         for (Entity& handle : std::span(handles_).subspan(1)) {
             handle = commands.push_bare_spawn();
         }
         for (const Part& part : parts_) {
-            if (part.node != 0 || part.target || !storage_.find(root, part.type)) {
+            if (part.node != 0 || ((part.target || !storage_.find(root, part.type)) &&
+                                   !left_out.contains({root, part.type, part.target}))) {
                 queue_part(part, commands);
             }
         }
@@ -152,20 +159,52 @@ void queue_hiding(const World& world, Entity root, Commands& commands) {
 
 } // namespace
 
-void queue_requested_clone(const Storage& storage, ComponentRef request, CommandBuffer& commands) {
+bool CloneRequests::queue_one(const Storage& storage, ComponentRef request, bool may_wait,
+                              CommandBuffer& commands) const {
     const Entity root = request.archetype->entity(request.row);
     const Entity original = request.archetype->cell_as<CloneRequest>(request.column, request.row)->original;
+    bool lacks_parts = false;
+    const auto is_whole = [&](Entity entity) {
+        const bool is_requested = static_cast<bool>(storage.find_sparse(entity, storage.clone_marker));
+        lacks_parts = lacks_parts || (is_requested && entity != root);
+        return !is_requested;
+    };
+    const bool has_original = storage.entities.is_alive(original);
+    if (has_original && !is_whole(original) && original != root) {
+        return false;
+    }
+    const std::vector<Entity> tree = has_original ? tree_of(storage, original, is_whole) : std::vector<Entity>();
+    if (lacks_parts && may_wait) {
+        return false;
+    }
     commands.push(CommandKind::remove, root, {}, &BundleOf<CloneRequest>::bundle);
     const auto queue_death = [&] { commands.push(CommandKind::despawn, root, {}, nullptr); };
-    if (!storage.entities.is_alive(original)) {
-        queue_death();
-        return;
-    }
     try {
-        Original(storage, original).queue_clone(root, commands);
+        has_original ? Original(storage, tree).queue_clone(root, commands, left_out_) : queue_death();
     } catch (...) {
         queue_death(); // The links were queued first, so its descendants go with it.
         throw;
+    }
+    return true;
+}
+
+void CloneRequests::queue(const Storage& storage, CommandBuffer& commands, FunctionRef<void()> note_error) noexcept {
+    const SparseSet* const set = storage.sparse_sets.find(storage.clone_marker);
+    if (set == nullptr || set->values().size() == 0) {
+        clear();
+        return;
+    }
+    // Clones that were linked into their own original all wait for each other. Then none waits, and none holds another.
+    bool has_queued = false;
+    for (const bool may_wait : {true, false}) {
+        for (std::size_t row = 0, end = has_queued ? 0 : set->values().size(); row < end; ++row) {
+            try {
+                has_queued = queue_one(storage, set->at(row), may_wait, commands) || has_queued;
+            } catch (...) {
+                note_error();
+                has_queued = true;
+            }
+        }
     }
 }
 
@@ -195,7 +234,8 @@ std::vector<Entity> World::clone(Entity original, std::size_t count) {
     state.refuse_if_frozen("clone");
     detail::CommandBuffer commands;
     commands.open(state.buffers_opened++);
-    detail::Original tree(state, original);
+    state.locate(original, "clone");
+    detail::Original tree(state, detail::tree_of(state, original));
     if (count > UINT32_MAX / tree.size()) {
         throw Error("can't make " + std::to_string(count) + " clones: a world has handles for 2^32 entities");
     }
@@ -205,7 +245,7 @@ std::vector<Entity> World::clone(Entity original, std::size_t count) {
         const detail::Storage::Freeze freeze(state);
         for (std::size_t nth = 0; nth < count; ++nth) {
             roots[nth] = state.entities.upcoming()[nth * tree.size()];
-            tree.queue_clone(commands.push_bare_spawn(), commands);
+            tree.queue_clone(commands.push_bare_spawn(), commands, {});
         }
     }
     detail::apply_commands(state, std::array{commands.queued()}, LoopRunner{});

@@ -1,5 +1,4 @@
 #include "dispatcher.hpp"
-#include "changes/clones.hpp"
 
 #include "storage/rows.hpp"
 
@@ -45,14 +44,7 @@ void Dispatcher::open_buffer(CommandBuffer& buffer) noexcept {
 }
 
 void Dispatcher::queue_clones() noexcept {
-    const SparseSet* const set = storage_.sparse_sets.find(storage_.clone_marker);
-    for (std::size_t row = 0; set != nullptr && row < set->values().size(); ++row) {
-        try {
-            queue_requested_clone(storage_, set->at(row), *block_.commands);
-        } catch (...) {
-            note_error();
-        }
-    }
+    clones.queue(storage_, *block_.commands, [this] { note_error(); });
 }
 
 QueuedBuffer Dispatcher::take_commands() noexcept {
@@ -63,6 +55,7 @@ QueuedBuffer Dispatcher::take_commands() noexcept {
 
 std::exception_ptr Dispatcher::reset() noexcept {
     std::ranges::for_each(buffers_, [this](CommandBuffer& buffer) { open_buffer(buffer); });
+    clones.clear();
     return std::exchange(first_error_, nullptr);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "changes/clones.hpp"
 #include "changes/command_buffer.hpp"
 #include "storage/storage.hpp"
 
@@ -60,6 +61,8 @@ public:
     void queue_clones() noexcept;
     /// Drops all commands, and returns the first exception that a listener threw.
     [[nodiscard]] std::exception_ptr reset() noexcept;
+
+    CloneRequests clones;
 
 private:
     void call(const Listener& listener, const Occurrence& event) noexcept {

@@ -3,12 +3,13 @@
 
 #include "changes/command_buffer.hpp"
 #include "delta_format.hpp"
+#include "snapshot/member_matching.hpp"
 #include "storage/rows.hpp"
 #include "storage/storage.hpp"
 
+#include <deque>
 #include <numeric>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace shoal {
 namespace detail {
@@ -16,6 +17,15 @@ namespace {
 
 /// The new targets of the sources whose links change.
 using NewLinks = std::unordered_map<Entity, std::span<const Entity>>;
+
+struct NewValues {
+    NewValues(const TypeInfo& component, std::vector<Entity> owners)
+        : type(component), entities(std::move(owners)), values(type, entities.size()) {}
+
+    const TypeInfo& type;
+    std::vector<Entity> entities;
+    ValueArray values;
+};
 
 class DeltaReader {
 public:
@@ -59,6 +69,10 @@ public:
         std::for_each(births_.rbegin(), births_.rend(), [this](Entity entity) { storage_.entities.offer(entity); });
         const auto withdraw = [](Storage* storage) { storage->entities.withdraw_offers(); };
         const std::unique_ptr<Storage, decltype(withdraw)> offers(&storage_, withdraw);
+        {
+            const Storage::Freeze freeze(storage_);
+            std::ranges::for_each(components_, [this](const NewValues& news) { store(news); });
+        }
         apply_batch(arrivals_);
         storage_.last_delta = {count + 1, in_.checksum()};
         if (error) {
@@ -105,20 +119,26 @@ private:
         return storage_.entities.is_alive(entity) ? entity : Entity{};
     }
 
+    [[nodiscard]] bool is_dying(Entity entity) const noexcept { return dying_.get(entity.index) == entity; }
+
     void read_deaths_and_births() {
         for (const Entity entity : read_list<Entity>()) {
             // The replica's own code may have despawned it already.
             if (const Entity present = present_at(entity.index)) {
-                check_contents(present == entity && dying_.insert(entity).second, "the dead are not those that lived");
+                check_contents(present == entity && !is_dying(entity), "the dead are not those that lived");
+                dying_.reserve(entity.index);
+                dying_[entity.index] = entity;
                 deaths_.push_back(entity);
             }
         }
         births_ = read_list<Entity>();
         for (const Entity entity : births_) {
             const Entity present = present_at(entity.index);
-            check_contents(entity && !is_placeholder(entity) && (!present || dying_.contains(present)) &&
-                               newborn_.emplace(entity.index, arrivals_.push_bare_spawn()).second,
+            check_contents(entity && !is_placeholder(entity) && (!present || is_dying(present)) &&
+                               !newborn_.get(entity.index),
                            "an entity is born in a slot that is taken");
+            newborn_.reserve(entity.index);
+            newborn_[entity.index] = arrivals_.push_bare_spawn();
         }
     }
 
@@ -127,11 +147,11 @@ private:
         const std::vector<std::uint32_t> indices = read_list<std::uint32_t>();
         std::vector<Entity> entities(indices.size());
         std::ranges::transform(indices, entities.begin(), [this](std::uint32_t index) {
-            if (const auto born = newborn_.find(index); born != newborn_.end()) {
-                return born->second;
+            if (const Entity born = newborn_.get(index)) {
+                return born;
             }
             const Entity entity = present_at(index);
-            if (!entity || dying_.contains(entity)) {
+            if (!entity || is_dying(entity)) {
                 throw Error("it changes an entity that the replica lacks: despawn none of the source's there");
             }
             return entity;
@@ -139,33 +159,73 @@ private:
         return entities;
     }
 
-    /// Calls `use(nth, value)` for each of `count` values.
-    void read_values(const TypeInfo& type, const ValueReader& reader, std::size_t count,
-                     FunctionRef<void(std::size_t, void*)> use) {
+    /// Checks the count, before memory is taken for so many.
+    [[nodiscard]] std::size_t checked(std::size_t count, const ValueReader& reader) const {
         check_contents(count * reader.least_bytes_each() <= in_.remaining(), "it counts more than it holds");
-        const ValueArray values(type, count);
-        reader.read(in_, count, cells_of(type, [&](std::size_t i) { return values[i]; }));
-        for (std::size_t nth = 0; nth < count; ++nth) {
+        return count;
+    }
+
+    void fill(const ValueArray& values, const TypeInfo& type, const ValueReader& reader, std::size_t count) {
+        if (type.fields.empty()) {
+            reader.read(in_, count,
+                        [&](std::size_t /*column*/, std::size_t nth) { return CellRun{values[nth], count - nth}; });
+        }
+        // Both ends have the same fields, so each column is in the form that it has in memory.
+        for (const FieldInfo& field : type.fields) {
+            resize_for_overwrite(column_, count * field.size);
+            read_numbers(in_, field.type, field.type, column_.data(), count);
+            for (std::size_t nth = 0; nth < count; ++nth) {
+                copy_bytes(values[nth] + field.offset, &column_[nth * field.size], field.size);
+            }
+        }
+        for (std::size_t nth = 0; (type.has_entity_fields || type.replace_entities != nullptr) && nth < count; ++nth) {
             replace_entities(type, values[nth], [](Entity entity) {
                 check_contents(!is_placeholder(entity), "a value holds a placeholder");
                 return entity;
             });
+        }
+    }
+
+    /// Calls `use(nth, value)` for each of `count` values.
+    void read_values(const TypeInfo& type, const ValueReader& reader, std::size_t count,
+                     FunctionRef<void(std::size_t, void*)> use) {
+        const ValueArray values(type, checked(count, reader));
+        fill(values, type, reader, count);
+        for (std::size_t nth = 0; nth < count; ++nth) {
             use(nth, values[nth]);
         }
     }
 
+    /// Most values replace one that nobody listens to. Those are stored at once, and the others are queued.
+    void store(const NewValues& news) {
+        const TypeId type = storage_.types.find(news.type);
+        const bool is_plain = news.type.is_trivial && !news.type.is_sparse && !storage_.listeners.listens_to(type);
+        for (std::size_t nth = 0; nth < news.entities.size(); ++nth) {
+            const Entity entity = news.entities[nth];
+            if (const ComponentRef cells =
+                    is_plain && !is_placeholder(entity) ? storage_.find(entity, type) : ComponentRef{}) {
+                replace_value(cells, news.type, news.values[nth]);
+                cells.archetype->mark(type, cells.row, storage_.clock.now());
+                cells.archetype->touch_between_steps(cells.row / block_rows);
+            } else {
+                arrivals_.push_value(CommandKind::insert, entity, {}, news.type, news.values[nth]);
+            }
+        }
+        storage_.note_write(type);
+    }
+
     void read_components(const TypeInfo& type, const ValueReader& reader) {
         const std::vector<Entity> removed = read_entities();
-        const std::vector<Entity> set = read_entities();
+        std::vector<Entity> set = read_entities();
         if (!removed.empty() || !set.empty()) {
             refuse_as_component(type);
         }
         for (const Entity entity : removed) {
             arrivals_.push(CommandKind::remove, entity, {}, &type.bundle(type));
         }
-        read_values(type, reader, set.size(), [&](std::size_t nth, void* value) {
-            arrivals_.push_value(CommandKind::insert, set[nth], {}, type, value);
-        });
+        if (const std::size_t count = checked(set.size(), reader); count != 0) {
+            fill(components_.emplace_back(type, std::move(set)).values, type, reader, count);
+        }
     }
 
     void read_resource(const TypeInfo& type, const ValueReader& reader) {
@@ -230,7 +290,7 @@ private:
         std::unordered_map<Entity, bool> is_finished;
         std::vector<std::pair<Entity, std::vector<Entity>>> path;
         const auto enter = [&](Entity entity) {
-            const auto [mark, is_new] = is_finished.try_emplace(entity, dying_.contains(entity));
+            const auto [mark, is_new] = is_finished.try_emplace(entity, is_dying(entity));
             if (!is_new && !mark->second) {
                 throw Error("it would close a loop of " + name_of(type));
             }
@@ -261,11 +321,13 @@ private:
     ByteReader in_;
     SnapshotMigration migration_;
     ValueDecoder decoder_{in_, migration_};
-    std::unordered_set<Entity> dying_;
+    PagedArray<Entity> dying_;
     std::vector<Entity> deaths_;
     std::vector<Entity> births_;
     /// Their placeholders, by their index.
-    std::unordered_map<std::uint32_t, Entity> newborn_;
+    PagedArray<Entity> newborn_;
+    std::deque<NewValues> components_;
+    Buffer<std::byte> column_;
     CommandBuffer departures_;
     CommandBuffer arrivals_;
 };

@@ -83,7 +83,10 @@ private:
     struct Fingerprints {
         PagedArray<std::uint64_t> components;
         PagedArray<std::uint64_t> links;
+        /// When each source's link was sent, for an exclusive relation.
+        PagedArray<std::uint64_t> link_ages;
         std::uint64_t resource = 0;
+        bool has_components = false;
         bool has_links = false;
     };
 
@@ -91,22 +94,35 @@ private:
         ++round_;
         runs_.clear();
         new_members_.clear();
+        births_.clear();
         std::vector<TypeId> in_rows;
         std::vector<const SparseSet*> sets;
+        std::vector<const LinkTable*> tables;
         for (const ComponentType& type : types_) {
-            if (const TypeId id = storage.types.find(type.detail_info());
-                const SparseSet* set = storage.sparse_sets.find(id)) {
+            const TypeId id = storage.types.find(type.detail_info());
+            if (const SparseSet* set = storage.sparse_sets.find(id)) {
                 sets.push_back(set);
             } else if (id != storage.off_marker) {
                 in_rows.push_back(id);
             }
+            if (const LinkTable* table = storage.relations.find(id)) {
+                tables.push_back(table);
+            }
         }
+        const auto has_part_elsewhere = [&](Entity entity) {
+            return std::ranges::any_of(sets, [=](const SparseSet* set) { return set->contains(entity); }) ||
+                   std::ranges::any_of(tables, [=](const LinkTable* table) {
+                       return table->list_of(entity, as_source).first != not_found ||
+                              table->list_of(entity, as_target).first != not_found;
+                   });
+        };
         const auto add_rows = [&](const Archetype& archetype, std::size_t first, std::size_t end) {
             const bool has_all = std::ranges::any_of(in_rows, [&](TypeId type) { return archetype.has(type); });
-            for (std::size_t row = first;
-                 (has_all || !sets.empty()) && !storage.holds_resources(archetype) && row < end; ++row) {
-                if (has_all || std::ranges::any_of(
-                                   sets, [&](const SparseSet* set) { return set->contains(archetype.entity(row)); })) {
+            if (storage.holds_resources(archetype) || (!has_all && sets.empty() && tables.empty())) {
+                return;
+            }
+            for (std::size_t row = first; row < end; ++row) {
+                if (has_all || has_part_elsewhere(archetype.entity(row))) {
                     add_member(archetype, static_cast<std::uint32_t>(row));
                 }
             }
@@ -131,6 +147,9 @@ private:
         }
         slot.new_generation = entity.generation;
         new_members_.push_back(entity);
+        if (slot.generation != entity.generation) {
+            births_.push_back(entity);
+        }
         if (runs_.empty() || runs_.back().archetype != &archetype || runs_.back().first + runs_.back().count != row ||
             row % block_rows == 0) {
             runs_.push_back({&archetype, row, 0});
@@ -145,11 +164,10 @@ private:
 
     void write_deaths_and_births(ByteWriter& out) {
         deaths_.clear();
-        births_.clear();
-        std::ranges::copy_if(members_, std::back_inserter(deaths_),
-                             [this](Entity entity) { return !is_member(entity); });
-        std::ranges::copy_if(new_members_, std::back_inserter(births_),
-                             [this](Entity entity) { return slots_[entity.index].generation != entity.generation; });
+        if (members_.size() + births_.size() != new_members_.size()) {
+            std::ranges::copy_if(members_, std::back_inserter(deaths_),
+                                 [this](Entity entity) { return !is_member(entity); });
+        }
         for (const std::vector<Entity>* entities : {&deaths_, &births_}) {
             out.count(entities->size());
             out.bytes(entities->data(), entities->size() * sizeof(Entity));
@@ -172,30 +190,48 @@ private:
         out.bytes(indices.data(), indices.size() * sizeof(std::uint32_t));
     }
 
-    static void write_cells(ByteWriter& out, ValueEncoder& encoder, const TypeInfo& type,
-                            std::span<const ComponentRef> values) {
-        write_values(out, encoder, type, values.size(), [values](std::size_t column, std::size_t nth) {
-            const auto& [store, first_column, row] = values[nth];
-            return CellRun{store->cell(store->columns()[first_column + column], row), 1};
+    /// Values in rows of one block.
+    struct ValueRun {
+        ComponentRef first;
+        std::uint32_t count;
+    };
+
+    static void write_cells(ByteWriter& out, ValueEncoder& encoder, const TypeInfo& type, std::size_t count,
+                            std::span<const ValueRun> runs) {
+        // The runs are asked for in order, once for each column.
+        std::size_t next = 0;
+        write_values(out, encoder, type, count, [runs, &next](std::size_t column, std::size_t nth) {
+            next = nth == 0 ? 0 : next + 1;
+            const auto& [store, first_column, row] = runs[next].first;
+            return CellRun{store->cell(store->columns()[first_column + column], row), runs[next].count};
         });
     }
 
     void write_components(ByteWriter& out, ValueEncoder& encoder, const Storage& storage, TypeId type,
                           std::size_t nth) {
         const TypeInfo& info = types_[nth].detail_info();
+        Fingerprints& sent = sent_[nth];
         std::vector<std::uint32_t> removed;
-        std::vector<std::uint32_t> set;
-        std::vector<ComponentRef> values;
+        set_.clear();
+        value_runs_.clear();
         std::array<std::uint64_t, block_rows> hashes{};
-        const auto compare = [&](std::span<const Entity> entities, ComponentRef first) {
-            if (first) {
-                hash_cells(first, info, std::span(hashes).first(entities.size()));
-            }
-            for (std::size_t i = 0; i < entities.size(); ++i, ++first.row) {
-                if (is_news(sent_[nth].components, entities[i], first ? fingerprint_of(hashes[i]) : 0)) {
-                    (first ? set : removed).push_back(entities[i].index);
-                    first ? values.push_back(first) : void();
+        const auto compare = [&](std::span<const Entity> entities, ComponentRef cell) {
+            if (!cell) {
+                for (const Entity entity : entities.first(sent.has_components ? entities.size() : 0)) {
+                    is_news(sent.components, entity, 0) ? removed.push_back(entity.index) : void();
                 }
+                return;
+            }
+            sent.has_components = true;
+            hash_cells(cell, info, std::span(hashes).first(entities.size()));
+            bool is_in_run = false;
+            for (std::size_t i = 0; i < entities.size(); ++i, ++cell.row) {
+                const bool is_set = is_news(sent.components, entities[i], fingerprint_of(hashes[i]));
+                if (is_set) {
+                    set_.push_back(entities[i].index);
+                    ++(is_in_run ? value_runs_.back() : value_runs_.emplace_back(ValueRun{cell, 0})).count;
+                }
+                is_in_run = is_set;
             }
         };
         for (const MemberRun& run : runs_) {
@@ -208,8 +244,8 @@ private:
             }
         }
         write_indices(out, removed);
-        write_indices(out, set);
-        write_cells(out, encoder, info, values);
+        write_indices(out, set_);
+        write_cells(out, encoder, info, set_.size(), value_runs_);
     }
 
     void write_resource(ByteWriter& out, ValueEncoder& encoder, const Storage& storage, TypeId type, std::size_t nth) {
@@ -225,7 +261,7 @@ private:
         }
         updates_.emplace_back(&sent_[nth].resource, fingerprint);
         out.number(value ? ResourceChange::set : ResourceChange::removed);
-        write_cells(out, encoder, types_[nth].detail_info(), {&value, value ? 1U : 0U});
+        write_cells(out, encoder, types_[nth].detail_info(), value ? 1 : 0, std::array{ValueRun{value, 1}});
     }
 
     /// A source whose links have changed is sent with all of them, so that they keep their order.
@@ -237,7 +273,7 @@ private:
         std::vector<std::uint32_t> targets;
         std::vector<const void*> payloads;
         sent_[nth].has_links = sent_[nth].has_links || table != nullptr;
-        for (const Entity source : std::span(new_members_).first(sent_[nth].has_links ? new_members_.size() : 0)) {
+        const auto send_if_new = [&](Entity source, bool is_forced) {
             const std::size_t first = targets.size();
             std::uint64_t fingerprint = 0;
             for (LinkId link = table != nullptr ? table->list_of(source, as_source).first : not_found;
@@ -249,18 +285,49 @@ private:
                     payloads.push_back(table->payload(link));
                 }
             }
-            if (is_news(sent_[nth].links, source, fingerprint)) {
-                sources.push_back(source.index);
-                counts.push_back(static_cast<std::uint32_t>(targets.size() - first));
-            } else {
+            if (!is_news(sent_[nth].links, source, fingerprint) && !is_forced) {
                 targets.resize(first);
                 payloads.resize(first);
+                return false;
+            }
+            sources.push_back(source.index);
+            counts.push_back(static_cast<std::uint32_t>(targets.size() - first));
+            return true;
+        };
+        if (table != nullptr && table->rules().exclusive) {
+            visit_by_target(*table, sent_[nth].link_ages, send_if_new);
+        } else {
+            for (const Entity source : std::span(new_members_).first(sent_[nth].has_links ? new_members_.size() : 0)) {
+                send_if_new(source, false);
             }
         }
         for (const std::vector<std::uint32_t>* indices : {&sources, &counts, &targets}) {
             write_indices(out, *indices);
         }
         write_values(out, encoder, info, payloads.size(), cells_of(info, [&](std::size_t i) { return payloads[i]; }));
+    }
+
+    /// Keeps siblings in their order. A link that is sent goes last in the replica, so all after it must be sent too.
+    void visit_by_target(const LinkTable& table, PagedArray<std::uint64_t>& ages,
+                         const std::predicate<Entity, bool> auto& send_if_new) {
+        for (const Entity member : new_members_) {
+            if (const LinkId own = table.list_of(member, as_source).first;
+                own == not_found || !is_member(table.entity(own, as_target))) {
+                send_if_new(member, false);
+            }
+            std::uint64_t last_age = 0;
+            for (LinkId link = table.list_of(member, as_target).first; link != not_found;
+                 link = table.next(link, as_target)) {
+                if (const Entity source = table.entity(link, as_source); is_member(source)) {
+                    const bool is_out_of_order = ages.get(source.index) <= last_age;
+                    last_age = ages.get(source.index);
+                    if (send_if_new(source, is_out_of_order)) {
+                        ages.reserve(source.index);
+                        updates_.emplace_back(&ages[source.index], last_age = ++links_sent_);
+                    }
+                }
+            }
+        }
     }
 
     void commit() noexcept {
@@ -282,6 +349,7 @@ private:
     // What has been sent.
     std::uint64_t count_ = 0;
     std::uint64_t last_checksum_ = 0;
+    std::uint64_t links_sent_ = 0;
     std::vector<Entity> members_;
     std::vector<Fingerprints> sent_;
     PagedArray<Slot> slots_;
@@ -291,6 +359,8 @@ private:
     std::vector<Entity> new_members_;
     std::vector<Entity> deaths_;
     std::vector<Entity> births_;
+    std::vector<std::uint32_t> set_;
+    std::vector<ValueRun> value_runs_;
     std::vector<std::pair<std::uint64_t*, std::uint64_t>> updates_;
 };
 

@@ -9,44 +9,63 @@
 
 namespace shoal::detail {
 
-Archetype::Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
+Archetype::Archetype(std::uint32_t index, const std::vector<TypeId>& components, const TypeRegistry& types,
                      BlockDirectory* directory)
-    : index_(index), keeps_versions_(types.watches_any()), components_(std::move(components)), directory_(directory) {
+    : index_(index), keeps_versions_(types.watches_any()), directory_(directory) {
+    components_.reserve(components.size());
+    components_.append(components);
     std::size_t value_columns = 0;
     for (const TypeId component : components_) {
         value_columns += types[component].column_count();
     }
-    columns_.reserve(value_columns);
-    first_columns_.reserve(components_.empty() ? 0 : components_.back());
+    auto layout = std::make_shared<Layout>();
+    layout->columns.reserve(value_columns);
+    layout->first_columns.reserve(components_.empty() ? 0 : components_.back());
     for (const TypeId component : components_) {
-        add_columns(component, types);
+        add_columns(*layout, component, types);
     }
+    // A lone block starts small, since most archetypes hold a few rows. But each column takes a cache line anyway.
+    std::size_t widest = sizeof(Stamp);
+    for (const Column& column : layout->columns) {
+        widest = std::max(widest, column.size);
+    }
+    layout->fewest_rows = cache_line / widest;
+    layout->arrange(1);
+    set_layout(std::move(layout));
 }
 
-void Archetype::add_columns(TypeId component, const TypeRegistry& types) {
+void Archetype::set_layout(std::shared_ptr<const Layout> layout) noexcept {
+    layout_ = std::move(layout);
+    columns_ = layout_->columns;
+    first_columns_ = layout_->first_columns.table();
+    has_later_types_ = layout_->first_columns.has_later_types();
+}
+
+void Archetype::add_columns(Layout& layout, TypeId component, const TypeRegistry& types) {
     const TypeInfo& type = types[component];
     refuse_as_component(type);
-    const auto next_column = [this] { return static_cast<std::uint32_t>(columns_.size()); };
-    first_columns_.add(component, next_column());
+    std::vector<Column>& columns = layout.columns;
+    const auto next_column = [&columns] { return static_cast<std::uint32_t>(columns.size()); };
+    layout.first_columns.add(component, next_column());
     for (std::uint32_t field = 0; field < type.fields.size(); ++field) {
-        columns_.push_back({.size = type.fields[field].size, .component = component, .field = field});
+        columns.push_back({.size = type.fields[field].size, .component = component, .field = field});
     }
     if (type.fields.empty() && !type.is_tag) {
-        columns_.push_back({.size = type.size,
-                            .trivial_size = type.is_trivial ? type.size : 0,
-                            .alignment = std::max(cache_line, type.alignment),
-                            .managed = type.is_trivial ? nullptr : &type,
-                            .component = component});
-        block_alignment_ = std::max(block_alignment_, type.alignment);
+        columns.push_back({.size = type.size,
+                           .trivial_size = type.is_trivial ? type.size : 0,
+                           .alignment = std::max(cache_line, type.alignment),
+                           .managed = type.is_trivial ? nullptr : &type,
+                           .component = component});
+        layout.block_alignment = std::max(layout.block_alignment, type.alignment);
     }
     for (std::size_t kind = 0; kind < stamp_kinds.size(); ++kind) {
         if (includes(types.stamped(component), stamp_kinds[kind])) {
             has_stamps_ = true;
-            stamp_columns_[kind].add(component, next_column());
-            columns_.push_back({.size = sizeof(Stamp),
-                                .component = component,
-                                .field = next_column() - first_columns_[component],
-                                .stamps = stamp_kinds[kind]});
+            layout.stamp_columns[kind].add(component, next_column());
+            columns.push_back({.size = sizeof(Stamp),
+                               .component = component,
+                               .field = next_column() - layout.first_columns[component],
+                               .stamps = stamp_kinds[kind]});
         }
     }
     is_trivial_ = is_trivial_ && type.is_trivial;

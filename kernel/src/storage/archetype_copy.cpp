@@ -16,9 +16,20 @@ void ContentTag::name(std::uint64_t version) noexcept {
 
 Archetype::Archetype(const Archetype& shape, BlockDirectory* directory)
     : index_(shape.index_), is_trivial_(shape.is_trivial_), is_tracked_(shape.is_tracked_),
-      keeps_versions_(shape.keeps_versions_), has_stamps_(shape.has_stamps_), columns_(shape.columns_),
-      first_columns_(shape.first_columns_), block_alignment_(shape.block_alignment_), components_(shape.components_),
-      directory_(directory), stamp_columns_(shape.stamp_columns_) {}
+      keeps_versions_(shape.keeps_versions_), has_stamps_(shape.has_stamps_), components_(shape.components_),
+      directory_(directory) {
+    set_layout(shape.layout_);
+}
+
+void Archetype::prefetch_for_copy() const noexcept {
+    constexpr std::size_t most_bytes = 16 * cache_line;
+    fetch_lines(layout_.get(), sizeof(Layout));
+    // A small archetype's handles lie behind its one block. The hardware follows a large one by itself.
+    if (size_ != 0 && capacity() < block_rows) {
+        const auto* const end = reinterpret_cast<const std::byte*>(&entity(size_ - 1) + 1);
+        fetch_lines(block(0), std::min(most_bytes, static_cast<std::size_t>(end - block(0))));
+    }
+}
 
 void Archetype::copy_trivial_cells(const Archetype& source, std::size_t block) noexcept {
     const std::size_t first = block * block_rows;
@@ -26,7 +37,7 @@ void Archetype::copy_trivial_cells(const Archetype& source, std::size_t block) n
     // Blocks with as much room have the same layout.
     if (is_trivial_ && std::min(capacity(), block_rows) == std::min(source.capacity(), block_rows) &&
         (source.rows_in(block) == block_rows || capacity() < block_rows)) {
-        std::memcpy(this->block(block), source.block(block), block_bytes_);
+        std::memcpy(this->block(block), source.block(block), layout_->block_bytes);
         return;
     }
     for (std::size_t index = 0; index < columns_.size(); ++index) {
@@ -46,7 +57,8 @@ void Archetype::copy_summaries(const Archetype& source) noexcept {
 
 void Archetype::copy_rows(const Archetype& source) {
     places_ = source.places_;
-    reserve(source.size_);
+    // With blocks as large as the source's, it goes on sharing the layout.
+    reserve(source.size_ == 0 ? 0 : std::max(source.size_, layout_->rows_per_block));
     for (std::size_t block = 0; block < source.block_count(); ++block) {
         copy_trivial_cells(source, block);
     }

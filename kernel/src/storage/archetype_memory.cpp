@@ -15,10 +15,23 @@ constexpr std::size_t largest_chunk = 4 * huge_page;
 
 } // namespace
 
+std::size_t Archetype::Layout::rows_per_block_for(std::size_t rows) const noexcept {
+    return std::min(block_rows, std::bit_ceil(std::max(rows, fewest_rows)));
+}
+
+void Archetype::Layout::arrange(std::size_t rows) noexcept {
+    rows_per_block = rows_per_block_for(rows);
+    std::size_t end = 0;
+    for (Column& column : columns) {
+        column.offset = round_up(end, column.alignment);
+        end = column.offset + (rows_per_block * column.size);
+    }
+    block_bytes = round_up(end, block_alignment);
+}
+
 Archetype::Archetype(Archetype& shape, std::size_t rows)
-    : index_(shape.index_), is_trivial_(shape.is_trivial_), has_stamps_(shape.has_stamps_), columns_(shape.columns_),
-      first_columns_(shape.first_columns_), block_alignment_(shape.block_alignment_),
-      stamp_columns_(shape.stamp_columns_) {
+    : index_(shape.index_), is_trivial_(shape.is_trivial_), has_stamps_(shape.has_stamps_) {
+    set_layout(shape.layout_);
     take_first_memory(rows);
     shape.number_blocks(memory_.blocks.size());
 }
@@ -45,29 +58,23 @@ void Archetype::note_new_memory() noexcept {
     }
 }
 
-std::size_t Archetype::bytes_with_handles(std::size_t rows_per_block) const noexcept {
-    return block_bytes_ + (rows_per_block * sizeof(Entity));
+std::size_t Archetype::bytes_with_handles() const noexcept {
+    return layout_->block_bytes + (layout_->rows_per_block * sizeof(Entity));
 }
 
 void Archetype::take_first_memory(std::size_t rows) {
-    // A lone block starts small, since most archetypes hold a few rows. But each column takes a cache line anyway.
-    std::size_t widest = sizeof(Stamp);
-    for (const Column& column : columns_) {
-        widest = std::max(widest, column.size);
+    if (layout_->rows_per_block_for(rows) != layout_->rows_per_block) {
+        auto layout = std::make_shared<Layout>(*layout_);
+        layout->arrange(rows);
+        set_layout(std::move(layout));
     }
-    const std::size_t rows_per_block = std::min(block_rows, std::bit_ceil(std::max(rows, cache_line / widest)));
-    std::size_t end = 0;
-    for (Column& column : columns_) {
-        column.offset = round_up(end, column.alignment);
-        end = column.offset + (rows_per_block * column.size);
-    }
-    block_bytes_ = round_up(end, block_alignment_);
     ++memory_version_;
-    add_blocks(divide_up(rows, block_rows), rows_per_block);
+    add_blocks(divide_up(rows, block_rows));
 }
 
-void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
-    const std::size_t unit = bytes_with_handles(rows_per_block);
+void Archetype::add_blocks(std::size_t count) {
+    const std::size_t rows_per_block = layout_->rows_per_block;
+    const std::size_t unit = bytes_with_handles();
     reserve_more(memory_.blocks, count);
     const std::size_t wanted = memory_.blocks.size() + count;
     while (memory_.blocks.size() < wanted) {
@@ -84,10 +91,12 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
             memory_.summaries[column].resize(columns_[column].stamps != Detect::nothing ? memory_.blocks.size() + blocks
                                                                                         : 0);
         }
-        std::byte* columns = memory_.chunks.emplace_back(allocate_owned(bytes, block_alignment_)).get();
-        auto* entities = reinterpret_cast<Entity*>(columns + (blocks * block_bytes_));
+        Allocation& chunk = memory_.capacity == 0 ? memory_.first_chunk : memory_.later_chunks.emplace_back();
+        chunk = allocate_owned(bytes, layout_->block_alignment);
+        std::byte* const columns = chunk.get();
+        auto* entities = reinterpret_cast<Entity*>(columns + (blocks * layout_->block_bytes));
         for (std::size_t block = 0; block < blocks; ++block) {
-            memory_.blocks.push_back({columns + (block * block_bytes_), entities + (block * rows_per_block)});
+            memory_.blocks.push_back({columns + (block * layout_->block_bytes), entities + (block * rows_per_block)});
         }
         memory_.capacity += blocks * rows_per_block;
         note_new_memory();
@@ -105,8 +114,8 @@ void Archetype::add_blocks(std::size_t count, std::size_t rows_per_block) {
         return;
     }
     const std::size_t missing = divide_up(size_ + more - memory_.capacity, block_rows);
-    const std::size_t doubled = std::min(memory_.blocks.size(), largest_chunk / bytes_with_handles(block_rows));
-    add_blocks(std::max(missing, doubled), block_rows);
+    const std::size_t doubled = std::min(memory_.blocks.size(), largest_chunk / bytes_with_handles());
+    add_blocks(std::max(missing, doubled));
 }
 
 void Archetype::adopt_layout(Archetype& twin, Stamp stamp) noexcept {
@@ -114,8 +123,6 @@ void Archetype::adopt_layout(Archetype& twin, Stamp stamp) noexcept {
         move_block(*this, block, {twin, block * block_rows, stamp});
     }
     take_memory(twin);
-    std::swap(first_columns_, twin.first_columns_);
-    std::swap(stamp_columns_, twin.stamp_columns_);
     std::swap(has_stamps_, twin.has_stamps_);
     summarise();
 }
@@ -124,8 +131,9 @@ void Archetype::take_memory(Archetype& other) noexcept {
     ++memory_version_;
     note_new_memory();
     std::swap(memory_, other.memory_);
-    std::swap(columns_, other.columns_);
-    std::swap(block_bytes_, other.block_bytes_);
+    std::shared_ptr<const Layout> old = std::move(layout_);
+    set_layout(std::move(other.layout_));
+    other.set_layout(std::move(old));
 }
 
 void Archetype::shrink_to_fit() {

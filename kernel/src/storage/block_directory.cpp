@@ -33,7 +33,9 @@ void BlockDirectory::renumber(RowPlaces& places, std::uint32_t archetype, std::s
 void BlockDirectory::append(RowPlaces& places, std::uint32_t archetype, std::size_t blocks) noexcept {
     const auto shift = static_cast<std::uint32_t>(place_count_ - (places.block_count() * block_rows));
     entries_.resize(entries_.size() + blocks - places.block_count(), {archetype, shift});
-    places.shifts_.resize(blocks, shift);
+    while (places.shifts_.size() < blocks) {
+        places.shifts_.push_back(shift);
+    }
     place_count_ = entries_.size() * block_rows;
 }
 

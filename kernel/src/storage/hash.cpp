@@ -167,11 +167,10 @@ private:
         for (const auto& [store, column, row] : blocks) {
             const std::span<const Entity> entities = store->entities_in(row / block_rows);
             const std::uint64_t of_handles = on_best_simd([&keys, entities] {
+                std::memcpy(keys.data(), entities.data(), entities.size_bytes());
                 std::uint64_t sum = 0;
-                for (std::size_t i = 0; i < entities.size(); ++i) {
-                    std::uint64_t bits = 0;
-                    std::memcpy(&bits, &entities[i], sizeof(bits));
-                    sum += keys[i] = scramble(bits);
+                for (std::uint64_t& key : std::span(keys).first(entities.size())) {
+                    sum += key = scramble(key);
                 }
                 return sum;
             });

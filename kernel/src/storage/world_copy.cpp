@@ -2,6 +2,8 @@
 
 #include "rows.hpp"
 
+#include <shoal/kernel/detail/iteration/read_ahead.hpp>
+
 namespace shoal::detail {
 
 WorldCopy::ManagedCopies::~ManagedCopies() {
@@ -63,6 +65,9 @@ bool WorldCopy::can_reuse(const Archetype& archetype) const noexcept {
         return false;
     }
     const Archetype& old = spare_->archetypes[archetype.index()];
+    if (old.shares_layout_with(archetype)) {
+        return true;
+    }
     return std::ranges::equal(old.components(), archetype.components()) &&
            std::ranges::all_of(old.components(), [this](TypeId type) {
                return type < common_types_ && spare_->types.stamped(type) == source_.types.stamped(type);
@@ -92,15 +97,22 @@ void WorldCopy::plan_archetypes() {
     const bool trusts_names = has_names_ && !has_last_hooks(*spare_);
     std::vector<Archetype*> copies(source_.archetypes.size());
     std::vector<OwningPointer<Archetype>> fresh;
-    for (std::uint32_t index = 0; index < copies.size(); ++index) {
-        const Archetype& archetype = source_.archetypes[index];
+    const auto archetype_at = [this](std::size_t index) -> const Archetype& {
+        return source_.archetypes[static_cast<std::uint32_t>(index)];
+    };
+    const auto plan = [&](std::size_t index) {
+        const Archetype& archetype = archetype_at(index);
         if (can_reuse(archetype)) {
             copies[index] = &plan_reuse(archetype, trusts_names);
         } else {
             copies[index] = fresh.emplace_back(make_owned<Archetype>(archetype, &copy_->entities.directory())).get();
             copies[index]->copy_rows(archetype);
         }
-    }
+    };
+    constexpr std::size_t lead = 3;
+    run_staggered(
+        copies.size(), lead, [&](std::size_t index) { fetch_lines(&archetype_at(index), sizeof(Archetype)); },
+        [&](std::size_t index) { archetype_at(index).prefetch_for_copy(); }, plan);
     copy_->archetypes.list_copies(source_.archetypes, copies);
     for (OwningPointer<Archetype>& archetype : fresh) {
         copy_->archetypes.own(std::move(archetype));

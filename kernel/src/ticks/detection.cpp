@@ -53,9 +53,8 @@ bool add_stamp_columns(Storage& storage, TypeId component, Detect kinds) {
     storage.types.set_stamped(component, old_kinds | kinds);
     try {
         for (Archetype* store : stores_of(storage, component)) {
-            std::vector<TypeId> components(store->components().begin(), store->components().end());
-            twins.emplace_back(store,
-                               std::make_unique<Archetype>(store->index(), std::move(components), storage.types));
+            const std::vector<TypeId> components(store->components().begin(), store->components().end());
+            twins.emplace_back(store, std::make_unique<Archetype>(store->index(), components, storage.types));
             store->prepare_twin(*twins.back().second);
         }
     } catch (...) {

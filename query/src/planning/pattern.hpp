@@ -3,10 +3,10 @@
 // A query in the one form that the planner reads. Sources are numbered by name and clauses are sorted by their text, so
 // nothing here depends on the order in which terms were written.
 
-#include "small_vector.hpp"
 #include "text/term.hpp"
 
 #include <shoal/kernel/detail/iteration/match.hpp>
+#include <shoal/kernel/detail/support/small_vector.hpp>
 #include <shoal/kernel/detail/views/link_view.hpp>
 #include <shoal/query/detail/tuples.hpp>
 

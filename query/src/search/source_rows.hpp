@@ -2,9 +2,8 @@
 
 // The rows that one source of a query may be bound to.
 
-#include "planning/small_vector.hpp"
-
 #include <shoal/kernel/detail/iteration/row_selector.hpp>
+#include <shoal/kernel/detail/support/small_vector.hpp>
 #include <shoal/kernel/detail/views/sorted_link_view.hpp>
 
 #include <vector>

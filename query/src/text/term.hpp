@@ -2,9 +2,8 @@
 
 // A query as it was written, by the builder or in text.
 
-#include "planning/small_vector.hpp"
-
 #include <shoal/kernel/component_type.hpp>
+#include <shoal/kernel/detail/support/small_vector.hpp>
 #include <shoal/query/detail/terms.hpp>
 
 #include <memory>

@@ -194,10 +194,12 @@ void ScheduleCore::note_simd(Storage& storage) const {
         simd = std::max(simd, routine->uses().simd);
     }
     const bool is_new = storage.systems.simd.insert_or_assign(name_, ScheduleSimd{simd}).second;
-    if (is_new && std::ranges::any_of(routines_, [](const Routine* routine) { return routine->uses().contracts; })) {
+    if (is_new &&
+        std::ranges::any_of(routines_, [](const Routine* routine) { return routine->uses().rounds_differently; })) {
         storage.warn("schedule \"" + name_ +
-                     "\" is compiled to fuse multiplies and adds, so other processors will get "
-                     "other bits: add -ffp-contract=off, as Shoal's CMake targets do");
+                     "\" is compiled to round in its own way, so other builds will get other bits: add "
+                     "-ffp-contract=off, as Shoal's CMake targets do, and take out any -funsafe-math-optimizations, "
+                     "-freciprocal-math and -mfpmath=387");
     }
 }
 

@@ -69,6 +69,39 @@ TEST_CASE("a clone is a copy of a whole tree, whose handles and links stay insid
     tree.check_clone(tree.world.get<Label>(asker).about, 7);
 }
 
+TEST_CASE("commands act on a queued clone as on a finished one") {
+    Tree tree;
+    World& world = tree.world;
+    world.relate(tree.root, tree.outside, Owes{6});
+    const auto made_by = [&](const std::invocable<Commands&> auto& make) {
+        world.each([&](Commands& commands) { commands.insert(tree.outside, Label{"", make(commands)}); });
+        return world.get<Label>(tree.outside).about;
+    };
+    tree.check_clone(made_by([&](Commands& commands) { return commands.clone(commands.clone(tree.root)); }), 1);
+
+    const Entity stripped = made_by([&](Commands& commands) {
+        const Entity copy = commands.clone(tree.root);
+        commands.remove<Label>(copy);
+        commands.unrelate<Owes>(copy, tree.outside);
+        return copy;
+    });
+    CHECK((world.has<Spot>(stripped) && !world.has<Label>(stripped) && world.targets<Owes>(stripped).empty()));
+
+    const Entity carrier = made_by([&](Commands& commands) {
+        const Entity parent = commands.spawn();
+        commands.relate<ChildOf>(commands.clone(tree.leaf), parent);
+        return commands.clone(parent);
+    });
+    CHECK(world.get<Spot>(world.sources<ChildOf>(carrier).at(0)).x == 4);
+
+    const std::size_t count = world.count<Spot>();
+    world.each([&](Commands& commands) {
+        commands.relate<ChildOf>(commands.clone(tree.leaf), tree.leaf);
+        commands.relate<ChildOf>(commands.clone(tree.leaf), tree.leaf);
+    });
+    CHECK((world.count<Spot>() == count + 2 && world.sources<ChildOf>(tree.leaf).size() == 2));
+}
+
 TEST_CASE("a prefab's whole tree is hidden, with what it gets later and after a load") {
     Tree tree;
     tree.world.insert_resource(Spots());

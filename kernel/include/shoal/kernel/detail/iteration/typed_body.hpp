@@ -55,7 +55,7 @@ public:
 
     void declare(Uses& uses) const override {
         uses.simd = compiled_simd;
-        uses.contracts = contracts();
+        uses.rounds_differently = rounds_differently();
         uses.visits_rows = Traits::visits_rows;
         uses.visits_cells = Traits::visits_cells;
         uses.takes_turns = Traits::takes_turns;

@@ -82,7 +82,7 @@ struct Uses {
     std::vector<ComponentType> kept_types;
     /// What its loop is compiled for.
     Simd simd = Simd::generic;
-    bool contracts = false;
+    bool rounds_differently = false;
     bool visits_rows = false;
     bool visits_cells = false;
     /// Its rows take turns, in a random order.

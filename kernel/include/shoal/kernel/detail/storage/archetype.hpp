@@ -18,11 +18,13 @@
 #include <shoal/kernel/detail/storage/column_map.hpp>
 #include <shoal/kernel/detail/storage/content_tag.hpp>
 #include <shoal/kernel/detail/support/memory.hpp>
+#include <shoal/kernel/detail/support/small_vector.hpp>
 #include <shoal/kernel/detail/types/type_info.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -60,7 +62,7 @@ inline bool raise_stamp(std::atomic_ref<Stamp> held, Stamp stamp) noexcept {
 class Archetype {
 public:
     /// `components` is sorted. `directory` is null for rows that no handle leads to, such as a sparse set's.
-    Archetype(std::uint32_t index, std::vector<TypeId> components, const TypeRegistry& types,
+    Archetype(std::uint32_t index, const std::vector<TypeId>& components, const TypeRegistry& types,
               BlockDirectory* directory = nullptr);
     /// Empty, with the columns of one in another world.
     Archetype(const Archetype& shape, BlockDirectory* directory);
@@ -72,9 +74,11 @@ public:
     /// Takes a new index and new block numbers, after the directory has been cleared.
     void renumber(std::uint32_t index) noexcept;
     [[nodiscard]] std::span<const TypeId> components() const noexcept {
-        return {components_.data(), components_.size()};
+        return {components_.begin(), components_.size()};
     }
-    [[nodiscard]] std::span<const Column> columns() const noexcept { return {columns_.data(), columns_.size()}; }
+    [[nodiscard]] std::span<const Column> columns() const noexcept { return columns_; }
+    /// If so, one is a copy of the other, or both are of a third, and their types have the same ids and stamps.
+    [[nodiscard]] bool shares_layout_with(const Archetype& other) const noexcept { return layout_ == other.layout_; }
     /// No user code runs when its rows move or die.
     [[nodiscard]] bool is_trivial() const noexcept { return is_trivial_; }
     /// One of its types has had a listener or a log of removals, so a death here may have to be reported.
@@ -82,7 +86,12 @@ public:
     void set_tracked() noexcept { is_tracked_ = true; }
 
     /// The index of a component's first column, or `not_found`. A tag has no column, so only its presence shows.
-    [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept { return first_columns_[component]; }
+    [[nodiscard]] std::uint32_t first_column(TypeId component) const noexcept {
+        if (component < first_columns_.size()) [[likely]] {
+            return first_columns_[component];
+        }
+        return has_later_types_ ? layout_->first_columns[component] : not_found;
+    }
     [[nodiscard]] bool has(TypeId component) const noexcept { return first_column(component) != not_found; }
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -111,7 +120,7 @@ public:
     [[nodiscard]] bool has_stamps() const noexcept { return has_stamps_; }
     /// The index of a component's `added` or `changed` column, or `not_found`.
     [[nodiscard]] std::uint32_t stamp_column(TypeId component, Detect kind) const noexcept {
-        return has_stamps_ ? stamp_columns_[kind == Detect::added ? 0 : 1][component] : not_found;
+        return has_stamps_ ? layout_->stamp_columns[kind == Detect::added ? 0 : 1][component] : not_found;
     }
     [[nodiscard]] Stamp* stamps_in(std::uint32_t column, std::size_t block) const noexcept {
         return cell_as<Stamp>(column, block * block_rows);
@@ -186,6 +195,9 @@ public:
     /// Fills this empty archetype with copies of the rows of the same archetype in another world.
     void copy_rows(const Archetype& source);
 
+    /// Prefetches what a copy reads. The archetype itself should be in the cache.
+    void prefetch_for_copy() const noexcept;
+
     // These bring it up to date with the same archetype in another world.
     void name_blocks() const;
     [[nodiscard]] bool holds_block_of(const Archetype& source, std::size_t block) const noexcept;
@@ -202,15 +214,30 @@ public:
     void shrink_to_fit();
 
 private:
+    /// It never changes, so copies of a world share it.
+    struct Layout {
+        std::vector<Column> columns;
+        ColumnMap first_columns;
+        std::array<ColumnMap, stamp_kinds.size()> stamp_columns;
+        std::size_t block_alignment = cache_line;
+        std::size_t fewest_rows = 0;
+        std::size_t rows_per_block = 0;
+        std::size_t block_bytes = 0;
+
+        /// Places the columns in a block that has room for `rows`, or is whole.
+        void arrange(std::size_t rows) noexcept;
+        [[nodiscard]] std::size_t rows_per_block_for(std::size_t rows) const noexcept;
+    };
     struct Block {
         std::byte* cells;
         Entity* entities;
         mutable std::uint64_t version = 0;
     };
     struct Memory {
-        std::vector<Block> blocks;
+        SmallVector<Block, 1> blocks;
         std::size_t capacity = 0;
-        std::vector<Allocation> chunks;
+        Allocation first_chunk;
+        std::vector<Allocation> later_chunks;
         /// By column; empty without stamps.
         mutable std::vector<std::vector<Stamp>> summaries;
         /// By block; empty until the world is copied with its writes watched.
@@ -228,18 +255,19 @@ private:
     }
     void copy_trivial_cells(const Archetype& source, std::size_t block) noexcept;
     void copy_summaries(const Archetype& source) noexcept;
-    void add_columns(TypeId component, const TypeRegistry& types);
+    void add_columns(Layout& layout, TypeId component, const TypeRegistry& types);
+    void set_layout(std::shared_ptr<const Layout> layout) noexcept;
     void mark_stamped(TypeId component, std::size_t row, Stamp stamp, bool is_new) const noexcept;
     void mark_stamped_born(std::size_t first_row, std::size_t count, Stamp stamp) const noexcept;
     void grow(std::size_t more);
     void take_first_memory(std::size_t rows);
-    void add_blocks(std::size_t count, std::size_t rows_per_block);
+    void add_blocks(std::size_t count);
     /// It comes before the blocks are added, so that every row within the capacity has a place.
     void number_blocks(std::size_t count);
     void note_new_memory() noexcept;
     /// An empty twin with the same columns and room for `rows`.
     Archetype(Archetype& shape, std::size_t rows);
-    [[nodiscard]] std::size_t bytes_with_handles(std::size_t rows_per_block) const noexcept;
+    [[nodiscard]] std::size_t bytes_with_handles() const noexcept;
     void take_memory(Archetype& other) noexcept;
 
     // What a loop or a move reads comes first, to share cache lines.
@@ -250,17 +278,17 @@ private:
     bool is_tracked_ = false;
     bool keeps_versions_ = false;
     bool has_stamps_ = false;
+    bool has_later_types_ = false;
+    // These two are parts of the layout.
+    std::span<const Column> columns_;
+    std::span<const std::uint32_t> first_columns_;
     Memory memory_;
-    std::vector<Column> columns_;
     RowPlaces places_;
-    ColumnMap first_columns_;
-    std::size_t block_bytes_ = 0;
-    std::size_t block_alignment_ = cache_line;
-    std::vector<TypeId> components_;
+    std::shared_ptr<const Layout> layout_;
+    SmallVector<TypeId, 8> components_;
     BlockDirectory* directory_ = nullptr;
     /// Odd once a block has been touched, until a reader moves it on.
     mutable std::uint64_t touch_round_ = 0;
-    std::array<ColumnMap, stamp_kinds.size()> stamp_columns_;
 };
 
 } // namespace shoal::detail

@@ -5,6 +5,7 @@
 
 #include <shoal/kernel/change_tick.hpp>
 #include <shoal/kernel/detail/support/address_map.hpp>
+#include <shoal/kernel/detail/support/small_vector.hpp>
 
 #include <array>
 #include <atomic>
@@ -39,7 +40,7 @@ private:
     friend class BlockDirectory;
 
     /// By block, what to add to a row to get its place, modulo 2³².
-    std::vector<std::uint32_t> shifts_;
+    SmallVector<std::uint32_t, 2> shifts_;
 };
 
 /// Maps places back to archetypes and rows, and keeps what holds for all blocks together.

@@ -3,6 +3,7 @@
 #include <shoal/kernel/detail/support/address_map.hpp>
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace shoal::detail {
@@ -18,6 +19,9 @@ public:
         }
         return later_.empty() ? not_found : search(type);
     }
+    /// The answers for the first types.
+    [[nodiscard]] std::span<const std::uint32_t> table() const noexcept { return table_; }
+    [[nodiscard]] bool has_later_types() const noexcept { return !later_.empty(); }
 
     /// Makes room for the types up to `last`.
     void reserve(TypeId last);

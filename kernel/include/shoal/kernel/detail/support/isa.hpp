@@ -5,7 +5,8 @@
 
 // Such flags let the compiler drop the tests for NaN and reorder sums, in the library's templates too.
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "Shoal's results would be wrong under -ffast-math, -Ofast or their parts: add -fno-fast-math for this file"
+#error \
+    "Shoal's results would be wrong under -ffast-math, -Ofast or -ffinite-math-only: add -fno-fast-math for this file"
 #endif
 
 // Before 12.3, g++ can fuse the arithmetic of a loop over pairs of numbers whatever its flags. Only the assembler sees
@@ -79,11 +80,15 @@ namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
 struct Isa {};
 
-/// Whether the calling file is compiled to fuse a multiply and an add. No macro tells.
-[[gnu::always_inline]] inline bool contracts() noexcept {
+/// Whether the calling file is compiled to fuse, regroup or widen arithmetic, or to divide by multiplying. No macro
+/// tells.
+[[gnu::always_inline]] inline bool rounds_differently() noexcept {
     const volatile double above = 1 + 0x1p-30;
     const volatile double below = 1 - 0x1p-30;
-    return (above * below) - 1 != 0;
+    const volatile double five = 5;
+    const volatile double third = five / 3;
+    const volatile double absorbed = (above + 0x1p40) - 0x1p40;
+    return (above * below) - 1 != 0 || third != 0x1.aaaaaaaaaaaabp0 || absorbed != 1;
 }
 
 } // namespace SHOAL_DETAIL_ISA

@@ -40,6 +40,12 @@ void fetch_whole(const T& value) noexcept {
     }
 }
 
+inline void fetch_lines(const void* first, std::size_t bytes) noexcept {
+    for (std::size_t offset = 0; offset < bytes + cache_line - 1; offset += cache_line) {
+        fetch_soon(static_cast<const std::byte*>(first) + (offset < bytes ? offset : bytes - 1));
+    }
+}
+
 /// Prefetches a line that will be written. Without that, stores that miss the cache wait for each other.
 inline void fetch_for_store(const void* address) noexcept {
     __builtin_prefetch(address, 1);

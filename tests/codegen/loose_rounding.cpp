@@ -1,4 +1,4 @@
-// It is compiled to fuse multiplies and adds, as a program is that does without Shoal's CMake targets.
+// It is compiled with a flag that changes how arithmetic rounds.
 
 #include <shoal/kernel.hpp>
 #include <shoal/scheduler.hpp>

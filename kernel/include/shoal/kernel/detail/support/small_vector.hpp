@@ -1,7 +1,7 @@
 #pragma once
 
-// A vector that keeps its first few elements inside itself. A query is made of many lists of one or two elements, and
-// allocating each would be most of the time that it takes to build and plan one.
+// A vector that keeps its first few elements inside itself. Most archetypes have one block, and a query is made of many
+// lists of one or two elements. An allocation for each would be most of what it costs to make or to copy them.
 
 #include <algorithm>
 #include <array>
@@ -23,7 +23,10 @@ public:
     // NOLINTNEXTLINE(modernize-use-equals-default,clang-analyzer-optin.cplusplus.UninitializedObject)
     SmallVector() noexcept {}
     SmallVector(std::initializer_list<T> values) : SmallVector() { append(values); }
-    SmallVector(const SmallVector& other) : SmallVector() { append(other); }
+    SmallVector(const SmallVector& other) : SmallVector() {
+        reserve(other.size_);
+        append(other);
+    }
     SmallVector(SmallVector&& other) noexcept(std::is_nothrow_move_constructible_v<T>) : SmallVector() { take(other); }
     SmallVector& operator=(const SmallVector& other) { // NOLINT(bugprone-unhandled-self-assignment): it copies first.
         *this = SmallVector(other);
@@ -39,6 +42,7 @@ public:
     ~SmallVector() { reset(); }
 
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
+    [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
     [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
     [[nodiscard]] T* begin() noexcept { return data_; }
     [[nodiscard]] T* end() noexcept { return data_ + size_; }
@@ -49,6 +53,12 @@ public:
     [[nodiscard]] const T& front() const noexcept { return data_[0]; }
     [[nodiscard]] const T& back() const noexcept { return data_[size_ - 1]; }
 
+    void reserve(std::size_t capacity) {
+        if (capacity > capacity_) {
+            grow(static_cast<std::uint32_t>(capacity));
+        }
+    }
+    void clear() noexcept { std::destroy_n(data_, std::exchange(size_, 0)); }
     // The argument must not be an element of this vector.
     void push_back(const T& value) { add(value); }
     void push_back(T&& value) { add(std::move(value)); }
@@ -67,15 +77,15 @@ private:
     template <class Source>
     void add(Source&& value) {
         if (size_ == capacity_) [[unlikely]] {
-            grow();
+            grow(2 * capacity_);
         }
         std::construct_at(end(), std::forward<Source>(value));
         ++size_;
     }
-    void grow() {
+    void grow(std::uint32_t capacity) {
         SmallVector grown;
-        grown.data_ = std::allocator<T>().allocate(std::size_t{2} * capacity_);
-        grown.capacity_ = 2 * capacity_;
+        grown.data_ = std::allocator<T>().allocate(capacity);
+        grown.capacity_ = capacity;
         std::uninitialized_move(begin(), end(), grown.data_);
         grown.size_ = size_;
         *this = std::move(grown);
@@ -92,7 +102,7 @@ private:
         }
     }
     void reset() noexcept {
-        std::destroy_n(data_, std::exchange(size_, 0));
+        clear();
         if (capacity_ != Inline) {
             std::allocator<T>().deallocate(std::exchange(data_, inline_data()), std::exchange(capacity_, Inline));
         }
