@@ -86,7 +86,7 @@ Comparison save_frame() {
 struct PlainReplication {
     PlainReplication() {
         for (std::size_t i = 0; i < units; ++i) {
-            now[i].x = sent[i].x = replica[i].x = static_cast<float>(i);
+            now[i].x = sent[i].x = replica[i].x = static_cast<float>(i < units / 20 ? i : i - (units / 20));
         }
     }
     void replicate() {

@@ -61,8 +61,9 @@ TEST_CASE("a program ends where a plain loop over its model does") {
 }
 
 TEST_CASE("parameters are listed, and a wrong one is refused with the nearest") {
-    const std::string help = run({"--help"}).out;
-    CHECK(help.find("pace                        0.5") != std::string::npos);
+    std::string help = run({"--help"}).out;
+    std::erase(help, ' '); // Releases of CLI11 differ in their spacing.
+    CHECK(help.find("\npace0.5") != std::string::npos);
     check_run_fails({"--set", "pase=1"}, 2, "did you mean pace");
     check_run_fails({"--set", "fails_at=0.5"}, 2, "not a whole number");
     check_run_fails({"--set", "pace=nan"}, 2, "not a finite number");

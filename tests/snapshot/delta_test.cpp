@@ -121,8 +121,8 @@ TEST_CASE("no damage to compressed bytes goes unseen") {
         Bytes unpacked = bytes;
         try {
             unpacked = decompress(packed, 1'000'000);
-        } catch (
-            const Error&) { // NOLINT(bugprone-empty-catch): a refusal is right, and so is a bit that doesn't count.
+        } catch (const Error& error) {
+            CHECK(std::string_view(error.what()).starts_with("can't decompress"));
         }
         REQUIRE((unpacked == bytes));
         part ^= std::byte{4};

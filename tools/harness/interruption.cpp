@@ -7,6 +7,7 @@ namespace shoal::harness {
 namespace {
 
 std::atomic<int> first_signal = 0;
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is initialised by the compiler.
 constinit std::atomic<std::chrono::steady_clock::time_point> impatient_from;
 
 // `timeout` and some shells send one signal twice, which must not cost the snapshot.

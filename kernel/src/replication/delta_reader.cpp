@@ -9,6 +9,7 @@
 
 #include <deque>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 namespace shoal {
@@ -66,7 +67,7 @@ public:
         apply_batch(departures_);
         storage_.entities.reserve_deaths(births_.size());
         storage_.begin_structural_change("apply a delta");
-        std::for_each(births_.rbegin(), births_.rend(), [this](Entity entity) { storage_.entities.offer(entity); });
+        std::ranges::for_each(std::views::reverse(births_), [this](Entity entity) { storage_.entities.offer(entity); });
         const auto withdraw = [](Storage* storage) { storage->entities.withdraw_offers(); };
         const std::unique_ptr<Storage, decltype(withdraw)> offers(&storage_, withdraw);
         {

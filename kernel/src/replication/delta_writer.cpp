@@ -26,8 +26,12 @@ std::uint64_t arrange_types(std::vector<ComponentType>& types) {
     return hash;
 }
 
+namespace {
+
 /// It is never 0, which stands for no value.
 constexpr std::uint64_t fingerprint_of(std::uint64_t hash) noexcept { return hash != 0 ? hash : golden_gamma; }
+
+} // namespace
 
 /// Rows of one block, whose entities are sent.
 struct MemberRun {
@@ -207,6 +211,22 @@ private:
         });
     }
 
+    /// Notes which of these entities' values, which start at `cell`, the replica lacks.
+    void find_new_values(Fingerprints& sent, const TypeInfo& type, std::span<const Entity> entities,
+                         ComponentRef cell) {
+        sent.has_components = true;
+        hash_cells(cell, type, std::span(hashes_).first(entities.size()));
+        bool is_in_run = false;
+        for (std::size_t i = 0; i < entities.size(); ++i, ++cell.row) {
+            const bool is_set = is_news(sent.components, entities[i], fingerprint_of(hashes_[i]));
+            if (is_set) {
+                set_.push_back(entities[i].index);
+                ++(is_in_run ? value_runs_.back() : value_runs_.emplace_back(ValueRun{cell, 0})).count;
+            }
+            is_in_run = is_set;
+        }
+    }
+
     void write_components(ByteWriter& out, ValueEncoder& encoder, const Storage& storage, TypeId type,
                           std::size_t nth) {
         const TypeInfo& info = types_[nth].detail_info();
@@ -214,24 +234,13 @@ private:
         std::vector<std::uint32_t> removed;
         set_.clear();
         value_runs_.clear();
-        std::array<std::uint64_t, block_rows> hashes{};
         const auto compare = [&](std::span<const Entity> entities, ComponentRef cell) {
-            if (!cell) {
-                for (const Entity entity : entities.first(sent.has_components ? entities.size() : 0)) {
+            if (cell) {
+                find_new_values(sent, info, entities, cell);
+            } else if (sent.has_components) {
+                for (const Entity entity : entities) {
                     is_news(sent.components, entity, 0) ? removed.push_back(entity.index) : void();
                 }
-                return;
-            }
-            sent.has_components = true;
-            hash_cells(cell, info, std::span(hashes).first(entities.size()));
-            bool is_in_run = false;
-            for (std::size_t i = 0; i < entities.size(); ++i, ++cell.row) {
-                const bool is_set = is_news(sent.components, entities[i], fingerprint_of(hashes[i]));
-                if (is_set) {
-                    set_.push_back(entities[i].index);
-                    ++(is_in_run ? value_runs_.back() : value_runs_.emplace_back(ValueRun{cell, 0})).count;
-                }
-                is_in_run = is_set;
             }
         };
         for (const MemberRun& run : runs_) {
@@ -359,6 +368,7 @@ private:
     std::vector<Entity> new_members_;
     std::vector<Entity> deaths_;
     std::vector<Entity> births_;
+    std::array<std::uint64_t, block_rows> hashes_{};
     std::vector<std::uint32_t> set_;
     std::vector<ValueRun> value_runs_;
     std::vector<std::pair<std::uint64_t*, std::uint64_t>> updates_;

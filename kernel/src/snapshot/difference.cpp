@@ -93,7 +93,7 @@ private:
 
     void add_value(Description& parts, const std::string& where, const std::byte* value) const {
         if (holds_addresses_) {
-            std::memcpy(static_cast<void*>(&value), value, sizeof(value));
+            std::memcpy(static_cast<void*>(&value), value, sizeof(const void*));
         }
         for (const auto& [path, offset, number] : layout_.fields) {
             parts.emplace_back(path, (number ? number_text(*number, value + offset)

@@ -32,11 +32,12 @@ public:
                 return false;
             }
         }
+        const Archetype* last = nullptr; // One change often notes an archetype several times.
         for (; position != position_; ++position) {
-            const std::size_t index = position % capacity;
-            visit(*firsts_[index]);
-            if (seconds_[index] != firsts_[index]) {
-                visit(*seconds_[index]);
+            for (const Archetype* const noted : {firsts_[position % capacity], seconds_[position % capacity]}) {
+                if (std::exchange(last, noted) != noted) {
+                    visit(*noted);
+                }
             }
         }
         return true;

@@ -84,6 +84,7 @@ World& World::operator=(const World& other) {
     return *this;
 }
 
+// NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape): it refuses a frozen world.
 World& World::operator=(World&& other) {
     if (storage_ != nullptr) {
         storage_->refuse_if_frozen("assign to a world");

@@ -27,7 +27,10 @@ bool is_chain(const Predecessors& predecessors) {
 /// Tells the world, for as long as it lives, that systems are running which must keep to their parameters.
 class RunningSystems {
 public:
-    RunningSystems(Storage& storage, bool are_bound) noexcept : storage_(storage), freeze_(storage, are_bound) {
+    RunningSystems(Storage& storage, bool are_bound) noexcept : storage_(storage) {
+        if (are_bound) {
+            freeze_.emplace(storage);
+        }
         storage_.runs_systems = are_bound;
     }
     RunningSystems(const RunningSystems&) = delete;
@@ -36,7 +39,7 @@ public:
 
 private:
     Storage& storage_;
-    Storage::Freeze freeze_;
+    std::optional<Storage::SoleFreeze> freeze_;
 };
 
 } // namespace

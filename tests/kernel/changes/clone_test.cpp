@@ -56,7 +56,7 @@ TEST_CASE("a clone is a copy of a whole tree, whose handles and links stay insid
     tree.world.despawn(tree.world.spawn());
     tree.check_clone(tree.world.clone(tree.root), 1);
     const std::vector<Entity> many = tree.world.clone(tree.root, 1000);
-    CHECK(tree.world.count<Spot>() + tree.world.count<Spot, SwitchedOff>() == 4 * 1002);
+    CHECK(tree.world.count<Spot>() + tree.world.count<Spot, SwitchedOff>() == 4UL * 1002);
     tree.check_clone(many.front(), 1);
     tree.check_clone(many.back(), 1);
 

@@ -43,20 +43,27 @@ void Busy::change(World& target) {
 void Busy::change_values(World& target, Entity entity, int number) {
     switch (random_.below(9)) {
     case 0:
-        return target.modify<Spot>(entity, [=](Spot& spot) { spot.y = static_cast<float>(number); });
+        target.modify<Spot>(entity, [=](Spot& spot) { spot.y = static_cast<float>(number); });
+        break;
     case 1:
-        return target.each(
+        target.each(
             [=](Entity self, Label& label) { label.text += self.index % 500 == entity.index % 500 ? "b" : ""; });
+        break;
     case 2:
-        return target.each([=](Mut<Wealth> wealth, With<Marked>) { wealth.write().coins = number; });
+        target.each([=](Mut<Wealth> wealth, With<Marked>) { wealth.write().coins = number; });
+        break;
     case 3:
-        return target.insert_resource(Weather{number});
+        target.insert_resource(Weather{number});
+        break;
     case 4:
-        return target.remove_resource<Weather>();
+        target.remove_resource<Weather>();
+        break;
     case 5:
-        return Untyped(target).insert(entity, UntypedValue::of(Spot{2, static_cast<float>(number)}));
+        Untyped(target).insert(entity, UntypedValue::of(Spot{2, static_cast<float>(number)}));
+        break;
     case 6:
-        return number % 2 == 0 ? target.enable_change_detection<Wealth>() : void(target.advance_tick(UINT32_MAX));
+        number % 2 == 0 ? target.enable_change_detection<Wealth>() : void(target.advance_tick(UINT32_MAX));
+        break;
     case 7:
         try {
             target.each([](Wealth& wealth) { throw std::runtime_error(std::to_string(++wealth.coins)); });
@@ -64,7 +71,8 @@ void Busy::change_values(World& target, Entity entity, int number) {
         }
         return;
     default:
-        return target.each([](Lanes<Spot>& spot, With<Marked>) { spot.y += 1; });
+        target.each([](Lanes<Spot>& spot, With<Marked>) { spot.y += 1; });
+        break;
     }
 }
 
@@ -72,26 +80,35 @@ void Busy::change_structure(World& target, Entity entity, int number) {
     const Entity other = any_in(target);
     switch (random_.below(12)) {
     case 0:
-        return target.despawn(entity);
+        target.despawn(entity);
+        break;
     case 1:
-        return target.spawn_many(number % 300, [](std::size_t) { return std::tuple{Spot{3, 3}, Wealth{2}}; });
+        target.spawn_many(number % 300, [](std::size_t) { return std::tuple{Spot{3, 3}, Wealth{2}}; });
+        break;
     case 2:
-        return target.insert(entity, Label{std::to_string(number) + " is a text that needs the heap", other});
+        target.insert(entity, Label{std::to_string(number) + " is a text that needs the heap", other});
+        break;
     case 3:
-        return target.remove<Label, Wealth>(entity);
+        target.remove<Label, Wealth>(entity);
+        break;
     case 4:
-        return target.insert(entity, Spark{number % 4});
+        target.insert(entity, Spark{number % 4});
+        break;
     case 5:
-        return target.insert(entity, Marked{});
+        target.insert(entity, Marked{});
+        break;
     case 6:
-        return target.relate(entity, other, Owes{number});
+        target.relate(entity, other, Owes{number});
+        break;
     case 7:
-        return entity.index > other.index ? target.relate<ChildOf>(entity, other)
-                                          : target.unrelate<ChildOf>(entity, other);
+        entity.index > other.index ? target.relate<ChildOf>(entity, other) : target.unrelate<ChildOf>(entity, other);
+        break;
     case 8:
-        return number % 2 == 0 ? target.insert(entity, SwitchedOff{}) : target.remove<SwitchedOff>(entity);
+        number % 2 == 0 ? target.insert(entity, SwitchedOff{}) : target.remove<SwitchedOff>(entity);
+        break;
     case 9:
-        return number % 4 == 0 ? target.trim() : target.sort_rows<Spot>([](const Spot& spot) { return -spot.y; });
+        number % 4 == 0 ? target.trim() : target.sort_rows<Spot>([](const Spot& spot) { return -spot.y; });
+        break;
     default:
         for (const Entity creditor : target.targets<Owes>(other)) {
             target.unrelate<Owes>(other, creditor);

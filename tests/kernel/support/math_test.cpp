@@ -79,6 +79,23 @@ TEMPLATE_TEST_CASE("the elementary functions are accurate, and have the same bit
     CHECK(checksum == (sizeof(TestType) == 4 ? 15085915561356276057U : 5865369881364925587U));
 }
 
+TEMPLATE_TEST_CASE("lanes divide, take roots and round exactly as scalars do", "", float, double) {
+    using Reals = Batch<TestType>;
+    Random random(1, "exact");
+    for (int trial = 0; trial < 2000; ++trial) {
+        const auto x = static_cast<TestType>(std::ldexp(random.uniform(0.0, 1.0), random.below(70) - 20));
+        const auto y = static_cast<TestType>(random.below(41) - 20) + TestType{0.5};
+        CAPTURE(x, y);
+        REQUIRE(xsimd::all(Reals(x) / Reals(y) == Reals(x / y)));
+        REQUIRE(xsimd::all(xsimd::sqrt(Reals(x)) == Reals(std::sqrt(x))));
+        for (const TestType value : {x, -x, y}) {
+            REQUIRE(xsimd::all(xsimd::floor(Reals(value)) == Reals(std::floor(value))));
+            REQUIRE(xsimd::all(xsimd::round(Reals(value)) == Reals(std::round(value))));
+            REQUIRE(xsimd::all(xsimd::nearbyint(Reals(value)) == Reals(std::nearbyint(value))));
+        }
+    }
+}
+
 TEMPLATE_TEST_CASE("the elementary functions follow the C library at the limits", "", float, double) {
     using Limits = std::numeric_limits<TestType>;
     std::vector<TestType> limits{0, Limits::denorm_min(), 0.5, 1, 2, 3, Limits::max(), Limits::infinity()};

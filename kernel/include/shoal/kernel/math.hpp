@@ -90,7 +90,7 @@ SHOAL_DETAIL_BINARY(max)
 
 template <detail::Reals T>
 SHOAL_DETAIL_INLINE T hypot(const T& x, const std::type_identity_t<T>& y,
-                            const std::type_identity_t<T>& z = T(0)) noexcept {
+                            const std::type_identity_t<T>& z = static_cast<T>(0)) noexcept {
     return detail::on_each_lane<detail::FunctionsOf<T>::hypot>(x, y, z);
 }
 

@@ -35,6 +35,7 @@ struct Elementary {
     /// From here on, all numbers are whole.
     static constexpr Real first_whole = Real(Bits{1} << fraction_bits);
     /// The first part is short, so that its product with an exponent is exact.
+    // NOLINTNEXTLINE(modernize-use-std-numbers)
     static constexpr Real ln2_high = is_double ? Real(0x1.62E42FEEp-1) : Real(0x1.62E4p-1);
     static constexpr Real ln2_low = is_double ? Real(0x1.A39EF35793C76p-33) : Real(0x1.7F7D1CF79ABCAp-20);
 
@@ -69,8 +70,12 @@ struct Elementary {
     }
 
     static constexpr double factorial(int n) noexcept {
-        return n < 2 ? 1 : n * factorial(n - 1);
-    } // NOLINT(misc-no-recursion)
+        double product = 1;
+        for (; n > 1; --n) {
+            product *= n;
+        }
+        return product;
+    }
     /// 1 / d(First) + x / d(First + Step) + ... up to d(Last), where d(n) is n! or n.
     template <bool HasFactorials, int First, int Step, int Last>
     SHOAL_DETAIL_INLINE static Real series(Real x) noexcept {
@@ -164,10 +169,10 @@ struct Elementary {
         }
     }
     SHOAL_DETAIL_INLINE static Real log2(Real x) noexcept {
-        return log_times(x, 0x1.71547652B82FEp0, 0x1.777D0FFDA0D24p-56);
+        return log_times(x, std::numbers::log2e, 0x1.777D0FFDA0D24p-56);
     }
     SHOAL_DETAIL_INLINE static Real log10(Real x) noexcept {
-        return log_times(x, 0x1.BCB7B1526E50Ep-2, 0x1.95355BAAAFAD3p-57);
+        return log_times(x, std::numbers::log10e, 0x1.95355BAAAFAD3p-57);
     }
 
     /// How far a magnitude is from the nearest whole number.

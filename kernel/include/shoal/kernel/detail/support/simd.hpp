@@ -22,6 +22,24 @@
 #include <cstddef>
 #include <utility>
 
+// On NEON, xsimd only estimates a float's quotient and root, which gives other bits than every other processor does.
+#if XSIMD_WITH_NEON64
+namespace xsimd::kernel {
+
+template <>
+inline batch<float, neon64> div<neon64>(const batch<float, neon64>& dividend, const batch<float, neon64>& divisor,
+                                        requires_arch<neon> /*arch*/) noexcept {
+    return vdivq_f32(dividend, divisor);
+}
+
+template <>
+inline batch<float, neon64> sqrt<neon64>(const batch<float, neon64>& square, requires_arch<neon> /*arch*/) noexcept {
+    return vsqrtq_f32(square);
+}
+
+} // namespace xsimd::kernel
+#endif
+
 namespace shoal::detail {
 inline namespace SHOAL_DETAIL_ISA {
 

@@ -5,6 +5,7 @@
 
 #include <shoal/kernel/detail/types/compound_types.hpp>
 #include <shoal/kernel/detail/types/field_list.hpp>
+#include <shoal/kernel/detail/types/reflection.hpp>
 
 #include <algorithm>
 #include <array>
@@ -75,7 +76,9 @@ bool is_plain([[maybe_unused]] std::string* member_types) {
     } else {
         std::size_t plain_bytes = 0;
         apply_probe<T>(PlainBytesProbe{&plain_bytes, member_types}, std::make_index_sequence<member_count<T>()>{});
-        return plain_bytes == sizeof(T) && lacks_padding<T>(true);
+        // A bit-field counts as its whole type here, though it may leave bits unused.
+        constexpr bool may_have_bit_fields = alignof(T) > 1 && binding_size<T>() != 0 && !Reflected<T>;
+        return plain_bytes == sizeof(T) && lacks_padding<T>(!may_have_bit_fields);
     }
 }
 
