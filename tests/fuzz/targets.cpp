@@ -9,6 +9,7 @@
 #include "support/files.hpp"
 
 #include <shoal/harness/files.hpp>
+#include <shoal/kernel/delta.hpp>
 #include <shoal/query.hpp>
 
 #include <set>

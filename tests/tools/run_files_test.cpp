@@ -5,6 +5,7 @@
 #include "support/files.hpp"
 #include "tools/run_command.hpp"
 
+#include <shoal/kernel/random.hpp>
 #include <shoal/kernel/untyped.hpp>
 
 #include <png.h>

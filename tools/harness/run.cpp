@@ -1,5 +1,6 @@
 #include "harness/run.hpp"
 
+#include "formats/text/text.hpp"
 #include "harness/records.hpp"
 #include "harness/run_outputs.hpp"
 #include "harness/run_report.hpp"

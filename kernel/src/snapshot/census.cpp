@@ -1,5 +1,7 @@
 #include "census.hpp"
 
+#include "storage/storage.hpp"
+
 namespace shoal::detail {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "type_matching.hpp"
 
+#include "storage/storage.hpp"
+
 #include <set>
 
 namespace shoal::detail {

@@ -2,6 +2,7 @@
 #include "untyped_cells.hpp"
 
 #include <shoal/kernel/detail/changes/direct.hpp>
+#include <shoal/kernel/error.hpp>
 #include <shoal/kernel/resource.hpp>
 #include <shoal/kernel/untyped_rows.hpp>
 

@@ -1,5 +1,7 @@
 #include "prefetch_plan.hpp"
 
+#include "types/type_registry.hpp"
+
 #include <algorithm>
 
 namespace shoal::detail {
