@@ -82,7 +82,7 @@ TEMPLATE_TEST_CASE("each reader sees a change once, whenever its entity was swit
                                    {false, false, 1},
                                    {true, false, 1}}};
     // Each body is mutable, so that its rows run serially.
-    Schedule schedule(varied_settings()[seed]);
+    Schedule schedule(varied_settings().at(seed % varied_settings().size()));
     const auto report = [&ledgers](std::size_t reader, Entity entity) { ledgers[reader].reported.push_back(entity); };
     schedule.add("changed", [=](Entity entity, Changed<T>) mutable { report(0, entity); });
     schedule.add("added", [=](Entity entity, Added<T>) mutable { report(1, entity); });
