@@ -33,7 +33,7 @@ public:
                 std::uint32_t spare_slot) const {
         const std::size_t count = partition.pairs.size();
         const auto spare_copy = static_cast<std::uint32_t>(partition.copied_groups.size() * group_size);
-        partition.copied_groups.push_back(spare_slot / group_size);
+        partition.copied_groups.push_back(static_cast<std::uint32_t>(spare_slot / group_size));
         partition.pairs.resize(round_up(count + 1, group_size), {{spare_slot, spare_slot}, {spare_copy, spare_copy}});
         partition.touching.assign(partition.pairs.size() / group_size, 0);
         resize_for_overwrite(partition.states, partition.pairs.size() * fresh_.size());

@@ -35,7 +35,8 @@ public:
     }
 
     std::uint32_t slot_of(std::uint32_t slot) {
-        return static_cast<std::uint32_t>((of(slot / group_size) * group_size) + (slot % group_size));
+        const auto group = static_cast<std::uint32_t>(slot / group_size);
+        return static_cast<std::uint32_t>((of(group) * group_size) + (slot % group_size));
     }
 
 private:

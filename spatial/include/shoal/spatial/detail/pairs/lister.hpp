@@ -137,7 +137,7 @@ private:
         for (std::size_t i = 0; i < shape_columns * group_size; i += cache_line / sizeof(Real)) {
             __builtin_prefetch(coming + i);
         }
-        if (const std::uint32_t node = group / group_size; std::exchange(node_, node) != node) {
+        if (const auto node = static_cast<std::uint32_t>(group / group_size); std::exchange(node_, node) != node) {
             static constexpr std::array<std::uint32_t, 1> root{};
             near_nodes_ = root;
             unsigned edges = 0;
