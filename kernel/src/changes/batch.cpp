@@ -68,7 +68,7 @@ void Batch::start(QueuedBuffers buffers) {
 }
 
 void Batch::scan(std::size_t task, QueuedBuffers buffers) {
-    CommandRange range = scratch_.ranges[task];
+    CommandRange& range = scratch_.ranges[task];
     TaskLists<OrderedCommand>::Writer ordered(scratch_.ordered, task);
     auto number = static_cast<std::uint32_t>(task * items_per_task);
     const std::size_t end = std::min(command_count_, number + items_per_task);
@@ -98,14 +98,13 @@ void Batch::scan(std::size_t task, QueuedBuffers buffers) {
         });
         number += static_cast<std::uint32_t>(commands.size());
     }
-    scratch_.ranges[task] = range;
 }
 
 // These two return whether `sequence` must see the command.
 
 inline bool Batch::scan_spawn(const Command& command, std::uint32_t number) noexcept {
     BundleInfo* const bundle = storage_.bundles.find(*command.bundle);
-    scratch_.edits[number] = {.action = RowAction::spawn, .entity = {}, .bundle = bundle, .values = command.values};
+    scratch_.edits[number].start(RowAction::spawn, {}, {}, bundle, command.values);
     return bundle == nullptr || holds_placeholder(*command.bundle, command.values);
 }
 
@@ -133,11 +132,9 @@ inline bool Batch::scan_command(const Command& command, std::uint32_t number, Co
         if (!inserts && holds_resource(storage_, command.target, *bundle)) {
             return true;
         }
-        scratch_.edits[number] = {.action = inserts ? RowAction::insert : RowAction::remove,
-                                  .place = storage_.entities.place_at(command.target.index),
-                                  .entity = command.target,
-                                  .bundle = bundle,
-                                  .values = command.values};
+        scratch_.edits[number].start(inserts ? RowAction::insert : RowAction::remove,
+                                     storage_.entities.place_at(command.target.index), command.target, bundle,
+                                     command.values);
         scratch_.chain_keys[number] = command.target.index;
         ++range.inserts_and_removes;
         return false;

@@ -46,6 +46,15 @@ private:
         BundleInfo* bundle = nullptr;
         std::byte* values = nullptr;
 
+        /// By member, since g++ builds a whole one on the stack and then waits to read it back.
+        void start(RowAction what, Place where, Entity whose, BundleInfo* types, std::byte* brought) noexcept {
+            action = what;
+            place = where;
+            entity = whose;
+            previous = next = not_found;
+            bundle = types;
+            values = brought;
+        }
         [[nodiscard]] bool is_birth() const noexcept {
             return action == RowAction::spawn || action == RowAction::spawn_resource;
         }
@@ -61,8 +70,8 @@ private:
         std::uint32_t buffer;
     };
 
-    /// One task's `items_per_task` consecutive commands.
-    struct CommandRange {
+    /// One task's `items_per_task` consecutive commands. Neighbours are written on other threads.
+    struct alignas(cache_line) CommandRange {
         /// The buffer that holds its first command, and that command's index there.
         std::uint32_t buffer = 0;
         std::uint32_t first = 0;

@@ -3,6 +3,8 @@
 
 #include "change_scope.hpp"
 
+#include <shoal/kernel/detail/support/isa.hpp>
+
 #include <bit>
 
 namespace shoal::detail {
@@ -239,7 +241,7 @@ template <bool IsTrivial>
     }
 }
 
-void Batch::write_rows(const LoopRunner& runner) {
+SHOAL_DETAIL_FLATTEN void Batch::write_rows(const LoopRunner& runner) {
     state_.mover.for_each(
         runner, [this](const RowMove& move) { write_row<true>(move); },
         [this](const RowMove& move) { write_row<false>(move); });

@@ -41,7 +41,9 @@ void Batch::sequence() {
             [&](std::size_t i) { prefetch(i, 1); }, [&](std::size_t i) { prefetch(i, 2); },
             [&](std::size_t i) { carry_out(commands[i]); });
     }
-    skipped_commands_.fetch_add(skipped, std::memory_order_relaxed);
+    if (skipped != 0) {
+        skipped_commands_.fetch_add(skipped, std::memory_order_relaxed);
+    }
 }
 
 inline void Batch::despawn(Entity entity, std::uint32_t number) {

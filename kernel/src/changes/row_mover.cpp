@@ -2,6 +2,8 @@
 
 #include "edits.hpp"
 
+#include <shoal/kernel/detail/support/isa.hpp>
+
 namespace shoal::detail {
 namespace {
 
@@ -12,8 +14,12 @@ bool leaves_gap(const RowMove& move) noexcept { return move.from && move.from.ar
 inline RowMover::Traffic& RowMover::traffic_of(std::uint32_t archetype) {
     if (traffic_indices_[archetype] == not_found) [[unlikely]] {
         const auto size = static_cast<std::uint32_t>(storage_.archetypes[archetype].size());
-        traffic_.push_back({archetype, size, size});
-        traffic_indices_[archetype] = static_cast<std::uint32_t>(traffic_.size() - 1);
+        const auto index = static_cast<std::uint32_t>(traffic_.size());
+        Traffic& added = traffic_.emplace_back();
+        added.archetype = archetype;
+        added.end = added.final_size = size;
+        traffic_indices_[archetype] = index;
+        return added;
     }
     return traffic_[traffic_indices_[archetype]];
 }
@@ -47,7 +53,7 @@ bool RowMover::count() {
     return moves_resources;
 }
 
-void RowMover::reserve() {
+SHOAL_DETAIL_FLATTEN void RowMover::reserve() {
     std::uint32_t gaps = 0;
     for (Traffic& traffic : traffic_) {
         Archetype& archetype = storage_.archetypes[traffic.archetype];
@@ -56,8 +62,9 @@ void RowMover::reserve() {
         traffic.first_flag = gaps;
         gaps += traffic.end - traffic.final_size;
     }
-    is_gap_.assign(gaps + 1, 0);
-    if (gaps != 0) {
+    has_gaps_ = gaps != 0;
+    if (has_gaps_) {
+        is_gap_.assign(gaps + 1, 0);
         choose_fillers();
     }
 }
@@ -86,7 +93,7 @@ void RowMover::choose_fillers() {
     });
 }
 
-void RowMover::finish(const LoopRunner& runner) {
+SHOAL_DETAIL_FLATTEN void RowMover::finish(const LoopRunner& runner) {
     const auto fill_trivial = [this](const RowMove& move) {
         if (move.filler != not_found) {
             const Archetype& archetype = storage_.archetypes[move.from.archetype];
@@ -101,7 +108,7 @@ void RowMover::finish(const LoopRunner& runner) {
             move_managed_cells({archetype, move.filler}, {archetype, move.from.row});
         }
     };
-    if (is_gap_.size() > 1) {
+    if (has_gaps_) {
         for_each(runner, fill_trivial, fill_managed);
     }
     for (const Traffic& traffic : traffic_) {

@@ -44,11 +44,13 @@ public:
                 std::ranges::for_each(moves[task - first], trivial);
             }
         };
-        for (std::size_t task = 0; moves.task_count() == 1 && task <= first; ++task) {
-            run_task(task); // Too little work for a second thread.
-        }
         if (moves.task_count() > 1) {
             runner.run(first + moves.task_count(), run_task);
+        } else if (moves.task_count() == 1) { // Too little work for a second thread.
+            if (has_managed_cells_) {
+                run_task(0);
+            }
+            std::ranges::for_each(moves[0], trivial);
         }
     }
 
@@ -78,6 +80,7 @@ private:
     /// By archetype, its index in `traffic_`, or `not_found`.
     std::vector<std::uint32_t> traffic_indices_;
     std::vector<std::uint8_t> is_gap_;
+    bool has_gaps_ = false;
     bool has_managed_cells_ = false;
 };
 

@@ -185,22 +185,43 @@ inline void Match::read_archetype(const Storage& storage, const RowFilter& filte
     }
 }
 
-void Match::list_occupied(std::size_t summary_count) noexcept {
+inline void Match::list_occupied(std::size_t summary_count) noexcept {
     std::size_t blocks = 0;
     std::size_t rows = 0;
     matched_.clear();
-    for (std::size_t index = 0; index < passing_.size(); ++index) {
-        if (const MatchedArchetype& passing = passing_[index]; passing.rows != 0) {
-            MatchedArchetype& matched = matched_.emplace_back(passing);
-            matched.offsets = offsets_.data() + (index * offset_count_);
-            matched.summaries = summaries_.data() + (index * summary_count);
-            matched.first_block = std::exchange(blocks, blocks + passing.block_count());
-            matched.first_row = std::exchange(rows, rows + passing.rows);
+    const std::size_t* offsets = offsets_.data();
+    const Stamp* const* summaries = summaries_.data();
+    for (const MatchedArchetype& passing : passing_) {
+        if (passing.rows != 0) {
+            // By member, since a wide copy would wait for the narrow store that has just set the rows.
+            matched_.emplace_back(passing.archetype, passing.rank, passing.rows, blocks, rows, offsets, summaries,
+                                  passing.first_cells, passing.first_entities, passing.memory_version);
+            blocks += passing.block_count();
+            rows += passing.rows;
         }
+        offsets += offset_count_;
+        summaries += summary_count;
     }
     block_count_ = blocks;
     row_count_ = rows;
     ++version_;
+}
+
+/// Returns whether any list had to change its size or its address.
+[[gnu::noinline]] bool Match::make_room(const Storage& storage, const RowFilter& filter) {
+    is_sized_ = false; // After a throw here, the next call must find the lists' addresses anew.
+    test_new_archetypes(storage, filter);
+    offset_count_ = count_offsets(filter);
+    const bool grows = offsets_.size() != passing_.size() * offset_count_ || matched_.capacity() < passing_.size() ||
+                       summaries_.size() != passing_.size() * filter.newer.size();
+    const std::uint64_t position = std::exchange(journal_position_, 0);
+    offsets_.resize(passing_.size() * offset_count_);
+    summaries_.resize(passing_.size() * filter.newer.size());
+    shape_version_ += matched_.capacity() < passing_.size() ? 1 : 0;
+    reserve_more(matched_, passing_.size() - matched_.size());
+    journal_position_ = position;
+    is_sized_ = true;
+    return grows;
 }
 
 void Match::update(const Storage& storage, const RowFilter& filter) {
@@ -211,29 +232,26 @@ void Match::update(const Storage& storage, const RowFilter& filter) {
         refuse_links_in_filter(storage, filter.required);
         refuse_links_in_filter(storage, filter.excluded);
     }
-    test_new_archetypes(storage, filter);
-    offset_count_ = count_offsets(filter);
-    bool has_changed = offsets_.size() != passing_.size() * offset_count_ || matched_.capacity() < passing_.size() ||
-                       summaries_.size() != passing_.size() * filter.newer.size();
-    // After a throw here, the next call must find the lists' addresses anew.
-    const std::uint64_t position = std::exchange(journal_position_, 0);
-    offsets_.resize(passing_.size() * offset_count_);
-    summaries_.resize(passing_.size() * filter.newer.size());
-    shape_version_ += matched_.capacity() < passing_.size() ? 1 : 0;
-    reserve_more(matched_, passing_.size() - matched_.size());
+    const bool has_room = is_sized_ && tested_ == storage.archetypes.in_storage_order().size() &&
+                          trims_ == storage.trims && !filter.walks_sparse_set;
+    bool has_changed = !has_room && make_room(storage, filter);
 
-    const auto read_if_passing = [&](const Archetype& archetype) {
-        const std::uint32_t rank = storage.archetypes.rank_of(archetype.index());
-        const auto found = std::ranges::lower_bound(passing_, rank, {}, &MatchedArchetype::rank);
-        if (found != passing_.end() && found->rank == rank) {
-            read_archetype(storage, filter, *found);
-            has_changed = true;
-        }
-    };
-    const bool is_journal_shorter = storage.journal().position() - position <= passing_.size() + few_notes;
-    if (filter.walks_sparse_set || !is_journal_shorter || !storage.journal().visit_since(position, read_if_passing)) {
+    const ArchetypeJournal& journal = storage.journal();
+    if (filter.walks_sparse_set || !journal.reaches(journal_position_) ||
+        journal.position() - journal_position_ > passing_.size() + few_notes) {
         std::ranges::for_each(passing_, [&](MatchedArchetype& passing) { read_archetype(storage, filter, passing); });
         has_changed = true;
+    } else {
+        journal.visit_since(journal_position_, [&](const Archetype& archetype) {
+            const std::uint32_t rank = storage.archetypes.rank_of(archetype.index());
+            const auto found = std::ranges::lower_bound(passing_, rank, {}, &MatchedArchetype::rank);
+            if (found == passing_.end() || found->rank != rank) {
+                return true;
+            }
+            read_archetype(storage, filter, *found);
+            has_changed = true;
+            return passing_.size() > 1;
+        });
     }
     if (has_changed) {
         list_occupied(filter.newer.size());

@@ -36,7 +36,9 @@ void Routine::find_rows() {
     const Storage& storage = *state_.storage;
     match_.update(storage, uses_.filter);
     selector_.update(storage, uses_.filter, match_);
-    marker_.update(storage, uses_, match_);
+    if (!uses_.row_writes.empty()) {
+        marker_.update(storage, uses_, match_);
+    }
     is_plain_ = !selector_.is_needed() && !marker_.is_needed() && !uses_.takes_commands;
     structure_version_ = storage.structure_version();
 }
@@ -233,14 +235,12 @@ void Routine::collect_commands(std::vector<QueuedBuffer>& buffers) {
         return;
     }
     has_queued_.store(false, std::memory_order_relaxed);
-    // It has no branch, since that would often be mispredicted.
-    std::size_t count = buffers.size();
-    buffers.resize(count + queued_.size());
     for (QueuedBuffer& queued : queued_) {
-        buffers[count] = std::exchange(queued, {});
-        count += buffers[count].size != 0 ? 1 : 0;
+        if (queued.size != 0) {
+            buffers.push_back(queued);
+            queued.size = 0;
+        }
     }
-    buffers.resize(count);
 }
 
 void Routine::drop_buffers() noexcept {

@@ -55,7 +55,7 @@ public:
         } else if (uses_.visits_cells) [[unlikely]] {
             find_cells();
         }
-        if (uses_.takes_commands) {
+        if (uses_.takes_commands && queued_.size() != SystemContext(state_).block_count()) {
             size_buffers();
         }
     }

@@ -94,7 +94,7 @@ void Storage::keep_versions() {
         archetypes[index].keep_versions();
     }
     edges.forget_plans();
-    journal_.note(nullptr, nullptr);
+    journal_.note_all();
 }
 
 void Storage::track(TypeId type) {

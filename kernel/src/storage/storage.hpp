@@ -125,11 +125,11 @@ public:
     /// Comes before anything that may add, remove or move rows in any archetype.
     void begin_structural_change(const char* operation) {
         refuse_if_frozen(operation);
-        journal_.note(nullptr, nullptr);
+        journal_.note_all();
     }
     /// Comes with a change to one archetype's rows or memory. If user code runs meanwhile, it comes again afterwards.
-    void note_change_in(const Archetype& archetype) noexcept { journal_.note(&archetype, &archetype); }
-    void note_move(const Archetype& source, const Archetype& target) noexcept { journal_.note(&source, &target); }
+    void note_change_in(const Archetype& archetype) noexcept { journal_.note(archetype, archetype); }
+    void note_move(const Archetype& source, const Archetype& target) noexcept { journal_.note(source, target); }
     /// Comes with a structural change that leaves the archetypes alone, as one to a sparse set does.
     void note_side_change() noexcept { ++side_changes_; }
     [[nodiscard]] const ArchetypeJournal& journal() const noexcept { return journal_; }
@@ -224,6 +224,9 @@ public:
     std::uint64_t trims = 0;
     /// The steps and batches of commands that have begun and not ended.
     std::uint32_t unfinished_changes = 0;
+    /// How many of those are steps. A world that ends during one leaves its storage in `kept_for_steps`.
+    std::uint32_t unfinished_steps = 0;
+    std::shared_ptr<Storage> kept_for_steps;
     /// Set while systems run that must keep to their parameters, which is all but those that take `World&`.
     bool runs_systems = false;
     /// Caches and working memory, which a copy of the world starts without.

@@ -113,6 +113,9 @@ std::shared_ptr<detail::Storage> World::end() noexcept {
         return nullptr;
     }
     detail::run_last_hooks(*storage_);
+    if (storage_->unfinished_steps != 0) {
+        storage_->kept_for_steps = storage_;
+    }
     World ended = borrow(ended_storage());
     resource_addresses_ = ended.resource_addresses_;
     return std::exchange(storage_, std::move(ended.storage_));

@@ -22,8 +22,13 @@ bool may_have_switched(const Storage& storage, std::uint64_t position) {
     bool has_switched = false;
     const auto test = [&](const Archetype& archetype) {
         has_switched = has_switched || archetype.has(storage.off_marker);
+ return !has_switched;
     };
-    return !storage.journal().visit_since(position, test) || has_switched;
+    if (!storage.journal().reaches(position)) {
+        return true;
+    }
+    storage.journal().visit_since(position, test);
+    return has_switched;
 }
 
 bool is_off(const Storage& storage, Entity entity) noexcept {

@@ -129,12 +129,18 @@ std::vector<ComponentType> ScheduleCore::components() const {
 }
 
 void ScheduleCore::attach(World& world) {
-    refuse_if_running("run or attach");
+    if (is_running_.load(std::memory_order_relaxed)) [[unlikely]] {
+        refuse_if_running("run or attach");
+    }
     Storage& storage = storage_of(world);
     storage.refuse_if_frozen("run or attach a schedule");
-    if (&storage == storage_ && &world == world_) {
-        return;
+    if (&storage != storage_ || &world != world_) [[unlikely]] {
+        attach_anew(world);
     }
+}
+
+[[gnu::noinline]] void ScheduleCore::attach_anew(World& world) {
+    Storage& storage = storage_of(world);
     storage_ = nullptr;
     static_cast<void>(plan());
     attach_systems(world);
@@ -193,7 +199,9 @@ void ScheduleCore::note_simd(Storage& storage) const {
     for (const Routine* routine : routines_) {
         simd = std::max(simd, routine->uses().simd);
     }
-    const bool is_new = storage.systems.simd.insert_or_assign(name_, ScheduleSimd{simd}).second;
+    const auto known = storage.systems.simd.find(name_);
+    const bool is_new = known == storage.systems.simd.end() || known->second.is_saved;
+    storage.systems.simd.insert_or_assign(name_, ScheduleSimd{simd});
     if (is_new &&
         std::ranges::any_of(routines_, [](const Routine* routine) { return routine->uses().rounds_differently; })) {
         storage.warn("schedule \"" + name_ +
@@ -220,18 +228,18 @@ void ScheduleCore::detach(World& world) {
 
 void ScheduleCore::run(World& world) {
     attach(world);
-    storage_of(world).watch_if_asked();
-    // Keeps the rows alive even if a system assigns to the world.
-    const std::shared_ptr<Storage> storage = storage_of(world).shared_from_this();
+    Storage& storage = storage_of(world);
+    storage.watch_if_asked();
     is_running_.store(true, std::memory_order_relaxed);
-    ++storage->unfinished_changes;
+    ++storage.unfinished_changes;
+    ++storage.unfinished_steps;
     try {
-        run_stages(world, *storage);
+        run_stages(world, storage);
     } catch (...) {
-        finish_step(*storage, false);
+        finish_step(storage, false);
         throw;
     }
-    finish_step(*storage, true);
+    finish_step(storage, true);
 }
 
 void ScheduleCore::run(World& world, Recorder& recorder) {
@@ -252,7 +260,7 @@ void ScheduleCore::run(World& world, Recorder& recorder) {
     recording.flush();
 }
 
-void ScheduleCore::run_stages(World& world, Storage& storage) {
+inline void ScheduleCore::run_stages(World& world, Storage& storage) {
     for (std::size_t index = 0; index < stages_.size(); ++index) {
         stages_[index].run(storage);
         if (&storage_of(world) != &storage) {
@@ -269,7 +277,7 @@ void ScheduleCore::run_stages(World& world, Storage& storage) {
     }
 }
 
-void ScheduleCore::apply_queued_commands(Storage& storage) {
+inline void ScheduleCore::apply_queued_commands(Storage& storage) {
     const auto apply = [&] { apply_commands(storage, queued_, *executor_); };
     const Recording* recording = queued_.empty() ? nullptr : Arena::of(*executor_).recording;
     recording != nullptr ? static_cast<void>(recording->span(Work::commands, "apply commands", apply)) : apply();
@@ -279,6 +287,7 @@ void ScheduleCore::apply_queued_commands(Storage& storage) {
 
 void ScheduleCore::finish_step(Storage& storage, bool succeeded) noexcept {
     --storage.unfinished_changes;
+    const std::shared_ptr<Storage> ended = --storage.unfinished_steps == 0 ? std::move(storage.kept_for_steps) : nullptr;
     queued_.clear();
     if (succeeded) {
         std::ranges::for_each(systems_with_records_, &System::count_step);

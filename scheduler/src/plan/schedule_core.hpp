@@ -34,6 +34,7 @@ public:
 
 private:
     void refuse_if_running(const char* operation) const;
+    void attach_anew(World& world);
     void attach_systems(World& world);
     void note_simd(Storage& storage) const;
     void run_stages(World& world, Storage& storage);

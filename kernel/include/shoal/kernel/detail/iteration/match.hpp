@@ -114,6 +114,7 @@ public:
     }
 
 private:
+    [[nodiscard]] bool make_room(const Storage& storage, const RowFilter& filter);
     void test_new_archetypes(const Storage& storage, const RowFilter& filter);
     void add_passing(const Archetype& archetype, std::size_t rank);
     /// Brings one element of `passing_` up to date.
@@ -135,6 +136,8 @@ private:
     /// How many archetypes in storage order have been tested.
     std::size_t tested_ = 0;
     std::uint64_t trims_ = 0;
+    /// The lists have room for all of `passing_`.
+    bool is_sized_ = false;
 };
 
 } // namespace shoal::detail
