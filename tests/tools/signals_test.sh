@@ -46,6 +46,19 @@ steps=$("$shoal" run predators --resume broken.shoal --steps 3 $(files broken) -
 cmp broken.xyz whole.xyz
 cmp <(cut -d, -f1,3- broken.csv) <(cut -d, -f1,3- whole.csv)
 
+# Nearly all of this run's time goes to frames of 5 MB.
+for delay in 0.02 0.05 0.07 0.11 0.13 0.17; do
+    "$shoal" run swarm --entities 40000 "${forever[@]}" --trajectory frames.csv --trajectory-every 1 &
+    wait_for frames.csv
+    sleep $delay
+    kill -KILL $!
+    wait $! 2>/dev/null || true
+    (($(wc -l <frames.csv) % 40000 == 1)) && [[ -z $(tail -c1 frames.csv) ]] || fail "a kill has torn a CSV trajectory"
+    rm frames.csv
+done
+"$shoal" run swarm --entities 40000 --steps 2 --trajectory frames.csv --trajectory-every 1 >/dev/null
+[[ $(ls -A | grep -c frames) == 1 && $(wc -l <frames.csv) == 120001 ]] || fail "a run has left: $(ls -A | grep frames)"
+
 "$shoal" run swarm --entities 9 "${forever[@]}" --stats busy.csv >/dev/null &
 wait_for busy.csv
 errors=$("$shoal" run swarm --entities 9 --stats busy.csv 2>&1) && fail "two runs wrote one file"

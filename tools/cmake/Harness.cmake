@@ -31,6 +31,7 @@ add_library(shoal_harness
     formats/text/output_file.cpp
     formats/text/text.cpp
     formats/text/text_file.cpp
+    formats/text/twin_file.cpp
     formats/tables/columns.cpp
     formats/tables/csv_table.cpp
     formats/tables/export.cpp

@@ -37,8 +37,15 @@ void require_replaceable(const std::string& path, const struct stat& file, const
     }
 }
 
-/// Each call may fail, since some file systems have no such thing and only root may give a file away.
-void copy_access_rights(const std::string& path, const struct stat& old, int file) {
+} // namespace
+
+// Each call may fail, since some file systems have no such thing and only root may give a file away.
+void copy_access_rights(const std::string& path, const Descriptor& to) {
+    const int file = to.get();
+    struct stat old{};
+    if (stat(path.c_str(), &old) != 0) {
+        return;
+    }
     constexpr const char* access_list = "system.posix_acl_access";
     std::vector<char> entries(65'536);
     if (const ssize_t size = getxattr(path.c_str(), access_list, entries.data(), entries.size()); size > 0) {
@@ -52,8 +59,6 @@ void copy_access_rights(const std::string& path, const struct stat& old, int fil
     }
     fchmod(file, mode);
 }
-
-} // namespace
 
 void check_call(bool succeeded) {
     if (!succeeded) {
@@ -85,6 +90,13 @@ bool Descriptor::open(const std::string& path, int flags) noexcept {
 void Descriptor::duplicate(int other) {
     number_ = fcntl(other, F_DUPFD_CLOEXEC, 0);
     check_call(is_open());
+}
+
+bool Descriptor::is_at(const std::string& path) const noexcept {
+    struct stat own{};
+    struct stat named{};
+    return fstat(number_, &own) == 0 && stat(path.c_str(), &named) == 0 && own.st_dev == named.st_dev &&
+           own.st_ino == named.st_ino;
 }
 
 void Descriptor::write(std::span<const std::byte> bytes) const {
@@ -153,7 +165,7 @@ ReplacingFile::ReplacingFile(const std::string& path) : path_(behind_links(path)
             ".partial", [this](const std::string& name) { return file_.open(name, O_WRONLY | O_CREAT | O_EXCL); });
     }
     if (replaces) {
-        copy_access_rights(path_, old, file_.get());
+        copy_access_rights(path_, file_);
     }
 }
 

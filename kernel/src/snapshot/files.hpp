@@ -32,6 +32,8 @@ public:
     void duplicate(int other);
     [[nodiscard]] int get() const noexcept { return number_; }
     [[nodiscard]] bool is_open() const noexcept { return number_ >= 0; }
+    /// Whether the path leads to its file.
+    [[nodiscard]] bool is_at(const std::string& path) const noexcept;
 
     void write(std::span<const std::byte> bytes) const;
 
@@ -40,6 +42,9 @@ private:
     /// The bytes written since the disk was last asked to start on them.
     mutable std::uint64_t unsent_ = 0;
 };
+
+/// Gives a file the permissions of that at `path`, and its owner and group where that is allowed.
+void copy_access_rights(const std::string& path, const Descriptor& to);
 
 class InputFile {
 public:

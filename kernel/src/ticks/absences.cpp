@@ -22,7 +22,7 @@ bool may_have_switched(const Storage& storage, std::uint64_t position) {
     bool has_switched = false;
     const auto test = [&](const Archetype& archetype) {
         has_switched = has_switched || archetype.has(storage.off_marker);
- return !has_switched;
+        return !has_switched;
     };
     if (!storage.journal().reaches(position)) {
         return true;

@@ -287,7 +287,8 @@ inline void ScheduleCore::apply_queued_commands(Storage& storage) {
 
 void ScheduleCore::finish_step(Storage& storage, bool succeeded) noexcept {
     --storage.unfinished_changes;
-    const std::shared_ptr<Storage> ended = --storage.unfinished_steps == 0 ? std::move(storage.kept_for_steps) : nullptr;
+    const std::shared_ptr<Storage> ended =
+        --storage.unfinished_steps == 0 ? std::move(storage.kept_for_steps) : nullptr;
     queued_.clear();
     if (succeeded) {
         std::ranges::for_each(systems_with_records_, &System::count_step);

@@ -1,3 +1,4 @@
+#include <shoal/kernel/detail/support/wide_loop.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/grid/occupancy.hpp>
 #include <shoal/spatial/detail/grid/parts.hpp>
@@ -7,6 +8,8 @@
 namespace shoal::detail {
 namespace {
 
+/// `heads` is this much longer than the grid, so that `taken` can be made a word at a time.
+constexpr std::size_t word_of_cells = 32;
 constexpr std::size_t most_slots = std::size_t{1} << 31U;
 
 void require_slots(std::size_t count) {
@@ -23,7 +26,7 @@ std::size_t dense_count(std::size_t cells) noexcept { return cells - (cells / 8)
 void Occupancy::begin_update(const GridShape& shape, std::size_t members) {
     shape.require_cells();
     require_slots(members + 1);
-    heads.resize(shape.cell_count + padding, 0);
+    heads.resize(shape.cell_count + word_of_cells, 0);
     resize_for_overwrite(new_cells, members + 1);
     resize_for_overwrite(entities, members + 1);
     new_cells[0] = nowhere;
@@ -51,6 +54,9 @@ void Occupancy::link_all(const GridShape& shape, bool is_single, const LoopRunne
     for (const std::uint32_t cell : std::span(cells.data(), is_sparse ? slot_count : 0)) {
         if (cell != nowhere) {
             heads[cell] = 0;
+            if (is_single) {
+                taken[cell / 32] = 0;
+            }
         }
     }
     std::swap(cells, new_cells);
@@ -90,7 +96,31 @@ void Occupancy::link_all(const GridShape& shape, bool is_single, const LoopRunne
             throw_taken(shape, cells[slot], entities[slot], entities[last]);
         }
     }
+    if (is_single) {
+        mark_taken(shape, is_sparse, runner);
+    }
     is_linked_ = true;
+}
+
+void Occupancy::mark_taken(const GridShape& shape, bool is_sparse, const LoopRunner& runner) {
+    constexpr std::size_t words_per_task = 4096;
+    const std::size_t words = divide_up(shape.cell_count, 32);
+    taken.resize(words + 2, 0);
+    for (const std::uint32_t cell : std::span(cells).subspan(1, is_sparse ? member_count : 0)) {
+        taken[cell / 32] |= 1U << (cell % 32);
+    }
+    run_in_pieces(runner, is_sparse ? 0 : words, words_per_task, [this](std::size_t first, std::size_t last) {
+        on_best_simd([=, firsts = heads.data(), bits = taken.data()] {
+            for (std::size_t word = first; word < last; ++word) {
+                std::uint32_t found = 0;
+#pragma GCC unroll 1 // So that it is vectorised.
+                for (std::uint32_t i = 0; i < 32; ++i) {
+                    found |= (firsts[(32 * word) + i] != 0 ? 1U : 0U) << i;
+                }
+                bits[word] = found;
+            }
+        });
+    });
 }
 
 void Occupancy::grow() {
@@ -105,7 +135,7 @@ void Occupancy::grow() {
 }
 
 void Occupancy::list_empties() {
-    const std::size_t cell_count = heads.size() - padding;
+    const std::size_t cell_count = heads.size() - word_of_cells;
     places_in_empties_.resize(cell_count);
     empties.resize(cell_count - occupied + 1);
     std::uint32_t count = 0;

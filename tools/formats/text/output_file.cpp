@@ -1,6 +1,6 @@
 #include "formats/text/output_file.hpp"
 
-#include "snapshot/files.hpp"
+#include "formats/text/twin_file.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -61,6 +61,8 @@ struct OutputFile::Destination {
     /// This is open from the call of `claim` on.
     detail::Descriptor old_file;
     std::optional<detail::ReplacingFile> new_file;
+    /// Set while readers can see the file grow. It ends first, and so leaves the file under its own name.
+    std::optional<TwinFile> twin;
 
     [[nodiscard]] const detail::Descriptor& get() const noexcept {
         if (new_file) {
@@ -97,7 +99,10 @@ OutputFile::~OutputFile() = default;
 bool OutputFile::is_stream() const noexcept { return destination_->stream.is_open(); }
 
 void OutputFile::flush() {
-    write_pending();
+    write_pending(true);
+    if (auto& twin = destination_->twin) {
+        naming_file([&twin] { twin->hide(); });
+    }
     if (hides_ && written_size_ != flushed_size_) {
         naming_file([this] {
             check_call(pwrite(destination_->get().get(), &hidden_byte_, 1, static_cast<off_t>(flushed_size_)) == 1);
@@ -109,6 +114,9 @@ void OutputFile::flush() {
 void OutputFile::sync() {
     flush();
     naming_file([this] { check_call(is_stream() || fdatasync(destination_->get().get()) == 0); });
+    if (auto& twin = destination_->twin) {
+        naming_file([&] { twin->sync(flushed_size_); });
+    }
 }
 
 void OutputFile::commit() {
@@ -134,12 +142,20 @@ void OutputFile::publish() {
     if (auto& file = destination_->new_file) {
         naming_file([&file] { file->publish(); });
     }
+    start_twin();
+}
+
+void OutputFile::start_twin() {
+    if (!is_stream() && !hides_) {
+        destination_->twin.emplace(path_);
+    }
 }
 
 void OutputFile::continue_at(std::uint64_t size) {
     destination_->new_file.reset();
     naming_file([&] { check_call(destination_->cut_to(size)); });
     written_size_ = flushed_size_ = size;
+    start_twin();
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -151,21 +167,32 @@ void OutputFile::write(std::string_view bytes) {
     if (pending_.size() + bytes.size() >= most_pending) {
         write_pending();
     }
-    bytes.size() < most_pending ? pending_.append(bytes) : write_through(bytes);
+    bytes.size() < most_pending ? pending_.append(bytes) : write_through(bytes, false);
 }
 
-void OutputFile::write_pending() {
-    write_through({pending_.data(), pending_.size()});
+void OutputFile::write_pending(bool ends_record) {
+    write_through({pending_.data(), pending_.size()}, ends_record);
     pending_.clear();
 }
 
-void OutputFile::write_through(std::string_view bytes) {
+void OutputFile::write_through(std::string_view bytes, bool ends_record) {
+    constexpr std::uint64_t page = 4096;
+    // A record that is written at once within one page can't be torn.
+    const bool may_tear = !ends_record || (flushed_size_ % page) + bytes.size() > page;
     try {
-        naming_file([&] { destination_->get().write(std::as_bytes(std::span(bytes))); });
+        naming_file([&] {
+            if (destination_->twin && may_tear && !bytes.empty()) {
+                destination_->twin->show(flushed_size_);
+            }
+            destination_->get().write(std::as_bytes(std::span(bytes)));
+        });
     } catch (const Error&) {
         pending_.clear();
         written_size_ = flushed_size_;
         static_cast<void>(destination_->cut_to(flushed_size_)); // If this fails too, resuming cuts it.
+        if (destination_->twin) {
+            destination_->twin.emplace(path_); // A new one takes no room, which the checkpoint may need.
+        }
         throw;
     }
     written_size_ += bytes.size();

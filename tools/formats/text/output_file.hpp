@@ -47,7 +47,8 @@ public:
     void sync();
     void commit();
 
-    // The calls below are for a file that others read while it grows. Each is made at most once.
+    // The calls below are for a file that others read while it grows. Each is made at most once. What lies between
+    // two flushes is a record, and neither a reader nor a kill finds a part of one.
 
     /// Throws if another run has claimed the file.
     void claim();
@@ -56,7 +57,7 @@ public:
     /// Cuts the old file to this size, and adds to it in place.
     void continue_at(std::uint64_t size);
     /// From now on, what is written starts with an empty line in place of its first byte until it is flushed. That
-    /// hides it from readers that stop at an empty line, even after a kill.
+    /// hides it from readers that stop at an empty line, even after a kill, and so needs no `TwinFile`.
     void hide_until_flushed() noexcept { hides_ = !is_stream(); }
 
 private:
@@ -64,8 +65,9 @@ private:
 
     static constexpr std::size_t most_pending = 1U << 20U;
 
-    void write_pending();
-    void write_through(std::string_view bytes);
+    void start_twin();
+    void write_pending(bool ends_record = false);
+    void write_through(std::string_view bytes, bool ends_record);
     void naming_file(const auto& action) const;
 
     std::string path_;

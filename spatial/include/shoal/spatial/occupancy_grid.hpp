@@ -59,7 +59,7 @@ public:
 
     template <detail::WholePlace<Schema::dimensions> Place = Position>
     [[nodiscard]] bool is_empty(const Place& cell) const {
-        return core().heads[this->cell_number(cell)] == 0;
+        return !core().template is_taken<Schema::is_single>(this->cell_number(cell));
     }
     template <detail::WholePlace<Schema::dimensions> Place = Position>
     [[nodiscard]] std::size_t count(const Place& cell) const {
@@ -102,7 +102,7 @@ public:
                                             "enums: count anything else with each_neighbor");
         if constexpr (Schema::is_single) {
             const Coordinates from = this->cell_of(centre);
-            detail::MatchCounter counter(core().heads.data(), contents_.template column<T>(), value);
+            detail::MatchCounter counter(core().taken.data(), contents_.template column<T>(), value);
             this->visit_runs(from, around, [&](std::ptrdiff_t first, int length) { counter.add(first, length); });
             return counter.total() - (around.has_centre ? 0 : counter.in_cell(this->number_of(from)));
         } else {
@@ -162,7 +162,7 @@ public:
         do {
             cell = cells.lists_empties() ? cells.empties[random.below(cells.empties.size())]
                                          : random.below(this->shape().cell_count);
-        } while (cells.heads[cell] != 0);
+        } while (cells.template is_taken<Schema::is_single>(cell));
         return detail::place_at<Position>(this->shape().cell_numbered(cell));
     }
 

@@ -3,6 +3,7 @@
 // The loop around a body whose rows take turns. Besides the usual hooks, a parameter may have these:
 //
 //  - `detail_expect_turn(cursor, row)`, to prefetch for a turn that comes soon
+//  - `detail_await_turn(cursor, row)`, which comes nearer to that turn, to prefetch by what has arrived meanwhile
 //  - `detail_hear(command)`, for each command that a turn has queued
 //  - `detail_end_turn(cursor, row)`, which comes after those, and sees the row as its turn left it
 
@@ -77,9 +78,13 @@ public:
         for (std::size_t taken = 0; taken < order.size(); ++taken) {
             Turn turn = std::exchange(next, turn_after(taken + 1));
             if (prefetches) {
+                fetch_lines(&opened[order[std::min(taken + (2 * lead), order.size() - 1)] / block_rows],
+                            sizeof(OpenBlock));
                 const Turn later = turn_after(taken + lead);
                 later.block->prefetch(later.row);
                 (expect_turn(parameters, cursor_of<Index, Parameters>(shared, *later.block), later.row), ...);
+                const Turn soon = turn_after(taken + (lead / 2));
+                (await_turn(parameters, cursor_of<Index, Parameters>(shared, *soon.block), soon.row), ...);
             }
             if (takes_commands && !turns.is_present(turn.entity)) {
                 continue;
@@ -106,7 +111,7 @@ public:
 private:
     static constexpr bool takes_commands = (std::same_as<Parameters, Parameter<Commands>> || ...);
     static constexpr std::size_t most_cached_rows = 16'384;
-    static constexpr std::size_t lead = 12;
+    static constexpr std::size_t lead = 24;
 
     template <bool AreShared>
     struct Cursors : TurnCursor<Index, Parameters, Parameters::detail_spans_blocks == AreShared>... {
@@ -168,6 +173,11 @@ private:
     static void expect_turn(const auto& parameter, const auto& cursor, std::size_t row) noexcept {
         if constexpr (requires { parameter.detail_expect_turn(cursor, row); }) {
             parameter.detail_expect_turn(cursor, row);
+        }
+    }
+    static void await_turn(const auto& parameter, const auto& cursor, std::size_t row) noexcept {
+        if constexpr (requires { parameter.detail_await_turn(cursor, row); }) {
+            parameter.detail_await_turn(cursor, row);
         }
     }
     static void hear(auto& parameter, const Command& command) {

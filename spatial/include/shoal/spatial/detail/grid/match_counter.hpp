@@ -2,6 +2,7 @@
 
 #include <shoal/spatial/detail/grid/occupancy.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -24,17 +25,16 @@ BitsOf<T> bits_in(const T& value) noexcept {
 template <class T>
 class MatchCounter {
 public:
-    MatchCounter(const std::uint32_t* heads, const T* values, const T& wanted) noexcept
-        : heads_(heads), values_(values), wanted_(bits_in(wanted)) {}
+    MatchCounter(const std::uint32_t* taken, const T* values, const T& wanted) noexcept
+        : taken_(taken), values_(values), wanted_(bits_in(wanted)) {}
 
     void add(std::ptrdiff_t first, int length) noexcept {
         for (; length > 0; first += width, length -= width) {
-            Counts heads;
             Held held;
-            std::memcpy(&heads, heads_ + first, sizeof(heads));
             std::memcpy(&held, values_ + first, sizeof(held));
             const auto is_wanted = __builtin_convertvector(held == wanted_, Counts);
-            matches_ -= is_wanted & (heads != 0) & (Counts{0, 1, 2, 3, 4, 5, 6, 7} < length);
+            const int occupied = bits_from(first) & ((1 << std::min(length, width)) - 1);
+            matches_ -= is_wanted & ((Counts{1, 2, 4, 8, 16, 32, 64, 128} & occupied) != 0);
         }
     }
     [[nodiscard]] int total() const noexcept {
@@ -43,7 +43,7 @@ public:
         return sums[0] + sums[1];
     }
     [[nodiscard]] int in_cell(std::ptrdiff_t cell) const noexcept {
-        return static_cast<int>(heads_[cell] != 0) & static_cast<int>(bits_in(values_[cell]) == wanted_);
+        return bits_from(cell) & static_cast<int>(bits_in(values_[cell]) == wanted_);
     }
 
 private:
@@ -52,7 +52,14 @@ private:
     // NOLINTNEXTLINE(modernize-use-using): g++ drops the attribute from an alias of a dependent type.
     typedef BitsOf<T> Held __attribute__((vector_size(width * sizeof(T))));
 
-    const std::uint32_t* heads_;
+    /// Bit i says whether the i-th cell from `first` on is occupied.
+    [[nodiscard]] int bits_from(std::ptrdiff_t first) const noexcept {
+        std::uint16_t bits = 0;
+        std::memcpy(&bits, reinterpret_cast<const std::byte*>(taken_) + (first >> 3), sizeof(bits));
+        return bits >> (first & 7);
+    }
+
+    const std::uint32_t* taken_;
     const T* values_;
     BitsOf<T> wanted_;
     Counts matches_{};

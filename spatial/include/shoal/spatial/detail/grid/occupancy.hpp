@@ -15,7 +15,7 @@ class Occupancy {
 public:
     /// The cell of a member that has left.
     static constexpr std::uint32_t nowhere = UINT32_MAX;
-    /// Arrays by cell have this many more elements, so that a vector can be loaded at any cell.
+    /// Carried values by cell have this many more elements, so that a vector can be loaded at any cell.
     static constexpr std::size_t padding = 8;
 
     /// Makes room for the caller to fill `new_cells` and `entities` with so many members.
@@ -42,6 +42,8 @@ public:
             next[slot] = first;
             previous[slot] = 0;
             previous[first] = slot;
+        } else {
+            taken[cell / 32] |= 1U << (cell % 32);
         }
         heads[cell] = slot;
         cells[slot] = cell;
@@ -59,6 +61,8 @@ public:
         *(before != 0 ? &next[before] : &heads[cell]) = after;
         if constexpr (!IsSingle) {
             previous[after] = before;
+        } else {
+            taken[cell / 32] &= ~(1U << (cell % 32));
         }
         --member_count;
         occupied -= (before | after) == 0 ? 1 : 0;
@@ -67,12 +71,19 @@ public:
         }
     }
 
+    template <bool IsSingle>
+    [[nodiscard]] bool is_taken(std::uint32_t cell) const noexcept {
+        return IsSingle ? ((taken[cell / 32] >> (cell % 32)) & 1U) != 0 : heads[cell] != 0;
+    }
+
     /// Once few cells are empty, drawing cells until one is would take long, so they are listed.
     [[nodiscard]] bool lists_empties() const noexcept { return dense_from_ == 0; }
     [[noreturn]] static void throw_taken(const GridShape& shape, std::uint32_t cell, Entity first, Entity second);
 
     /// By cell. It is 0 where there is no member.
     Buffer<std::uint32_t> heads;
+    /// With one member to a cell, a bit for each cell that has one. These stay in the cache long after `heads` don't.
+    Buffer<std::uint32_t> taken;
     // By slot. Slot 0 is there to be read and written in place of a branch.
     Buffer<std::uint32_t> next;
     Buffer<std::uint32_t> previous;
@@ -87,6 +98,7 @@ public:
 private:
     void grow();
     void link_all(const GridShape& shape, bool is_single, const LoopRunner& runner);
+    void mark_taken(const GridShape& shape, bool is_sparse, const LoopRunner& runner);
     void list_empties();
     void update_empties(std::uint32_t cell);
 

@@ -92,6 +92,30 @@ public:
             fetch_for_store(&core().previous[slot]);
         }
     }
+    /// A turn usually looks at the cells around its own, which in a large grid are far from the last turn's.
+    void detail_await_turn(const Cursor& cursor, std::size_t row) const noexcept {
+        constexpr std::int64_t most_cached_cells = 1 << 18;
+        constexpr int reach = Schema::dimensions == 2 && is_single ? 2 : 1;
+        constexpr int planes = Schema::dimensions == 3 ? reach : 0;
+        const std::int64_t count = grid_->shape().cell_count;
+        if (count <= most_cached_cells) {
+            return;
+        }
+        const std::int64_t first = std::int64_t{core().cells[cursor.slot_in(row)]} - reach;
+        const std::int64_t line = grid_->shape().cells[0];
+        const std::int64_t plane = line * grid_->shape().cells[1];
+        for (int z = -planes; z <= planes; ++z) {
+            for (int y = -reach; y <= reach; ++y) {
+                const std::int64_t cell = std::clamp<std::int64_t>(first + (y * line) + (z * plane), 0, count - 1);
+                if constexpr (is_single) {
+                    fetch_soon(&core().taken[cell / 32]);
+                    grid_->contents_.prefetch(cell + reach);
+                } else {
+                    fetch_soon(&core().heads[cell + reach]);
+                }
+            }
+        }
+    }
     // In one turn, the dead leave first, then the row moves, and then the newborn arrive. So each can take a cell that
     // the one before has left.
     void detail_hear(const Command& command) {
@@ -165,8 +189,8 @@ private:
     }
 
     void require_free(std::uint32_t cell, std::uint32_t slot) const {
-        if (const std::uint32_t first = is_single ? core().heads[cell] : 0; first != 0) [[unlikely]] {
-            Occupancy::throw_taken(grid_->shape(), cell, core().entities[first], core().entities[slot]);
+        if (is_single && core().template is_taken<true>(cell)) [[unlikely]] {
+            Occupancy::throw_taken(grid_->shape(), cell, core().entities[core().heads[cell]], core().entities[slot]);
         }
     }
 
@@ -181,7 +205,9 @@ private:
         }
         std::uint32_t to = from;
         try {
-            to = grid_->number_of(grid_->checked_cell(numbers_of(reader.positions[row]), core().entities[slot]));
+            const auto cell = numbers_of(reader.positions[row]);
+            // Only an error needs the entity, which would be a cache miss.
+            to = grid_->number_of(grid_->checked_cell(cell, grid_->is_inside(cell) ? Entity{} : core().entities[slot]));
             if (to == from) {
                 return;
             }

@@ -67,6 +67,9 @@ public:
                                                        : void()),
          ...);
     }
+    void prefetch([[maybe_unused]] std::size_t index) const noexcept {
+        (fetch_for_store(&CarriedColumn<Carried>::values[index]), ...);
+    }
     /// `source(std::type_identity<T>)` gives each value.
     void carry([[maybe_unused]] std::size_t index, [[maybe_unused]] auto source) noexcept {
         ((CarriedColumn<Carried>::values[index] = source(std::type_identity<Carried>{})), ...);
