@@ -5,6 +5,7 @@ option(SHOAL_BUILD_TOOLS "Build the shoal command and its scenarios" ${PROJECT_I
 option(SHOAL_BUILD_BENCHMARKS "Build shoal-bench" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SHOAL_INSTALL "Add the rules that install and package Shoal" ${PROJECT_IS_TOP_LEVEL})
+option(SHOAL_MPI "Build shoal::mpi if there is an MPI" ON)
 option(SHOAL_NATIVE "Build the benchmarks and the tests with shoal::native" ON)
 option(SHOAL_WARNINGS_AS_ERRORS "Fail the build on a warning in Shoal's own code" OFF)
 set(SHOAL_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data" CACHE PATH
@@ -30,6 +31,9 @@ add_subdirectory(scheduler)
 add_subdirectory(spatial)
 add_subdirectory(query)
 include(tools/cmake/Compression.cmake)
+if(SHOAL_MPI)
+    add_subdirectory(mpi)
+endif()
 
 add_library(shoal INTERFACE)
 add_library(shoal::shoal ALIAS shoal)

@@ -10,7 +10,6 @@ shoal_library(kernel
     changes/direct_links.cpp
     changes/placeholders.cpp
     changes/row_mover.cpp
-    changes/row_pack.cpp
     changes/spawn_many.cpp
     events/dispatcher.cpp
     events/listeners.cpp
@@ -41,6 +40,7 @@ shoal_library(kernel
     snapshot/save.cpp
     snapshot/saved_schemas.cpp
     snapshot/stand_ins.cpp
+    snapshot/tiled_file.cpp
     snapshot/type_matching.cpp
     snapshot/value_decoder.cpp
     snapshot/value_encoder.cpp
@@ -83,6 +83,12 @@ shoal_library(kernel
     ticks/detection.cpp
     ticks/removal_log.cpp
     ticks/removal_reader.cpp
+    tiles/bytes.cpp
+    tiles/ghost_rows.cpp
+    tiles/identity.cpp
+    tiles/packed_rows.cpp
+    tiles/staging.cpp
+    tiles/tile_state.cpp
     types/archive.cpp
     types/component_type.cpp
     types/flat_layout.cpp

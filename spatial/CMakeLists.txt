@@ -1,6 +1,7 @@
 shoal_library(spatial
     grid/diffusion.cpp
     grid/field_columns.cpp
+    grid/field_parts.cpp
     grid/grid_shape.cpp
     grid/member_slots.cpp
     grid/occupancy.cpp
@@ -34,6 +35,7 @@ shoal_library(spatial
     upkeep/index_builder.cpp
     upkeep/index_updater.cpp
     upkeep/member_rows.cpp
-    upkeep/row_mirror.cpp)
+    upkeep/row_mirror.cpp
+    upkeep/tile_cover.cpp)
 shoal_precompile(shoal_spatial PRIVATE <shoal/kernel/world.hpp>)
 target_link_libraries(shoal_spatial PUBLIC shoal::scheduler)

@@ -51,7 +51,6 @@ set(test_files
     kernel/changes/batch_links_test
     kernel/changes/direct_runs_test
     kernel/changes/batch_births_test
-    kernel/changes/row_pack_test
     kernel/events/deaths_test
     kernel/events/events_test
     kernel/full_model_test

@@ -48,6 +48,7 @@ add_library(shoal_harness
     harness/flags.cpp
     harness/frame_files.cpp
     harness/interruption.cpp
+    harness/job.cpp
     harness/parameters.cpp
     harness/program.cpp
     harness/progress_bar.cpp
@@ -60,19 +61,24 @@ add_library(shoal_harness
     harness/run_outputs.cpp
     harness/run_report.cpp
     harness/simulation.cpp
+    harness/state.cpp
     harness/state_check.cpp
     harness/statistics.cpp
     harness/statistics_file.cpp
     harness/subject.cpp
+    harness/tiled_run.cpp
     harness/trajectory_file.cpp
     harness/tune.cpp)
 shoal_library_settings(harness)
-target_include_directories(shoal_harness PRIVATE . ../kernel/src)
+target_include_directories(shoal_harness PRIVATE . ../kernel/src ../scheduler/src)
 target_include_directories(shoal_harness SYSTEM PRIVATE "${SHOAL_CSV_INCLUDE_DIR}" "${SHOAL_HDF5_INCLUDE_DIR}"
                                                         "${SHOAL_XXHASH_INCLUDE_DIR}")
 target_link_libraries(shoal_harness PUBLIC shoal::shoal
                       PRIVATE shoal::harness_dependencies TBB::tbb $<BUILD_INTERFACE:CLI11::CLI11>
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+if(TARGET shoal::mpi)
+    target_link_libraries(shoal_harness INTERFACE $<BUILD_INTERFACE:shoal::mpi>)
+endif()
 shoal_precompile(shoal_harness PRIVATE <shoal/kernel.hpp> <shoal/scheduler/schedule.hpp> <fmt/format.h>)
 if(NOT wants_harness)
     set_target_properties(shoal_harness PROPERTIES EXCLUDE_FROM_ALL ON)

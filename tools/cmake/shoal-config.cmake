@@ -26,6 +26,18 @@ if("harness" IN_LIST shoal_FIND_COMPONENTS AND EXISTS "${CMAKE_CURRENT_LIST_DIR}
     endif()
 endif()
 
+# The harness runs on ranks wherever it can.
+if(("mpi" IN_LIST shoal_FIND_COMPONENTS OR TARGET shoal::harness) AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/shoal-mpi-targets.cmake")
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI 3 QUIET COMPONENTS CXX)
+    if(MPI_CXX_FOUND)
+        include("${CMAKE_CURRENT_LIST_DIR}/shoal-mpi-targets.cmake")
+    endif()
+    if(MPI_CXX_FOUND AND TARGET shoal::harness)
+        set_property(TARGET shoal::harness APPEND PROPERTY INTERFACE_LINK_LIBRARIES shoal::mpi)
+    endif()
+endif()
+
 # A component is a target of that name.
 foreach(shoal_component IN LISTS shoal_FIND_COMPONENTS)
     set(shoal_${shoal_component}_FOUND FALSE)
@@ -34,7 +46,7 @@ foreach(shoal_component IN LISTS shoal_FIND_COMPONENTS)
     elseif(shoal_FIND_REQUIRED_${shoal_component})
         set(shoal_FOUND FALSE)
         set(shoal_NOT_FOUND_MESSAGE
-            "Shoal has no component ${shoal_component}: choose from kernel, scheduler, spatial, query, native, harness and compression, which needs zstd")
+            "Shoal has no component ${shoal_component}: choose from kernel, scheduler, spatial, query, native, harness, compression, which needs zstd, and mpi, which needs an MPI here and where Shoal was built")
     endif()
 endforeach()
 unset(shoal_component)

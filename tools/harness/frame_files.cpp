@@ -25,7 +25,7 @@ FrameFiles::FrameFiles(std::string path, Subject& subject, std::uint64_t steps_p
 }
 
 void FrameFiles::examine() {
-    origin_ = fmt::format("{:016x}", hash_if_possible(subject_.world).value_or(0));
+    origin_ = fmt::format("{:016x}", subject_.state.hash().value_or(0));
     std::ifstream file(list_path(path_));
     if (!file) {
         return;
@@ -79,10 +79,9 @@ bool FrameFiles::is_due() const noexcept {
 
 void FrameFiles::add_record(double /*seconds*/) {
     Export frame(frame_path(path_, subject_.steps));
-    frame.write({subject_.world, subject_.model.view, subject_.types, subject_.threads()},
-                [this](const std::string& grid) -> std::string {
-                    return frame_path(path_for_grid(path_, grid), subject_.steps);
-                });
+    frame.write(subject_.as_export(), [this](const std::string& grid) -> std::string {
+        return frame_path(path_for_grid(path_, grid), subject_.steps);
+    });
     frame.commit();
     frames_.push_back(subject_.steps);
     try {
@@ -99,7 +98,7 @@ void FrameFiles::prepare_checkpoint(SnapshotNotes& notes) {
 
 std::vector<std::string> FrameFiles::series_paths() const {
     std::vector<std::string> paths{path_};
-    for (const std::string& grid : grid_names(subject_.world)) {
+    for (const std::string& grid : grid_names(subject_.state.resources())) {
         paths.push_back(path_for_grid(path_, grid));
     }
     return paths;

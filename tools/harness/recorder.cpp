@@ -16,8 +16,9 @@ Types named_by_systems(const Model& model) {
 
 struct Recorder::State {
     State(World& world, Model its_model, const Recording& files, SnapshotNotes resumed)
-        : model(std::move(its_model)), subject(model, world, {}, named_by_systems(model), std::move(resumed)),
-          check(subject), records(files, subject), recording(files) {}
+        : model(std::move(its_model)),
+          subject(model, harness::State(world), {}, named_by_systems(model), std::move(resumed)), check(subject),
+          records(files, subject), recording(files) {}
 
     Model model;
     Subject subject;

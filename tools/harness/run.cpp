@@ -6,9 +6,15 @@
 #include "harness/run_report.hpp"
 #include "harness/state_check.hpp"
 #include "harness/thread_limit.hpp"
+#include "job.hpp"
+#include "tiles/team.hpp"
 
 #include <shoal/harness/interruption.hpp>
 #include <shoal/harness/progress_bar.hpp>
+#include <shoal/kernel/random.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 
@@ -55,10 +61,16 @@ public:
         }
         note_late_types();
         outputs_.write(profile_, console_.notes());
-        outcome_.hash = hash_if_possible(subject_.world);
-        outcome_.statistics = statistics_.of(subject_.world);
+        outcome_.hash = subject_.state.hash();
+        outcome_.statistics = statistics_.of(subject_.state);
         if (subject_.model.results) {
-            outcome_.results = as_texts(subject_.model.results(subject_.world, subject_.settings));
+            outcome_.results =
+                as_texts(simulation_.tiles ? simulation_.tiles->results()
+                                           : subject_.model.results(simulation_.world, subject_.settings));
+        }
+        outcome_.entities = subject_.state.count();
+        if (simulation_.tiles && options_.profiles) {
+            outcome_.loads = simulation_.tiles->loads();
         }
         records_.commit();
         outputs_.commit();
@@ -75,7 +87,7 @@ private:
 
     void note_late_types() const {
         for (const ComponentType& type :
-             options_.recording.stats && !subject_.model.measure ? stored_types(subject_.world) : Types{}) {
+             options_.recording.stats && !subject_.model.measure ? subject_.state.stored_types() : Types{}) {
             if (!contains(subject_.types, type)) {
                 console_.note(
                     short_name(type.name()) +
@@ -152,15 +164,35 @@ bool run_all(const Model& model, const RunOptions& options, const Console& conso
     return std::ranges::count(results, RunResult::Status::failed, &RunResult::status) == 0;
 }
 
-} // namespace
+/// The other ranks do as the first says, so a flag that only they had would be ignored.
+void require_same_flags(detail::Team& team, const Model& model, const RunOptions& options) {
+    std::string flags = fmt::format("{} {} {} {} {}", model.name, options.steps, fmt::join(options.seeds, " "),
+                                    options.start.resume.value_or(""), options.start.input.value_or(""));
+    for (const auto& [name, value] : options.start.set) {
+        flags += fmt::format(" {}={}", name, value);
+    }
+    for (const auto& [name, values] : options.sweeps) {
+        flags += fmt::format(" {}={}", name, fmt::join(values, ","));
+    }
+    if (const std::uint64_t hash = detail::mix_key(0, flags); !team.are_alike(hash, hash)) {
+        throw detail::SharedError(
+            "the ranks differ in their model, steps, files or parameters: give all the same flags");
+    }
+}
 
-int run_model(const Model& model, const RunOptions& options, const Console& console) {
-    check_paths(options.recording, options.start.resume, options.save,
-                {{"--input", options.start.input},
-                 {"--dot", options.dot},
-                 {"--trace", options.trace},
-                 {"--picture", options.picture},
-                 {"--export", options.export_to}});
+int run_on_ranks(const Model& model, const RunOptions& options, const Console& console) {
+    detail::Team team(options.start.ranks);
+    team.together("flags", [&] {
+        require_same_flags(team, model, options);
+        if (team.is_root()) {
+            check_paths(options.recording, options.start.resume, options.save,
+                        {{"--input", options.start.input},
+                         {"--dot", options.dot},
+                         {"--trace", options.trace},
+                         {"--picture", options.picture},
+                         {"--export", options.export_to}});
+        }
+    });
     const ThreadLimit limit(options.start.settings.threads);
     const Interruption interruption;
     constexpr int signalled = 128;
@@ -168,10 +200,35 @@ int run_model(const Model& model, const RunOptions& options, const Console& cons
         const int status = run_all(model, options, console) ? 0 : 1;
         return Interruption::signal() != 0 ? signalled + Interruption::signal() : status;
     }
+    if (!team.is_root()) {
+        serve_simulation(model, options.start);
+        return 0;
+    }
     Run whole(model, options, console);
     whole.take_steps();
     const int signal = whole.finish();
     return signal != 0 ? signalled + signal : 0;
+}
+
+} // namespace
+
+int run_model(const Model& model, RunOptions options, const Console& console) {
+    if (const std::optional<Ranks> ranks = join_job()) {
+        options.start.ranks = *ranks;
+        // Even one rank has tiles, so that the result is that of any other number.
+        if (!options.start.tiles && options.seeds.empty() && options.sweeps.empty()) {
+            options.start.tiles.emplace();
+        }
+    }
+    if (options.start.ranks.rank() == 0) {
+        return run_on_ranks(model, options, console);
+    }
+    try {
+        std::ostream nowhere(nullptr);
+        static_cast<void>(run_on_ranks(model, options, {console.program, nowhere, nowhere}));
+    } catch (const detail::SharedError&) { // NOLINT(bugprone-empty-catch): the first rank says it, and has the status.
+    }
+    return 0;
 }
 
 } // namespace shoal::harness

@@ -35,6 +35,6 @@ struct RunOptions {
 };
 
 /// Returns the exit status, unless it throws.
-[[nodiscard]] int run_model(const Model& model, const RunOptions& options, const Console& console);
+[[nodiscard]] int run_model(const Model& model, RunOptions options, const Console& console);
 
 } // namespace shoal::harness

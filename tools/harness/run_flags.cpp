@@ -90,10 +90,35 @@ void add_ensemble_flags(CLI::App& app, RunOptions& options) {
     }
 }
 
+void add_tile_flags(CLI::App& app, Start& start) {
+    const auto store = [&start](const std::string& text) {
+        std::array<std::uint32_t, 3>& counts = start.tiles.emplace();
+        if (text == "auto") {
+            return;
+        }
+        constexpr std::uint64_t most_tiles = 1U << 20U;
+        const Row given = split_row(text, ',');
+        std::uint64_t tiles = given.size() == 2 || given.size() == 3 ? 1 : 0;
+        for (std::size_t axis = 0; axis < counts.size(); ++axis) {
+            const std::uint64_t count = axis < given.size() ? parse_count(given[axis]).value_or(0) : 1;
+            counts[axis] = static_cast<std::uint32_t>(std::min(count, most_tiles + 1));
+            tiles *= counts[axis];
+        }
+        if (tiles == 0 || tiles > most_tiles) {
+            throw CLI::ValidationError("--tiles", excerpt(text) +
+                                                      " is not auto, or two or three counts such as 8,8 that "
+                                                      "make 1048576 tiles at most");
+        }
+    };
+    app.add_option_function<std::string>("--tiles", store, "Cut the world into tiles; under mpirun, default auto")
+        ->type_name("NX,NY[,NZ]");
+    app.add_flag_callback("--no-balance", [&start] { start.balances = false; }, "Keep each tile on its first rank");
+}
+
 void add_start_flags(CLI::App& command, StartOptions& options) {
     CLI::Option* resume = add_path(command, "--resume", options.resume, "Start from this snapshot");
     CLI::Option* entities =
-        add_count(command, "--entities", into(options.entities), 1, 4'000'000'000, "How many to start with")
+        add_count(command, "--entities", into(options.entities), 1, 1'000'000'000'000, "How many to start with")
             ->excludes(resume);
     add_count(command, "--seed", into(options.seed), 0, UINT64_MAX, "Default 1")->excludes(resume);
     add_path(command, "--input", options.input, "Take the entities from this table")
@@ -117,6 +142,7 @@ void add_run_flags(CLI::App& app, RunOptions& options) {
     add_count(app, "--grain", into(settings.grain), 1, UINT32_MAX,
               "Blocks of 256 rows that are not split further; default 1");
     add_partitioner(app, settings.partitioner);
+    add_tile_flags(app, options.start);
     app.add_flag("--json", options.as_json, "Print one JSON object");
 
     CLI::Option* save = add_path(app, "--save", options.save, "Save a snapshot at the end, or on Ctrl-C");

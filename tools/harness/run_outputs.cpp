@@ -23,16 +23,16 @@ RunOutputs::RunOutputs(const RunOptions& options, const Simulation& simulation)
       export_(open_if_named<Export>(options.export_to)) {
     if (picture_ || export_) { // A mistake in the view must not show only at the end.
         const Subject& subject = simulation.subject;
-        const Table table(subject.world, RowOrder::storage, subject.types);
+        const Table table = subject.state.table(RowOrder::storage, subject.types);
         const Scene scene(table, subject.model.view);
-        check_ground(subject.world, subject.model.view);
+        check_ground(table.world(), subject.model.view);
     }
 }
 
 void RunOutputs::write(const Profile& profile, const NoteSink& note) {
     const Subject& subject = simulation_.subject;
     if (dot_) {
-        write_whole(*dot_, simulation_.schedule.dot());
+        write_whole(*dot_, simulation_.plan().dot());
     }
     if (trace_) {
         write_whole(*trace_, profile.trace());
@@ -41,13 +41,12 @@ void RunOutputs::write(const Profile& profile, const NoteSink& note) {
         }
     }
     if (picture_) {
-        const Table table(subject.world, RowOrder::storage, subject.types);
+        const Table table = subject.state.table(RowOrder::storage, subject.types);
         Scene scene(table, subject.model.view);
         write_whole(*picture_, draw_png(scene));
     }
     if (export_) {
-        const std::vector<std::string> left_out =
-            export_->write({subject.world, subject.model.view, subject.types, subject.threads()});
+        const std::vector<std::string> left_out = export_->write(subject.as_export());
         if (!left_out.empty()) {
             note(left_out_note(options_.export_to.value_or(""), left_out));
         }

@@ -42,14 +42,16 @@ void print_title(const Model& model, std::ostream& out) {
 }
 
 Json outcome_as_json(const Simulation& simulation, Simd simd, const Outcome& outcome) {
-    Json json{{"entities", simulation.world.count()},
+    Json json{{"entities", outcome.entities},
               {"steps", outcome.steps},
               {"total_steps", simulation.subject.steps},
-              {"threads", simulation.schedule.threads()},
+              {"threads", simulation.plan().threads()},
+              {"ranks", simulation.tiles ? simulation.tiles->ranks() : 1},
+              {"tiles", simulation.tiles ? Json(simulation.tiles->tiles().tiles()) : Json()},
               {"simd", to_string(simd)},
               {"seconds", outcome.seconds},
               {"hash", hash_as_json(outcome.hash)},
-              {"parameters", as_json(parameters_in(simulation.world, simulation.subject.model))},
+              {"parameters", as_json(parameters_in(simulation.subject.state.resources(), simulation.subject.model))},
               {"statistics", as_json(outcome.statistics)}};
     json.update(as_json(outcome.results));
     return json;
@@ -65,13 +67,18 @@ void add_profile(Json& json, const Profile& profile) {
 
 void print_summary(const Simulation& simulation, Simd simd, const Outcome& outcome, std::ostream& out) {
     const Subject& subject = simulation.subject;
-    const double entity_steps = static_cast<double>(subject.world.count()) * static_cast<double>(outcome.steps);
+    const double entity_steps = static_cast<double>(outcome.entities) * static_cast<double>(outcome.steps);
     print_title(subject.model, out);
-    print_row(out, "entities", subject.world.count());
+    print_row(out, "entities", outcome.entities);
     print_row(out, "steps",
               outcome.steps == subject.steps ? std::to_string(outcome.steps)
                                              : fmt::format("{} ({} in all)", outcome.steps, subject.steps));
-    print_row(out, "threads", simulation.schedule.threads());
+    print_row(out, "threads", simulation.plan().threads());
+    if (simulation.tiles) {
+        const auto [x, y, z] = simulation.tiles->tiles().tiles();
+        print_row(out, "ranks", simulation.tiles->ranks());
+        print_row(out, "tiles", z > 1 ? fmt::format("{},{},{}", x, y, z) : fmt::format("{},{}", x, y));
+    }
     print_row(out, "simd", to_string(simd));
     print_row(out, "time",
               fmt::format("{:.3f} s", outcome.seconds) +
@@ -79,7 +86,7 @@ void print_summary(const Simulation& simulation, Simd simd, const Outcome& outco
                        ? fmt::format(" ({:.2f} ns per entity and step)", outcome.seconds * 1e9 / entity_steps)
                        : ""));
     print_row(out, "hash", outcome.hash ? fmt::format("{:016x}", *outcome.hash) : "none, since a type can't be hashed");
-    for (const NamedText& parameter : parameters_in(subject.world, subject.model)) {
+    for (const NamedText& parameter : parameters_in(subject.state.resources(), subject.model)) {
         print_row(out, "parameter", parameter.name + " = " + parameter.text);
     }
     for (const NamedText& value :
@@ -102,6 +109,45 @@ void print_profile(const Profile& profile, std::ostream& out) {
         out << fmt::format("  {:<25}{:>10}{:>14.3f}{:>7.1f}%\n", row.name, row.runs,
                            row.seconds * 1e3 / static_cast<double>(profile.steps()), 100 * row.seconds / total);
     }
+}
+
+/// The busiest rank's time over the mean.
+double imbalance_of(const std::vector<RankLoad>& loads) {
+    double sum = 0;
+    std::ranges::for_each(loads, [&sum](const RankLoad& load) { sum += load.busy_seconds; });
+    const double most = std::ranges::max(loads, {}, &RankLoad::busy_seconds).busy_seconds;
+    return sum > 0 ? most * static_cast<double>(loads.size()) / sum : 1;
+}
+
+void add_loads(Json& json, const std::vector<RankLoad>& loads) {
+    json["imbalance"] = imbalance_of(loads);
+    for (const RankLoad& load : loads) {
+        json["rank_loads"].push_back({{"tiles", load.tiles},
+                                      {"entities", load.entities},
+                                      {"busy_seconds", load.busy_seconds},
+                                      {"wait_seconds", load.wait_seconds},
+                                      {"bytes_sent", load.bytes_sent},
+                                      {"messages_sent", load.messages_sent},
+                                      {"rounds", load.rounds},
+                                      {"tiles_gained", load.tiles_gained},
+                                      {"peak_memory", load.peak_memory}});
+    }
+}
+
+void print_loads(const std::vector<RankLoad>& loads, std::uint64_t steps, std::ostream& out) {
+    constexpr std::size_t most_listed = 32;
+    const auto per_step = [steps](auto total) { return static_cast<double>(total) / static_cast<double>(steps); };
+    out << fmt::format("\n  {:<6}{:>7}{:>8}{:>12}   per step:{:>9}{:>10}{:>10}{:>10}\n", "rank", "tiles", "gained",
+                       "entities", "ms busy", "ms wait", "kB sent", "messages");
+    for (std::size_t rank = 0; rank < std::min(loads.size(), most_listed); ++rank) {
+        const RankLoad& load = loads[rank];
+        out << fmt::format("  {:<6}{:>7}{:>8}{:>12}{:>21.3f}{:>10.3f}{:>10.1f}{:>10.1f}\n", rank, load.tiles,
+                           load.tiles_gained, load.entities, 1e3 * per_step(load.busy_seconds),
+                           1e3 * per_step(load.wait_seconds), 1e-3 * per_step(load.bytes_sent),
+                           per_step(load.messages_sent));
+    }
+    out << fmt::format("  {}The busiest rank has {:.2f} times the mean work. The systems' times are those of rank 0.\n",
+                       loads.size() > most_listed ? "--json lists all ranks. " : "", imbalance_of(loads));
 }
 
 Json run_as_json(const Model& model, const RunResult& run) {
@@ -175,8 +221,14 @@ void report(const RunOptions& options, const Model& model, const std::vector<Run
                                  options.recording.stats ? ": give the same command to carry on" : ""));
     }
     if (options.as_json) {
-        Json json{{"finished", count(finished)}, {"failed", count(failed)}, {"unfinished", count(unfinished)},
-                  {"steps", options.steps},      {"seconds", seconds},      {"runs", Json::array()}};
+        Json json{{"finished", count(finished)},
+                  {"failed", count(failed)},
+                  {"unfinished", count(unfinished)},
+                  {"steps", options.steps},
+                  {"seconds", seconds},
+                  {"ranks", options.start.ranks.size()},
+                  {"tiles", options.start.tiles ? Json(*options.start.tiles) : Json()},
+                  {"runs", Json::array()}};
         for (const RunResult& run : runs) {
             json["runs"].push_back(run_as_json(model, run));
         }
@@ -199,9 +251,12 @@ void report(const RunOptions& options, const Simulation& simulation, const Outco
         if (options.profiles) {
             add_profile(json, profile);
         }
+        if (!outcome.loads.empty()) {
+            add_loads(json, outcome.loads);
+        }
         if (options.explains) {
-            json["groups"] = simulation.schedule.groups();
-            json["plan"] = simulation.schedule.explain();
+            json["groups"] = simulation.plan().groups();
+            json["plan"] = simulation.plan().explain();
         }
         print_json(json, out);
         return;
@@ -209,9 +264,10 @@ void report(const RunOptions& options, const Simulation& simulation, const Outco
     print_summary(simulation, simd, outcome, out);
     if (options.profiles && profile.steps() != 0) {
         print_profile(profile, out);
+        outcome.loads.size() > 1 ? print_loads(outcome.loads, profile.steps(), out) : void();
     }
     if (options.explains) {
-        out << '\n' << simulation.schedule.explain();
+        out << '\n' << simulation.plan().explain();
     }
 }
 

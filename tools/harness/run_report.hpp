@@ -10,6 +10,9 @@ struct Outcome {
     /// The steps taken since the run was started or resumed.
     std::uint64_t steps = 0;
     double seconds = 0;
+    std::uint64_t entities = 0;
+    /// By rank, for the profile of a run that has tiles.
+    std::vector<RankLoad> loads;
     std::optional<std::uint64_t> hash;
     std::vector<NamedText> statistics;
     std::vector<NamedText> results;

@@ -2,10 +2,13 @@
 
 #include "formats/tables/csv_table.hpp"
 #include "harness/parameters.hpp"
+#include "job.hpp"
+#include "snapshot/tiled_file.hpp"
 #include "storage/storage.hpp"
 
 #include <shoal/kernel/untyped.hpp>
 
+#include <set>
 #include <unistd.h>
 
 namespace shoal::harness {
@@ -34,7 +37,7 @@ std::size_t populate_from_table(World& world, const Model& model, Types types, s
     const CsvTable table(text, path, types);
     populate(world, model, table.size());
     add_types(types, stored_types(world));
-    types = components_among(std::move(types), world);
+    types = components_among(std::move(types), State(world));
     remove_population(world);
     table.spawn(world, types, [&model](const Column& column) { return may_be_non_finite(model, column.name); });
     return table.size();
@@ -61,8 +64,9 @@ std::uint64_t start_afresh(World& world, const Model& model, const Start& start,
     return entities;
 }
 
-SnapshotNotes resume(World& world, Schedule& schedule, const Model& model, const std::string& path) {
-    SnapshotInfo info = inspect_snapshot(path);
+/// Gives the world what a snapshot lacks.
+SnapshotInfo prepare_to_resume(World& world, const Model& model, const std::string& path) {
+    SnapshotInfo info = detail::inspect_head(path);
     if (!parse_count(info.notes["steps"]) || !info.notes.contains("scenario")) {
         throw Error(path + " was not saved by `shoal run` or --save: load it in the program that saved it");
     }
@@ -84,9 +88,14 @@ SnapshotNotes resume(World& world, Schedule& schedule, const Model& model, const
         const std::optional<std::uint64_t> entities = parse_count(info.notes["entities"]);
         populate(world, model, entities.value_or(info.entities));
     }
+    std::ranges::for_each(model.types, [&](const ComponentType& type) { Untyped(world).add_type(type); });
+    return info;
+}
+
+SnapshotNotes resume(World& world, Schedule& schedule, const Model& model, const std::string& path) {
+    const SnapshotInfo info = prepare_to_resume(world, model, path);
     schedule.attach(world);
     const Untyped untyped(world);
-    std::ranges::for_each(model.types, [&](const ComponentType& type) { untyped.add_type(type); });
     for (const SnapshotInfo::Type& saved : info.types) {
         const auto renamed = model.migration.renamed.find(saved.layout.name);
         const std::string& name = renamed != model.migration.renamed.end() ? renamed->second : saved.layout.name;
@@ -97,40 +106,79 @@ SnapshotNotes resume(World& world, Schedule& schedule, const Model& model, const
     return (model.load != nullptr ? model.load(world, path) : load_snapshot<>(world, path, model.migration)).notes;
 }
 
-} // namespace
-
-Simulation::Simulation(const Model& model, const Start& start, const NoteSink& note)
-    : world(start.seed), schedule(start.settings), subject(begin(model, start, note)) {}
-
-Subject Simulation::begin(const Model& model, const Start& start, const NoteSink& note) {
+void check_start(const Model& model, const Start& start) {
     if (!model.populate || !model.add_systems) {
         throw Error("the model " + model.name + " needs both populate and add_systems");
     }
     if (start.resume && (start.input || start.entities)) {
         throw Error("a resumed run has its entities: give it no input and no count");
     }
+}
+
+/// What the start of a run finds out.
+struct Beginning {
+    SnapshotNotes resumed;
+    std::optional<std::uint64_t> entities;
+};
+
+std::unique_ptr<TiledRun> start_tiles(const Model& model, const Start& start, const Types& named, const NoteSink& note,
+                                      Beginning& beginning) {
+    std::set<std::string> said;
+    const NoteSink note_once = [&](std::string_view text) { said.emplace(text).second ? note(text) : void(); };
+    const auto fill = [&](World& world) {
+        world.set_warning_handler(note);
+        if (start.resume) {
+            beginning.resumed = prepare_to_resume(world, model, *start.resume).notes;
+        } else {
+            beginning.entities = start_afresh(world, model, start, named, note_once);
+        }
+    };
+    return std::make_unique<TiledRun>(model, start, fill, [&](World& tile) { set_parameters(tile, model, start.set); });
+}
+
+} // namespace
+
+void serve_simulation(const Model& model, const Start& start) {
+    Schedule schedule({.threads = 1});
+    model.add_systems(schedule);
+    Beginning unused;
+    start_tiles(model, start, schedule.components(), [](std::string_view /*text*/) {}, unused)->serve();
+}
+
+Simulation::Simulation(const Model& model, const Start& start, const NoteSink& note)
+    : world(start.seed), schedule(start.settings), subject(begin(model, start, note)) {}
+
+Subject Simulation::begin(const Model& model, const Start& start, const NoteSink& note) {
+    check_start(model, start);
     world.set_warning_handler(note);
     model.add_systems(schedule);
     const Types named = schedule.components();
-    SnapshotNotes resumed;
-    std::optional<std::uint64_t> entities;
-    if (start.resume) {
-        resumed = resume(world, schedule, model, *start.resume);
-        set_parameters(world, model, start.set);
+    Beginning beginning;
+    if (start.tiles || (start.resume && holds_tiles(*start.resume))) {
+        tiles = start_tiles(model, start, named, note, beginning);
     } else {
-        entities = start_afresh(world, model, start, named, note);
+        if (start.resume) {
+            beginning.resumed = resume(world, schedule, model, *start.resume);
+            set_parameters(world, model, start.set);
+        } else {
+            beginning.entities = start_afresh(world, model, start, named, note);
+        }
+        schedule.attach(world);
     }
-    schedule.attach(world);
-    Subject made(model, world, start.settings, named, std::move(resumed));
-    if (entities) {
-        made.lasting_notes["entities"] = std::to_string(*entities);
+    Subject made(model, tiles ? State(*tiles) : State(world), start.settings, named, std::move(beginning.resumed));
+    if (beginning.entities) {
+        made.lasting_notes["entities"] = std::to_string(*beginning.entities);
     }
     return made;
 }
 
 void Simulation::step(Profile* profile) {
     try {
-        profile != nullptr ? schedule.run(world, *profile) : schedule.run(world);
+        if (tiles) {
+            tiles->step(profile);
+        } else {
+            profile != nullptr ? schedule.run(world, *profile) : schedule.run(world);
+        }
     } catch (const std::bad_alloc&) {
         throw;
     } catch (const std::exception& error) {
@@ -141,7 +189,7 @@ void Simulation::step(Profile* profile) {
 
 void refuse_beyond_memory(std::uint64_t entities, double fewest_bytes_each) {
     const double memory = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-    const double needed = static_cast<double>(entities) * fewest_bytes_each;
+    const double needed = static_cast<double>(entities) * fewest_bytes_each / static_cast<double>(ranks_in_job());
     if (memory > 0 && needed > memory) {
         throw Error(fmt::format("--entities {} needs at least {:.0f} GiB of memory, and this machine has {:.0f}",
                                 entities, needed / 0x1p30, memory / 0x1p30));

@@ -28,7 +28,7 @@ bool are_finite(std::span<const Real> values) {
 }
 
 /// Returns the name of a field of this type that is infinite or NaN somewhere, or nothing.
-std::string non_finite_field(World& world, const Model& model, const ComponentType& type) {
+std::string non_finite_in(World& world, const Model& model, const ComponentType& type) {
     std::vector<FieldLayout> fields = type.layout().fields;
     const std::string name = fields.empty() ? "" : short_name(type.name());
     std::erase_if(fields, [&](const FieldLayout& field) {
@@ -49,7 +49,33 @@ std::string non_finite_field(World& world, const Model& model, const ComponentTy
     return found;
 }
 
+std::string non_finite_in(const GridImage& grid, const Model& model) {
+    for (const FlatField& field : grid.values.layout.fields) {
+        const bool is_checked = is_real(field.number) && !may_be_non_finite(model, grid.name_of(field));
+        for (std::size_t cell = 0; is_checked && cell < grid.values.count; ++cell) {
+            if (!std::isfinite(grid.at(field, cell))) {
+                return grid.name_of(field);
+            }
+        }
+    }
+    return {};
+}
+
 } // namespace
+
+std::string non_finite_field(World& world, const Model& model, bool in_grids) {
+    std::string found;
+    if (in_grids) {
+        for (const GridImage& grid : grid_images(world)) {
+            found = found.empty() ? non_finite_in(grid, model) : found;
+        }
+        return found;
+    }
+    for (const detail::TypeInfo* type : detail::TypeView(detail::storage_of(world)).all()) {
+        found = found.empty() ? non_finite_in(world, model, ComponentType(*type)) : found;
+    }
+    return found;
+}
 
 StateCheck::StateCheck(Subject& subject)
     : subject_(subject), model_step_(subject.steps), fields_step_(subject.steps), grids_step_(subject.steps) {
@@ -60,7 +86,7 @@ StateCheck::StateCheck(Subject& subject)
 void StateCheck::after_step() {
     // A model's check is serial, so it is spread out where a step has enough work for many threads.
     if (subject_.model.check &&
-        subject_.steps - model_step_ >= std::clamp<std::uint64_t>(subject_.world.count() / 4096, 1, 16)) {
+        subject_.steps - model_step_ >= std::clamp<std::uint64_t>(subject_.state.count() / 4096, 1, 16)) {
         ask_model();
     }
     if (subject_.steps - fields_step_ >= steps_between_scans) {
@@ -79,49 +105,39 @@ void StateCheck::check_now() {
 
 // A scan before every row would take several times as long as a large, light model's step.
 void StateCheck::before_record(bool is_frame) {
-    if (is_frame || subject_.steps - fields_step_ >= std::clamp<std::uint64_t>(subject_.world.count() / 4096, 1, 64)) {
+    if (is_frame || subject_.steps - fields_step_ >= std::clamp<std::uint64_t>(subject_.state.count() / 4096, 1, 64)) {
         check_now();
     }
 }
 
 void StateCheck::check_all() {
     check_now();
-    for (const GridImage& grid : grid_images(subject_.world)) {
-        for (const FlatField& field : grid.values.layout.fields) {
-            const bool is_checked = is_real(field.number) && !may_be_non_finite(subject_.model, grid.name_of(field));
-            for (std::size_t cell = 0; is_checked && cell < grid.values.count; ++cell) {
-                if (!std::isfinite(grid.at(field, cell))) {
-                    refuse_field(grid.name_of(field), grids_step_);
-                }
-            }
-        }
-    }
-    grids_step_ = subject_.steps;
+    check_fields(true);
 }
 
 void StateCheck::ask_model() {
-    const auto& check = subject_.model.check;
-    if (const std::string sign = check ? check(subject_.world, subject_.settings, subject_.lasting_notes) : "";
-        !sign.empty()) {
+    const auto ask = [this, &state = subject_.state, &notes = subject_.lasting_notes] {
+        return state.tiles() != nullptr ? state.tiles()->check(notes)
+                                        : subject_.model.check(*state.world(), subject_.settings, notes);
+    };
+    if (const std::string sign = subject_.model.check ? ask() : ""; !sign.empty()) {
         throw Error(fmt::format("the run blew up {}: {}", steps_since(model_step_), sign));
     }
     model_step_ = subject_.steps;
 }
 
-void StateCheck::check_fields() {
-    for (const detail::TypeInfo* type : detail::TypeView(detail::storage_of(subject_.world)).all()) {
-        if (const std::string field = non_finite_field(subject_.world, subject_.model, ComponentType(*type));
-            !field.empty()) {
-            refuse_field(field, fields_step_);
-        }
+void StateCheck::check_fields(bool in_grids) {
+    const State& state = subject_.state;
+    std::uint64_t& last_sound = in_grids ? grids_step_ : fields_step_;
+    const std::string field = state.tiles() != nullptr ? state.tiles()->non_finite_field(in_grids)
+                                                       : non_finite_field(*state.world(), subject_.model, in_grids);
+    if (!field.empty()) {
+        throw Error(
+            fmt::format("the state went non-finite {}: {} is infinite or NaN. Start from a sound state, or if that "
+                        "is meant, list the field in the model's `non_finite`",
+                        steps_since(last_sound), field));
     }
-    fields_step_ = subject_.steps;
-}
-
-void StateCheck::refuse_field(const std::string& field, std::uint64_t last_sound) const {
-    throw Error(fmt::format("the state went non-finite {}: {} is infinite or NaN. Start from a sound state, or if that "
-                            "is meant, list the field in the model's `non_finite`",
-                            steps_since(last_sound), field));
+    last_sound = subject_.steps;
 }
 
 std::string StateCheck::steps_since(std::uint64_t last_sound) const {

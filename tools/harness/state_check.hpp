@@ -4,6 +4,9 @@
 
 namespace shoal::harness {
 
+/// The name of a field that is infinite or NaN somewhere, among the components or else the grids. Empty if none is.
+[[nodiscard]] std::string non_finite_field(World& world, const Model& model, bool in_grids);
+
 /// Finds a state that has gone non-finite or blown up, and throws an error that names the step.
 class StateCheck {
 public:
@@ -20,8 +23,7 @@ public:
 private:
     void check_now();
     void ask_model();
-    void check_fields();
-    [[noreturn]] void refuse_field(const std::string& field, std::uint64_t last_sound) const;
+    void check_fields(bool in_grids = false);
     [[nodiscard]] std::string steps_since(std::uint64_t last_sound) const;
 
     Subject& subject_;

@@ -10,20 +10,23 @@ StatisticsSource::StatisticsSource(const Subject& subject)
     : subject_(subject), counted_(columns_of(subject.model.measure ? Types{} : subject.types)),
       resources_(columns_of(subject.model.statistics)) {
     for (const ComponentColumns& resource : resources_) {
-        if (resource.fields.empty() ||
-            (contains(subject.types, resource.type) && !UntypedReader(subject.world).has_resource(resource.type))) {
+        if (resource.fields.empty() || (contains(subject.types, resource.type) &&
+                                        !UntypedReader(subject.state.resources()).has_resource(resource.type))) {
             throw Error(resource.name() + " is among the model's statistics, and is no resource with numbers: name one "
                                           "that a Reduce fills, for example");
         }
     }
 }
 
-std::vector<NamedText> StatisticsSource::of(const World& world) const {
-    const UntypedReader reader(world);
-    std::vector<NamedText> columns{{"entities", std::to_string(world.count())}};
+std::vector<NamedText> StatisticsSource::of(const State& state) const {
+    Types types;
+    std::ranges::transform(counted_, std::back_inserter(types), &ComponentColumns::type);
+    const std::vector<std::uint64_t> counts = state.counts(types);
+    std::vector<NamedText> columns{{"entities", std::to_string(counts.front())}};
     for (const ComponentColumns& component : counted_) {
-        columns.push_back({component.name(), std::to_string(reader.count(component.type))});
+        columns.push_back({component.name(), std::to_string(counts[columns.size()])});
     }
+    const UntypedReader reader(state.resources());
     for (const ComponentColumns& resource : resources_) {
         const std::optional<UntypedValue> value =
             reader.has_resource(resource.type)
@@ -38,7 +41,9 @@ std::vector<NamedText> StatisticsSource::of(const World& world) const {
         }
     }
     if (subject_.model.measure) {
-        const std::vector<NamedText> measures = as_texts(subject_.model.measure(world, subject_.settings));
+        const std::vector<NamedText> measures =
+            as_texts(state.tiles() != nullptr ? state.tiles()->measure()
+                                              : subject_.model.measure(*state.world(), subject_.settings));
         std::vector<std::string> names(measures.size());
         std::ranges::transform(measures, names.begin(), &NamedText::name);
         if (measure_names_.value_or(names) != names) {

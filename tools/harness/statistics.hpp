@@ -10,8 +10,8 @@ class StatisticsSource {
 public:
     explicit StatisticsSource(const Subject& subject);
 
-    /// `world` is the subject's, or a copy. Throws if the model's measures have other names than the first time.
-    [[nodiscard]] std::vector<NamedText> of(const World& world) const;
+    /// `state` is the subject's, or a copy. Throws if the model's measures have other names than the first time.
+    [[nodiscard]] std::vector<NamedText> of(const State& state) const;
 
 private:
     const Subject& subject_;

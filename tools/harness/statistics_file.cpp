@@ -23,7 +23,7 @@ bool is_row_of(const std::string& line, std::uint64_t step, const std::vector<Na
 
 } // namespace
 
-std::string StatisticsFile::header() const { return "step,seconds" + csv_names(source_.of(subject().world)); }
+std::string StatisticsFile::header() const { return "step,seconds" + csv_names(source_.of(subject().state)); }
 
 void StatisticsFile::write_opening(const TextSink& sink) const {
     sink(header() + '\n');
@@ -31,7 +31,7 @@ void StatisticsFile::write_opening(const TextSink& sink) const {
 }
 
 void StatisticsFile::write_record(const TextSink& sink, double seconds) const {
-    sink(fmt::format("{},{}{}\n", subject().steps, seconds, csv_values(source_.of(subject().world))));
+    sink(fmt::format("{},{}{}\n", subject().steps, seconds, csv_values(source_.of(subject().state))));
 }
 
 std::string_view StatisticsFile::timing_in(std::string_view line) const {
@@ -41,7 +41,7 @@ std::string_view StatisticsFile::timing_in(std::string_view line) const {
 
 // The rows must follow each other step by step, up to one that describes the present state.
 std::optional<RecordFile::Prefix> StatisticsFile::recognise() const {
-    const std::vector<NamedText> columns = source_.of(subject().world);
+    const std::vector<NamedText> columns = source_.of(subject().state);
     Reader reader(*this);
     if (!reader.next() || reader.line() != header() || !reader.next()) {
         return std::nullopt;
@@ -61,17 +61,17 @@ bool StatisticsFile::goes_on_differently(Reader& reader) const {
         return false;
     }
     // The present step's own row comes next if the run stopped for want of room for it.
-    if (is_row_of(reader.line(), subject().steps, source_.of(subject().world))) {
+    if (is_row_of(reader.line(), subject().steps, source_.of(subject().state))) {
         return false;
     }
-    if (!subject().model.add_systems) {
+    if (!subject().model.add_systems || subject().state.world() == nullptr) {
         return false;
     }
-    World next = subject().world;
+    World next = *subject().state.world();
     Schedule schedule(subject().settings);
     subject().model.add_systems(schedule);
     schedule.run(next);
-    return !is_row_of(reader.line(), subject().steps + 1, source_.of(next));
+    return !is_row_of(reader.line(), subject().steps + 1, source_.of(State(next)));
 }
 
 } // namespace shoal::harness

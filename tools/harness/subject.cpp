@@ -9,24 +9,24 @@
 
 namespace shoal::harness {
 
-Subject::Subject(const Model& its_model, World& its_world, const Settings& its_settings, const Types& named,
+Subject::Subject(const Model& its_model, State its_state, const Settings& its_settings, const Types& named,
                  SnapshotNotes resumed)
-    : model(its_model), world(its_world), settings(its_settings), saved_notes(std::move(resumed)),
+    : model(its_model), state(its_state), settings(its_settings), saved_notes(std::move(resumed)),
       lasting_notes(saved_notes) {
     steps = parse_count(saved_note("steps")).value_or(0);
     if (const auto saved = saved_notes.find("components"); saved != saved_notes.end()) {
         for (const std::string_view name : split(saved->second, ";")) {
-            if (const std::optional<ComponentType> type = UntypedReader(world).find_type(name)) {
+            if (const std::optional<ComponentType> type = UntypedReader(state.resources()).find_type(name)) {
                 types.push_back(*type);
             }
         }
     } else {
-        types = stored_types(world);
+        types = state.stored_types();
     }
     add_types(types, named);
     add_types(types, model.types);
-    add_types(types, types_named_by(world, model.view));
-    types = components_among(std::move(types), world);
+    add_types(types, types_named_by(state.resources(), model.view));
+    types = components_among(std::move(types), state);
     // These describe files, which this run may not carry on.
     lasting_notes.erase("stats");
     lasting_notes.erase("trajectory");
@@ -44,30 +44,29 @@ void Subject::save(const std::string& path, SnapshotNotes more) const {
     for (const ComponentColumns& component : columns_of(types)) {
         names += (names.empty() ? "" : ";") + component.type.name();
     }
-    for (const NamedText& parameter : parameters_in(world, model)) {
+    for (const NamedText& parameter : parameters_in(state.resources(), model)) {
         more["parameter " + parameter.name] = parameter.text;
     }
-    add_view_notes(world, model.view, more);
+    add_view_notes(state.resources(), model.view, more);
     more.insert(lasting_notes.begin(), lasting_notes.end());
-    save_snapshot(world, path, more);
+    state.save(path, more);
 }
 
-std::size_t Subject::threads() const { return Schedule(settings).threads(); }
+std::size_t Subject::threads() const {
+    return state.tiles() != nullptr ? state.tiles()->tiles().schedule().threads() : Schedule(settings).threads();
+}
 
-Types components_among(Types types, const World& world) {
-    std::erase_if(types, [&world, stored = stored_types(world)](const ComponentType& type) {
+ExportSource Subject::as_export() const {
+    return {[this](RowOrder order, const Types& columns) { return state.table(order, columns); }, model.view, types,
+            threads()};
+}
+
+Types components_among(Types types, const State& state) {
+    std::erase_if(types, [&world = state.resources(), stored = state.stored_types()](const ComponentType& type) {
         return type == ComponentType::of<IsResource>() ||
                (UntypedReader(world).has_resource(type) && !contains(stored, type));
     });
     return types;
-}
-
-std::optional<std::uint64_t> hash_if_possible(const World& world) {
-    try {
-        return world.hash();
-    } catch (const Error&) {
-        return std::nullopt;
-    }
 }
 
 bool may_be_non_finite(const Model& model, const std::string& field) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "formats/tables/columns.hpp"
+#include "formats/tables/export.hpp"
+#include "state.hpp"
 
 #include <shoal/harness/model.hpp>
 
@@ -10,7 +12,7 @@ namespace shoal::harness {
 struct Subject {
     /// Takes the count of steps from `resumed`, which is empty for a fresh run. `named` are the types that the model's
     /// systems name.
-    Subject(const Model& its_model, World& its_world, const Settings& its_settings, const Types& named,
+    Subject(const Model& its_model, State its_state, const Settings& its_settings, const Types& named,
             SnapshotNotes resumed);
 
     /// A note from the snapshot that the run was resumed from, or an empty string.
@@ -18,9 +20,10 @@ struct Subject {
     /// Saves `more` along with the subject's own notes.
     void save(const std::string& path, SnapshotNotes more) const;
     [[nodiscard]] std::size_t threads() const;
+    [[nodiscard]] ExportSource as_export() const;
 
     const Model& model;
-    World& world;
+    State state;
     Settings settings;
     /// The components that have columns in a series. They are chosen at the start, and kept across resumes.
     Types types;
@@ -32,10 +35,7 @@ struct Subject {
 };
 
 /// Those of the types that are components: no resources, and no markers of the world's own.
-[[nodiscard]] Types components_among(Types types, const World& world);
-
-/// A world with a value that Shoal can't take apart, such as a pointer, has none.
-[[nodiscard]] std::optional<std::uint64_t> hash_if_possible(const World& world);
+[[nodiscard]] Types components_among(Types types, const State& state);
 
 /// `field` is a column's full name.
 [[nodiscard]] bool may_be_non_finite(const Model& model, const std::string& field);

@@ -34,6 +34,10 @@ std::string trial_as_text(const Tuning::Trial& trial) {
 void tune_model(const Model& model, const TuneOptions& options, const Console& console) {
     std::ostream& out = console.out;
     Simulation simulation(model, options.start, console.notes());
+    if (simulation.tiles) {
+        throw Error(
+            "tune takes one world, and this checkpoint holds tiles: tune a fresh run of the size of one rank's share");
+    }
     StateCheck check(simulation.subject);
     simulation.step(); // A first step sorts rows and builds indices, which few others do.
     const std::size_t entities = simulation.world.count();

@@ -61,6 +61,11 @@ void populate(World& world, std::size_t particles) {
     });
 }
 
+TileExtent extent(const World& world) {
+    const Tank& tank = world.resource<Tank>();
+    return {{}, {tank.length, 2 * tank.column, tank.depth}};
+}
+
 void add_systems(Schedule& schedule) {
     schedule.add("weigh", [](Fluid& fluid, PairSum<Near, Weighing> neighbors) {
         fluid = fluid_at(peak_density * (1 + neighbors->sum));

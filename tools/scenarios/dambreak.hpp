@@ -5,6 +5,7 @@
 
 #include <shoal/kernel/fields.hpp>
 #include <shoal/scheduler/schedule.hpp>
+#include <shoal/scheduler/tiled_world.hpp>
 
 #include <algorithm>
 #include <numbers>
@@ -55,5 +56,7 @@ inline float wall_push(float at, float side) { return std::max(0.5F - at, 0.0F) 
 
 void populate(World& world, std::size_t particles);
 void add_systems(Schedule& schedule);
+/// The whole tank, which the water will spread along.
+[[nodiscard]] TileExtent extent(const World& world);
 
 } // namespace shoal::scenarios::dambreak

@@ -70,14 +70,19 @@ constexpr auto move = [](Position& p, Velocity& v, Spin& spin, const Radius& rad
     assign(p, vec(p) + (dt * vec(v)));
 };
 
+void pour(World& world, const Bin& bin, std::size_t count, const std::invocable<std::size_t> auto& grain_at) {
+    world.insert_resource(bin);
+    world.insert_resource(Touching());
+    world.spawn_many(count, [&grain_at](std::size_t i) {
+        const Grain grain = grain_at(i);
+        return std::tuple{grain.position, grain.velocity, grain.spin, grain.radius, Load{}};
+    });
+}
+
 } // namespace
 
 void populate(World& world, std::span<const Grain> grains, const Bin& bin) {
-    world.insert_resource(bin);
-    world.insert_resource(Touching());
-    world.spawn_many(grains.size(), [grains](std::size_t i) {
-        return std::tuple{grains[i].position, grains[i].velocity, grains[i].spin, grains[i].radius, Load{}};
-    });
+    pour(world, bin, grains.size(), [grains](std::size_t i) { return grains[i]; });
 }
 
 void populate(World& world, std::size_t count) {
@@ -89,18 +94,21 @@ void populate(World& world, std::size_t count) {
     }
     const double width = spacing * static_cast<double>(side);
     Random random(world.seed(), "grains");
-    std::vector<Grain> grains(count);
-    for (std::size_t i = 0; i < count; ++i) {
+    pour(world, {2 * width, width}, count, [&](std::size_t i) -> Grain {
         const double radius = random.uniform(0.4, 0.6);
         const auto near_site = [&](std::size_t site) {
             return (spacing * static_cast<double>(site)) + random.uniform(radius, spacing - radius);
         };
-        grains[i] = {{(width / 2) + near_site(i % side), near_site(i / side / side), near_site(i / side % side)},
-                     {0, -2, 0},
-                     {},
-                     {radius}};
-    }
-    populate(world, grains, {2 * width, width});
+        return {{(width / 2) + near_site(i % side), near_site(i / side / side), near_site(i / side % side)},
+                {0, -2, 0},
+                {},
+                {radius}};
+    });
+}
+
+TileExtent extent(const World& world) {
+    const Bin& bin = world.resource<Bin>();
+    return {{}, {bin.length, std::min(bin.depth, 20.0), bin.depth}};
 }
 
 void add_systems(Schedule& schedule) {

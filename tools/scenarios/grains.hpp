@@ -6,6 +6,7 @@
 
 #include <shoal/kernel/fields.hpp>
 #include <shoal/scheduler/schedule.hpp>
+#include <shoal/scheduler/tiled_world.hpp>
 
 #include <numbers>
 
@@ -58,5 +59,7 @@ inline double wall_push(double distance, double speed, double radius, double mas
 void populate(World& world, std::size_t count);
 void populate(World& world, std::span<const Grain> grains, const Bin& bin);
 void add_systems(Schedule& schedule);
+/// The box, as high as the heap will be.
+[[nodiscard]] TileExtent extent(const World& world);
 
 } // namespace shoal::scenarios::grains

@@ -77,18 +77,28 @@ struct Dynamics {
         return {static_cast<Real>(v.x), static_cast<Real>(v.y), static_cast<Real>(v.z)};
     }
 
-    static void populate(World& world, const Configuration& start) {
+    static void add_atoms(World& world, const std::array<double, 3>& box, std::size_t count,
+                          const std::invocable<std::size_t> auto& atom_at, std::optional<std::span<Entity>> ids = {}) {
         if (!world.has_resource<Parameters>()) {
             world.insert_resource(Parameters{});
         }
-        world.insert_resource(Near({.cutoff = world.resource<Parameters>().cutoff, .box = start.box}));
-        world.insert_resource(Box{start.box});
-        std::vector<Entity> atoms(start.atoms.size());
-        const auto make = [&start](std::size_t i) {
-            return std::tuple{rounded<Position>(start.atoms[i].position), rounded<Velocity>(start.atoms[i].velocity),
-                              Force{}};
+        world.insert_resource(Near({.cutoff = world.resource<Parameters>().cutoff, .box = box}));
+        world.insert_resource(Box{box});
+        const auto make = [&atom_at](std::size_t i) {
+            const Atom atom = atom_at(i);
+            return std::tuple{rounded<Position>(atom.position), rounded<Velocity>(atom.velocity), Force{}};
         };
-        world.spawn_many(start.atoms.size(), make, atoms);
+        world.spawn_many(count, make, ids);
+    }
+
+    static void populate_lattice(World& world, std::size_t count) {
+        FccLattice lattice(count, world.seed());
+        add_atoms(world, lattice.box(), count, [&lattice](std::size_t /*i*/) { return lattice.next(); });
+    }
+
+    static void populate(World& world, const Configuration& start) {
+        std::vector<Entity> atoms(start.atoms.size());
+        add_atoms(world, start.box, atoms.size(), [&start](std::size_t i) { return start.atoms[i]; }, atoms);
         for (std::size_t i = 0; i < start.masses.size(); ++i) {
             world.insert(atoms[i], Mass{start.masses[i]});
         }
@@ -117,14 +127,16 @@ struct Dynamics {
         schedule.add("second half kick", half_kick);
     }
 
-    static Measurements measure(World& world, const Settings& settings) {
-        Schedule schedule("measure", settings);
+    static void add_measures(Schedule& schedule) {
         schedule.add("pairs", [](PairSum<Near, Energies> /*own*/) {});
         schedule.add("speeds", [](const Velocity& velocity, const Mass* mass, Reduce<SquaredSpeeds> speeds) {
             const Vec3<double> v{velocity.x, velocity.y, velocity.z};
             speeds.add({(mass != nullptr ? mass->value : 1) * dot(v, v)});
         });
-        schedule.run(world);
+    }
+
+    static Measurements measure(const harness::Survey& survey) {
+        const harness::Survey world = survey.after(add_measures);
 
         const PairSums sums = world.resource<PairSums>();
         const double degrees_of_freedom = (3 * static_cast<double>(world.count<Velocity>())) - 3;
@@ -147,9 +159,11 @@ void add_systems(Schedule& schedule) { InDoubles::add_systems(schedule); }
 void single::populate(World& world, const Configuration& start) { InFloats::populate(world, start); }
 void single::add_systems(Schedule& schedule) { InFloats::add_systems(schedule); }
 
-Measurements measure(World& world, const Settings& settings) {
-    return world.has_resource<InFloats::Near>() ? InFloats::measure(world, settings)
-                                                : InDoubles::measure(world, settings);
+void populate_lattice(World& world, std::size_t atoms) { InDoubles::populate_lattice(world, atoms); }
+void single::populate_lattice(World& world, std::size_t atoms) { InFloats::populate_lattice(world, atoms); }
+
+Measurements measure(const harness::Survey& survey) {
+    return survey.has_resource<InFloats::Near>() ? InFloats::measure(survey) : InDoubles::measure(survey);
 }
 
 } // namespace shoal::scenarios::particles

@@ -2,8 +2,10 @@
 
 // Lennard-Jones molecular dynamics in reduced units: velocity Verlet, no shift and no tail correction.
 
+#include <shoal/harness/survey.hpp>
 #include <shoal/kernel/archive.hpp>
 #include <shoal/kernel/fields.hpp>
+#include <shoal/kernel/random.hpp>
 #include <shoal/kernel/snapshot.hpp>
 #include <shoal/scheduler/schedule.hpp>
 
@@ -88,15 +90,36 @@ struct Measurements {
 };
 
 /// At density 0.8442 and temperature 1.44. Unless `atoms` is 4n³, the sites left over are spread evenly as vacancies.
+/// It gives the atoms one by one, and holds none.
+class FccLattice {
+public:
+    FccLattice(std::size_t atoms, std::uint64_t seed);
+
+    [[nodiscard]] std::array<double, 3> box() const noexcept { return {side_, side_, side_}; }
+    [[nodiscard]] Atom next();
+
+private:
+    std::size_t atoms_;
+    double side_;
+    std::array<std::size_t, 3> cells_{1, 1, 1};
+    /// These leave no net momentum, and set the temperature.
+    Velocity mean_{};
+    double scale_ = 0;
+    Random random_;
+    std::size_t given_ = 0;
+};
+
 [[nodiscard]] Configuration fcc_lattice(std::size_t atoms, std::uint64_t seed);
 
 /// It takes the world's `Parameters`, or else inserts the defaults.
 void populate(World& world, const Configuration& start);
+void populate_lattice(World& world, std::size_t atoms);
 void add_systems(Schedule& schedule);
 
 namespace single {
 
 void populate(World& world, const Configuration& start);
+void populate_lattice(World& world, std::size_t atoms);
 void add_systems(Schedule& schedule);
 
 } // namespace single
@@ -112,10 +135,12 @@ void each_atom(const World& world, const std::invocable<Entity, Atom, const Opti
     });
 }
 
-/// Adds resources that hold the totals, and changes nothing else.
-[[nodiscard]] Measurements measure(World& world, const Settings& settings);
+[[nodiscard]] Measurements measure(const harness::Survey& survey);
+[[nodiscard]] inline Measurements measure(const World& world, const Settings& settings) {
+    return measure({world, settings});
+}
 
 /// What shows that the integration has come apart, or nothing. The first call puts the limits of the start in `notes`.
-[[nodiscard]] std::string sign_of_blow_up(const World& world, const Settings& settings, SnapshotNotes& notes);
+[[nodiscard]] std::string sign_of_blow_up(const harness::Survey& survey, SnapshotNotes& notes);
 
 } // namespace shoal::scenarios::particles

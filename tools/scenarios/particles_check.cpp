@@ -10,6 +10,11 @@ namespace shoal::scenarios::particles {
 namespace {
 
 struct Motion {
+    void merge(const Motion& more) noexcept {
+        kinetic_energy += more.kinetic_energy;
+        top_speed = std::max(top_speed, more.top_speed);
+    }
+
     double kinetic_energy = 0;
     double top_speed = 0;
 };
@@ -27,9 +32,9 @@ Motion motion_of(const World& world) {
 }
 
 /// A stable integration stays below these.
-Motion limits_of_start(World world, const Settings& settings) {
-    const Measurements start = measure(world, settings);
-    const auto [cutoff, dt] = world.resource<Parameters>();
+Motion limits_of_start(const harness::Survey& survey) {
+    const Measurements start = measure(survey);
+    const auto [cutoff, dt] = survey.resource<Parameters>();
     // What the dynamics conserve is the energy of a potential that is shifted to 0 at the cutoff.
     const double shift = start.pairs != 0 ? 4 * (math::pow(cutoff, -12) - math::pow(cutoff, -6)) : 0;
     const double energy = start.kinetic_energy + start.pair_energy - (static_cast<double>(start.pairs) * shift);
@@ -40,8 +45,8 @@ Motion limits_of_start(World world, const Settings& settings) {
     // diameter is 1. A fast start excuses that only so far.
     constexpr double longest_jump = 0.5;
     constexpr double longest_excused_jump = 10;
-    return {room_for_drift * (energy + (deepest_binding * static_cast<double>(world.count()))),
-            std::min((longest_jump / dt) + (2 * motion_of(world).top_speed), longest_excused_jump / dt)};
+    return {room_for_drift * (energy + (deepest_binding * static_cast<double>(survey.count()))),
+            std::min((longest_jump / dt) + (2 * survey.sum(&motion_of).top_speed), longest_excused_jump / dt)};
 }
 
 std::string with_digits(double number, int digits) {
@@ -63,17 +68,17 @@ void check_parameters(const Parameters& parameters, SnapshotNotes& notes) {
 
 } // namespace
 
-std::string sign_of_blow_up(const World& world, const Settings& settings, SnapshotNotes& notes) {
-    check_parameters(world.resource<Parameters>(), notes);
+std::string sign_of_blow_up(const harness::Survey& survey, SnapshotNotes& notes) {
+    check_parameters(survey.resource<Parameters>(), notes);
     Motion limits;
     if (std::istringstream saved(notes["limits"]); !(saved >> limits.kinetic_energy >> limits.top_speed)) {
-        limits = limits_of_start(world, settings);
+        limits = limits_of_start(survey);
         notes["limits"] = with_digits(limits.kinetic_energy, 17) + ' ' + with_digits(limits.top_speed, 17);
         return std::isfinite(limits.kinetic_energy)
                    ? ""
                    : "the energy is not finite, since two atoms lie on top of each other or one is too fast";
     }
-    const Motion motion = motion_of(world);
+    const Motion motion = survey.sum(&motion_of);
     std::string sign;
     if (!std::isfinite(motion.kinetic_energy)) {
         sign = "its kinetic energy is not finite";

@@ -19,11 +19,6 @@
 namespace shoal::scenarios {
 namespace {
 
-template <auto Populate>
-void populate_lattice(World& world, std::size_t atoms) {
-    Populate(world, particles::fcc_lattice(atoms, world.seed()));
-}
-
 /// No scenario has hooks, so a resume needs no `populate`.
 SnapshotInfo load(World& world, const std::string& path) { return load_snapshot<>(world, path); }
 
@@ -51,16 +46,16 @@ const std::vector<Scenario>& all() {
          .summary = "bodies around an attractor, in seven small systems", .entities = 1'000'000,
          .view = swarm_view(), .measure = swarm_statistics, .load = load},
         molecular_dynamics("particles", "Lennard-Jones molecular dynamics",
-                           populate_lattice<particles::populate>, particles::add_systems),
+                           particles::populate_lattice, particles::add_systems),
         molecular_dynamics("particles-float", "the same in single precision",
-                           populate_lattice<particles::single::populate>, particles::single::add_systems),
+                           particles::single::populate_lattice, particles::single::add_systems),
         {.name = "dambreak", .populate = dambreak::populate, .add_systems = dambreak::add_systems,
          .summary = "a column of water that collapses, in SPH", .entities = 36'000,
-         .view = dambreak_view(), .measure = dambreak_statistics, .load = load},
+         .view = dambreak_view(), .measure = dambreak_statistics, .load = load, .tile_extent = dambreak::extent},
         {.name = "grains", .populate = [](World& world, std::size_t count) { grains::populate(world, count); },
          .add_systems = grains::add_systems,
          .summary = "spheres with friction, poured into a box", .entities = 10'000,
-         .view = grains_view(), .measure = grains_statistics, .load = load},
+         .view = grains_view(), .measure = grains_statistics, .load = load, .tile_extent = grains::extent},
         {.name = "flock", .populate = flock::populate, .add_systems = flock::add_systems,
          .summary = "boids on a torus", .entities = 200'000,
          .view = flock_view(), .measure = flock_statistics, .load = load},

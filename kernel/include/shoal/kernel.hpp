@@ -14,6 +14,7 @@
 #include <shoal/kernel/field_type.hpp>
 #include <shoal/kernel/fields.hpp>
 #include <shoal/kernel/filters.hpp>
+#include <shoal/kernel/global_id.hpp>
 #include <shoal/kernel/lanes.hpp>
 #include <shoal/kernel/lookup.hpp>
 #include <shoal/kernel/loop_runner.hpp>

@@ -1,6 +1,7 @@
 // The order of a batch's stages, and the first of them.
 
 #include "change_scope.hpp"
+#include "tiles/tile_state.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -145,6 +146,8 @@ inline bool Batch::scan_command(const Command& command, std::uint32_t number, Co
         // cache misses. If the link is never made, the index compares that block and finds it as it was.
         storage_.touch_source(storage_.types.find(*command.bundle->types.front()), command.target);
         return true;
+    case CommandKind::cancelled:
+        return false;
     default:
         return true;
     }
@@ -155,11 +158,22 @@ void Batch::move_rows(const LoopRunner& runner) {
     state_.events.commit();
     storage_.entities.claim(births_.count());
     write_rows(runner);
+    if (storage_.tile != nullptr) [[unlikely]] {
+        give_keys();
+    }
     state_.mover.finish(runner);
     for (const SparseEdit& edit : scratch_.sparse_edits) {
         edit.values != nullptr ? put_sparse(storage_, *edit.part, edit.entity, edit.values, edit.is_new)
                                : erase_sparse(*edit.part->set, edit.entity);
     }
+}
+
+[[gnu::noinline]] void Batch::give_keys() noexcept {
+    state_.mover.moves.for_each([this](const RowMove& move) {
+        if (!move.from) {
+            give_key(storage_, storage_.archetypes[move.to.archetype], move.to.row);
+        }
+    });
 }
 
 void Batch::announce() {

@@ -120,6 +120,7 @@ private:
     void note_removal_from_clone(const OrderedCommand& ordered, Entity root, Entity other);
     void start_edit(std::uint32_t number, const RowEdit& edit) noexcept;
     void move_rows(const LoopRunner& runner);
+    void give_keys() noexcept;
     void announce();
     void end(bool is_committed) noexcept;
 

@@ -2,6 +2,7 @@
 // be undone. All else is only noted.
 
 #include "change_scope.hpp"
+#include "tiles/tile_state.hpp"
 
 #include <shoal/kernel/detail/iteration/read_ahead.hpp>
 
@@ -139,6 +140,9 @@ void Batch::edit_components(const Command& command, Entity target, const Ordered
 }
 
 void Batch::edit_resource(const Command& command, std::uint32_t number) {
+    if (storage_.tile != nullptr) {
+        storage_.tile->has_edited_resources = true;
+    }
     BundleInfo& bundle = storage_.bundles.find_or_add(*command.bundle, storage_);
     const TypeId component = bundle.parts.front().component;
     Entity holder = storage_.resources.last_holder(component);

@@ -62,7 +62,9 @@ void apply_commands(Storage& storage, QueuedBuffers buffers, const LoopRunner& r
 }
 
 bool has_last_hooks(const Storage& storage) noexcept {
-    return (!storage.ownership.is_copy || !storage.ownership.added.empty()) &&
+    // A tile ends when it moves to another rank, and its entities live on.
+    return storage.tile == nullptr && storage.staging == nullptr &&
+           (!storage.ownership.is_copy || !storage.ownership.added.empty()) &&
            std::ranges::any_of(storage.listeners.types(),
                                [&](TypeId type) { return storage.listeners.has_last_hook(type); });
 }

@@ -6,6 +6,8 @@
 #include "events/event_log.hpp"
 #include "row_mover.hpp"
 
+#include <shoal/kernel/error.hpp>
+
 namespace shoal::detail {
 
 /// The working memory of a world's structural changes. It is kept between them, so that the usual change allocates
@@ -73,6 +75,9 @@ private:
 /// Takes the memory for `count` new entities of the bundle.
 inline const BundleInfo& reserve_spawns(Storage& storage, const Bundle& bundle, std::size_t count) {
     storage.refuse_if_frozen("spawn");
+    if (storage.tile != nullptr) [[unlikely]] {
+        throw Error("can't spawn straight into one tile: spawn in populate, or through Commands");
+    }
     const BundleInfo& info = storage.bundles.find_or_add(bundle, storage);
     storage.note_change_in(*info.home); // Even making room may move rows.
     storage.entities.reserve(count);

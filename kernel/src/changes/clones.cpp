@@ -1,6 +1,7 @@
 #include "clones.hpp"
 
 #include "storage/rows.hpp"
+#include "tiles/tile_state.hpp"
 #include "types/schemas.hpp"
 
 #include <shoal/kernel/untyped_value.hpp>
@@ -109,7 +110,8 @@ private:
         std::ranges::copy(storage_.sparse_sets.types(), std::back_inserter(types));
         for (const TypeId type : types) {
             const bool is_left_out = type == prefab || type == storage_.clone_marker ||
-                                     type == storage_.resource_marker || (turns_on && type == storage_.off_marker);
+                                     type == storage_.resource_marker || (turns_on && type == storage_.off_marker) ||
+                                     (storage_.tile != nullptr && type == storage_.tile->key_type);
             if (const ComponentRef cells = is_left_out ? ComponentRef{} : storage_.find(entity, type)) {
                 add({node, type, {}, cells, nullptr});
             }

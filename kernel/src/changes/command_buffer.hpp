@@ -39,6 +39,9 @@ public:
     void push_value(CommandKind kind, Entity target, Entity other, const TypeInfo& type, void* value);
     /// Returns the placeholder of an entity with no components.
     Entity push_bare_spawn() { return push_spawn(*this, BundleOf<>::bundle).placeholder; }
+    /// It must not be a spawn.
+    void cancel(std::size_t command) noexcept { commands_[command].kind = CommandKind::cancelled; }
+
     /// Keeps a bundle that was made at run time alive until `clear`.
     const Bundle& keep(std::shared_ptr<const Bundle> bundle);
 

@@ -152,14 +152,13 @@ void Deaths::reserve(std::size_t count) {
     storage_.entities.reserve_deaths(count);
 }
 
-void Deaths::bury(const LoopRunner& runner, FunctionRef<void()> take_values) {
+void Deaths::bury(const LoopRunner& runner) {
     if (list_.empty()) {
         return;
     }
     reserve(list_.size());
     const ResourceTable::Moving moving(storage_, mover_.count());
     mover_.reserve();
-    take_values();
     for (const Death& death : list_) {
         if (death.is_in_side_tables) {
             leave_side_tables(death.entity);

@@ -43,10 +43,8 @@ public:
     void locate(const LoopRunner& runner);
     /// Fires the events of the deaths that commands before this one caused, and that have not been announced yet.
     void announce_before(std::uint32_t command, Dispatcher& dispatcher);
-    /// Removes them from the world, and empties the list. `take_values` lets a `RowPack` move their values out:
-    /// it comes once nothing can fail any more, while their rows are still whole.
-    void bury(const LoopRunner& runner, FunctionRef<void()> take_values = [] {});
-
+    /// Removes them from the world, and empties the list.
+    void bury(const LoopRunner& runner);
     void clear() noexcept;
 
     // For a caller that ends one entity by itself, which takes no other along.

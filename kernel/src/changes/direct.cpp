@@ -278,6 +278,7 @@ SHOAL_DETAIL_FLATTEN void despawn(Storage& storage, Entity entity) {
 
 void clear(Storage& storage) {
     storage.refuse_if_frozen("clear the world");
+    storage.note_view();
     const ChangeScope scope(storage);
     scope->deaths.add_all(false);
     scope.end_deaths();

@@ -23,6 +23,7 @@ bool is_alone(const Storage& storage, const EachCall& call) noexcept { return ca
 
 void check_call(Storage& storage, const Routine& routine, const EachCall& call) {
     const Uses& uses = routine.uses();
+    storage.note_view();
     if (call.since != ChangeTick{}) {
         refuse_future_tick(storage, call.since);
     }
@@ -137,6 +138,7 @@ void run_untyped_each(World& world, UntypedAccess access, UntypedBody body, Chan
 }
 
 std::size_t count(const Storage& storage, std::span<const TypeInfo* const> required) {
+    storage.note_view();
     const EachCache::Loan loan(
         *storage.each_cache, required.empty() ? nullptr : required.back(), false,
         [&](const EachCache::Entry& entry) { return std::ranges::equal(entry.filter.required, required); },

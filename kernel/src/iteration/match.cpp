@@ -139,14 +139,17 @@ void Match::test_new_archetypes(const Storage& storage, const RowFilter& filter)
     if (!filter.visits_switched_off(storage)) {
         excluded.push_back(storage.off_marker);
     }
+    const TypeId ghost_tag = filter.ghosts != nullptr && storage.tile ? storage.types.find(*filter.ghosts) : not_found;
     const auto test = [&](std::size_t rank) {
         const auto has = [archetype = all[rank]](TypeId component) { return archetype->has(component); };
-        if (std::ranges::all_of(required, has) && std::ranges::none_of(excluded, has)) {
+        if (storage.holds_ghosts(*all[rank])
+                ? ghost_tag != not_found && has(ghost_tag)
+                : std::ranges::all_of(required, has) && std::ranges::none_of(excluded, has)) {
             add_passing(*all[rank], rank);
         }
         tested_ = rank + 1;
     };
-    if (required.empty()) {
+    if (required.empty() || ghost_tag != not_found) {
         while (tested_ < all.size()) {
             test(tested_);
         }

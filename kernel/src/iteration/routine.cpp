@@ -29,7 +29,8 @@ void Routine::attach(World& world, const LoopRunner& runner, SystemKey key, Syst
               .match = uses_.visits_rows ? &match_ : nullptr,
               .uses = &uses_,
               .key = std::move(key),
-              .record = record};
+              .record = record,
+              .is_in_tile = storage_of(world).tile != nullptr};
 }
 
 void Routine::find_rows() {
@@ -44,9 +45,8 @@ void Routine::find_rows() {
 }
 
 [[gnu::noinline]] void Routine::find_cells() {
-    const CellTriple cells =
+    cell_blocks_ =
         std::ranges::find_if(uses_.list, [](const Use& use) { return use.cells != nullptr; })->cells(*state_.storage);
-    cell_blocks_ = cells[0] != 0 ? CellBlocks(cells) : CellBlocks();
     state_.other_blocks = cell_blocks_.size();
 }
 

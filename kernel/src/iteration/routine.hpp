@@ -38,6 +38,12 @@ public:
         attach_body();
     }
 
+    /// Puts `wrap(body)` in the place of the body that it owns.
+    void wrap_body(FunctionRef<OwnedBody(OwnedBody)> wrap) {
+        owned_body_ = wrap(std::move(owned_body_));
+        body_ = owned_body_.get();
+    }
+
     /// Finds the rows and numbers the command buffers. Call it in schedule order, with nothing else running.
     void prepare() {
         update_rows();

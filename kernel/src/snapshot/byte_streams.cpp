@@ -14,7 +14,8 @@ namespace {
 
 /// As in PNG's, the other bytes show whether a transfer has taken the file for text.
 constexpr std::string_view signature_of(StreamKind kind) {
-    return kind == StreamKind::snapshot ? "\x89SHOAL\r\n" : "\x89SHOAD\r\n";
+    constexpr std::array<std::string_view, 3> signatures{"\x89SHOAL\r\n", "\x89SHOAD\r\n", "\x89SHOAT\r\n"};
+    return signatures[static_cast<std::size_t>(kind)];
 }
 constexpr std::size_t signature_size = 8;
 constexpr std::size_t buffer_bytes = std::size_t{1} << 18U;
@@ -120,6 +121,9 @@ void ByteReader::check_heading(StreamKind kind) {
     if (!signature_of(kind).starts_with(start)) {
         if (kind == StreamKind::delta) {
             throw Error("it is no Shoal delta");
+        }
+        if (start == signature_of(StreamKind::tiles)) {
+            throw Error("it holds tiles: resume it in its own program, which can --export it after --steps 0");
         }
         throw Error(start.find("SHOAL") != std::string::npos
                         ? "it is damaged, as by a transfer or an editor that took it for text"

@@ -24,7 +24,7 @@ concept FileNumber = (std::is_unsigned_v<Number> && !std::same_as<Number, bool>)
 /// Unless `holds`, throws "it is damaged: PROBLEM".
 void check_contents(bool holds, const char* problem);
 
-enum class StreamKind : std::uint8_t { snapshot, delta };
+enum class StreamKind : std::uint8_t { snapshot, delta, tiles };
 
 class Checksum;
 
@@ -49,6 +49,9 @@ public:
     void flag(bool value) { number(static_cast<std::uint8_t>(value)); }
     void count(std::uint64_t value) { number(value); }
     void text(std::string_view value);
+
+    /// What is written goes to another tile, where a handle would mean nothing.
+    bool refuses_entities = false;
 
     /// Adds the checksum, which it returns, and puts the file in its place.
     std::uint64_t commit();

@@ -2,6 +2,7 @@
 
 #include <shoal/kernel/error.hpp>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
@@ -113,6 +114,12 @@ void Descriptor::write(std::span<const std::byte> bytes) const {
     }
 }
 
+void Descriptor::write_and_sync(std::uint64_t position, std::span<const std::vector<std::byte>> pieces) const {
+    check_call(lseek(number_, static_cast<off_t>(position), SEEK_SET) >= 0);
+    std::ranges::for_each(pieces, [this](const std::vector<std::byte>& piece) { write(piece); });
+    check_call(fsync(number_) == 0);
+}
+
 InputFile::InputFile(const std::string& path) {
     struct stat status{};
     check_call(file_.open(path, O_RDONLY | O_NONBLOCK) && fstat(file_.get(), &status) == 0);
@@ -143,7 +150,7 @@ std::string ReplacingFile::unused_name(std::string_view ending, const auto& crea
 }
 
 // Renaming would replace a symbolic link, rather than the file that it leads to.
-ReplacingFile::ReplacingFile(const std::string& path) : path_(behind_links(path)) {
+ReplacingFile::ReplacingFile(const std::string& path, bool is_shared) : path_(behind_links(path)) {
     if (path.empty()) {
         throw Error("the path is empty");
     }
@@ -155,8 +162,14 @@ ReplacingFile::ReplacingFile(const std::string& path) : path_(behind_links(path)
     if (replaces) {
         require_replaceable(path_, old, folder_);
     }
+    if (is_shared) {
+        const std::string name = path_ + ".partial";
+        unlink(name.c_str());
+        check_call(file_.open(name, O_WRONLY | O_CREAT | O_EXCL));
+        temporary_name_ = name;
+    }
 #ifdef O_TMPFILE
-    if (access(std::string(own_descriptors).c_str(), X_OK) == 0) {
+    if (!is_shared && access(std::string(own_descriptors).c_str(), X_OK) == 0) {
         file_.open(folder_, O_WRONLY | O_TMPFILE);
     }
 #endif

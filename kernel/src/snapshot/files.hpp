@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace shoal::detail {
 
@@ -36,6 +37,8 @@ public:
     [[nodiscard]] bool is_at(const std::string& path) const noexcept;
 
     void write(std::span<const std::byte> bytes) const;
+    /// Writes from a position on, and waits for the disk.
+    void write_and_sync(std::uint64_t position, std::span<const std::vector<std::byte>> pieces) const;
 
 private:
     int number_ = -1;
@@ -63,12 +66,15 @@ private:
 class ReplacingFile {
 public:
     /// Changes nothing. Throws if the file is read-only, or if `commit` would have no right to replace it.
-    explicit ReplacingFile(const std::string& path);
+    /// With `is_shared` it has a name from the start, by which other processes can write their parts of it. What a
+    /// killed process has left under that name is replaced.
+    explicit ReplacingFile(const std::string& path, bool is_shared = false);
     ReplacingFile(const ReplacingFile&) = delete;
     ReplacingFile& operator=(const ReplacingFile&) = delete;
     ~ReplacingFile();
 
     [[nodiscard]] const Descriptor& descriptor() const noexcept { return file_; }
+    [[nodiscard]] const std::string& shared_name() const noexcept { return temporary_name_; }
     void write(std::span<const std::byte> bytes) const { file_.write(bytes); }
 
     /// Takes the path, but sets an old file aside, which the destructor puts back unless `commit` comes first.

@@ -4,6 +4,7 @@
 #include "access.hpp"
 #include "changes/clones.hpp"
 #include "stand_ins.hpp"
+#include "tiled_file.hpp"
 #include "type_matching.hpp"
 #include "values.hpp"
 
@@ -217,6 +218,15 @@ private:
     std::vector<ValueReader> readers_;
 };
 
+/// `loaded` is new, and knows the types.
+void fill(Storage& loaded, ByteReader& in, const Manifest& manifest, const SnapshotMigration& migration,
+          StandIns* stand_ins) {
+    Loader(in, manifest, migration, loaded, stand_ins).load();
+    validate(loaded);
+    loaded.listeners.attach_to(loaded.entities);
+    keep_prefabs_hidden(loaded);
+}
+
 SnapshotInfo load_from(World& world, const SnapshotSource& source, std::span<const TypeInfo* const> types,
                        const SnapshotMigration& migration, StandIns* stand_ins) {
     const Storage& old = storage_of(world);
@@ -243,10 +253,7 @@ SnapshotInfo load_from(World& world, const SnapshotSource& source, std::span<con
         if (stand_ins != nullptr) {
             stand_ins->add_types(*loaded, manifest);
         }
-        Loader(in, manifest, migration, *loaded, stand_ins).load();
-        validate(*loaded);
-        loaded->listeners.attach_to(loaded->entities);
-        keep_prefabs_hidden(*loaded);
+        fill(*loaded, in, manifest, migration, stand_ins);
         info = std::move(manifest.info);
     });
     world = SnapshotAccess::adopt(std::move(loaded));
@@ -259,6 +266,24 @@ SnapshotInfo load_from(World& world, const SnapshotSource& source, std::span<con
 SnapshotInfo load_snapshot(World& world, const SnapshotSource& source, std::span<const TypeInfo* const> types,
                            const SnapshotMigration& migration) {
     return load_from(world, source, types, migration, nullptr);
+}
+
+std::shared_ptr<Storage> load_tile(const Storage& program, std::span<const std::byte> bytes,
+                                   const SnapshotMigration& migration, SnapshotNotes& notes) {
+    ByteReader in(bytes, StreamKind::snapshot);
+    Manifest manifest = read_manifest(in);
+    auto loaded = std::make_shared<Storage>(manifest.info.seed, program);
+    // The program may not have met the types that only commands insert, or that ghosts have.
+    for (const SnapshotInfo::Type& saved : manifest.info.types) {
+        const auto renamed = migration.renamed.find(saved.layout.name);
+        const std::string& name = renamed != migration.renamed.end() ? renamed->second : saved.layout.name;
+        if (const TypeInfo* type = loaded->types.named(name).empty() ? ProgramType::find(name) : nullptr) {
+            loaded->add_type(*type);
+        }
+    }
+    fill(*loaded, in, manifest, migration, nullptr);
+    notes = std::move(manifest.info.notes);
+    return loaded;
 }
 
 SnapshotInfo load_with_stand_ins(World& world, const std::string& path, StandIns& stand_ins) {

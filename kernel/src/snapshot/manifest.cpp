@@ -112,13 +112,4 @@ void naming_file(const char* action, const std::string& path, FunctionRef<void()
 
 } // namespace detail
 
-SnapshotInfo inspect_snapshot(const std::string& path) {
-    SnapshotInfo info;
-    detail::naming_file("read", path, [&] {
-        detail::ByteReader in(path);
-        info = detail::read_manifest(in).info;
-    });
-    return info;
-}
-
 } // namespace shoal

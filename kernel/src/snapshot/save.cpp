@@ -160,6 +160,7 @@ void write_snapshot(const Storage& storage, ByteWriter& out, const SnapshotNotes
 
 void save_snapshot(const World& world, const std::string& path, const SnapshotNotes& notes) {
     const detail::Storage& storage = detail::storage_of(world);
+    storage.note_view();
     detail::naming_file("save", path, [&] {
         detail::ByteWriter out(path);
         detail::write_snapshot(storage, out, notes);
@@ -168,6 +169,7 @@ void save_snapshot(const World& world, const std::string& path, const SnapshotNo
 
 std::vector<std::byte> snapshot_in_memory(const World& world, const SnapshotNotes& notes) {
     const detail::Storage& storage = detail::storage_of(world);
+    storage.note_view();
     std::vector<std::byte> bytes;
     detail::naming_file("save", "a snapshot", [&] {
         detail::ByteWriter out(bytes, detail::StreamKind::snapshot);

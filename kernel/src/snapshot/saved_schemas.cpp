@@ -48,6 +48,9 @@ void SchemaWriter::define(const Schema& schema) {
     if (schema.not_loadable != nullptr) {
         throw_not_loadable(*schema.identity, schema.not_loadable);
     }
+    if (out_.refuses_entities && schema.kind == number && schema.number == FieldType::entity) {
+        throw Error("an Entity means nothing in another tile: hold a GlobalId in its place, or link by ChildOf");
+    }
     out_.number(schema.kind);
     if (schema.kind == number) {
         out_.number(schema.number);

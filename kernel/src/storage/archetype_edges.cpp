@@ -1,4 +1,5 @@
 #include "storage.hpp"
+#include "tiles/tile_state.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -105,7 +106,9 @@ void plan_values(const BundleInfo& bundle, const Archetype& target, CopyPlanner 
         if (edit == Edit::insert) {
             std::ranges::set_union(edge.source->components(), named, std::back_inserter(components_));
         } else {
-            std::ranges::set_difference(edge.source->components(), named, std::back_inserter(components_));
+            std::ranges::copy_if(edge.source->components(), std::back_inserter(components_), [&](TypeId type) {
+                return !edge.bundle->home->has(type) || (storage.tile != nullptr && type == storage.tile->key_type);
+            });
         }
         edge.target = &storage.archetypes.find_or_add(components_, storage.types);
     } else if (edge.bundle != nullptr) {

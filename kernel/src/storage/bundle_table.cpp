@@ -1,4 +1,5 @@
 #include "storage.hpp"
+#include "tiles/tile_state.hpp"
 
 #include <algorithm>
 
@@ -19,6 +20,9 @@ namespace shoal::detail {
         if (!type.is_sparse) {
             in_rows.push_back(component);
         }
+    }
+    if (storage.tile != nullptr) {
+        in_rows.push_back(storage.tile->key_type);
     }
     std::ranges::sort(in_rows);
     info->home = &storage.archetypes.find_or_add(in_rows, storage.types);

@@ -119,6 +119,9 @@ public:
 
     /// Drops the free slots at the end. Slots made later start above their generations, so no handle revives.
     void trim();
+    /// For one that has given out no handle yet.
+    void set_first_generation(std::uint32_t generation) noexcept { first_generation_ = generation; }
+
     /// Makes the free slots as new, to be given out in ascending order. Old handles to them come alive again then.
     void renew_free_slots() noexcept;
     void validate() const;

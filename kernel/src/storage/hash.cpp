@@ -2,10 +2,12 @@
 
 #include "hash.hpp"
 
+#include "tiles/tile_state.hpp"
 #include "types/schemas.hpp"
 
 #include <shoal/kernel/detail/storage/staged_copy.hpp>
 #include <shoal/kernel/detail/support/wide_loop.hpp>
+#include <shoal/kernel/global_id.hpp>
 #include <shoal/kernel/random.hpp>
 
 #include <array>
@@ -128,13 +130,16 @@ bool is_hashed_as_bytes(const TypeInfo& type) {
 /// Adds to the shares, a block at a time.
 class RowHasher {
 public:
-    RowHasher(const Storage& storage, std::vector<std::uint64_t>& shares) : types_(storage.types), shares_(shares) {
+    RowHasher(const Storage& storage, std::vector<std::uint64_t>& shares)
+        : storage_(storage), types_(storage.types), shares_(shares) {
         for (TypeId type = 0; type < types_.size(); ++type) {
             names_.push_back(hash_name(types_[type]));
             as_bytes_.push_back(is_hashed_as_bytes(types_[type]));
         }
         for (const Archetype* archetype : storage.archetypes.in_storage_order()) {
-            list_blocks(*archetype);
+            if (!storage.holds_ghosts(*archetype)) {
+                list_blocks(*archetype);
+            }
         }
         for (const TypeId component : storage.sparse_sets.types()) {
             list_blocks(storage.sparse_sets[component].values());
@@ -164,8 +169,14 @@ private:
     void add(std::span<const ComponentRef> blocks, bool as_bytes) const {
         std::array<std::uint64_t, block_rows> keys;
         std::array<std::uint64_t, block_rows> values;
+        std::vector<Entity> in_tile(storage_.tile != nullptr ? block_rows : 0);
         for (const auto& [store, column, row] : blocks) {
-            const std::span<const Entity> entities = store->entities_in(row / block_rows);
+            std::span<const Entity> entities = store->entities_in(row / block_rows);
+            if (storage_.tile != nullptr) {
+                std::ranges::transform(entities, in_tile.begin(),
+                                       [this](Entity entity) { return key_of_entity(storage_, entity); });
+                entities = std::span(in_tile).first(entities.size());
+            }
             const std::uint64_t of_handles = on_best_simd([&keys, entities] {
                 std::memcpy(keys.data(), entities.data(), entities.size_bytes());
                 std::uint64_t sum = 0;
@@ -195,6 +206,7 @@ private:
         std::atomic_ref(shares_[index]).fetch_add(sum, std::memory_order_relaxed);
     }
 
+    const Storage& storage_;
     const TypeRegistry& types_;
     std::vector<std::uint64_t>& shares_;
     std::vector<std::uint64_t> names_;
@@ -204,12 +216,12 @@ private:
     std::vector<ComponentRef> with_user_code_;
 };
 
-std::uint64_t hash_links(const LinkTable& table) {
+std::uint64_t hash_links(const Storage& storage, const LinkTable& table) {
     const std::uint64_t name = hash_name(table.type());
     std::uint64_t sum = 0;
     table.for_each([&](LinkId link) {
-        const std::uint64_t ends =
-            mix_key(scramble(bits_of(table.entity(link, as_source))), bits_of(table.entity(link, as_target)));
+        const auto key_at = [&](LinkEnd end) { return bits_of(key_of_entity(storage, table.entity(link, end))); };
+        const std::uint64_t ends = mix_key(scramble(key_at(as_source)), key_at(as_target));
         sum += scramble(ends + hash_whole(table.type(), table.payload(link)) + name);
     });
     return sum;
@@ -257,7 +269,7 @@ std::vector<std::uint64_t> hash_shares(const Storage& storage, const LoopRunner&
     std::vector<std::uint64_t> shares(storage.types.size() + 1);
     with_staged_published(storage, [&] { RowHasher(storage, shares).run(runner); });
     for (const TypeId relation : storage.relations.types()) {
-        shares[relation] += hash_links(storage.relations[relation]);
+        shares[relation] += hash_links(storage, storage.relations[relation]);
     }
     return shares;
 }

@@ -7,15 +7,13 @@
 namespace shoal::detail {
 namespace {
 
-void move_cell(const Column& column, std::byte* to, std::byte* from, bool leaves_value = false) noexcept {
+void move_cell(const Column& column, std::byte* to, std::byte* from) noexcept {
     if (column.managed == nullptr) {
         copy_bytes(to, from, column.size);
         return;
     }
     column.managed->move(to, from);
-    if (!leaves_value) {
-        column.managed->destroy(from);
-    }
+    column.managed->destroy(from);
 }
 
 /// Calls `move_run(source column, cells, nth, count)` to fill the target's cells for the `nth` row and those after it.
@@ -23,11 +21,10 @@ void move_cell(const Column& column, std::byte* to, std::byte* from, bool leaves
 template <std::invocable<const Column&, std::byte*, std::size_t, std::size_t> MoveRun>
 void fill_columns(const Archetype& source, std::size_t rows, const RowTarget& target,
                   const MoveRun& move_run) noexcept {
-    const auto& [archetype, first, stamp, source_ids, leaves_values] = target;
+    const auto& [archetype, first, stamp] = target;
     for (const Column& to : archetype.columns()) {
-        const TypeId component = source_ids.empty() ? to.component : source_ids[to.component];
-        const std::uint32_t from = to.stamps == Detect::nothing ? source.first_column(component) + to.field
-                                                                : source.stamp_column(component, to.stamps);
+        const std::uint32_t from = to.stamps == Detect::nothing ? source.first_column(to.component) + to.field
+                                                                : source.stamp_column(to.component, to.stamps);
         for (std::size_t nth = 0, count = 0; nth < rows; nth += count) {
             count = std::min(rows - nth, block_rows - ((first + nth) % block_rows));
             if (from == not_found) {
@@ -123,7 +120,7 @@ void move_rows(const Archetype& source, std::span<const std::uint32_t> rows, con
     // The column is a copy, so that the stores don't make the compiler read it again.
     const auto gather = [&](const Column column, std::byte* cells, std::size_t nth, std::size_t count) {
         for (const std::uint32_t row : rows.subspan(nth, count)) {
-            move_cell(column, cells, source.cell(column, row), target.leaves_values);
+            move_cell(column, cells, source.cell(column, row));
             cells += column.size;
         }
     };
@@ -139,7 +136,7 @@ void move_block(const Archetype& source, std::size_t block, const RowTarget& tar
         std::byte* const from = source.cell(column, (block * block_rows) + nth);
         std::memcpy(cells, from, count * column.trivial_size);
         for (std::size_t at = 0; column.managed != nullptr && at < count * column.size; at += column.size) {
-            move_cell(column, cells + at, from + at, target.leaves_values);
+            move_cell(column, cells + at, from + at);
         }
     };
     fill_columns(source, entities.size(), target, move_run);

@@ -146,10 +146,6 @@ struct RowTarget {
     std::size_t first;
     /// For the stamp columns that the source lacks.
     Stamp stamp{};
-    /// If the two number their types differently: by the target's id, the source's.
-    std::span<const TypeId> source_ids{}; // NOLINT(readability-redundant-member-init): so it may be left out.
-    /// The source keeps values that have been moved from, rather than raw cells.
-    bool leaves_values = false;
 };
 
 // These move many rows with their handles, column by column.

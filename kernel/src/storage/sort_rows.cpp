@@ -89,7 +89,8 @@ void sort_rows(Storage& storage, const TypeInfo& type, KeyReader read_keys, cons
     // Every key is read before any row moves, so a key function that throws changes nothing.
     std::vector<std::pair<Archetype*, Buffer<std::uint32_t>>> orders;
     for (const std::uint32_t rank : storage.archetypes.ranks_with(component)) {
-        if (Archetype* archetype = storage.archetypes.in_storage_order()[rank]; archetype->size() > 1) {
+        if (Archetype* archetype = storage.archetypes.in_storage_order()[rank];
+            archetype->size() > 1 && !storage.holds_ghosts(*archetype)) {
             orders.emplace_back(archetype,
                                 sorted_order(read_all_keys(*archetype, component, read_keys, runner), runner));
         }

@@ -1,6 +1,7 @@
 #include "storage.hpp"
 #include "changes/change_scope.hpp"
 #include "iteration/each_cache.hpp"
+#include "tiles/tile_state.hpp"
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/simd.hpp>
@@ -41,6 +42,10 @@ Storage::Storage(const Storage& other)
       last_delta(other.last_delta), skipped_commands(other.skipped_commands), buffers_opened(first_buffer_number()),
       trims(other.trims), writes_(other.writes_), side_changes_(other.side_changes_),
       journal_(other.journal_.position()) {
+    other.note_view();
+    if (other.tile != nullptr) {
+        throw Error("can't copy one tile of a TiledWorld: read what you need from it");
+    }
     for (Writes& writes : writes_) {
         writes.writer = {};
     }

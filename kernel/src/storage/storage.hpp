@@ -30,6 +30,8 @@ namespace shoal::detail {
 
 struct ChangeState;
 class EachCache;
+struct Staging;
+struct TileState;
 
 /// The untyped parts of a world, and the lookups that span them. `World` is the typed facade.
 class Storage : public std::enable_shared_from_this<Storage> {
@@ -85,6 +87,17 @@ public:
     }
     [[nodiscard]] bool holds_resources(const Archetype& archetype) const noexcept {
         return archetype.has(resource_marker);
+    }
+
+    [[nodiscard]] bool holds_ghosts(const Archetype& archetype) const noexcept {
+        return ghost_marker != not_found && archetype.has(ghost_marker);
+    }
+
+    /// Comes before anything that goes through all of the world's rows.
+    void note_view() const {
+        if (is_partial) [[unlikely]] {
+            note_partial_view();
+        }
     }
 
     /// Whether a sparse set or an archetype is there for it.
@@ -209,6 +222,7 @@ public:
     TypeId off_marker = not_found;
     TypeId child_of = not_found;
     TypeId clone_marker = not_found;
+    TypeId ghost_marker = not_found;
     std::uint64_t seed = 0;
     Ownership ownership;
     /// In a replica: how many deltas it has applied, and the checksum of the last.
@@ -229,6 +243,12 @@ public:
     std::shared_ptr<Storage> kept_for_steps;
     /// Set while systems run that must keep to their parameters, which is all but those that take `World&`.
     bool runs_systems = false;
+    /// Some of the model's entities are in other tiles, or on other ranks.
+    bool is_partial = false;
+    /// Both are null in a plain world.
+    std::unique_ptr<TileState> tile;
+    std::shared_ptr<Staging> staging;
+
     /// Caches and working memory, which a copy of the world starts without.
     std::unique_ptr<ChangeState> changes;
     std::unique_ptr<EachCache> each_cache;
@@ -239,6 +259,7 @@ private:
         Stamp writer{};
     };
 
+    void note_partial_view() const;
     void start_caches();
     void watch_all();
     void keep_versions();

@@ -56,6 +56,8 @@ struct Channel {
     std::map<SystemKey, Mailbox> mailboxes;
     /// Set once its last reader has been detached. Messages are then dropped, rather than kept for a first reader.
     bool is_closed = false;
+    /// In a tile, what has been sent and not yet passed on to the other tiles.
+    std::shared_ptr<const MessageBatch> unrouted;
 };
 
 struct SystemRecord {

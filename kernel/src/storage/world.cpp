@@ -137,7 +137,10 @@ ChangeTick World::advance_tick(std::uint64_t count) { return detail::advance_cal
 
 void World::trim() { detail::trim(storage()); }
 
-std::uint64_t World::hash(const LoopRunner& runner) const { return detail::hash(storage(), runner); }
+std::uint64_t World::hash(const LoopRunner& runner) const {
+    storage().note_view();
+    return detail::hash(storage(), runner);
+}
 
 void World::validate() const { detail::validate(storage()); }
 

@@ -27,7 +27,9 @@ public:
         }
     }
     ByType(const ByType&) = delete;
+    ByType(ByType&&) noexcept = default;
     ByType& operator=(const ByType&) = delete;
+    ByType& operator=(ByType&&) noexcept = default;
     ~ByType() = default;
 
     /// Lists the same types as `other`. Each must get its part from `put` before it is used.

@@ -15,6 +15,7 @@ std::span<Archetype* const> RowView::in_storage_order() const noexcept {
 }
 
 void RowView::while_frozen(FunctionRef<void()> work) const {
+    storage_->note_view();
     const Storage::Freeze freeze(*storage_);
     work();
 }

@@ -221,6 +221,7 @@ std::string explain(const Request& request, bool for_counting) {
 
 void declare_query(const CompiledQuery& query, SystemAccess access) {
     Uses& uses = access.detail_uses();
+    uses.refusal_in_tiles = "takes a query, whose matches could span tiles: use an index, a PairSum or messages";
 
     const auto use = [&](const ComponentType& type, bool writes) {
         uses.kept_types.push_back(type);

@@ -12,4 +12,5 @@
 #include <shoal/scheduler/schedule.hpp>
 #include <shoal/scheduler/settings.hpp>
 #include <shoal/scheduler/system_state.hpp>
+#include <shoal/scheduler/tiled_world.hpp>
 #include <shoal/scheduler/tune.hpp>

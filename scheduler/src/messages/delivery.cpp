@@ -1,6 +1,7 @@
 #include "message_index.hpp"
 #include "storage/storage.hpp"
 
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/scheduler/detail/delivery.hpp>
 
@@ -47,6 +48,9 @@ const MessageQueue& Delivery::take_unread() {
     batches_ = mailbox_->unread;
     if (message_count(batches_) >= not_found) {
         throw Error("system \"" + run_->key.system + "\" has over four billion unread messages: run it more often");
+    }
+    if (run_->is_in_tile) {
+        mailbox_->mark_read(batches_); // Or they would follow a recipient that migrates later in this step.
     }
     return batches_;
 }
@@ -117,6 +121,7 @@ Delivery::BlockMail Delivery::open(std::size_t block_ordinal) noexcept {
 }
 
 void Sender::attach(const RunState& run, const TypeInfo& type) {
+    run_ = &run;
     type_ = &type;
     channel_ = &run.storage->systems.channel(run.storage->types.add(type));
 }
@@ -124,6 +129,12 @@ void Sender::attach(const RunState& run, const TypeInfo& type) {
 void Sender::publish(const std::shared_ptr<MessageBatch>& batch) {
     if (batch->runs.empty()) {
         return;
+    }
+    if (run_->is_in_tile) {
+        if (!run_->uses->visits_rows && !run_->uses->visits_cells && !speaks_for_all(*run_->storage)) {
+            return;
+        }
+        channel_->unrouted = batch;
     }
     if (channel_->mailboxes.empty() && !channel_->is_closed) {
         channel_->mailboxes.try_emplace(SystemKey{});

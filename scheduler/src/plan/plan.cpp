@@ -86,8 +86,8 @@ Predecessors find_predecessors(const std::vector<Members>& groups) {
 
 class Planner {
 public:
-    Planner(std::span<const std::unique_ptr<System>> added, bool fusion)
-        : order_(schedule_order(added)), fusion_(fusion) {}
+    Planner(std::span<const std::unique_ptr<System>> added, bool fusion, bool is_for_tiles)
+        : order_(schedule_order(added)), fusion_(fusion), is_for_tiles_(is_for_tiles) {}
 
     std::vector<StagePlan> plan() && {
         for (std::size_t position = 0; position < order_.size(); ++position) {
@@ -127,8 +127,25 @@ private:
         return nullptr;
     }
 
+    /// Whether it needs ghosts, margins or verdicts, or what the stage so far may have sent or added up.
+    [[nodiscard]] bool waits_for_tiles(const Member& next) const {
+        const auto is_shared = [](const Use& use) {
+            return (use.type->tiling != nullptr && use.scope != Scope::cell) || (use.is_claim && !use.writes);
+        };
+        const auto has_clash = [&next](const Members& group) {
+            return std::ranges::any_of(group, [&next](const Member& member) {
+                return member.footprint.clash_across_rows(next.footprint).has_value();
+            });
+        };
+        return std::ranges::any_of(next.ordered->system->routine->uses().list, is_shared) ||
+               std::ranges::any_of(groups_, has_clash);
+    }
+
     void add_to_stage(std::size_t position) {
         Member member{&order_[position], position, Footprint(*order_[position].system, types_)};
+        if (is_for_tiles_ && waits_for_tiles(member)) {
+            close_stage("tiles may have to talk before " + named(*member.ordered->system));
+        }
         std::string obstacle = stage_break_;
         if (!groups_.empty()) {
             obstacle = fusion_ ? obstacle_to(groups_.back(), member, types_) : "Settings::fusion is off";
@@ -167,6 +184,7 @@ private:
 
     std::vector<OrderedSystem> order_;
     bool fusion_;
+    bool is_for_tiles_;
     TypeRegistry types_;
     std::vector<StagePlan> stages_;
     std::vector<Members> groups_;
@@ -178,8 +196,8 @@ private:
 
 } // namespace
 
-std::vector<StagePlan> plan_stages(std::span<const std::unique_ptr<System>> added, bool fusion) {
-    return Planner(added, fusion).plan();
+std::vector<StagePlan> plan_stages(std::span<const std::unique_ptr<System>> added, bool fusion, bool is_for_tiles) {
+    return Planner(added, fusion, is_for_tiles).plan();
 }
 
 } // namespace shoal::detail

@@ -21,6 +21,7 @@ struct StagePlan {
 };
 
 /// Depends on the systems' declarations alone, never on a world.
-[[nodiscard]] std::vector<StagePlan> plan_stages(std::span<const std::unique_ptr<System>> added, bool fusion);
+[[nodiscard]] std::vector<StagePlan> plan_stages(std::span<const std::unique_ptr<System>> added, bool fusion,
+                                                 bool is_for_tiles);
 
 } // namespace shoal::detail

@@ -49,6 +49,8 @@ detail::ScheduleCore& Schedule::core() const {
     return *core_;
 }
 
+detail::ScheduleCore& detail::core_of(const Schedule& schedule) { return schedule.core(); }
+
 SystemOptions Schedule::add_body(std::string name, detail::OwnedBody body) {
     return {core(), core().add(std::move(name), detail::make_owned<detail::Routine>(std::move(body)))};
 }

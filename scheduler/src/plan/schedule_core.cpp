@@ -81,7 +81,7 @@ const std::vector<StagePlan>& ScheduleCore::plan() {
     if (is_planned_) {
         return plan_;
     }
-    plan_ = plan_stages(systems_, settings_.fusion);
+    plan_ = plan_stages(systems_, settings_.fusion, is_for_tiles_);
     stages_.clear();
     command_sources_.clear();
     std::vector<System*> in_order;
@@ -226,13 +226,25 @@ void ScheduleCore::detach(World& world) {
     }
 }
 
-void ScheduleCore::run(World& world) {
+void ScheduleCore::plan_for_tiles(std::shared_ptr<Executor> executor) {
+    begin_edit();
+    stages_.clear();
+    executor_ = std::move(executor);
+    is_for_tiles_ = true;
+}
+
+void ScheduleCore::begin_step(World& world) {
     attach(world);
     Storage& storage = storage_of(world);
     storage.watch_if_asked();
     is_running_.store(true, std::memory_order_relaxed);
     ++storage.unfinished_changes;
     ++storage.unfinished_steps;
+}
+
+void ScheduleCore::run(World& world) {
+    begin_step(world);
+    Storage& storage = storage_of(world);
     try {
         run_stages(world, storage);
     } catch (...) {

@@ -32,6 +32,13 @@ public:
     [[nodiscard]] const std::vector<StagePlan>& plan();
     [[nodiscard]] std::vector<ComponentType> components() const;
 
+    // Tiles take their steps together, stage by stage, and apply the commands themselves.
+    /// Ends a stage wherever tiles may have to talk, and runs on the threads that all tiles share.
+    void plan_for_tiles(std::shared_ptr<Executor> executor);
+    void begin_step(World& world);
+    void run_stage(std::size_t index, Storage& storage) { stages_[index].run(storage); }
+    void finish_step(Storage& storage, bool succeeded) noexcept;
+
 private:
     void refuse_if_running(const char* operation) const;
     void attach_anew(World& world);
@@ -39,16 +46,16 @@ private:
     void note_simd(Storage& storage) const;
     void run_stages(World& world, Storage& storage);
     void apply_queued_commands(Storage& storage);
-    void finish_step(Storage& storage, bool succeeded) noexcept;
 
     std::string name_;
     Settings settings_;
-    std::unique_ptr<Executor> executor_;
+    std::shared_ptr<Executor> executor_;
     std::vector<std::unique_ptr<System>> systems_;
     /// Lives as long as this schedule, to show a world that its systems are live.
     std::shared_ptr<const void> claimant_ = std::make_shared<char>();
 
     bool is_planned_ = false;
+    bool is_for_tiles_ = false;
     std::vector<StagePlan> plan_;
     std::deque<Stage> stages_;
     /// Per stage, its routines that take Commands.

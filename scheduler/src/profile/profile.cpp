@@ -101,15 +101,16 @@ void Recording::add_time(const std::string& system, Clock::duration time, bool e
     system_times_.push_back({&system, time, ends_run});
 }
 
-void Recording::flush() {
+void Recording::flush(std::size_t copies) {
     const std::scoped_lock lock(recorder_.mutex);
     for (const Timing& timing : timings_) {
         recorder_.add_span(timing);
     }
+    std::map<std::string_view, std::size_t> runs;
     for (const auto& [system, time, ends_run] : system_times_) {
         Profile::System& totals = recorder_.system(schedule_, *system);
         totals.seconds += in_seconds(time);
-        totals.runs += ends_run ? 1 : 0;
+        totals.runs += ends_run && (copies == 1 || runs[*system]++ % copies == 0) ? 1 : 0;
     }
     timings_.clear();
     system_times_.clear();

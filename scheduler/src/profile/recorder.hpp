@@ -95,8 +95,8 @@ public:
     Clock::duration span(Work work, std::string_view name, FunctionRef<void()> task, const Share& share = {}) const;
     [[nodiscard]] std::uint32_t number_loop() const;
     void add_time(const std::string& system, Clock::duration time, bool ends_run = false) const;
-    /// Hands the notes to the recorder, while no task runs.
-    void flush();
+    /// Hands the notes to the recorder, while no task runs. Each system has run once in each of `copies` tiles.
+    void flush(std::size_t copies = 1);
 
 private:
     struct SystemTime {

@@ -1,3 +1,4 @@
+#include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/grid/field_columns.hpp>
 
 #include <cstring>
@@ -46,32 +47,82 @@ void FieldColumns::visit_columns(Generation which, const auto& visit) const {
 }
 
 FieldColumns::FieldColumns(const GridShape& shape, int halo, std::span<const FieldInfo> fields, const void* fill,
-                           const void* outside)
-    : layout_{.cells = shape.cells, .halo = {halo, halo, shape.dimensions == 3 ? halo : 0}, .fields = fields} {
+                           const void* outside) {
+    geometry = {shape.cells,           shape.options.origin,
+                shape.options.spacing, {shape.wraps(0), shape.wraps(1), shape.dimensions == 3 && shape.wraps(2)},
+                shape.dimensions,      halo + 1};
+    layout_.halo = {halo, halo, shape.dimensions == 3 ? halo : 0};
+    layout_.fields = fields;
+    layout_.edges = shape.options.edges;
+    layout_.name = shape.name;
+    std::size_t size = 0;
+    std::ranges::for_each(
+        fields, [&](const FieldInfo& field) { size = std::max<std::size_t>(size, field.offset + field.size); });
+    layout_.fill.assign(static_cast<const std::byte*>(fill), static_cast<const std::byte*>(fill) + size);
+    layout_.outside.assign(static_cast<const std::byte*>(outside), static_cast<const std::byte*>(outside) + size);
+
+    // A field's default value has one cell, and must be usable while a tile is loaded.
+    const FieldContext* const context = shape.cell_count > 1 ? field_context() : nullptr;
+    if (context == nullptr) {
+        make_cells(nullptr);
+    } else if (context->own_cells) {
+        const CellBox own_cells = context->own_cells(geometry);
+        make_cells(&own_cells);
+    } else {
+        is_part = true;
+    }
+}
+
+void FieldColumns::place_window(std::size_t axis) {
+    const std::int32_t count = geometry.cells[axis];
+    const GridEdge edge = layout_.edges[axis];
+    WindowAxis& window = layout_.window[axis];
+    window = {0, -2, count + 4, 0};
+    layout_.cells[axis] = count;
+    if (own.count[axis] == 0) {
+        window = {};
+        layout_.cells[axis] = geometry.margin;
+    } else if (own.count[axis] != count) {
+        const std::int32_t lowest = own.first[axis] - geometry.margin;
+        const std::int32_t length = own.count[axis] + (2 * geometry.margin);
+        const bool wraps = geometry.wraps[axis];
+        window = {wraps ? lowest : std::max(lowest, 0), lowest, length, wraps ? count : 0};
+        layout_.cells[axis] = (wraps ? lowest + length : std::min(lowest + length, count)) - window.first;
+    }
+
+    Images& images = layout_.images[axis] = {};
+    const bool has_images = edge != GridEdge::fixed && window.period == 0 && window.length != 0;
+    for (std::int32_t depth = 1; has_images && depth <= layout_.halo[axis]; ++depth) {
+        if (window.first == 0) {
+            images.list[images.count++] = {-depth, source_of(-depth, count, edge)};
+        }
+        if (const std::int32_t slice = count - 1 + depth; window.first + layout_.cells[axis] == count) {
+            images.list[images.count++] = {slice - window.first, source_of(slice, count, edge) - window.first};
+        }
+    }
+}
+
+void FieldColumns::make_cells(const CellBox* own_cells) {
+    is_part = own_cells != nullptr;
+    own = is_part ? *own_cells : CellBox{{}, geometry.cells};
+    for (std::size_t axis = 0; axis < layout_.cells.size(); ++axis) {
+        place_window(axis);
+    }
     const auto padded = [this](std::size_t axis) -> std::size_t {
         return layout_.cells[axis] + (std::size_t{2} * layout_.halo[axis]);
     };
-    const std::size_t line = round_up(padded(0), shape.cells[0] >= shortest_aligned_line ? aligned_cells : 1);
+    const std::size_t line = round_up(padded(0), layout_.cells[0] >= shortest_aligned_line ? aligned_cells : 1);
     // One more cache line keeps the columns of a grid whose size is a power of two out of each other's cache sets.
     layout_.length = round_up(aligned_cells + (line * padded(1) * padded(2)), cache_line) + cache_line;
     if (layout_.length > INT32_MAX) {
-        shape.refuse("would have over 2^31 cells with the halo around it, which is the limit");
+        throw Error(name_of(*layout_.name) + " would have over 2^31 cells with the halo around it, which is the limit");
     }
     layout_.strides = {1, static_cast<std::int32_t>(line), static_cast<std::int32_t>(line * padded(1))};
     layout_.first = aligned_cells + offset_of({0, layout_.halo[1], layout_.halo[2]});
-    for (const FieldInfo& field : fields) {
+    layout_.bytes = 0;
+    for (const FieldInfo& field : layout_.fields) {
         layout_.bytes += field.size * layout_.length;
     }
-    for (std::size_t axis = 0; axis < shape.dimensions; ++axis) {
-        const GridEdge edge = shape.options.edges[axis];
-        Images& images = layout_.images[axis];
-        for (std::int32_t depth = 1; edge != GridEdge::fixed && depth <= halo; ++depth) {
-            for (const std::int32_t slice : {-depth, shape.cells[axis] - 1 + depth}) {
-                images.list[images.count++] = {slice, source_of(slice, shape.cells[axis], edge)};
-            }
-        }
-    }
-
     current_ = allocate_owned(layout_.bytes);
     visit_columns(Generation::current, [&]<class Cell>(Cell* cells, const FieldInfo& field) {
         const auto part_of = [&](const void* value) {
@@ -79,21 +130,22 @@ FieldColumns::FieldColumns(const GridShape& shape, int halo, std::span<const Fie
             std::memcpy(&part, static_cast<const std::byte*>(value) + field.offset, sizeof(part));
             return part;
         };
-        std::fill_n(cells - layout_.first, layout_.length, part_of(outside));
-        for (std::int32_t z = 0; z < shape.cells[2]; ++z) {
-            for (std::int32_t y = 0; y < shape.cells[1]; ++y) {
-                std::fill_n(cells + offset_of({0, y, z}), shape.cells[0], part_of(fill));
+        std::fill_n(cells - layout_.first, layout_.length, part_of(layout_.outside.data()));
+        for (std::int32_t z = 0; z < layout_.cells[2]; ++z) {
+            for (std::int32_t y = 0; y < layout_.cells[1]; ++y) {
+                std::fill_n(cells + offset_of({0, y, z}), layout_.cells[0], part_of(layout_.fill.data()));
             }
         }
     });
     mirror_all({});
 }
 
-FieldColumns::FieldColumns(const FieldColumns& other) : current_(other.copy_of_current()), layout_(other.layout_) {}
+FieldColumns::FieldColumns(const FieldColumns& other)
+    : TiledCells(other), current_(other.copy_of_current()), layout_(other.layout_) {}
 
 Allocation FieldColumns::copy_of_current() const {
     if (current_.get() == nullptr) {
-        return {}; // It has been moved from.
+        return {}; // It is hollow, or has been moved from.
     }
     Allocation copy = allocate_owned(layout_.bytes);
     std::memcpy(copy.get(), current_.get(), layout_.bytes);
@@ -111,7 +163,7 @@ std::ptrdiff_t FieldColumns::offset_of(CellTriple cell) const noexcept {
     return cell[0] + (std::ptrdiff_t{cell[1]} * layout_.strides[1]) + (std::ptrdiff_t{cell[2]} * layout_.strides[2]);
 }
 
-void FieldColumns::mirror_line_ends(const CellBlock& block, Generation which) const noexcept {
+void FieldColumns::mirror_ends(const CellBlock& block, Generation which) const noexcept {
     const std::ptrdiff_t stride = layout_.strides[1];
     const std::ptrdiff_t start = offset_of({0, block.first[1], block.first[2]});
     const std::ptrdiff_t end = start + (block.lines * stride);
@@ -126,7 +178,7 @@ void FieldColumns::mirror_line_ends(const CellBlock& block, Generation which) co
     });
 }
 
-void FieldColumns::mirror_lines_and_planes() const noexcept {
+void FieldColumns::mirror_across() const noexcept {
     const CellTriple halo = layout_.halo;
     visit_columns(Generation::current, [&](auto* cells, const FieldInfo& /*field*/) {
         for (std::int32_t z = 0; z < layout_.cells[2]; ++z) {
@@ -147,10 +199,10 @@ void FieldColumns::mirror_all(const LoopRunner& runner) const {
     const CellBlocks blocks(layout_.cells);
     run_in_pieces(runner, blocks.size(), blocks_per_task, [&](std::size_t first, std::size_t last) {
         for (; first < last; ++first) {
-            mirror_line_ends(blocks[first], Generation::current);
+            mirror_ends(blocks[first], Generation::current);
         }
     });
-    mirror_lines_and_planes();
+    mirror_across();
 }
 
 void FieldColumns::mirror_cell(CellTriple cell) const noexcept {

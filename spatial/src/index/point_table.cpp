@@ -97,6 +97,7 @@ template <class Real, std::size_t Dim>
 PointTable<Real, Dim>::PointTable(const SpatialOptions& options, IndicesInTiles in_tiles)
     : tile_columns_(in_tiles == IndicesInTiles::yes ? Dim + 1 : Dim), options_(options) {
     check_length<Real>("cell_size", options.cell_size, "to have one chosen");
+    check_length<Real>("reach", options.reach, "for the cell size");
     check_box<Real>(options.box, Dim);
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         const auto side = static_cast<Real>(options.box[axis]);

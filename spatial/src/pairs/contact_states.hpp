@@ -64,7 +64,7 @@ private:
     static Ends orient(SlotPair& pair, const auto& entity_in, bool is_one_set) noexcept {
         const Ends listed{entity_in(pair.slots[0]), entity_in(pair.slots[1])};
         const auto own =
-            static_cast<std::size_t>(is_one_set) & static_cast<std::size_t>(listed[1].index < listed[0].index);
+            static_cast<std::size_t>(is_one_set) & static_cast<std::size_t>(order_of(listed[1]) < order_of(listed[0]));
         pair = {{pair.slots[own], pair.slots[1 - own]}, {pair.copies[own], pair.copies[1 - own]}};
         return {listed[own], listed[1 - own]};
     }

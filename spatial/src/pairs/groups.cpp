@@ -125,12 +125,13 @@ void Groups<Real, Dim>::arrange(const MemberColumns<Real, Dim>& from, bool is_si
     resize_for_overwrite(items[0], from.size());
     resize_for_overwrite(items[1], from.size());
     resize_for_overwrite(bins, from.size());
-    const std::array<std::size_t, 3> firsts{0, from.first_set_size, from.size()};
-    std::array<std::span<Item>, 2> sets;
-    for (std::size_t set = 0; set < sets.size(); ++set) {
-        Item* const start = items[0].data() + firsts[set];
-        sets[set] = {start, list_items(from, firsts[set], firsts[set + 1], start, runner)};
-        set_starts[set + 1] = set_starts[set] + static_cast<std::uint32_t>(divide_up(sets[set].size(), group_size));
+    const auto& firsts = from.part_starts;
+    std::array<std::span<Item>, member_parts> parts;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        Item* const start = items[0].data() + firsts[part];
+        parts[part] = {start, list_items(from, firsts[part], firsts[part + 1], start, runner)};
+        part_starts[part + 1] =
+            part_starts[part] + static_cast<std::uint32_t>(divide_up(parts[part].size(), group_size));
     }
 
     const std::size_t with_spare = std::size_t{count()} + 1;
@@ -142,8 +143,8 @@ void Groups<Real, Dim>::arrange(const MemberColumns<Real, Dim>& from, bool is_si
 
     const Real* const radii = is_sized ? from.column(Dim) : nullptr;
     const auto take = [&](std::size_t group, std::span<const Item> its) { fill_group(*this, group, its, radii); };
-    for (std::size_t set = 0; set < sets.size(); ++set) {
-        SlabSort<Real, Dim>::run(sets[set], items[1].data(), bins.data(), set_starts[set], take, runner);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        SlabSort<Real, Dim>::run(parts[part], items[1].data(), bins.data(), part_starts[part], take, runner);
     }
     take(count(), {});
 

@@ -1,4 +1,5 @@
 #include <shoal/kernel/detail/support/wide_loop.hpp>
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/index/geometry.hpp>
 #include <shoal/spatial/detail/pairs/member_columns.hpp>
@@ -197,20 +198,33 @@ void MemberColumns<Real, Dim>::resize(std::size_t members, std::size_t columns) 
 }
 
 template <class Real, std::size_t Dim>
-void MemberColumns<Real, Dim>::read(const PairRules& rules, std::span<const MemberRows> sets,
+void MemberColumns<Real, Dim>::read(const PairRules& rules, std::span<const MemberRows> parts,
                                     const PairRange<Real, Dim>& range, bool needs_entities) {
-    first_set_size = sets.front().size();
-    const std::size_t count = first_set_size + (sets.size() > 1 ? sets.back().size() : 0);
+    for (std::size_t part = 0; part < member_parts; ++part) {
+        part_starts[part + 1] = part_starts[part] + (part < parts.size() ? parts[part].size() : 0);
+    }
+    const std::size_t count = part_starts.back();
     if (count > not_found / 2) {
         throw Error("a sum over pairs takes at most 2.1 billion members: split them between several lists");
     }
     resize(count, rules.id_column + 1);
     std::atomic<std::size_t> odd = 0;
-    for (std::size_t set = 0; set < sets.size(); ++set) {
-        sets[set].for_each_block([&](const MemberBlock& block) {
-            const std::size_t first = (set * first_set_size) + block.first_member;
-            std::copy_n(block.entities().begin(), needs_entities ? block.entities().size() : 0, &entities[first]);
-            if (const std::size_t here = BlockReader(*this, block, first).read_all(rules, set, range); here != 0) {
+    const Storage& storage = parts.front().storage();
+    const bool has_keys = needs_entities && is_tile(storage);
+    const ComponentView keys = has_keys ? ComponentView(storage, type_info_of<TileKey>) : ComponentView();
+    resize_for_overwrite(handles, has_keys ? count : 0);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        if (parts[part].size() == 0) {
+            continue;
+        }
+        parts[part].for_each_block([&](const MemberBlock& block) {
+            const std::size_t first = part_starts[part] + block.first_member;
+            std::copy_n(block.entities().begin(), needs_entities ? block.entities().size() : 0,
+                        &(has_keys ? handles : entities)[first]);
+            if (has_keys) {
+                block.copy_cells(keys, 0, reinterpret_cast<std::byte*>(&entities[first]));
+            }
+            if (const std::size_t here = BlockReader(*this, block, first).read_all(rules, part / 2, range); here != 0) {
                 odd += here;
             }
         });
@@ -221,7 +235,7 @@ void MemberColumns<Real, Dim>::read(const PairRules& rules, std::span<const Memb
 template <class Real, std::size_t Dim>
 void MemberColumns<Real, Dim>::copy_from(const MemberColumns& other, std::size_t columns, const LoopRunner& runner) {
     resize(other.size(), columns);
-    first_set_size = other.first_set_size;
+    part_starts = other.part_starts;
     left_out = other.left_out;
     run_in_pieces(runner, size(), members_per_task, [&](std::size_t first, std::size_t last) {
         std::copy_n(&other.entities[first], last - first, &entities[first]);
@@ -235,7 +249,7 @@ template <class Real, std::size_t Dim>
 Real MemberColumns<Real, Dim>::moved_since(const MemberColumns& before, const PairRange<Real, Dim>& range,
                                            bool is_sized, const LoopRunner& runner) const {
     constexpr Real infinity = std::numeric_limits<Real>::infinity();
-    if (size() != before.size() || first_set_size != before.first_set_size) {
+    if (size() != before.size() || part_starts != before.part_starts) {
         return infinity;
     }
     std::vector<Real> most(divide_up(size(), members_per_task) + 1);

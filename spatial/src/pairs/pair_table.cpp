@@ -4,6 +4,7 @@
 #include <shoal/kernel/detail/support/wide_loop.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/spatial/detail/index/geometry.hpp>
+#include <shoal/spatial/detail/upkeep/tile_cover.hpp>
 
 #include <numeric>
 
@@ -14,13 +15,13 @@ constexpr std::size_t groups_per_task = 256;
 
 template <class Real, std::size_t Dim>
 void refuse_shared_members(const MemberColumns<Real, Dim>& members) {
-    const auto second_set = std::span(members.entities).subspan(members.first_set_size);
+    const auto second_set = members.in_world().subspan(members.part_starts[2]);
     if (second_set.empty()) {
         return;
     }
     std::vector<bool> is_second(std::size_t{std::ranges::max(second_set, {}, &Entity::index).index} + 1);
     std::ranges::for_each(second_set, [&](Entity entity) { is_second[entity.index] = true; });
-    for (const Entity entity : std::span(members.entities).first(members.first_set_size)) {
+    for (const Entity entity : members.in_world().first(members.part_starts[2])) {
         if (entity.index < is_second.size() && is_second[entity.index]) {
             throw Error(to_string(entity) + " is in both sets of a neighbour list: keep them apart with With or "
                                             "Without, and give the pairs within a set a list of their own");
@@ -72,19 +73,20 @@ PairRange<Real, Dim> PairTable<Real, Dim>::listed_range() const noexcept {
 }
 
 template <class Real, std::size_t Dim>
-void PairTable<Real, Dim>::refresh(std::span<const MemberRows> sets) {
-    const LoopRunner& runner = sets.front().runner();
-    now_.read(rules_, sets, range_, true);
+void PairTable<Real, Dim>::refresh(std::span<const MemberRows> parts) {
+    const LoopRunner& runner = parts.front().runner();
+    now_.read(rules_, parts, range_, true);
     const double moved = is_built_ ? now_.moved_since(built_, range_, rules_.is_sized, runner) : unbounded;
     moved_ = moved != unbounded ? moved : moved_;
     // Two members that have each moved at most half the skin can't have come from outside it to inside the cutoff.
     if (!(2 * moved <= skin_)) {
         refuse_shared_members(now_);
-        if (half_lists_.is_current && rules_.has_contacts()) {
-            kept_ = touching_pairs(runner);
-        }
-        choose_skin();
-        is_built_ = is_arranged_ = half_lists_.is_current = full_lists_.is_current = false;
+        const double range = options_.cutoff * (rules_.is_sized ? 2 * mean_radius(now_) : 1);
+        const double speed = moved_ / static_cast<double>(std::max<std::uint64_t>(uses_, 1));
+        expire(is_tile(parts.front().storage())
+                   ? skin_
+                   : choose_skin(range, is_built_ ? std::optional(skin_) : std::nullopt, speed),
+               runner);
         built_.copy_from(now_, shape_columns(), runner);
         is_built_ = true;
         uses_ = 0;
@@ -99,31 +101,67 @@ void PairTable<Real, Dim>::refresh(std::span<const MemberRows> sets) {
 }
 
 template <class Real, std::size_t Dim>
-void PairTable<Real, Dim>::rebuild(std::span<const MemberRows> sets, bool needs_ids) {
-    now_.read(rules_, sets, range_, needs_ids);
+void PairTable<Real, Dim>::rebuild(std::span<const MemberRows> parts, bool needs_ids) {
+    now_.read(rules_, parts, range_, needs_ids);
     half_lists_.is_current = false;
     // Nothing moves between the listing and the sum, so the groups' shapes can be the first columns of the cells.
-    arrange(now_, rules_.stride(), sets.front().runner());
-    gather_columns(shape_columns(), rules_.id_column, groups_.shapes.data(), sets.front().runner());
+    arrange(now_, rules_.stride(), parts.front().runner());
+    gather_columns(shape_columns(), rules_.id_column, groups_.shapes.data(), parts.front().runner());
 }
 
 /// A skin s makes each sum cost more by about `Dim * s / radius`, and lasts for `s / (2 * speed)` sums. The skin that
 /// costs least in all follows from that. No time is measured, so the choice is the same on every machine.
 template <class Real, std::size_t Dim>
-void PairTable<Real, Dim>::choose_skin() noexcept {
-    const double range = options_.cutoff * (rules_.is_sized ? 2 * mean_radius(now_) : 1);
-    if (options_.skin != 0 || !is_built_) {
-        skin_ = options_.skin != 0 ? options_.skin : range / 10;
-        return;
+double PairTable<Real, Dim>::choose_skin(double range, std::optional<double> last, double speed) const noexcept {
+    if (options_.skin != 0 || !last) {
+        return options_.skin != 0 ? options_.skin : range / 10;
     }
     // A group of members reaches further than one does. Pairs in the skin are cheap beside those in contact.
     const double radius = range * (rules_.has_contacts() ? 2 : 1.6);
     const double sums_per_build = rules_.has_contacts() ? 10 : 2.4;
-    const double speed = moved_ / static_cast<double>(std::max<std::uint64_t>(uses_, 1));
     const double best = std::min(std::sqrt(2 * speed * sums_per_build * radius / Dim), range / 2);
     const bool would_last = best >= 3 * speed;
     // It shrinks slowly, since one jump or one birth says little about the steps to come.
-    skin_ = std::max({would_last ? best : 0, std::min(skin_, range) / 2, range / 100});
+    return std::max({would_last ? best : 0, std::min(*last, range) / 2, range / 100});
+}
+
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::expire(double skin, const LoopRunner& runner) {
+    if (half_lists_.is_current && rules_.has_contacts()) {
+        kept_ = touching_pairs(runner);
+    }
+    skin_ = skin;
+    is_built_ = is_arranged_ = half_lists_.is_current = full_lists_.is_current = false;
+}
+
+template <class Real, std::size_t Dim>
+GhostRules PairTable<Real, Dim>::ghost_rules() const {
+    return {.position = rules_.position,
+            .extent = rules_.is_sized ? rules_.reads[0].front() : nullptr,
+            .dimensions = Dim,
+            .sets = {},
+            .box = rounded_box<Real>(options_.box),
+            .reach = options_.cutoff,
+            .choose_skin = [this](double range, std::optional<double> last, double speed) {
+                return choose_skin(range, last, speed);
+            }};
+}
+
+template <class Real, std::size_t Dim>
+PackedContacts PairTable<Real, Dim>::packed_contacts(const LoopRunner& runner) const {
+    Contacts<Real> found = half_lists_.is_current ? touching_pairs(runner) : kept_;
+    PackedContacts packed{std::move(found.ends), {}};
+    put_bytes(packed.states, std::as_bytes(std::span(found.states)));
+    return packed;
+}
+
+// A search finds the first contact with the ends that it wants, so the arrivals go in front.
+template <class Real, std::size_t Dim>
+void PairTable<Real, Dim>::add_contacts(const PackedContacts& arrivals, const LoopRunner& runner) {
+    expire(skin_, runner);
+    kept_.ends.insert(kept_.ends.begin(), arrivals.ends.begin(), arrivals.ends.end());
+    kept_.states.insert(kept_.states.begin(), arrivals.states.size() / sizeof(Real), 0);
+    std::ranges::copy(arrivals.states, reinterpret_cast<std::byte*>(kept_.states.data()));
 }
 
 template <class Real, std::size_t Dim>
@@ -211,7 +249,7 @@ void PairTable<Real, Dim>::list_once(FunctionRef<void(PairPartition<Real>&)> lis
     if (half_lists_.is_current) {
         return;
     }
-    half_lists_.start(groups_.set_starts[1]);
+    half_lists_.start(listed_groups());
     const ContactStates<Real> states(kept_, fresh, runner);
     runner.run(half_lists_.partitions.size(), [&](std::size_t index) {
         PairPartition<Real>& partition = half_lists_.partitions[index];
@@ -230,7 +268,7 @@ void PairTable<Real, Dim>::list_once(FunctionRef<void(PairPartition<Real>&)> lis
 template <class Real, std::size_t Dim>
 void PairTable<Real, Dim>::list_twice(FunctionRef<void(PairPartition<Real>&)> list, const LoopRunner& runner) {
     if (!full_lists_.is_current) {
-        full_lists_.start(groups_.set_starts[1]);
+        full_lists_.start(listed_groups());
         runner.run(full_lists_.partitions.size(), [&](std::size_t index) { list(full_lists_.partitions[index]); });
         full_lists_.is_current = true;
     }
@@ -238,10 +276,11 @@ void PairTable<Real, Dim>::list_twice(FunctionRef<void(PairPartition<Real>&)> li
 
 template <class Real, std::size_t Dim>
 std::vector<std::uint32_t> PairTable<Real, Dim>::slots_by_entity() const {
-    const std::size_t indices = now_.size() != 0 ? std::size_t{std::ranges::max(now_.entities).index} + 1 : 0;
+    const std::size_t indices =
+        now_.size() != 0 ? std::size_t{std::ranges::max(now_.in_world(), {}, &Entity::index).index} + 1 : 0;
     std::vector<std::uint32_t> slots(indices + 1, groups_.slots.back());
     for (std::size_t member = 0; member < now_.size(); ++member) {
-        slots[now_.entities[member].index] = groups_.slots[member];
+        slots[now_.in_world()[member].index] = groups_.slots[member];
     }
     return slots;
 }
@@ -275,7 +314,9 @@ Contacts<Real> PairTable<Real, Dim>::contacts() const {
     const Contacts<Real> found = half_lists_.is_current ? touching_pairs(LoopRunner{}) : kept_;
     std::vector<std::size_t> order(found.ends.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](std::size_t index) { return found.ends[index]; });
+    std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+        return std::pair(order_of(found.ends[index][0]), order_of(found.ends[index][1]));
+    });
     Contacts<Real> sorted;
     for (const std::size_t index : order) {
         const Real* const state = &found.states[index * rules_.contact_stride];
@@ -287,7 +328,7 @@ Contacts<Real> PairTable<Real, Dim>::contacts() const {
 
 template <class Real, std::size_t Dim>
 void PairTable<Real, Dim>::serialize(Archive& archive) {
-    const std::uint32_t version = archive.version(1);
+    const std::uint32_t version = archive.version(2);
     NeighborListOptions options = options_;
     archive(options.cutoff, options.skin, options.box);
     if (archive.is_hashing()) {
@@ -304,13 +345,18 @@ void PairTable<Real, Dim>::serialize(Archive& archive) {
         }
     };
     visit_shapes([](Real& saved, Real own) { saved = own; });
-    std::uint64_t first_set_size = built_.first_set_size;
+    std::uint64_t first_set_size = built_.part_starts[2];
+    std::array<std::uint64_t, 2> ghosts{built_.part_starts[2] - built_.part_starts[1],
+                                        built_.part_starts[4] - built_.part_starts[3]};
     archive(builds_, is_built_);
     if (is_built_) {
         archive(entities, points);
     }
     if (version >= 1) {
         archive(radii, first_set_size, skin_, uses_, moved_);
+    }
+    if (version >= 2) {
+        archive(ghosts);
     }
     if (!archive.is_loading()) {
         return;
@@ -323,7 +369,10 @@ void PairTable<Real, Dim>::serialize(Archive& archive) {
     built_.resize(entities.size(), shape_columns());
     std::ranges::copy(entities, built_.entities.begin());
     visit_shapes([](Real saved, Real& own) { own = saved; });
-    built_.first_set_size = version >= 1 ? std::min<std::size_t>(first_set_size, entities.size()) : entities.size();
+    const std::size_t all = entities.size();
+    const std::size_t first_set = version >= 1 ? std::min<std::size_t>(first_set_size, all) : all;
+    built_.part_starts = {0, first_set - std::min<std::size_t>(ghosts[0], first_set), first_set,
+                          all - std::min<std::size_t>(ghosts[1], all - first_set), all};
     built_.left_out = 0;
     for (std::size_t member = 0; member < entities.size(); ++member) {
         if (!is_finite(points[member]) || (rules_.is_sized && !std::isfinite(radii[member]))) {

@@ -35,7 +35,7 @@ std::vector<NodeId> PrunedTree::serialize(Archive& archive, std::span<const Enti
             order.push_back(node);
         }
     }
-    std::ranges::sort(order, {}, [this](NodeId node) { return entities_[node]; });
+    std::ranges::sort(order, {}, [this](NodeId node) { return order_of(entities_[node]); });
     std::vector<Entity> entities;
     std::vector<std::uint8_t> are_members;
     std::vector<NodeId> parents(order.size(), not_found);
@@ -54,9 +54,10 @@ std::vector<NodeId> PrunedTree::serialize(Archive& archive, std::span<const Enti
 
     check_index(are_members.size() == entities.size() && parents.size() == entities.size());
     for (NodeId node = 0; node < entities.size(); ++node) {
-        check_index(entities[node] && places_.get(entities[node].index).node == not_found &&
-                    (parents[node] < node || parents[node] == not_found) &&
-                    (are_members[node] == 0 || std::ranges::binary_search(members, entities[node])));
+        check_index(
+            entities[node] && places_.get(entities[node].index).node == not_found &&
+            (parents[node] < node || parents[node] == not_found) &&
+            (are_members[node] == 0 || std::ranges::binary_search(members, order_of(entities[node]), {}, order_of)));
         order.push_back(add_node(entities[node], are_members[node] != 0));
         if (parents[node] != not_found) {
             attach(node, parents[node]);
@@ -94,7 +95,7 @@ std::vector<Entity> RowMirror<Real>::members() const {
     for (const Rows& rows : archetypes_) {
         std::ranges::copy_if(rows.entities, std::back_inserter(entities), &Entity::operator bool);
     }
-    std::ranges::sort(entities);
+    std::ranges::sort(entities, {}, order_of);
     return entities;
 }
 
@@ -193,10 +194,14 @@ void IndexBuilder<Real, Dim>::restore_layer(std::size_t layer, const SavedLayer&
 template <class Real, std::size_t Dim>
     requires Space<Real, Dim>
 void IndexBuilder<Real, Dim>::serialize(Archive& archive) {
+    const std::uint32_t version = archive.version(1);
     SpatialOptions options = table.options();
     archive(options.cell_size, options.box); // Member by member, so that the options can gain one.
     if (archive.is_hashing()) {
         return;
+    }
+    if (version >= 1) {
+        archive(options.reach);
     }
     if (archive.is_loading()) {
         table = PointTable<Real, Dim>(options);
@@ -226,8 +231,9 @@ void IndexBuilder<Real, Dim>::serialize(Archive& archive) {
     const std::vector<Entity> members = updater_.mirror().members();
     std::vector<Entity> held;
     std::ranges::copy_if(occupants, std::back_inserter(held), &Entity::operator bool);
-    std::ranges::sort(held);
-    check_index(std::ranges::adjacent_find(held) == held.end() && std::ranges::includes(members, held));
+    std::ranges::sort(held, {}, order_of);
+    check_index(std::ranges::adjacent_find(held) == held.end() &&
+                std::ranges::includes(members, held, {}, order_of, order_of));
     member_count_ = members.size();
 }
 

@@ -155,7 +155,8 @@ auto IndexBuilder<Real, Dim>::find_moved_members() const -> std::vector<MovedMem
         moved.push_back({entity, not_found, updater_.shape_at(updater_.rows().entities().find(entity))});
     }
     if (!hierarchy.placed().empty()) {
-        std::ranges::sort(moved, {}, &MovedMember::entity); // The mirror and the hierarchy may both have named one.
+        // The mirror and the hierarchy may both have named one.
+        std::ranges::sort(moved, {}, [](const MovedMember& member) { return order_of(member.entity); });
         moved.erase(std::ranges::unique(moved, {}, &MovedMember::entity).begin(), moved.end());
     }
     for (MovedMember& member : moved) {

@@ -1,3 +1,4 @@
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/spatial/detail/upkeep/member_rows.hpp>
 
@@ -35,7 +36,9 @@ void MemberRows::update(const Storage& storage, const RowFilter& filter, const L
         first_members_.assign(match_.block_count() + 1, 0);
         visit_in_parallel([this](const MatchedArchetype& matched, std::size_t block) {
             const std::size_t ordinal = matched.first_block + block;
-            selections_[ordinal] = selector_.select(matched, block, {});
+            selections_[ordinal] = holds_ghosts(*storage_, *matched.archetype)
+                                       ? RowMask::first(matched.archetype->rows_in(block))
+                                       : selector_.select(matched, block, {});
             first_members_[ordinal + 1] = selections_[ordinal].count();
         });
         std::partial_sum(first_members_.begin(), first_members_.end(), first_members_.begin());

@@ -172,7 +172,7 @@ std::vector<Entity> RowMirror<Real>::departed(const EntityTable& table, const Lo
         std::ranges::replace_if(part, [&](Entity entity) { return is_member(table, entity); }, Entity{});
     });
     std::erase(entities, Entity{});
-    std::ranges::sort(entities);
+    std::ranges::sort(entities, {}, order_of);
     return entities;
 }
 

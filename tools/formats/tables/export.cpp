@@ -48,8 +48,8 @@ std::vector<std::string> Export::write(const ExportSource& source,
                                        const std::function<std::string(const std::string&)>& grid_path) {
     constexpr std::array orders{RowOrder::slots, RowOrder::short_ids, RowOrder::storage};
     // A CSV file has no use for the view, and so no need of the columns that it names.
-    const Table table(source.world, orders[static_cast<std::size_t>(format_)],
-                      format_ != Format::csv ? source.types : Types{}, source.stand_ins);
+    const Table table =
+        source.table(orders[static_cast<std::size_t>(format_)], format_ != Format::csv ? source.types : Types{});
     std::vector<std::string> left_out = table.left_out();
     OutputFile& file = files_.front();
     const TextSink sink = [&file](std::string_view lines) { file.write(lines); };
@@ -60,12 +60,12 @@ std::vector<std::string> Export::write(const ExportSource& source,
         write_xyz_frame(scene, "", source.threads, sink);
     } else {
         write_vtkhdf(scene, file);
-        for (const GridImage& grid : grid_images(source.world, source.stand_ins)) {
+        for (const GridImage& grid : grid_images(table.world(), table.stand_ins())) {
             write_vtkhdf(grid,
                          files_.emplace_back(grid_path ? grid_path(grid.name) : path_for_grid(file.path(), grid.name)));
         }
     }
-    for (const std::string& grid : format_ != Format::vtkhdf ? grid_names(source.world) : std::vector<std::string>()) {
+    for (const std::string& grid : format_ != Format::vtkhdf ? grid_names(table.world()) : std::vector<std::string>()) {
         left_out.push_back("the grid of " + grid);
     }
     std::ranges::for_each(files_, &OutputFile::sync);
@@ -89,7 +89,8 @@ std::string left_out_note(const std::string& path, const std::vector<std::string
 
 std::vector<std::string> export_world(const World& world, const std::string& path, const View& view) {
     Export files(path);
-    return export_now(files, {world, view, types_named_by(world, view), Schedule().threads()});
+    const auto table = [&world](RowOrder order, const Types& types) { return Table(world, order, types); };
+    return export_now(files, {table, view, types_named_by(world, view), Schedule().threads()});
 }
 
 std::vector<std::string> export_snapshot(const std::string& snapshot, const std::string& path) {
@@ -107,7 +108,8 @@ std::vector<std::string> export_snapshot(const std::string& snapshot, const std:
     }
     const View view{.position = world.count() != 0 ? notes["position"] : "",
                     .box = [box](const World&) { return box; }};
-    return export_now(files, {world, view, {}, Schedule().threads(), &stand_ins});
+    const auto table = [&](RowOrder order, const Types& types) { return Table(world, order, types, &stand_ins); };
+    return export_now(files, {table, view, {}, Schedule().threads()});
 }
 
 void draw_picture(const World& world, const std::string& path, const View& view) {

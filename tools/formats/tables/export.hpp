@@ -4,6 +4,7 @@
 
 #include "formats/tables/table.hpp"
 #include "formats/text/output_file.hpp"
+#include "table.hpp"
 
 #include <shoal/harness/view.hpp>
 #include <shoal/kernel/snapshot.hpp>
@@ -19,12 +20,11 @@ enum class Format : std::uint8_t { csv, xyz, vtkhdf };
 [[nodiscard]] Format required_format(const std::string& path);
 
 struct ExportSource {
-    const World& world;
+    std::function<Table(RowOrder order, const Types& types)> table;
     const View& view;
     /// Those that get columns even if no entity has them.
     Types types;
     std::size_t threads;
-    const detail::StandIns* stand_ins = nullptr;
 };
 
 /// No old file is replaced before `commit`.

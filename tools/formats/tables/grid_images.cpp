@@ -3,6 +3,7 @@
 #include "formats/text/text.hpp"
 #include "snapshot/stand_ins.hpp"
 
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/kernel/untyped.hpp>
 
 namespace shoal::harness {
@@ -24,7 +25,7 @@ double option_of(const detail::FlatArray& options, const std::string& path) {
 }
 
 /// The parts are the options, the value beyond a fixed edge, and the cells.
-GridImage image_of(const std::string& type, std::string name, std::vector<detail::FlatArray> parts) {
+GridImage image_of(const std::string& type, std::string name, std::vector<detail::FlatArray> parts, bool is_whole) {
     detail::check_contents(parts.size() == 3, "a grid lacks a part");
     GridImage image{std::move(name),
                     {1, 1, 1},
@@ -39,7 +40,8 @@ GridImage image_of(const std::string& type, std::string name, std::vector<detail
         image.cells[axis] = cells >= 1 ? static_cast<std::size_t>(cells) : 1;
         image.origin[axis] = option_of(parts[0], detail::path_of_element("origin", axis));
     }
-    detail::check_contents(count == static_cast<double>(image.values.count), "a grid's cells don't fill it");
+    detail::check_contents(!is_whole || count == static_cast<double>(image.values.count),
+                           "a grid's cells don't fill it");
     return image;
 }
 
@@ -70,7 +72,8 @@ std::vector<GridImage> grid_images(const World& world, const detail::StandIns* s
         } else if (const auto saved = stand_ins->parts().find(type.name()); saved != stand_ins->parts().end()) {
             parts = saved->second;
         }
-        images.push_back(image_of(type.name(), names[images.size()], std::move(parts)));
+        images.push_back(
+            image_of(type.name(), names[images.size()], std::move(parts), !detail::is_tile(detail::storage_of(world))));
     }
     return images;
 }

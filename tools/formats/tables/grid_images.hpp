@@ -17,7 +17,7 @@ struct GridImage {
     double spacing;
     /// The low corner of the first cell.
     std::array<double, 3> origin;
-    /// Line after line, and plane after plane.
+    /// Line after line, and plane after plane. A tile has only those of its own cells.
     detail::FlatArray values;
 
     [[nodiscard]] std::string name_of(const FlatField& field) const { return detail::path_of_member(name, field.path); }

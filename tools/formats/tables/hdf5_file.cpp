@@ -68,7 +68,7 @@ void Hdf5File::add_numbers(std::string path, FieldType type, std::vector<std::ui
     numbers_.push_back({std::move(path), type, std::move(shape), std::move(fill), bytes});
 }
 
-void Hdf5File::add_texts(std::string path, std::vector<const char*> texts) {
+void Hdf5File::add_texts(std::string path, std::vector<std::string> texts) {
     texts_.emplace_back(std::move(path), std::move(texts));
 }
 
@@ -81,8 +81,8 @@ void Hdf5File::refuse_beyond_size_limit(const std::string& path) const {
         most += numbers.bytes;
     }
     for (const auto& [name, texts] : texts_) {
-        for (const char* text : texts) {
-            most += around_text + (2 * std::strlen(text));
+        for (const std::string& text : texts) {
+            most += around_text + (2 * text.size());
         }
     }
     if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && most > limit.rlim_cur) {
@@ -129,7 +129,9 @@ void Hdf5File::lay_out(const detail::Descriptor& skeleton, std::string_view type
     for (const auto& [path, texts] : texts_) {
         const Handle dataset(
             H5Dcreate2(file, path.c_str(), text_type, space_of({texts.size()}), links, untimed, H5P_DEFAULT));
-        checked(H5Dwrite(dataset, text_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(texts.data())));
+        std::vector<const char*> starts(texts.size());
+        std::ranges::transform(texts, starts.begin(), [](const std::string& text) { return text.c_str(); });
+        checked(H5Dwrite(dataset, text_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<const void*>(starts.data())));
     }
     checked(H5Fflush(file, H5F_SCOPE_GLOBAL));
 }

@@ -27,7 +27,7 @@ public:
 
     /// Paths are absolute. The groups above a dataset are made as needed.
     void add_numbers(std::string path, FieldType type, std::vector<std::uint64_t> shape, Filler fill);
-    void add_texts(std::string path, std::vector<const char*> texts);
+    void add_texts(std::string path, std::vector<std::string> texts);
 
     /// `/VTKHDF` gets the attribute `Type`, and the others.
     void write(OutputFile& out, std::string_view type, const std::vector<Attribute>& attributes);
@@ -46,7 +46,7 @@ private:
     void lay_out(const detail::Descriptor& skeleton, std::string_view type, const std::vector<Attribute>& attributes);
 
     std::vector<Numbers> numbers_;
-    std::vector<std::pair<std::string, std::vector<const char*>>> texts_;
+    std::vector<std::pair<std::string, std::vector<std::string>>> texts_;
 };
 
 } // namespace shoal::harness

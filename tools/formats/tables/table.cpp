@@ -34,6 +34,44 @@ Table::Table(const World& world, RowOrder order, Types types, const detail::Stan
     make_chunks();
 }
 
+Table::Table(Pages pages, Types types)
+    : world_(*pages.world), stand_ins_(nullptr), rows_(detail::storage_of(world_)),
+      resource_marker_(detail::storage_of(world_).resource_marker), size_(pages.rows) {
+    add_types(types, pages.stored);
+    components_ = columns_of(types);
+    pages_ = std::move(pages);
+}
+
+std::span<const Chunk> Table::page(std::size_t number) const {
+    if (pages_ && std::exchange(open_page_, number) != number) {
+        pages_->turn_to(number);
+        std::vector<std::pair<std::int64_t, Entity>> by_id;
+        for (std::uint32_t slot = 0; slot < rows_.entities().slot_count(); ++slot) {
+            if (const Entity entity = rows_.entities().entity_at(slot); has_row(entity)) {
+                by_id.emplace_back(id_of_row(entity), entity);
+            }
+        }
+        std::ranges::sort(by_id, {}, &std::pair<std::int64_t, Entity>::first);
+        runs_.clear();
+        chunks_.clear();
+        std::ranges::for_each(by_id, [this](const auto& listed) { add_row(listed.second); });
+        make_chunks();
+    }
+    return chunks_;
+}
+
+void Table::add_row(Entity entity) const {
+    const auto [index, row] = rows_.entities().location_at(entity.index);
+    const detail::Archetype* const archetype = &rows_.archetype(index);
+    if (RowRun* const last = runs_.empty() ? nullptr : &runs_.back(); last != nullptr && last->archetype == archetype &&
+                                                                      last->first + last->count == row &&
+                                                                      row % detail::block_rows != 0) {
+        ++last->count;
+    } else {
+        runs_.push_back({archetype, row, 1});
+    }
+}
+
 void Table::add_rows_by_id(RowOrder order) {
     // The key is in the upper half, and the slot in the lower.
     std::vector<std::uint64_t> keys;
@@ -50,19 +88,11 @@ void Table::add_rows_by_id(RowOrder order) {
     }
     runs_.clear();
     for (const std::uint64_t key : keys) {
-        const auto [index, row] = rows_.entities().location_at(static_cast<std::uint32_t>(key));
-        const detail::Archetype* const archetype = &rows_.archetype(index);
-        if (RowRun* const last = runs_.empty() ? nullptr : &runs_.back();
-            last != nullptr && last->archetype == archetype && last->first + last->count == row &&
-            row % detail::block_rows != 0) {
-            ++last->count;
-        } else {
-            runs_.push_back({archetype, row, 1});
-        }
+        add_row(rows_.entities().entity_at(static_cast<std::uint32_t>(key)));
     }
 }
 
-void Table::make_chunks() {
+void Table::make_chunks() const {
     for (const RowRun& run : runs_) {
         if (chunks_.empty() || chunks_.back().size >= rows_per_chunk) {
             chunks_.push_back({{&run, 0}, 0});
@@ -73,6 +103,9 @@ void Table::make_chunks() {
 }
 
 bool Table::is_in_every_row(const ComponentType& type) const {
+    if (pages_) {
+        return std::ranges::count(pages_->in_every_row, type) != 0;
+    }
     const detail::TypeId id = detail::id_of(detail::storage_of(world_), type.detail_info());
     return id != detail::not_found &&
            std::ranges::all_of(rows_.in_storage_order(), [&](const detail::Archetype* archetype) {
@@ -100,7 +133,8 @@ std::vector<std::string> Table::left_out() const {
     }
     const detail::Storage& storage = detail::storage_of(world_);
     for (detail::TypeId id = 0; id < storage.types.size(); ++id) {
-        if (const detail::LinkTable* links = storage.relations.find(id); links != nullptr && links->size() != 0) {
+        if (const detail::LinkTable* links = storage.relations.find(id);
+            pages_ ? pages_->has_links && id == storage.child_of : links != nullptr && links->size() != 0) {
             names.push_back("the links by " + short_name(detail::name_of(storage.types[id])));
         }
     }
@@ -170,6 +204,9 @@ std::int64_t Table::id(Entity entity) const noexcept { return has_row(entity) ? 
 // The slot fills the id from its lowest bit up, and the generation from its highest bit down. So an entity keeps its id
 // as the world grows, with no state that a checkpoint would have to hold.
 std::int32_t Table::short_id(Entity entity) const noexcept {
+    if (pages_) {
+        return has_row(entity) ? static_cast<std::int32_t>(id_of_row(entity) & INT32_MAX) : -1;
+    }
     std::uint32_t bits = entity.index;
     const std::size_t slots = rows_.entities().slot_count();
     for (std::uint32_t bit = 1U << 30U, rest = entity.generation - 1; rest != 0 && bit >= slots;

@@ -5,6 +5,8 @@
 
 #include "formats/tables/columns.hpp"
 
+#include <functional>
+#include <optional>
 #include <shoal/kernel/detail/views/row_view.hpp>
 
 namespace shoal::harness {
@@ -38,10 +40,50 @@ struct CellRun {
     std::size_t count;
 };
 
+/// The entities of tiles, which come into one world a page at a time, in the order of their ids.
+struct Pages {
+    const World* world;
+    std::size_t count;
+    std::function<void(std::size_t page)> turn_to;
+    std::uint64_t rows;
+    bool has_links;
+    // NOLINTBEGIN(readability-redundant-member-init): the braces let them be left out with no warning.
+    Types stored{};
+    Types in_every_row{};
+    // NOLINTEND(readability-redundant-member-init)
+};
+
 class Table {
 public:
+    /// Walks the chunks of all pages. A chunk holds until the page is turned.
+    class ChunkIterator {
+    public:
+        explicit ChunkIterator(const Table& table) : table_(&table) { find_chunks(); }
+
+        [[nodiscard]] ChunkIterator begin() const noexcept { return *this; }
+        [[nodiscard]] static std::default_sentinel_t end() noexcept { return {}; }
+        bool operator==(std::default_sentinel_t /*end*/) const noexcept { return left_.empty(); }
+        const Chunk& operator*() const noexcept { return left_.front(); }
+        void operator++() {
+            left_ = left_.subspan(1);
+            find_chunks();
+        }
+
+    private:
+        void find_chunks() {
+            while (left_.empty() && next_page_ < table_->page_count()) {
+                left_ = table_->page(next_page_++);
+            }
+        }
+
+        const Table* table_;
+        std::span<const Chunk> left_;
+        std::size_t next_page_ = 0;
+    };
+
     /// It has columns for `types`, and for all that the world stores. The world must not change while it lives.
     Table(const World& world, RowOrder order, Types types = {}, const detail::StandIns* stand_ins = nullptr);
+    Table(Pages pages, Types types);
     Table(const Table&) = delete;
     Table& operator=(const Table&) = delete;
     ~Table() = default;
@@ -49,7 +91,10 @@ public:
     [[nodiscard]] const World& world() const noexcept { return world_; }
     [[nodiscard]] const detail::StandIns* stand_ins() const noexcept { return stand_ins_; }
     [[nodiscard]] std::span<const ComponentColumns> components() const noexcept { return components_; }
-    [[nodiscard]] std::span<const Chunk> chunks() const noexcept { return chunks_; }
+    [[nodiscard]] ChunkIterator chunks() const { return ChunkIterator(*this); }
+    /// A plain world is one page.
+    [[nodiscard]] std::size_t page_count() const noexcept { return pages_ ? pages_->count : 1; }
+    [[nodiscard]] std::span<const Chunk> page(std::size_t number) const;
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
     /// For a format with no empty cells: all fields, and who has each component unless its fields are in every row.
@@ -66,8 +111,9 @@ public:
 
     /// No two entities of a world ever share one. It is -1 for an entity that has no row.
     [[nodiscard]] std::int64_t id(Entity entity) const noexcept;
-    [[nodiscard]] static constexpr std::int64_t id_of_row(Entity entity) noexcept {
-        return static_cast<std::int64_t>(detail::bits_of({entity.index, entity.generation - 1}));
+    [[nodiscard]] std::int64_t id_of_row(Entity entity) const noexcept {
+        return static_cast<std::int64_t>(
+            detail::id_of_key(pages_ ? detail::key_of_entity(detail::storage_of(world_), entity) : entity));
     }
     /// The same below 2³¹, for readers with 32-bit integers. Those of a much-used slot come round again.
     [[nodiscard]] std::int32_t short_id(Entity entity) const noexcept;
@@ -75,16 +121,20 @@ public:
 private:
     [[nodiscard]] bool has_row(Entity entity) const noexcept;
     [[nodiscard]] bool is_in_every_row(const ComponentType& type) const;
+    void add_row(Entity entity) const;
     void add_rows_by_id(RowOrder order);
-    void make_chunks();
+    void make_chunks() const;
 
     const World& world_;
     const detail::StandIns* stand_ins_;
     detail::RowView rows_;
     detail::TypeId resource_marker_;
     std::vector<ComponentColumns> components_;
-    std::vector<RowRun> runs_;
-    std::vector<Chunk> chunks_;
+    std::optional<Pages> pages_;
+    /// These three describe the open page.
+    mutable std::optional<std::size_t> open_page_;
+    mutable std::vector<RowRun> runs_;
+    mutable std::vector<Chunk> chunks_;
     std::size_t size_ = 0;
 };
 

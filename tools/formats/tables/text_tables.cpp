@@ -51,14 +51,15 @@ struct Piece {
 void write_chunks(const Table& table, std::size_t threads, detail::FunctionRef<void(Piece&)> prepare,
                   detail::FunctionRef<void(Piece&)> spell, const TextSink& sink) {
     std::vector<Piece> pieces(4 * threads);
+    std::span<const Chunk> chunks;
     std::size_t next = 0;
     const auto take = [&](tbb::flow_control& control) -> Piece* {
-        if (next == table.chunks().size()) {
+        if (next == chunks.size()) {
             control.stop();
             return nullptr;
         }
         Piece& piece = pieces[next % pieces.size()];
-        piece.chunk = &table.chunks()[next++];
+        piece.chunk = &chunks[next++];
         piece.lines.clear();
         prepare(piece);
         return &piece;
@@ -68,12 +69,17 @@ void write_chunks(const Table& table, std::size_t threads, detail::FunctionRef<v
         return piece;
     };
     const auto pass_on = [&sink](const Piece* piece) { sink(piece->lines.text()); };
-    tbb::task_arena(static_cast<int>(threads)).execute([&] {
-        using enum tbb::filter_mode;
-        tbb::parallel_pipeline(pieces.size(), tbb::make_filter<void, Piece*>(serial_in_order, take) &
-                                                  tbb::make_filter<Piece*, Piece*>(parallel, fill) &
-                                                  tbb::make_filter<Piece*, void>(serial_in_order, pass_on));
-    });
+    tbb::task_arena arena(static_cast<int>(threads));
+    for (std::size_t page = 0; page < table.page_count(); ++page) {
+        chunks = table.page(page);
+        next = 0;
+        arena.execute([&] {
+            using enum tbb::filter_mode;
+            tbb::parallel_pipeline(pieces.size(), tbb::make_filter<void, Piece*>(serial_in_order, take) &
+                                                      tbb::make_filter<Piece*, Piece*>(parallel, fill) &
+                                                      tbb::make_filter<Piece*, void>(serial_in_order, pass_on));
+        });
+    }
 }
 
 using Cells = std::vector<std::vector<const std::byte*>>;
@@ -202,7 +208,7 @@ void write_csv_rows(const Table& table, std::string_view prefix, std::size_t thr
         for (const RowRun& run : piece.chunk->runs) {
             for (const Entity entity : run.entities()) {
                 piece.lines.add(prefix);
-                piece.lines.add_number(Table::id_of_row(entity));
+                piece.lines.add_number(table.id_of_row(entity));
                 for (std::size_t nth = 0; nth < columns.size(); ++nth) {
                     add_csv_cell(piece.lines, table, *columns[nth].column, cells[nth][row]);
                 }
@@ -216,7 +222,8 @@ void write_csv_rows(const Table& table, std::string_view prefix, std::size_t thr
 
 void write_xyz_frame(Scene& scene, std::string_view keys, std::size_t threads, const TextSink& sink) {
     const Table& table = scene.table();
-    if (detail::RowView(detail::storage_of(table.world())).entities().slot_count() > INT32_MAX) {
+    if (std::max(table.size(), detail::RowView(detail::storage_of(table.world())).entities().slot_count()) >
+        INT32_MAX) {
         throw Error("XYZ has ids for only 2^31 entities: use CSV or VTKHDF");
     }
     std::vector<ColumnRef> columns = table.dense_columns();

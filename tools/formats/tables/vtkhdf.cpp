@@ -65,7 +65,9 @@ void write_ids(OutputFile& out, const Table& table) {
     for (const Chunk& chunk : table.chunks()) {
         ids.resize(chunk.size);
         for (auto next = ids.begin(); const RowRun& run : chunk.runs) {
-            next = std::ranges::transform(run.entities(), next, Table::id_of_row).out;
+            next = std::ranges::transform(run.entities(), next, [&table](Entity entity) {
+                       return table.id_of_row(entity);
+                   }).out;
         }
         write_all(out, ids);
     }
@@ -106,10 +108,11 @@ void write_references(OutputFile& out, const Table& table, ColumnRef column) {
 /// VTK refuses a file with text among its point data, so that lies in a group of its own.
 void add_column(Hdf5File& file, const Table& table, ColumnRef column, const std::string& name) {
     if (column.column->is_text()) {
-        std::vector<const char*> texts;
+        std::vector<std::string> texts;
         for (const Chunk& chunk : table.chunks()) {
-            std::ranges::transform(table.cells(chunk, column), std::back_inserter(texts),
-                                   [](const std::byte* cell) { return cell != nullptr ? text_at(cell).c_str() : ""; });
+            std::ranges::transform(table.cells(chunk, column), std::back_inserter(texts), [](const std::byte* cell) {
+                return cell != nullptr ? text_at(cell) : std::string();
+            });
         }
         file.add_texts("/Text/" + name, std::move(texts));
         return;

@@ -15,7 +15,9 @@ enum class CommandKind : std::uint8_t {
     despawn,
     remove,
     remove_resource,
-    unrelate
+    unrelate,
+    /// It has gone to another tile.
+    cancelled
 };
 
 struct Command {

@@ -7,22 +7,44 @@
 
 namespace shoal {
 
+namespace detail {
+
+/// In a tile, the handles of other tiles' entities have generations from here up.
+inline constexpr std::uint32_t first_ghost_generation = 0xE000'0000;
+/// Generations from here up mark the placeholders that queued spawns return.
+inline constexpr std::uint32_t first_placeholder_generation = 0xF000'0000;
+
+constexpr bool is_ghost_generation(std::uint32_t generation) noexcept {
+    return generation >= first_ghost_generation && generation < first_placeholder_generation;
+}
+
+/// Throws once the process has tiles, since two of them would not agree on such an order.
+void refuse_order_of_ghosts();
+
+} // namespace detail
+
 /// A handle that stops being alive when its entity is despawned, and never revives. The zero value is null.
 struct Entity {
     std::uint32_t index = 0;
     std::uint32_t generation = 0;
 
     constexpr explicit operator bool() const noexcept { return generation != 0; }
-    friend constexpr std::strong_ordering operator<=>(const Entity&, const Entity&) = default;
+    friend constexpr bool operator==(const Entity&, const Entity&) = default;
+    friend constexpr std::strong_ordering operator<=>(const Entity& a, const Entity& b) {
+        if (detail::is_ghost_generation(a.generation) || detail::is_ghost_generation(b.generation)) [[unlikely]] {
+            detail::refuse_order_of_ghosts();
+        }
+        return a.index != b.index ? a.index <=> b.index : a.generation <=> b.generation;
+    }
 };
+
+/// Names an entity in all tiles of a `TiledWorld`, and in files. No two entities of a world ever share one.
+enum class GlobalId : std::int64_t { none = -1 };
 
 /// "12v3" for index 12 and generation 3.
 [[nodiscard]] std::string to_string(Entity entity);
 
 namespace detail {
-
-/// Generations from here up mark the placeholders that queued spawns return.
-inline constexpr std::uint32_t first_placeholder_generation = 0xF000'0000;
 
 constexpr bool is_placeholder(Entity entity) noexcept { return entity.generation >= first_placeholder_generation; }
 
@@ -33,6 +55,16 @@ constexpr std::uint64_t bits_of(Entity entity) noexcept {
 /// These numbers compare as their handles do.
 constexpr std::uint64_t order_of(Entity entity) noexcept {
     return (std::uint64_t{entity.index} << 32U) | entity.generation;
+}
+
+// An entity's **key** is its id in the shape of a handle. In a plain world that is its own handle.
+constexpr GlobalId id_of_key(Entity key) noexcept {
+    return key ? static_cast<GlobalId>(bits_of({key.index, key.generation - 1})) : GlobalId::none;
+}
+constexpr Entity key_of_id(GlobalId id) noexcept {
+    const auto bits = static_cast<std::uint64_t>(id);
+    const bool is_valid = (bits >> 32U) < first_placeholder_generation - 1;
+    return is_valid ? Entity{static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32U) + 1} : Entity{};
 }
 
 [[noreturn]] void throw_misplaced_placeholder();

@@ -91,6 +91,9 @@ struct RunState {
     std::uint64_t runs = 0;
     ReaderHistory history{}; // NOLINT(readability-redundant-member-init): so they may be left out.
     Since since{};           // NOLINT(readability-redundant-member-init)
+
+    /// The world is one tile of many.
+    bool is_in_tile = false;
 };
 
 /// All that a thread needs for one block, on its own stack.

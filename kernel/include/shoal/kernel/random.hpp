@@ -94,6 +94,7 @@ public:
     /// The stream that has `id` in place of this one's entity or id, from its first draw.
     [[nodiscard]] constexpr Random keyed(std::uint64_t id) const noexcept { return {Keyed{}, key_, id}; }
     [[nodiscard]] constexpr Random keyed(Entity entity) const noexcept { return keyed(detail::bits_of(entity)); }
+    [[nodiscard]] constexpr Random keyed(GlobalId id) const noexcept { return keyed(detail::key_of_id(id)); }
 
     constexpr std::uint64_t bits() noexcept {
         counter_ += detail::golden_gamma;

@@ -41,6 +41,8 @@ struct SnapshotInfo {
     std::uint64_t seed = 0;
     /// All but the resources'.
     std::uint64_t entities = 0;
+    /// How many a `TiledWorld` has along each axis, or zeros.
+    std::array<std::uint32_t, 3> tiles{};
     SnapshotNotes notes;
     /// Both are sorted by name.
     std::vector<Type> types;

@@ -156,7 +156,11 @@ template <detail::Value T>
 struct Parameter<Removals<T>> : ParameterBase {
     static constexpr bool detail_reads_ticks = true;
 
-    static void declare(SystemAccess access) { access.detail_uses().keeps_state = true; }
+    static void declare(SystemAccess access) {
+        access.detail_uses().keeps_state = true;
+        access.detail_uses().refusal_in_tiles =
+            "takes Removals, and would see only one tile's: act on them in an OnRemove hook, or count them with Reduce";
+    }
     void attach(SystemContext context) { reader_.attach(context.detail_state(), detail::component_info<T>()); }
     void begin(SystemContext /*context*/) { reader_.begin(); }
     [[nodiscard]] Removals<T> fetch(NoCursor /*cursor*/, RowRange /*rows*/) const noexcept {

@@ -7,6 +7,7 @@
 #include <shoal/kernel/entity.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/events.hpp>
+#include <shoal/kernel/global_id.hpp>
 #include <shoal/kernel/loop_runner.hpp>
 #include <shoal/kernel/relations.hpp>
 #include <shoal/kernel/ticks.hpp>
@@ -81,6 +82,11 @@ public:
     void clear() { detail::clear(storage()); }
 
     [[nodiscard]] bool alive(Entity entity) const;
+
+    /// `GlobalId::none` for a null or dead entity.
+    [[nodiscard]] GlobalId global_id(Entity entity) const { return detail::global_id(storage(), entity); }
+    /// The id that the `nth` entity to be spawned from now on will get. Within a `spawn_many`, that is its `nth`.
+    [[nodiscard]] GlobalId upcoming_id(std::size_t nth) const;
 
     /// Adds each component, or replaces the one that is there.
     template <detail::Value First, detail::Value... Rest>

@@ -67,10 +67,13 @@ public:
         if (std::integral<Key> && std::abs(key) >= 0x1p53) [[unlikely]] {
             detail::throw_bad_claim("whose key is an integer of 2^53 or more, since keys are compared as doubles");
         }
-        const detail::ClaimTarget packed = detail::pack_target(target);
-        const std::uint64_t of_target =
-            ((std::uint64_t{packed[0]} << 32U) | packed[1]) + (packed[2] * detail::golden_gamma);
-        const std::uint64_t lot = detail::mix_key(detail::mix_key(key_, detail::bits_of(claimant_)), of_target);
+        detail::ClaimTarget packed = detail::pack_target(target);
+        std::uint64_t of_target = packed[2] * detail::golden_gamma;
+        if constexpr (std::same_as<Target, Entity>) {
+            packed = tile_ != nullptr ? detail::target_in_tile(*tile_, target) : packed;
+        }
+        of_target += (std::uint64_t{packed[0]} << 32U) | packed[1];
+        const std::uint64_t lot = detail::mix_key(detail::mix_key(key_, detail::bits_of(row_key_)), of_target);
         outbox_.send(claimant_, {{key, static_cast<std::uint32_t>(lot), packed}});
     }
 
@@ -79,12 +82,16 @@ private:
 
     using Message = detail::ClaimMessage<Target, Prize>;
 
-    ClaimOn(Outbox<Message> outbox, Entity claimant, std::uint64_t key) noexcept
-        : outbox_(outbox), claimant_(claimant), key_(key) {}
+    ClaimOn(Outbox<Message> outbox, Entity claimant, Entity row_key, std::uint64_t key,
+            const detail::Storage* tile) noexcept
+        : outbox_(outbox), claimant_(claimant), row_key_(row_key), key_(key), tile_(tile) {}
 
     Outbox<Message> outbox_;
     Entity claimant_;
+    Entity row_key_;
     std::uint64_t key_;
+    /// Null in a plain world.
+    const detail::Storage* tile_;
 };
 
 /// What became of the claims that the row's entity has made since this system last ran, in their order.
@@ -117,6 +124,7 @@ public:
     struct Cursor {
         Outbox<Message> outbox;
         const Entity* entities;
+        const Entity* row_keys;
     };
 
     static constexpr bool visits_rows = true;
@@ -129,17 +137,21 @@ public:
     }
     void begin(SystemContext context) {
         key_.renew(context);
+        row_keys_.begin(context.detail_state());
+        tile_ = context.detail_state().is_in_tile ? context.detail_state().storage : nullptr;
         Sending::begin(context);
     }
     [[nodiscard]] Cursor open(BlockContext block) const noexcept {
-        return {Sending::open(block), block.entities().data()};
+        return {Sending::open(block), block.entities().data(), row_keys_.of(block.detail_state())};
     }
     [[nodiscard]] ClaimOn<Target, Prize> fetch(const Cursor& cursor, RowRange rows) const noexcept {
-        return {cursor.outbox, cursor.entities[rows.first], key_.get()};
+        return {cursor.outbox, cursor.entities[rows.first], cursor.row_keys[rows.first], key_.get(), tile_};
     }
 
 private:
     detail::RunKey key_;
+    detail::RowKeys row_keys_;
+    const detail::Storage* tile_ = nullptr;
 };
 
 template <detail::Claimable Target, class Prize>
@@ -148,9 +160,15 @@ public:
     static void declare(SystemAccess access) {
         Parameter<Inbox<detail::ClaimMessage<Target, Prize>>>::declare(access);
         access.detail_uses().list.back().is_claim = true;
+        access.detail_uses().list.back().claims_entities = std::same_as<Target, Entity>;
     }
     void begin(SystemContext context) {
-        const detail::Verdict* verdicts = contest_.settle(this->delivery_.take_unread(), context.runner());
+        const detail::MessageQueue& claims = this->delivery_.take_unread();
+        const detail::RunState& run = context.detail_state();
+        const detail::Verdict* verdicts =
+            run.is_in_tile
+                ? detail::verdicts_in_tile(*run.storage, detail::type_info_of<detail::ClaimMessage<Target, Prize>>)
+                : contest_.settle(claims, context.runner());
         this->delivery_.route_taken(reinterpret_cast<const std::byte*>(verdicts), sizeof(detail::Verdict));
     }
     static ClaimOutcome<Target, Prize> fetch(const detail::Delivery::BlockMail& mail, RowRange rows) noexcept {

@@ -44,20 +44,31 @@ template <detail::Value M>
 class Outbox {
 public:
     void send(Entity recipient, M message) const {
-        detail::refuse_parallel_loop(*block_, "Outbox");
         detail::refuse_placeholder(recipient);
-        detail::reserve_more(sent_->recipients, 1);
-        sent_->messages.push_back({std::move(message)});
-        sent_->recipients.push_back(recipient);
+        add(recipient, message);
+    }
+
+    /// To an entity in any tile, however far away.
+    void send(GlobalId recipient, M message) const {
+        add(is_in_tile_ ? detail::address_of_id(recipient) : detail::key_of_id(recipient), message);
     }
 
 private:
     friend Parameter<Outbox>;
 
-    Outbox(detail::SentMessages<M>& sent, const detail::BlockState& block) noexcept : sent_(&sent), block_(&block) {}
+    Outbox(detail::SentMessages<M>& sent, const detail::BlockState& block, bool is_in_tile) noexcept
+        : sent_(&sent), block_(&block), is_in_tile_(is_in_tile) {}
+
+    void add(Entity recipient, M& message) const {
+        detail::refuse_parallel_loop(*block_, "Outbox");
+        detail::reserve_more(sent_->recipients, 1);
+        sent_->messages.push_back({std::move(message)});
+        sent_->recipients.push_back(recipient);
+    }
 
     detail::SentMessages<M>* sent_;
     const detail::BlockState* block_;
+    bool is_in_tile_;
 };
 
 /// The messages sent to the row's entity since this system last ran, by sending system and then by sending row.
@@ -124,7 +135,7 @@ struct Parameter<Outbox<M>> : ParameterBase {
     [[nodiscard]] Outbox<M> open(BlockContext block) const noexcept {
         Sent& sent = (*sent_)[block.ordinal()];
         sent.begin_run(run_);
-        return {sent, block.detail_state()};
+        return {sent, block.detail_state(), sender_.is_in_tile()};
     }
     static Outbox<M> fetch(Outbox<M> outbox, RowRange /*rows*/) noexcept { return outbox; }
     void end(SystemContext /*context*/) {

@@ -10,6 +10,7 @@
 namespace shoal {
 
 class Schedule;
+class TiledWorld;
 
 namespace detail {
 class Recorder;
@@ -47,6 +48,7 @@ public:
 
 private:
     friend Schedule;
+    friend TiledWorld;
     detail::OwningPointer<detail::Recorder> recorder_;
 };
 

@@ -2,6 +2,7 @@
 
 // Random numbers as a system's parameter.
 
+#include <shoal/kernel/global_id.hpp>
 #include <shoal/kernel/lanes.hpp>
 #include <shoal/kernel/random.hpp>
 #include <shoal/kernel/world.hpp>
@@ -40,10 +41,10 @@ class RandomParameter : public StatefulParameter {
 public:
     struct Cursor {
         std::uint64_t key;
-        const Entity* entities;
+        const Entity* row_keys;
 
         [[nodiscard]] Random stream_of(std::size_t row) const noexcept {
-            return random_stream(key, bits_of(entities[row]));
+            return random_stream(key, bits_of(row_keys[row]));
         }
     };
 
@@ -54,12 +55,18 @@ public:
         // A second one would draw the same numbers, and is refused as an alias.
         access.detail_uses().add({&type_info_of<Random>, Scope::own_state, true});
     }
-    void begin(SystemContext context) { key_.renew(context); }
+    void begin(SystemContext context) {
+        key_.renew(context);
+        row_keys_.begin(context.detail_state());
+    }
     [[nodiscard]] std::uint64_t run_key() const noexcept { return key_.get(); }
-    [[nodiscard]] Cursor open(BlockContext block) const noexcept { return {key_.get(), block.entities().data()}; }
+    [[nodiscard]] Cursor open(BlockContext block) const noexcept {
+        return {key_.get(), row_keys_.of(block.detail_state())};
+    }
 
 private:
     RunKey key_;
+    RowKeys row_keys_;
 };
 
 } // namespace detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <shoal/kernel/detail/support/wide_sum.hpp>
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/kernel/lanes.hpp>
 #include <shoal/kernel/resource.hpp>
 #include <shoal/kernel/world.hpp>
@@ -130,13 +131,35 @@ public:
                 BlockTotal<R>::merge(parts_[i], parts_[i + gap]);
             }
         }
-        R total = BlockTotal<R>::total_of(parts_.front());
-        const auto replace = [&total](R& value) { value = std::move(total); };
-        modify<R>(*context.detail_state().storage, resource_.entity, replace);
+        const RunState& run = context.detail_state();
+        if (!run.is_in_tile) {
+            store(*run.storage, resource_.entity, parts_.front());
+        } else if (run.uses->visits_rows || run.uses->visits_cells || speaks_for_all(*run.storage)) {
+            add_partial_total(*run.storage, {&type_info_of<R>, packed(parts_.front()), merge_packed, store_packed});
+        } else {
+            add_partial_total(*run.storage, {&type_info_of<R>, packed(Part{}), merge_packed, store_packed});
+        }
     }
 
 private:
     using Part = typename BlockTotal<R>::Part;
+
+    static void store(Storage& storage, Entity holder, Part& sums) {
+        R total = BlockTotal<R>::total_of(sums);
+        const auto replace = [&total](R& value) { value = std::move(total); };
+        modify<R>(storage, holder, replace);
+    }
+
+    static void merge_packed(Bytes& total, ByteSpan part) {
+        Part sums = unpacked<Part>(total);
+        BlockTotal<R>::merge(sums, unpacked<Part>(part));
+        total = packed(sums);
+    }
+
+    static void store_packed(Storage& storage, ByteSpan total) {
+        Part sums = unpacked<Part>(total);
+        store(storage, require_resource(storage, type_info_of<R>).entity, sums);
+    }
 
     ResourceRef resource_;
     std::vector<Part> parts_;

@@ -17,6 +17,7 @@ namespace shoal {
 namespace detail {
 
 class ScheduleCore;
+ScheduleCore& core_of(const Schedule& schedule);
 struct System;
 
 } // namespace detail
@@ -103,6 +104,8 @@ public:
     [[nodiscard]] std::string dot() const;
 
 private:
+    friend detail::ScheduleCore& detail::core_of(const Schedule& schedule);
+
     SystemOptions add_body(std::string name, detail::OwnedBody body);
     [[nodiscard]] detail::ScheduleCore& core() const;
 

@@ -141,7 +141,9 @@ public:
     static void declare(SystemAccess access) {
         const auto cells = [](const Storage& storage) {
             const ResourceRef resource = find_resource(storage, type_info_of<Field>);
-            return resource.entity ? FieldAccess::shape_of(whole_resource<Field>(resource)).cells : CellTriple{};
+            const Field* const field = resource.entity ? &whole_resource<Field>(resource) : nullptr;
+            return field != nullptr && field->cell_count() != 0 ? FieldAccess::columns_of(*field).blocks()
+                                                                : CellBlocks();
         };
         access.detail_uses().add({.type = &type_info_of<Field>,
                                   .scope = is_stencil ? Scope::anywhere : Scope::cell,
@@ -156,7 +158,7 @@ public:
         }
         field_ = &field;
     }
-    void find_columns(const CellBlock& block, void** found) const noexcept {
+    void find_columns(const CellBlock& block, void** found) const {
         const std::int32_t offset = FieldAccess::offset_of(*field_, place_at<typename F::Coordinates>(block.first));
         const auto add = [&](const auto& /*field*/, auto* column) { *found++ = column + offset; };
         const T types = blank<T>();

@@ -17,7 +17,7 @@ public:
     template <detail::AnyPlace<dimensions> Place = detail::BracedCell<dimensions>>
     void add(const Place& place, const T& amount) const {
         detail::refuse_parallel_loop(*cursor_->block, "DepositInto");
-        cursor_->push(detail::FieldAccess::offset_of(*cursor_->field, cursor_->field->cell_of(place)), amount);
+        cursor_->push(cursor_->offset_of(cursor_->field->cell_of(place)), amount);
     }
 
     /// Shares it among the cells whose centres surround a position, by the weights of `interpolated`. The share of a
@@ -51,7 +51,7 @@ public:
             T share = amount;
             detail::visit_fields<T>(share,
                                     [=]<class Cell>(Cell& part, std::size_t) { part *= static_cast<Cell>(weight); });
-            cursor_->push(detail::FieldAccess::offset_of(field, cell), share);
+            cursor_->push(cursor_->offset_of(cell), share);
         }
     }
 
@@ -95,7 +95,7 @@ public:
                 "got two deposits from one call in lanes form: add them up, or use the row form");
         }
         const detail::PointSample sample(detail::FieldAccess::scaled(field, positions),
-                                         detail::FieldAccess::columns_of(field).strides());
+                                         detail::FieldAccess::columns_of(field));
         detail::Mirror<T, detail::LaneArray> lanes;
         detail::visit_fields<T>(lanes, amounts,
                                 [](auto& array, const auto& batch, std::size_t) { array = detail::lanes_of(batch); });

@@ -79,22 +79,37 @@ struct DiffusionOf {
             substeps = std::max(substeps, schemes.emplace_back(shape, spreads, decays, dt).substeps);
         });
         detail::FieldColumns& columns = detail::FieldAccess::columns_of(*field);
-        columns.prepare_next();
-        const detail::CellBlocks blocks(shape.cells);
-        for (std::size_t left = substeps; left > 0; --left) {
-            detail::run_in_pieces(parallel.runner(), blocks.size(), blocks_per_task,
-                                  [&](std::size_t first, std::size_t last) {
-                                      for (; first < last; ++first) {
-                                          run_block(*field, blocks[first], schemes.data(), substeps, left == 1);
-                                      }
-                                  });
-            columns.advance();
-            columns.mirror_lines_and_planes();
+        columns.require_memory();
+        if (columns.is_part) {
+            static_cast<void>(columns.offset_if_own({})); // It refuses a second diffusion in one system.
         }
+        columns.prepare_next();
+        run_substeps(*field, schemes, substeps, substeps, parallel.runner());
     }
 
 private:
     static constexpr std::size_t blocks_per_task = 8;
+
+    void run_substeps(Field& field, const std::vector<detail::DiffusionScheme>& schemes, std::size_t substeps,
+                      std::size_t left, const LoopRunner& runner) const {
+        detail::FieldColumns& columns = detail::FieldAccess::columns_of(field);
+        const detail::CellBlocks blocks = columns.blocks();
+        for (; left > 0; --left) {
+            detail::run_in_pieces(runner, blocks.size(), blocks_per_task, [&](std::size_t first, std::size_t last) {
+                for (; first < last; ++first) {
+                    run_block(field, blocks[first], schemes.data(), substeps, left == 1);
+                }
+            });
+            columns.advance();
+            columns.mirror_lines_and_planes();
+            if (columns.is_part) {
+                columns.rest_of_system = [self = *this, &field, schemes, substeps, left, &runner] {
+                    self.run_substeps(field, schemes, substeps, left - 1, runner);
+                };
+                return;
+            }
+        }
+    }
 
     void run_block(const Field& field, const detail::CellBlock& block, const detail::DiffusionScheme* schemes,
                    std::size_t substeps, bool is_last) const {

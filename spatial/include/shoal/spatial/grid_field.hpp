@@ -17,7 +17,7 @@ struct FieldAccess {
     static auto& columns_of(auto& field) noexcept { return field.columns_; }
     static const GridShape& shape_of(const auto& field) noexcept { return field.shape(); }
     static auto centre_of(const auto& field, const auto& cell) noexcept { return field.centre_of_cell(cell); }
-    static std::int32_t offset_of(const auto& field, const auto& cell) noexcept { return field.offset_of(cell); }
+    static std::int32_t offset_of(const auto& field, const auto& cell) { return field.offset_of(cell); }
     static auto scaled(const auto& field, const auto& position) { return field.in_cells(position); }
 };
 
@@ -73,6 +73,10 @@ public:
     template <detail::AnyPlace<Dim> Place = detail::BracedCell<Dim>>
     void set(const Place& place, const T& value) {
         const Coordinates cell = this->cell_of(place);
+        if (columns_.is_part) [[unlikely]] {
+            store(columns_.offset_if_own({cell[0], cell[1], Dim == 3 ? cell[Dim - 1] : 0}), value);
+            return;
+        }
         bool has_images = false;
         detail::for_each_axis<Dim>([&](std::size_t axis) {
             has_images |= cell[axis] < Reach || cell[axis] >= this->shape().cells[axis] - Reach;
@@ -91,13 +95,13 @@ public:
     /// For each axis, the central difference at a cell, or at the cell that holds a position, per unit of length.
     template <detail::AnyPlace<Dim> Place = detail::BracedCell<Dim>>
     [[nodiscard]] std::array<T, Dim> gradient(const Place& place) const {
-        return differentiate(detail::blank<T>(), detail::PointSample(this->cell_of(place), columns_.strides()));
+        return differentiate(detail::blank<T>(), detail::PointSample(this->cell_of(place), columns_, {1, 1}));
     }
 
     // The same in the lanes form, with the same bits.
     template <detail::RealPlace<Dim> Place>
     [[nodiscard]] Lanes<T> at(const Lanes<Place>& positions) const {
-        const detail::PointSample sample(in_cells(positions), columns_.strides());
+        const detail::PointSample sample(in_cells(positions), columns_);
         Lanes<T> values;
         detail::visit_with_columns<T>(values, columns_,
                                       [&](auto& lanes, const auto* column) { lanes = sample.load(column); });
@@ -109,16 +113,27 @@ public:
     }
     template <detail::RealPlace<Dim> Place>
     [[nodiscard]] std::array<Lanes<T>, Dim> gradient(const Lanes<Place>& positions) const {
-        return differentiate(Lanes<T>{}, detail::PointSample(in_cells(positions), columns_.strides()));
+        return differentiate(Lanes<T>{}, detail::PointSample(in_cells(positions), columns_, {1, 1}));
     }
 
     friend void shoal_serialize(Archive& archive, GridField& field) { field.serialize(archive); }
 
+    [[nodiscard]] static const detail::Tiling& detail_tiling() noexcept {
+        static constexpr detail::Tiling tiling{
+            .cells = [](void* field) -> detail::TiledCells& { return static_cast<GridField*>(field)->columns_; },
+            .cut = [](const void* field, const detail::CellBox* own,
+                      void* place) { ::new (place) GridField(*static_cast<const GridField*>(field), own); }};
+        return tiling;
+    }
+
 private:
     friend detail::FieldAccess;
 
-    [[nodiscard]] std::int32_t offset_of(const Coordinates& cell) const noexcept {
-        return detail::PointSample(cell, columns_.strides()).offset;
+    GridField(const GridField& other, const detail::CellBox* own)
+        : GridField::Lattice(other), columns_(other.columns_, own), outside_(other.outside_) {}
+
+    [[nodiscard]] std::int32_t offset_of(const Coordinates& cell) const {
+        return detail::PointSample(cell, columns_).offset;
     }
     [[nodiscard]] T load(std::int32_t offset) const noexcept {
         T value = detail::blank<T>();
@@ -160,11 +175,11 @@ private:
     }
 
     template <class Result, class Number>
-    [[nodiscard]] Result interpolate(Result result, std::array<Number, Dim> point) const noexcept {
+    [[nodiscard]] Result interpolate(Result result, std::array<Number, Dim> point) const {
         static_assert(detail::FloatingFields<T>,
                       "only floats and doubles can be interpolated: read this field with `at`");
         detail::for_each_axis<Dim>([&](std::size_t axis) { point[axis] += Number(0.5F); });
-        const detail::PointSample sample(point, columns_.strides());
+        const detail::PointSample sample(point, columns_, {1, 0});
         detail::visit_with_columns<T>(result, columns_, [&](auto& field, const auto* column) {
             field = detail::interpolate<Dim>(sample, column, columns_.strides());
         });
@@ -190,29 +205,39 @@ private:
     }
 
     void for_each_offset(std::invocable<std::int32_t> auto visit) const {
-        const detail::CellTriple cells = this->shape().cells;
+        const detail::CellTriple cells = columns_.own.count;
+        const auto [x_first, y_first, z_first] = columns_.own.first;
         for (int line = 0; line < cells[1] * cells[2]; ++line) {
-            const std::int32_t first =
-                offset_of(detail::place_at<Coordinates>(std::array{0, line % cells[1], line / cells[1]}));
+            const std::int32_t first = offset_of(detail::place_at<Coordinates>(
+                std::array{x_first, y_first + (line % cells[1]), z_first + (line / cells[1])}));
             for (int x = 0; x < cells[0]; ++x) {
                 visit(first + x);
             }
         }
     }
+    [[nodiscard]] std::size_t own_cell_count() const noexcept {
+        return static_cast<std::size_t>(columns_.own.count[0]) * columns_.own.count[1] * columns_.own.count[2];
+    }
+
     /// The cells go as a list of T, so that an old snapshot is matched with T's members by name.
     void serialize(Archive& archive) {
         this->shape().require_cells();
+        columns_.require_memory();
         GridOptions options = this->options();
         T outside = outside_;
         std::vector<T> values;
         if (!archive.is_loading()) {
-            values.reserve(this->cell_count());
+            values.reserve(own_cell_count());
             for_each_offset([&](std::int32_t offset) { values.push_back(load(offset)); });
         }
         archive(options, outside, values);
         if (archive.is_loading()) {
-            detail::require_length(detail::GridShape(options, Dim, typeid(GridField)).cell_count, values.size());
+            if (detail::field_context() == nullptr) { // So that a damaged file can't ask for any amount of memory.
+                detail::require_length(detail::GridShape(options, Dim, typeid(GridField)).cell_count, values.size());
+            }
             *this = GridField(options, outside, outside);
+            columns_.require_memory();
+            detail::require_length(own_cell_count(), values.size());
             for_each_offset([&, next = values.data()](std::int32_t offset) mutable { store(offset, *next++); });
             columns_.mirror_all({});
         }

@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/archive.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/kernel/entity.hpp>
 
 #include <span>
@@ -37,6 +38,13 @@ public:
     [[nodiscard]] std::span<const Entity> left() const noexcept { return {left_.data(), left_.size()}; }
 
     friend void shoal_serialize(Archive& archive, InterestSet& set) { set.serialize(archive); }
+
+    [[nodiscard]] static const detail::Tiling& detail_tiling() noexcept {
+        static constexpr detail::Tiling tiling{.refusal =
+                                                   "it keeps handles, which mean nothing in another tile: "
+                                                   "keep the GlobalId of each neighbour in a component of your own"};
+        return tiling;
+    }
 
 private:
     void take_found();

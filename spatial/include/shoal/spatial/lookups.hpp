@@ -5,6 +5,7 @@
 #include <shoal/spatial/detail/index/lookup_batch.hpp>
 #include <shoal/spatial/detail/index/ordered_lookups.hpp>
 #include <shoal/spatial/detail/index/sweep.hpp>
+#include <shoal/spatial/detail/upkeep/tile_cover.hpp>
 
 #include <optional>
 
@@ -121,12 +122,19 @@ public:
         if (is_finite(Source::to_array(centre))) {
             const Guard guard(&source_);
             const Offset from = wrap_into(Source::to_array(centre), table.half_box());
+            std::size_t wanted = count;
             const auto visit_slot = [&](std::uint32_t slot, Real distance_squared) {
+                check_cover(from, std::sqrt(distance_squared));
                 const Offset offset = nearest_offset(from, table.point(slot), table.half_box());
-                return visit_and_continue(
+                const bool goes_on = visit_and_continue(
                     visit, Neighbor{source_.tested_member(slot), Source::to_point(offset), distance_squared});
+                wanted = goes_on ? wanted - 1 : 0;
+                return goes_on;
             };
             visit_nearest<Real, dimensions>(table, from, count, ranks(), offer_within<Real, dimensions>, visit_slot);
+            if (wanted != 0) {
+                check_cover(from, std::numeric_limits<Real>::infinity());
+            }
         }
     }
 
@@ -182,6 +190,7 @@ public:
         const auto visit_slot = [&](std::uint32_t slot, Real distance) {
             return visit_and_continue(visit, Hit{source_.member(slot), distance});
         };
+        check_cover_between(Source::to_array(from), Source::to_array(to));
         const Guard guard(&source_);
         visit_along<Real, dimensions>(table_with_extents(), Source::to_array(from), Source::to_array(to), ranks(),
                                       visit_slot);
@@ -189,6 +198,12 @@ public:
 
 protected:
     explicit Lookups(const SpatialOptions& options) : source_(options) {}
+
+    void refuse_in_tile(const char* call) const {
+        if (source_.cover() != nullptr) [[unlikely]] {
+            throw_whole_in_tile(call);
+        }
+    }
 
     Source source_; // NOLINT(readability-identifier-naming): private to the two classes that derive from this.
 
@@ -205,16 +220,42 @@ private:
         if (!(radius >= 0 && radius * radius <= std::numeric_limits<Real>::max())) [[unlikely]] {
             check_odd_radius(source_.table(), centre, radius);
         }
+        centre ? check_cover(*centre, radius) : refuse_in_tile("a visit of all pairs");
+    }
+
+    void check_cover(const Offset& centre, const Offset& half_sizes) const {
+        if (const Cover* cover = source_.cover()) [[unlikely]] {
+            require_covered(*cover, centre, half_sizes);
+        }
+    }
+
+    void check_cover(const Offset& centre, Real radius) const {
+        Offset half_sizes;
+        half_sizes.fill(radius);
+        check_cover(centre, half_sizes);
+    }
+
+    void check_cover_between(const Offset& one, const Offset& other) const {
+        if (const Cover* cover = source_.cover()) [[unlikely]] {
+            std::array<double, dimensions> centre;
+            std::array<double, dimensions> half_sizes;
+            for (std::size_t axis = 0; axis < dimensions; ++axis) {
+                half_sizes[axis] = std::abs(double{other[axis]} - one[axis]) / 2;
+                centre[axis] = std::isinf(half_sizes[axis]) ? 0 : (double{one[axis]} + other[axis]) / 2;
+            }
+            require_covered(*cover, centre, half_sizes);
+        }
     }
 
     /// Returns whether the box can hold anything.
-    static bool check_corners(const Offset& low, const Offset& high) {
+    [[nodiscard]] bool check_corners(const Offset& low, const Offset& high) const {
         for (std::size_t axis = 0; axis < dimensions; ++axis) {
             if (!(low[axis] < high[axis]) && !(low[axis] == high[axis] && std::isfinite(low[axis]))) [[unlikely]] {
                 low[axis] > high[axis] ? throw_bad_corners(axis, low[axis], high[axis]) : void();
                 return false;
             }
         }
+        check_cover_between(low, high);
         return true;
     }
 
@@ -257,6 +298,7 @@ private:
     SHOAL_DETAIL_FLATTEN void visit_overlapping(const Shape<Real, dimensions>& shape, ExtentKind kind,
                                                 auto& visit) const {
         std::ranges::for_each(shape.half_sizes, check_radius);
+        check_cover(shape.centre, shape.half_sizes);
         visit_neighbors(OverlapTest(table_with_extents(), shape, kind), visit);
     }
 
@@ -264,7 +306,8 @@ private:
     [[nodiscard]] static auto balls(Real radius) noexcept {
         return [radius](const Table& table, std::uint32_t slot) { return BallTest(table, table.point(slot), radius); };
     }
-    [[nodiscard]] static auto extents() noexcept {
+    [[nodiscard]] auto extents() const {
+        refuse_in_tile("a visit of all pairs");
         return [](const Table& table, std::uint32_t slot) {
             return OverlapTest(table, table.shape(slot), table.extent_kind());
         };

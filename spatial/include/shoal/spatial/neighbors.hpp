@@ -38,7 +38,7 @@ public:
             for_each_bit(lane_bits(counts), 0, [&](std::size_t lane) {
                 auto offset = blank<Position>();
                 visit_fields<Position>(offset, [&](Real& gap, std::size_t axis) { gap = offsets[axis][lane]; });
-                visit(table_.members().entities[table_.groups().members[first_slot + lane]], offset, squares[lane]);
+                visit(table_.members().in_world()[table_.groups().members[first_slot + lane]], offset, squares[lane]);
             });
         });
     }

@@ -3,6 +3,7 @@
 // Who is in each cell of a grid.
 
 #include <shoal/kernel/archive.hpp>
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/spatial/detail/grid/lattice.hpp>
 #include <shoal/spatial/detail/grid/match_counter.hpp>
 #include <shoal/spatial/detail/grid/occupancy_parameter.hpp>
@@ -173,6 +174,13 @@ public:
         if (archive.is_loading()) {
             grid = OccupancyGrid(options);
         }
+    }
+
+    [[nodiscard]] static const detail::Tiling& detail_tiling() noexcept {
+        static constexpr detail::Tiling tiling{.refusal =
+                                                   "its searches cover the whole grid: "
+                                                   "use a SpatialIndex, and settle who gets a cell with ClaimOn"};
+        return tiling;
     }
 
 private:

@@ -13,6 +13,8 @@ struct SpatialOptions {
     double cell_size = 0;
     /// The sides of a periodic box. An axis whose side is 0 is open.
     std::array<double, 3> box{};
+    /// In a `TiledWorld`, how far from an entity its lookups may go. With 0 that is the cell size.
+    double reach = 0;
 };
 
 struct NeighborListOptions {

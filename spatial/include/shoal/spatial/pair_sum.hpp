@@ -17,7 +17,12 @@ public:
     const Sum* operator->() const noexcept { return &sum_; }
     const Sum& operator*() const noexcept { return sum_; }
     /// How many members are in no pair, since they have a NaN, an infinite position or a negative radius.
-    [[nodiscard]] std::size_t left_out() const noexcept { return left_out_; }
+    [[nodiscard]] std::size_t left_out() const {
+        if (left_out_ == detail::unknown_in_tile) [[unlikely]] {
+            detail::throw_whole_in_tile("left_out");
+        }
+        return left_out_;
+    }
 
 private:
     friend Parameter<PairSum>;

@@ -3,6 +3,7 @@
 // Sorts a world's rows by position, for locality.
 
 #include <shoal/kernel/world.hpp>
+#include <shoal/scheduler/detail/world_parameter.hpp>
 #include <shoal/scheduler/parallel_for.hpp>
 #include <shoal/spatial/detail/pairs/pair_source.hpp>
 #include <shoal/spatial/occupancy_grid.hpp>
@@ -10,11 +11,19 @@
 namespace shoal {
 namespace detail {
 
+/// The world, for a system that only reorders its rows. Each tile can do that by itself.
+struct WorldToSort {
+    WorldToSort(World& to_sort) noexcept : world(to_sort) {}
+
+    World& world;
+};
+
 /// Does outside any system what a parameter does before one.
 inline void with_context(World& world, const LoopRunner& runner, const std::invocable<SystemContext> auto& use) {
     RunState run;
     run.storage = &storage_of(world);
     run.runner = &runner;
+    run.is_in_tile = is_tile(*run.storage);
     use(SystemContext(run));
 }
 
@@ -70,19 +79,31 @@ void sort_rows_by(World& world, const LoopRunner& runner,
 
 } // namespace detail
 
+template <>
+struct Parameter<detail::WorldToSort> : Parameter<World&> {
+    static void declare(SystemAccess access) {
+        Parameter<World&>::declare(access);
+        access.detail_uses().only_sorts_world = true;
+    }
+
+    [[nodiscard]] detail::WorldToSort fetch(NoCursor cursor, RowRange rows) const noexcept {
+        return Parameter<World&>::fetch(cursor, rows);
+    }
+};
+
 /// A ready-made system that sorts all rows that have the position of `Index`, a `SpatialIndex`, a `NeighborList` or an
 /// `OccupancyGrid`, into the order of its cells. Neighbours then lie close in memory, which keeps lookups in cache:
 ///
 ///     schedule.add("sort", sort_rows_in_space<Boids>).every(20);
 template <class Index>
-void sort_rows_in_space(World& world, ParallelFor parallel) {
-    detail::sort_rows_by(world, parallel.runner(), std::type_identity<Index>{});
+void sort_rows_in_space(detail::WorldToSort rows, ParallelFor parallel) {
+    detail::sort_rows_by(rows.world, parallel.runner(), std::type_identity<Index>{});
 }
 
 /// The same for the cells of a `GridField`, and the rows that have a `Position`.
 template <class Field, class Position>
-void sort_rows_in_space(World& world, ParallelFor parallel) {
-    detail::sort_rows_by_cell<Field, Position>(world, parallel.runner());
+void sort_rows_in_space(detail::WorldToSort rows, ParallelFor parallel) {
+    detail::sort_rows_by_cell<Field, Position>(rows.world, parallel.runner());
 }
 
 } // namespace shoal

@@ -31,6 +31,7 @@ struct HashSource : ArrayPoints<Real, Dim> {
         : points(options, has_indices_in_tiles ? IndicesInTiles::yes : IndicesInTiles::no) {}
 
     [[nodiscard]] const PointTable<Real, Dim>& table() const noexcept { return points; }
+    [[nodiscard]] static constexpr const Cover* cover() noexcept { return nullptr; }
     [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept { return points.indices().data()[slot]; }
     [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {rank(slot)}; }
 

@@ -9,6 +9,11 @@
 #include <shoal/spatial/pair_law.hpp>
 
 namespace shoal {
+
+template <class Position, detail::IndexTerm... Terms>
+    requires(detail::PositionComponent<Position> || detail::is_transform<Position>)
+class SpatialIndex;
+
 namespace detail {
 
 /// The type in which an index over `Position` takes and gives places.
@@ -28,6 +33,23 @@ struct IndexPoints<Position> {
 template <class Number, std::size_t Dim>
 struct IndexPoints<LocalTransform<Number, Dim>> : ArrayPoints<Number, Dim> {};
 
+/// An ancestor with no transform counts as the identity.
+template <class Transform>
+void place_in_world(const Storage& storage, Entity entity, void* placed) {
+    std::vector<Entity> line{entity};
+    for (std::vector<Entity> above;
+         !(above = linked(storage, line.back(), as_source, type_info_of<ChildOf>)).empty();) {
+        line.push_back(above.front());
+    }
+    std::optional<Transform> world;
+    for (auto node = line.rbegin(); node != line.rend(); ++node) {
+        if (const ComponentRef local = find_component(storage, *node, type_info_of<Transform>)) {
+            world = world ? *world * load<Transform>(local) : load<Transform>(local);
+        }
+    }
+    *static_cast<Transform*>(placed) = world.value_or(Transform{});
+}
+
 template <class Position, class Extents, class Carried, class Terms>
 struct IndexSource;
 
@@ -37,6 +59,7 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
     using Core = IndexCore<Real, IndexPoints<Position>::dimensions>;
     using Contents = IndexContents<Real, IndexPoints<Position>::dimensions>;
     using Reads = TypeList<Position, Extents..., Carried...>;
+    using GhostTag = GhostOf<SpatialIndex<Position, Terms...>, 0>;
 
     template <class Extent>
     static constexpr bool is_extent() {
@@ -87,11 +110,35 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
     };
 
     explicit IndexSource(const SpatialOptions& options)
-        : core(options, {.filter = member_filter(Reads{}, TypeList<Terms...>{}),
+        : core(options, {.filter = with_ghosts(member_filter(Reads{}, TypeList<Terms...>{})),
                          .position = &component_info<Position>(),
                          .is_nested = is_transform<Position>,
                          .extent = std::array<const TypeInfo*, 1>{&component_info<Extents>()...}.front(),
                          .carried = {&component_info<Carried>()...}}) {}
+
+    [[nodiscard]] static RowFilter with_ghosts(RowFilter filter) {
+        filter.ghosts = &component_info<GhostTag>();
+        return filter;
+    }
+
+    [[nodiscard]] GhostRules ghost_rules() const {
+        const SpatialOptions& options = core.contents().table.options();
+        GhostRules rules{.position = &type_info_of<Position>,
+                         .extent = std::array<const TypeInfo*, 1>{&type_info_of<Extents>...}.front(),
+                         .dimensions = IndexPoints<Position>::dimensions,
+                         .sets = {{member_filter(Reads{}, TypeList<Terms...>{}),
+                                   &type_info_of<GhostTag>,
+                                   {&type_info_of<Extents>..., &type_info_of<Carried>...}}},
+                         .box = rounded_box<Real>(options.box),
+                         .reach = options.reach != 0 ? options.reach : options.cell_size,
+                         .choose_skin = {}};
+        if constexpr (is_transform<Position>) {
+            rules.place_in_world = place_in_world<Position>;
+        }
+        return rules;
+    }
+
+    [[nodiscard]] const Cover* cover() const noexcept { return tile_cover ? &*tile_cover : nullptr; }
 
     [[nodiscard]] const auto& table() const {
         holds.require("an index");
@@ -106,6 +153,7 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
 
     Core core;
     HoldCount holds;
+    std::optional<Cover> tile_cover;
 };
 
 template <class Position, class... Terms>
@@ -139,9 +187,15 @@ public:
 
     explicit SpatialIndex(const SpatialOptions& options = {}) : SpatialIndex::Lookups(options) {}
 
-    [[nodiscard]] std::size_t size() const noexcept { return core().contents().table.size(); }
+    [[nodiscard]] std::size_t size() const {
+        this->refuse_in_tile("an index's size");
+        return core().contents().table.size();
+    }
     /// How many members had a number that is NaN or infinite, or a negative extent. They are never found.
-    [[nodiscard]] std::size_t left_out() const noexcept { return core().left_out(); }
+    [[nodiscard]] std::size_t left_out() const {
+        this->refuse_in_tile("left_out");
+        return core().left_out();
+    }
     [[nodiscard]] UpkeepCounts upkeep() const noexcept { return core().counts(); }
 
     /// A copy of the list of an entity's descendants that are members, with parents before their children.
@@ -155,9 +209,22 @@ public:
     /// The contents are no part of a world's hash. A snapshot has them, since they decide the order of results.
     friend void shoal_serialize(Archive& archive, SpatialIndex& index) { index.core().serialize(archive); }
 
+    [[nodiscard]] static const detail::Tiling& detail_tiling() noexcept {
+        static constexpr detail::Tiling tiling{
+            .ghost_tags = {&detail::type_info_of<detail::GhostOf<SpatialIndex, 0>>},
+            .ghost_rules =
+                [](const void* index) { return static_cast<const SpatialIndex*>(index)->source_.ghost_rules(); },
+            .set_cover =
+                [](void* index, const detail::Cover& cover, const LoopRunner& /*runner*/) {
+                    static_cast<SpatialIndex*>(index)->source_.tile_cover = cover;
+                }};
+        return tiling;
+    }
+
 private:
     friend detail::CoreAccess;
 
+    [[nodiscard]] const detail::Cover* cover() const noexcept { return this->source_.cover(); }
     [[nodiscard]] detail::HoldCount& holds() noexcept { return this->source_.holds; }
     [[nodiscard]] auto& core() noexcept { return this->source_.core; }
     [[nodiscard]] const auto& core() const noexcept { return this->source_.core; }

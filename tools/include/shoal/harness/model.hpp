@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/harness/survey.hpp>
 #include <shoal/harness/view.hpp>
 #include <shoal/kernel/snapshot.hpp>
 #include <shoal/scheduler/schedule.hpp>
@@ -50,16 +51,20 @@ struct Model {
     SnapshotMigration migration{};
 
     /// Statistics of its own, which take the place of the counts. The names must be the same at each step.
-    std::function<Statistics(const World& world, const Settings& settings)> measure{};
+    Inquiry<Statistics> measure{};
     /// More keys for the report at the end.
-    std::function<Statistics(const World& world, const Settings& settings)> results{};
-    /// Returns what shows that the state has blown up, or nothing. What it puts in `notes` is kept across resumes.
-    std::function<std::string(const World& world, const Settings& settings, SnapshotNotes& notes)> check{};
+    Inquiry<Statistics> results{};
+    /// Returns what shows that the state has blown up, or nothing. What it puts in the notes is kept across resumes.
+    Inquiry<std::string, SnapshotNotes&> check{};
     /// Takes the place of `populate` for an `--input` that is no CSV table. Returns false if it is one.
     std::function<bool(World& world, std::string_view text, const std::string& path, const NoteSink& note)>
         read_input{};
     /// Takes the place of `populate` and `load_snapshot` in a resume.
     SnapshotInfo (*load)(World& world, const std::string& path) = nullptr;
+
+    /// As in `TileOptions`.
+    std::optional<ComponentType> tile_position{};
+    std::function<TileExtent(const World& world)> tile_extent{};
 };
 
 /// Gives a parameter the value that this text spells.
@@ -76,6 +81,11 @@ struct Start {
     std::optional<std::string> input{};
     std::optional<std::string> resume{};
     Settings settings{};
+    /// If set, the run is a `TiledWorld` with these counts. So is one that resumes a checkpoint of tiles.
+    std::optional<std::array<std::uint32_t, 3>> tiles{};
+    bool balances = true;
+    /// An ensemble deals its runs out to these, and only the first writes its table.
+    Ranks ranks{};
 };
 // NOLINTEND(readability-redundant-member-init)
 

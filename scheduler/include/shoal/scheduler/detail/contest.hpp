@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/kernel/detail/storage/access.hpp>
 #include <shoal/kernel/detail/storage/message_batch.hpp>
 #include <shoal/kernel/detail/support/bucket_sort.hpp>
 
@@ -7,7 +8,7 @@
 
 namespace shoal::detail {
 
-/// An entity's handle, or a cell's coordinates.
+/// A cell's coordinates, or an entity's key and, among tiles, the tile that it was last seen in.
 using ClaimTarget = std::array<std::uint32_t, 3>;
 
 /// A claim is a message from the claimant to itself. It holds all that decides the contest, so every reader finds the
@@ -38,6 +39,10 @@ private:
     Buffer<Verdict> verdicts_;
     BucketSort by_bucket_;
 };
+
+[[nodiscard]] ClaimTarget target_in_tile(const Storage& tile, Entity target);
+/// Tiles settle their claims together, before the system that reads them begins.
+[[nodiscard]] const Verdict* verdicts_in_tile(const Storage& tile, const TypeInfo& claims);
 
 [[noreturn]] void throw_bad_claim(const char* cause);
 

@@ -67,10 +67,12 @@ class Sender {
 public:
     void attach(const RunState& run, const TypeInfo& type);
     void publish(const std::shared_ptr<MessageBatch>& batch);
+    [[nodiscard]] bool is_in_tile() const noexcept { return run_->is_in_tile; }
     /// After a failure, takes back what this step sent.
     void finish_step(bool succeeded) noexcept;
 
 private:
+    const RunState* run_ = nullptr;
     const TypeInfo* type_ = nullptr;
     Channel* channel_ = nullptr;
     std::weak_ptr<const MessageBatch> sent_in_step_;

@@ -35,6 +35,8 @@ struct RowFilter {
     bool includes_resources = false;
     /// Its one required type is sparse, and the rows are those of that type's set, in the set's own order.
     bool walks_sparse_set = false;
+    /// In a tile, the ghosts that have this tag pass too, whatever else it asks. No others ever do.
+    const TypeInfo* ghosts = nullptr;
 
     /// Whether rows of one archetype can differ in passing it.
     [[nodiscard]] bool selects_rows() const noexcept;

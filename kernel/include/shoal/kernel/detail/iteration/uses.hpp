@@ -45,12 +45,15 @@ struct Use {
     /// Set if it writes only to bring a cache up to date, such as a spatial index. The scheduler may call this
     /// before the run, to refresh several caches side by side.
     void (*refresh)(SystemContext context) = nullptr;
-    /// Set if the system runs over this grid's cells. It returns the grid's shape, or zeros if there is no grid.
-    CellTriple (*cells)(const Storage& storage) = nullptr;
+    /// Set if the system runs over this grid's cells. It returns no blocks if there is no grid.
+    CellBlocks (*cells)(const Storage& storage) = nullptr;
     /// An index reads the type before the first row. It then keeps that picture, or follows the rows' turns.
     enum class Indexed : std::uint8_t { no, once, after_each_turn } indexed = Indexed::no;
     /// The messages are claims, which their readers settle.
     bool is_claim = false;
+    bool claims_entities = false;
+    /// It adds to the cells of a grid.
+    bool deposits = false;
 };
 
 /// How a parameter uses a component of the visited row.
@@ -95,6 +98,10 @@ struct Uses {
     bool takes_parallel_loop = false;
     /// It takes a `Random` that its body can advance.
     bool advances_random = false;
+    /// It takes the world only to reorder rows, which each tile can do by itself.
+    bool only_sorts_world = false;
+    /// Set if a parameter can't work in tiles. It says why, and what to do instead.
+    const char* refusal_in_tiles = nullptr;
 
     void add(const Use& use);
     void add_row(const TypeInfo& type, RowUse use, bool required);

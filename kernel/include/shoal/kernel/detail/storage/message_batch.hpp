@@ -29,6 +29,18 @@ constexpr std::uint64_t bytes_of_run(std::size_t count, std::size_t message_size
     return bookkeeping + (count * (sizeof(Entity) + message_size));
 }
 
+// In a tile, a message to an id has a recipient that no entity or ghost could have.
+constexpr Entity address_of_id(GlobalId id) noexcept {
+    const auto bits = static_cast<std::uint64_t>(id);
+    const auto high = static_cast<std::uint32_t>(bits >> 32U);
+    return high <= ~first_placeholder_generation
+               ? Entity{static_cast<std::uint32_t>(bits), high | first_placeholder_generation}
+               : Entity{};
+}
+constexpr GlobalId id_at_address(Entity address) noexcept {
+    return static_cast<GlobalId>(bits_of({address.index, address.generation & ~first_placeholder_generation}));
+}
+
 using MessageQueue = std::vector<std::shared_ptr<const MessageBatch>>;
 
 } // namespace shoal::detail

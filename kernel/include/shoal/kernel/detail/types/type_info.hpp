@@ -27,6 +27,7 @@ namespace detail {
 
 struct Bundle;
 struct RuntimeType;
+struct Tiling;
 
 struct TypeInfo {
     /// A C++ type has an `identity`, and a run-time type has `runtime`.
@@ -50,6 +51,8 @@ struct TypeInfo {
     void (*construct)(void* place) = nullptr;
     /// Null for a tag or a run-time type.
     SchemaOf schema = nullptr;
+    /// Set for a type that tiles must treat in a way of its own.
+    const Tiling& (*tiling)() = nullptr;
     /// These two are set for a whole type that holds entities.
     bool (*holds_placeholder)(const void* value) noexcept = nullptr;
     void (*replace_entities)(void* value, EntityMap map) = nullptr;
@@ -103,6 +106,9 @@ constexpr TypeInfo describe_type() {
     }
     if constexpr (!Tag<T>) {
         info.schema = schema_of<T>;
+    }
+    if constexpr (requires { T::detail_tiling(); }) {
+        info.tiling = T::detail_tiling;
     }
     if constexpr (Split<T>) {
         info.fields = field_infos<T>;
@@ -162,8 +168,8 @@ constexpr const TypeInfo& component_info() {
     static_assert(std::is_nothrow_move_constructible_v<T> && std::is_nothrow_destructible_v<T>,
                   "a component must move without throwing: mark its move constructor noexcept, or hold the value in "
                   "a std::unique_ptr");
-    static_assert(!std::is_pointer_v<T> && !std::same_as<T, Entity>,
-                  "a bare pointer or Entity can't be a component: wrap it in a struct");
+    static_assert(!std::is_pointer_v<T> && !std::same_as<T, Entity> && !std::same_as<T, GlobalId>,
+                  "a bare pointer or Entity can't be a component: wrap it in a struct, and a GlobalId too");
     static_assert(!std::same_as<T, ComponentType> && !std::same_as<T, UntypedValue>,
                   "this would store the description itself as a component: pass it to `Untyped(world)`, or on its own "
                   "to Commands");

@@ -45,6 +45,15 @@ struct DepositCursor {
             end = list->entries.data() + list->entries.size();
         }
     }
+    [[nodiscard]] std::int32_t offset_of(const typename Field::Coordinates& cell) const {
+        const FieldColumns& columns = FieldAccess::columns_of(*field);
+        // A system that visits nothing makes the same deposits in every tile.
+        if (columns.is_part && block->matched == nullptr && block->grid_cells == nullptr) [[unlikely]] {
+            return columns.offset_if_own({cell[0], cell[1], Field::dimensions == 3 ? cell.back() : 0});
+        }
+        return FieldAccess::offset_of(*field, cell);
+    }
+
     void push(std::int32_t offset, const typename Field::Value& amount) {
         reserve(1);
         *next++ = {static_cast<std::uint32_t>(offset), amount};
@@ -68,7 +77,10 @@ public:
     using Cursor = DepositCursor<Field>;
     static constexpr bool writes = true;
 
-    static void declare(SystemAccess access) { access.write_outside_rows<Field>(); }
+    static void declare(SystemAccess access) {
+        access.write_outside_rows<Field>();
+        access.detail_uses().list.back().deposits = true;
+    }
     void begin(SystemContext context) {
         field_ = &field_for_run<Field>(context);
         has_threads_ = context.runner().threads() > 1;
@@ -103,6 +115,10 @@ public:
         }
         if (count == 0) {
             return;
+        }
+        if (FieldColumns& columns = FieldAccess::columns_of(*field_); columns.is_part) {
+            columns.clear_margin();
+            columns.has_deposits = true;
         }
         if (!add_all<Pass::integers>(context.runner(), count)) {
             static_cast<void>(add_all<Pass::undo_integers>(context.runner(), count));

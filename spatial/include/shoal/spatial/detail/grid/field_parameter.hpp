@@ -20,6 +20,7 @@ F& field_for_run(SystemContext context) {
     const ResourceRef resource = require_resource<std::remove_const_t<F>>(context);
     F& field = whole_resource<std::remove_const_t<F>>(resource);
     FieldAccess::shape_of(field).require_cells();
+    FieldAccess::columns_of(field).require_memory();
     if constexpr (!std::is_const_v<F>) {
         mark_changed(*context.detail_state().storage, resource.component, resource.type);
     }

@@ -12,12 +12,16 @@ inline namespace SHOAL_DETAIL_ISA {
 /// The cell that holds a point, and how far into it the point lies. The point is given in cells, and is not negative.
 template <class Real, std::size_t Dim>
 struct PointSample {
-    PointSample(const std::array<Real, Dim>& point, const CellStrides& strides) noexcept {
+    PointSample(const std::array<Real, Dim>& point, const FieldColumns& columns, Stretch stretch = {}) {
+        CellTriple cell{};
         for_each_axis<Dim>([&](std::size_t axis) {
-            const auto cell = static_cast<std::int32_t>(point[axis]);
-            offset += axis == 0 ? cell : cell * strides[axis];
-            fractions[axis] = point[axis] - static_cast<Real>(cell);
+            cell[axis] = static_cast<std::int32_t>(point[axis]);
+            offset += axis == 0 ? cell[axis] : cell[axis] * columns.strides()[axis];
+            fractions[axis] = point[axis] - static_cast<Real>(cell[axis]);
         });
+        if (columns.is_part) [[unlikely]] {
+            offset = columns.offset_in_part({cell[0], cell[1], cell[2]}, stretch);
+        }
     }
 
     template <class Field>
@@ -33,15 +37,30 @@ template <class Real, std::size_t Dim>
 struct PointSample<xsimd::batch<Real>, Dim> {
     using Vector = xsimd::batch<Real>;
 
-    PointSample(const std::array<Vector, Dim>& points, const CellStrides& strides) noexcept {
-        for_each_axis<Dim>([&](std::size_t axis) {
-            const LaneArray<Real> lanes = lanes_of(points[axis]);
+    PointSample(const std::array<Vector, Dim>& points, const FieldColumns& columns, Stretch stretch = {}) {
+        const auto add_axes = [&](const auto& place_of) {
+            for_each_axis<Dim>([&](std::size_t axis) {
+                const LaneArray<Real> lanes = lanes_of(points[axis]);
+                const std::int32_t stride = axis == 0 ? 1 : columns.strides()[axis];
 #pragma GCC unroll 1 // So that it is vectorised.
-            for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-                offsets[lane] += static_cast<std::int32_t>(lanes[lane]) * (axis == 0 ? 1 : strides[axis]);
+                for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+                    offsets[lane] +=
+                        static_cast<std::uint32_t>(place_of(axis, static_cast<std::int32_t>(lanes[lane]))) * stride;
+                }
+            });
+        };
+        if (columns.is_part) [[unlikely]] {
+            std::uint32_t is_outside = 0;
+            const std::array windows{columns.window(0), columns.window(1), columns.window(2)};
+            add_axes(
+                [&](std::size_t axis, std::int32_t cell) { return windows[axis].place_of(cell, stretch, is_outside); });
+            if (is_outside != 0) {
+                columns.throw_outside_window();
             }
-            fractions[axis] = points[axis] - xsimd::floor(points[axis]);
-        });
+        } else {
+            add_axes([](std::size_t /*axis*/, std::int32_t cell) { return cell; });
+        }
+        for_each_axis<Dim>([&](std::size_t axis) { fractions[axis] = points[axis] - xsimd::floor(points[axis]); });
     }
 
     template <class Field>

@@ -30,7 +30,8 @@ public:
         for (std::uint32_t group = partition.first_group; group < partition.end_group; ++group) {
             edges |= table.edges_of(group);
         }
-        const ContactSum sum{call.range(), edges, table.cells(), partition.pairs.data(), partition.states.data()};
+        const ContactSum sum{call.range(),  edges, table.cells(), partition.pairs.data(), partition.states.data(),
+                             table.groups()};
         LaneSums<Real, Call::total_fields> total_lanes;
         for (std::size_t first = 0; first < partition.touching.size(); first += words_per_strip) {
             std::array<std::uint32_t, (words_per_strip + 1) * group_size> found;
@@ -50,8 +51,8 @@ private:
     static constexpr std::size_t words_per_strip = 32;
 
     ContactSum(const PairRange<Real, Schema::dimensions>& range, unsigned edges, const Real* cells,
-               const SlotPair* pairs, Real* states) noexcept
-        : range_(range), edges_(edges), cells_(cells), pairs_(pairs), states_(states) {}
+               const SlotPair* pairs, Real* states, const Groups<Real, Schema::dimensions>& groups) noexcept
+        : range_(range), edges_(edges), cells_(cells), pairs_(pairs), states_(states), groups_(&groups) {}
 
     /// `pair_in(lane)` is the index of that lane's pair.
     template <std::size_t Count>
@@ -102,6 +103,13 @@ private:
         typename Call::Distances distances(range_, edges_, own, other);
         typename Call::Terms terms;
         call.template apply<true>(own, other, distances, distances.in_range(), states, terms);
+        if (Call::has_totals && groups_->has_ghosts()) [[unlikely]] {
+            const auto weights = gather_lanes<Real>([&](std::size_t lane) {
+                const auto [one, another] = pairs_[indices[lane]].slots;
+                return groups_->weight_of(one / group_size) + groups_->weight_of(another / group_size);
+            });
+            unrolled<Call::total_fields>([&](std::size_t i) { terms.totals[i] *= weights; });
+        }
         totals.add(distances.in_range(), first_lane, terms.totals);
 
         // All are read before the first store, which for all the compiler knows could change them.
@@ -128,6 +136,7 @@ private:
     const Real* cells_;
     const SlotPair* pairs_;
     Real* states_;
+    const Groups<Real, Schema::dimensions>* groups_;
 };
 
 } // namespace SHOAL_DETAIL_ISA

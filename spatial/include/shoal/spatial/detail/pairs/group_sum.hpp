@@ -47,6 +47,8 @@ private:
         /// A group meets its own pairs at their lower lanes. Then this has all bits set, and otherwise none.
         std::size_t is_self;
         unsigned edges;
+        /// Of its pairs in the totals.
+        Real weight;
     };
 
     /// Returns whether all sums are finite.
@@ -74,12 +76,14 @@ private:
             }
             const unsigned own_edges = table.edges_of(group);
             for (const GroupPair near : partition.near(group)) {
-                const Meeting meeting{cells + (group * cells_per_group),
-                                      cells + (near.group * cells_per_group),
-                                      own_sums.data(),
-                                      sums + (near.copy * sums_per_group),
-                                      near.group == group ? ~std::size_t{0} : 0,
-                                      own_edges != 0 ? own_edges & table.edges_of(near.group) : 0};
+                const Meeting meeting{
+                    cells + (group * cells_per_group),
+                    cells + (near.group * cells_per_group),
+                    own_sums.data(),
+                    sums + (near.copy * sums_per_group),
+                    near.group == group ? ~std::size_t{0} : 0,
+                    own_edges != 0 ? own_edges & table.edges_of(near.group) : 0,
+                    Call::has_totals ? table.groups().weight_of(group) + table.groups().weight_of(near.group) : 1};
                 for (std::size_t first = 0; first < group_size; first += width) {
                     meet<IsCareful>(range, call, meeting, near.own_lanes<width>(first), first, &limits[group_size],
                                     total_lanes);
@@ -138,6 +142,7 @@ private:
                 reaction[i] = add_where<Call::is_opposite>(counts, reaction[i],
                                                            Call::is_opposite ? terms.own[i] : terms.other[i]);
             });
+            unrolled<Call::total_fields>([&](std::size_t i) { terms.totals[i] *= meeting.weight; });
             total_lanes.add(counts, first, terms.totals);
             own_lanes &= own_lanes - 1;
         } while (own_lanes != 0);

@@ -22,7 +22,16 @@ struct Groups {
     /// A group's shapes take up `columns`, of which it fills the position's and the radius's.
     void arrange(const MemberColumns<Real, Dim>& from, bool is_sized, std::size_t columns, const LoopRunner& runner);
 
-    [[nodiscard]] std::uint32_t count() const noexcept { return set_starts.back(); }
+    [[nodiscard]] std::uint32_t count() const noexcept { return part_starts.back(); }
+    /// What one end adds to the weight of a pair in a total. A pair with a ghost counts half here, and half in its
+    /// tile.
+    [[nodiscard]] Real weight_of(std::size_t group) const noexcept {
+        return group < part_starts[1] || (group >= part_starts[2] && group < part_starts[3]) ? Real{0.5F} : 0;
+    }
+    [[nodiscard]] bool has_ghosts() const noexcept {
+        return part_starts[1] != part_starts[2] || part_starts[3] != part_starts[4];
+    }
+
     /// Each column holds a number for each lane.
     [[nodiscard]] const Real* shapes_of(std::size_t group) const noexcept {
         return shapes.data() + (group * shape_columns * group_size);
@@ -32,9 +41,9 @@ struct Groups {
         return (box / group_size * box_columns * group_size) + (box % group_size);
     }
 
-    /// Each set's first group, and the end of the last. After that comes a spare group of padding.
-    std::array<std::uint32_t, 3> set_starts{};
-    /// By slot. Padding fills each set's last group.
+    /// Each part's first group, and the end of the last. After that comes a spare group of padding.
+    std::array<std::uint32_t, member_parts + 1> part_starts{};
+    /// By slot. Padding fills each part's last group.
     Buffer<std::uint32_t> members;
     /// By member. One that is left out, and the padding, have a slot in the spare group.
     Buffer<std::uint32_t> slots;

@@ -109,7 +109,7 @@ private:
                                                  Buffer<std::uint32_t>& children) const {
         const Groups<Real, Dim>& groups = table_.groups();
         const std::size_t lowest_group =
-            listing_ == Listing::later_in_set ? group : groups.set_starts[listing_ == Listing::second_set ? 1 : 0];
+            listing_ == Listing::later_in_set ? group : groups.part_starts[listing_ == Listing::second_set ? 2 : 0];
         const std::size_t lowest = lowest_group >> (4 * level);
         // All are tested before any is listed, since some machines let no load overtake a store with a late address.
         grow_to(children, (nodes.size() * (group_size + 1)) + group_size);

@@ -7,14 +7,14 @@
 
 namespace shoal::detail {
 
-/// The second set's members are numbered after the first's. After all comes one more, which stands for padding.
+/// The members are numbered part by part. After all comes one more, which stands for padding.
 /// Positions are wrapped into the box. That of the padding, and of a member that is left out, is NaN, and so is in
 /// nobody's range.
 template <class Real, std::size_t Dim>
 struct MemberColumns {
     /// Throws if an integer has no exact value in `Real`, or if a member would reach around the box.
     /// The entities are only counted, unless it `needs_entities`.
-    void read(const PairRules& rules, std::span<const MemberRows> sets, const PairRange<Real, Dim>& range,
+    void read(const PairRules& rules, std::span<const MemberRows> parts, const PairRange<Real, Dim>& range,
               bool needs_entities);
     /// Leaves the values as they come, but for the padding's.
     void resize(std::size_t members, std::size_t columns);
@@ -27,14 +27,17 @@ struct MemberColumns {
                                    const LoopRunner& runner) const;
 
     [[nodiscard]] std::size_t size() const noexcept { return entities.size(); }
+    [[nodiscard]] std::span<const Entity> in_world() const noexcept { return handles.empty() ? entities : handles; }
     [[nodiscard]] Real* column(std::size_t index) noexcept { return numbers.data() + (index * (size() + 1)); }
     [[nodiscard]] const Real* column(std::size_t index) const noexcept {
         return numbers.data() + (index * (size() + 1));
     }
 
+    /// Their keys, by which contacts and random numbers know them. `handles` is empty if those are the same.
     Buffer<Entity> entities;
+    Buffer<Entity> handles;
     Buffer<Real> numbers;
-    std::size_t first_set_size = 0;
+    std::array<std::size_t, member_parts + 1> part_starts{};
     std::size_t left_out = 0;
 };
 

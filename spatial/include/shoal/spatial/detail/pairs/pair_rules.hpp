@@ -16,6 +16,9 @@ inline constexpr std::size_t group_size = 16;
 /// Contacts are gathered from memory four numbers at a time.
 inline constexpr std::size_t quad = 4;
 
+/// Members come in four **parts**: the first set, its ghosts, the second set, and its ghosts. Only a tile has ghosts.
+inline constexpr std::size_t member_parts = 4;
+
 /// A member's numbers are its **columns**: the position, the fields of what its set reads, and last its id.
 struct PairRules {
     /// How many numbers a member takes in the table.

@@ -5,6 +5,7 @@
 
 #include <shoal/kernel/detail/views/version_view.hpp>
 #include <shoal/kernel/resource.hpp>
+#include <shoal/spatial/detail/upkeep/tile_cover.hpp>
 #include <shoal/spatial/neighbor_list.hpp>
 #include <shoal/spatial/spatial_index.hpp>
 
@@ -35,8 +36,8 @@ struct MemberVisit<TypeList<Required...>, TypeList<Filters...>> {
     }
 };
 
-/// The rows of a schema's sets.
-template <class PairsOf>
+/// The rows of a schema's sets, part by part. `Source` is the list or the index.
+template <class Source, class PairsOf>
 class PairMembers {
 public:
     using Schema = PairsOf;
@@ -82,21 +83,21 @@ public:
 
     [[nodiscard]] Numbering numbering(BlockContext block) const noexcept {
         Numbering found{{}, 0};
-        for (std::size_t set = 0; set < rows_.size(); ++set) {
+        for (std::size_t set = 0; set < found.sets.size(); ++set) {
             found.sets[set] =
-                rows_[set].numbering(*block.detail_state().matched, block.detail_state().block_in_archetype);
+                rows_[2 * set].numbering(*block.detail_state().matched, block.detail_state().block_in_archetype);
             if (found.sets[set]) {
                 found.sets[set]->first_member += found.padding; // NOLINT(bugprone-unchecked-optional-access)
             }
-            found.padding += rows_[set].size();
+            found.padding += rows_[2 * set].size() + rows_[(2 * set) + 1].size();
         }
         return found;
     }
 
 protected:
     std::span<const MemberRows> find_rows(SystemContext context) {
-        for (std::size_t set = 0; set < rows_.size(); ++set) {
-            rows_[set].update(*context.detail_state().storage, filters_[set], context.runner());
+        for (std::size_t part = 0; part < rows_.size(); part += context.detail_state().is_in_tile ? 1 : 2) {
+            rows_[part].update(*context.detail_state().storage, filters_[part], context.runner());
         }
         return rows_;
     }
@@ -109,8 +110,16 @@ protected:
     }
 
 private:
-    std::array<RowFilter, 2> filters_{Schema::Own::filter(), Schema::Other::filter()};
-    std::array<MemberRows, Schema::rules.set_count> rows_;
+    template <int Set>
+    static RowFilter ghosts_of_set() {
+        RowFilter filter;
+        filter.ghosts = filter.required.emplace_back(&component_info<GhostOf<Source, Set>>());
+        return filter;
+    }
+
+    std::array<RowFilter, member_parts> filters_{Schema::Own::filter(), ghosts_of_set<0>(), Schema::Other::filter(),
+                                                 ghosts_of_set<Schema::has_two_sets ? 1 : 0>()};
+    std::array<MemberRows, 2 * Schema::rules.set_count> rows_;
 };
 
 template <class Source>
@@ -121,9 +130,10 @@ class PairSource {
 
 /// A list keeps its table, and its lists for as long as they last.
 template <class Position, class... Terms>
-class PairSource<NeighborList<Position, Terms...>> : public PairMembers<PairSchema<Position, Terms...>> {
+class PairSource<NeighborList<Position, Terms...>>
+    : public PairMembers<NeighborList<Position, Terms...>, PairSchema<Position, Terms...>> {
     using List = NeighborList<Position, Terms...>;
-    using Members = PairMembers<PairSchema<Position, Terms...>>;
+    using Members = PairMembers<List, PairSchema<Position, Terms...>>;
 
 public:
     static constexpr bool writes = true;
@@ -170,9 +180,10 @@ private:
 
 /// An index gives only its members and its box. The table is built anew for each sum, and so is no part of the world.
 template <PositionComponent Position, class... Terms>
-class PairSource<SpatialIndex<Position, Terms...>> : public PairMembers<PairSchema<Position, Terms...>> {
+class PairSource<SpatialIndex<Position, Terms...>>
+    : public PairMembers<SpatialIndex<Position, Terms...>, PairSchema<Position, Terms...>> {
     using Index = SpatialIndex<Position, Terms...>;
-    using Members = PairMembers<PairSchema<Position, Terms...>>;
+    using Members = PairMembers<Index, PairSchema<Position, Terms...>>;
 
 public:
     static constexpr bool writes = false;
@@ -185,6 +196,9 @@ public:
 
     typename Members::Table& refreshed(SystemContext context, const auto& law, bool needs_ids) {
         const Index& index = whole_resource<Index>(require_resource<Index>(context));
+        if (const Cover* cover = CoreAccess::cover_of(index)) {
+            require_pairs_covered(*cover, static_cast<double>(law.cutoff), Members::Schema::is_sized);
+        }
         table_.configure({.cutoff = static_cast<double>(law.cutoff),
                           .box = CoreAccess::core_of(index).contents().table.options().box});
         table_.rebuild(this->find_rows(context), needs_ids);

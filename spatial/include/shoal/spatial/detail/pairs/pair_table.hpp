@@ -4,7 +4,9 @@
 // decides when its lists have become stale. The loops that list pairs and apply a law are templates, so that they are
 // compiled for the user's processor.
 
+#include <optional>
 #include <shoal/kernel/archive.hpp>
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/spatial/detail/pairs/groups.hpp>
 #include <shoal/spatial/detail/pairs/pair_lists.hpp>
 #include <shoal/spatial/options.hpp>
@@ -27,10 +29,10 @@ public:
     void configure(const NeighborListOptions& options);
 
     /// Reads the members, and groups them anew only if the lists might miss a pair.
-    void refresh(std::span<const MemberRows> sets);
+    void refresh(std::span<const MemberRows> parts);
     /// Reads the members and groups them with no skin, for one sum. A table that is used so is never refreshed, and has
     /// no contacts.
-    void rebuild(std::span<const MemberRows> sets, bool needs_ids);
+    void rebuild(std::span<const MemberRows> parts, bool needs_ids);
     /// Gives each member random bits as its id, from its entity and the key. Only random numbers need them.
     void fill_ids(std::uint64_t key, const LoopRunner& runner);
     /// Says that the lists have been used once more, which goes into the choice of the next skin.
@@ -49,6 +51,14 @@ public:
     /// Leaves the contacts to the caller, who knows their type and restores them after this.
     void serialize(Archive& archive);
     void restore(Contacts<Real> contacts) noexcept { kept_ = std::move(contacts); }
+
+    // Tiles decide together when their lists are stale, and pass contacts on with their entities.
+    /// Without its sets.
+    [[nodiscard]] GhostRules ghost_rules() const;
+    /// The next `refresh` groups the members anew, with this skin.
+    void expire(double skin, const LoopRunner& runner);
+    [[nodiscard]] PackedContacts packed_contacts(const LoopRunner& runner) const;
+    void add_contacts(const PackedContacts& arrivals, const LoopRunner& runner);
 
     [[nodiscard]] const NeighborListOptions& options() const noexcept { return options_; }
     [[nodiscard]] const PairRange<Real, Dim>& range() const noexcept { return range_; }
@@ -71,7 +81,9 @@ private:
     void arrange(const MemberColumns<Real, Dim>& members, std::size_t columns, const LoopRunner& runner);
     void gather_rows(const LoopRunner& runner);
     void gather_columns(std::size_t first_column, std::size_t end_column, Real* cells, const LoopRunner& runner) const;
-    void choose_skin() noexcept;
+    [[nodiscard]] double choose_skin(double range, std::optional<double> last, double speed) const noexcept;
+    /// The groups whose pairs are listed. Within one set, a ghost's pairs are listed at their other end.
+    [[nodiscard]] std::uint32_t listed_groups() const noexcept { return groups_.part_starts[rules_.set_count]; }
     [[nodiscard]] std::size_t shape_columns() const noexcept { return Dim + (rules_.is_sized ? 1 : 0); }
     [[nodiscard]] Contacts<Real> touching_pairs(const LoopRunner& runner) const;
 

@@ -12,6 +12,8 @@
 
 namespace shoal::detail {
 
+inline constexpr std::size_t unknown_in_tile = SIZE_MAX;
+
 /// Makes a T from the sum of each field. Throws if an integer can't hold its own.
 template <Split T>
 T value_from_sums(const std::invocable<std::size_t> auto& sum_of) {
@@ -58,7 +60,7 @@ public:
     struct Cursor {
         // NOLINTNEXTLINE(*-member-init, clang-analyzer-optin.cplusplus.UninitializedObject): it fills the rows in use.
         Cursor(const SumParameter& parameter, BlockContext block) noexcept
-            : left_out(parameter.table_->members().left_out) {
+            : left_out(parameter.is_in_tile_ ? unknown_in_tile : parameter.table_->members().left_out) {
             const std::uint32_t* const slots = parameter.table_->groups().slots.data();
             const Real* const all = parameter.copies_.data();
             const std::uint32_t* const totals = parameter.table_->half_lists().totals();
@@ -108,6 +110,7 @@ public:
     }
 
     void attach(SystemContext context) {
+        is_in_tile_ = context.detail_state().is_in_tile;
         source_.attach(context);
         random_.attach(context);
         if constexpr (Call::is_valid && Call::has_totals) {
@@ -130,17 +133,37 @@ public:
     void end([[maybe_unused]] SystemContext context) {
         source_.release();
         if constexpr (Call::is_valid && Call::has_totals) {
-            const auto total = value_from_sums<Totals>([this](std::size_t field) {
-                double sum = 0;
-                std::ranges::for_each(totals_, [&](const auto& of_partition) { sum += of_partition[field]; });
-                return sum;
-            });
-            const auto replace = [&total](Totals& value) { value = total; };
-            modify<Totals>(*context.detail_state().storage, require_resource<Totals>(context).entity, replace);
+            TotalSums sums{};
+            std::ranges::for_each(totals_, [&](const TotalSums& of_partition) { add_totals(sums, of_partition); });
+            if (Storage& storage = *context.detail_state().storage; !is_in_tile_) {
+                store_totals(storage, sums);
+            } else {
+                const auto merge = [](Bytes& total, ByteSpan part) {
+                    auto both = unpacked<TotalSums>(total);
+                    add_totals(both, unpacked<TotalSums>(part));
+                    total = packed(both);
+                };
+                const auto store = [](Storage& tile, ByteSpan total) {
+                    store_totals(tile, unpacked<TotalSums>(total));
+                };
+                add_partial_total(storage, {&type_info_of<Totals>, packed(sums), merge, store});
+            }
         }
     }
 
 private:
+    using TotalSums = std::array<double, Call::total_fields>;
+
+    static void add_totals(TotalSums& sums, const TotalSums& more) noexcept {
+        std::ranges::transform(sums, more, sums.begin(), std::plus{});
+    }
+
+    static void store_totals(Storage& storage, const TotalSums& sums) {
+        const auto total = value_from_sums<Totals>([&](std::size_t field) { return sums[field]; });
+        const auto replace = [&total](Totals& value) { value = total; };
+        modify<Totals>(storage, require_resource(storage, type_info_of<Totals>).entity, replace);
+    }
+
     static void list(const typename PairSource<Source>::Table& table, PairPartition<Real>& partition) {
         Lister<Real, Schema::dimensions, Schema::is_sized> lister(table, Schema::has_two_sets ? Listing::second_set
                                                                                               : Listing::later_in_set);
@@ -183,7 +206,8 @@ private:
     typename PairSource<Source>::Table* table_ = nullptr;
     /// The sums of each partition's copies of its groups.
     Buffer<Real> copies_;
-    std::vector<std::array<double, Call::total_fields>> totals_;
+    std::vector<TotalSums> totals_;
+    bool is_in_tile_ = false;
 };
 
 } // namespace SHOAL_DETAIL_ISA

@@ -40,6 +40,11 @@ struct CoreAccess {
         return resource.core();
     }
     template <class Resource>
+    static auto cover_of(const Resource& resource) noexcept {
+        return resource.cover();
+    }
+
+    template <class Resource>
     static std::size_t& holds_of(Resource& resource) noexcept {
         return resource.holds().count;
     }

@@ -61,6 +61,7 @@ public:
 
     [[nodiscard]] const Match& match() const noexcept { return match_; }
     [[nodiscard]] Numbering own_numbering(const MatchedArchetype& matched, std::size_t block) const noexcept;
+    [[nodiscard]] const Storage& storage() const noexcept { return *storage_; }
     [[nodiscard]] const LoopRunner& runner() const noexcept { return *runner_; }
 
 private:

@@ -1,0 +1,114 @@
+#include "pages.hpp"
+
+#include "fields.hpp"
+#include "populate.hpp"
+#include "snapshot/access.hpp"
+
+namespace shoal::detail {
+namespace {
+
+using Listed = std::pair<std::uint64_t, Entity>;
+
+std::vector<Listed> by_id_of_root(const Storage& storage) {
+    const LinkTable* const trees = storage.relations.find(storage.child_of);
+    std::vector<Listed> listed;
+    for (const Archetype* archetype : own_archetypes(storage)) {
+        for (std::size_t row = 0; row < archetype->size(); ++row) {
+            Entity root = archetype->entity(row);
+            while (trees != nullptr && trees->list_of(root, as_source).first != not_found) {
+                root = trees->entity(trees->list_of(root, as_source).first, as_target);
+            }
+            listed.emplace_back(bits_of(key_of_entity(storage, root)), archetype->entity(row));
+        }
+    }
+    std::ranges::stable_sort(listed, {}, &Listed::first);
+    return listed;
+}
+
+/// Calls `take` on the first rank with what each rank has, in their order.
+void send_to_root(Team& team, Bytes own, FunctionRef<void(Unpacker&)> take) {
+    std::vector<Parcel> parcels;
+    if (!team.is_root() && !own.empty()) {
+        parcels.push_back({0, std::exchange(own, {})});
+    }
+    parcels = team.exchange(std::move(parcels));
+    parcels.insert(parcels.begin(), {0, std::move(own)});
+    for (const Parcel& parcel : parcels) {
+        for (Unpacker in(parcel.bytes); !in.empty();) {
+            take(in);
+        }
+    }
+}
+
+} // namespace
+
+RowPages::RowPages(TileSet& set, bool gathers_fields, std::size_t rows_per_page) : set_(set), by_id_(set.tiles.size()) {
+    const std::size_t rows_per_sample = divide_up(rows_per_page, 256);
+    set.for_each(true, [this](Tile& tile) { by_id_[set_.index_of(tile)] = by_id_of_root(tile.storage()); });
+    Bytes samples;
+    for (const std::vector<Listed>& listed : by_id_) {
+        for (std::size_t nth = rows_per_sample - 1; nth < listed.size(); nth += rows_per_sample) {
+            put(samples, listed[nth].first);
+        }
+    }
+    samples = set.team.gather(std::move(samples));
+
+    Bytes firsts;
+    if (set.team.is_root()) {
+        std::vector<std::uint64_t> ids;
+        for (Unpacker in(samples); !in.empty();) {
+            ids.push_back(in.get<std::uint64_t>());
+        }
+        std::ranges::sort(ids);
+        firsts_.push_back(0);
+        for (std::size_t step = rows_per_page / rows_per_sample, nth = step; nth < ids.size(); nth += step) {
+            firsts_.push_back(ids[nth]);
+        }
+        put_list(firsts, firsts_);
+
+        const std::shared_ptr<Storage> storage = world_with_resources(
+            set, set.first().storage(), gathers_fields ? std::nullopt : std::optional(not_found), 0);
+        storage->listeners = Listeners();
+        storage->is_partial = false;
+        world_ = SnapshotAccess::adopt(storage);
+    }
+    firsts = set.team.broadcast(std::move(firsts));
+    firsts_ = Unpacker(firsts).list<std::uint64_t>();
+    for (const TypeInfo* type :
+         gathers_fields ? resource_types(set.first().storage()) : std::vector<const TypeInfo*>()) {
+        is_field(*type) ? gather_field(*type) : void();
+    }
+}
+
+void RowPages::gather_field(const TypeInfo& type) {
+    Bytes own;
+    for (const std::unique_ptr<Tile>& tile : set_.tiles) {
+        if (const TiledCells& cells = type.tiling().cells(tile->resource(type)); !tile->is_stand_in()) {
+            put(own, cells.own);
+            cells.pack(cells.own, own);
+        }
+    }
+    TiledCells* const whole =
+        set_.team.is_root() ? &type.tiling().cells(resource_in(storage_of(world_), type)) : nullptr;
+    send_to_root(set_.team, std::move(own), [whole](Unpacker& in) { whole->unpack(in.get<CellBox>(), in, false); });
+    whole != nullptr ? whole->renew_edges() : void();
+}
+
+void RowPages::turn_to(std::size_t page) {
+    Bytes own;
+    for (std::size_t nth = 0; nth < by_id_.size(); ++nth) {
+        const auto start_of = [&](std::size_t number) {
+            return number < size() ? std::ranges::lower_bound(by_id_[nth], firsts_[number], {}, &Listed::first)
+                                   : by_id_[nth].end();
+        };
+        std::vector<Entity> entities;
+        std::transform(start_of(page), start_of(page + 1), std::back_inserter(entities),
+                       [](const Listed& each) { return each.second; });
+        entities.empty() ? void() : pack_rows(set_.tiles[nth]->storage(), entities, set_.names, own);
+    }
+    world_.clear();
+    send_to_root(set_.team, std::move(own),
+                 [this](Unpacker& in) { append_rows(storage_of(world_), in, set_.names, false); });
+}
+
+} // namespace shoal::detail
