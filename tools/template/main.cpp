@@ -40,7 +40,7 @@ namespace {
 void populate(World& world, std::size_t people) {
     const float side = std::sqrt(static_cast<float>(people));
     world.insert_resource(Town{side});
-    world.insert_resource(Carriers());
+    world.insert_resource(Carriers({.reach = 1})); // The furthest lookup, which --tiles and mpirun need.
     Random random(world.seed(), "start");
     for (std::size_t i = 0; i < people; ++i) {
         const Position place{random.uniform(0.0F, side), random.uniform(0.0F, side)};
