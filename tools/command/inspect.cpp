@@ -19,6 +19,7 @@ void print_info_as_json(const SnapshotInfo& info, std::ostream& out) {
               {"simd", info.simd ? Json(to_string(*info.simd)) : Json()},
               {"seed", std::to_string(info.seed)},
               {"entities", info.entities},
+              {"tiles", info.tiles[0] != 0 ? Json(info.tiles) : Json()},
               {"notes", info.notes},
               {"types", Json::array()},
               {"systems", Json::array()}};
@@ -61,6 +62,9 @@ void print_info(const SnapshotInfo& info, std::ostream& out) {
     row("simd", info.simd ? to_string(*info.simd) : "none");
     row("seed", std::to_string(info.seed));
     row("entities", std::to_string(info.entities));
+    if (const auto [x, y, z] = info.tiles; x != 0) {
+        row("tiles", z > 1 ? fmt::format("{},{},{}", x, y, z) : fmt::format("{},{}", x, y));
+    }
     out << (info.notes.empty() ? "" : "notes\n");
     for (const auto& [name, note] : info.notes) {
         row(name, note);

@@ -164,10 +164,14 @@ bool run_all(const Model& model, const RunOptions& options, const Console& conso
     return std::ranges::count(results, RunResult::Status::failed, &RunResult::status) == 0;
 }
 
-/// The other ranks do as the first says, so a flag that only they had would be ignored.
+/// The other ranks do as the first says, so a flag that only they had would be ignored. In an ensemble it would change
+/// their runs alone.
 void require_same_flags(detail::Team& team, const Model& model, const RunOptions& options) {
     std::string flags = fmt::format("{} {} {} {} {}", model.name, options.steps, fmt::join(options.seeds, " "),
                                     options.start.resume.value_or(""), options.start.input.value_or(""));
+    flags += fmt::format(" {} {}", options.start.seed, options.start.entities.value_or(model.entities));
+    flags += options.start.tiles ? fmt::format(" {}", fmt::join(*options.start.tiles, ",")) : "";
+    flags += options.recording.stats ? " stats" : "";
     for (const auto& [name, value] : options.start.set) {
         flags += fmt::format(" {}={}", name, value);
     }
@@ -176,7 +180,7 @@ void require_same_flags(detail::Team& team, const Model& model, const RunOptions
     }
     if (const std::uint64_t hash = detail::mix_key(0, flags); !team.are_alike(hash, hash)) {
         throw detail::SharedError(
-            "the ranks differ in their model, steps, files or parameters: give all the same flags");
+            "the ranks differ in their model, steps, seed, size, tiles, files or parameters: give all the same flags");
     }
 }
 
