@@ -1,6 +1,7 @@
 #include "storage/storage.hpp"
 
 #include <shoal/kernel/detail/views/row_view.hpp>
+#include <shoal/kernel/error.hpp>
 
 namespace shoal::detail {
 
@@ -24,6 +25,12 @@ std::weak_ptr<const Storage> RowView::identity() const noexcept { return storage
 
 void RowView::require_alive(Entity entity, const char* attempt, const TypeInfo* type) const {
     storage_->locate(entity, attempt, type);
+    // A ghost has no links, whatever the entity that it shows has.
+    if (type != nullptr && storage_->tile != nullptr && is_ghost_generation(entity.generation)) [[unlikely]] {
+        throw Error(std::string("can't ") + attempt + ' ' + name_of(*type) +
+                    " from an entity of another tile: copy what its links tell into a component, and name that in "
+                    "the index's Carry");
+    }
 }
 
 void RowView::throw_missing(Entity entity, const TypeInfo& type) const { storage_->throw_missing(entity, type); }

@@ -1,5 +1,6 @@
 #include "mail.hpp"
 
+#include "refusals.hpp"
 #include "snapshot/values.hpp"
 
 namespace shoal::detail {
@@ -28,6 +29,18 @@ void keep_resource_commands(Tile& tile, std::span<const QueuedBuffer> buffers) {
             queued.buffer->clear();
         }
     });
+}
+
+constexpr const char* kept_handle = "a handle that was kept from populate, and means nothing in a tile: keep its "
+                                    "GlobalId, and send messages to that";
+
+void refuse_kept_handles(const System& system, const CommandBuffer& buffer) {
+    for (const Command& command : buffer.commands()) {
+        if (is_from_populate(command.target) || is_from_populate(command.other) ||
+            is_from_populate(original_in(command))) {
+            refuse_command(system, std::string("has queued a command for ") + kept_handle);
+        }
+    }
 }
 
 bool is_ghost(Entity entity) noexcept { return is_ghost_generation(entity.generation); }
@@ -82,6 +95,8 @@ void route_messages(TileSet& set, const TypeInfo& type) {
                 if (is_foreign(run.recipients[nth])) {
                     letters.add(tile, run.recipients[nth],
                                 [&](Bytes& out) { put_value(out, type, run.messages + (nth * type.size)); });
+                } else if (is_from_populate(run.recipients[nth])) {
+                    throw Error("a " + name_of(type) + " was sent to " + kept_handle);
                 }
             }
         }
@@ -157,6 +172,7 @@ void route_commands(TileSet& set, std::size_t stage, std::size_t nth) {
             return;
         }
         for (const QueuedBuffer& queued : buffers) {
+            refuse_kept_handles(system, *queued.buffer);
             if (uses.visits_rows || uses.visits_cells) {
                 send_away(set, tile, system, *queued.buffer, letters);
             }

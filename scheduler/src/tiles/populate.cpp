@@ -273,7 +273,8 @@ std::shared_ptr<Storage> world_with_resources(const TileSet& set, const Storage&
     auto storage = std::make_shared<Storage>(program.seed, program);
     make_tile(*storage, number.value_or(0), first_id, set.grid.size());
     // Handles then differ between tiles, and so do the random numbers that a body keys by one.
-    storage->entities.set_first_generation(1 + static_cast<std::uint32_t>(scramble(number.value_or(0)) >> 37U));
+    storage->entities.set_first_generation(
+        std::max(least_generation_in_tiles, 1 + static_cast<std::uint32_t>(scramble(number.value_or(0)) >> 37U)));
     for (TypeId type = 0; type < program.types.size(); ++type) {
         if (const Detect kinds = program.types.stamped(type); kinds != Detect::nothing) {
             enable_detection(*storage, program.types[type], kinds);

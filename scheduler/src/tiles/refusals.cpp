@@ -18,6 +18,15 @@ std::string refusal_of(const Use& use, const Uses& uses) {
                (is_field(*use.type) ? "take DepositInto, or CellOf"
                                     : "add up with Reduce, and use the total in a system that visits none");
     }
+    const bool meets_ghosts = std::ranges::any_of(
+        uses.list, [](const Use& other) { return is_source(*other.type) || other.claims_entities; });
+    // A cache with no ghosts, as of world transforms, is right for the tile's own trees.
+    if (use.refresh != nullptr && use.type->tiling == nullptr) {
+        return meets_ghosts ? "takes " + name +
+                                  ", which knows no entities of other tiles: copy what it gives into a "
+                                  "component in a system of its own, and name that in the index's Carry"
+                            : std::string();
+    }
     if (use.scope == Scope::outside_rows && use.writes && has_rows && !use.is_total && use.type->tiling == nullptr) {
         return "has a parameter that writes " + name + " from what it has seen of one tile's rows: add up with Reduce";
     }
@@ -27,8 +36,7 @@ std::string refusal_of(const Use& use, const Uses& uses) {
     if (use.writes) {
         return "takes Lookup<" + name + ">, and can't write to entities of other tiles: send them messages";
     }
-    const auto gives_ghosts = [](const Use& other) { return is_source(*other.type) || other.claims_entities; };
-    if (std::ranges::any_of(uses.list, gives_ghosts)) {
+    if (meets_ghosts) {
         return "looks up " + name + " on entities that may live in other tiles: name it in the index's Carry";
     }
     return {};
@@ -160,9 +168,11 @@ void require_alike_resources(TileSet& set) {
     std::vector<std::uint64_t> hashes;
     std::vector<const TypeInfo*> suspects = set.changed_resources;
     set.for_each(false, [&](Tile& tile) {
+        // A hook can change any resource in place, and declares nothing.
         const bool is_edited = std::exchange(tile.state().has_edited_resources, false);
-        suspects = is_edited ? resource_types(tile.storage()) : suspects;
-        hashes.push_back(scramble(hash_resources(tile.storage(), is_edited ? suspects : set.changed_resources) +
+        const bool is_any_suspect = is_edited || tile.storage().listeners.any();
+        suspects = is_any_suspect ? resource_types(tile.storage()) : suspects;
+        hashes.push_back(scramble(hash_resources(tile.storage(), is_any_suspect ? suspects : set.changed_resources) +
                                   (is_edited ? 1 : 0)));
     });
     if (!set.team.are_alike(std::ranges::min(hashes), std::ranges::max(hashes))) {
