@@ -84,7 +84,15 @@ void FieldColumns::throw_outside_window() const {
                 "or raise the reach, as in GridField<T, 2, 3>");
 }
 
+void FieldColumns::require_settled() const {
+    if (rest_of_system) [[unlikely]] {
+        throw Error(name_of(*layout_.name) + " is used by a system that has just diffused it, which tiles finish "
+                                             "only after that system: split it in two");
+    }
+}
+
 std::int32_t FieldColumns::offset_in_part(CellTriple cell, Stretch stretch) const {
+    require_settled();
     std::uint32_t is_outside = 0;
     for (std::size_t axis = 0; axis < geometry.dimensions; ++axis) {
         cell[axis] = window(axis).place_of(cell[axis], stretch, is_outside);
@@ -97,16 +105,38 @@ std::int32_t FieldColumns::offset_in_part(CellTriple cell, Stretch stretch) cons
 
 std::int32_t FieldColumns::offset_if_own(CellTriple cell) const {
     require_memory();
-    if (rest_of_system) {
-        throw Error(name_of(*layout_.name) + " is changed by a system that has just diffused it, which tiles finish "
-                                             "only after that system: split it in two");
-    }
+    require_settled();
     for (std::size_t axis = 0; axis < geometry.dimensions; ++axis) {
         if (cell[axis] < own.first[axis] || cell[axis] >= own.first[axis] + own.count[axis]) {
             return static_cast<std::int32_t>(span() - 1);
         }
     }
     return offset_in_part(cell, {});
+}
+
+void FieldColumns::set_in_part(CellTriple cell, const void* value) const {
+    require_memory();
+    require_settled();
+    // A window that is longer than a periodic axis has some cells twice.
+    const auto each_place = [&](std::size_t axis, const auto& visit) {
+        const WindowAxis& along = window(axis);
+        for (std::int32_t turn = -1; turn <= 1 && along.length != 0; ++turn) {
+            const std::int32_t place = cell[axis] + (turn * along.period) - along.first;
+            if ((turn == 0 || along.period != 0) && place >= 0 && place < layout_.cells[axis]) {
+                visit(place);
+            }
+        }
+    };
+    const auto store = [&](CellTriple place) {
+        visit_fields_of(*this, layout_.fields, [&](const FieldInfo& field, std::byte* column) {
+            std::memcpy(column + (offset_of(place) * static_cast<std::ptrdiff_t>(field.size)),
+                        static_cast<const std::byte*>(value) + field.offset, field.size);
+        });
+        mirror_cell(place);
+    };
+    each_place(2, [&](std::int32_t z) {
+        each_place(1, [&](std::int32_t y) { each_place(0, [&](std::int32_t x) { store({x, y, z}); }); });
+    });
 }
 
 void FieldColumns::visit_lines(const CellBox& box, FunctionRef<void(std::ptrdiff_t)> visit) const {

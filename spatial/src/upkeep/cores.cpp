@@ -1,6 +1,7 @@
 #include "index_builder.hpp"
 
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/global_id.hpp>
 #include <shoal/spatial/detail/upkeep/cores.hpp>
 #include <shoal/spatial/detail/upkeep/held_parameter.hpp>
 
@@ -21,6 +22,10 @@ const IndexBuilder<Real, Dim>& builder_in(const IndexContents<Real, Dim>& conten
 
 } // namespace
 
+std::uint64_t rank_in_tile(const Storage& tile, Entity entity) noexcept {
+    return order_of(key_of_entity(tile, entity));
+}
+
 void throw_not_refreshed(const char* what) {
     throw Error(std::string(what) + " is up to date only for a body that takes it as a parameter: take it by const "
                                     "reference in a system, or in world.each([&](const Index& index) {...})");
@@ -33,6 +38,7 @@ IndexCore<Real, Dim>::IndexCore(const SpatialOptions& options, const MemberRules
 template <class Real, std::size_t Dim>
 void IndexCore<Real, Dim>::update(const Storage& storage, const LoopRunner& runner) {
     builder_in(*builder_).update(storage, runner);
+    builder_->world = &storage;
 }
 
 template <class Real, std::size_t Dim>

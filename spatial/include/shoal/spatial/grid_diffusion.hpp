@@ -80,9 +80,7 @@ struct DiffusionOf {
         });
         detail::FieldColumns& columns = detail::FieldAccess::columns_of(*field);
         columns.require_memory();
-        if (columns.is_part) {
-            static_cast<void>(columns.offset_if_own({})); // It refuses a second diffusion in one system.
-        }
+        columns.require_settled();
         columns.prepare_next();
         run_substeps(*field, schemes, substeps, substeps, parallel.runner());
     }

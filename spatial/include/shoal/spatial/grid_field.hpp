@@ -74,7 +74,7 @@ public:
     void set(const Place& place, const T& value) {
         const Coordinates cell = this->cell_of(place);
         if (columns_.is_part) [[unlikely]] {
-            store(columns_.offset_if_own({cell[0], cell[1], Dim == 3 ? cell[Dim - 1] : 0}), value);
+            columns_.set_in_part({cell[0], cell[1], Dim == 3 ? cell[Dim - 1] : 0}, &value);
             return;
         }
         bool has_images = false;

@@ -116,6 +116,7 @@ public:
     }
 
     /// Calls `visit(neighbor)` for the `count` nearest members, nearest first, and by index where two are as near.
+    /// In tiles that is by global id.
     template <std::invocable<const Neighbor&> Visit, class = Isa>
     void nearest(const Point& centre, std::size_t count, Visit visit) const {
         const Table& table = source_.table();
@@ -131,7 +132,9 @@ public:
                 wanted = goes_on ? wanted - 1 : 0;
                 return goes_on;
             };
-            visit_nearest<Real, dimensions>(table, from, count, ranks(), offer_within<Real, dimensions>, visit_slot);
+            const auto search =
+                source_.cover() == nullptr ? offer_within<Real, dimensions> : offer_all_within<Real, dimensions>;
+            visit_nearest<Real, dimensions>(table, from, count, ranks(), search, visit_slot);
             if (wanted != 0) {
                 check_cover(from, std::numeric_limits<Real>::infinity());
             }
@@ -273,7 +276,7 @@ private:
     }
 
     [[nodiscard]] auto ranks() const noexcept {
-        return [this](std::uint32_t slot) { return source_.rank(slot); };
+        return [this](std::uint32_t slot) -> std::uint64_t { return source_.rank(slot); };
     }
 
     [[nodiscard]] static Neighbor neighbor(const Member& member, const Offset& offset) noexcept {

@@ -144,8 +144,10 @@ struct IndexSource<Position, TypeList<Extents...>, TypeList<Carried...>, TypeLis
         holds.require("an index");
         return core.contents().table;
     }
-    [[nodiscard]] std::uint32_t rank(std::uint32_t slot) const noexcept {
-        return core.contents().occupants[slot].index;
+    [[nodiscard]] std::uint64_t rank(std::uint32_t slot) const noexcept {
+        const Contents& contents = core.contents();
+        const Entity entity = contents.occupants[slot];
+        return tile_cover ? rank_in_tile(*contents.world, entity) : entity.index;
     }
     [[nodiscard]] Member member(std::uint32_t slot) const noexcept { return {core.contents(), slot}; }
     [[nodiscard]] Member tested_member(std::uint32_t slot) const noexcept { return member(slot); }

@@ -84,6 +84,10 @@ public:
     [[nodiscard]] std::int32_t offset_in_part(CellTriple cell, Stretch stretch) const;
     /// For a write that every tile makes. Unless the cell is its own, the offset leads to one that nothing reads.
     [[nodiscard]] std::int32_t offset_if_own(CellTriple cell) const;
+    /// Writes each copy that it has of the cell, as every tile does, so that the same system reads the new value.
+    void set_in_part(CellTriple cell, const void* value) const;
+    /// Throws if a system has left the rest of its work on the field for later.
+    void require_settled() const;
     [[noreturn]] void throw_outside_window() const;
     /// Comes before deposits are added.
     void clear_margin() const;

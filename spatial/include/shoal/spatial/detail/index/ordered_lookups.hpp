@@ -11,7 +11,7 @@ namespace shoal::detail {
 class BestHits;
 
 /// Gives the number that breaks ties between slots. It belongs to the slot's occupant, whichever slot that has.
-using SlotRank = FunctionRef<std::uint32_t(std::uint32_t)>;
+using SlotRank = FunctionRef<std::uint64_t(std::uint32_t)>;
 
 struct KeyedSlot {
     double key;
@@ -68,6 +68,13 @@ SHOAL_DETAIL_ONE_COPY SHOAL_DETAIL_FLATTEN void offer_within(const PointTable<Re
     Region region = test.region();
     region.most_coincident = static_cast<std::uint32_t>(wanted);
     Scan(table).run(test, region, offer, [&] { return reach_of(test.radius); });
+}
+
+/// For a tile, where points in one place are not kept in the order of their ranks, so none of them may be skipped.
+template <class Real, std::size_t Dim>
+void offer_all_within(const PointTable<Real, Dim>& table, const std::array<Real, Dim>& centre, Real radius,
+                      std::size_t /*wanted*/, BestHits& best) {
+    offer_within(table, centre, radius, UINT32_MAX, best);
 }
 
 } // namespace SHOAL_DETAIL_ISA

@@ -25,6 +25,9 @@ struct MemberRules {
     std::vector<const TypeInfo*> carried{}; // NOLINT(readability-redundant-member-init): it may be left out.
 };
 
+/// Handles differ from tile to tile, so there it is ids that break ties.
+[[nodiscard]] std::uint64_t rank_in_tile(const Storage& tile, Entity entity) noexcept;
+
 /// What an index's lookups read.
 template <class Real, std::size_t Dim>
 struct IndexContents {
@@ -49,6 +52,8 @@ struct IndexContents {
     Buffer<Entity> occupants;
     /// One column for each field of the carried components, or for each whole value, in the order of the slots.
     std::vector<Buffer<std::byte>> carried_cells;
+    /// That of the last update, which comes before any lookup.
+    const Storage* world = nullptr;
 };
 
 template <class Real, std::size_t Dim>
