@@ -122,7 +122,8 @@ def nist(folder):
             ("lj-2.xyz", 3, 2, "2,2,2", 5038, -690.0040452, -568.4573407),
             ("lj-4.xyz", 3, 3, "2,2", 129, -16.79032130, -46.24919675)]:
         if has_data(path := DATA / "nist-lj" / name):
-            result = run(folder, ranks, "particles", "--input", path, "--cutoff", cutoff, "--steps", 0, "--tiles", tiles)
+            result = run(folder, ranks, "particles", "--input", path, "--cutoff", cutoff, "--steps", 0,
+                         "--tiles", tiles)
             expect(result["pairs"], pairs)
             assert math.isclose(result["pair_energy"], energy, rel_tol=1e-9), result
             assert math.isclose(result["virial"], virial, rel_tol=1e-9), result
@@ -138,8 +139,9 @@ def melt(folder):
 def same_files(folder, scenario):
     def files(ranks, steps, *flags):
         place = pathlib.Path(tempfile.mkdtemp(dir=folder))
-        run(place, ranks, scenario, "--entities", 2000, "--steps", steps, "--threads", 1, *flags, "--export", "last.csv",
-            "--trajectory", "frames.xyz", "--trajectory-every", 5, "--stats", "stats.csv", "--picture", "last.png")
+        run(place, ranks, scenario, "--entities", 2000, "--steps", steps, "--threads", 1, *flags,
+            "--export", "last.csv", "--picture", "last.png", "--stats", "stats.csv",
+            "--trajectory", "frames.xyz", "--trajectory-every", 5)
         with open(place / "stats.csv") as stats:
             rows = [{name: text for name, text in row.items() if name != "seconds"} for row in csv.DictReader(stats)]
         expect(len(rows), steps + 1)
@@ -168,7 +170,7 @@ def chosen_grid(folder):
 
 
 def ensemble(folder):
-    model = ["particles", "--entities", 500, "--steps", 5, "--seeds", "1..7", "--sweep", "dt=0.002,0.004", "--threads", 1]
+    model = ["particles", "--entities", 500, "--steps", 5, "--seeds", "1..7", "--sweep", "dt=0.002,0.004"]
     wanted = run(folder, 0, *model, "--stats", "alone.csv")["runs"]
     expect(len({result["hash"] for result in wanted}), 14)
     expect(run(folder, 3, *model, "--stats", "ranks.csv")["runs"], wanted)
@@ -194,11 +196,15 @@ def error_on_one_rank(folder):
         return refusal(folder, [*on(2, *flags), ":", "-wdir", str(folder / "apart"), *on(1, *flags)])
 
     (folder / "apart").mkdir()
-    run(folder, 0, "flock", "--entities", 2000, "--steps", 1, "--tiles", "3,2", "--export", "boids.csv", "--save", "saved")
+    run(folder, 0, "flock", "--entities", 2000, "--steps", 1, "--tiles", "3,2", "--export", "boids.csv",
+        "--save", "saved")
     message = apart("flock", "--input", "boids.csv")
     expect_in("on rank 2", message)
     expect_in("boids.csv", message)
     expect_in("on rank 2", apart("flock", "--resume", "saved"))
+    before = (folder / "saved").read_bytes()
+    expect_in("on rank 2", apart("flock", "--entities", 2000, "--steps", 2, "--save", "saved"))
+    expect((folder / "saved").read_bytes(), before)
     expect_in("blew up in step 1", refusal(folder, on(3, "particles", "--entities", 2000, "--dt", 10)))
 
 
