@@ -137,7 +137,8 @@ TEST_CASE("tiles refuse a system that would see or change only one of them, befo
     check_start_refused(only([](World&) {}), {"takes the World", "as parameters"});
     check_start_refused(only([](const Heat&, const OccupancyGrid<Seat>&) {}), {"OccupancyGrid", "use a SpatialIndex"});
     check_start_refused(only([](TargetsOf<Likes>) {}), {"follows links by", "Likes", "GlobalId"});
-    check_start_refused(only([seen = 0](const Heat&) mutable { ++seen; }), {"state of its own", "make the body const"});
+    check_start_refused(only([seen = 0](Heat& heat) mutable { heat.value = ++seen; }),
+                        {"state of its own", "make the body const"});
     check_start_refused(only([](const Heat&, Outbox<Leash>) {}), {"Leash", "hold a GlobalId"});
 }
 
