@@ -85,10 +85,11 @@ std::uint64_t digest(GlobalId id, int mark) {
 struct Trial {
     Trial(std::uint64_t number, std::size_t axes) : seed(number), dimensions(axes) {
         Random random(seed, "trial");
+        const std::uint32_t most_tiles = dimensions == 2 ? 11 : 5;
         for (std::size_t axis = 0; axis < dimensions; ++axis) {
             sides[axis] = 6 + random.below(dimensions == 2 ? 14 : 4);
             box[axis] = random.chance(0.6) ? sides[axis] : 0;
-            counts[axis] = 1 + random.below(random.chance(0.4) ? 2U : 12U / static_cast<unsigned>(dimensions - 1) - 1);
+            counts[axis] = 1 + random.below(random.chance(0.4) ? 2U : most_tiles);
         }
         grain = random.chance(0.4) ? 0.25 : 1. / 64;
         // Only a calm model keeps its lists for several steps, and an index makes rows migrate sooner.
@@ -102,7 +103,8 @@ struct Trial {
         Position position{};
         for (std::size_t axis = 0; auto& x : position.at) {
             const int length = static_cast<int>(sides[axis++] / grain);
-            x = static_cast<float>(grain * (random.below(boxes * length) - ((boxes / 2) * length)));
+            const int grains = random.below(boxes * length) - (boxes / 2 * length);
+            x = static_cast<float>(grain * grains);
         }
         return position;
     }
@@ -296,7 +298,9 @@ void check_trial(std::uint64_t seed) {
         CAPTURE(step);
         world.step();
         Rows after = rows_of<Position>(world);
-        REQUIRE(oracle.mistaken(before, after) == std::vector<std::int64_t>());
+        const std::vector<std::int64_t> mistaken = oracle.mistaken(before, after);
+        CAPTURE(mistaken);
+        REQUIRE(mistaken.empty());
         before = std::move(after);
     }
     CHECK(shoal::test::hash_of_rerun(model, steps, seed) == world.hash());
@@ -349,6 +353,7 @@ TEST_CASE("a lookup that one tile can't answer is refused", "[tiles]") {
     const auto beyond = [](const Flat& p) { return Flat{{p.at[0] + 6, 0}}; };
     const auto around = [&](const Flat& p, const Discs& discs) { discs.within(p, 5, ignore); };
     CHECK_NOTHROW(step(5, around));
+    CHECK_NOTHROW(step(1, [&](auto& p, auto& discs) { discs.within({{beyond(p).at[0], NAN}}, 1, ignore); }));
     CHECK_REFUSED(step(0, around), "give its SpatialOptions a reach");
     CHECK_REFUSED(step(1, around), "\"look\"", "SpatialOptions::reach");
     CHECK_REFUSED(step(1, [&](auto& p, auto& discs) { discs.within(beyond(p), 0.5F, ignore); }), "reach");

@@ -42,8 +42,9 @@ void place_in_world(const Storage& storage, Entity entity, void* placed) {
         line.push_back(above.front());
     }
     std::optional<Transform> world;
-    for (auto node = line.rbegin(); node != line.rend(); ++node) {
-        if (const ComponentRef local = find_component(storage, *node, type_info_of<Transform>)) {
+    std::ranges::reverse(line);
+    for (const Entity node : line) {
+        if (const ComponentRef local = find_component(storage, node, type_info_of<Transform>)) {
             world = world ? *world * load<Transform>(local) : load<Transform>(local);
         }
     }

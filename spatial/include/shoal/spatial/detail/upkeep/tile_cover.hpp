@@ -4,6 +4,7 @@
 
 #include <shoal/kernel/detail/tiles/tiling.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
@@ -14,7 +15,7 @@ namespace shoal::detail {
 /// `call` is one whose answer concerns all members.
 [[noreturn]] void throw_whole_in_tile(const char* call);
 
-/// `half_sizes` are those of a box around the centre. One that is not finite finds nothing, and so passes.
+/// `half_sizes` are those of a box around the centre. A centre that is not finite finds nothing, and passes.
 template <class Real, std::size_t Dim>
 void require_covered(const Cover& cover, const std::array<Real, Dim>& centre, const std::array<Real, Dim>& half_sizes) {
     for (std::size_t axis = 0; axis < Dim; ++axis) {
@@ -22,8 +23,8 @@ void require_covered(const Cover& cover, const std::array<Real, Dim>& centre, co
         if (const double period = cover.period[axis]; period != 0 && std::abs(offset) > period / 2) {
             offset = std::remainder(offset, period);
         }
-        if (std::isfinite(offset) &&
-            (offset + half_sizes[axis] > cover.above[axis] || half_sizes[axis] - offset > cover.below[axis])) {
+        if ((offset + half_sizes[axis] > cover.above[axis] || half_sizes[axis] - offset > cover.below[axis]) &&
+            std::ranges::all_of(centre, [](Real x) { return std::isfinite(x); })) {
             throw_beyond_cover(cover, half_sizes[axis]);
         }
     }
