@@ -35,7 +35,8 @@ add_executable(shoal-bench
     pairs/dem.cpp
     pairs/flock.cpp
     pairs/melt.cpp
-    pairs/sph.cpp)
+    pairs/sph.cpp
+    tiles/ranks.cpp)
 target_include_directories(shoal-bench PRIVATE .)
 target_include_directories(shoal-bench SYSTEM PRIVATE "${SHOAL_XXHASH_INCLUDE_DIR}")
 target_link_libraries(shoal-bench PRIVATE shoal_scenarios shoal::harness benchmark::benchmark CLI11::CLI11 fmt::fmt
@@ -64,3 +65,11 @@ endif()
 find_program(SHOAL_LAMMPS NAMES lmp lmp_serial HINTS "${PROJECT_SOURCE_DIR}/build/peers/bin")
 find_program(SHOAL_GROMACS NAMES gmx HINTS "${PROJECT_SOURCE_DIR}/build/gromacs/bin")
 target_compile_definitions(shoal-bench PRIVATE "SHOAL_LAMMPS=\"${SHOAL_LAMMPS}\"" "SHOAL_GROMACS=\"${SHOAL_GROMACS}\"")
+
+# The rows on ranks launch the command.
+set(launcher "")
+if(TARGET shoal::mpi)
+    set(launcher "${MPIEXEC_EXECUTABLE}")
+endif()
+add_dependencies(shoal-bench shoal-cli)
+target_compile_definitions(shoal-bench PRIVATE "SHOAL_MPIEXEC=\"${launcher}\"" "SHOAL_COMMAND=\"$<TARGET_FILE:shoal-cli>\"")

@@ -3,6 +3,7 @@
 #include "features/rows.hpp"
 #include "grids/rows.hpp"
 #include "pairs/rows.hpp"
+#include "tiles/rows.hpp"
 #include "timing/report.hpp"
 
 #include <CLI/CLI.hpp>
@@ -41,12 +42,12 @@ void tune_malloc_for_peers([[maybe_unused]] char** argv) {
 std::vector<Row> all_rows() {
     std::vector<Row> rows;
     for (const auto rows_of_file :
-         {everyday::direct_calls_rows, everyday::archetypes_rows, everyday::commands_rows, everyday::sparse_rows,
-          everyday::frames_rows,       everyday::objects_rows,    pairs::sph_rows,         pairs::dem_rows,
-          pairs::flock_rows,           pairs::melt_rows,          grids::model_rows,       features::frames_rows,
-          features::scheduling_rows,   features::ticks_rows,      features::entities_rows, features::resources_rows,
-          features::space_rows,        features::hierarchy_rows,  features::joins_rows,    features::files_rows,
-          features::rollback_rows,     features::scaling_rows}) {
+         {everyday::direct_calls_rows, everyday::archetypes_rows, everyday::commands_rows,  everyday::sparse_rows,
+          everyday::frames_rows,       everyday::objects_rows,    pairs::sph_rows,          pairs::dem_rows,
+          pairs::flock_rows,           pairs::melt_rows,          grids::model_rows,        tiles::rank_rows,
+          features::frames_rows,       features::scheduling_rows, features::ticks_rows,     features::entities_rows,
+          features::resources_rows,    features::space_rows,      features::hierarchy_rows, features::joins_rows,
+          features::files_rows,        features::rollback_rows,   features::scaling_rows}) {
         std::ranges::copy(rows_of_file(), std::back_inserter(rows));
     }
     return rows;

@@ -121,6 +121,10 @@ set(test_files
     spatial/pairs/contact_test
     spatial/pairs/force_test
     spatial/pairs/pair_sum_test
+    tiles/agents_test
+    tiles/fields_test
+    tiles/neighbors_test
+    tiles/refusals_test
     tools/blow_up_test
     tools/command_test
     tools/golden_test
@@ -136,7 +140,7 @@ set(test_files
 set(tested_libraries shoal_command shoal_scenarios shoal_test_models shoal_test_plugin)
 if(SHOAL_ONLY_THREADED_TESTS)
     list(FILTER test_files INCLUDE REGEX
-         "^scheduler/|^spatial/(grid|hierarchy|pairs)/|random_worlds|spatial_hash|(many_archetypes|paths|search|update)_test|/batch_|full_model|each_cache|lookup_test|copy_test")
+         "^scheduler/|^tiles/(agents|neighbors)|^spatial/(grid|hierarchy|pairs)/|random_worlds|spatial_hash|(many_archetypes|paths|search|update)_test|/batch_|full_model|each_cache|lookup_test|copy_test")
     list(REMOVE_ITEM tested_libraries shoal_command shoal_scenarios)
 endif()
 list(TRANSFORM test_files APPEND .cpp OUTPUT_VARIABLE test_sources)
@@ -198,6 +202,18 @@ if(NOT CMAKE_CROSSCOMPILING)
                  "${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.py" $<TARGET_FILE:shoal-cli>)
     endforeach()
     set_tests_properties(tools/masked_cpu_test tools/ase_test tools/vtk_test PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
+endif()
+if(TARGET shoal::mpi AND MPIEXEC_EXECUTABLE)
+    add_executable(shoal-mpi-host tiles/mpi_host.cpp)
+    target_link_libraries(shoal-mpi-host PRIVATE shoal_scenarios shoal::mpi)
+    shoal_own_code(shoal-mpi-host)
+    add_test(NAME tiles/mpi_host COMMAND "${MPIEXEC_EXECUTABLE}" -n 5 $<TARGET_FILE:shoal-mpi-host>)
+    add_test(NAME tools/ranks_test COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/tools/ranks_test.py" $<TARGET_FILE:shoal-cli>
+                                           "${MPIEXEC_EXECUTABLE}" "${SHOAL_DATA_DIR}")
+    # These let Open MPI run as root, with more ranks than cores, and on loopback only.
+    set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+                 OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo)
+    set_tests_properties(tiles/mpi_host tools/ranks_test PROPERTIES ENVIRONMENT "${open_mpi}" RUN_SERIAL ON)
 endif()
 # The library's own loops, in the versions that this processor would pass over.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")

@@ -66,36 +66,10 @@ Comparison with_no_peer_yet(const std::shared_ptr<Melt>& ours) {
             "atom and step"};
 }
 
-std::string lammps_data(const Configuration& start) {
-    std::string text = fmt::format("melt\n\n{0} atoms\n1 atom types\n0 {1} xlo xhi\n0 {1} ylo yhi\n0 {1} zlo "
-                                   "zhi\n\nMasses\n\n1 1\n\nAtoms\n\n",
-                                   start.atoms.size(), start.box[0]);
-    std::string velocities = "\nVelocities\n\n";
-    for (std::size_t id = 1; const auto& [p, v] : start.atoms) {
-        text += fmt::format("{} 1 {} {} {}\n", id, p.x, p.y, p.z);
-        velocities += fmt::format("{} {} {} {}\n", id++, v.x, v.y, v.z);
-    }
-    return text + velocities;
-}
-
 Comparison against_lammps() {
     const auto ours = std::make_shared<Melt>(Melt{populate, add_systems, 100});
-    const double energy = ours->pair_energy();
     Comparison comparison = with_no_peer_yet(ours);
-    const auto folder = std::make_shared<ScratchFolder>();
-    const std::filesystem::path data = folder->write("melt.data", lammps_data(ours->start));
-    for (const double skin : {0.2, 0.3, 0.4}) {
-        // Checking the lists on every step means that no pair is missed.
-        const std::string script =
-            fmt::format("units lj\nread_data \"{}\"\npair_style lj/cut 2.5\npair_coeff 1 1 1 1\n"
-                        "neighbor {} bin\nneigh_modify delay 0 every 1 check yes\nfix 1 all nve\nrun {}",
-                        data.string(), skin, ours->steps);
-        require_agreement(std::abs(run_lammps(script, "epair").result - energy) < 1e-7, "LAMMPS and Shoal");
-        comparison.numerator.push_back(
-            {.name = fmt::format("lammps-skin-{}", skin), .step = {}, .self_timed_step = [folder, script] {
-                 return run_lammps(script, "0").loop_seconds;
-             }});
-    }
+    comparison.numerator = lammps_melts(ours->start, ours->steps, ours->pair_energy());
     return comparison;
 }
 

@@ -5,6 +5,15 @@
 #include <random>
 
 namespace village {
+
+struct PenFriend {
+    shoal::GlobalId near;
+};
+SHOAL_FIELDS(PenFriend, near);
+struct Idol {
+    shoal::GlobalId far;
+};
+
 namespace {
 
 using namespace shoal;
@@ -159,8 +168,27 @@ TEST_CASE("text that a spreadsheet would take for a formula or a number is marke
     }
     harness::export_world(world, scratch / "out.csv");
     CHECK(read_file(scratch / "out.csv") ==
-          "entity,Name.text,Name.age\n0,'=1+1,1\n1,'@SUM(A1),1\n2,'+x,1\n3,'-x,1\n4,'007,1\n5,'Jan 5,1\n"
-          "6,'($3),1\n7,agent 7,1\n");
+          "entity,Name.text,Name.age\n1,'=1+1,1\n2,'@SUM(A1),1\n3,'+x,1\n4,'-x,1\n5,'007,1\n6,'Jan 5,1\n"
+          "7,'($3),1\n8,agent 7,1\n");
+}
+
+TEST_CASE("a GlobalId in a table goes on naming its row") {
+    const Scratch scratch;
+    World before;
+    const Entity dead = before.spawn();
+    const Entity first = before.spawn(PenFriend{before.global_id(dead)}, Idol{});
+    const Entity second = before.spawn(PenFriend{before.global_id(first)}, Idol{before.upcoming_id(0)});
+    REQUIRE(before.get<Idol>(second).far == before.global_id(second));
+    before.despawn(dead);
+    harness::export_world(before, scratch / "out.csv");
+
+    World after;
+    const std::vector<Entity> rows = harness::read_table(after, scratch / "out.csv", harness::types<PenFriend, Idol>());
+    REQUIRE(rows.size() == 2);
+    CHECK(after.get<PenFriend>(rows[0]).near == GlobalId::none);
+    CHECK(after.get<Idol>(rows[0]).far == GlobalId::none);
+    CHECK(after.get<PenFriend>(rows[1]).near == after.global_id(rows[0]));
+    CHECK(after.get<Idol>(rows[1]).far == after.global_id(rows[1]));
 }
 
 TEST_CASE("a snapshot exports without its types as its world does with them") {

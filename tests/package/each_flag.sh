@@ -29,6 +29,8 @@ for expected in report.txt:'ms per step' graph.dot:recover trace.json:wander las
     grep -q "${expected#*:}" "${expected%%:*}"
 done
 
+[[ $(hash_of "${start[@]}" --steps 20 --tiles 3,2 --threads 1) == $(hash_of "${start[@]}" --steps 20 --tiles 3,2 --no-balance) ]]
+
 outbreak --entities 500 --steps 4 --seeds 1..3 --sweep duration=2,9 --stats sweep.csv
 [[ $(wc -l <sweep.csv) == 31 ]]
 # No system takes Recovered, and nobody has it at the start.

@@ -210,7 +210,7 @@ constexpr auto greet = [](const Position& p, const Name& name, const Index& inde
 
 constexpr auto write_to_friend = [](const Name& name, const Friend& far, Res<Clock> clock, Outbox<Note> notes) {
     notes.send(far.id, {mix(name.value, clock->step)});
-    notes.send(GlobalId::none, {1});
+    notes.send(GlobalId{}, {1});
     notes.send(static_cast<GlobalId>(std::int64_t{1} << 40U), {2});
 };
 

@@ -182,6 +182,9 @@ TEST_CASE("tiles refuse what only the home of a neighbour could answer") {
                                p, 1, [&](const Index::Neighbor& other) { heat.value += other.entity < self ? 1 : 0; });
                        }),
                        {"compared by their handles", "GlobalId"});
+    check_step_refused(
+        only([](Entity self, Heat& heat, Random random) { heat.value += random.keyed(self).chance(0.5) ? 1 : 0; }),
+        {"keyed by an Entity", "GlobalId"});
 }
 
 TEST_CASE("tiles refuse a handle that was kept from populate") {
@@ -263,6 +266,11 @@ TEST_CASE("ranks that differ are refused") {
                 ranks);
         },
         {remedy});
+    check_differing(
+        [](const Ranks& ranks, bool is_odd) {
+            make(no_systems, [is_odd](World& world) { world.spawn(Position{is_odd ? 1.0F : 7.0F, 1}); }, ranks);
+        },
+        {"where populate puts", "seed"});
     check_differing(
         [](const Ranks& ranks, bool is_odd) { make(is_odd ? only([](Heat&) {}) : no_systems, nothing_more, ranks); },
         {"differ in their systems"});

@@ -8,7 +8,7 @@ TEST_CASE("run prints one JSON object, whose hash follows the seed and not the s
         return run_for_json(flags);
     };
     const nlohmann::json result = flock({"--threads", "7", "--grain", "2", "--partitioner", "static", "--no-fusion"});
-    CHECK(result.size() == 9);
+    CHECK(result.size() == 11);
     CHECK(result.at("entities").get<int>() == 900);
     CHECK(result.at("steps").get<int>() == 3);
     CHECK(result.at("threads").get<int>() == 7);

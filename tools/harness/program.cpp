@@ -58,7 +58,8 @@ int execute(const Program& program, std::vector<std::string> arguments, std::ost
     app.footer(describe_defaults(described) + "\n\n`" + described.name + " tune` finds the fastest settings.");
     return parse_and_act(app, std::move(arguments), console, [&] {
         check_parameters(described, options.start, options.sweeps);
-        return run_model(version_for(program, options.start), options, console);
+        const Model model = version_for(program, options.start);
+        return run_model(model, options, console);
     });
 }
 

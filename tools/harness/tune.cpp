@@ -2,6 +2,7 @@
 
 #include "harness/simulation.hpp"
 #include "harness/state_check.hpp"
+#include "job.hpp"
 
 #include <shoal/scheduler/tune.hpp>
 
@@ -32,6 +33,9 @@ std::string trial_as_text(const Tuning::Trial& trial) {
 } // namespace
 
 void tune_model(const Model& model, const TuneOptions& options, const Console& console) {
+    if (ranks_in_job() > 1) {
+        throw Error("tune times one process: start it without mpirun, at the size of one rank's share");
+    }
     std::ostream& out = console.out;
     Simulation simulation(model, options.start, console.notes());
     if (simulation.tiles) {

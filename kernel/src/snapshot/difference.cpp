@@ -95,7 +95,7 @@ private:
         if (holds_addresses_) {
             std::memcpy(static_cast<void*>(&value), value, sizeof(const void*));
         }
-        for (const auto& [path, offset, number] : layout_.fields) {
+        for (const auto& [path, offset, number, is_id] : layout_.fields) {
             parts.emplace_back(path, (number ? number_text(*number, value + offset)
                                              : '"' + *reinterpret_cast<const std::string*>(value + offset) + '"') +
                                          where);

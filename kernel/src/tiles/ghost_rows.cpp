@@ -33,7 +33,8 @@ void resize_ghosts(Storage& tile, Archetype& ghosts, std::size_t count) {
     }
     tile.entities.reserve_deaths(before - count);
     for (std::size_t row = before; row-- > count;) {
-        tile.entities.destroy({ghosts.entity(row).index, ghosts.entity(row).generation & count_of_uses});
+        tile.entities.destroy(
+            {ghosts.entity(row).index, first_tile_generation | (ghosts.entity(row).generation & count_of_uses)});
     }
     ghosts.set_size(count);
 }

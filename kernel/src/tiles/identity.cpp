@@ -22,10 +22,9 @@ Entity& key_in_row(const Storage& tile, const Archetype& archetype, std::size_t 
 
 void give_key(Storage& tile, const Archetype& archetype, std::size_t row) noexcept {
     TileState& state = *tile.tile;
-    key_in_row(tile, archetype, row) =
-        tile.holds_resources(archetype)
-            ? Entity{state.number, 0}
-            : key_of_id(static_cast<GlobalId>(std::exchange(state.next_id, state.next_id + state.id_step)));
+    key_in_row(tile, archetype, row) = tile.holds_resources(archetype)
+                                           ? Entity{state.number, 0}
+                                           : key_of_number(std::exchange(state.next_id, state.next_id + state.id_step));
 }
 
 Entity key_of_entity(const Storage& storage, Entity entity) noexcept {
@@ -99,7 +98,7 @@ GlobalId World::upcoming_id(std::size_t nth) const {
         throw Error("a tile can't tell which ids births will get: call upcoming_id in populate");
     }
     if (state.staging != nullptr && state.staging->shared_rows != 0) {
-        return static_cast<GlobalId>(state.entities.slot_count() + state.staging->shared_rows + nth);
+        return detail::id_of_key(detail::key_of_number(state.entities.slot_count() + state.staging->shared_rows + nth));
     }
     return detail::id_of_key(state.entities.upcoming()[nth]);
 }

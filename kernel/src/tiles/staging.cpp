@@ -11,7 +11,7 @@ namespace shoal::detail {
 
 Entity Staging::key_of(Entity entity) const noexcept {
     const auto after = std::ranges::upper_bound(stretches, entity.index, {}, &Stretch::first_slot);
-    return after == stretches.begin() ? entity : key_of_id(static_cast<GlobalId>(entity.index + (after - 1)->offset));
+    return after == stretches.begin() ? entity : key_of_number(entity.index + (after - 1)->offset);
 }
 
 void Storage::note_partial_view() const {

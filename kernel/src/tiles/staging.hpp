@@ -1,8 +1,7 @@
 #pragma once
 
 // The world that a tiled model's `populate` fills. Every rank makes the same calls on it. The rows of a `spawn_many`
-// are
-// **shared** out: each rank keeps only its part of them, in a second world. All else is common to the ranks.
+// are **shared** out: each rank keeps only its part of them, in a second world. All else is common to the ranks.
 
 #include <shoal/kernel/entity.hpp>
 

@@ -3,6 +3,7 @@
 #include "storage/storage.hpp"
 
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/random.hpp>
 
 #include <atomic>
 
@@ -13,8 +14,15 @@ std::atomic<bool> are_there_tiles = false;
 
 } // namespace
 
+bool has_made_tiles() noexcept { return are_there_tiles.load(std::memory_order_relaxed); }
+
+void throw_keyed_by_handle() {
+    throw Error("a Random is keyed by an Entity, which differs from tile to tile: key it by the GlobalId, which the "
+                "parameters GlobalId and GlobalIds give");
+}
+
 void refuse_order_of_ghosts() {
-    if (are_there_tiles.load(std::memory_order_relaxed)) {
+    if (has_made_tiles()) {
         throw Error("two entities are compared by their handles, but one lives in another tile, which would order them "
                     "differently: compare their GlobalId, which the parameter GlobalIds gives");
     }

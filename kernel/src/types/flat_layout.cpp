@@ -9,7 +9,7 @@ namespace {
 void flatten(const Schema& schema, const std::string& path, std::size_t offset, FlatLayout& layout) {
     const SchemaOf element = schema.kind == Schema::Kind::array ? schema.list.element : schema.indexed_element;
     if (schema.kind == Schema::Kind::number) {
-        layout.fields.push_back({path, offset, schema.number});
+        layout.fields.push_back({path, offset, schema.number, *schema.identity == typeid(GlobalId)});
     } else if (is_text(schema)) {
         layout.fields.push_back({path, offset, std::nullopt});
     } else if (schema.kind == Schema::Kind::record) {
@@ -63,6 +63,15 @@ FlatLayout flat_layout_of(const TypeInfo& type) {
     }
     if (type.fields.empty() && !type.is_tag) {
         type.schema != nullptr ? flatten(type.schema(), "", 0, layout) : layout.left_out.resize(1);
+    } else if (type.schema != nullptr) {
+        // Only the schema tells an id from another number.
+        FlatLayout members;
+        flatten(type.schema(), "", 0, members);
+        for (FlatField& field : layout.fields) {
+            field.is_id = std::ranges::any_of(members.fields, [&field](const FlatField& member) {
+                return member.is_id && member.offset == field.offset;
+            });
+        }
     }
     return layout;
 }

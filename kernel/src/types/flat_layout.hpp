@@ -14,6 +14,8 @@ struct FlatField {
     std::size_t offset;
     /// Without one, the field is a `std::string`.
     std::optional<FieldType> number;
+    /// The number is a `GlobalId`.
+    bool is_id = false;
 
     friend bool operator==(const FlatField&, const FlatField&) = default;
 };

@@ -16,17 +16,21 @@ constexpr double unlimited = std::numeric_limits<double>::infinity();
 /// The members in one block of rows.
 struct SourceBlock {
     std::array<Entity, block_rows> entities;
+    std::array<Location, block_rows> locations;
     BlockPlaces places;
     /// The greatest of each one's half sizes, or 0 if that is not a finite number.
     BlockNumbers extents{};
 
-    /// Keeps only these rows.
-    void select(const RowMask& rows) noexcept {
+    /// Of the rows that it holds, it keeps those that are `wanted`.
+    void select(const RowMask& held, const RowMask& wanted) noexcept {
         std::size_t kept = 0;
-        rows.for_each([&](std::size_t row) {
-            std::ranges::for_each(places.axes, [&](BlockNumbers& axis) { axis[kept] = axis[row]; });
-            extents[kept] = extents[row];
-            entities[kept++] = entities[row];
+        std::size_t nth = 0;
+        held.for_each([&](std::size_t row) {
+            std::ranges::for_each(places.axes, [&](BlockNumbers& axis) { axis[kept] = axis[nth]; });
+            extents[kept] = extents[nth];
+            locations[kept] = locations[nth];
+            entities[kept] = entities[nth++];
+            kept += wanted.has(row) ? 1 : 0;
         });
         places.rows = kept;
     }
@@ -48,20 +52,33 @@ struct SourceBlock {
     }
 };
 
+/// Given a rim, it may leave out the members that are not in it, and reads no extents.
 void for_each_member_block(const TileSet& set, const Storage& storage, const GhostRules& rules,
                            const Positions::Type& position, const RowFilter& filter, GhostSends::Set& sends,
-                           FunctionRef<void(const SourceBlock&)> visit) {
+                           FunctionRef<void(const SourceBlock&)> visit, const std::optional<Rim>& rim = {}) {
     sends.match.update(storage, filter);
     sends.selector.update(storage, filter, sends.match);
     SourceBlock members;
     sends.match.visit(0, sends.match.block_count(), [&](const MatchedArchetype& matched, std::size_t block) {
-        set.positions.read(storage, position, *matched.archetype, block, members.places);
-        std::ranges::copy(matched.archetype->entities_in(block), members.entities.begin());
-        if (rules.extent != nullptr) {
+        const RowMask rows = set.positions.read(storage, position, *matched.archetype, block, rim, members.places);
+        if (members.places.rows == 0) {
+            return;
+        }
+        const Entity* const all = matched.archetype->entities_in(block).data();
+        const Location start{matched.archetype->index(), static_cast<std::uint32_t>(block * block_rows)};
+        std::size_t next = 0;
+        rows.for_each_run([&](std::size_t first, std::size_t count) {
+            for (std::size_t nth = 0; nth < count; ++nth) {
+                members.entities[next + nth] = all[first + nth];
+                members.locations[next + nth] = {start.archetype, start.row + static_cast<std::uint32_t>(first + nth)};
+            }
+            next += count;
+        });
+        if (rules.extent != nullptr && !rim) {
             members.read_extents(storage, *rules.extent, *matched.archetype, block);
         }
         if (sends.selector.is_needed()) {
-            members.select(sends.selector.select(matched, block, {}));
+            members.select(rows, sends.selector.select(matched, block, {}));
         }
         visit(members);
     });
@@ -320,21 +337,37 @@ void GhostExchange::choose(Tile& tile, const Source& source, std::size_t set) co
     std::ranges::for_each(sends.by_tile, [](auto& bound) { bound.second.clear(); });
     sends.members.clear();
     std::ranges::for_each(sends.shapes, &Buffer<double>::clear);
-    sends.rows_version = 0;
+    std::ranges::for_each(sends.rows, [](auto& bound) { bound.second.clear(); });
+    sends.rows_version = tile.storage().structure_version();
 
     const double width = source.state->width;
     const Cover box = set_.grid.cover_of(tile.number());
     BlockNumbers outside;
+    // Most rows go where the one before them did.
+    std::optional<TileGrid::Span> last_span;
     std::vector<std::uint32_t> near;
+    std::vector<std::pair<std::vector<Entity>*, std::vector<Location>*>> lists;
+    const auto send = [&](const Coordinates3& point, Entity entity, Location location) {
+        if (const TileGrid::Span span = set_.grid.span_around(point, width); std::exchange(last_span, span) != span) {
+            set_.grid.list_box(span.first, span.second, near);
+            lists.clear();
+            for (const std::uint32_t other : near) {
+                other != tile.number()
+                    ? static_cast<void>(lists.emplace_back(&sends.by_tile[other], &sends.rows[other]))
+                    : void();
+            }
+        }
+        for (const auto& [entities, locations] : lists) {
+            entities->push_back(entity);
+            locations->push_back(location);
+        }
+    };
     const auto choose_in = [&](const SourceBlock& block) {
         const std::size_t rows = block.places.rows;
         block.places.measure_outside(box, outside);
         for (std::size_t row = 0; row < rows; ++row) {
             if (outside[row] >= -width) {
-                set_.grid.tiles_around(block.places.point(row), width, near);
-                for (const std::uint32_t other : near) {
-                    other != tile.number() ? sends.by_tile[other].push_back(block.entities[row]) : void();
-                }
+                send(block.places.point(row), block.entities[row], block.locations[row]);
             }
         }
         for (std::size_t column = 0; source.is_list() && column < sends.shapes.size(); ++column) {
@@ -346,7 +379,7 @@ void GhostExchange::choose(Tile& tile, const Source& source, std::size_t set) co
                              block.entities.begin() + (source.is_list() ? rows : 0));
     };
     for_each_member_block(set_, tile.storage(), source.rules, source.position, source.rules.sets[set].members, sends,
-                          choose_in);
+                          choose_in, source.is_list() ? std::nullopt : std::optional(Rim{box, width}));
     std::erase_if(sends.by_tile, [](const auto& bound) { return bound.second.empty(); });
 }
 

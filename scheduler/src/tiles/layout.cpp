@@ -86,6 +86,16 @@ TileExtent box_around_rows(TileSet& set, std::span<const Storage* const> worlds)
     return {{-negated_low[0], -negated_low[1], -negated_low[2]}, high};
 }
 
+/// How many times as large the space is as the box around its rows, up to 16. Tiles outside that box start empty.
+std::uint64_t emptiness(const Space& space, const TileExtent& rows) {
+    double ratio = 1;
+    for (std::size_t axis = 0; axis < space.dimensions; ++axis) {
+        const double filled = rows.high[axis] - rows.low[axis];
+        ratio *= filled > 0 ? std::max(space.shape.length[axis] / filled, 1.0) : 1;
+    }
+    return static_cast<std::uint64_t>(std::min(ratio, 16.0));
+}
+
 /// Halves the longest side of a tile, until there are enough tiles or they would be too narrow.
 CellTriple default_counts(const Space& space, std::uint64_t entities, const std::array<bool, 3>& has_length) {
     constexpr std::uint64_t entities_per_tile = 65'536;
@@ -166,7 +176,8 @@ void lay_out(TileSet& set, const Storage& common, const Storage* part, std::uint
     }
 
     const std::array worlds{&common, part};
-    const TileExtent box = extent ? *extent : box_around_rows(set, std::span(worlds).first(part != nullptr ? 2 : 1));
+    const TileExtent rows = box_around_rows(set, std::span(worlds).first(part != nullptr ? 2 : 1));
+    const TileExtent box = extent.value_or(rows);
     std::array<bool, 3> has_length = space.is_bounded;
     for (std::size_t axis = 0; axis < space.dimensions; ++axis) {
         const double length = box.high[axis] - box.low[axis];
@@ -175,8 +186,9 @@ void lay_out(TileSet& set, const Storage& common, const Storage* part, std::uint
             has_length[axis] = true;
         }
     }
-    space.shape.counts = options.counts != decltype(options.counts){} ? given_counts(options.counts, space.dimensions)
-                                                                      : default_counts(space, entities, has_length);
+    space.shape.counts = options.counts != decltype(options.counts){}
+                             ? given_counts(options.counts, space.dimensions)
+                             : default_counts(space, entities * emptiness(space, rows), has_length);
     set.grid = TileGrid(space.shape);
     std::ranges::for_each(fields, [&](const TypeInfo* type) { check_field(*type, geometry_of(type), set.grid); });
     std::ranges::for_each(sources, [&](const auto& source) { check_source(*source.first, source.second, set.grid); });

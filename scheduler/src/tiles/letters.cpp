@@ -19,8 +19,6 @@ struct Registration {
     Entity handle;
 };
 
-std::uint64_t number_of(Entity key) noexcept { return static_cast<std::uint64_t>(id_of_key(key)); }
-
 /// Compares the tile's slots with what it has last reported. So a model that sends nothing by id pays nothing.
 void report_changes(const TileSet& set, Tile& tile, std::map<std::uint32_t, std::vector<Registration>>& reports) {
     const Storage& storage = tile.storage();
@@ -29,7 +27,7 @@ void report_changes(const TileSet& set, Tile& tile, std::map<std::uint32_t, std:
         return;
     }
     const auto report = [&](Entity key, Entity handle) {
-        reports[static_cast<std::uint32_t>(number_of(key) % set.grid.size())].push_back({key, handle});
+        reports[static_cast<std::uint32_t>(number_of_key(key) % set.grid.size())].push_back({key, handle});
     };
     for (auto& [handle, key] : directory.reported) {
         if (handle && !storage.entities.is_alive(handle)) {
@@ -52,7 +50,7 @@ public:
     DirectoryView(Directory& directory, std::uint32_t tiles) noexcept : pages_(directory.pages), tiles_(tiles) {}
 
     void enter(const Registration& change, std::uint32_t from) {
-        const std::uint64_t entry = number_of(change.key) / tiles_;
+        const std::uint64_t entry = number_of_key(change.key) / tiles_;
         Directory::Page& page = pages_[entry / page_size];
         Home& home = page.homes[entry % page_size];
         // The tile that an entity has moved to may have spoken first.
@@ -66,7 +64,7 @@ public:
     }
 
     [[nodiscard]] const Home* find(Entity key) const {
-        const std::uint64_t entry = number_of(key) / tiles_;
+        const std::uint64_t entry = number_of_key(key) / tiles_;
         const auto page = pages_.find(entry / page_size);
         const Home* const home = page != pages_.end() ? &page->second.homes[entry % page_size] : nullptr;
         return home != nullptr && home->generation != 0 ? home : nullptr;
@@ -125,7 +123,7 @@ void Letters::add(const Tile& from, Entity recipient, FunctionRef<void(Bytes&)> 
     const std::size_t index = set_.index_of(from);
     Bytes& out = home.tile != not_found
                      ? direct_.to(from, home.tile)
-                     : by_id_[index][static_cast<std::uint32_t>(number_of(address) % set_.grid.size())];
+                     : by_id_[index][static_cast<std::uint32_t>(number_of_key(address) % set_.grid.size())];
     extend(out, sizeof(Envelope));
     const std::size_t start = out.size();
     write(out);

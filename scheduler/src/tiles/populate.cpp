@@ -198,7 +198,7 @@ std::uint64_t first_id_of_births(const Populated& made, std::uint32_t tiles) {
     std::uint64_t past = entities.slot_count() + made.staging->shared_rows;
     for (std::uint32_t index = 0; index < entities.slot_count(); ++index) {
         const Entity last = entities.entity_at(index);
-        past = last.generation > 1 ? std::max(past, static_cast<std::uint64_t>(id_of_key(last)) + 1) : past;
+        past = last.generation > 1 ? std::max(past, number_of_key(last) + 1) : past;
     }
     return divide_up(past, tiles) * tiles;
 }
@@ -208,6 +208,13 @@ void distribute(TileSet& set, Populated& made) {
     Departures common_rows = set.positions.departures(common, set.grid, not_found, {});
     Departures shared =
         made.staging->part ? set.positions.departures(*made.staging->part, set.grid, not_found, {}) : Departures();
+    // Each rank takes its tiles' rows from its own copy of these.
+    std::uint64_t places = 0;
+    for (const auto& [tile, entities] : common_rows) {
+        std::ranges::for_each(
+            entities, [&places, key = scramble(tile)](Entity entity) { places += mix_key(key, bits_of(entity)); });
+    }
+    require_same(set.team, places, "where populate puts their entities: draw its random numbers from the world's seed");
     set.starts = deal_by_rows(set, common_rows, shared);
 
     const std::uint64_t first_id = first_id_of_births(made, set.grid.size());
@@ -272,9 +279,7 @@ std::shared_ptr<Storage> world_with_resources(const TileSet& set, const Storage&
                                               std::optional<std::uint32_t> number, std::uint64_t first_id) {
     auto storage = std::make_shared<Storage>(program.seed, program);
     make_tile(*storage, number.value_or(0), first_id, set.grid.size());
-    // Handles then differ between tiles, and so do the random numbers that a body keys by one.
-    storage->entities.set_first_generation(
-        std::max(least_generation_in_tiles, 1 + static_cast<std::uint32_t>(scramble(number.value_or(0)) >> 37U)));
+    storage->entities.set_first_generation(first_tile_generation);
     for (TypeId type = 0; type < program.types.size(); ++type) {
         if (const Detect kinds = program.types.stamped(type); kinds != Detect::nothing) {
             enable_detection(*storage, program.types[type], kinds);

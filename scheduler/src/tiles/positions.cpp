@@ -61,7 +61,64 @@ Coordinates3 placed_in_world(const Storage& storage, const Positions::Type& type
 
 /// Where a row goes that has no place: the tile that keeps the directory's entry for it.
 std::uint32_t tile_by_id(const Storage& storage, const TileGrid& grid, Entity entity) {
-    return static_cast<std::uint32_t>(static_cast<std::uint64_t>(global_id(storage, entity)) % grid.size());
+    return static_cast<std::uint32_t>(number_of_key(key_of_entity(storage, entity)) % grid.size());
+}
+
+/// Compares in the positions' own type, and errs towards the rim.
+template <std::floating_point Real>
+RowMask rows_in_rim(const std::array<const Real*, 3>& axes, std::size_t rows, const Rim& rim) noexcept {
+    std::array<std::uint8_t, block_rows> is_in_rim{};
+    on_best_simd([&] {
+        std::uint8_t* __restrict const out = is_in_rim.data();
+        for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+            const double from = rim.box.centre[axis] - rim.box.below[axis];
+            const double to = rim.box.centre[axis] + rim.box.above[axis];
+            const double scale =
+                std::max(std::isfinite(from) ? std::abs(from) : 0, std::isfinite(to) ? std::abs(to) : 0);
+            const double depth = rim.depth + (8 * std::numeric_limits<Real>::epsilon() * (scale + rim.depth));
+            const auto low = static_cast<Real>(from + depth);
+            const auto high = static_cast<Real>(to - depth);
+            // An axis that the type lacks has every row at 0.
+            constexpr static std::array<Real, block_rows> zeros{};
+            const Real* __restrict const along = axes[axis] != nullptr ? axes[axis] : zeros.data();
+            for (std::size_t row = 0, end = std::isfinite(from) || std::isfinite(to) ? rows : 0; row < end; ++row) {
+                out[row] |=
+                    static_cast<std::uint8_t>(!(along[row] > low)) | static_cast<std::uint8_t>(!(along[row] < high));
+            }
+        }
+    });
+    RowMask mask;
+    for (std::size_t row = 0; row < block_rows; row += 8) {
+        std::uint64_t eight = 0;
+        std::memcpy(&eight, &is_in_rim[row], sizeof(eight));
+        // The product has the low bit of each byte in its top byte.
+        mask.words[row / 64] |= ((eight * 0x0102'0408'1020'4080) >> 56U) << (row % 64);
+    }
+    return mask;
+}
+
+template <std::floating_point Real>
+RowMask read_rim(const Archetype& archetype, std::uint32_t first_column, std::size_t dimensions, std::size_t block,
+                 const Rim& rim, BlockPlaces& places) noexcept {
+    std::array<const Real*, 3> axes{};
+    for (std::uint32_t axis = 0; axis < dimensions; ++axis) {
+        axes[axis] = archetype.cell_as<const Real>(first_column + axis, block * block_rows);
+    }
+    for (std::uint32_t axis = 0; axis < dimensions && block + 2 < archetype.block_count(); ++axis) {
+        const Real* const coming = archetype.cell_as<const Real>(first_column + axis, (block + 2) * block_rows);
+        for (std::size_t row = 0; row < block_rows; row += cache_line / sizeof(Real)) {
+            fetch_soon(coming + row);
+        }
+    }
+    const RowMask rows = rows_in_rim(axes, archetype.rows_in(block), rim);
+    places.rows = 0;
+    rows.for_each([&](std::size_t row) {
+        for (std::size_t axis = 0; axis < dimensions; ++axis) {
+            places.axes[axis][places.rows] = axes[axis][row];
+        }
+        ++places.rows;
+    });
+    return rows;
 }
 
 } // namespace
@@ -159,14 +216,33 @@ void Positions::read(const Storage& storage, const Type& type, const Archetype& 
     }
 }
 
+RowMask Positions::read(const Storage& storage, const Type& type, const Archetype& archetype, std::size_t block,
+                        const std::optional<Rim>& rim, BlockPlaces& places) const {
+    const auto are_all = [&type](FieldType number) {
+        return std::ranges::all_of(type.info->fields.first(axes_of(type)),
+                                   [number](const FieldInfo& field) { return field.type == number; });
+    };
+    if (rim && type.place_in_world == nullptr && (are_all(FieldType::f32) || are_all(FieldType::f64))) {
+        const std::uint32_t first = archetype.first_column(storage.types.find(*type.info));
+        return (are_all(FieldType::f32) ? read_rim<float> : read_rim<double>)(archetype, first, axes_of(type), block,
+                                                                              *rim, places);
+    }
+    read(storage, type, archetype, block, places);
+    return RowMask::first(places.rows);
+}
+
 void Positions::for_each_block(const Storage& storage,
-                               FunctionRef<void(std::span<const Entity>, const BlockPlaces&)> visit) const {
+                               FunctionRef<void(std::span<const Entity>, const BlockPlaces&)> visit,
+                               const std::optional<Rim>& rim) const {
+    std::array<Entity, block_rows> entities;
     for (const Archetype* archetype : own_archetypes(storage)) {
         if (const Type* type = type_in(storage, *archetype)) {
             BlockPlaces places;
             for (std::size_t block = 0; block < archetype->block_count(); ++block) {
-                read(storage, *type, *archetype, block, places);
-                visit(archetype->entities_in(block), places);
+                Entity* next = entities.data();
+                read(storage, *type, *archetype, block, rim, places)
+                    .for_each([&next, all = archetype->entities_in(block)](std::size_t row) { *next++ = all[row]; });
+                visit(std::span(entities).first(places.rows), places);
             }
         }
     }
@@ -175,10 +251,13 @@ void Positions::for_each_block(const Storage& storage,
 double Positions::overhang(const Storage& storage, const Cover& box) const {
     double furthest = 0;
     BlockNumbers outside;
-    for_each_block(storage, [&](std::span<const Entity> /*entities*/, const BlockPlaces& places) {
-        places.measure_outside(box, outside);
-        furthest = std::max(furthest, greatest_of(std::span(outside).first(places.rows)));
-    });
+    const auto measure = [&](std::span<const Entity> /*entities*/, const BlockPlaces& places) {
+        if (places.rows != 0) {
+            places.measure_outside(box, outside);
+            furthest = std::max(furthest, greatest_of(std::span(outside).first(places.rows)));
+        }
+    };
+    for_each_block(storage, measure, Rim{box});
     return furthest;
 }
 
@@ -207,10 +286,10 @@ Departures Positions::departures(const Storage& storage, const TileGrid& grid, s
         return !has_link(trees, entity, as_source) && !has_link(trees, entity, as_target) && !pinned.contains(entity);
     };
     BlockNumbers outside{};
-    for_each_block(storage, [&, box = grid.cover_of(own != not_found ? own : 0)](std::span<const Entity> entities,
-                                                                                 const BlockPlaces& places) {
-        if (own != not_found) {
-            places.measure_outside(box, outside);
+    const std::optional<Rim> rim = own != not_found ? std::optional(Rim{grid.cover_of(own)}) : std::nullopt;
+    const auto add_block = [&](std::span<const Entity> entities, const BlockPlaces& places) {
+        if (rim) {
+            places.measure_outside(rim->box, outside);
         }
         for (std::size_t row = 0; row < places.rows; ++row) {
             if (outside[row] >= 0 && is_free(entities[row])) {
@@ -220,7 +299,8 @@ Departures Positions::departures(const Storage& storage, const TileGrid& grid, s
                 tile != own ? leaving[tile].push_back(entities[row]) : void();
             }
         }
-    });
+    };
+    for_each_block(storage, add_block, rim);
     for (const Archetype* archetype : own == not_found ? own_archetypes(storage) : std::vector<const Archetype*>()) {
         for (std::size_t row = 0, end = type_in(storage, *archetype) == nullptr ? archetype->size() : 0; row < end;
              ++row) {

@@ -5,6 +5,8 @@
 #include "storage/storage.hpp"
 #include "tile_grid.hpp"
 
+#include <shoal/kernel/detail/iteration/row_selector.hpp>
+
 #include <unordered_set>
 
 namespace shoal::detail {
@@ -30,6 +32,12 @@ void read_numbers(const Archetype& archetype, std::uint32_t column, FieldType ty
 /// The greatest of 0 and these numbers, none of which is NaN.
 [[nodiscard]] double greatest_of(std::span<const double> numbers) noexcept;
 
+/// All that is outside a box, or within `depth` of its sides.
+struct Rim {
+    Cover box;
+    double depth = 0;
+};
+
 /// The rows that go to each tile.
 using Departures = std::map<std::uint32_t, std::vector<Entity>>;
 
@@ -47,9 +55,12 @@ public:
     /// Axes that the type lacks are left as they are.
     void read(const Storage& storage, const Type& type, const Archetype& archetype, std::size_t block,
               BlockPlaces& places) const;
+    /// The same, but it may leave out rows that are not in the rim, as most are. Returns those that it has read.
+    RowMask read(const Storage& storage, const Type& type, const Archetype& archetype, std::size_t block,
+                 const std::optional<Rim>& rim, BlockPlaces& places) const;
     /// Visits the blocks of all rows that have a position, with that which decides their tile.
-    void for_each_block(const Storage& storage,
-                        FunctionRef<void(std::span<const Entity>, const BlockPlaces&)> visit) const;
+    void for_each_block(const Storage& storage, FunctionRef<void(std::span<const Entity>, const BlockPlaces&)> visit,
+                        const std::optional<Rim>& rim = {}) const;
 
     /// How far the furthest row lies outside the box.
     [[nodiscard]] double overhang(const Storage& storage, const Cover& box) const;

@@ -6,12 +6,8 @@
 
 namespace shoal::detail {
 
-/// No handle of a tile has less, so that one kept from `populate` names no entity there, and can be told.
-inline constexpr std::uint32_t least_generation_in_tiles = 1U << 16U;
-
-constexpr bool is_from_populate(Entity entity) noexcept {
-    return entity && entity.generation < least_generation_in_tiles;
-}
+/// Such a handle names no entity in a tile.
+constexpr bool is_from_populate(Entity entity) noexcept { return entity && entity.generation < first_tile_generation; }
 
 /// Throws if a system can't work in tiles.
 void check_systems(const Schedule& schedule, TypeNames& names);

@@ -137,7 +137,11 @@ bool Team::are_alike(std::uint64_t least, std::uint64_t greatest) {
 }
 
 void Team::require_same_program() {
-    if (const std::uint64_t hash = size() > 1 ? hash_of_program() : 0; !are_alike(hash, hash)) {
+    const auto remembered = [] {
+        static const std::uint64_t hash = hash_of_program();
+        return hash;
+    };
+    if (const std::uint64_t hash = size() > 1 ? remembered() : 0; !are_alike(hash, hash)) {
         throw SharedError("the ranks differ in their program: start all from the same build");
     }
 }

@@ -86,7 +86,7 @@ void TileGrid::list_box(const Coordinates3& first, const Coordinates3& last, std
     }
 }
 
-void TileGrid::tiles_around(const Coordinates3& point, double width, std::vector<std::uint32_t>& tiles) const {
+TileGrid::Span TileGrid::span_around(const Coordinates3& point, double width) const noexcept {
     Coordinates3 first{};
     Coordinates3 last{};
     for (std::size_t axis = 0; axis < first.size(); ++axis) {
@@ -96,7 +96,7 @@ void TileGrid::tiles_around(const Coordinates3& point, double width, std::vector
             last[axis] = std::floor(at + (width / side(axis)));
         }
     }
-    list_box(first, last, tiles);
+    return {first, last};
 }
 
 void TileGrid::tiles_near(std::uint32_t tile, double width, std::vector<std::uint32_t>& tiles) const {

@@ -35,9 +35,12 @@ public:
 
     // Points are finite.
     [[nodiscard]] std::uint32_t tile_at(const Coordinates3& point) const noexcept;
-    /// Lists the tiles that are at most `width` from a point along each axis.
-    void tiles_around(const Coordinates3& point, double width, std::vector<std::uint32_t>& tiles) const;
-    /// The same for any point of a tile. Each of two tiles lists the other, or neither does.
+    /// The first and the last tile along each axis, as whole numbers that may lie off the grid.
+    using Span = std::pair<Coordinates3, Coordinates3>;
+    /// That of the tiles that are at most `width` from a point along each axis.
+    [[nodiscard]] Span span_around(const Coordinates3& point, double width) const noexcept;
+    void list_box(const Coordinates3& first, const Coordinates3& last, std::vector<std::uint32_t>& tiles) const;
+    /// Lists those that are so near to any point of a tile. Each of two tiles lists the other, or neither does.
     void tiles_near(std::uint32_t tile, double width, std::vector<std::uint32_t>& tiles) const;
     /// The one that is a step of -1, 0 or 1 away along each axis.
     [[nodiscard]] std::optional<std::uint32_t> neighbor(std::uint32_t tile, CellTriple step) const noexcept;
@@ -54,8 +57,6 @@ private:
     /// In tiles from the low end, and within the grid on a periodic axis.
     [[nodiscard]] double scaled(std::size_t axis, double x) const noexcept;
     [[nodiscard]] std::uint32_t tile_in(CellTriple place) const noexcept;
-    /// `first` and `last` are whole numbers, which may lie off the grid.
-    void list_box(const Coordinates3& first, const Coordinates3& last, std::vector<std::uint32_t>& tiles) const;
 
     Shape shape_;
     /// By tile, and the other way round.

@@ -1,4 +1,4 @@
-#include "slab_sort.hpp"
+#include "loose_groups.hpp"
 
 namespace shoal::detail {
 namespace {
@@ -70,6 +70,24 @@ std::size_t list_items(const MemberColumns<Real, Dim>& from, std::size_t first, 
     return from.left_out == 0 ? end - first : std::remove_if(items, items + (end - first), is_left_out) - items;
 }
 
+/// A tile at the seam of a periodic box has a few members at the box's other end, which would distort its slabs. This
+/// moves those whose coordinates have other signs than the middle item's to the back, and returns how many are left.
+template <class Item>
+    requires std::is_trivially_copyable_v<Item>
+std::size_t separate_strays(std::span<Item> items) noexcept {
+    const auto signs_of = [](const Item& item) {
+        unsigned signs = 0;
+        std::ranges::for_each(item.point, [&signs](auto x) { signs = (2 * signs) + (x < 0 ? 1 : 0); });
+        return signs;
+    };
+    const unsigned usual = items.empty() ? 0 : signs_of(items[items.size() / 2]);
+    std::size_t end = items.size();
+    for (std::size_t next = 0; next < end;) {
+        signs_of(items[next]) == usual ? static_cast<void>(++next) : std::swap(items[next], items[--end]);
+    }
+    return end;
+}
+
 template <class Real, std::size_t Dim>
 void fill_group(Groups<Real, Dim>& groups, std::size_t group, std::span<const typename Groups<Real, Dim>::Item> items,
                 const Real* radii) noexcept {
@@ -127,11 +145,17 @@ void Groups<Real, Dim>::arrange(const MemberColumns<Real, Dim>& from, bool is_si
     resize_for_overwrite(bins, from.size());
     const auto& firsts = from.part_starts;
     std::array<std::span<Item>, member_parts> parts;
+    std::array<LooseGroups<Real, Dim>, member_parts> loose;
+    const bool has_ghosts = firsts[1] != firsts[2] || firsts[3] != firsts[4];
     for (std::size_t part = 0; part < parts.size(); ++part) {
         Item* const start = items[0].data() + firsts[part];
-        parts[part] = {start, list_items(from, firsts[part], firsts[part + 1], start, runner)};
+        const std::span all(start, list_items(from, firsts[part], firsts[part + 1], start, runner));
+        const bool are_ghosts = part % 2 != 0;
+        parts[part] = has_ghosts ? all.first(are_ghosts ? 0 : separate_strays(all)) : all;
+        loose[part].arrange(all.subspan(parts[part].size()), items[1].data(), bins.data(), runner);
         part_starts[part + 1] =
-            part_starts[part] + static_cast<std::uint32_t>(divide_up(parts[part].size(), group_size));
+            part_starts[part] +
+            static_cast<std::uint32_t>(divide_up(parts[part].size(), group_size) + loose[part].groups().size());
     }
 
     const std::size_t with_spare = std::size_t{count()} + 1;
@@ -145,6 +169,10 @@ void Groups<Real, Dim>::arrange(const MemberColumns<Real, Dim>& from, bool is_si
     const auto take = [&](std::size_t group, std::span<const Item> its) { fill_group(*this, group, its, radii); };
     for (std::size_t part = 0; part < parts.size(); ++part) {
         SlabSort<Real, Dim>::run(parts[part], items[1].data(), bins.data(), part_starts[part], take, runner);
+        for (std::size_t group = part_starts[part + 1] - loose[part].groups().size();
+             const auto its : loose[part].groups()) {
+            take(group++, its);
+        }
     }
     take(count(), {});
 

@@ -28,6 +28,7 @@ struct Column {
     }
     [[nodiscard]] bool is_text() const noexcept { return field && !field->number; }
     [[nodiscard]] bool is_entity() const noexcept { return field && field->number == FieldType::entity; }
+    [[nodiscard]] bool is_reference() const noexcept { return is_entity() || (field && field->is_id); }
 };
 
 struct ComponentColumns {

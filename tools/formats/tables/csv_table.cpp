@@ -50,7 +50,7 @@ public:
         for (const Reference& reference : references_) {
             line_ = reference.line;
             column_ = reference.column;
-            naming_place([&] { rows.refer(reference.place, row_with_id(reference.id)); });
+            naming_place([&] { rows.refer({reference.place, row_named_by(reference), reference.is_global_id}); });
         }
         return rows.spawn(world);
     }
@@ -71,6 +71,7 @@ private:
         std::string id;
         std::size_t line;
         std::size_t column;
+        bool is_global_id;
     };
 
     static constexpr std::size_t no_column = SIZE_MAX;
@@ -121,7 +122,7 @@ private:
         if (std::ranges::count(given->cells, meaning, &Cell::meaning) != 0) {
             throw Error("two columns are " + meaning->name + ": remove one");
         }
-        has_references_ = has_references_ || meaning->is_entity();
+        has_references_ = has_references_ || meaning->is_reference();
         given->cells.push_back({column_, meaning, may_be_non_finite(*meaning)});
     }
 
@@ -186,8 +187,8 @@ private:
             parse_field(*field, text_of_cell(text), value, false);
         } else if (trimmed(text).empty()) {
             throw Error("it is empty, and the component's other fields are not: give all of them, or none");
-        } else if (field->number == FieldType::entity) {
-            references_.push_back({value + field->offset, id_key(text), line_, column_});
+        } else if (cell.meaning->is_reference()) {
+            references_.push_back({value + field->offset, id_key(text), line_, column_, field->is_id});
         } else {
             // With two marks it is no number, and the error should show it as it was written.
             if (std::ranges::count_if(text, [](char letter) { return letter == '.' || letter == ','; }) < 2) {
@@ -203,9 +204,14 @@ private:
         return std::string(id.ends_with(".0") || id.ends_with(",0") ? id.substr(0, id.size() - 2) : id);
     }
 
-    [[nodiscard]] std::optional<std::size_t> row_with_id(const std::string& id) const {
+    [[nodiscard]] std::optional<std::size_t> row_named_by(const Reference& reference) const {
+        const std::string& id = reference.id;
         if (const auto found = ids_.find(id); found != ids_.end()) {
             return found->second;
+        }
+        // A GlobalId outlives its entity, and is written as it is.
+        if (reference.is_global_id && (id == "0" || (id_column_ != no_column && parse_count(id)))) {
+            return std::nullopt;
         }
         if (id != "-1" && id_column_ == no_column) {
             throw Error(

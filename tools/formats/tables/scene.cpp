@@ -132,7 +132,7 @@ std::vector<Point> Scene::unwrapped(const Chunk& chunk) const {
     auto point = points.begin();
     for (const RowRun& run : chunk.runs.first(axes_.empty() ? chunk.runs.size() : 0)) {
         for (const Entity entity : run.entities()) {
-            const auto number = static_cast<std::uint32_t>(table_.id_of_row(entity));
+            const auto number = static_cast<std::uint32_t>(table_.id_of_row(entity) - 1);
             const std::uint32_t line = number / side;
             *point++ = {static_cast<double>(number % side), static_cast<double>(line), 0};
         }

@@ -68,9 +68,10 @@ std::vector<Entity> StagedRows::spawn(World& world) {
     if (spawns_first) {
         std::ranges::generate(entities, [&world] { return world.spawn(); });
     }
-    for (const auto& [place, row] : references_) {
+    for (const auto& [place, row, is_global_id] : references_) {
         const Entity target = row ? entities[*row] : Entity{};
-        std::memcpy(place, &target, sizeof(target));
+        const GlobalId id = world.global_id(target);
+        is_global_id ? std::memcpy(place, &id, sizeof(id)) : std::memcpy(place, &target, sizeof(target));
     }
     std::map<std::string_view, std::shared_ptr<const Packing>> packings;
     for (std::size_t row = 0; row < rows_; ++row) {

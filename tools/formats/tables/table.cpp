@@ -205,7 +205,7 @@ std::int64_t Table::id(Entity entity) const noexcept { return has_row(entity) ? 
 // as the world grows, with no state that a checkpoint would have to hold.
 std::int32_t Table::short_id(Entity entity) const noexcept {
     if (pages_) {
-        return has_row(entity) ? static_cast<std::int32_t>(id_of_row(entity) & INT32_MAX) : -1;
+        return has_row(entity) ? static_cast<std::int32_t>((id_of_row(entity) - 1) & INT32_MAX) : -1;
     }
     std::uint32_t bits = entity.index;
     const std::size_t slots = rows_.entities().slot_count();

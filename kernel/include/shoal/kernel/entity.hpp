@@ -9,6 +9,8 @@ namespace shoal {
 
 namespace detail {
 
+/// A tile's own handles have generations from here up, so that their misuse can be told.
+inline constexpr std::uint32_t first_tile_generation = 0x4000'0000;
 /// In a tile, the handles of other tiles' entities have generations from here up.
 inline constexpr std::uint32_t first_ghost_generation = 0xE000'0000;
 /// Generations from here up mark the placeholders that queued spawns return.
@@ -38,8 +40,9 @@ struct Entity {
     }
 };
 
-/// Names an entity in all tiles of a `TiledWorld`, and in files. No two entities of a world ever share one.
-enum class GlobalId : std::int64_t { none = -1 };
+/// Names an entity in all tiles of a `TiledWorld`, and in files. No two entities of a world ever share one. The
+/// zero value is null.
+enum class GlobalId : std::int64_t { none }; // NOLINT(performance-enum-size)
 
 /// "12v3" for index 12 and generation 3.
 [[nodiscard]] std::string to_string(Entity entity);
@@ -57,15 +60,17 @@ constexpr std::uint64_t order_of(Entity entity) noexcept {
     return (std::uint64_t{entity.index} << 32U) | entity.generation;
 }
 
-// An entity's **key** is its id in the shape of a handle. In a plain world that is its own handle.
+// An entity's **key** is its id in the shape of a handle. In a plain world that is its own handle. Its **number** is
+// one less than its id, and so counts from 0 as slots do.
+constexpr std::uint64_t number_of_key(Entity key) noexcept { return bits_of({key.index, key.generation - 1}); }
+constexpr Entity key_of_number(std::uint64_t number) noexcept {
+    const auto high = static_cast<std::uint32_t>(number >> 32U);
+    return high < first_placeholder_generation - 1 ? Entity{static_cast<std::uint32_t>(number), high + 1} : Entity{};
+}
 constexpr GlobalId id_of_key(Entity key) noexcept {
-    return key ? static_cast<GlobalId>(bits_of({key.index, key.generation - 1})) : GlobalId::none;
+    return key ? static_cast<GlobalId>(number_of_key(key) + 1) : GlobalId::none;
 }
-constexpr Entity key_of_id(GlobalId id) noexcept {
-    const auto bits = static_cast<std::uint64_t>(id);
-    const bool is_valid = (bits >> 32U) < first_placeholder_generation - 1;
-    return is_valid ? Entity{static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32U) + 1} : Entity{};
-}
+constexpr Entity key_of_id(GlobalId id) noexcept { return key_of_number(static_cast<std::uint64_t>(id) - 1); }
 
 [[noreturn]] void throw_misplaced_placeholder();
 

@@ -51,6 +51,10 @@ constexpr std::uint64_t mix_key(std::uint64_t key, std::string_view name) noexce
 
 constexpr Random random_stream(std::uint64_t key, std::uint64_t id) noexcept;
 
+/// Whether this process has made a tile. As `const`, it is asked once for a loop, which can then still vectorise.
+[[nodiscard, gnu::const]] bool has_made_tiles() noexcept;
+
+[[noreturn]] void throw_keyed_by_handle();
 [[noreturn]] void throw_bad_bound();
 [[noreturn]] void throw_bad_weights();
 
@@ -93,8 +97,17 @@ public:
 
     /// The stream that has `id` in place of this one's entity or id, from its first draw.
     [[nodiscard]] constexpr Random keyed(std::uint64_t id) const noexcept { return {Keyed{}, key_, id}; }
-    [[nodiscard]] constexpr Random keyed(Entity entity) const noexcept { return keyed(detail::bits_of(entity)); }
-    [[nodiscard]] constexpr Random keyed(GlobalId id) const noexcept { return keyed(detail::key_of_id(id)); }
+    [[nodiscard]] constexpr Random keyed(GlobalId id) const noexcept {
+        return keyed(detail::bits_of(detail::key_of_id(id)));
+    }
+    /// It throws in a tile, where an entity has no one handle.
+    [[nodiscard]] constexpr Random keyed(Entity entity) const {
+        if (!std::is_constant_evaluated() && detail::has_made_tiles() &&
+            entity.generation >= detail::first_tile_generation && !detail::is_placeholder(entity)) {
+            detail::throw_keyed_by_handle();
+        }
+        return keyed(detail::bits_of(entity));
+    }
 
     constexpr std::uint64_t bits() noexcept {
         counter_ += detail::golden_gamma;

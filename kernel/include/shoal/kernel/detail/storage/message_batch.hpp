@@ -33,7 +33,7 @@ constexpr std::uint64_t bytes_of_run(std::size_t count, std::size_t message_size
 constexpr Entity address_of_id(GlobalId id) noexcept {
     const auto bits = static_cast<std::uint64_t>(id);
     const auto high = static_cast<std::uint32_t>(bits >> 32U);
-    return high <= ~first_placeholder_generation
+    return id != GlobalId::none && high <= ~first_placeholder_generation
                ? Entity{static_cast<std::uint32_t>(bits), high | first_placeholder_generation}
                : Entity{};
 }

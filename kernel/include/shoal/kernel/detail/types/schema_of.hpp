@@ -50,7 +50,7 @@ std::span<const SchemaMember> list_members() {
 
 template <class Member>
 SchemaOf schema_of_member() noexcept {
-    if constexpr (StorableField<Member>) {
+    if constexpr (StorableField<Member> && !std::same_as<Member, GlobalId>) {
         return schema_of_field(field_type_of<Member>());
     } else {
         return schema_of<Member>;

@@ -43,7 +43,7 @@ struct Groups {
 
     /// Each part's first group, and the end of the last. After that comes a spare group of padding.
     std::array<std::uint32_t, member_parts + 1> part_starts{};
-    /// By slot. Padding fills each part's last group.
+    /// By slot. Padding fills the groups that have too few.
     Buffer<std::uint32_t> members;
     /// By member. One that is left out, and the padding, have a slot in the spare group.
     Buffer<std::uint32_t> slots;
