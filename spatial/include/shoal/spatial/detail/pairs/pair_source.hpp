@@ -9,6 +9,8 @@
 #include <shoal/spatial/neighbor_list.hpp>
 #include <shoal/spatial/spatial_index.hpp>
 
+#include <atomic>
+
 namespace shoal::detail {
 
 template <class Filter>
@@ -78,8 +80,6 @@ public:
         visit_reads([&](const TypeInfo& type) { access.detail_uses().add_indexed(type, Use::Indexed::once); });
     }
     void attach(SystemContext /*context*/) { rows_ = {}; }
-    /// Comes after the last row.
-    static void release() noexcept {}
 
     [[nodiscard]] Numbering numbering(BlockContext block) const noexcept {
         Numbering found{{}, 0};
@@ -199,14 +199,47 @@ public:
         if (const Cover* cover = CoreAccess::cover_of(index)) {
             require_pairs_covered(*cover, static_cast<double>(law.cutoff), Members::Schema::is_sized);
         }
-        table_.configure({.cutoff = static_cast<double>(law.cutoff),
-                          .box = CoreAccess::core_of(index).contents().table.options().box});
-        table_.rebuild(this->find_rows(context), needs_ids);
-        return table_;
+        typename Members::Table& table = borrow(context.detail_state().is_in_tile);
+        table.configure({.cutoff = static_cast<double>(law.cutoff),
+                         .box = CoreAccess::core_of(index).contents().table.options().box});
+        table.rebuild(this->find_rows(context), needs_ids);
+        return table;
+    }
+    void release() noexcept {
+        if (std::exchange(has_borrowed_, false)) {
+            scratch_->is_lent.store(false, std::memory_order_release);
+        }
     }
 
 private:
-    typename Members::Table table_{Members::Schema::rules, {}};
+    struct Scratch {
+        typename Members::Table table{Members::Schema::rules, {}};
+        std::atomic<bool> is_lent = false;
+    };
+
+    /// A tile takes the table that its thread has just used for another, since that is still in the cache.
+    typename Members::Table& borrow(bool is_in_tile) {
+        static thread_local std::weak_ptr<Scratch> latest;
+        const auto take = [](const std::shared_ptr<Scratch>& scratch) {
+            return scratch != nullptr && !scratch->is_lent.exchange(true, std::memory_order_acquire);
+        };
+        release();
+        if (std::shared_ptr<Scratch> warm = is_in_tile ? latest.lock() : nullptr; take(warm)) {
+            scratch_ = std::move(warm);
+        } else {
+            while (!take(scratch_)) {
+                scratch_ = std::make_shared<Scratch>();
+            }
+            if (is_in_tile) {
+                latest = scratch_;
+            }
+        }
+        has_borrowed_ = true;
+        return scratch_->table;
+    }
+
+    std::shared_ptr<Scratch> scratch_;
+    bool has_borrowed_ = false;
 };
 
 } // namespace shoal::detail
