@@ -43,7 +43,7 @@ GlobalId global_id(const Storage& storage, Entity entity) {
 void RowKeys::begin_in_tile(const RunState& run) {
     tile_ = run.match != nullptr ? run.storage : nullptr;
     gathered_.clear();
-    if (tile_ != nullptr && run.uses->filter.walks_sparse_set) {
+    if (run.match != nullptr && run.uses->filter.walks_sparse_set) {
         run.match->visit(0, run.match->block_count(), [this](const MatchedArchetype& matched, std::size_t block) {
             for (const Entity entity : matched.archetype->entities_in(block)) {
                 gathered_.push_back(key_of_entity(*tile_, entity));

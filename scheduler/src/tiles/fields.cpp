@@ -21,7 +21,8 @@ CellBox side_of(const TiledCells& cells, CellTriple step, bool is_margin) noexce
     const std::int32_t depth = cells.geometry.margin;
     for (std::size_t axis = 0; axis < step.size(); ++axis) {
         if (step[axis] != 0) {
-            box.first[axis] += step[axis] < 0 ? (is_margin ? -depth : 0) : box.count[axis] - (is_margin ? 0 : depth);
+            const std::int32_t outward = is_margin ? depth : 0;
+            box.first[axis] += step[axis] < 0 ? -outward : box.count[axis] - depth + outward;
             box.count[axis] = depth;
         }
     }
@@ -95,17 +96,20 @@ void check_field(const TypeInfo& type, const CellGeometry& field, const TileGrid
         if (!grid.is_split(axis)) {
             continue;
         }
-        const std::string along = std::string(" along ") + "xyz"[axis];
+        const auto refuse = [along = std::string(" along ") + "xyz"[axis]](const std::string& cause,
+                                                                           const char* remedy) {
+            throw Error(cause + along + remedy + along);
+        };
         const double length = field.cells[axis] * field.spacing;
         const double mismatch = std::abs(length - shape.length[axis]) + std::abs(field.origin[axis] - shape.low[axis]);
         if (field.wraps[axis] != shape.wraps(axis) || (field.wraps[axis] && mismatch > 1e-6 * length)) {
-            throw Error(name_of(type) + " and the tiles differ in their periodic box" + along +
-                        ": give all indices, lists and fields the same, or one tile" + along);
+            refuse(name_of(type) + " and the tiles differ in their periodic box",
+                   ": give all indices, lists and fields the same, or one tile");
         }
         for (std::int32_t slab = 0; slab < shape.counts[axis]; ++slab) {
             if (grid.first_cell(axis, slab + 1, field) - grid.first_cell(axis, slab, field) < field.margin) {
-                throw Error("a tile would have fewer than " + std::to_string(field.margin) + " cells of " +
-                            name_of(type) + along + ", which its neighbours need: use fewer tiles" + along);
+                refuse("a tile would have fewer than " + std::to_string(field.margin) + " cells of " + name_of(type),
+                       ", which its neighbours need: use fewer tiles");
             }
         }
     }

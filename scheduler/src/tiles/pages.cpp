@@ -21,7 +21,7 @@ std::vector<Listed> by_id_of_root(const Storage& storage) {
             listed.emplace_back(bits_of(key_of_entity(storage, root)), archetype->entity(row));
         }
     }
-    std::ranges::stable_sort(listed, {}, &Listed::first);
+    std::ranges::sort(listed);
     return listed;
 }
 

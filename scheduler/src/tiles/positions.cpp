@@ -49,6 +49,10 @@ bool has_link(const LinkTable* trees, Entity entity, LinkEnd end) noexcept {
     return trees != nullptr && trees->list_of(entity, end).first != not_found;
 }
 
+bool is_in_tree(const LinkTable* trees, Entity entity) noexcept {
+    return has_link(trees, entity, as_source) || has_link(trees, entity, as_target);
+}
+
 Coordinates3 placed_in_world(const Storage& storage, const Positions::Type& type, Entity entity) {
     alignas(cache_line) std::array<std::byte, cache_line> transform;
     type.place_in_world(storage, entity, transform.data());
@@ -282,9 +286,6 @@ Departures Positions::departures(const Storage& storage, const TileGrid& grid, s
                                  const std::unordered_set<Entity>& pinned) const {
     Departures leaving;
     const LinkTable* const trees = trees_of(storage);
-    const auto is_free = [&](Entity entity) {
-        return !has_link(trees, entity, as_source) && !has_link(trees, entity, as_target) && !pinned.contains(entity);
-    };
     BlockNumbers outside{};
     const std::optional<Rim> rim = own != not_found ? std::optional(Rim{grid.cover_of(own)}) : std::nullopt;
     const auto add_block = [&](std::span<const Entity> entities, const BlockPlaces& places) {
@@ -292,7 +293,7 @@ Departures Positions::departures(const Storage& storage, const TileGrid& grid, s
             places.measure_outside(rim->box, outside);
         }
         for (std::size_t row = 0; row < places.rows; ++row) {
-            if (outside[row] >= 0 && is_free(entities[row])) {
+            if (outside[row] >= 0 && !is_in_tree(trees, entities[row]) && !pinned.contains(entities[row])) {
                 const Coordinates3 point = places.point(row);
                 const std::uint32_t tile =
                     is_finite(point) ? grid.tile_at(point) : tile_by_id(storage, grid, entities[row]);
@@ -301,18 +302,25 @@ Departures Positions::departures(const Storage& storage, const TileGrid& grid, s
         }
     };
     for_each_block(storage, add_block, rim);
-    for (const Archetype* archetype : own == not_found ? own_archetypes(storage) : std::vector<const Archetype*>()) {
-        for (std::size_t row = 0, end = type_in(storage, *archetype) == nullptr ? archetype->size() : 0; row < end;
-             ++row) {
-            if (const Entity entity = archetype->entity(row); is_free(entity)) {
-                leaving[tile_by_id(storage, grid, entity)].push_back(entity);
-            }
-        }
+    if (own == not_found) {
+        add_placeless(storage, grid, leaving);
     }
     if (trees != nullptr) {
         add_trees(storage, grid, own, pinned, leaving);
     }
     return leaving;
+}
+
+void Positions::add_placeless(const Storage& storage, const TileGrid& grid, Departures& departures) const {
+    const LinkTable* const trees = trees_of(storage);
+    for (const Archetype* archetype : own_archetypes(storage)) {
+        const std::size_t rows = type_in(storage, *archetype) == nullptr ? archetype->size() : 0;
+        for (std::size_t row = 0; row < rows; ++row) {
+            if (const Entity entity = archetype->entity(row); !is_in_tree(trees, entity)) {
+                departures[tile_by_id(storage, grid, entity)].push_back(entity);
+            }
+        }
+    }
 }
 
 void Positions::add_trees(const Storage& storage, const TileGrid& grid, std::uint32_t own,

@@ -79,6 +79,7 @@ public:
 private:
     [[nodiscard]] const Type* type_in(const Storage& storage, const Archetype& archetype) const;
     [[nodiscard]] std::optional<Coordinates3> place_of(const Storage& storage, Entity entity) const;
+    void add_placeless(const Storage& storage, const TileGrid& grid, Departures& departures) const;
     void add_trees(const Storage& storage, const TileGrid& grid, std::uint32_t own,
                    const std::unordered_set<Entity>& pinned, Departures& departures) const;
 };

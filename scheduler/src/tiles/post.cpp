@@ -4,6 +4,7 @@ namespace shoal::detail {
 
 std::vector<Parcel> as_parcels(std::map<std::uint32_t, Bytes>& by_rank) {
     std::vector<Parcel> parcels;
+    parcels.reserve(by_rank.size());
     for (auto& [rank, bytes] : by_rank) {
         parcels.push_back({rank, std::move(bytes)});
     }

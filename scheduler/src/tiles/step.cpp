@@ -74,13 +74,15 @@ public:
 
 private:
     // The rows that these add to a profile.
-    static inline const std::string exchanging = "(ghosts and migration)";
-    static inline const std::string routing = "(messages and claims)";
-    static inline const std::string sharing = "(margins of fields)";
-    static inline const std::string agreeing = "(totals and resources)";
+    static constexpr std::string_view exchanging = "(ghosts and migration)";
+    static constexpr std::string_view routing = "(messages and claims)";
+    static constexpr std::string_view sharing = "(margins of fields)";
+    static constexpr std::string_view agreeing = "(totals and resources)";
 
-    void timed(const std::string& name, FunctionRef<void()> work, bool ends_run = true) const {
-        recording_ != nullptr ? recording_->add_time(name, recording_->span(Work::rows, name, work), ends_run) : work();
+    void timed(std::string_view name, FunctionRef<void()> work, bool ends_run = true) const {
+        recording_ != nullptr
+            ? recording_->add_time(std::string(name), recording_->span(Work::rows, name, work), ends_run)
+            : work();
     }
 
     void for_each_use(FunctionRef<void(const System&, const Use&)> visit) const {

@@ -47,9 +47,11 @@ TileSet& TiledWorld::detail_tiles() const {
     return *tiles_;
 }
 
+// NOLINTBEGIN(readability-make-member-function-const): they change the tiles.
 void TiledWorld::step() { detail::step_tiles(detail_tiles(), nullptr); }
 
 void TiledWorld::step(Profile& profile) { detail::step_tiles(detail_tiles(), profile.recorder_.get()); }
+// NOLINTEND(readability-make-member-function-const)
 
 Bytes TiledWorld::fold(detail::FunctionRef<Bytes(const World&)> measure, detail::MergeBytes merge) const {
     Bytes total;

@@ -49,16 +49,24 @@ void Occupancy::end_update(const GridShape& shape, bool is_single, const LoopRun
     has_had_turns_ = false;
 }
 
-void Occupancy::link_all(const GridShape& shape, bool is_single, const LoopRunner& runner) {
-    const bool is_sparse = std::exchange(is_linked_, false) && shape.cell_count / 16 > slot_count;
-    for (const std::uint32_t cell : std::span(cells.data(), is_sparse ? slot_count : 0)) {
-        if (cell != nowhere) {
-            heads[cell] = 0;
+namespace {
+
+void vacate(Occupancy& grid, std::span<const std::uint32_t> cells, bool is_single) noexcept {
+    for (const std::uint32_t cell : cells) {
+        if (cell != Occupancy::nowhere) {
+            grid.heads[cell] = 0;
             if (is_single) {
-                taken[cell / 32] = 0;
+                grid.taken[cell / 32] = 0;
             }
         }
     }
+}
+
+} // namespace
+
+void Occupancy::link_all(const GridShape& shape, bool is_single, const LoopRunner& runner) {
+    const bool is_sparse = std::exchange(is_linked_, false) && shape.cell_count / 16 > slot_count;
+    vacate(*this, std::span(cells.data(), is_sparse ? slot_count : 0), is_single);
     std::swap(cells, new_cells);
     slot_count = static_cast<std::uint32_t>(cells.size());
     member_count = slot_count - 1;

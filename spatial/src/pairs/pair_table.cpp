@@ -314,8 +314,8 @@ Contacts<Real> PairTable<Real, Dim>::contacts() const {
     const Contacts<Real> found = half_lists_.is_current ? touching_pairs(LoopRunner{}) : kept_;
     std::vector<std::size_t> order(found.ends.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t index) {
-        return std::pair(order_of(found.ends[index][0]), order_of(found.ends[index][1]));
+    std::ranges::sort(order, {}, [&](std::size_t index) {
+        return std::tuple(order_of(found.ends[index][0]), order_of(found.ends[index][1]), index);
     });
     Contacts<Real> sorted;
     for (const std::size_t index : order) {

@@ -10,7 +10,8 @@ void throw_beyond_cover(const Cover& cover, double radius) {
     std::ostringstream text;
     text << "a lookup goes beyond what this tile knows of the others, which is all within " << cover.reach
          << " of its entities, and would miss members. This one reaches " << radius
-         << " from its centre: look around the entity's own position, and raise the index's SpatialOptions::reach";
+         << " from its centre: look around where the entity was when the system began, and raise the index's "
+            "SpatialOptions::reach";
     throw Error(text.str());
 }
 

@@ -69,6 +69,7 @@ void TwinFile::hide() {
 void TwinFile::sync(std::uint64_t size) {
     if (copy_.is_open() || create()) {
         catch_up(size);
+        // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): `create` has opened it.
         detail::check_call(fdatasync(copy_.get()) == 0);
     }
 }

@@ -2,6 +2,7 @@
 
 // A spatial hash that keeps up with a world's entities.
 
+#include <shoal/kernel/detail/changes/direct.hpp>
 #include <shoal/spatial/detail/index/members.hpp>
 #include <shoal/spatial/detail/upkeep/cores.hpp>
 #include <shoal/spatial/detail/upkeep/held_parameter.hpp>

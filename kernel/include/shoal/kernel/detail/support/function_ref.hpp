@@ -17,7 +17,8 @@ public:
     template <std::invocable<Args...> Callable>
         requires(!std::same_as<Callable, FunctionRef>)
     FunctionRef(const Callable& callable) noexcept
-        : callable_(std::addressof(callable)), call_([](const void* target, Args... args) -> Result {
+        : callable_(static_cast<const void*>(std::addressof(callable))),
+          call_([](const void* target, Args... args) -> Result {
               return (*static_cast<const Callable*>(target))(std::forward<Args>(args)...);
           }) {}
 

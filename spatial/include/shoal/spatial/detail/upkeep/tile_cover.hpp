@@ -17,7 +17,8 @@ namespace shoal::detail {
 
 /// `half_sizes` are those of a box around the centre. A centre that is not finite finds nothing, and passes.
 template <class Real, std::size_t Dim>
-void require_covered(const Cover& cover, const std::array<Real, Dim>& centre, const std::array<Real, Dim>& half_sizes) {
+[[gnu::noinline]] void require_covered(const Cover& cover, std::array<Real, Dim> centre,
+                                       std::array<Real, Dim> half_sizes) {
     for (std::size_t axis = 0; axis < Dim; ++axis) {
         double offset = centre[axis] - cover.centre[axis];
         if (const double period = cover.period[axis]; period != 0 && std::abs(offset) > period / 2) {
