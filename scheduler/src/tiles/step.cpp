@@ -73,16 +73,15 @@ public:
     }
 
 private:
-    // The rows that these add to a profile.
-    static constexpr std::string_view exchanging = "(ghosts and migration)";
-    static constexpr std::string_view routing = "(messages and claims)";
-    static constexpr std::string_view sharing = "(margins of fields)";
-    static constexpr std::string_view agreeing = "(totals and resources)";
+    /// The rows that tiles add to a profile.
+    enum Overhead : std::uint8_t { exchanging, routing, sharing, agreeing };
 
-    void timed(std::string_view name, FunctionRef<void()> work, bool ends_run = true) const {
-        recording_ != nullptr
-            ? recording_->add_time(std::string(name), recording_->span(Work::rows, name, work), ends_run)
-            : work();
+    void timed(Overhead overhead, FunctionRef<void()> work, bool ends_run = true) const {
+        // A recording keeps their addresses.
+        static const std::array<std::string, 4> names{"(ghosts and migration)", "(messages and claims)",
+                                                      "(margins of fields)", "(totals and resources)"};
+        const std::string& name = names[overhead];
+        recording_ != nullptr ? recording_->add_time(name, recording_->span(Work::rows, name, work), ends_run) : work();
     }
 
     void for_each_use(FunctionRef<void(const System&, const Use&)> visit) const {
