@@ -1,4 +1,5 @@
 #include "state.hpp"
+#include <shoal/kernel/untyped.hpp>
 
 namespace shoal::harness {
 

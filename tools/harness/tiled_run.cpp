@@ -4,6 +4,7 @@
 #include "state_check.hpp"
 #include "tiles/checkpoint.hpp"
 #include "tiles/pages.hpp"
+#include <shoal/kernel/untyped.hpp>
 
 namespace shoal::harness {
 namespace {

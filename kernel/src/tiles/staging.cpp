@@ -1,6 +1,7 @@
 #include "staging.hpp"
 
 #include "storage/storage.hpp"
+#include "tile_state.hpp"
 
 #include <shoal/kernel/detail/changes/spawn_many.hpp>
 #include <shoal/kernel/error.hpp>
