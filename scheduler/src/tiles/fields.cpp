@@ -98,7 +98,7 @@ void check_field(const TypeInfo& type, const CellGeometry& field, const TileGrid
         }
         const auto refuse = [along = std::string(" along ") + "xyz"[axis]](const std::string& cause,
                                                                            const char* remedy) {
-            throw Error(cause + along + remedy + along);
+            throw Error(std::string(cause).append(along).append(remedy).append(along));
         };
         const double length = field.cells[axis] * field.spacing;
         const double mismatch = std::abs(length - shape.length[axis]) + std::abs(field.origin[axis] - shape.low[axis]);
