@@ -16,6 +16,10 @@ namespace shoal::detail {
 
 using Clock = std::chrono::steady_clock;
 
+inline double seconds_from(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
 /// What a thread can spend time on. A system's `begin` holds its conditions and its parameters' upkeep,
 /// less that of indices which were brought up to date side by side.
 enum class Work : std::uint8_t { step, begin, rows, end, loop, commands, upkeep };

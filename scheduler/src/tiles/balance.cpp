@@ -3,6 +3,7 @@
 #include "checkpoint.hpp"
 #include "fields.hpp"
 #include "post.hpp"
+#include "profile/recorder.hpp"
 
 #include <numeric>
 
@@ -63,7 +64,7 @@ void move_tiles(TileSet& set, std::vector<std::uint32_t> starts) {
 }
 
 void rebalance(TileSet& set, bool must) {
-    const auto start = std::chrono::steady_clock::now();
+    const Clock::time_point start = Clock::now();
     Bytes own;
     for (const std::unique_ptr<Tile>& tile : set.tiles) {
         tile->is_stand_in() ? void() : put(own, std::exchange(tile->seconds, 0));
@@ -81,7 +82,7 @@ void rebalance(TileSet& set, bool must) {
     if (const Buffer<std::uint32_t> starts = Unpacker(dealt).list<std::uint32_t>();
         !std::ranges::equal(starts, set.starts)) {
         move_tiles(set, {starts.begin(), starts.end()});
-        set.balancing_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        set.balancing_seconds = seconds_from(start);
     }
     set.busy_since_balancing = 0;
 }

@@ -14,8 +14,6 @@
 namespace shoal::detail {
 namespace {
 
-double seconds_from(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
-
 void add_up(TileSet& set, const TypeInfo& type) {
     const auto partial_in = [&type](const Tile& tile) -> PartialTotal* {
         std::vector<PartialTotal>& totals = tile.state().totals;

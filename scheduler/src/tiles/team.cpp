@@ -22,12 +22,15 @@ constexpr std::uint64_t fan_out = 16;
 double as_number(std::uint64_t bits) noexcept { return static_cast<double>(bits >> 11U); }
 
 std::uint64_t hash_of_program() {
-    std::uint64_t hash = 0;
-    std::ifstream file("/proc/self/exe", std::ios::binary);
-    for (std::string block(1U << 16U, 0); file.read(block.data(), std::ssize(block)).gcount() > 0;) {
-        hash = mix_key(hash, std::hash<std::string_view>{}(std::string_view(block).substr(0, file.gcount())));
-    }
-    return hash;
+    static const std::uint64_t remembered = [] {
+        std::uint64_t hash = 0;
+        std::ifstream file("/proc/self/exe", std::ios::binary);
+        for (std::string block(1U << 16U, 0); file.read(block.data(), std::ssize(block)).gcount() > 0;) {
+            hash = mix_key(hash, std::hash<std::string_view>{}(std::string_view(block).substr(0, file.gcount())));
+        }
+        return hash;
+    }();
+    return remembered;
 }
 
 } // namespace
@@ -137,11 +140,7 @@ bool Team::are_alike(std::uint64_t least, std::uint64_t greatest) {
 }
 
 void Team::require_same_program() {
-    const auto remembered = [] {
-        static const std::uint64_t hash = hash_of_program();
-        return hash;
-    };
-    if (const std::uint64_t hash = size() > 1 ? remembered() : 0; !are_alike(hash, hash)) {
+    if (const std::uint64_t hash = size() > 1 ? hash_of_program() : 0; !are_alike(hash, hash)) {
         throw SharedError("the ranks differ in their program: start all from the same build");
     }
 }
