@@ -36,6 +36,7 @@ add_library(shoal_harness
     formats/tables/csv_table.cpp
     formats/tables/export.cpp
     formats/tables/fields.cpp
+    formats/tables/grid_bands.cpp
     formats/tables/grid_images.cpp
     formats/tables/hdf5_file.cpp
     formats/tables/picture.cpp
@@ -66,6 +67,7 @@ add_library(shoal_harness
     harness/statistics.cpp
     harness/statistics_file.cpp
     harness/subject.cpp
+    harness/tile_grids.cpp
     harness/tiled_run.cpp
     harness/trajectory_file.cpp
     harness/tune.cpp)

@@ -25,9 +25,8 @@ std::optional<std::uint64_t> State::hash() const {
     }
 }
 
-// Only the formats that take rows in any order have a place for grids.
 Table State::table(RowOrder order, const Types& types) const {
-    return tiles_ != nullptr ? Table(tiles_->pages(order == RowOrder::storage), types) : Table(*world_, order, types);
+    return tiles_ != nullptr ? Table(tiles_->pages(), types) : Table(*world_, order, types);
 }
 
 void State::save(const std::string& path, const SnapshotNotes& notes) const {

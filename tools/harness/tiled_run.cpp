@@ -2,6 +2,7 @@
 
 #include "snapshot/tiled_file.hpp"
 #include "state_check.hpp"
+#include "tile_grids.hpp"
 #include "tiles/checkpoint.hpp"
 #include "tiles/pages.hpp"
 #include <shoal/kernel/untyped.hpp>
@@ -108,6 +109,7 @@ Bytes TiledRun::carry_out(Order order, detail::ByteSpan details) {
     switch (order) {
     case Order::step:
         pages_.reset();
+        grids_.reset();
         profile_ != nullptr ? tiles_.step(*profile_) : tiles_.step();
         return {};
     case Order::reseed:
@@ -140,11 +142,17 @@ Bytes TiledRun::carry_out(Order order, detail::ByteSpan details) {
     }
     case Order::open_pages:
         pages_.reset();
-        pages_ = std::make_unique<detail::RowPages>(set, unpacked<bool>(details));
+        grids_.reset();
+        pages_ = std::make_unique<detail::RowPages>(set);
         return {};
     case Order::turn_page:
         pages_->turn_to(unpacked<std::size_t>(details));
         return {};
+    case Order::gather_cells: {
+        grids_ = grids_ ? std::move(grids_) : std::make_unique<TileGrids>(set);
+        const auto [nth, box] = unpacked<std::pair<std::size_t, detail::CellBox>>(details);
+        return grids_->gather(nth, box);
+    }
     default:
         return {};
     }
@@ -227,13 +235,17 @@ void TiledRun::save(const std::string& path, const SnapshotNotes& notes) {
     give(Order::save, packed(std::pair(path, notes)));
 }
 
-Pages TiledRun::pages(bool with_grids) {
+Pages TiledRun::pages() {
     detail::TileSet& set = tiles_.detail_tiles();
     const auto census = unpacked<detail::TileCensus>(give(Order::census));
-    give(Order::open_pages, packed(with_grids));
+    give(Order::open_pages);
     Pages pages{.world = &pages_->world(),
                 .count = pages_->size(),
                 .turn_to = [this](std::size_t page) { give(Order::turn_page, packed(page)); },
+                .cells_in =
+                    [this](std::size_t nth, const detail::CellBox& box) {
+                        return give(Order::gather_cells, packed(std::pair(nth, box)));
+                    },
                 .rows = census.entities,
                 .has_links = census.links != 0};
     for (const auto& [name, count] : census.components) {

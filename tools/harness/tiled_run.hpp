@@ -15,6 +15,8 @@ class RowPages;
 
 namespace shoal::harness {
 
+class TileGrids;
+
 class TiledRun {
 public:
     /// Both are called on all ranks. Each tile that is resumed is passed to `adjust`.
@@ -46,7 +48,7 @@ public:
     [[nodiscard]] std::vector<RankLoad> loads();
     void save(const std::string& path, const SnapshotNotes& notes);
     /// They hold until the next call of this, or the next step.
-    [[nodiscard]] Pages pages(bool with_grids);
+    [[nodiscard]] Pages pages();
 
 private:
     enum class Order : std::uint8_t {
@@ -63,6 +65,7 @@ private:
         save,
         open_pages,
         turn_page,
+        gather_cells,
         end
     };
 
@@ -74,6 +77,7 @@ private:
     const Model& model_;
     TiledWorld tiles_;
     std::unique_ptr<detail::RowPages> pages_;
+    std::unique_ptr<TileGrids> grids_;
     Profile* profile_ = nullptr;
 };
 

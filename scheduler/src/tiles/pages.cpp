@@ -1,6 +1,5 @@
 #include "pages.hpp"
 
-#include "fields.hpp"
 #include "populate.hpp"
 #include "snapshot/access.hpp"
 
@@ -42,7 +41,7 @@ void send_to_root(Team& team, Bytes own, FunctionRef<void(Unpacker&)> take) {
 
 } // namespace
 
-RowPages::RowPages(TileSet& set, bool gathers_fields, std::size_t rows_per_page) : set_(set), by_id_(set.tiles.size()) {
+RowPages::RowPages(TileSet& set, std::size_t rows_per_page) : set_(set), by_id_(set.tiles.size()) {
     const std::size_t rows_per_sample = divide_up(rows_per_page, 256);
     set.for_each(true, [this](Tile& tile) { by_id_[set_.index_of(tile)] = by_id_of_root(tile.storage()); });
     Bytes samples;
@@ -66,32 +65,13 @@ RowPages::RowPages(TileSet& set, bool gathers_fields, std::size_t rows_per_page)
         }
         put_list(firsts, firsts_);
 
-        const std::shared_ptr<Storage> storage = world_with_resources(
-            set, set.first().storage(), gathers_fields ? std::nullopt : std::optional(not_found), 0);
+        const std::shared_ptr<Storage> storage = world_with_resources(set, set.first().storage(), not_found, 0);
         storage->listeners = Listeners();
         storage->is_partial = false;
         world_ = SnapshotAccess::adopt(storage);
     }
     firsts = set.team.broadcast(std::move(firsts));
     firsts_ = Unpacker(firsts).list<std::uint64_t>();
-    for (const TypeInfo* type :
-         gathers_fields ? resource_types(set.first().storage()) : std::vector<const TypeInfo*>()) {
-        is_field(*type) ? gather_field(*type) : void();
-    }
-}
-
-void RowPages::gather_field(const TypeInfo& type) {
-    Bytes own;
-    for (const std::unique_ptr<Tile>& tile : set_.tiles) {
-        if (const TiledCells& cells = type.tiling().cells(tile->resource(type)); !tile->is_stand_in()) {
-            put(own, cells.own);
-            cells.pack(cells.own, own);
-        }
-    }
-    TiledCells* const whole =
-        set_.team.is_root() ? &type.tiling().cells(resource_in(storage_of(world_), type)) : nullptr;
-    send_to_root(set_.team, std::move(own), [whole](Unpacker& in) { whole->unpack(in.get<CellBox>(), in, false); });
-    whole != nullptr ? whole->renew_edges() : void();
 }
 
 void RowPages::turn_to(std::size_t page) {

@@ -10,16 +10,14 @@ namespace shoal::detail {
 class RowPages {
 public:
     /// A page has about `rows_per_page` entities, by their ids. A tree lies on the page of its root.
-    RowPages(TileSet& set, bool gathers_fields, std::size_t rows_per_page = std::size_t{1} << 20U);
+    explicit RowPages(TileSet& set, std::size_t rows_per_page = std::size_t{1} << 20U);
 
     [[nodiscard]] std::size_t size() const noexcept { return firsts_.size(); }
     void turn_to(std::size_t page);
-    /// On the first rank, a world with the resources, whole fields if they were gathered, and the page's rows.
+    /// On the first rank, a world with the page's rows and the resources, whose fields have no cells.
     [[nodiscard]] const World& world() const noexcept { return world_; }
 
 private:
-    void gather_field(const TypeInfo& type);
-
     TileSet& set_;
     /// For each tile of this rank, its entities with the ids of their roots, in the order of those.
     std::vector<std::vector<std::pair<std::uint64_t, Entity>>> by_id_;

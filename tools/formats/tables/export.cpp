@@ -60,8 +60,8 @@ std::vector<std::string> Export::write(const ExportSource& source,
         write_xyz_frame(scene, "", source.threads, sink);
     } else {
         write_vtkhdf(scene, file);
-        for (const GridImage& grid : grid_images(table.world(), table.stand_ins())) {
-            write_vtkhdf(grid,
+        for (std::size_t nth = 0; const GridImage& grid : grid_images(table.world(), table.stand_ins())) {
+            write_vtkhdf({table, grid, nth++},
                          files_.emplace_back(grid_path ? grid_path(grid.name) : path_for_grid(file.path(), grid.name)));
         }
     }

@@ -1,6 +1,6 @@
 #include "formats/tables/picture.hpp"
 
-#include "formats/tables/grid_images.hpp"
+#include "formats/tables/grid_bands.hpp"
 #include "formats/text/text.hpp"
 
 #include <png.h>
@@ -25,15 +25,9 @@ struct Window {
 /// One field of a grid, averaged over its depth.
 class Ground {
 public:
-    Ground(const GridImage& grid, const FlatField& field, const View& view)
-        : low{grid.origin[0], grid.origin[1]}, cells{grid.cells[0], grid.cells[1]}, spacing(grid.spacing),
-          colours_(view.ground_colours), sums_(cells[0] * cells[1]) {
-        for (std::size_t cell = 0; cell < grid.values.count; ++cell) {
-            const double value = grid.at(field, cell);
-            sums_[cell % sums_.size()] += std::isfinite(value) ? value : 0;
-        }
-        range_ = std::ranges::minmax(sums_);
-    }
+    Ground(const GridBands& grid, const FlatField& field, const View& view)
+        : low{grid.image().origin[0], grid.image().origin[1]}, cells{grid.image().cells[0], grid.image().cells[1]},
+          spacing(grid.image().spacing), colours_(view.ground_colours), sums_(grid, field) {}
 
     [[nodiscard]] Colour at(double x, double y) const {
         const double column = std::floor((x - low[0]) / spacing);
@@ -41,9 +35,7 @@ public:
         Colour colour = background;
         if (column >= 0 && line >= 0 && column < static_cast<double>(cells[0]) &&
             line < static_cast<double>(cells[1])) {
-            const double sum = sums_[(static_cast<std::size_t>(line) * cells[0]) + static_cast<std::size_t>(column)];
-            const auto share =
-                static_cast<float>(range_.max > range_.min ? (sum - range_.min) / (range_.max - range_.min) : 0);
+            const float share = sums_.share_at(static_cast<std::size_t>(column), static_cast<std::size_t>(line));
             std::ranges::transform(colours_[0], colours_[1], colour.begin(),
                                    [=](float a, float b) { return std::lerp(a, b, share); });
         }
@@ -56,24 +48,31 @@ public:
 
 private:
     std::array<Colour, 2> colours_;
-    std::vector<double> sums_;
-    std::ranges::minmax_result<double> range_{};
+    DepthSums sums_;
 };
 
-std::optional<Ground> ground_of(const World& world, const View& view) {
+/// Which grid, and which of its fields.
+std::optional<std::pair<std::size_t, FlatField>> find_ground(const std::vector<GridImage>& grids, const View& view) {
     std::vector<std::string> names;
-    for (const GridImage& grid : grid_images(world)) {
-        for (const FlatField& field : grid.values.layout.fields) {
-            if (view.ground.empty() || view.ground == grid.name_of(field) || view.ground == field.path) {
-                return Ground(grid, field, view);
+    for (std::size_t nth = 0; nth < grids.size(); ++nth) {
+        for (const FlatField& field : grids[nth].values.layout.fields) {
+            if (view.ground.empty() || view.ground == grids[nth].name_of(field) || view.ground == field.path) {
+                return std::pair(nth, field);
             }
-            names.push_back(grid.name_of(field));
+            names.push_back(grids[nth].name_of(field));
         }
     }
     if (!view.ground.empty()) {
         throw Error("in the view, " + excerpt(view.ground) + " is no field of a grid" + suggestion(view.ground, names));
     }
     return std::nullopt;
+}
+
+std::optional<Ground> ground_of(const Table& table, const View& view) {
+    const std::vector<GridImage> grids = grid_images(table.world());
+    const std::optional<std::pair<std::size_t, FlatField>> found = find_ground(grids, view);
+    return found ? std::optional(Ground({table, grids[found->first], found->first}, found->second, view))
+                 : std::nullopt;
 }
 
 void each_shown(Scene& scene, const std::invocable<const Body&> auto& visit) {
@@ -193,13 +192,13 @@ std::string encode_png(const std::vector<png_byte>& rgb) {
 
 void check_ground(const World& world, const View& view) {
     if (!view.ground.empty()) {
-        static_cast<void>(ground_of(world, view));
+        static_cast<void>(find_ground(grid_images(world), view));
     }
 }
 
 std::string draw_png(Scene& scene) {
     scene.paint();
-    const std::optional<Ground> ground = ground_of(scene.table().world(), scene.view());
+    const std::optional<Ground> ground = ground_of(scene.table(), scene.view());
     const Window window = window_on(scene, ground);
     const double scale = picture_side / window.side;
     const auto bodies = static_cast<double>(window.bodies + 1);

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <optional>
+#include <shoal/kernel/detail/tiles/tiling.hpp>
 #include <shoal/kernel/detail/views/row_view.hpp>
 
 namespace shoal::harness {
@@ -45,6 +46,8 @@ struct Pages {
     const World* world;
     std::size_t count;
     std::function<void(std::size_t page)> turn_to;
+    /// The world's grids have no cells. This brings some of the `nth`.
+    std::function<detail::Bytes(std::size_t nth, const detail::CellBox& box)> cells_in;
     std::uint64_t rows;
     bool has_links;
     // NOLINTBEGIN(readability-redundant-member-init): the braces let them be left out with no warning.
@@ -92,6 +95,7 @@ public:
     [[nodiscard]] const detail::StandIns* stand_ins() const noexcept { return stand_ins_; }
     [[nodiscard]] std::span<const ComponentColumns> components() const noexcept { return components_; }
     [[nodiscard]] ChunkIterator chunks() const { return ChunkIterator(*this); }
+    [[nodiscard]] const std::optional<Pages>& pages() const noexcept { return pages_; }
     /// A plain world is one page.
     [[nodiscard]] std::size_t page_count() const noexcept { return pages_ ? pages_->count : 1; }
     [[nodiscard]] std::span<const Chunk> page(std::size_t number) const;

@@ -158,7 +158,8 @@ void write_vtkhdf(const Scene& scene, OutputFile& out) {
     file.write(out, "UnstructuredGrid", {{"Version", FieldType::i64, {1, 0}}});
 }
 
-void write_vtkhdf(const GridImage& grid, OutputFile& out) {
+void write_vtkhdf(GridBands bands, OutputFile& out) {
+    const GridImage& grid = bands.image();
     // VTK 9.1 crashes on a flat image. So an axis of one cell gets two equal layers, on that cell's faces.
     const auto size = [&grid](std::size_t axis) { return std::max<std::uint64_t>(grid.cells[axis], 2); };
     Hdf5File file;
@@ -170,11 +171,10 @@ void write_vtkhdf(const GridImage& grid, OutputFile& out) {
                 const auto [width, height, depth] = grid.cells;
                 std::vector<Number> numbers(size(0));
                 for (std::size_t line = 0; line < size(1) * size(2); ++line) {
-                    const std::size_t first = width * ((line % size(1) % height) + (height * (line / size(1) % depth)));
+                    const std::byte* const cells = bands.line(line % size(1) % height, line / size(1) % depth);
                     for (std::size_t x = 0; x < numbers.size(); ++x) {
-                        const std::size_t cell = first + std::min<std::size_t>(x, width - 1);
-                        numbers[x] =
-                            value_at<Number>(&grid.values.bytes[(cell * grid.values.layout.size) + field.offset]);
+                        const std::size_t cell = std::min<std::size_t>(x, width - 1);
+                        numbers[x] = value_at<Number>(cells + (cell * grid.values.layout.size) + field.offset);
                     }
                     write_all(to, numbers);
                 }

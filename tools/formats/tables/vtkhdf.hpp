@@ -2,7 +2,7 @@
 
 // VTKHDF, in its version 1.0, which every VTK from 9.1 on reads. A file holds one data set.
 
-#include "formats/tables/grid_images.hpp"
+#include "formats/tables/grid_bands.hpp"
 #include "formats/tables/scene.hpp"
 #include "formats/text/output_file.hpp"
 
@@ -11,7 +11,7 @@ namespace shoal::harness {
 /// An unstructured grid with a point for each entity.
 void write_vtkhdf(const Scene& scene, OutputFile& out);
 /// Image data with a point at the centre of each cell.
-void write_vtkhdf(const GridImage& grid, OutputFile& out);
+void write_vtkhdf(GridBands bands, OutputFile& out);
 
 /// The path of a grid's file, beside that of the entities: `run.Heat.vtkhdf`.
 [[nodiscard]] std::string path_for_grid(const std::string& path, const std::string& grid);
