@@ -88,6 +88,7 @@ shoal_library(kernel
     tiles/identity.cpp
     tiles/packed_rows.cpp
     tiles/staging.cpp
+    tiles/table_share.cpp
     tiles/tile_state.cpp
     types/archive.cpp
     types/component_type.cpp

@@ -24,10 +24,14 @@ shoal_library(scheduler
     tiles/checkpoint.cpp
     tiles/claims.cpp
     tiles/fields.cpp
+    tiles/first_world.cpp
+    tiles/ghost_choice.cpp
+    tiles/ghost_packing.cpp
     tiles/ghosts.cpp
     tiles/layout.cpp
     tiles/letters.cpp
     tiles/mail.cpp
+    tiles/member_blocks.cpp
     tiles/migration.cpp
     tiles/pages.cpp
     tiles/populate.cpp

@@ -1,9 +1,9 @@
-add_library(shoal_vector_loops OBJECT EXCLUDE_FROM_ALL marking_loop.cpp math_loop.cpp)
+add_library(shoal_vector_loops OBJECT EXCLUDE_FROM_ALL keyed_loop.cpp marking_loop.cpp math_loop.cpp)
 shoal_program_settings(shoal_vector_loops)
 
 # A body's stamp is stored in the same loop as its value, so a vector multiply shows that both are vectorised.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    foreach(loop IN ITEMS marking math)
+    foreach(loop IN ITEMS keyed marking math)
         add_test(NAME codegen/${loop}_is_vectorised COMMAND_EXPAND_LISTS
                  COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -O3 -mavx2 -fno-trapping-math -S -o -
                          "-I$<JOIN:$<TARGET_PROPERTY:shoal_vector_loops,INCLUDE_DIRECTORIES>,;-I>"

@@ -6,6 +6,7 @@
 #include "change_scope.hpp"
 #include "edge_move.hpp"
 #include "edits.hpp"
+#include "tiles/staging.hpp"
 
 #include <shoal/kernel/detail/changes/direct.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
@@ -102,6 +103,9 @@ void finish_part(Storage& storage, const ArchetypeEdge& edge, const BundlePart& 
 }
 
 [[gnu::noinline]] SHOAL_DETAIL_FLATTEN Entity spawn_in_full(Storage& storage, const Bundle& bundle, std::byte* values) {
+    if (const Entity shared = storage.staging != nullptr ? share_spawn(storage, bundle, values) : Entity{}) {
+        return shared;
+    }
     const BundleInfo& info = reserve_spawns(storage, bundle, 1);
     ArchetypeEdge& edge = storage.edges.find_or_add(no_archetype, Edit::insert, &bundle, storage);
     edge.plan(storage);
@@ -175,6 +179,9 @@ template <Edit Kind>
                                                          std::byte* values) {
     const char* const operation = Kind == Edit::insert ? "insert" : "remove";
     storage.refuse_if_frozen(operation);
+    if (Kind == Edit::insert && storage.staging != nullptr && share_insert(storage, entity, bundle, values)) {
+        return;
+    }
     const Location location = storage.locate(entity, operation, bundle.types.front());
     ArchetypeEdge& edge = storage.edges.find_or_add(location.archetype, Kind, &bundle, storage);
     const bool is_resource = storage.holds_resources(*edge.source);

@@ -28,6 +28,12 @@ public:
         const Audience* audience = by_type_.find(type);
         return audience != nullptr && audience->count != 0;
     }
+    /// Whether that kind of event has a hook, or an observer of all entities.
+    [[nodiscard]] bool listens_to(TypeId type, EventKind kind) const noexcept {
+        const Audience* audience = by_type_.find(type);
+        const auto nth = static_cast<std::size_t>(kind);
+        return audience != nullptr && (audience->by_kind[nth].hook || !audience->by_kind[nth].observers.empty());
+    }
     /// Whether the type has a hook for removing or unrelating.
     [[nodiscard]] bool has_last_hook(TypeId type) const noexcept {
         const Audience* audience = by_type_.find(type);

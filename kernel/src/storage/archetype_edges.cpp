@@ -88,7 +88,7 @@ void plan_values(const BundleInfo& bundle, const Archetype& target, CopyPlanner 
     };
     const bool has_other_work = bundle == nullptr ? source->is_tracked() : bundle->is_tracked || bundle->has_sparse;
     if (!has_other_work && source != target && is_plain(source) && is_plain(target) &&
-        (source == nullptr || !storage.holds_resources(*source))) {
+        (source != nullptr ? !storage.holds_resources(*source) : storage.staging == nullptr)) {
         plain_for = planned_for;
     }
 }

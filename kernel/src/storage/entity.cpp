@@ -1,5 +1,8 @@
+#include "tiles/staging.hpp"
+
 #include <shoal/kernel/entity.hpp>
 #include <shoal/kernel/error.hpp>
+#include <shoal/kernel/random.hpp>
 
 namespace shoal {
 
@@ -14,9 +17,12 @@ std::string to_string(Entity entity) {
 }
 
 void detail::throw_misplaced_placeholder() {
-    throw Error("this entity is a placeholder from Commands::spawn, which is good only in later commands of the same "
-                "batch, as a target or in the value that they bring: store it with Commands::insert, or find the new "
-                "entity by its components once the commands are applied");
+    note_use_of_handle();
+    throw Error(
+        std::string("this entity is a placeholder from Commands::spawn, which is good only in later commands "
+                    "of the same batch, as a target or in the value that they bring: store it with "
+                    "Commands::insert, or find the new entity by its components once the commands are applied") +
+        (has_made_tiles() ? ". If it was kept from populate for use in tiles, keep its GlobalId" : ""));
 }
 
 } // namespace shoal

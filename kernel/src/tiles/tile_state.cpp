@@ -1,5 +1,6 @@
 #include "tile_state.hpp"
 
+#include "staging.hpp"
 #include "storage/storage.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -16,9 +17,19 @@ std::atomic<bool> are_there_tiles = false;
 
 bool has_made_tiles() noexcept { return are_there_tiles.load(std::memory_order_relaxed); }
 
-void throw_keyed_by_handle() {
-    throw Error("a Random is keyed by an Entity, which differs from tile to tile: key it by the GlobalId, which the "
-                "parameters GlobalId and GlobalIds give");
+void note_tiles() noexcept { are_there_tiles.store(true, std::memory_order_relaxed); }
+
+std::uint64_t key_beside_tiles(std::uint64_t handle) {
+    const Entity entity{static_cast<std::uint32_t>(handle), static_cast<std::uint32_t>(handle >> 32U)};
+    if (entity.generation >= first_tile_generation && !is_placeholder(entity)) {
+        throw Error("a Random is keyed by an Entity, which differs from tile to tile: key it by the GlobalId, which "
+                    "the parameters GlobalId and GlobalIds give");
+    }
+    if (const Staging* staging = populating(); staging != nullptr && staging->is_shared(entity)) {
+        return bits_of(key_of_shared(entity));
+    }
+    note_use_of_handle(); // Those that were spawned beside shared rows have other handles than in a plain world.
+    return handle;
 }
 
 void refuse_order_of_ghosts() {
@@ -29,7 +40,7 @@ void refuse_order_of_ghosts() {
 }
 
 void make_tile(Storage& storage, std::uint32_t number, std::uint64_t next_id, std::uint64_t id_step) {
-    are_there_tiles.store(true, std::memory_order_relaxed);
+    note_tiles();
     storage.tile = std::make_unique<TileState>();
     storage.tile->number = number;
     storage.tile->next_id = next_id;

@@ -38,6 +38,9 @@ struct TileState {
     std::map<TypeId, const void*> verdicts;
 };
 
+/// From now on, `has_made_tiles` is true.
+void note_tiles() noexcept;
+
 /// For a world that is empty, or has just been loaded from a tile.
 void make_tile(Storage& storage, std::uint32_t number, std::uint64_t next_id, std::uint64_t id_step);
 

@@ -22,6 +22,7 @@ std::vector<ComponentType> types_by_name(const detail::Storage& storage, std::sp
 } // namespace
 
 std::vector<Entity> UntypedReader::entities() const {
+    storage().note_view();
     std::vector<Entity> entities;
     entities.reserve(storage().entities.alive_count());
     for (const detail::Archetype* archetype : storage().archetypes.in_storage_order()) {

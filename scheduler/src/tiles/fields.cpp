@@ -72,9 +72,9 @@ bool exchange_cells(TileSet& set, const TypeInfo& type, bool are_deposits) {
     return goes_on != 0;
 }
 
-void with_cut(const TypeInfo& type, const void* field, const CellBox* own, FunctionRef<void(std::byte*)> use) {
+void with_cut(const TypeInfo& type, const void* field, const CellBox& own, FunctionRef<void(std::byte*)> use) {
     const Allocation place = allocate_owned(type.size, std::max(type.alignment, cache_line));
-    type.tiling().cut(field, own, place.get());
+    type.tiling().cut(field, &own, place.get());
     const std::unique_ptr<void, void (*)(void*) noexcept> part(place.get(), type.destroy);
     use(place.get());
 }
@@ -83,7 +83,7 @@ void cut_if_whole(const TileSet& set, const Tile& tile, const TypeInfo& type) {
     if (const TiledCells* cells = cells_in(tile, type); cells != nullptr && !cells->is_part) {
         check_field(type, cells->geometry, set.grid);
         const CellBox own = set.grid.cells_of(tile.number(), cells->geometry);
-        with_cut(type, tile.resource(type), &own,
+        with_cut(type, tile.resource(type), own,
                  [&](std::byte* part) { replace_value(find_resource(tile.storage(), type).component, type, part); });
     }
 }
@@ -115,7 +115,7 @@ void check_field(const TypeInfo& type, const CellGeometry& field, const TileGrid
     }
 }
 
-void insert_cells(Storage& storage, const TypeInfo& type, const void* field, const CellBox* own) {
+void insert_cells(Storage& storage, const TypeInfo& type, const void* field, const CellBox& own) {
     with_cut(type, field, own, [&](std::byte* part) { insert_resource(storage, type.bundle(type), part); });
 }
 

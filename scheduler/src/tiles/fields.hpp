@@ -9,8 +9,8 @@ namespace shoal::detail {
 /// Throws unless every tile gets enough of the field's cells, and both have the same periodic axes.
 void check_field(const TypeInfo& type, const CellGeometry& field, const TileGrid& grid);
 
-/// Gives the world a resource of the field's type, which has these of its cells, or with null all.
-void insert_cells(Storage& storage, const TypeInfo& type, const void* field, const CellBox* own);
+/// Gives the world a resource of the field's type, which has these of its cells.
+void insert_cells(Storage& storage, const TypeInfo& type, const void* field, const CellBox& own);
 
 /// Cuts down the fields that a system or a command has made anew.
 void cut_new_fields(TileSet& set);

@@ -47,6 +47,9 @@ private:
     Post post_;
 };
 
+/// The components of a set's ghosts, each once, with the position first.
+[[nodiscard]] std::vector<const TypeInfo*> ghost_types(const GhostRules& rules, std::size_t set);
+
 /// Throws unless the source has a reach, positions that tiles can read, and the periodic box of the tiles.
 void check_source(const TypeInfo& type, const GhostRules& rules, const TileGrid& grid);
 

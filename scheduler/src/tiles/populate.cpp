@@ -3,69 +3,18 @@
 #include "balance.hpp"
 #include "checkpoint.hpp"
 #include "fields.hpp"
+#include "first_world.hpp"
 #include "layout.hpp"
 #include "post.hpp"
 #include "refusals.hpp"
 #include "snapshot/manifest.hpp"
 #include "storage/rows.hpp"
-#include "tiles/staging.hpp"
 
 #include <cstdio>
 #include <set>
 
 namespace shoal::detail {
 namespace {
-
-struct Populated {
-    World world;
-    std::shared_ptr<Staging> staging;
-    std::optional<TileExtent> extent;
-};
-
-bool has_had_deaths(const Storage& storage) noexcept {
-    for (std::uint32_t index = 0; index < storage.entities.slot_count(); ++index) {
-        if (storage.entities.entity_at(index).generation != 1) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/// Rows are shared out and fields are hollow, unless `populate` turns out to need them whole. It then runs again.
-Populated run_populate(const Team& team, const TiledWorld::Populate& populate, const TileOptions& options) {
-    bool needs_rows = false;
-    bool needs_cells = false;
-    while (true) {
-        const std::array needs{needs_rows, needs_cells};
-        Populated made{World(options.seed), std::make_shared<Staging>(), {}};
-        made.staging->rank = team.rank();
-        made.staging->ranks = team.size();
-        if (!needs_rows) {
-            made.staging->part = std::make_shared<Storage>(options.seed);
-            made.staging->part->staging = std::make_shared<Staging>();
-        }
-        storage_of(made.world).staging = made.staging;
-        std::exception_ptr error;
-        try {
-            const auto run = [&] {
-                populate(made.world);
-                made.extent =
-                    options.extent && !options.resume ? std::optional(options.extent(made.world)) : std::nullopt;
-            };
-            needs_cells ? run() : with_field_context({.own_cells = {}, .needs_cells = &needs_cells}, run);
-        } catch (...) {
-            error = std::current_exception();
-        }
-        const Storage& storage = storage_of(made.world);
-        needs_rows = needs_rows ||
-                     (made.staging->shared_rows != 0 &&
-                      (made.staging->needs_all_rows || storage.staging != made.staging || has_had_deaths(storage)));
-        if (needs == std::array{needs_rows, needs_cells}) {
-            error ? std::rethrow_exception(error) : void();
-            return made;
-        }
-    }
-}
 
 void require_same(Team& team, std::uint64_t hash, const char* what) {
     if (!team.are_alike(scramble(hash), scramble(hash))) {
@@ -195,7 +144,7 @@ std::vector<std::uint32_t> deal_by_rows(TileSet& set, const Departures& common, 
 /// Above that of every entity so far, and a multiple of the number of tiles.
 std::uint64_t first_id_of_births(const Populated& made, std::uint32_t tiles) {
     const EntityAllocator& entities = storage_of(made.world).entities;
-    std::uint64_t past = entities.slot_count() + made.staging->shared_rows;
+    std::uint64_t past = entities.slot_count() + made.staging->shared_ids;
     for (std::uint32_t index = 0; index < entities.slot_count(); ++index) {
         const Entity last = entities.entity_at(index);
         past = last.generation > 1 ? std::max(past, number_of_key(last) + 1) : past;
@@ -249,12 +198,12 @@ void distribute(TileSet& set, Populated& made) {
         false, [&](Tile& tile) { fill_tile(set, tile, arrivals[tile.number()], common, common_rows[tile.number()]); });
 }
 
-void copy_resource(const TileSet& set, const Storage& program, const TypeInfo& type,
-                   std::optional<std::uint32_t> number, Storage& storage) {
+void copy_resource(const TileSet& set, const Storage& program, const TypeInfo& type, std::uint32_t number,
+                   Storage& storage) {
     if (is_field(type)) {
         void* const field = resource_in(program, type);
-        const CellBox own = set.grid.cells_of(number.value_or(0), type.tiling().cells(field).geometry);
-        insert_cells(storage, type, field, number ? &own : nullptr);
+        const CellBox own = set.grid.cells_of(number, type.tiling().cells(field).geometry);
+        insert_cells(storage, type, field, own);
         return;
     }
     const Allocation place = allocate_owned(std::max<std::size_t>(type.size, 1), std::max(type.alignment, cache_line));
@@ -275,10 +224,10 @@ void with_field_context(const FieldContext& context, FunctionRef<void()> work) {
     work();
 }
 
-std::shared_ptr<Storage> world_with_resources(const TileSet& set, const Storage& program,
-                                              std::optional<std::uint32_t> number, std::uint64_t first_id) {
+std::shared_ptr<Storage> world_with_resources(const TileSet& set, const Storage& program, std::uint32_t number,
+                                              std::uint64_t first_id) {
     auto storage = std::make_shared<Storage>(program.seed, program);
-    make_tile(*storage, number.value_or(0), first_id, set.grid.size());
+    make_tile(*storage, number, first_id, set.grid.size());
     storage->entities.set_first_generation(first_tile_generation);
     for (TypeId type = 0; type < program.types.size(); ++type) {
         if (const Detect kinds = program.types.stamped(type); kinds != Detect::nothing) {
@@ -351,6 +300,7 @@ void populate_tiles(TileSet& set, const TiledWorld::Populate& populate, const Ti
     }
     add_used_types(program, schedule);
     warn_only_once(program);
+    note_what_is_whole(set.team, made);
     if (options.resume) {
         made.staging->part.reset();
         load_tiles(set, program, *options.resume, options.migration, options.counts);
@@ -360,6 +310,7 @@ void populate_tiles(TileSet& set, const TiledWorld::Populate& populate, const Ti
         lay_out(set, program, made.staging->part.get(), program.entities.alive_count() + made.staging->shared_rows,
                 options, made.extent);
         distribute(set, made);
+        set_first_cells(set, made, populate, options);
     }
     set.for_each(false, [&set](Tile& tile) { check_new_contents(set, tile); });
     renew_all_margins(set);

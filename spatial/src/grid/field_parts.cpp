@@ -115,6 +115,11 @@ std::int32_t FieldColumns::offset_if_own(CellTriple cell) const {
 }
 
 void FieldColumns::set_in_part(CellTriple cell, const void* value) const {
+    if (const FieldContext* context = current_.get() == nullptr ? field_context() : nullptr;
+        context != nullptr && context->sets_cells != nullptr) {
+        *context->sets_cells = true;
+        return;
+    }
     require_memory();
     require_settled();
     // A window that is longer than a periodic axis has some cells twice.

@@ -51,10 +51,11 @@ constexpr std::uint64_t mix_key(std::uint64_t key, std::string_view name) noexce
 
 constexpr Random random_stream(std::uint64_t key, std::uint64_t id) noexcept;
 
-/// Whether this process has made a tile. As `const`, it is asked once for a loop, which can then still vectorise.
+/// Whether this process has begun on tiles. As `const`, it is asked once for a loop, which can then still vectorise.
 [[nodiscard, gnu::const]] bool has_made_tiles() noexcept;
+/// The bits that key a handle's stream then. If it were inline, its tests would keep the one above in the loop.
+[[nodiscard]] std::uint64_t key_beside_tiles(std::uint64_t handle);
 
-[[noreturn]] void throw_keyed_by_handle();
 [[noreturn]] void throw_bad_bound();
 [[noreturn]] void throw_bad_weights();
 
@@ -102,9 +103,8 @@ public:
     }
     /// It throws in a tile, where an entity has no one handle.
     [[nodiscard]] constexpr Random keyed(Entity entity) const {
-        if (!std::is_constant_evaluated() && detail::has_made_tiles() &&
-            entity.generation >= detail::first_tile_generation && !detail::is_placeholder(entity)) {
-            detail::throw_keyed_by_handle();
+        if (!std::is_constant_evaluated() && detail::has_made_tiles()) {
+            return keyed(detail::key_beside_tiles(detail::bits_of(entity)));
         }
         return keyed(detail::bits_of(entity));
     }

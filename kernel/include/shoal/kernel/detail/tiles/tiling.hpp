@@ -109,10 +109,12 @@ protected:
 
 /// Tells the fields that this thread makes not to take memory for all their cells.
 struct FieldContext {
-    /// While a tile is loaded, this gives its cells.
+    /// While a tile is loaded, or `populate` sets a rank's cells, this gives those.
     std::function<CellBox(const CellGeometry&)> own_cells;
     /// While `populate` runs, fields are hollow: they only remember their first value. Using one sets this, and throws.
     bool* needs_cells = nullptr;
+    /// Setting a cell of a hollow field sets this, and nothing else.
+    bool* sets_cells = nullptr;
 };
 
 /// Null unless one applies.
