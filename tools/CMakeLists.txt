@@ -29,7 +29,8 @@ add_library(shoal_command STATIC
     command/pairs.cpp
     command/periodic_images.cpp
     command/query.cpp
-    command/scenario_commands.cpp)
+    command/scenario_commands.cpp
+    command/xyz_input.cpp)
 target_link_libraries(shoal_command PUBLIC shoal_readers
                                     PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json TBB::tbb)
 target_include_directories(shoal_command PRIVATE ../kernel/src)

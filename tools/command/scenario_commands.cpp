@@ -1,53 +1,11 @@
 #include "command/scenario_commands.hpp"
 
-#include "formats/points/particle_file.hpp"
+#include "command/xyz_input.hpp"
 #include "formats/text/text.hpp"
 #include "harness/simulation.hpp"
 #include "versions/imports.hpp"
 
-#include <filesystem>
-
 namespace shoal::harness::command {
-namespace {
-
-namespace particles = scenarios::particles;
-
-/// An atom that is listed on both faces of the box misses itself by a rounding error, so equality is not the test.
-void refuse_coincident_atoms(const particles::Configuration& start, const std::string& path) {
-    constexpr double coincident = 1e-3;
-    PointFile file;
-    for (const auto& [p, velocity] : start.atoms) {
-        file.points.push_back({p.x, p.y, p.z});
-    }
-    const PairLister refuse = [&](std::size_t first, std::span<const std::pair<std::size_t, double>> later) {
-        if (!later.empty()) {
-            throw Error(fmt::format("{}: atoms {} and {}, counting from 1, lie on top of each other, perhaps across "
-                                    "the box's edge: remove one",
-                                    path, first + 1, later.front().first + 1));
-        }
-    };
-    static_cast<void>(versions::search_pairs(file, SpatialOptions{.box = start.box}, coincident, refuse));
-}
-
-/// Molecular dynamics starts from an XYZ file, unless the name says CSV.
-void add_xyz_input(Model& model, Simd simd) {
-    model.read_input = [simd, name = model.name](World& world, std::string_view text, const std::string& path,
-                                                 const NoteSink& note) {
-        if (lowercase(std::filesystem::path(path).filename().string()).find(".csv") != std::string::npos) {
-            return false;
-        }
-        const ParticleFile file = parse_particles(text, path);
-        refuse_coincident_atoms(file.configuration, path);
-        for (const std::string& remark : file.notes) {
-            note(fmt::format("{}: {}", path, remark));
-        }
-        (name == "particles" ? versions::populate_doubles : versions::populate_floats)
-            .on(simd)(world, file.configuration);
-        return true;
-    };
-}
-
-} // namespace
 
 ScenarioCommands::ScenarioCommands(CLI::App& app) {
     CLI::App& run = *app.add_subcommand("run", "Run a scenario and print a summary");

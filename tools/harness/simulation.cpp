@@ -5,6 +5,7 @@
 #include "job.hpp"
 #include "snapshot/tiled_file.hpp"
 #include "storage/storage.hpp"
+#include "tiles/staging.hpp"
 
 #include <shoal/kernel/untyped.hpp>
 
@@ -30,29 +31,32 @@ void remove_population(World& world) {
 }
 
 /// `populate` makes the resources for a population of the table's size. Returns that size.
-std::size_t populate_from_table(World& world, const Model& model, Types types, std::string_view text,
-                                const std::string& path) {
+std::size_t populate_from_table(World& world, const Model& model, Types types, const Input& input) {
     add_types(types, model.types);
     add_types(types, {ComponentType::of<SwitchedOff>()});
-    const CsvTable table(text, path, types);
+    const CsvTable table(input, types);
     populate(world, model, table.size());
-    add_types(types, stored_types(world));
+    detail::forget_shared_rows(detail::storage_of(world));
     types = components_among(std::move(types), State(world));
+    add_types(types, populated_types(world));
     remove_population(world);
     table.spawn(world, types, [&model](const Column& column) { return may_be_non_finite(model, column.name); });
     return table.size();
 }
 
+std::optional<Input> open_input(const Start& start, const Ranks& ranks) {
+    return start.input ? std::optional<Input>(std::in_place, *start.input, ranks.rank(), ranks.size()) : std::nullopt;
+}
+
 /// Returns the number of entities that `populate` was asked for.
-std::uint64_t start_afresh(World& world, const Model& model, const Start& start, const Types& named,
-                           const NoteSink& note) {
+std::uint64_t start_afresh(World& world, const Model& model, const Start& start, const std::optional<Input>& input,
+                           const Types& named, const NoteSink& note) {
     set_parameters(world, model, start.set);
     std::uint64_t entities = start.entities.value_or(model.entities);
-    if (!start.input) {
+    if (!input) {
         populate(world, model, entities);
-    } else if (const std::string text = read_text_file(*start.input);
-               !model.read_input || !model.read_input(world, text, *start.input, note)) {
-        entities = populate_from_table(world, model, named, text, *start.input);
+    } else if (!model.read_input || !model.read_input(world, *input, note)) {
+        entities = populate_from_table(world, model, named, *input);
     }
     const std::vector<NamedText> now = parameters_in(world, model);
     for (const auto& [name, value] : canonical(model, start.set)) {
@@ -125,12 +129,17 @@ std::unique_ptr<TiledRun> start_tiles(const Model& model, const Start& start, co
                                       Beginning& beginning) {
     std::set<std::string> said;
     const NoteSink note_once = [&](std::string_view text) { said.emplace(text).second ? note(text) : void(); };
+    // `fill` may run again, and a pipe can be read only once.
+    std::optional<Input> input;
     const auto fill = [&](World& world) {
         world.set_warning_handler(note);
         if (start.resume) {
             beginning.resumed = prepare_to_resume(world, model, *start.resume).notes;
         } else {
-            beginning.entities = start_afresh(world, model, start, named, note_once);
+            if (!input) {
+                input = open_input(start, start.ranks);
+            }
+            beginning.entities = start_afresh(world, model, start, input, named, note_once);
         }
     };
     return std::make_unique<TiledRun>(model, start, fill, [&](World& tile) { set_parameters(tile, model, start.set); });
@@ -161,7 +170,7 @@ Subject Simulation::begin(const Model& model, const Start& start, const NoteSink
             beginning.resumed = resume(world, schedule, model, *start.resume);
             set_parameters(world, model, start.set);
         } else {
-            beginning.entities = start_afresh(world, model, start, named, note);
+            beginning.entities = start_afresh(world, model, start, open_input(start, {}), named, note);
         }
         schedule.attach(world);
     }

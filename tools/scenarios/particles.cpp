@@ -34,18 +34,19 @@ SHOAL_FIELDS(Force, x, y, z);
 
 namespace {
 
-void add_species(World& world, std::span<const Entity> atoms, const std::vector<std::string>& species) {
-    SpeciesNames table;
-    std::map<std::string_view, std::uint32_t> indices;
-    for (std::size_t i = 0; i < atoms.size(); ++i) {
-        const auto [entry, is_new] = indices.emplace(species[i], static_cast<std::uint32_t>(table.names.size()));
+/// Numbers the species in the order in which they are met.
+struct SpeciesTable {
+    Species add(const std::string& name) {
+        const auto [entry, is_new] = indices.try_emplace(name, static_cast<std::uint32_t>(known.names.size()));
         if (is_new) {
-            table.names.push_back(species[i]);
+            known.names.push_back(name);
         }
-        world.insert(atoms[i], Species{entry->second});
+        return {entry->second};
     }
-    world.insert_resource(std::move(table));
-}
+
+    SpeciesNames known;
+    std::map<std::string, std::uint32_t> indices;
+};
 
 /// The model in one precision.
 template <Xyz Position, Xyz Velocity, Xyz Force>
@@ -77,33 +78,48 @@ struct Dynamics {
         return {static_cast<Real>(v.x), static_cast<Real>(v.y), static_cast<Real>(v.z)};
     }
 
-    static void add_atoms(World& world, const std::array<double, 3>& box, std::size_t count,
-                          const std::invocable<std::size_t> auto& atom_at, std::optional<std::span<Entity>> ids = {}) {
+    static void add_resources(World& world, const std::array<double, 3>& box) {
         if (!world.has_resource<Parameters>()) {
             world.insert_resource(Parameters{});
         }
         world.insert_resource(Near({.cutoff = world.resource<Parameters>().cutoff, .box = box}));
         world.insert_resource(Box{box});
-        const auto make = [&atom_at](std::size_t i) {
-            const Atom atom = atom_at(i);
-            return std::tuple{rounded<Position>(atom.position), rounded<Velocity>(atom.velocity), Force{}};
-        };
-        world.spawn_many(count, make, ids);
+    }
+
+    static std::tuple<Position, Velocity, Force> components_of(const Atom& atom) {
+        return {rounded<Position>(atom.position), rounded<Velocity>(atom.velocity), Force{}};
     }
 
     static void populate_lattice(World& world, std::size_t count) {
         FccLattice lattice(count, world.seed());
-        add_atoms(world, lattice.box(), count, [&lattice](std::size_t /*i*/) { return lattice.next(); });
+        add_resources(world, lattice.box());
+        world.spawn_many(count, [&lattice](std::size_t /*i*/) { return components_of(lattice.next()); });
     }
 
-    static void populate(World& world, const Configuration& start) {
-        std::vector<Entity> atoms(start.atoms.size());
-        add_atoms(world, start.box, atoms.size(), [&start](std::size_t i) { return start.atoms[i]; }, atoms);
-        for (std::size_t i = 0; i < start.masses.size(); ++i) {
-            world.insert(atoms[i], Mass{start.masses[i]});
+    static void add_atoms(World& world, const Configuration& batch, SpeciesTable& table) {
+        const auto spawn_with = [&](const auto&... more) {
+            world.spawn_many(batch.atoms.size(), [&](std::size_t i) {
+                return std::tuple_cat(components_of(batch.atoms[i]), std::tuple{more(i)}...);
+            });
+        };
+        const auto mass = [&](std::size_t i) { return Mass{batch.masses[i]}; };
+        const auto species = [&](std::size_t i) { return table.add(batch.species[i]); };
+        if (batch.masses.empty()) {
+            batch.species.empty() ? spawn_with() : spawn_with(species);
+        } else {
+            batch.species.empty() ? spawn_with(mass) : spawn_with(mass, species);
         }
-        if (!start.species.empty()) {
-            add_species(world, atoms, start.species);
+    }
+
+    static void populate(World& world, const Batches& next) {
+        SpeciesTable table;
+        const Configuration* batch = next();
+        add_resources(world, batch->box);
+        for (; batch != nullptr; batch = next()) {
+            add_atoms(world, *batch, table);
+        }
+        if (!table.known.names.empty()) {
+            world.insert_resource(std::move(table.known));
         }
     }
 
@@ -153,10 +169,13 @@ using InFloats = Dynamics<single::Position, single::Velocity, single::Force>;
 
 } // namespace
 
-void populate(World& world, const Configuration& start) { InDoubles::populate(world, start); }
+void populate(World& world, const Configuration& start) {
+    InDoubles::populate(world, [left = &start]() mutable { return std::exchange(left, nullptr); });
+}
+void populate_in_batches(World& world, const Batches& next) { InDoubles::populate(world, next); }
 void add_systems(Schedule& schedule) { InDoubles::add_systems(schedule); }
 
-void single::populate(World& world, const Configuration& start) { InFloats::populate(world, start); }
+void single::populate_in_batches(World& world, const Batches& next) { InFloats::populate(world, next); }
 void single::add_systems(Schedule& schedule) { InFloats::add_systems(schedule); }
 
 void populate_lattice(World& world, std::size_t atoms) { InDoubles::populate_lattice(world, atoms); }

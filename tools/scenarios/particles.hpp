@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -111,14 +112,18 @@ private:
 
 [[nodiscard]] Configuration fcc_lattice(std::size_t atoms, std::uint64_t seed);
 
+/// Gives a configuration's atoms some at a time, and then null.
+using Batches = std::function<const Configuration*()>;
+
 /// It takes the world's `Parameters`, or else inserts the defaults.
 void populate(World& world, const Configuration& start);
+void populate_in_batches(World& world, const Batches& next);
 void populate_lattice(World& world, std::size_t atoms);
 void add_systems(Schedule& schedule);
 
 namespace single {
 
-void populate(World& world, const Configuration& start);
+void populate_in_batches(World& world, const Batches& next);
 void populate_lattice(World& world, std::size_t atoms);
 void add_systems(Schedule& schedule);
 

@@ -8,8 +8,8 @@ namespace shoal::harness::command::versions {
 
 SHOAL_SIMD_EXPORT(all_scenarios, scenarios::all);
 SHOAL_SIMD_EXPORT(scenario_named, scenarios::named);
-SHOAL_SIMD_EXPORT(populate_doubles, scenarios::particles::populate);
-SHOAL_SIMD_EXPORT(populate_floats, scenarios::particles::single::populate);
+SHOAL_SIMD_EXPORT(populate_doubles, scenarios::particles::populate_in_batches);
+SHOAL_SIMD_EXPORT(populate_floats, scenarios::particles::single::populate_in_batches);
 SHOAL_SIMD_EXPORT(search_pairs, command::search_pairs);
 
 } // namespace shoal::harness::command::versions

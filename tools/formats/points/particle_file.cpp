@@ -1,7 +1,6 @@
 #include "formats/points/particle_file.hpp"
 
 #include "formats/points/elements.hpp"
-#include "formats/points/xyz.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -42,10 +41,11 @@ void check_momenta_have_masses(const XyzFile& xyz) {
     }
 }
 
-Vector3 velocity_of(const XyzFile& xyz, std::size_t atom) {
+/// `number` is the atom's in the whole file, from 1.
+Vector3 velocity_of(const XyzFile& xyz, std::size_t atom, std::size_t number) {
     const double mass = xyz.masses.empty() ? 1 : xyz.masses[atom];
     if (mass <= 0) {
-        throw Error(fmt::format("atom {} has the mass {}, which must be positive", atom + 1, mass));
+        throw Error(fmt::format("atom {} has the mass {}, which must be positive", number, mass));
     }
     Vector3 velocity = xyz.velocities.empty() ? Vector3{} : xyz.velocities[atom];
     for (std::size_t axis = 0; axis < 3 && !xyz.momenta.empty(); ++axis) {
@@ -55,7 +55,7 @@ Vector3 velocity_of(const XyzFile& xyz, std::size_t atom) {
         } else if (std::abs(implied - velocity[axis]) > 1e-4 * (std::abs(implied) + 0.01)) {
             throw Error(fmt::format("the momentum of atom {} is not its velocity times its mass of {}: give the "
                                     "masses, or keep one of the two",
-                                    atom + 1, mass));
+                                    number, mass));
         }
     }
     return velocity;
@@ -63,31 +63,35 @@ Vector3 velocity_of(const XyzFile& xyz, std::size_t atom) {
 
 } // namespace
 
-ParticleFile parse_particles(std::string_view text, const std::string& name) {
-    XyzFile xyz = parse_xyz(text, name);
+ParticleFile ParticleReader::next(std::size_t most) {
+    XyzFile& xyz = xyz_.next(most);
     ParticleFile file{{}, std::move(xyz.notes)};
     try {
         file.configuration.box = periodic_box(xyz.cell);
         check_momenta_have_masses(xyz);
     } catch (const Error& error) {
-        throw Error(fmt::format("{}, line {}: {}", name, xyz.header_line, error.what()));
+        throw Error(fmt::format("{}, line {}: {}", name_, xyz.header_line, error.what()));
     }
     try {
         for (std::size_t atom = 0; atom < xyz.positions.size(); ++atom) {
             const Vector3 p = xyz.positions[atom];
-            const Vector3 v = velocity_of(xyz, atom);
+            const Vector3 v = velocity_of(xyz, atom, ++atoms_read_);
             file.configuration.atoms.push_back({{p[0], p[1], p[2]}, {v[0], v[1], v[2]}});
         }
     } catch (const Error& error) {
-        throw Error(name + ": " + error.what());
+        throw Error(name_ + ": " + error.what());
     }
     file.configuration.masses = std::move(xyz.masses);
     file.configuration.species = std::move(xyz.species);
-    if (xyz.has_undeclared_columns) {
+    if (is_done() && xyz.has_undeclared_columns) {
         file.notes.emplace_back("the columns after z are not read: to give velocities, add "
                                 "Properties=species:S:1:pos:R:3:velo:R:3 to the second line");
     }
     return file;
+}
+
+ParticleFile parse_particles(std::string_view text, const std::string& name) {
+    return ParticleReader(LineReader(text), name).next(SIZE_MAX);
 }
 
 } // namespace shoal::harness

@@ -1,8 +1,6 @@
 #include "formats/points/xyz.hpp"
 
 #include "formats/points/elements.hpp"
-#include "formats/points/xyz_header.hpp"
-#include "formats/text/text.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -40,108 +38,108 @@ std::string_view symbol_at(const Words& words, std::size_t column) {
     return element_symbols()[number];
 }
 
-class XyzParser {
-public:
-    explicit XyzParser(std::string_view text) : lines_(text) {}
-
-    [[nodiscard]] std::size_t line_number() const noexcept { return std::max<std::size_t>(1, lines_.number()); }
-
-    XyzFile parse() {
-        const std::uint64_t count = read_count();
-        const std::optional<std::string_view> header_line = lines_.next();
-        if (!header_line) {
-            throw Error("the file ends after the number of atoms");
-        }
-        const XyzHeader header = parse_xyz_header(*header_line);
-        columns_ = header.columns;
-        file_.cell = header.cell;
-        file_.header_line = lines_.number();
-        // The count is not trusted to size anything.
-        while (file_.positions.size() < count) {
-            const std::optional<std::string_view> line = lines_.next_non_blank();
-            if (!line) {
-                throw Error(fmt::format("the file ends after {} atoms, but its first line promises {}",
-                                        file_.positions.size(), count));
-            }
-            read_atom(split(*line));
-        }
-        if (file_.has_undeclared_columns && !rules_out_id_and_type_) {
-            throw Error("the columns are ambiguous, since the first two could be an id and a type: name them on the "
-                        "second line, as in Properties=id:I:1:type:I:1:pos:R:3 or Properties=Z:I:1:pos:R:3:charge:R:1");
-        }
-        check_rest(count);
-        return std::move(file_);
+std::uint64_t read_count(LineReader& lines) {
+    const std::optional<std::string_view> line = lines.next_non_blank();
+    if (!line) {
+        throw Error("the file is empty");
     }
-
-private:
-    std::uint64_t read_count() {
-        const std::optional<std::string_view> line = lines_.next_non_blank();
-        if (!line) {
-            throw Error("the file is empty");
-        }
-        const std::uint64_t count = atom_count_in(*line).value_or(0);
-        if (count == 0) {
-            throw Error("an XYZ file starts with its number of atoms, at least 1, but this is " + excerpt(*line));
-        }
-        return count;
+    const std::uint64_t count = atom_count_in(*line).value_or(0);
+    if (count == 0) {
+        throw Error("an XYZ file starts with its number of atoms, at least 1, but this is " + excerpt(*line));
     }
-
-    void read_atom(const Words& words) {
-        // A plain file may have further columns, but the same number in each line.
-        width_ = columns_.count.value_or(width_ != 0 ? width_ : std::max(plain_columns, words.size()));
-        if (words.size() != width_) {
-            throw Error(fmt::format("an atom needs {} columns, separated by spaces or tabs, but this line has {}",
-                                    width_, words.size()));
-        }
-        if (!columns_.count) {
-            check_plain_atom(words);
-        }
-        add_vector(file_.positions, words, columns_.position);
-        add_vector(file_.velocities, words, columns_.velocity);
-        add_vector(file_.momenta, words, columns_.momentum);
-        if (columns_.mass) {
-            file_.masses.push_back(number_at(words, *columns_.mass));
-        }
-        if (columns_.species) {
-            file_.species.emplace_back(words[*columns_.species]);
-        } else if (columns_.atomic_number) {
-            file_.species.emplace_back(symbol_at(words, *columns_.atomic_number));
-        }
-    }
-
-    void check_plain_atom(const Words& words) {
-        if (!parse_count(words[0]) && parse_real(words[0])) {
-            throw Error("the first column is " + excerpt(words[0]) +
-                        ", which is no species: name the columns on the "
-                        "second line, as in Properties=pos:R:3:charge:R:1");
-        }
-        file_.has_undeclared_columns = words.size() > plain_columns;
-        rules_out_id_and_type_ = rules_out_id_and_type_ || !parse_count(words[0]) || !parse_count(words[1]);
-    }
-
-    void check_rest(std::uint64_t count) {
-        if (const std::optional<std::string_view> line = lines_.next_non_blank()) {
-            if (!atom_count_in(*line)) {
-                throw Error(
-                    fmt::format("the first line promises {} atoms, but more follows them: {}", count, excerpt(*line)));
-            }
-            file_.notes.push_back(
-                fmt::format("only the first frame is read; another starts on line {}", lines_.number()));
-        }
-    }
-
-    LineReader lines_;
-    XyzColumns columns_;
-    std::size_t width_ = 0;
-    bool rules_out_id_and_type_ = false;
-    XyzFile file_;
-};
+    return count;
+}
 
 } // namespace
 
+XyzReader::XyzReader(LineReader lines, std::string name) : lines_(std::move(lines)), name_(std::move(name)) {
+    naming_line(name_, *this, [this] { read_head(); });
+}
+
+XyzFile& XyzReader::next(std::size_t most) {
+    file_.positions.clear();
+    file_.species.clear();
+    file_.masses.clear();
+    file_.velocities.clear();
+    file_.momenta.clear();
+    naming_line(name_, *this, [&] { read_atoms(most); });
+    return file_;
+}
+
+void XyzReader::read_head() {
+    count_ = read_count(lines_);
+    const std::optional<std::string_view> header_line = lines_.next();
+    if (!header_line) {
+        throw Error("the file ends after the number of atoms");
+    }
+    const XyzHeader header = parse_xyz_header(*header_line);
+    columns_ = header.columns;
+    file_.cell = header.cell;
+    file_.header_line = lines_.number();
+}
+
+void XyzReader::read_atoms(std::size_t most) {
+    // The count is not trusted to size anything.
+    for (; !is_done() && file_.positions.size() < most; ++atoms_read_) {
+        const std::optional<std::string_view> line = lines_.next_non_blank();
+        if (!line) {
+            throw Error(
+                fmt::format("the file ends after {} atoms, but its first line promises {}", atoms_read_, count_));
+        }
+        read_atom(split(*line));
+    }
+    is_done() ? check_rest() : void();
+}
+
+void XyzReader::read_atom(const Words& words) {
+    // A plain file may have further columns, but the same number in each line.
+    width_ = columns_.count.value_or(width_ != 0 ? width_ : std::max(plain_columns, words.size()));
+    if (words.size() != width_) {
+        throw Error(fmt::format("an atom needs {} columns, separated by spaces or tabs, but this line has {}", width_,
+                                words.size()));
+    }
+    if (!columns_.count) {
+        check_plain_atom(words);
+    }
+    add_vector(file_.positions, words, columns_.position);
+    add_vector(file_.velocities, words, columns_.velocity);
+    add_vector(file_.momenta, words, columns_.momentum);
+    if (columns_.mass) {
+        file_.masses.push_back(number_at(words, *columns_.mass));
+    }
+    if (columns_.species) {
+        file_.species.emplace_back(words[*columns_.species]);
+    } else if (columns_.atomic_number) {
+        file_.species.emplace_back(symbol_at(words, *columns_.atomic_number));
+    }
+}
+
+void XyzReader::check_plain_atom(const Words& words) {
+    if (!parse_count(words[0]) && parse_real(words[0])) {
+        throw Error("the first column is " + excerpt(words[0]) +
+                    ", which is no species: name the columns on the "
+                    "second line, as in Properties=pos:R:3:charge:R:1");
+    }
+    file_.has_undeclared_columns = words.size() > plain_columns;
+    rules_out_id_and_type_ = rules_out_id_and_type_ || !parse_count(words[0]) || !parse_count(words[1]);
+}
+
+void XyzReader::check_rest() {
+    if (file_.has_undeclared_columns && !rules_out_id_and_type_) {
+        throw Error("the columns are ambiguous, since the first two could be an id and a type: name them on the "
+                    "second line, as in Properties=id:I:1:type:I:1:pos:R:3 or Properties=Z:I:1:pos:R:3:charge:R:1");
+    }
+    if (const std::optional<std::string_view> line = lines_.next_non_blank()) {
+        if (!atom_count_in(*line)) {
+            throw Error(
+                fmt::format("the first line promises {} atoms, but more follows them: {}", count_, excerpt(*line)));
+        }
+        file_.notes.push_back(fmt::format("only the first frame is read; another starts on line {}", lines_.number()));
+    }
+}
+
 XyzFile parse_xyz(std::string_view text, const std::string& name) {
-    XyzParser parser(text);
-    return naming_line(name, parser, [&] { return parser.parse(); });
+    return std::move(XyzReader(LineReader(text), name).next(SIZE_MAX));
 }
 
 } // namespace shoal::harness

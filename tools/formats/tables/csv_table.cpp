@@ -2,8 +2,10 @@
 
 #include "formats/tables/staged_rows.hpp"
 #include "formats/text/decimals.hpp"
+#include "storage/storage.hpp"
 
 #include <shoal/harness/files.hpp>
+#include <shoal/kernel/random.hpp>
 
 #include <unordered_map>
 
@@ -25,34 +27,59 @@ Row header_in(std::string_view line, std::string_view below, char separator) {
     return header;
 }
 
+struct NumberedLine {
+    std::size_t number;
+    std::string text;
+};
+
+/// Those that are not blank, as far as the first that comes after the line `last`.
+std::vector<NumberedLine> top_lines(const Input& input, std::size_t last) {
+    constexpr std::size_t bytes_tested = 100;
+    std::vector<NumberedLine> top;
+    std::size_t bytes = 0;
+    for (LineReader lines = input.lines(); top.empty() || top.back().number <= last;) {
+        const std::optional<std::string_view> line = lines.next_non_blank();
+        if (!line) {
+            break;
+        }
+        if (bytes < bytes_tested && contains(line->substr(0, bytes_tested - bytes), '\0')) {
+            throw Error(input.path() +
+                        " is no text in UTF-8: save it as CSV, or if it is a snapshot, give it to --resume");
+        }
+        bytes += line->size() + 1;
+        top.push_back({lines.number(), std::string(*line)});
+    }
+    return top;
+}
+
 } // namespace
 
 class CsvTable::Parser {
 public:
     Parser(const CsvTable& table, const Types& types, const std::function<bool(const Column&)>& may_be_non_finite)
-        : table_(table), components_(columns_of(types)), decimals_(table.separator_), line_(table.lines_.number()) {
+        : table_(table), components_(columns_of(types)), decimals_(table.separator_), line_(table.header_line_) {
         naming_place([&] { read_header(may_be_non_finite); });
     }
 
-    std::vector<Entity> spawn(World& world) {
+    void spawn(World& world, std::vector<Entity>* handles) {
         Types types;
         std::ranges::transform(given_, std::back_inserter(types),
                                [](const Given& given) { return given.component->type; });
-        StagedRows rows(types, table_.size_);
-        std::size_t next = 0;
-        table_.each_row([&](Row& row, std::size_t line) {
-            line_ = line;
-            naming_place([&] { read_row(row, next++, rows); });
-        });
+        StagedRows rows(world, types, table_.size_);
+        each_numbered_row([&](Row& row, std::size_t number) { read_row(row, number, rows); });
         if (decimals_.doubtful_line() != 0) {
-            throw Error(fmt::format("{}, line {}: {}", table_.name_, decimals_.doubtful_line(), decimals_.doubt()));
+            throw Error(
+                fmt::format("{}, line {}: {}", table_.input_.path(), decimals_.doubtful_line(), decimals_.doubt()));
+        }
+        if (rows.share().ranks > 1 && !references_.empty() && id_column_ != no_column) {
+            find_named_rows();
         }
         for (const Reference& reference : references_) {
             line_ = reference.line;
             column_ = reference.column;
             naming_place([&] { rows.refer({reference.place, row_named_by(reference), reference.is_global_id}); });
         }
-        return rows.spawn(world);
+        rows.spawn(handles);
     }
 
 private:
@@ -75,6 +102,7 @@ private:
     };
 
     static constexpr std::size_t no_column = SIZE_MAX;
+    static constexpr std::size_t no_row = SIZE_MAX;
 
     void naming_place(const std::invocable auto& work) {
         try {
@@ -82,9 +110,22 @@ private:
         } catch (const Error& error) {
             const bool is_named = column_ < table_.header_.size() && !table_.header_[column_].empty();
             const std::string name = is_named ? " (" + printable(table_.header_[column_].substr(0, 80)) + ')' : "";
-            throw Error(fmt::format("{}, line {}{}: {}", table_.name_, line_,
+            throw Error(fmt::format("{}, line {}{}: {}", table_.input_.path(), line_,
                                     column_ != no_column ? fmt::format(", column {}{}", column_ + 1, name) : "",
                                     error.what()));
+        }
+    }
+
+    void each_numbered_row(const std::invocable<Row&, std::size_t> auto& read) {
+        std::size_t next = 0;
+        table_.each_row([&](Row& row, std::size_t line) {
+            line_ = line;
+            if (next++ < table_.size_) {
+                naming_place([&] { read(row, next - 1); });
+            }
+        });
+        if (next != table_.size_) {
+            throw Error(table_.input_.path() + " has changed while it was read: start the run once it is whole");
         }
     }
 
@@ -142,10 +183,10 @@ private:
                 throw Error("this column has a value and no name");
             }
         }
-        if (column_ = id_column_; has_references_ && id_column_ != no_column && !row[id_column_].empty() &&
-                                  !ids_.try_emplace(id_key(row[id_column_]), number).second) {
-            throw Error(excerpt(row[id_column_]) + " is the id of an earlier row too");
+        if (column_ = id_column_; has_references_ && id_column_ != no_column && !row[id_column_].empty()) {
+            add_id(row[id_column_], number, rows.share());
         }
+        is_kept_ = rows.share().keeps(number);
         for (std::size_t nth = 0; nth < given_.size(); ++nth) {
             if (is_present(given_[nth], row)) {
                 std::byte* const value = rows.add(nth, number);
@@ -155,6 +196,28 @@ private:
                 }
             }
         }
+    }
+
+    /// Ranks split the ids between them, to look for one that comes twice.
+    void add_id(const std::string& text, std::size_t number, const detail::TableShare& share) {
+        std::string key = id_key(text);
+        const bool is_own = share.ranks == 1 || detail::mix_key(0, key) % share.ranks == share.rank;
+        if (is_own && !ids_.try_emplace(std::move(key), number).second) {
+            throw Error(excerpt(text) + " is the id of an earlier row too");
+        }
+    }
+
+    /// In place of those, it keeps the ids that its own rows refer to.
+    void find_named_rows() {
+        ids_.clear();
+        std::ranges::for_each(references_, [this](const Reference& reference) { ids_.emplace(reference.id, no_row); });
+        each_numbered_row([this](const Row& row, std::size_t number) {
+            if (const auto named = id_column_ < row.size() ? ids_.find(id_key(row[id_column_])) : ids_.end();
+                named != ids_.end()) {
+                named->second = number;
+            }
+        });
+        std::erase_if(ids_, [](const auto& named) { return named.second == no_row; });
     }
 
     bool is_present(const Given& given, const Row& row) {
@@ -188,7 +251,8 @@ private:
         } else if (trimmed(text).empty()) {
             throw Error("it is empty, and the component's other fields are not: give all of them, or none");
         } else if (cell.meaning->is_reference()) {
-            references_.push_back({value + field->offset, id_key(text), line_, column_, field->is_id});
+            is_kept_ ? references_.push_back({value + field->offset, id_key(text), line_, column_, field->is_id})
+                     : void();
         } else {
             // With two marks it is no number, and the error should show it as it was written.
             if (std::ranges::count_if(text, [](char letter) { return letter == '.' || letter == ','; }) < 2) {
@@ -232,21 +296,20 @@ private:
     Decimals decimals_;
     std::unordered_map<std::string, std::size_t> ids_;
     std::vector<Reference> references_;
+    /// Whether this rank keeps the present row.
+    bool is_kept_ = true;
     /// Where an error would be.
     std::size_t line_;
     std::size_t column_ = no_column;
 };
 
-CsvTable::CsvTable(std::string_view text, std::string name, const Types& types) : name_(std::move(name)) {
-    if (text.substr(0, 100).find('\0') != std::string_view::npos) {
-        throw Error(name_ + " is no text in UTF-8: save it as CSV, or if it is a snapshot, give it to --resume");
-    }
-    find_header(text, types);
+CsvTable::CsvTable(const Input& input, const Types& types) : input_(input) {
+    find_header(types);
     each_row([this](Row& /*row*/, std::size_t /*line*/) { ++size_; });
 }
 
 // It is the line that names the most columns. What comes before it is a title.
-void CsvTable::find_header(std::string_view text, const Types& types) {
+void CsvTable::find_header(const Types& types) {
     constexpr std::size_t most_title_lines = 100;
     constexpr std::size_t most_names_tried = 64;
     const std::vector<ComponentColumns> components = columns_of(types);
@@ -254,30 +317,34 @@ void CsvTable::find_header(std::string_view text, const Types& types) {
         return is_id_column(name) || (!name.empty() && !is_number(name) && !columns_named(components, name).empty());
     };
     std::ptrdiff_t most_known = -1;
-    LineReader lines(text);
-    for (std::optional<std::string_view> line; (line = lines.next_non_blank()) && lines.number() <= most_title_lines;) {
-        const std::string_view below = LineReader(lines).next_non_blank().value_or("");
-        const char likeliest = separator_of(*line);
+    const std::vector<NumberedLine> top = top_lines(input_, most_title_lines);
+    for (std::size_t nth = 0; nth < top.size() && top[nth].number <= most_title_lines; ++nth) {
+        const std::string_view line = top[nth].text;
+        const std::string_view below = nth + 1 < top.size() ? std::string_view(top[nth + 1].text) : "";
+        const char likeliest = separator_of(line);
         for (const char separator : {likeliest == ' ' ? ',' : likeliest, ',', ';', '\t', '|'}) {
-            Row header = header_in(*line, below, separator);
+            Row header = header_in(line, below, separator);
             const std::ptrdiff_t known =
                 std::ranges::count_if(std::span(header).first(std::min(header.size(), most_names_tried)), is_known);
             if (known > most_known) {
                 most_known = known;
-                lines_ = lines;
+                header_line_ = top[nth].number;
                 separator_ = separator;
                 header_ = std::move(header);
             }
         }
     }
     if (filled_size(header_) == 0) {
-        throw Error(name_ + " has no header: start it with a line that names the columns, such as Position.x");
+        throw Error(input_.path() + " has no header: start it with a line that names the columns, such as Position.x");
     }
 }
 
 void CsvTable::each_row(const std::function<void(Row&, std::size_t)>& visit) const {
-    CsvReader reader(lines_, separator_, {}, QuotedText::exact);
-    for (Row row; naming_line(name_, reader, [&] { return reader.next(row); });) {
+    LineReader lines = input_.lines();
+    while (lines.number() < header_line_ && lines.next()) {
+    }
+    CsvReader reader(std::move(lines), separator_, {}, QuotedText::exact);
+    for (Row row; naming_line(input_.path(), reader, [&] { return reader.next(row); });) {
         // A row of data that starts like a comment has more cells than its first.
         if (!has_comment_mark(row.front(), table_comment_marks) || filled_size(row) > 1 || filled_size(header_) == 1) {
             visit(row, reader.line_number());
@@ -285,17 +352,34 @@ void CsvTable::each_row(const std::function<void(Row&, std::size_t)>& visit) con
     }
 }
 
-std::vector<Entity> CsvTable::spawn(World& world, const Types& types,
-                                    const std::function<bool(const Column&)>& may_be_non_finite) const {
-    return Parser(*this, types, may_be_non_finite).spawn(world);
+void CsvTable::spawn(World& world, const Types& types, const std::function<bool(const Column&)>& may_be_non_finite,
+                     std::vector<Entity>* handles) const {
+    Parser(*this, types, may_be_non_finite).spawn(world, handles);
+}
+
+Types populated_types(World& world) {
+    detail::Storage& storage = detail::storage_of(world);
+    if (storage.staging == nullptr) {
+        return stored_types(world);
+    }
+    const bool needed_all_rows = storage.staging->needs_all_rows;
+    Types types = stored_types(world);
+    storage.staging->needs_all_rows = needed_all_rows;
+    for (const detail::TypeInfo* type : storage.staging->shared_types) {
+        add_types(types, {ComponentType(*type)});
+    }
+    return types;
 }
 
 std::vector<Entity> read_table(World& world, const std::string& path, const std::vector<ComponentType>& types) {
-    Types known = stored_types(world);
+    Types known = populated_types(world);
     add_types(known, types);
     add_types(known, {ComponentType::of<SwitchedOff>()});
-    const std::string text = read_text_file(path);
-    return CsvTable(text, path, known).spawn(world, known, [](const Column& /*column*/) { return true; });
+    const detail::Staging* const staging = detail::storage_of(world).staging.get();
+    const Input input = staging != nullptr ? Input(path, staging->rank, staging->ranks) : Input(path);
+    std::vector<Entity> entities;
+    CsvTable(input, known).spawn(world, known, [](const Column& /*column*/) { return true; }, &entities);
+    return entities;
 }
 
 } // namespace shoal::harness

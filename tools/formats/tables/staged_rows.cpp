@@ -4,6 +4,18 @@
 #include "storage/storage.hpp"
 
 namespace shoal::harness {
+namespace {
+
+std::vector<const detail::TypeInfo*> infos_of(const Types& types) {
+    std::vector<const detail::TypeInfo*> infos;
+    for (const ComponentType& type : types) {
+        static_cast<void>(type.detail_bundle()); // It refuses what only the world may add.
+        infos.push_back(&type.detail_info());
+    }
+    return infos;
+}
+
+} // namespace
 
 /// One set of the types, as a bundle, with room for one row's values.
 struct StagedRows::Packing {
@@ -47,34 +59,42 @@ struct StagedRows::Packing {
     detail::Allocation room;
 };
 
-StagedRows::StagedRows(Types types, std::size_t rows)
-    : types_(std::move(types)), rows_(rows), is_given_(rows * types_.size(), 0) {
+StagedRows::StagedRows(World& world, Types types, std::size_t rows)
+    : world_(world), types_(std::move(types)), rows_(rows), share_(detail::storage_of(world), infos_of(types_), rows),
+      is_given_((share_.count + 1) * types_.size(), 0) {
     for (const ComponentType& type : types_) {
-        static_cast<void>(type.detail_bundle()); // It refuses what only the world may add.
-        values_.emplace_back(type.detail_info(), rows);
+        values_.emplace_back(type.detail_info(), share_.count + 1);
     }
 }
 
 std::byte* StagedRows::add(std::size_t nth, std::size_t row) {
-    is_given_[(row * types_.size()) + nth] = 1;
-    return values_[nth][row];
+    const std::size_t place = share_.keeps(row) ? row - share_.first : share_.count;
+    is_given_[(place * types_.size()) + nth] = 1;
+    return values_[nth][place];
 }
 
-std::vector<Entity> StagedRows::spawn(World& world) {
-    detail::Storage& storage = detail::storage_of(world);
-    std::vector<Entity> entities(rows_);
-    // Rows that refer to each other need all their handles first.
-    const bool spawns_first = !references_.empty();
-    if (spawns_first) {
-        std::ranges::generate(entities, [&world] { return world.spawn(); });
-    }
+void StagedRows::write_references(std::span<const Entity> spawned) const {
     for (const auto& [place, row, is_global_id] : references_) {
-        const Entity target = row ? entities[*row] : Entity{};
-        const GlobalId id = world.global_id(target);
+        Entity target;
+        if (row) {
+            target = share_.is_shared() ? detail::key_of_number(share_.number_of(*row)) : spawned[*row];
+        }
+        const GlobalId id = share_.is_shared() ? detail::id_of_key(target) : world_.global_id(target);
         is_global_id ? std::memcpy(place, &id, sizeof(id)) : std::memcpy(place, &target, sizeof(target));
     }
+}
+
+void StagedRows::spawn(std::vector<Entity>* handles) {
+    detail::Storage& storage = *share_.target;
+    std::vector<Entity> entities(share_.count);
+    // Rows that refer to each other need all their handles first.
+    const bool spawns_first = !references_.empty() && !share_.is_shared();
+    if (spawns_first) {
+        std::ranges::generate(entities, [this] { return world_.spawn(); });
+    }
+    write_references(entities);
     std::map<std::string_view, std::shared_ptr<const Packing>> packings;
-    for (std::size_t row = 0; row < rows_; ++row) {
+    for (std::size_t row = 0; row < share_.count; ++row) {
         const std::string_view is_given = std::string_view(is_given_).substr(row * types_.size(), types_.size());
         std::shared_ptr<const Packing>& packing = packings[is_given];
         if (!packing) {
@@ -89,7 +109,14 @@ std::vector<Entity> StagedRows::spawn(World& world) {
             }
         });
     }
-    return entities;
+    share_.finish();
+    if (handles != nullptr) {
+        *handles = std::move(entities);
+        handles->resize(rows_);
+        for (std::size_t row = 0; share_.is_shared() && row < rows_; ++row) {
+            (*handles)[row] = detail::shared_handle(share_.number_of(row));
+        }
+    }
 }
 
 } // namespace shoal::harness

@@ -2,12 +2,14 @@
 
 #include "formats/tables/columns.hpp"
 #include "snapshot/values.hpp"
+#include "tiles/table_share.hpp"
 
 #include <deque>
 
 namespace shoal::harness {
 
-/// The components of entities that are yet to be spawned, each row with any of the types.
+/// The components of entities that are yet to be spawned, each row with any of the types. It keeps only this
+/// rank's share of the rows.
 class StagedRows {
 public:
     /// The `Entity` or `GlobalId` at a place in a value is to be that of a row, or null.
@@ -17,20 +19,27 @@ public:
         bool is_global_id;
     };
 
-    StagedRows(Types types, std::size_t rows);
+    StagedRows(World& world, Types types, std::size_t rows);
 
-    /// Gives a row the `nth` type, and returns the value to be filled, which starts as `T()`.
+    [[nodiscard]] const detail::TableShare& share() const noexcept { return share_; }
+
+    /// Gives a row the `nth` type, and returns the value to be filled. In a row that is kept, it starts as `T()`.
     [[nodiscard]] std::byte* add(std::size_t nth, std::size_t row);
     void refer(const Reference& reference) { references_.push_back(reference); }
 
-    /// Moves the values into the world.
-    std::vector<Entity> spawn(World& world);
+    /// Moves the values into the world. Unless it is null, `handles` gets those of all rows.
+    void spawn(std::vector<Entity>* handles);
 
 private:
     struct Packing;
 
+    void write_references(std::span<const Entity> spawned) const;
+
+    World& world_;
     Types types_;
     std::size_t rows_;
+    detail::TableShare share_;
+    /// The rows of other ranks all go in one more value at the end.
     std::deque<detail::ValueArray> values_;
     /// For each row, a byte for each type.
     std::string is_given_;

@@ -182,9 +182,9 @@ std::string_view text_of_cell(std::string_view cell) {
 // Where rows end in CRLF, the breaks inside a text have been converted along with them.
 CsvReader::CsvReader(LineReader lines, char separator, std::span<const std::string_view> comment_marks,
                      QuotedText quoted)
-    : lines_(lines), marks_(comment_marks),
+    : lines_(std::move(lines)), marks_(comment_marks),
       splitter_(std::make_unique<CsvSplitter>(separator, quoted == QuotedText::exact,
-                                              quoted == QuotedText::exact && lines.ending() == "\n")) {}
+                                              quoted == QuotedText::exact && lines_.ending() == "\n")) {}
 
 CsvReader::~CsvReader() = default;
 

@@ -29,6 +29,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 } // namespace
 
 std::optional<std::string_view> LineReader::next() {
+    if (rest_.empty() && more_) {
+        rest_ = more_();
+    }
     if (rest_.empty()) {
         return std::nullopt;
     }

@@ -2,6 +2,7 @@
 
 // Splitting and number parsing for text files, whatever the locale.
 
+#include <shoal/harness/input.hpp>
 #include <shoal/kernel/error.hpp>
 
 #include <algorithm>
@@ -19,24 +20,6 @@ namespace shoal::harness {
 /// The file's text in UTF-8, unpacked if it is compressed. It is in UTF-8 unless a byte order mark says otherwise, and
 /// bytes that are not valid become U+FFFD. Throws if it can't be read.
 [[nodiscard]] std::string read_text_file(const std::string& path);
-
-/// Lines may end in LF, CRLF or CR.
-class LineReader {
-public:
-    explicit LineReader(std::string_view text) : rest_(text) {}
-
-    [[nodiscard]] std::optional<std::string_view> next();
-    [[nodiscard]] std::optional<std::string_view> next_non_blank();
-    /// What ended the line last returned.
-    [[nodiscard]] std::string_view ending() const noexcept { return ending_; }
-    /// Of that line, from 1.
-    [[nodiscard]] std::size_t number() const noexcept { return number_; }
-
-private:
-    std::string_view rest_;
-    std::string_view ending_;
-    std::size_t number_ = 0;
-};
 
 inline constexpr std::string_view blanks = " \t\v\f";
 

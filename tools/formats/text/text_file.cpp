@@ -110,48 +110,105 @@ private:
     std::int64_t unpacked_ = 0;
 };
 
-std::string decode(Unpacker& file, const std::string& path) {
-    std::string_view block = file.next_block();
-    UErrorCode status = U_ZERO_ERROR;
-    std::int32_t mark_size = 0;
-    const char* const encoding =
-        ucnv_detectUnicodeSignature(block.data(), static_cast<std::int32_t>(block.size()), &mark_size, &status);
-    const icu::LocalUConverterPointer from(ucnv_open(encoding != nullptr ? encoding : "UTF-8", &status));
-    const icu::LocalUConverterPointer to(ucnv_open("UTF-8", &status));
-    std::array<UChar, 1024> pivot{};
-    UChar* pivot_source = pivot.data();
-    UChar* pivot_target = pivot.data();
-    std::string converted(5 * block_size, 0);
-    std::string text;
-    for (;; block = file.next_block(), mark_size = 0) {
-        const char* source = block.data() + mark_size;
-        char* target = converted.data();
-        ucnv_convertEx(to.getAlias(), from.getAlias(), &target, target + converted.size(), &source,
-                       block.data() + block.size(), pivot.data(), &pivot_source, &pivot_target,
-                       pivot.data() + pivot.size(), 0, static_cast<UBool>(block.empty()), &status);
-        if (U_FAILURE(status) != 0) {
-            throw Error(fmt::format("can't decode {} ({}): save it as UTF-8", path, u_errorName(status)));
-        }
-        text.append(converted.data(), target);
-        if (block.empty()) {
-            return text;
+/// One file's text, a block at a time.
+class Decoder {
+public:
+    explicit Decoder(const std::string& path) : path_(path), file_(path), is_done_(!file_.next_file()) {
+        // A run of zeros, such as a crash leaves, passes for an empty tar archive.
+        if (is_done_ && !file_.is_empty()) {
+            throw Error(path + " holds no text, and may be damaged: fetch it again");
         }
     }
-}
+
+    /// Returns false if there was none left to append.
+    bool append_block(std::string& text) {
+        if (is_done_) {
+            return false;
+        }
+        const std::string_view block = file_.next_block();
+        UErrorCode status = U_ZERO_ERROR;
+        std::int32_t mark_size = 0;
+        if (from_.isNull() != 0) {
+            const char* const encoding =
+                ucnv_detectUnicodeSignature(block.data(), static_cast<std::int32_t>(block.size()), &mark_size, &status);
+            from_.adoptInstead(ucnv_open(encoding != nullptr ? encoding : "UTF-8", &status));
+            to_.adoptInstead(ucnv_open("UTF-8", &status));
+        }
+        is_done_ = block.empty();
+        const char* source = block.data() + mark_size;
+        char* target = converted_.data();
+        ucnv_convertEx(to_.getAlias(), from_.getAlias(), &target, target + converted_.size(), &source,
+                       block.data() + block.size(), pivot_.data(), &pivot_source_, &pivot_target_,
+                       pivot_.data() + pivot_.size(), 0, static_cast<UBool>(is_done_), &status);
+        if (U_FAILURE(status) != 0) {
+            throw Error(fmt::format("can't decode {} ({}): save it as UTF-8", path_, u_errorName(status)));
+        }
+        text.append(converted_.data(), target);
+        if (is_done_ && file_.next_file()) {
+            throw Error(path_ + " is an archive of several files: unpack it and name one, or save a workbook as CSV");
+        }
+        return true;
+    }
+
+    /// As a `LineReader::Source`.
+    std::string_view next_lines() {
+        lines_.erase(0, given_);
+        for (std::size_t searched = 0; append_block(lines_); searched = lines_.size()) {
+            // A return at the very end may be the first half of a CRLF.
+            const std::string_view fresh = std::string_view(lines_).substr(searched);
+            const std::size_t last =
+                fresh.substr(0, fresh.size() - (fresh.ends_with('\r') ? 1 : 0)).find_last_of("\r\n");
+            if (last != std::string_view::npos) {
+                given_ = searched + last + 1;
+                return std::string_view(lines_).substr(0, given_);
+            }
+        }
+        given_ = lines_.size();
+        return lines_;
+    }
+
+private:
+    std::string path_;
+    Unpacker file_;
+    bool is_done_;
+    icu::LocalUConverterPointer from_;
+    icu::LocalUConverterPointer to_;
+    std::array<UChar, 1024> pivot_{};
+    UChar* pivot_source_ = pivot_.data();
+    UChar* pivot_target_ = pivot_.data();
+    std::string converted_ = std::string(5 * block_size, 0);
+    /// The first `given_` bytes have been given out, and the rest is the start of a line.
+    std::string lines_;
+    std::size_t given_ = 0;
+};
 
 } // namespace
 
 std::string read_text_file(const std::string& path) {
-    Unpacker unpacker(path);
-    if (!unpacker.next_file()) {
-        // A run of zeros, such as a crash leaves, passes for an empty tar archive.
-        return unpacker.is_empty() ? "" : throw Error(path + " holds no text, and may be damaged: fetch it again");
-    }
-    std::string text = decode(unpacker, path);
-    if (unpacker.next_file()) {
-        throw Error(path + " is an archive of several files: unpack it and name one, or save a workbook as CSV");
+    std::string text;
+    for (Decoder decoder(path); decoder.append_block(text);) {
     }
     return text;
+}
+
+Input::Input(std::string path, std::uint32_t rank, std::uint32_t ranks)
+    : path_(std::move(path)), rank_(rank), ranks_(ranks), text_(ranks == 1 ? read_text_file(path_) : "") {
+    if (ranks == 1) {
+        return;
+    }
+    if (std::error_code ignored; std::filesystem::is_other(path_, ignored)) {
+        throw Error(path_ + " is no regular file, and each rank must read it: save it where all ranks can");
+    }
+    // Damage must show as that, and not as a fault in whatever line it has garbled.
+    std::string block;
+    for (Decoder decoder(path_); decoder.append_block(block);) {
+        block.clear();
+    }
+}
+
+LineReader Input::lines() const {
+    return ranks_ == 1 ? LineReader(text_)
+                       : LineReader([decoder = std::make_shared<Decoder>(path_)] { return decoder->next_lines(); });
 }
 
 } // namespace shoal::harness

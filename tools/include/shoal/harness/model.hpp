@@ -1,5 +1,6 @@
 #pragma once
 
+#include <shoal/harness/input.hpp>
 #include <shoal/harness/survey.hpp>
 #include <shoal/harness/view.hpp>
 #include <shoal/kernel/snapshot.hpp>
@@ -57,8 +58,7 @@ struct Model {
     /// Returns what shows that the state has blown up, or nothing. What it puts in the notes is kept across resumes.
     Inquiry<std::string, SnapshotNotes&> check{};
     /// Takes the place of `populate` for an `--input` that is no CSV table. Returns false if it is one.
-    std::function<bool(World& world, std::string_view text, const std::string& path, const NoteSink& note)>
-        read_input{};
+    std::function<bool(World& world, const Input& input, const NoteSink& note)> read_input{};
     /// Takes the place of `populate` and `load_snapshot` in a resume.
     SnapshotInfo (*load)(World& world, const std::string& path) = nullptr;
 
