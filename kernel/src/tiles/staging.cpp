@@ -179,7 +179,7 @@ bool can_share(Storage& world, std::span<const TypeInfo* const> types, std::size
 }
 
 void forget_shared_rows(Storage& world) {
-    if (world.staging == nullptr || world.staging->part == nullptr) {
+    if (world.staging == nullptr) {
         return;
     }
     Staging& staging = *world.staging;
@@ -192,7 +192,7 @@ void forget_shared_rows(Storage& world) {
         (has_had_deaths(world) || std::ranges::any_of(world.listeners.types(), hears_deaths))) {
         staging.needs_all_rows = true;
     }
-    make_part(world);
+    staging.part != nullptr ? make_part(world) : void();
     staging.shared_rows = 0;
     staging.is_vacated = true;
     world.is_partial = false;

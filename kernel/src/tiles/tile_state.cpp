@@ -25,10 +25,14 @@ std::uint64_t key_beside_tiles(std::uint64_t handle) {
         throw Error("a Random is keyed by an Entity, which differs from tile to tile: key it by the GlobalId, which "
                     "the parameters GlobalId and GlobalIds give");
     }
-    if (const Staging* staging = populating(); staging != nullptr && staging->is_shared(entity)) {
+    const Staging* const staging = populating();
+    if (staging != nullptr && staging->is_shared(entity)) {
         return bits_of(key_of_shared(entity));
     }
-    note_use_of_handle(); // Those that were spawned beside shared rows have other handles than in a plain world.
+    // One that was spawned after shared rows has another handle than in a plain world.
+    if (staging != nullptr && staging->key_of(entity) != entity) {
+        note_use_of_handle();
+    }
     return handle;
 }
 

@@ -2,6 +2,8 @@
 
 #include "populate.hpp"
 
+#include <numeric>
+
 namespace shoal::detail {
 namespace {
 
@@ -75,12 +77,18 @@ void copy_own_cells(const Storage& source, const TypeInfo& field, const Tile& ti
     own.unpack(own.own, in, false);
 }
 
-const char* cause_and_remedy(const Staging& staging) {
-    const auto most = std::ranges::max_element(staging.common_rows) - staging.common_rows.begin();
-    switch (static_cast<Unshared>(most)) {
+const char* cause_and_remedy(const Populated& made, std::uint64_t rows) {
+    if (made.staging->is_vacated && storage_of(made.world).listeners.any() && made.staging->shared_rows == 0) {
+        return "a hook or an observer hears the table replace the population, or populate looks through the world: "
+               "call read_table in populate, before it sets any listener";
+    }
+    std::array causes = made.staging->common_rows;
+    causes.front() = rows - std::min(rows, std::accumulate(causes.begin(), causes.end(), std::uint64_t{0}));
+    const auto cause = static_cast<Unshared>(std::ranges::max_element(causes) - causes.begin());
+    switch (cause == Unshared::handles_used && !made.uses_handles ? Unshared::looked_through : cause) {
     case Unshared::looked_through:
-        return "populate looks through the world or despawns, or a listener hears a table replace its entities: give "
-               "each entity its values as it is spawned, and leave the rest to a system that runs once";
+        return "populate looks through the world or despawns: give each entity its values as it is spawned, and leave "
+               "the rest to a system that runs once";
     case Unshared::handles_used:
         return "populate uses their handles for more than insert and global_id: refer to them by GlobalId, and spawn "
                "those that need no handle with spawn_many";
@@ -98,6 +106,7 @@ const char* cause_and_remedy(const Staging& staging) {
 
 Populated run_populate(const Team& team, const TiledWorld::Populate& populate, const TileOptions& options) {
     Sharing sharing = Sharing::all;
+    bool uses_handles = false;
     for (bool has_cells = false;;) {
         Populated made = start_world(team, options.seed, sharing);
         made.needs_cells = has_cells;
@@ -117,6 +126,8 @@ Populated run_populate(const Team& team, const TiledWorld::Populate& populate, c
             error = std::current_exception();
         }
         sharing = possible_sharing(made);
+        uses_handles = uses_handles || made.staging->needs_handles;
+        made.uses_handles = uses_handles;
         if (std::exchange(has_cells, made.needs_cells) == made.needs_cells && sharing == made.staging->sharing) {
             error ? std::rethrow_exception(error) : void();
             return made;
@@ -160,7 +171,7 @@ void note_what_is_whole(const Team& team, const Populated& made) {
     const std::vector<const TypeInfo*> resources = resource_types(storage);
     if (const std::uint64_t rows = storage.entities.slot_count() - resources.size(); rows > many) {
         storage.warn("every rank holds the same " + std::to_string(rows) + " entities at the start, since " +
-                     cause_and_remedy(*made.staging));
+                     cause_and_remedy(made, rows));
     }
     for (const TypeInfo* type : resources) {
         const CellTriple cells = made.needs_cells && is_field(*type)

@@ -14,6 +14,8 @@ struct Populated {
     /// Its fields are whole. Otherwise they are hollow.
     bool needs_cells = false;
     bool sets_cells = false;
+    /// Whether an earlier run has failed for a shared row's handle.
+    bool uses_handles = false;
 };
 
 /// Rows are shared out and fields are hollow, unless `populate` turns out to need them whole. It then runs again.
