@@ -48,7 +48,7 @@ private:
 
     /// Cells are about one unit wide, and lattices tend to miss their faces.
     [[nodiscard]] std::uint64_t cell_at(double x, std::size_t axis) const noexcept {
-        constexpr double shift = 0.3183;
+        constexpr double shift = 0.2137;
         double cell = x + shift;
         if (const double side = box_[axis]; side != 0) {
             const double turns = cell / side;

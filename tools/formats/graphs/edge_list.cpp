@@ -12,7 +12,7 @@ namespace {
 /// Reads the two formats that declare a matrix, and then list its entries with rows and columns counted from 1.
 class MatrixParser {
 public:
-    explicit MatrixParser(LineReader below_banner) : lines_(below_banner) {}
+    explicit MatrixParser(LineReader below_banner) : lines_(std::move(below_banner)) {}
 
     [[nodiscard]] std::size_t line_number() const noexcept { return lines_.number(); }
 
