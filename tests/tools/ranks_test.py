@@ -160,6 +160,39 @@ def same_files(folder, scenario):
     assert all(math.isclose(float(row[name]), float(whole_row[name]), rel_tol=1e-12) for name in row), (row, whole_row)
 
 
+def same_grids(folder):
+    def files(ranks, *flags):
+        place = pathlib.Path(tempfile.mkdtemp(dir=folder))
+        run(place, ranks, "soma", "--entities", 5000, "--steps", 1, *flags, "--export", "last.vtkhdf")
+        return [path.read_bytes() for path in sorted(place.glob("last.*.vtkhdf"))]
+
+    wanted = files(0)
+    expect(len(wanted), 2)
+    assert files(3, "--tiles", "2,2,2") == wanted
+
+
+def shared_input(folder, name):
+    """With the rows that each rank has fixed, its memory must be too."""
+    def peak(ranks):
+        model = ["particles", "--steps", 0, "--threads", 1, "--tiles", f"{ranks},2"]
+        made = run(folder, 0, *model, "--entities", 40000 * ranks, "--export", name)
+        read = run(folder, ranks, *model, "--input", name, "--profile")
+        expect(read["pairs"], made["pairs"])
+        # The allocator may be slow to give memory back on one rank, whereas the whole file would be on all.
+        return min(load["peak_memory"] for load in read["rank_loads"])
+
+    few, many = peak(2), peak(6)
+    assert many < 1.35 * few, (few, many)
+
+
+def bad_atoms(folder):
+    """The faults lie beyond the first batch of atoms."""
+    atoms = "".join(f"Ar {i % 30} {i // 30 % 30} {i // 900}\n" for i in range(9000))
+    for last, cause in [("Ar 29.9999 0 0", "atoms 1 and 9001"), ("Ar 1 one 1", "line 9003: column 3")]:
+        (folder / "bad.xyz").write_text(f"9001\ncell: 30 30 30\n{atoms}{last}\n")
+        expect_in(cause, refusal(folder, on(3, "particles", "--input", "bad.xyz")))
+
+
 def chosen_grid(folder):
     model = ["flock", "--entities", 20000, "--steps", 3]
     wanted = run(folder, 0, *model, "--tiles", "auto")
@@ -262,7 +295,8 @@ def passes(case):
 
 
 CASES = [(balance,), *((one_hash, scenario) for scenario in SCENARIOS), (nist,), (melt,),
-         *((same_files, scenario) for scenario in ["predators", "particles", "soma"]), (chosen_grid,), (ensemble,),
+         *((same_files, scenario) for scenario in ["predators", "particles", "soma"]), (same_grids,),
+         (shared_input, "atoms.csv"), (shared_input, "atoms.xyz"), (bad_atoms,), (chosen_grid,), (ensemble,),
          (different_flags,), (different_flags_in_ensemble,), (error_on_one_rank,), (killed_rank, 0), (killed_rank, 2),
          (damaged_checkpoint,)]
 

@@ -1,0 +1,174 @@
+#include "storage/storage.hpp"
+#include "support/catch.hpp"
+#include "tiles/staging.hpp"
+#include "tiles/thread_ranks.hpp"
+
+#include <shoal/scheduler/tiled_world.hpp>
+#include <shoal/shoal.hpp>
+
+namespace first_world_test {
+
+using namespace shoal;
+
+struct Position {
+    float x, y;
+};
+SHOAL_FIELDS(Position, x, y);
+struct Heat {
+    float value;
+};
+SHOAL_FIELDS(Heat, value);
+struct Elder {
+    GlobalId id;
+};
+struct Name {
+    std::string text;
+};
+using Warmth = GridField<Heat, 2>;
+
+constexpr std::size_t people = 12'000;
+constexpr int side = 128;
+
+Position anywhere(Random& random) { return {random.uniform(0.0F, float{side}), random.uniform(0.0F, float{side})}; }
+
+void add_births(Schedule& schedule) {
+    schedule.add("breed", [](const Position& at, Random random, Commands& commands) {
+        if (random.chance(0.01F)) {
+            commands.spawn(at, Heat{random.uniform()});
+        }
+    });
+}
+
+struct Outcome {
+    std::uint64_t hash = 0;
+    /// The most that any call of `populate` has left on the rank.
+    std::size_t rows = 0;
+    std::string warnings;
+};
+
+std::deque<Outcome> run_on(std::uint32_t count, const TiledWorld::Populate& populate) {
+    return shoal::test::on_ranks(count, [&](const Ranks& ranks) {
+        Outcome outcome;
+        const auto watched = [&](World& world) {
+            world.set_warning_handler([&outcome](std::string_view text) { outcome.warnings += text; });
+            populate(world);
+            const detail::Storage& common = detail::storage_of(world);
+            const detail::Storage* const part = common.staging->part.get();
+            outcome.rows = std::max<std::size_t>(outcome.rows, common.entities.slot_count() +
+                                                                   (part != nullptr ? part->entities.slot_count() : 0));
+        };
+        TiledWorld tiles(watched, add_births, {.counts = {4, 4}, .ranks = ranks, .settings = {.threads = 1}});
+        tiles.step();
+        outcome.hash = tiles.hash();
+        return outcome;
+    });
+}
+
+/// With nothing shared, since it looks through the world and at the cells.
+std::uint64_t hash_if_whole(const TiledWorld::Populate& populate) {
+    const auto whole = [&populate](World& world) {
+        populate(world);
+        static_cast<void>(world.count());
+        if (world.has_resource<Warmth>()) {
+            static_cast<void>(world.resource<Warmth>().at({0, 0}));
+        }
+    };
+    return run_on(1, whole).front().hash;
+}
+
+std::vector<Entity> spawn_singly(World& world) {
+    Random random(1, "people");
+    std::vector<Entity> all(people);
+    std::ranges::generate(all, [&] { return world.spawn(anywhere(random)); });
+    return all;
+}
+
+TEST_CASE("ranks share out single spawns, with the ids and random numbers of one world") {
+    const auto populate = [](World& world) {
+        world.observe([](OnRemove<Position> /*event*/) {});
+        Random random(1, "more");
+        const std::vector<Entity> all = spawn_singly(world);
+        world.insert_resource(Heat{1});
+        world.spawn_many(1000, [&random](std::size_t /*i*/) { return std::tuple{anywhere(random)}; });
+        world.relate<ChildOf>(all[1], all[0]);
+        for (std::size_t nth = 1; nth < all.size(); nth += 3) {
+            world.insert(all[nth], Elder{world.global_id(all[nth - 1])}, Name{std::to_string(nth)});
+            world.insert(all[nth], Heat{random.keyed(all[nth]).uniform()});
+        }
+        world.spawn(Elder{world.upcoming_id(0)});
+    };
+    const std::uint64_t wanted = hash_if_whole(populate);
+    for (const Outcome& outcome : run_on(4, populate)) {
+        CHECK(outcome.hash == wanted);
+        CHECK(outcome.rows < people / 2);
+        CHECK(outcome.warnings.empty());
+    }
+}
+
+TEST_CASE("a populate that needs all its rows or cells gets them, and the first rank says why") {
+    const auto [cause, populate] = GENERATE(table<std::string, TiledWorld::Populate>({
+        {"uses their handles",
+         [](World& world) {
+             const Entity last = spawn_singly(world).back();
+             world.insert(last, Heat{world.has<Position>(last) ? 1.0F : 0.0F});
+         }},
+        {"uses their handles",
+         [](World& world) {
+             try {
+                 world.remove<Position>(spawn_singly(world).back());
+             } catch (const Error&) {
+                 world.spawn(Heat{1});
+             }
+         }},
+        {"looks through the world",
+         [](World& world) {
+             spawn_singly(world);
+             world.spawn(Heat{static_cast<float>(UntypedReader(world).entities().size())});
+         }},
+        {"looks through the world",
+         [](World& world) {
+             world.spawn_many(people, [](std::size_t) { return std::tuple{Heat{}}; });
+             world.each([](Heat& heat) { ++heat.value; });
+         }},
+        {"asks spawn_many",
+         [](World& world) {
+             std::vector<Entity> all(people);
+             world.spawn_many(people, [](std::size_t /*i*/) { return std::tuple{Heat{}}; }, all);
+         }},
+        {"an observer hears",
+         [](World& world) {
+             world.observe([](OnAdd<Position> event) { event.commands.insert(event.entity, Heat{1}); });
+             spawn_singly(world);
+         }},
+        {"all cells of",
+         [](World& world) {
+             Warmth field({.cells = {side, side}});
+             field.set({1, 1}, {field.at({0, 0}).value + 1});
+             world.insert_resource(std::move(field));
+         }},
+    }));
+    CAPTURE(cause);
+    const std::deque<Outcome> outcomes = run_on(2, populate);
+    CHECK(outcomes[0].hash == hash_if_whole(populate));
+    CHECK(outcomes[0].warnings.find(cause) != std::string::npos);
+    CHECK(outcomes[1].warnings.empty());
+}
+
+TEST_CASE("populate sets a field's cells with no rank holding them all") {
+    const GridEdge edge = GENERATE(GridEdge::periodic, GridEdge::fixed);
+    const auto populate = [edge](World& world) {
+        Warmth field({.cells = {side, side}, .edges = {edge, edge}}, {-1});
+        for (int cell = 0; cell < side * side; cell += 3) {
+            field.set({cell % side, cell / side}, {static_cast<float>(cell)});
+        }
+        world.insert_resource(std::move(field));
+    };
+    const std::uint64_t wanted = hash_if_whole(populate);
+    for (const std::uint32_t ranks : {1U, 3U, 7U, 17U}) {
+        const Outcome outcome = run_on(ranks, populate).front();
+        CHECK(outcome.hash == wanted);
+        CHECK(outcome.warnings.empty());
+    }
+}
+
+} // namespace first_world_test

@@ -1,0 +1,171 @@
+#include "formats/tables/export.hpp"
+#include "formats/tables/picture.hpp"
+#include "harness/simulation.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "tiles/thread_ranks.hpp"
+
+#include <shoal/harness.hpp>
+
+#include <fmt/format.h>
+
+namespace shared_files_test {
+
+using namespace shoal;
+
+struct Position {
+    float x, y;
+};
+SHOAL_FIELDS(Position, x, y);
+struct Contact {
+    GlobalId who;
+};
+struct Label {
+    std::string text;
+};
+struct Late {};
+struct Heat {
+    float value;
+};
+SHOAL_FIELDS(Heat, value);
+
+constexpr std::size_t rows = 12'000;
+
+/// The table's rows take the ids on both sides of a resource's, and some beyond those of the population.
+void populate(World& world, std::size_t count) {
+    world.spawn_many(count / 3, [](std::size_t /*i*/) { return std::tuple{Position{}}; });
+    world.insert_resource(Late{});
+    for (std::size_t nth = 0; nth < count / 3; ++nth) {
+        world.spawn(Position{}, Label{});
+    }
+}
+
+harness::Model model_with(std::function<void(World&, std::size_t)> fill) {
+    const auto add_systems = [](Schedule& schedule) {
+        schedule.add("breed", [](const Position& at, const Contact& contact, Random random, Commands& commands) {
+            if (random.chance(0.01F)) {
+                commands.spawn(at, contact);
+            }
+        });
+    };
+    return {.name = "contacts", .populate = std::move(fill), .add_systems = add_systems};
+}
+
+std::string table_text() {
+    std::string text = "A title\r\n\r\nentity,x,y,who,text\r\n";
+    for (std::size_t row = 0; row < rows; ++row) {
+        text += fmt::format("p{},{},{},p{},{}\r\n", row, row % 100, row / 100, row * 7919 % rows,
+                            row % 5 == 0 ? "\"two\r\nlines\"" : "");
+    }
+    return text;
+}
+
+/// The hash after a step, or else the error, and then any notes.
+std::string outcome_of(const harness::Model& model, std::optional<std::string> input, std::uint32_t count) {
+    const auto on_rank = [&](const Ranks& ranks) -> std::string {
+        const harness::Start start{.input = input, .settings = {.threads = 1}, .tiles = {{3, 2}}, .ranks = ranks};
+        try {
+            if (ranks.rank() != 0) {
+                harness::serve_simulation(model, start);
+                return {};
+            }
+            std::string notes;
+            harness::Simulation simulation(model, start, [&notes](std::string_view text) { notes += text; });
+            simulation.step();
+            return std::to_string(simulation.tiles->hash()) + notes;
+        } catch (const Error& error) {
+            return error.what();
+        }
+    };
+    return shoal::test::on_ranks(count, on_rank).front();
+}
+
+TEST_CASE("ranks share out a table's rows, which get the ids and references that they would in one world") {
+    const ::test::Scratch scratch;
+    const std::string path = scratch / "people.csv";
+    ::test::write_file(path, table_text());
+    const harness::Model whole = model_with([](World& world, std::size_t count) {
+        populate(world, count);
+        static_cast<void>(world.count());
+    });
+    const std::string wanted = outcome_of(whole, path, 1);
+    REQUIRE(wanted.find_first_not_of("0123456789") == std::string::npos);
+    CHECK(outcome_of(whole, path, 2).starts_with(wanted + "every rank holds the same 12000 entities"));
+    for (const std::uint32_t ranks : {1U, 2U, 5U}) {
+        CHECK(outcome_of(model_with(populate), path, ranks) == wanted);
+    }
+
+    const auto reading = [&path](bool looks) {
+        return model_with([&path, looks](World& world, std::size_t /*count*/) {
+            populate(world, 300);
+            const std::vector<Entity> read = harness::read_table(world, path, harness::types<Contact>());
+            world.insert(read[rows / 2], Position{1, 2});
+            world.spawn(Contact{world.global_id(read.back())});
+            looks ? static_cast<void>(world.count()) : void();
+        });
+    };
+    CHECK(outcome_of(reading(false), {}, 3) == outcome_of(reading(true), {}, 1));
+}
+
+TEST_CASE("ranks that share a table refuse a faulty one by its line") {
+    const auto [last_row, cause] = GENERATE(table<std::string, std::string>({
+        {"q,1,one,p1,", "line 14404, column 3 (y)"},
+        {"p17,1,1,p1,", "line 14404, column 1 (entity): \"p17\" is the id of an earlier row"},
+        {"q,1,1,nobody,", "line 14404, column 4 (who): \"nobody\" is in no row"},
+        {"q,1,1,p1,\"open", "line 14404: a field opens a quote"},
+    }));
+    const ::test::Scratch scratch;
+    ::test::write_file(scratch / "people.csv", table_text() + last_row);
+    const std::string message = outcome_of(model_with(populate), scratch / "people.csv", 3);
+    CAPTURE(message);
+    CHECK(message.find(cause) != std::string::npos);
+}
+
+TEST_CASE("a grid of several bands gives the same file and picture from tiles as from one world") {
+    const harness::Model model = model_with([](World& world, std::size_t /*count*/) {
+        GridField<Heat, 2> field({.cells = {2100, 70}});
+        for (int cell = 0; cell < 2100 * 70; ++cell) {
+            field.set({cell % 2100, cell / 2100}, {static_cast<float>(cell)});
+        }
+        world.insert_resource(std::move(field));
+        world.spawn(Position{1, 1});
+    });
+    const ::test::Scratch scratch;
+    const auto files_of = [&](const harness::Start& start) -> std::string {
+        if (start.ranks.rank() != 0) {
+            harness::serve_simulation(model, start);
+            return {};
+        }
+        const harness::Simulation simulation(model, start, [](std::string_view /*text*/) {});
+        harness::Export files(scratch / "out.vtkhdf");
+        static_cast<void>(files.write(simulation.subject.as_export()));
+        files.commit();
+        const harness::Table table = simulation.subject.state.table(harness::RowOrder::storage, {});
+        harness::Scene scene(table, model.view);
+        return ::test::read_file(scratch / "out.Heat.vtkhdf") + harness::draw_png(scene);
+    };
+    const auto on_rank = [&](const Ranks& ranks) { return files_of({.tiles = {{3, 2}}, .ranks = ranks}); };
+    const std::string tiled = shoal::test::on_ranks(4, on_rank).front();
+    CHECK((tiled == files_of({})));
+}
+
+TEST_CASE("a file that is read a block at a time has the lines of its whole text") {
+    constexpr std::size_t block = 65'536;
+    const std::string ending = GENERATE("\r\n", "\r", "\n", "\r\r\n");
+    const ::test::Scratch scratch;
+    const std::string text = std::string(block - 1, 'a') + ending + std::string(3 * block, 'b') + ending + table_text();
+    ::test::write_file(scratch / "lines", text + GENERATE("", "\r", "last"));
+    const harness::Input whole(scratch / "lines");
+    const harness::Input streamed(scratch / "lines", 0, 2);
+    const auto marked = [](harness::LineReader lines) {
+        std::string all;
+        while (const std::optional<std::string_view> line = lines.next()) {
+            all.append(*line).append("<").append(lines.ending()).append(">");
+        }
+        return all;
+    };
+    CHECK((marked(streamed.lines()) == marked(whole.lines())));
+    CHECK_REFUSED(harness::Input("/dev/null", 0, 2), "no regular file");
+}
+
+} // namespace shared_files_test
