@@ -138,8 +138,7 @@ set(test_files
     tools/run_files_test
     tools/scenarios_test
     tools/text_file_test
-    tools/xyz_test
-    viewer/frames_test)
+    tools/xyz_test)
 set(tested_libraries shoal_command shoal_scenarios shoal_test_models shoal_test_plugin)
 if(SHOAL_ONLY_THREADED_TESTS)
     list(FILTER test_files INCLUDE REGEX
@@ -205,17 +204,6 @@ if(NOT CMAKE_CROSSCOMPILING)
                  "${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.py" $<TARGET_FILE:shoal-cli>)
     endforeach()
     set_tests_properties(tools/masked_cpu_test tools/ase_test tools/vtk_test PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
-endif()
-if(NOT CMAKE_CROSSCOMPILING)
-    add_executable(shoal-harbour viewer/harbour.cpp)
-    target_link_libraries(shoal-harbour PRIVATE shoal::harness shoal_lightly_optimised)
-    shoal_own_code(shoal-harbour)
-    set(viewer_programs $<TARGET_FILE:shoal-cli> $<TARGET_FILE:shoal-harbour>
-                        "$<$<TARGET_EXISTS:shoal::mpi>:${MPIEXEC_EXECUTABLE}>")
-    add_test(NAME viewer/server_test COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/viewer/server_test.py" ${viewer_programs})
-    add_test(NAME viewer/page_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/support/python.sh" selenium -B
-             "${CMAKE_CURRENT_SOURCE_DIR}/viewer/page_test.py" ${viewer_programs})
-    set_tests_properties(viewer/server_test viewer/page_test PROPERTIES COST 15 SKIP_REGULAR_EXPRESSION "Skipped, since")
 endif()
 if(TARGET shoal::mpi AND MPIEXEC_EXECUTABLE)
     add_executable(shoal-mpi-host tiles/mpi_host.cpp)
