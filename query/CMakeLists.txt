@@ -19,6 +19,7 @@ shoal_library(query
     search/path_ends.cpp
     search/path_steps.cpp
     search/plan_runner.cpp
+    search/preview.cpp
     search/reachability.cpp
     search/request.cpp
     search/search.cpp

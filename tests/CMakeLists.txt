@@ -205,12 +205,25 @@ if(NOT CMAKE_CROSSCOMPILING)
     endforeach()
     set_tests_properties(tools/masked_cpu_test tools/ase_test tools/vtk_test PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endif()
+if(NOT CMAKE_CROSSCOMPILING)
+    add_executable(shoal-harbour viewer/harbour.cpp)
+    target_link_libraries(shoal-harbour PRIVATE shoal::harness shoal_lightly_optimised)
+    shoal_own_code(shoal-harbour)
+    set(viewer_programs $<TARGET_FILE:shoal-cli> $<TARGET_FILE:shoal-harbour>
+                        "$<$<TARGET_EXISTS:shoal::mpi>:${MPIEXEC_EXECUTABLE}>")
+    foreach(script IN ITEMS answers_test page_test server_test)
+        add_test(NAME viewer/${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/support/python.sh"
+                 $<IF:$<STREQUAL:${script},page_test>,selenium,unittest> -B "${CMAKE_CURRENT_SOURCE_DIR}/viewer/${script}.py"
+                 ${viewer_programs})
+        set_tests_properties(viewer/${script} PROPERTIES COST 15 SKIP_REGULAR_EXPRESSION "Skipped, since")
+    endforeach()
+endif()
 if(TARGET shoal::mpi AND MPIEXEC_EXECUTABLE)
     add_executable(shoal-mpi-host tiles/mpi_host.cpp)
     target_link_libraries(shoal-mpi-host PRIVATE shoal_scenarios shoal::mpi)
     shoal_own_code(shoal-mpi-host)
     add_test(NAME tiles/mpi_host COMMAND "${MPIEXEC_EXECUTABLE}" -n 5 $<TARGET_FILE:shoal-mpi-host>)
-    add_test(NAME tools/ranks_test COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/tools/ranks_test.py" $<TARGET_FILE:shoal-cli>
+    add_test(NAME tools/ranks_test COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/tools/ranks_test.py" $<TARGET_FILE:shoal-cli>
                                            "${MPIEXEC_EXECUTABLE}" "${SHOAL_DATA_DIR}")
     # These let Open MPI run as root, with more ranks than cores, and on loopback only.
     set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1

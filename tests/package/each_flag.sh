@@ -31,6 +31,12 @@ done
 
 [[ $(hash_of "${start[@]}" --steps 20 --tiles 3,2 --threads 1) == $(hash_of "${start[@]}" --steps 20 --tiles 3,2 --no-balance) ]]
 
+outbreak "${start[@]}" --steps 20 --json --serve 0 --paused >watched.json 2>address.txt &
+until address=$(grep -o 'http://.*' address.txt); do kill -0 $! && sleep 0.1 || exit 1; done
+PYTHONPATH=$tests/viewer python3 -B -c 'import sys, watching; watching.Client(sys.argv[1]).post("run")' "$address"
+wait $!
+grep -q "$whole" watched.json
+
 outbreak --entities 500 --steps 4 --seeds 1..3 --sweep duration=2,9 --stats sweep.csv
 [[ $(wc -l <sweep.csv) == 31 ]]
 # No system takes Recovered, and nobody has it at the start.

@@ -14,21 +14,13 @@ import tempfile
 import time
 import traceback
 
+sys.path.append(str(pathlib.Path(__file__).parents[1] / "support"))
+from mpi_settings import MPI_SETTINGS
+
 SHOAL, MPIRUN, DATA = os.path.abspath(sys.argv[1]), sys.argv[2], pathlib.Path(sys.argv[3]).resolve()
 
 # Only a hang takes this long.
 PATIENCE = 600
-
-# Settings, not flags, since another MPI's launcher ignores them. Open MPI 4, Open MPI 5 and MPICH each have their own.
-MPI_SETTINGS = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "OMPI_MCA_hwloc_base_binding_policy": "none", "PRTE_MCA_hwloc_default_binding_policy": "none",
-    "OMPI_MCA_oob_tcp_if_include": "lo", "PRTE_MCA_prte_if_include": "lo",
-    "HYDRA_IFACE": "lo", "UCX_TLS": "self,sm",
-}
 
 # Enough steps for entities to change tiles, for lists to be rebuilt, and for grains to touch.
 SCENARIOS = {"flock": ("4,3", 60), "predators": ("3,3", 60), "particles": ("2,2,2", 40), "dambreak": ("12,2", 120),

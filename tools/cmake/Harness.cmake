@@ -4,9 +4,11 @@ find_package(CLI11 QUIET CONFIG)
 find_package(nlohmann_json QUIET CONFIG)
 find_path(SHOAL_CSV_INCLUDE_DIR csv.h)
 find_path(SHOAL_HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial)
-foreach(found IN ITEMS CLI11_FOUND nlohmann_json_FOUND SHOAL_CSV_INCLUDE_DIR SHOAL_HDF5_INCLUDE_DIR)
+find_path(SHOAL_DYGRAPHS_DIR dygraph.min.js PATH_SUFFIXES share/javascript/dygraphs node_modules/dygraphs/dist
+          NO_CMAKE_FIND_ROOT_PATH)
+foreach(found IN ITEMS CLI11_FOUND nlohmann_json_FOUND SHOAL_CSV_INCLUDE_DIR SHOAL_HDF5_INCLUDE_DIR SHOAL_DYGRAPHS_DIR)
     if(NOT ${found})
-        string(REGEX REPLACE "^SHOAL_|_FOUND|_INCLUDE_DIR" "" name ${found})
+        string(REGEX REPLACE "^SHOAL_|_FOUND|_INCLUDE_DIR|_DIR" "" name ${found})
         list(APPEND shoal_harness_lacks ${name})
     endif()
 endforeach()
@@ -70,9 +72,24 @@ add_library(shoal_harness
     harness/tile_grids.cpp
     harness/tiled_run.cpp
     harness/trajectory_file.cpp
-    harness/tune.cpp)
+    harness/tune.cpp
+    harness/viewer.cpp
+    harness/watching.cpp
+    viewer/frames.cpp
+    viewer/history.cpp
+    viewer/inspector.cpp
+    viewer/mailbox.cpp
+    viewer/messages.cpp
+    viewer/probe.cpp
+    viewer/query_box.cpp
+    viewer/raster.cpp
+    viewer/sample.cpp
+    viewer/schedule_times.cpp
+    viewer/server.cpp
+    viewer/watcher.cpp)
 shoal_library_settings(harness)
-target_include_directories(shoal_harness PRIVATE . ../kernel/src ../scheduler/src)
+include("${CMAKE_CURRENT_LIST_DIR}/ViewerPage.cmake")
+target_include_directories(shoal_harness PRIVATE . ../kernel/src ../query/src ../scheduler/src)
 target_include_directories(shoal_harness SYSTEM PRIVATE "${SHOAL_CSV_INCLUDE_DIR}" "${SHOAL_HDF5_INCLUDE_DIR}"
                                                         "${SHOAL_XXHASH_INCLUDE_DIR}")
 target_link_libraries(shoal_harness PUBLIC shoal::shoal

@@ -23,6 +23,6 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
     # No tool can see these: a user's build needs the first two, and the last is loaded at run time.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "libtbb-dev, libxsimd-dev, libmimalloc-dev")
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libarchive-dev, libcsv-dev, libfmt-dev, libhdf5-dev, libicu-dev, libpng-dev, libzstd-dev")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libarchive-dev, libcpp-httplib-dev, libcsv-dev, libfmt-dev, libhdf5-dev, libicu-dev, libpng-dev, libzstd-dev, pkgconf")
     include(CPack)
 endif()

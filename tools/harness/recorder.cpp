@@ -2,17 +2,6 @@
 #include "harness/state_check.hpp"
 
 namespace shoal::harness {
-namespace {
-
-Types named_by_systems(const Model& model) {
-    Schedule schedule({.threads = 1});
-    if (model.add_systems) {
-        model.add_systems(schedule);
-    }
-    return schedule.components();
-}
-
-} // namespace
 
 struct Recorder::State {
     State(World& world, Model its_model, const Recording& files, SnapshotNotes resumed)

@@ -6,8 +6,10 @@
 #include "harness/run_report.hpp"
 #include "harness/state_check.hpp"
 #include "harness/thread_limit.hpp"
+#include "harness/watching.hpp"
 #include "job.hpp"
 #include "tiles/team.hpp"
+#include "viewer/watcher.hpp"
 
 #include <shoal/harness/interruption.hpp>
 #include <shoal/harness/progress_bar.hpp>
@@ -33,11 +35,52 @@ public:
           subject_(simulation_.subject), check_(subject_), statistics_(subject_), outputs_(options, simulation_),
           records_(options.recording, subject_), profile_(options.trace ? 1'000'000 : 0) {}
 
+    /// Returns the signal that stopped it early, or 0. The server is null unless the run is watched.
+    int run_to_end(std::unique_ptr<PageServer> server) {
+        try {
+            server ? start_watcher(std::move(server)) : void();
+            take_steps();
+            const int signal = finish();
+            end_watching(signal != 0 ? "interrupted" : "", false);
+            return signal;
+        } catch (const std::exception& error) {
+            end_watching(error.what(), true);
+            throw;
+        }
+    }
+
+private:
+    [[nodiscard]] bool is_profiled() const noexcept { return options_.profiles || options_.trace; }
+
+    void start_watcher(std::unique_ptr<PageServer> server) {
+        Watched run = as_watched(subject_, statistics_);
+        run.save_path = options_.save;
+        run.save = [this] {
+            check_.check_all();
+            save();
+        };
+        run.last_step = subject_.steps + std::min(options_.steps, UINT64_MAX - subject_.steps);
+        watcher_.emplace(std::move(server), std::move(run), subject_.steps, options_.starts_paused,
+                         is_profiled() ? &profile_ : nullptr);
+        static_cast<void>(watcher_->before(simulation_.plan()));
+        console_.note("watch it at " + watcher_->address());
+        console_.errors.flush();
+        watcher_->between_steps(subject_.steps);
+    }
+
+    void end_watching(const std::string& message, bool has_failed) {
+        if (watcher_) {
+            console_.out.flush();
+            watcher_->end(message, has_failed);
+        }
+    }
+
     void take_steps() {
         ProgressBar progress(console_.terminal(), options_.steps);
         while (outcome_.steps < options_.steps && Interruption::signal() == 0) {
+            Profile* const watchers = watcher_ ? watcher_->before(simulation_.plan()) : nullptr;
             const auto start = std::chrono::steady_clock::now();
-            simulation_.step(options_.profiles || options_.trace ? &profile_ : nullptr);
+            simulation_.step(is_profiled() ? &profile_ : watchers);
             const double seconds = seconds_since(start);
             outcome_.seconds += seconds;
             check_.after_step();
@@ -47,10 +90,10 @@ public:
                 outcome_.steps < options_.steps) {
                 try_to_save(progress);
             }
+            watcher_ ? watcher_->between_steps(subject_.steps) : void();
         }
     }
 
-    /// Returns the signal that stopped it early, or 0.
     int finish() {
         const int signal = outcome_.steps < options_.steps ? Interruption::signal() : 0;
         check_.check_all();
@@ -78,7 +121,6 @@ public:
         return signal;
     }
 
-private:
     void save() {
         if (options_.save) {
             records_.save(*options_.save);
@@ -136,6 +178,7 @@ private:
     Records records_;
     Profile profile_;
     Outcome outcome_;
+    std::optional<Watcher> watcher_;
 };
 
 /// Returns whether all runs that ended went well.
@@ -186,6 +229,7 @@ void require_same_flags(detail::Team& team, const Model& model, const RunOptions
 
 int run_on_ranks(const Model& model, const RunOptions& options, const Console& console) {
     detail::Team team(options.start.ranks);
+    std::unique_ptr<PageServer> server;
     team.together("flags", [&] {
         require_same_flags(team, model, options);
         if (team.is_root()) {
@@ -195,6 +239,7 @@ int run_on_ranks(const Model& model, const RunOptions& options, const Console& c
                          {"--trace", options.trace},
                          {"--picture", options.picture},
                          {"--export", options.export_to}});
+            server = options.serve ? std::make_unique<PageServer>(static_cast<std::uint16_t>(*options.serve)) : nullptr;
         }
     });
     const ThreadLimit limit(options.start.settings.threads);
@@ -208,9 +253,7 @@ int run_on_ranks(const Model& model, const RunOptions& options, const Console& c
         serve_simulation(model, options.start);
         return 0;
     }
-    Run whole(model, options, console);
-    whole.take_steps();
-    const int signal = whole.finish();
+    const int signal = Run(model, options, console).run_to_end(std::move(server));
     return signal != 0 ? signalled + signal : 0;
 }
 

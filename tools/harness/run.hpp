@@ -29,6 +29,10 @@ struct RunOptions {
     std::optional<std::string> picture;
     std::optional<std::string> export_to;
 
+    /// The port of the live view.
+    std::optional<std::uint64_t> serve;
+    bool starts_paused = false;
+
     /// With any of these, it is an ensemble.
     std::vector<std::uint64_t> seeds;
     std::vector<Sweep> sweeps;

@@ -78,8 +78,8 @@ void add_ensemble_flags(CLI::App& app, RunOptions& options) {
               ->type_name("NAME=V1,V2")}) {
         // Each of these holds one run. They are checked here, since CLI11 would list them all in the help.
         flag->each([&app](const std::string& /*value*/) {
-            for (const char* single :
-                 {"--save", "--profile", "--explain", "--dot", "--trace", "--picture", "--export", "--trajectory"}) {
+            for (const char* single : {"--save", "--profile", "--explain", "--dot", "--trace", "--picture", "--export",
+                                       "--trajectory", "--serve"}) {
                 if (app.count(single) != 0) {
                     throw CLI::ValidationError(
                         std::string(single) +
@@ -160,6 +160,10 @@ void add_run_flags(CLI::App& app, RunOptions& options) {
     add_count(app, "--trajectory-every", into(options.recording.trajectory_every), 1, UINT64_MAX,
               "Steps between its frames; default 10, or the resumed run's")
         ->needs(trajectory);
+    CLI::Option* serve = add_count(app, "--serve", into(options.serve), 0, UINT16_MAX,
+                                   "Show the run in a browser; 0 takes any free port")
+                             ->type_name("PORT");
+    app.add_flag("--paused", options.starts_paused, "Wait for the browser before the first step")->needs(serve);
     add_ensemble_flags(app, options);
 }
 

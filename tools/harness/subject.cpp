@@ -61,6 +61,14 @@ ExportSource Subject::as_export() const {
             threads()};
 }
 
+Types named_by_systems(const Model& model) {
+    Schedule schedule({.threads = 1});
+    if (model.add_systems) {
+        model.add_systems(schedule);
+    }
+    return schedule.components();
+}
+
 Types components_among(Types types, const State& state) {
     std::erase_if(types, [&world = state.resources(), stored = state.stored_types()](const ComponentType& type) {
         return type == ComponentType::of<IsResource>() ||

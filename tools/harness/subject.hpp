@@ -34,6 +34,9 @@ struct Subject {
     SnapshotNotes lasting_notes;
 };
 
+/// The types that a model's systems name, if it gives them.
+[[nodiscard]] Types named_by_systems(const Model& model);
+
 /// Those of the types that are components: no resources, and no markers of the world's own.
 [[nodiscard]] Types components_among(Types types, const State& state);
 

@@ -5,6 +5,7 @@
 #include "tile_grids.hpp"
 #include "tiles/checkpoint.hpp"
 #include "tiles/pages.hpp"
+#include "viewer/probe.hpp"
 #include <shoal/kernel/untyped.hpp>
 
 namespace shoal::harness {
@@ -58,21 +59,26 @@ bool holds_tiles(const std::string& path) {
 
 TiledRun::TiledRun(const Model& model, const Start& start, const TiledWorld::Populate& populate,
                    const std::function<void(World&)>& adjust)
-    : model_(model), tiles_(populate, model.add_systems, checked_options(model, start)) {
+    : model_(model), owned_(std::make_unique<TiledWorld>(populate, model.add_systems, checked_options(model, start))),
+      tiles_(*owned_) {
     if (detail::TileSet& set = tiles_.detail_tiles(); start.resume) {
         set.together("adjust",
                      [&] { std::ranges::for_each(set.tiles, [&](const auto& tile) { adjust(tile->world); }); });
     }
 }
 
+TiledRun::TiledRun(const Model& model, TiledWorld& tiles) noexcept : model_(model), tiles_(tiles) {}
+
 TiledRun::~TiledRun() {
     try {
-        if (tiles_.detail_tiles().team.is_root()) {
-            give(Order::end);
+        if (owned_ && tiles_.detail_tiles().team.is_root()) {
+            dismiss();
         }
     } catch (...) { // NOLINT(bugprone-empty-catch): the launcher ends the others once this rank has gone.
     }
 }
+
+void TiledRun::dismiss() { give(Order::end); }
 
 std::uint32_t TiledRun::ranks() const noexcept { return tiles_.detail_tiles().team.size(); }
 
@@ -135,6 +141,8 @@ Bytes TiledRun::carry_out(Order order, detail::ByteSpan details) {
         return scan_here(unpacked<bool>(details));
     case Order::loads:
         return packed(tiles_.loads());
+    case Order::probe:
+        return packed(probe_tiles(set, model_.view, unpacked<Probe>(details)));
     case Order::save: {
         const auto [path, notes] = unpacked<std::pair<std::string, SnapshotNotes>>(details);
         tiles_.save(path, notes);
@@ -230,6 +238,8 @@ std::string TiledRun::non_finite_field(bool in_grids) {
 }
 
 std::vector<RankLoad> TiledRun::loads() { return unpacked<std::vector<RankLoad>>(give(Order::loads)); }
+
+Findings TiledRun::probe(const Probe& probe) { return unpacked<Findings>(give(Order::probe, packed(probe))); }
 
 void TiledRun::save(const std::string& path, const SnapshotNotes& notes) {
     give(Order::save, packed(std::pair(path, notes)));

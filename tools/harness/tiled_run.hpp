@@ -17,18 +17,24 @@ namespace shoal::harness {
 
 class TileGrids;
 
+struct Findings;
+struct Probe;
+
 class TiledRun {
 public:
     /// Both are called on all ranks. Each tile that is resumed is passed to `adjust`.
     TiledRun(const Model& model, const Start& start, const TiledWorld::Populate& populate,
              const std::function<void(World&)>& adjust);
+    /// For tiles that a host steps itself.
+    TiledRun(const Model& model, TiledWorld& tiles) noexcept;
     TiledRun(const TiledRun&) = delete;
     TiledRun& operator=(const TiledRun&) = delete;
-    /// On the first rank, it dismisses the others.
+    /// On the first rank, it dismisses the others, unless the tiles are a host's.
     ~TiledRun();
 
-    /// All that another rank does.
+    /// All that another rank does, until the first dismisses it.
     void serve();
+    void dismiss();
 
     [[nodiscard]] const TiledWorld& tiles() const noexcept { return tiles_; }
     [[nodiscard]] std::uint32_t ranks() const noexcept;
@@ -46,6 +52,7 @@ public:
     [[nodiscard]] std::string check(SnapshotNotes& notes);
     [[nodiscard]] std::string non_finite_field(bool in_grids);
     [[nodiscard]] std::vector<RankLoad> loads();
+    [[nodiscard]] Findings probe(const Probe& probe);
     void save(const std::string& path, const SnapshotNotes& notes);
     /// They hold until the next call of this, or the next step.
     [[nodiscard]] Pages pages();
@@ -62,6 +69,7 @@ private:
         check,
         scan,
         loads,
+        probe,
         save,
         open_pages,
         turn_page,
@@ -75,7 +83,8 @@ private:
     [[nodiscard]] detail::Bytes scan_here(bool in_grids) const;
 
     const Model& model_;
-    TiledWorld tiles_;
+    std::unique_ptr<TiledWorld> owned_;
+    TiledWorld& tiles_;
     std::unique_ptr<detail::RowPages> pages_;
     std::unique_ptr<TileGrids> grids_;
     Profile* profile_ = nullptr;

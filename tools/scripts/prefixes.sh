@@ -33,9 +33,10 @@ make_arm_prefix() (
     private_apt deb arm64 download libtbb12 libtbbmalloc2 libtbbbind-2-5 libtbb-dev libmimalloc2.0 libmimalloc-dev \
         libxsimd-dev libxxhash-dev libcli11-dev libfmt9 libfmt-dev nlohmann-json3-dev catch2 libsqlite3-0 libsqlite3-dev \
         libpng16-16 libpng-dev zlib1g zlib1g-dev libcsv3 libcsv-dev libicu72 libicu-dev libarchive13 libarchive-dev \
-        libacl1 libbz2-1.0 liblz4-1 liblzma5 libnettle8 libxml2 libzstd1 libzstd-dev libglm-dev libhdf5-dev
-    # HDF5 needs a score of libraries. The C and C++ libraries among them come with the cross compiler.
-    private_apt deb arm64 install --download-only --yes --no-install-recommends libhdf5-103-1
+        libacl1 libbz2-1.0 liblz4-1 liblzma5 libnettle8 libxml2 libzstd1 libzstd-dev libglm-dev libhdf5-dev libcpp-httplib-dev \
+        libssl-dev libbrotli-dev
+    # HDF5 and cpp-httplib need a score of libraries. The C and C++ libraries among them come with the cross compiler.
+    private_apt deb arm64 install --download-only --yes --no-install-recommends libhdf5-103-1 libcpp-httplib0.11
     rm -f cache/archives/{libc6,libstdc++6,libgcc-s1}_*.deb
     for package in *.deb cache/archives/*.deb; do
         dpkg-deb --extract "$package" "$prefix"
@@ -44,9 +45,9 @@ make_arm_prefix() (
     ln -sf libz.so.1 "$prefix/usr/lib/aarch64-linux-gnu/libz.so"
 ) >&2
 
-# conda-forge has no libcsv, so that one comes from the system.
+# conda-forge has no libcsv and no dygraphs, so those come from the system.
 make_newest_prefix() {
     [[ -f $root/build/newest-packages/include/glm/glm.hpp ]] ||
         micromamba create --yes --quiet --prefix "$root/build/newest-packages" --channel conda-forge tbb-devel xsimd \
-            mimalloc xxhash cli11 fmt nlohmann_json libpng zlib libarchive icu hdf5 zstd catch2 glm libsqlite benchmark >&2
+            mimalloc xxhash cli11 fmt nlohmann_json libpng zlib libarchive icu hdf5 cpp-httplib zstd catch2 glm libsqlite benchmark >&2
 }

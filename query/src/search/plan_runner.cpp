@@ -27,6 +27,13 @@ bool PlanRunner::resume(const SearchTask& task, std::vector<SearchTask>& rest) {
     return end_task(task.list.empty() ? enter(*task.step, frame.batch) : bind_part(*task.step, frame.batch, task.list));
 }
 
+void PlanRunner::check_deadline() {
+    if (SearchClock::now() > search_.deadline) {
+        throw PastDeadline();
+    }
+    work_at_clock_check_ = work_ + work_per_task;
+}
+
 /// Returns the path cache to its pool. A task that throws never gets here, so no half-filled cache is reused.
 bool PlanRunner::end_task(Flow flow) {
     if (path_cache_) {

@@ -21,7 +21,7 @@ class PlanRunner {
 public:
     PlanRunner(const Search& search, PathCachePool& path_caches, TupleSink& sink, RowsByStep* rows_by_step) noexcept
         : search_(search), path_caches_(path_caches), slots_(search.pattern().names.size()), sink_(sink),
-          rows_by_step_(rows_by_step) {}
+          rows_by_step_(rows_by_step), work_at_clock_check_(search.deadline ? 0 : SIZE_MAX) {}
 
     // Each appends what it leaves undone to `rest`, in order, and returns false if the sink ended the search.
     bool start(const Chain& plan, const Pins& pins, std::vector<SearchTask>& rest);
@@ -57,7 +57,14 @@ private:
 
     class Expansion;
 
-    [[nodiscard]] bool is_spent() const noexcept { return nested_ == nullptr && work_ >= budget_; }
+    /// Every loop asks this, nested ones too, so it is also where a deadline is noticed.
+    [[nodiscard]] bool is_spent() {
+        if (work_ >= work_at_clock_check_) [[unlikely]] {
+            check_deadline();
+        }
+        return nested_ == nullptr && work_ >= budget_;
+    }
+    void check_deadline();
     /// Scales the number of rows that this run's budget sufficed for to the budget of a whole task.
     [[nodiscard]] std::size_t per_task(std::size_t done) const noexcept { return done * (work_per_task / budget_); }
 
@@ -127,6 +134,7 @@ private:
     ExtraSlots slots_;
     TupleSink& sink_;
     RowsByStep* rows_by_step_;
+    std::size_t work_at_clock_check_;
     std::vector<SearchTask>* rest_ = nullptr;
     const SearchTask* task_ = nullptr;
     const Nested* nested_ = nullptr;

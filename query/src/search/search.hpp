@@ -9,7 +9,14 @@
 #include <shoal/kernel/detail/views/row_view.hpp>
 #include <shoal/query/detail/nearness.hpp>
 
+#include <chrono>
+
 namespace shoal::detail {
+
+using SearchClock = std::chrono::steady_clock;
+
+/// Ends a search that has a deadline.
+class PastDeadline : public std::exception {};
 
 /// Returns a number that changes when a component that the query's predicates or nearness read is written.
 [[nodiscard]] std::uint64_t writes_to_tested(const CompiledQuery& query, const Storage& storage);
@@ -36,6 +43,8 @@ public:
     /// Returns the caches that all runs of this search share, or null if a value that a clause reads may have been
     /// written between two runs.
     [[nodiscard]] PathCachePool* path_caches() const;
+
+    std::optional<SearchClock::time_point> deadline;
 
 private:
     struct Source {

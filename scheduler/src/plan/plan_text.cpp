@@ -7,21 +7,6 @@
 namespace shoal::detail {
 namespace {
 
-/// For each stage, whether it ends by applying commands that some system may have queued.
-std::vector<bool> applies_commands(std::span<const StagePlan> stages) {
-    std::vector<bool> applies;
-    bool are_queued = false;
-    for (const StagePlan& stage : stages) {
-        for (const std::vector<System*>& group : stage.groups) {
-            are_queued = are_queued || std::ranges::any_of(group, [](const System* system) {
-                             return system->routine->uses().takes_commands;
-                         });
-        }
-        applies.push_back(stage.ends_in_sync && std::exchange(are_queued, false));
-    }
-    return applies;
-}
-
 /// Names its nodes by number, so that users' names stand in labels alone.
 class DotGraph {
 public:
@@ -68,6 +53,20 @@ private:
 };
 
 } // namespace
+
+std::vector<bool> applies_commands(std::span<const StagePlan> stages) {
+    std::vector<bool> applies;
+    bool are_queued = false;
+    for (const StagePlan& stage : stages) {
+        for (const std::vector<System*>& group : stage.groups) {
+            are_queued = are_queued || std::ranges::any_of(group, [](const System* system) {
+                             return system->routine->uses().takes_commands;
+                         });
+        }
+        applies.push_back(stage.ends_in_sync && std::exchange(are_queued, false));
+    }
+    return applies;
+}
 
 std::string explain_plan(std::span<const StagePlan> stages) {
     const std::vector<bool> applies = applies_commands(stages);

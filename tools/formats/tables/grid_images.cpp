@@ -9,12 +9,6 @@
 namespace shoal::harness {
 namespace {
 
-Types grid_types(const World& world) {
-    Types types = UntypedReader(world).resources();
-    std::erase_if(types, [](const ComponentType& type) { return !type.name().starts_with(grid_type_prefix); });
-    return types;
-}
-
 /// Its name ends in the dimensions and the reach: `shoal::GridField<Heat, 2ul, 1>`.
 std::size_t comma_before_dimensions(std::string_view name) { return name.rfind(',', name.rfind(',') - 1); }
 
@@ -46,6 +40,12 @@ GridImage image_of(const std::string& type, std::string name, std::vector<detail
 }
 
 } // namespace
+
+Types grid_types(const World& world) {
+    Types types = UntypedReader(world).resources();
+    std::erase_if(types, [](const ComponentType& type) { return !type.name().starts_with(grid_type_prefix); });
+    return types;
+}
 
 std::vector<std::string> grid_names(const World& world) {
     std::vector<std::string> names;

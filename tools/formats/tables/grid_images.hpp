@@ -26,7 +26,8 @@ struct GridImage {
     }
 };
 
-/// Both are in the same order, and no two have one name.
+/// All three are in the same order, and no two grids have one name.
+[[nodiscard]] Types grid_types(const World& world);
 [[nodiscard]] std::vector<std::string> grid_names(const World& world);
 [[nodiscard]] std::vector<GridImage> grid_images(const World& world, const detail::StandIns* stand_ins = nullptr);
 

@@ -75,7 +75,27 @@ std::vector<ColumnRef> numbers_named(const Table& table, const std::string& name
     return numbers;
 }
 
+void each_number(std::span<Body> bodies, const std::vector<double>& numbers,
+                 const std::invocable<Body&, double> auto& apply) {
+    for (std::size_t row = 0; row < bodies.size(); ++row) {
+        if (!std::isnan(numbers[row])) {
+            apply(bodies[row], numbers[row]);
+        }
+    }
+}
+
 } // namespace
+
+std::vector<std::string> vector_names(const ComponentColumns& component) {
+    std::vector<std::string> names;
+    for (const Column& column : component.fields) {
+        const std::string name = column.name.substr(0, column.name.find_last_of(".["));
+        if (!contains(names, name) && !axes_of(component, name).empty()) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
 
 Types types_named_by(const World& world, const View& view) {
     std::vector<std::string> names{view.position, view.colour, view.heading, view.size};
@@ -143,7 +163,8 @@ std::vector<Point> Scene::unwrapped(const Chunk& chunk) const {
 Point Scene::wrapped(Point position) const {
     for (std::size_t axis = 0; axis < position.size(); ++axis) {
         const double x = std::isnan(position[axis]) ? 0 : position[axis];
-        position[axis] = box_[axis] != 0 ? x - (box_[axis] * std::floor(x / box_[axis])) : x;
+        const bool is_outside = box_[axis] != 0 && (x < 0 || x >= box_[axis]);
+        position[axis] = is_outside ? x - (box_[axis] * std::floor(x / box_[axis])) : x;
     }
     return position;
 }
@@ -206,29 +227,35 @@ void Scene::apply_kinds(const Chunk& chunk, std::span<Body> bodies) const {
     }
 }
 
-void Scene::apply_colours(const Chunk& chunk, std::span<Body> bodies) const {
-    const auto each_number = [&](const std::vector<double>& numbers, const std::invocable<Body&, double> auto& apply) {
-        for (std::size_t row = 0; row < chunk.size; ++row) {
-            if (!std::isnan(numbers[row])) {
-                apply(bodies[row], numbers[row]);
-            }
-        }
-    };
-    if (range_ && !colour_.empty()) {
-        const double low = (*range_)[0];
-        const double span = (*range_)[1] - low;
-        each_number(lengths(chunk, colour_), [=](Body& body, double value) {
-            body.colour = hue(0.6 + (0.48 * std::clamp(span != 0 ? (value - low) / span : 0, 0.0, 1.0)));
-        });
+std::vector<double> Scene::headings(const Chunk& chunk) const {
+    std::vector<double> turns = table_.reals(chunk, heading_[0]);
+    std::ranges::transform(turns, table_.reals(chunk, heading_[1]), turns.begin(),
+                           [](double x, double y) { return std::atan2(y, x) / full_turn; });
+    return turns;
+}
+
+std::vector<double> Scene::shades(const Chunk& chunk) const {
+    if (!heading_.empty()) {
+        return headings(chunk);
     }
-    if (range_ && !heading_.empty()) {
-        std::vector<double> angles = table_.reals(chunk, heading_[0]);
-        std::ranges::transform(angles, table_.reals(chunk, heading_[1]), angles.begin(),
-                               [](double x, double y) { return std::atan2(y, x); });
-        each_number(angles, [](Body& body, double angle) { body.colour = hue(angle / full_turn); });
+    return colour_.empty() ? std::vector<double>(chunk.size, NAN) : lengths(chunk, colour_);
+}
+
+void Scene::apply_colours(const Chunk& chunk, std::span<Body> bodies, const std::array<double, 2>& range) const {
+    if (!colour_.empty()) {
+        each_number(bodies, lengths(chunk, colour_),
+                    [low = range[0], span = range[1] - range[0]](Body& body, double value) {
+                        body.colour = ramp(std::clamp(span != 0 ? (value - low) / span : 0, 0.0, 1.0));
+                    });
     }
-    if (range_ && !size_.empty()) {
-        each_number(lengths(chunk, size_),
+    if (!heading_.empty()) {
+        each_number(bodies, headings(chunk), [](Body& body, double turns) { body.colour = hue(turns); });
+    }
+}
+
+void Scene::apply_sizes(const Chunk& chunk, std::span<Body> bodies) const {
+    if (!size_.empty()) {
+        each_number(bodies, lengths(chunk, size_),
                     [](Body& body, double size) { body.size *= static_cast<float>(std::clamp(size, 0.0, 1e6)); });
     }
 }
@@ -237,14 +264,24 @@ std::vector<Body> Scene::bodies(const Chunk& chunk) {
     const std::vector<Point> points = unwrapped(chunk);
     std::vector<Body> bodies;
     bodies.reserve(chunk.size);
+    const detail::Archetype* archetype = nullptr;
+    const Look* look = nullptr;
     for (const RowRun& run : chunk.runs) {
-        const Look& look = look_of(*run.archetype);
+        if (look == nullptr || archetype != run.archetype) {
+            archetype = run.archetype;
+            look = &look_of(*archetype);
+        }
         for (const Entity entity : run.entities()) {
-            bodies.push_back({entity, look.kind, points[bodies.size()], look.colour, 1});
+            bodies.push_back({entity, look->kind, points[bodies.size()], look->colour, 1});
         }
     }
     apply_kinds(chunk, bodies);
-    apply_colours(chunk, bodies);
+    if (range_) {
+        apply_colours(chunk, bodies, *range_);
+    }
+    if (has_sizes_) {
+        apply_sizes(chunk, bodies);
+    }
     for (Body& body : bodies) {
         if (view_.adjust) {
             view_.adjust(table_.world(), body);
@@ -256,6 +293,7 @@ std::vector<Body> Scene::bodies(const Chunk& chunk) {
 }
 
 void Scene::paint() {
+    show_sizes();
     range_ = view_.range;
     if (!colour_.empty() && view_.range[0] == view_.range[1]) {
         std::array<double, 2> found{HUGE_VAL, -HUGE_VAL};

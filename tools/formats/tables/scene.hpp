@@ -15,6 +15,12 @@ using Point = std::array<double, 3>;
 /// The types that a view names, among those that the world has met or the program has. No entity need have them yet.
 [[nodiscard]] Types types_named_by(const World& world, const View& view);
 
+/// The colour of a value that lies so far along a view's range, from 0 to 1.
+[[nodiscard]] inline Colour ramp(double share) { return hue(0.6 + (0.48 * share)); }
+
+/// The names of the vectors among a component's fields, such as `Body.position`.
+[[nodiscard]] std::vector<std::string> vector_names(const ComponentColumns& component);
+
 class Scene {
 public:
     /// Throws if the view names what the table lacks.
@@ -32,8 +38,13 @@ public:
     [[nodiscard]] std::vector<Point> positions(const Chunk& chunk) const;
     /// This and `paint` call the view's functions, so one thread at a time may call them.
     [[nodiscard]] std::vector<Body> bodies(const Chunk& chunk);
-    /// Makes `bodies` give the view's colours, which takes a pass over the rows.
+    /// Makes `bodies` heed the view's `size`.
+    void show_sizes() noexcept { has_sizes_ = true; }
+    /// Makes it give the view's colours too, which takes a pass over the rows.
     void paint();
+    /// What each row is coloured by: its heading in turns, or else the number or length of `colour`. It is NaN in a row
+    /// that has neither.
+    [[nodiscard]] std::vector<double> shades(const Chunk& chunk) const;
 
 private:
     struct Look {
@@ -46,7 +57,9 @@ private:
     [[nodiscard]] std::vector<double> lengths(const Chunk& chunk, std::span<const ColumnRef> columns) const;
     [[nodiscard]] const Look& look_of(const detail::Archetype& archetype);
     void apply_kinds(const Chunk& chunk, std::span<Body> bodies) const;
-    void apply_colours(const Chunk& chunk, std::span<Body> bodies) const;
+    void apply_colours(const Chunk& chunk, std::span<Body> bodies, const std::array<double, 2>& range) const;
+    void apply_sizes(const Chunk& chunk, std::span<Body> bodies) const;
+    [[nodiscard]] std::vector<double> headings(const Chunk& chunk) const;
 
     const Table& table_;
     const View& view_;
@@ -56,6 +69,7 @@ private:
     std::vector<ColumnRef> heading_;
     std::vector<ColumnRef> size_;
     std::vector<std::optional<ColumnRef>> kinds_;
+    bool has_sizes_ = false;
     /// Set by `paint`.
     std::optional<std::array<double, 2>> range_;
     std::map<const detail::Archetype*, Look> looks_;

@@ -42,6 +42,10 @@ Table::Table(Pages pages, Types types)
     pages_ = std::move(pages);
 }
 
+Table::Table(const World& world, std::vector<ComponentColumns> components, std::size_t size)
+    : world_(world), stand_ins_(nullptr), rows_(detail::storage_of(world)),
+      resource_marker_(detail::storage_of(world).resource_marker), components_(std::move(components)), size_(size) {}
+
 std::span<const Chunk> Table::page(std::size_t number) const {
     if (pages_ && std::exchange(open_page_, number) != number) {
         pages_->turn_to(number);
@@ -62,14 +66,7 @@ std::span<const Chunk> Table::page(std::size_t number) const {
 
 void Table::add_row(Entity entity) const {
     const auto [index, row] = rows_.entities().location_at(entity.index);
-    const detail::Archetype* const archetype = &rows_.archetype(index);
-    if (RowRun* const last = runs_.empty() ? nullptr : &runs_.back(); last != nullptr && last->archetype == archetype &&
-                                                                      last->first + last->count == row &&
-                                                                      row % detail::block_rows != 0) {
-        ++last->count;
-    } else {
-        runs_.push_back({archetype, row, 1});
-    }
+    harness::add_row(runs_, rows_.archetype(index), row);
 }
 
 void Table::add_rows_by_id(RowOrder order) {
@@ -146,6 +143,8 @@ void Table::each_run(const Chunk& chunk, ColumnRef column, detail::FunctionRef<v
     const detail::ComponentView component(detail::storage_of(world_), type);
     const std::optional<FlatField>& field = column.column->field;
     const std::size_t offset = field && type.fields.empty() ? field->offset : 0;
+    const detail::Archetype* archetype = nullptr;
+    std::uint32_t first_column = detail::not_found;
     const auto visit_found = [&](detail::ComponentRef found, std::size_t count) {
         if (!found || !field) {
             visit({found ? &present : nullptr, 0, count});
@@ -163,7 +162,10 @@ void Table::each_run(const Chunk& chunk, ColumnRef column, detail::FunctionRef<v
                 visit_found(component.find(entity), 1);
             }
         } else {
-            visit_found({run.archetype, run.archetype->first_column(component.id()), run.first}, run.count);
+            if (std::exchange(archetype, run.archetype) != run.archetype) {
+                first_column = archetype->first_column(component.id());
+            }
+            visit_found({archetype, first_column, run.first}, run.count);
         }
     }
 }

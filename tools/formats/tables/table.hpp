@@ -29,6 +29,17 @@ struct RowRun {
     [[nodiscard]] std::span<const Entity> entities() const noexcept { return {&archetype->entity(first), count}; }
 };
 
+/// Lengthens the last run if the row comes right after it.
+inline void add_row(std::vector<RowRun>& runs, const detail::Archetype& archetype, std::uint32_t row) {
+    if (RowRun* const last = runs.empty() ? nullptr : &runs.back(); last != nullptr && last->archetype == &archetype &&
+                                                                    last->first + last->count == row &&
+                                                                    row % detail::block_rows != 0) {
+        ++last->count;
+    } else {
+        runs.push_back({&archetype, row, 1});
+    }
+}
+
 struct Chunk {
     std::span<const RowRun> runs;
     std::size_t size;
@@ -87,6 +98,8 @@ public:
     /// It has columns for `types`, and for all that the world stores. The world must not change while it lives.
     Table(const World& world, RowOrder order, Types types = {}, const detail::StandIns* stand_ins = nullptr);
     Table(Pages pages, Types types);
+    /// It has no chunks of its own, and reads those that its caller makes of a world's `size` rows.
+    Table(const World& world, std::vector<ComponentColumns> components, std::size_t size);
     Table(const Table&) = delete;
     Table& operator=(const Table&) = delete;
     ~Table() = default;

@@ -9,4 +9,5 @@
 #include <shoal/harness/program.hpp>
 #include <shoal/harness/progress_bar.hpp>
 #include <shoal/harness/recorder.hpp>
+#include <shoal/harness/viewer.hpp>
 #include <shoal/shoal.hpp>

@@ -60,6 +60,7 @@ public:
     FieldColumns& operator=(FieldColumns&&) noexcept = default;
     ~FieldColumns() = default;
 
+    [[nodiscard]] std::span<const FieldInfo> fields() const noexcept { return layout_.fields; }
     [[nodiscard]] const CellStrides& strides() const noexcept { return layout_.strides; }
     /// Every cell's offset from the first is below this.
     [[nodiscard]] std::size_t span() const noexcept { return layout_.length - layout_.first; }
