@@ -30,6 +30,10 @@ class Answers(WatchingTest):
 
         sample = run.frame(dots=400)[1]
         self.assertLess(abs(len(sample) - 400), 80)
+        thin = run.frame(dots=60)[1].keys()  # So few are found in another way.
+        self.assertTrue(35 < len(thin) < 85 and thin < sample.keys())
+        left = {id for id in thin if places[id][0] < 0.8 * box[0]}
+        self.assertEqual(run.frame(dots=60, x0=0, x1=0.8 * box[0])[1].keys() & thin, left)
         chance = random.Random(1)
         for _ in range(20):
             centre = chance.choice(list(places.values()))
@@ -41,7 +45,7 @@ class Answers(WatchingTest):
             self.assertLessEqual(dots.keys(), within(1e-4))
             self.assertLessEqual(within(-1e-4) if header["share"] == 1 else within(-1e-4) & sample.keys(), dots.keys())
             self.assertTrue(min(130, len(within(-1e-4))) <= len(dots) <= 1000, (len(dots), len(within(0))))
-        return sample.keys()
+        return sample.keys(), thin
 
     def test_frames_show_the_entities_in_a_region(self):
         self.check_frames(self.shoal, ["particles", "--entities", 4000], "xyz")

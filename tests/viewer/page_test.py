@@ -228,7 +228,7 @@ class Page(WatchingTest):
         self.expect("#schedule", f'Not fused: "{re.escape(MARKUP)}" writes Log .* "sink" reads the resource Log sink .* Commands are applied')
 
     def test_a_built_in_model_as_it_runs(self):
-        run = self.open(self.watch(*self.shoal, "predators", "--entities", 60_000, "--threads", 1, "--steps", 10**12))
+        run = self.open(self.watch(*self.shoal, "predators", "--entities", 80_000, "--threads", 1, "--steps", 10**12))
         self.expect("#shown", "a sample of")
         self.expect("#legend", "Hunter Prey")
         first = self.drawn_step()

@@ -83,6 +83,7 @@ add_library(shoal_harness
     viewer/probe.cpp
     viewer/query_box.cpp
     viewer/raster.cpp
+    viewer/row_choice.cpp
     viewer/sample.cpp
     viewer/schedule_times.cpp
     viewer/server.cpp

@@ -1,6 +1,7 @@
 #include "viewer/frames.hpp"
 
 #include "formats/text/text.hpp"
+#include "viewer/time_budget.hpp"
 
 #include <shoal/kernel/untyped.hpp>
 
@@ -139,14 +140,14 @@ Sample Frames::sample_of(SampleRequest& request, double wanted, double entities,
         // It goes up by steps, or entities at the sample's edge would flicker.
         request.share *= std::exp2(std::floor(std::log2(std::max(1.0, entities / inside))));
         // If only `adjust` knows where a body is, each candidate costs as much as a dot.
-        constexpr double most_adjusted = 8;
-        request.share =
-            std::min(request.share, is_moved_ && !is_at_rest ? std::min(1.0, most_adjusted * wanted / entities) : 1);
+        const double most_adjusted = (is_at_rest ? 16 : 2) * wanted;
+        request.share = std::min({request.share, is_moved_ ? most_adjusted / entities : 1, 1.0});
     }
     return ask(request, marks);
 }
 
 Reply Frames::frame(const ApiRequest& request, std::uint64_t step, const Marks* marks, bool is_at_rest) {
+    const WorkTimer timer;
     if (components_.empty()) {
         static_cast<void>(catalogue());
     }
@@ -174,6 +175,7 @@ Reply Frames::frame(const ApiRequest& request, std::uint64_t step, const Marks* 
         raster = run_.probe(probe).raster;
     }
     ViewerJson header{{"step", step},
+                      {"cost", is_at_rest ? 0 : timer.cost().count()},
                       {"entities", entities},
                       {"share", wanted.share},
                       {"origin", wanted.origin},

@@ -2,6 +2,7 @@
 
 #include "tiles/tile_set.hpp"
 #include "viewer/inspector.hpp"
+#include "viewer/row_choice.hpp"
 
 #include <shoal/kernel/untyped.hpp>
 

@@ -1,71 +1,40 @@
 #include "viewer/sample.hpp"
 
-#include "storage/storage.hpp"
-#include "tiles/tile_state.hpp"
-
-#include <shoal/kernel/detail/support/wide_loop.hpp>
-#include <shoal/kernel/global_id.hpp>
-
-#include <bit>
+#include "viewer/row_choice.hpp"
 
 namespace shoal::harness {
 namespace {
-
-/// A byte for each row of a block, which is 1 while that row is a candidate.
-using Candidates = std::array<std::uint8_t, detail::block_rows>;
-
-constexpr std::uint32_t lot_of(Entity key) noexcept {
-    std::uint32_t bits = key.index * 0x9E37'79B1U;
-    bits = (bits ^ (bits >> 15U)) * 0x85EB'CA6BU;
-    return (bits ^ (bits >> 13U)) * 0xC2B2'AE35U;
-}
-
-/// Also keeps what lies outside a periodic box, since that is drawn elsewhere.
-template <class Number>
-    requires std::is_arithmetic_v<Number>
-void keep_between(const Number* cells, std::size_t step, std::span<std::uint8_t> rows, double low, double high,
-                  double period) {
-    const double start = period != 0 ? 0 : -HUGE_VAL;
-    const double end = period != 0 ? period : HUGE_VAL;
-    const auto keep = [=, kept = rows.data(), count = rows.size()](std::size_t stride) {
-        for (std::size_t row = 0; row < count; ++row) {
-            const auto x = static_cast<double>(cells[row * stride]);
-            kept[row] &=
-                static_cast<std::uint8_t>((static_cast<unsigned>(x >= low) & static_cast<unsigned>(x <= high)) |
-                                          static_cast<unsigned>(x < start) | static_cast<unsigned>(x >= end));
-        }
-    };
-    step == 1 ? detail::on_best_simd([=] { keep(1); }) : keep(step);
-}
 
 class Sampler {
 public:
     Sampler(const Table& table, const View& view, const SampleRequest& request, const Marks* marks, Sample& sample)
         : storage_(detail::storage_of(table.world())), request_(request), marks_(marks), sample_(sample),
-          last_lot_(static_cast<std::uint32_t>(std::clamp(request.share, 0.0, 1.0) * UINT32_MAX)),
           view_(view_for(view)), scene_(table, view_) {
         scene_.show_sizes();
     }
 
     void add_all() {
-        for (const detail::Archetype* archetype :
-             request_.share > 0 ? detail::own_archetypes(storage_) : Archetypes()) {
-            for (std::size_t block = 0; block < archetype->block_count(); ++block) {
-                pick_from({archetype, static_cast<std::uint32_t>(block * detail::block_rows),
-                           static_cast<std::uint32_t>(archetype->rows_in(block))});
-            }
-        }
+        std::vector<RowRun> runs = choose_rows(scene_, request_.share, request_.is_moved ? Region() : request_.region);
         for (const Entity match : marks_ != nullptr ? marks_->listed() : std::span<const Entity>()) {
-            lot_of(match) > last_lot_ ? pick(match) : void();
+            Lottery(request_.share).takes(match.index) ? void() : add_row_of(storage_, match, runs);
         }
-        flush(false);
-        pick(entity_with_id(scene_.table().world(), request_.chosen));
-        flush(true);
+        constexpr std::size_t rows_per_chunk = 256;
+        for (std::span<const RowRun> rest = runs; !rest.empty();) {
+            Chunk chunk{rest.first(0), 0};
+            while (chunk.runs.size() < rest.size() && chunk.size < rows_per_chunk) {
+                const RowRun& run = rest[chunk.runs.size()];
+                detail::fetch_soon(run.entities().data());
+                chunk = {rest.first(chunk.runs.size() + 1), chunk.size + run.count};
+            }
+            add_dots(chunk, false);
+            rest = rest.subspan(chunk.runs.size());
+        }
+        runs.clear();
+        add_row_of(storage_, entity_with_id(scene_.table().world(), request_.chosen), runs);
+        add_dots({runs, runs.size()}, true);
     }
 
 private:
-    using Archetypes = std::vector<const detail::Archetype*>;
-
     View view_for(View view) {
         if (!request_.colour.empty()) {
             view.heading.clear();
@@ -80,76 +49,6 @@ private:
             };
         }
         return view;
-    }
-
-    [[nodiscard]] const Entity* keys_of(const RowRun& run) const {
-        return detail::is_tile(storage_) ? &detail::key_in_row(storage_, *run.archetype, run.first)
-                                         : run.entities().data();
-    }
-
-    /// Whether any are left.
-    bool keep_in_region(const RowRun& block, Candidates& rows) const {
-        for (std::size_t axis = 0; !request_.is_moved && axis < scene_.axes().size(); ++axis) {
-            if (!request_.region.bounds(axis)) {
-                continue;
-            }
-            const ColumnRef column = scene_.axes()[axis];
-            std::span<std::uint8_t> rest = rows;
-            with_number_type(column.column->number_type(), [&]<class Number>(Number) {
-                const double slack = std::integral<Number> ? 1 : 0; // A whole number names a cell.
-                scene_.table().each_run({{&block, 1}, block.count}, column, [&](CellRun run) {
-                    if (run.first != nullptr && run.stride % sizeof(Number) == 0) {
-                        keep_between(reinterpret_cast<const Number*>(run.first), run.stride / sizeof(Number),
-                                     rest.first(run.count), request_.region.low[axis] - slack,
-                                     request_.region.high[axis], scene_.box()[axis]);
-                    }
-                    rest = rest.subspan(run.count);
-                });
-            });
-            if (std::memchr(rows.data(), 1, block.count) == nullptr) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    void pick_from(const RowRun& block) {
-        Candidates rows{};
-        if (last_lot_ == UINT32_MAX) {
-            std::fill_n(rows.begin(), block.count, 1);
-        } else {
-            detail::on_best_simd([kept = rows.data(), keys = keys_of(block), count = block.count, last = last_lot_] {
-                for (std::size_t row = 0; row < count; ++row) {
-                    kept[row] = lot_of(keys[row]) <= last ? 1 : 0;
-                }
-            });
-        }
-        // For a few rows, making their bodies is cheaper than reading a whole block's positions.
-        constexpr double least_share_to_filter = 1.0 / 64;
-        if (request_.share >= least_share_to_filter && !keep_in_region(block, rows)) {
-            return;
-        }
-        for (std::uint32_t first = 0; first < block.count; first += sizeof(std::uint64_t)) {
-            for (auto word = value_at<std::uint64_t>(reinterpret_cast<const std::byte*>(&rows[first])); word != 0;
-                 word &= word - 1) {
-                pick(*block.archetype, block.first + first + (std::countr_zero(word) / 8));
-            }
-        }
-        if (constexpr std::size_t rows_per_chunk = 1024; picked_ >= rows_per_chunk) {
-            flush(false);
-        }
-    }
-
-    void pick(Entity entity) {
-        if (const detail::Location at = storage_.entities.find(entity);
-            at && !storage_.holds_resources(storage_.archetypes[at.archetype])) {
-            pick(storage_.archetypes[at.archetype], at.row);
-        }
-    }
-
-    void pick(const detail::Archetype& archetype, std::uint32_t row) {
-        add_row(runs_, archetype, row);
-        ++picked_;
     }
 
     std::uint8_t kind_of(const Body& body, const detail::Archetype& archetype) {
@@ -188,15 +87,14 @@ private:
         return dot;
     }
 
-    void flush(bool is_chosen) {
-        const Chunk chunk{runs_, std::exchange(picked_, 0)};
+    void add_dots(const Chunk& chunk, bool is_chosen) {
         has_own_colour_.clear();
         const std::vector<Body> bodies = scene_.bodies(chunk);
         const std::vector<double> shades = scene_.shades(chunk);
         has_own_colour_.resize(chunk.size);
         std::size_t nth = 0;
-        for (const RowRun& run : runs_) {
-            for (const Entity key : std::span(keys_of(run), run.count)) {
+        for (const RowRun& run : chunk.runs) {
+            for (const Entity key : keys_of(storage_, run)) {
                 const Body& body = bodies[nth];
                 const double shade = has_own_colour_[nth] ? double{NAN} : shades[nth];
                 ++nth;
@@ -208,20 +106,16 @@ private:
                 }
             }
         }
-        runs_.clear();
     }
 
     const detail::Storage& storage_;
     const SampleRequest& request_;
     const Marks* marks_;
     Sample& sample_;
-    std::uint32_t last_lot_;
     /// For each body of a chunk, whether `View::adjust` has coloured it.
     std::vector<bool> has_own_colour_;
     View view_;
     Scene scene_;
-    std::vector<RowRun> runs_;
-    std::size_t picked_ = 0;
     std::map<std::pair<const char*, const detail::Archetype*>, std::uint8_t> kind_numbers_;
 };
 
@@ -251,15 +145,6 @@ void Sample::merge(const Sample& more) {
 void add_sample(const Table& table, const View& view, const SampleRequest& request, const Marks* marks,
                 Sample& sample) {
     Sampler(table, view, request, marks, sample).add_all();
-}
-
-Entity entity_with_id(const World& world, GlobalId id) {
-    const detail::Storage& storage = detail::storage_of(world);
-    const Entity key = detail::key_of_id(id);
-    if (key && detail::is_tile(storage)) {
-        return detail::find_keys(storage, detail::own_archetypes(storage), {&key, 1}).front();
-    }
-    return key && storage.entities.is_alive(key) ? key : Entity{};
 }
 
 } // namespace shoal::harness

@@ -1,6 +1,6 @@
 #pragma once
 
-// The entities that stand for a population in one frame. They are chosen by a hash of their ids, so the same ones are
+// The entities that stand for a population in one frame. They are chosen by lot, from their ids, so the same ones are
 // in every frame, and zooming in only adds to them.
 
 #include "formats/tables/scene.hpp"
@@ -71,8 +71,5 @@ struct SampleRequest {
 
 /// Adds the bodies of a plain world, or of one tile.
 void add_sample(const Table& table, const View& view, const SampleRequest& request, const Marks* marks, Sample& sample);
-
-/// Null unless this world or tile holds it.
-[[nodiscard]] Entity entity_with_id(const World& world, GlobalId id);
 
 } // namespace shoal::harness

@@ -184,14 +184,21 @@ std::vector<const std::byte*> Table::cells(const Chunk& chunk, ColumnRef column)
 std::vector<double> Table::reals(const Chunk& chunk, ColumnRef column) const {
     std::vector<double> numbers(chunk.size);
     double* next = numbers.data();
+    // With the addresses known first, the cache misses of scattered rows overlap.
+    std::vector<CellRun> runs;
+    runs.reserve(chunk.runs.size());
+    each_run(chunk, column, [&runs](CellRun run) {
+        detail::fetch_soon(run.first);
+        runs.push_back(run);
+    });
     with_number_type(column.column->number_type(), [&]<class Number>(Number) {
-        each_run(chunk, column, [&next](CellRun run) {
+        for (const CellRun& run : runs) {
             for (std::size_t i = 0; i < run.count; ++i) {
                 next[i] = run.first != nullptr ? static_cast<double>(value_at<Number>(run.first + (i * run.stride)))
                                                : double{NAN};
             }
             next += run.count;
-        });
+        }
     });
     return numbers;
 }

@@ -5,6 +5,7 @@
 /**
  * @typedef {object} FrameHeader
  * @property {number} step
+ * @property {number} cost The seconds that it has taken from the run.
  * @property {number} entities
  * @property {number} share
  * @property {Triple} origin

@@ -1,6 +1,6 @@
 // The query box. A query is asked again as the run goes on, as often as its cost allows.
 
-import { ask, Http, Refusal } from './api.js';
+import { ask, Http, Refusal, run } from './api.js';
 import { byId, control, element, hint, render, table } from './dom.js';
 import { Feed } from './feed.js';
 import { asWritten, counted, duration, real, whole } from './format.js';
@@ -91,8 +91,11 @@ function answerNodes(answer) {
  */
 function showAnswer(nodes, marks) {
   render(byId('query-answer'), nodes);
+  const isNew = picture.marks === 0 || marks === 0;
   picture.marks = marks;
-  frameFeed.refresh();
+  if (isNew || run.status.state !== 'running') {
+    frameFeed.refresh();
+  }
 }
 
 /** @param {string} message */

@@ -14,8 +14,10 @@ import { drawAxes, drawRing, drawTiles } from './overlay.js';
 /** @import { Palette } from './colours.js' */
 /** @import { Tile } from './overlay.js' */
 
-const DOTS_WHILE_RUNNING = 30_000;
+const DOTS_WHILE_RUNNING = { fewest: 10_000, most: 40_000 };
 const DOTS_AT_REST = 120_000;
+/** Of the run's time. It is a little under the server's budget, which thus saves up for pans and zooms. */
+const SHARE_FOR_FRAMES = 0.02;
 
 const stage = byId('stage');
 const colourChoice = control('colour', HTMLSelectElement);
@@ -38,6 +40,7 @@ export const picture = {
 /** @type {{frame: Frame, palette: Palette, order: Uint32Array, hasQuery: boolean, ground: HTMLCanvasElement | null} | null} */
 let scene = null;
 let isRedrawDue = false;
+let dotsWhileRunning = 20_000;
 
 function draw() {
   isRedrawDue = false;
@@ -76,6 +79,19 @@ export function redraw() {
   }
 }
 
+/**
+ * Sets when to ask again, and asks for fewer dots if frames would be rare.
+ * @param {number} cost
+ */
+function paceFrames(cost) {
+  frameFeed.interval = Math.max(40, (1000 * cost) / SHARE_FOR_FRAMES);
+  // A change is slow, so that one odd frame doesn't show.
+  const change = (frameFeed.interval < 100 ? 1.05 : 1) / (frameFeed.interval > 200 ? 1.1 : 1);
+  dotsWhileRunning = Math.round(
+    Math.min(Math.max(dotsWhileRunning * change, DOTS_WHILE_RUNNING.fewest), DOTS_WHILE_RUNNING.most),
+  );
+}
+
 async function loadFrame() {
   const { model } = run;
   const [colour, ground, marks, isWhole] = [
@@ -85,7 +101,7 @@ async function loadFrame() {
     camera.isFitted && !camera.isSliced,
   ];
   const follows = followChoice.checked && picture.chosen !== '';
-  const dots = run.status.state === 'running' ? DOTS_WHILE_RUNNING : DOTS_AT_REST;
+  const dots = run.status.state === 'running' ? dotsWhileRunning : DOTS_AT_REST;
   const reply = await request('frame', {
     ...camera.region(),
     colour,
@@ -99,6 +115,7 @@ async function loadFrame() {
   if (!model) {
     return;
   }
+  paceFrames(frame.header.cost);
   if (isWhole) {
     camera.cover(frame.extent(model));
   }
