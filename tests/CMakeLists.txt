@@ -201,7 +201,7 @@ if(NOT CMAKE_CROSSCOMPILING)
     add_test(NAME tools/masked_cpu_test COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tools/masked_cpu_test.sh" $<TARGET_FILE:shoal-cli>)
     foreach(script IN ITEMS ase_test vtk_test)
         add_test(NAME tools/${script} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/support/python.sh" ase,h5py,vtkmodules
-                 "${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.py" $<TARGET_FILE:shoal-cli>)
+                 "${CMAKE_CURRENT_SOURCE_DIR}/tools/${script}.py" $<TARGET_FILE:shoal-cli> $<TARGET_FILE:shoal-harbour>)
     endforeach()
     set_tests_properties(tools/masked_cpu_test tools/ase_test tools/vtk_test PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since")
 endif()

@@ -33,7 +33,7 @@ Configuration read_start() {
 
 /// Its time includes the first lists and forces, which LAMMPS's loop time leaves out.
 struct Melt {
-    decltype(populate)* populate_world;
+    decltype(populate_in_batches)* populate_world;
     decltype(add_systems)* add_to_schedule;
     int steps;
     Configuration start = read_start();
@@ -42,7 +42,7 @@ struct Melt {
 
     void prepare() {
         world = World();
-        populate_world(world, start);
+        populate_world(world, [next = &std::as_const(start)]() mutable { return std::exchange(next, nullptr); });
         schedule = std::make_unique<Schedule>(Settings{.threads = 1});
         add_to_schedule(*schedule);
     }
@@ -67,7 +67,7 @@ Comparison with_no_peer_yet(const std::shared_ptr<Melt>& ours) {
 }
 
 Comparison against_lammps() {
-    const auto ours = std::make_shared<Melt>(Melt{populate, add_systems, 100});
+    const auto ours = std::make_shared<Melt>(Melt{populate_in_batches, add_systems, 100});
     Comparison comparison = with_no_peer_yet(ours);
     comparison.numerator = lammps_melts(ours->start, ours->steps, ours->pair_energy());
     return comparison;
@@ -117,7 +117,7 @@ private:
 };
 
 Comparison against_gromacs() {
-    const auto ours = std::make_shared<Melt>(Melt{single::populate, single::add_systems, 500});
+    const auto ours = std::make_shared<Melt>(Melt{single::populate_in_batches, single::add_systems, 500});
     const auto theirs = std::make_shared<Gromacs>(ours->start, ours->steps);
     // Over so many steps the two melts part ways, so they agree only as two samples of one liquid do.
     const double energy = theirs->seconds_and_energy().second / static_cast<double>(ours->start.atoms.size());

@@ -13,7 +13,7 @@ import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOHDF import vtkHDFReader
 
-SHOAL = os.path.abspath(sys.argv[1])
+SHOAL, HARBOUR = map(os.path.abspath, sys.argv[1:3])
 
 
 def shoal(*arguments):
@@ -76,3 +76,12 @@ with tempfile.TemporaryDirectory() as folder:
     assert image.GetBounds() == (0.5, 99.5, 0.5, 99.5, -1, 0)
     for layer in vtk_to_numpy(image.GetPointData().GetArray(0)).reshape(2, -1):
         assert np.count_nonzero(layer == 0) == grass
+
+    for flags, is_padded in [([], False), (["--tiles", "2,3"], True)]:
+        subprocess.run([HARBOUR, "--entities", "5000", "--steps", "0", "--set", "moors=0", "--export", "boats.vtkhdf", *flags],
+                       check=True, stdout=subprocess.PIPE)
+        with h5py.File("boats.vtkhdf") as file:
+            names = file["Text/Boat.name"]
+            assert (names.dtype.kind == "S") == is_padded
+            assert list(names.asstr()) == [f"<img src=x id=injected>{id - 2}" for id in file["VTKHDF/PointData/entity"][:]]
+        assert read_with_vtk("boats.vtkhdf").GetNumberOfPoints() == 5000

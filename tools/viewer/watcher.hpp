@@ -49,9 +49,9 @@ private:
     History history_;
     ScheduleTimes schedules_;
 
-    // The first five add up to 4% of the run's time, and the last is all that is spent with no page open.
-    TimeBudget frame_budget_{0.022, Seconds(0.2)};
-    TimeBudget statistics_budget_{0.01, Seconds(0)};
+    // The first five add up to 3.5% of the run's time, and the last is all that is spent with no page open.
+    TimeBudget frame_budget_{0.02, Seconds(0.2)};
+    TimeBudget statistics_budget_{0.007, Seconds(0)};
     TimeBudget detail_budget_{0.003, Seconds(0.005)};
     TimeBudget query_budget_{0.003, Seconds(1)};
     TimeBudget profile_budget_{0.002, Seconds(0)};

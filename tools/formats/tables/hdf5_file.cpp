@@ -72,6 +72,10 @@ void Hdf5File::add_texts(std::string path, std::vector<std::string> texts) {
     texts_.emplace_back(std::move(path), std::move(texts));
 }
 
+void Hdf5File::add_padded_texts(std::string path, std::uint64_t count, std::size_t width, Filler fill) {
+    numbers_.push_back({std::move(path), FieldType::u8, {count}, std::move(fill), count * width, width});
+}
+
 // The limit holds for a file in memory too.
 void Hdf5File::refuse_beyond_size_limit(const std::string& path) const {
     constexpr std::uint64_t around_dataset = 2048;
@@ -119,8 +123,14 @@ void Hdf5File::lay_out(const detail::Descriptor& skeleton, std::string_view type
         checked(H5Awrite(attribute, H5T_NATIVE_DOUBLE, numbers.data()));
     }
     for (Numbers& numbers : numbers_) {
-        const Handle dataset(H5Dcreate2(file, numbers.path.c_str(), native_type(numbers.type), space_of(numbers.shape),
-                                        links, holes, H5P_DEFAULT));
+        const Handle element(H5Tcopy(numbers.text_width != 0 ? H5T_C_S1 : native_type(numbers.type)));
+        if (numbers.text_width != 0) {
+            checked(H5Tset_size(element, numbers.text_width));
+            checked(H5Tset_strpad(element, H5T_STR_NULLPAD));
+            checked(H5Tset_cset(element, H5T_CSET_UTF8));
+        }
+        const Handle dataset(
+            H5Dcreate2(file, numbers.path.c_str(), element, space_of(numbers.shape), links, holes, H5P_DEFAULT));
         numbers.offset = H5Dget_offset(dataset);
     }
     const Handle text_type(H5Tcopy(H5T_C_S1));

@@ -27,7 +27,10 @@ public:
 
     /// Paths are absolute. The groups above a dataset are made as needed.
     void add_numbers(std::string path, FieldType type, std::vector<std::uint64_t> shape, Filler fill);
+    /// These have any length, and are held in memory.
     void add_texts(std::string path, std::vector<std::string> texts);
+    /// These are padded with zeros to one width, and so are streamed as numbers are.
+    void add_padded_texts(std::string path, std::uint64_t count, std::size_t width, Filler fill);
 
     /// `/VTKHDF` gets the attribute `Type`, and the others.
     void write(OutputFile& out, std::string_view type, const std::vector<Attribute>& attributes);
@@ -39,6 +42,8 @@ private:
         std::vector<std::uint64_t> shape;
         Filler fill;
         std::uint64_t bytes;
+        /// It is 0 unless they are padded texts.
+        std::size_t text_width = 0;
         std::uint64_t offset = 0;
     };
 

@@ -109,6 +109,7 @@ public:
     [[nodiscard]] std::span<const ComponentColumns> components() const noexcept { return components_; }
     [[nodiscard]] ChunkIterator chunks() const { return ChunkIterator(*this); }
     [[nodiscard]] const std::optional<Pages>& pages() const noexcept { return pages_; }
+    [[nodiscard]] bool has_pages() const noexcept { return pages_.has_value(); }
     /// A plain world is one page.
     [[nodiscard]] std::size_t page_count() const noexcept { return pages_ ? pages_->count : 1; }
     [[nodiscard]] std::span<const Chunk> page(std::size_t number) const;

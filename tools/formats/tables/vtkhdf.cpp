@@ -105,16 +105,40 @@ void write_references(OutputFile& out, const Table& table, ColumnRef column) {
     }
 }
 
+void each_text(const Table& table, ColumnRef column, const std::invocable<std::string_view> auto& visit) {
+    for (const Chunk& chunk : table.chunks()) {
+        for (const std::byte* cell : table.cells(chunk, column)) {
+            visit(cell != nullptr ? std::string_view(text_at(cell)) : std::string_view());
+        }
+    }
+}
+
+void add_text_column(Hdf5File& file, const Table& table, ColumnRef column, const std::string& path) {
+    if (!table.has_pages()) {
+        std::vector<std::string> texts;
+        each_text(table, column, [&texts](std::string_view text) { texts.emplace_back(text); });
+        file.add_texts(path, std::move(texts));
+        return;
+    }
+    // No one rank may have room for all the texts of tiles.
+    std::size_t width = 1;
+    each_text(table, column, [&width](std::string_view text) { width = std::max(width, text.size()); });
+    file.add_padded_texts(path, table.size(), width, [&table, column, width](OutputFile& out) {
+        constexpr std::size_t bytes_per_write = 65'536;
+        std::string padded;
+        each_text(table, column, [&](std::string_view text) {
+            if (padded.append(text).append(width - text.size(), '\0').size() >= bytes_per_write) {
+                out.write(std::exchange(padded, {}));
+            }
+        });
+        out.write(padded);
+    });
+}
+
 /// VTK refuses a file with text among its point data, so that lies in a group of its own.
 void add_column(Hdf5File& file, const Table& table, ColumnRef column, const std::string& name) {
     if (column.column->is_text()) {
-        std::vector<std::string> texts;
-        for (const Chunk& chunk : table.chunks()) {
-            std::ranges::transform(table.cells(chunk, column), std::back_inserter(texts), [](const std::byte* cell) {
-                return cell != nullptr ? text_at(cell) : std::string();
-            });
-        }
-        file.add_texts("/Text/" + name, std::move(texts));
+        add_text_column(file, table, column, "/Text/" + name);
         return;
     }
     const FieldType type = column.column->number_type();
