@@ -140,14 +140,20 @@ std::uint64_t run_as_tiles(bool is_watched, const Ranks& ranks) {
 }
 
 /// Each rank says if the watched run has the hash of a plain one.
+void compare_on(const Ranks& ranks) {
+    if (run_as_tiles(true, ranks) == run_as_tiles(false, {})) {
+        std::cout << "same on rank " + std::to_string(ranks.rank()) + '\n';
+    }
+}
+
 void compare_on_ranks() {
 #if __has_include(<shoal/mpi.hpp>)
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-    if (const Ranks ranks = mpi_ranks(MPI_COMM_WORLD); run_as_tiles(true, ranks) == run_as_tiles(false, {})) {
-        std::cout << "same on rank " << ranks.rank() << '\n';
-    }
+    compare_on(mpi_ranks(MPI_COMM_WORLD));
     MPI_Finalize();
+#else
+    compare_on({});
 #endif
 }
 

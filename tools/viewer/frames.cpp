@@ -107,7 +107,8 @@ ViewerJson Frames::catalogue() {
     for (const auto& [name, path, region, dimensions] : grid_fields(world)) {
         json["grids"].push_back(
             {{"name", name}, {"low", region.low}, {"high", region.high}, {"dimensions", dimensions}});
-        if (json["ground"] == "" && (view.ground.empty() || view.ground == name || view.ground == path)) {
+        if (json["ground"].get<std::string>().empty() &&
+            (view.ground.empty() || view.ground == name || view.ground == path)) {
             json["ground"] = name;
         }
     }

@@ -65,7 +65,7 @@ void add_cells(const FieldColumns& columns, FieldType type, const std::byte* cel
     const Comb across(columns, request.region, request.axes[0], side);
     const Comb up(columns, request.region, request.axes[1], side);
     const auto pixels = static_cast<std::int32_t>(across.count * up.count);
-    const Comb depth(columns, request.region, request.axes[2], 2 * side * side / std::max(1, pixels) + 1);
+    const Comb depth(columns, request.region, request.axes[2], (2 * side * side / std::max(1, pixels)) + 1);
     const detail::CellGeometry& grid = columns.geometry;
     for (std::size_t nth = 0; const Comb* comb : {&across, &up}) {
         raster.size[nth] = depth.count != 0 ? comb->count : 0;

@@ -48,7 +48,7 @@ public:
     AxisTest(const Scene& scene, const Region& region, std::size_t axis)
         : type_(scene.axes()[axis].component->type.detail_info()), column_(*scene.axes()[axis].column),
           id_(detail::id_of(detail::storage_of(scene.table().world()), type_)),
-          offset_(column_.field && type_.fields.empty() ? column_.field->offset : 0),
+          offset_(type_.fields.empty() ? column_.field.value_or(FlatField{}).offset : 0),
           span_{region.low[axis] - (is_real(column_.number_type()) ? 0 : 1), // A whole number names a cell.
                 region.high[axis], scene.box()[axis] != 0 ? 0 : -HUGE_VAL,
                 scene.box()[axis] != 0 ? scene.box()[axis] : HUGE_VAL} {}
