@@ -5,7 +5,7 @@ import math
 import random
 import statistics
 
-from watching import MARKUP, PATIENCE, WatchingTest, main
+from watching import MARKUP, PATIENCE, WatchingTest, eventually, main
 
 
 class Answers(WatchingTest):
@@ -33,7 +33,7 @@ class Answers(WatchingTest):
         thin = run.frame(dots=60)[1].keys()  # So few are found in another way.
         self.assertTrue(35 < len(thin) < 85 and thin < sample.keys())
         left = {id for id in thin if places[id][0] < 0.8 * box[0]}
-        self.assertEqual(run.frame(dots=60, x0=0, x1=0.8 * box[0])[1].keys() & thin, left)
+        self.assertEqual(run.frame(dots=60, x0=0, x1=0.8 * box[0])[1].keys(), left)
         chance = random.Random(1)
         for _ in range(20):
             centre = chance.choice(list(places.values()))
@@ -105,6 +105,17 @@ class Answers(WatchingTest):
                                        "Position($d).x < Position($a).x, Position($a).x < Position($b).x }")
         self.assertEqual((futile["count"], futile["isCountExact"], futile["isCutOff"]), ("0", False, True))
 
+    def test_a_position_that_only_a_system_names_is_passed_over(self):
+        header, dots, _ = self.watch(*self.harbour, "--paused", "--set", "is_winter=1").frame(colour="rent")
+        self.assertEqual(header["entities"], 100)
+        self.assertEqual({id: (dot.place, dot.shade) for id, dot in dots.items()},
+                         {n + 2: ((n + 0.5, 7.5, 0), math.inf if n == 1 else 1e9 + n / 8) for n in range(100)})
+
+    def test_the_first_state_is_plotted_for_a_late_visitor(self):
+        run = self.watch(*self.shoal, "schelling", "--steps", 10**12)
+        eventually(lambda: run.get("status")["step"] > 0)
+        self.assertEqual(run.get("statistics")["rows"][0][0], 0)
+
     def test_an_entity(self):
         run = self.watch(*self.harbour, "--paused")
         boat = run.get("entity", id=22)["found"]
@@ -126,6 +137,7 @@ class Answers(WatchingTest):
             news = run.get("statistics", epoch=epoch, known=len(rows))
             rows[news["first"]:], epoch = news["rows"], news["epoch"]
         self.assertEqual(rows, run.get("statistics")["rows"])
+        self.assertEqual(rows, run.get("statistics", epoch=0, known=250)["rows"])  # A page that was hidden meanwhile.
         steps = [row[0] for row in rows]
         self.assertTrue(1000 <= len(steps) <= 2000 and steps[0] == 0 and steps[-1] == 2500, len(steps))
         self.assertLessEqual({b - a for a, b in zip(steps, steps[1:])}, {1, 2, 3})

@@ -30,6 +30,10 @@ struct Boat {
     GlobalId rival;
     bool is_leaky;
 };
+struct Berth {
+    int x, y;
+    double rent;
+};
 struct MooredTo {
     int fee;
 };
@@ -50,6 +54,8 @@ using Sea = GridField<Water, 3>;
 struct Rules {
     int storm_day = -1;
     bool moors = true;
+    /// The boats then have a `Berth` in place of a `Position`, and boat 0 is switched off.
+    bool is_winter = false;
 };
 
 namespace {
@@ -64,6 +70,14 @@ void populate(World& world, std::size_t boats) {
         if (n % 2 == 0 && n != 0 && world.resource<Rules>().moors) {
             world.relate(all.back(), all.front(), MooredTo{n});
         }
+    }
+    if (world.resource<Rules>().is_winter) {
+        for (int n = 0; const Entity boat : all) {
+            world.remove<Position>(boat);
+            world.insert(boat, Berth{n, 7, n == 1 ? HUGE_VAL : 1e9 + (n / 8.0)});
+            ++n;
+        }
+        world.insert(all.front(), SwitchedOff{});
     }
     world.insert_resource(Weather{markup, 0});
     Sea sea({.cells = {20, 16, 4}, .spacing = 5});
@@ -108,6 +122,8 @@ std::uint64_t run_as_host(bool is_watched) {
     populate(world, 100);
     Schedule schedule;
     add_systems(schedule);
+    Schedule idle;
+    idle.add("idle", [](Res<Weather> /*weather*/) {});
     harness::Recorder recorder(world, model(), {.stats = "host.csv"});
     std::optional<harness::Viewer> viewer;
     if (is_watched) {
@@ -116,6 +132,7 @@ std::uint64_t run_as_host(bool is_watched) {
     }
     for (int step = 0; step < hosts_steps; ++step) {
         viewer ? viewer->run(schedule) : schedule.run(world);
+        viewer ? viewer->run(idle) : idle.run(world);
         recorder.record_step();
         viewer ? viewer->after_step() : void();
     }

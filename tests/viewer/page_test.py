@@ -131,6 +131,9 @@ class Page(WatchingTest):
                    "return c.getContext('2d').getImageData(arguments[0].x - r.left, arguments[0].y - r.top, 1, 1).data[1]"
         eventually(lambda: self.browser.execute_script(green_at, discs[35]) > self.browser.execute_script(green_at, discs[85]) > 0)
 
+        ActionChains(self.browser).move_to_element(self.find("#stage")).move_by_offset(5, -5).perform()
+        self.expect("#readout", "^Water.depth 15,910$")
+
         gap = discs[1]["x"] - discs[0]["x"]
         ActionChains(self.browser).drag_and_drop_by_offset(self.find("#stage"), -12, 10).perform()
         self.discs(lambda now: math.dist((now[0]["x"] + 12, now[0]["y"] - 10), (discs[0]["x"], discs[0]["y"])) < 1.5)
@@ -180,9 +183,9 @@ class Page(WatchingTest):
     def test_entities_and_resources(self):
         self.open(self.watch(*self.harbour, "--paused"))
         self.click_at(self.discs()[72])
-        self.expect("#inspect", f"Entity #24 .* name {re.escape(MARKUP)}22 .* Position x 20 y 20 z 10 MooredTo.*#2 fee 22")
+        self.expect("#inspect", f"#24 .* name {re.escape(MARKUP)}22 .* Position x 20 y 20 z 10 MooredTo.*#2 fee 22")
         self.find("#inspected [data-entity='2']").click()
-        self.expect("#inspect", "Entity #2 .* from 49 #4 fee 2 .* and 25 more")
+        self.expect("#inspect", "#2 .* from 49 #4 fee 2 .* and 25 more")
 
         self.find("#find-id").send_keys("35", Keys.ENTER)
         self.expect("#inspected", "is_leaky true")
@@ -191,7 +194,7 @@ class Page(WatchingTest):
         self.expect("#inspected", "Position x 32 y 30")
         self.discs(lambda discs: any(math.dist((disc["x"], disc["y"]), self.stage_centre()) < 1.5 and disc["colour"] == RED for disc in discs))
         self.take_steps(1)
-        self.expect("#inspected", "gone by step 5")
+        self.expect("#inspected", "gone. This is how it was at step 4.*is_leaky true")
 
         self.find("[data-resource='harbour::Weather']").click()
         self.expect("#inspected", f"sky {re.escape(MARKUP)} day 5")
@@ -263,7 +266,7 @@ class Page(WatchingTest):
         for id in (10, 11, 12, 3000):
             self.find("#find-id").clear()
             self.find("#find-id").send_keys(str(id), Keys.ENTER)
-            self.expect("#inspect", f"Entity #{id} .* Position x")
+            self.expect("#inspect", f"#{id} .* Position x")
         run.finish()
 
     def test_the_keyboard_alone_on_a_phone_and_with_a_host(self):
@@ -275,7 +278,7 @@ class Page(WatchingTest):
         self.press("+", *[Keys.ARROW_UP] * 12, *[Keys.ARROW_LEFT] * 12, "0", *[Keys.ARROW_DOWN] * 4, *[Keys.ARROW_LEFT] * 4)
         self.discs(lambda discs: len(discs) < 40)
         self.press(Keys.ENTER)
-        self.expect("#inspected-name", "^Entity #2$")
+        self.expect("#inspected-name", "^#2$")
         self.press("/", "MooredTo($a, $b)", Keys.ENTER)
         self.expect("#query-answer", "^49 matches")
         ActionChains(self.browser).key_down(Keys.SHIFT).send_keys(Keys.TAB).key_up(Keys.SHIFT).send_keys(Keys.ARROW_RIGHT).perform()

@@ -124,7 +124,8 @@ class TheRun(WatchingTest):
         run = Run(self.start(*self.harbour, "host"))
         self.assertEqual(run.step(2), 2)
         self.assertEqual(run.frame()[1][3].place, (11, 0, 10))
-        self.assertEqual(run.get("schedule")["schedules"][0]["groups"][0]["systems"][0]["runs"], 2)
+        firsts = [schedule["groups"][0]["systems"][0] for schedule in run.get("schedule")["schedules"]]
+        self.assertEqual([(system["name"], system["runs"]) for system in firsts], [("dawn", 2), ("idle", 2)])
         self.assertEqual(run.post("save")["path"], "host.shoal")
         self.assertEqual(run.finish(), "same\n")
         self.assertEqual(self.hash_of(*self.harbour, "--resume", "host.shoal", "--steps", 1, "--stats", "host.csv"),
@@ -152,11 +153,14 @@ class TheRun(WatchingTest):
         self.assertIn("interrupted", run.process.communicate(timeout=30)[1])  # The server would wait 60 s for it.
 
     def test_a_run_goes_on_once_the_page_that_paused_it_has_vanished(self):
-        run = self.watch(*self.harbour, "--paused")
-        unvisited = self.watch(*self.harbour, "--paused")
-        self.assertEqual(run.step(), 1)
+        run, never_run = (self.watch(*self.harbour, "--paused") for _ in range(2))
+        never_run.step()
+        run.post("pace", seconds=10)
+        run.post("run")
+        run.post("pause")
+        self.assertLess(run.rest(), 100)
         self.assertEqual(run.process.wait(timeout=PATIENCE), 0)
-        self.assertEqual(unvisited.rest(), 0)
+        self.assertEqual(never_run.rest(), 1)
 
     def test_a_signal_ends_a_paused_run_as_any_other(self):
         run = self.watch(*self.harbour, "--paused", "--save", "h.shoal")

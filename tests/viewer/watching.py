@@ -33,6 +33,14 @@ def eventually(condition):
     return value
 
 
+def stop(process):
+    process.terminate()  # mpirun needs this to end its ranks.
+    try:
+        process.wait(timeout=5)
+    except subprocess.TimeoutExpired:
+        process.kill()
+
+
 class Client:
     def __init__(self, address):
         self.address = address
@@ -81,12 +89,12 @@ class Client:
         header = json.loads(body[4:start])
         count = header["plain"] + header["marked"]
         dots = {}
-        for nth, (id, x, y, z, shade, size, *colour, kind) in enumerate(struct.iter_unpack("<Q5f4B", body[start:start + 32 * count])):
+        for nth, (id, shade, x, y, z, size, *colour, kind) in enumerate(struct.iter_unpack("<Qd4f4B4x", body[start:start + 40 * count])):
             place = tuple(a + b for a, b in zip(header["origin"], (x, y, z)))
             dots[id] = Dot(place, shade, size, tuple(colour), header["kinds"][kind]["name"], nth >= header["plain"])
         assert len(dots) == count, "an entity came twice"
         width = header["raster"]["size"][0]
-        cells = body[start + 32 * (count + header["chosen"]):]
+        cells = body[start + 40 * (count + header["chosen"]):]
         return header, dots, [list(line) for line in struct.iter_unpack(f"<{width}f", cells)] if cells else []
 
 
@@ -126,7 +134,7 @@ class WatchingTest(unittest.TestCase):
         process = self.enterContext(subprocess.Popen(
             [str(word) for word in words], cwd=self.folder, text=True, env={**os.environ, **MPI_SETTINGS, "TMPDIR": str(self.folder)},
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
-        self.addCleanup(process.terminate)
+        self.addCleanup(stop, process)
         return process
 
     def watch(self, *words):

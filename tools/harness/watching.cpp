@@ -10,12 +10,12 @@ Watched as_watched(const Subject& subject, const StatisticsSource& statistics) {
     run.model = &subject.model;
     run.world = state.world();
     run.resources = [&state]() -> const World& { return state.resources(); };
-    run.count = [&state] { return state.count(); };
-    run.components = [&subject] {
-        Types types = subject.types;
-        add_types(types, subject.state.stored_types());
-        return types;
+    run.count = [&state] {
+        const std::vector<std::uint64_t> on_and_off = state.counts(types<SwitchedOff>());
+        return on_and_off[0] + on_and_off[1];
     };
+    run.named = subject.types;
+    run.stored = [&state] { return state.stored_types(); };
     run.statistics = [&state, &statistics] {
         Statistics numbers;
         for (const auto& [name, text, number] : statistics.of(state)) {

@@ -88,13 +88,13 @@ View wolfsheep_view() {
             .ground_colours = {{{0.13F, 0.4F, 0.18F}, {0.2F, 0.15F, 0.1F}}}};
 }
 
-View soma_view() { return {.kinds = {{"Red", "Red", orange}, {"Blue", "", blue}}}; }
+View soma_view() { return {.kinds = {{"Red", "Red", red}, {"Blue", "", blue}}}; }
 
 View station_view() {
     constexpr Colour dim{0.3F, 0.4F, 0.7F};
     return {.kinds = {{"Player", "Player", white, 2},
                       {"Light", "Light", {1, 0.8F, 0.2F}, 2},
-                      {"Grid", "Drift", dim},
+                      {"Grid", "Drift", {0.3F, 0.8F, 0.6F}, 3},
                       {"Item", "", dim}},
             .adjust = place_in_station};
 }

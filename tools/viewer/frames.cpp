@@ -77,13 +77,21 @@ Reply encoded(const ViewerJson& header, const Sample& sample, const Raster& rast
 
 } // namespace
 
+std::pair<Types, Types> Frames::note_types() {
+    const Types stored = run_.stored();
+    Types types = run_.named;
+    add_types(types, stored);
+    types_ = Probe();
+    std::ranges::transform(types, std::back_inserter(types_.components), &ComponentType::name);
+    std::ranges::transform(stored, std::back_inserter(types_.stored), &ComponentType::name);
+    return {types, stored};
+}
+
 ViewerJson Frames::catalogue() {
     const World& world = run_.resources();
     const View& view = run_.model->view;
-    const Types types = run_.components();
-    components_.clear();
-    std::ranges::transform(types, std::back_inserter(components_), &ComponentType::name);
-    const Table table(world, columns_of(types), 0);
+    const auto [types, stored] = note_types();
+    const Table table(world, columns_of(types), stored, 0);
     const Scene scene(table, view);
 
     ViewerJson json{{"name", run_.model->name},
@@ -102,7 +110,9 @@ ViewerJson Frames::catalogue() {
                     {"grids", ViewerJson::array()},
                     {"resources", ViewerJson::array()}};
     for (const ComponentColumns& component : table.components()) {
-        json["components"].push_back({{"name", component.name()}, {"fields", colour_choices(component)}});
+        if (contains(stored, component.type)) {
+            json["components"].push_back({{"name", component.name()}, {"fields", colour_choices(component)}});
+        }
     }
     for (const auto& [name, path, region, dimensions] : grid_fields(world)) {
         json["grids"].push_back(
@@ -121,8 +131,7 @@ ViewerJson Frames::catalogue() {
 }
 
 Sample Frames::ask(const SampleRequest& request, const Marks* marks) {
-    Probe probe;
-    probe.components = components_;
+    Probe probe = types_;
     probe.sample = request;
     probe.sample->is_moved = is_moved_;
     Sample sample = run_.probe(probe, marks).sample;
@@ -149,8 +158,8 @@ Sample Frames::sample_of(SampleRequest& request, double wanted, double entities,
 
 Reply Frames::frame(const ApiRequest& request, std::uint64_t step, const Marks* marks, bool is_at_rest) {
     const WorkTimer timer;
-    if (components_.empty()) {
-        static_cast<void>(catalogue());
+    if (run_.world != nullptr || types_.stored.empty()) { // For tiles this takes a round, so it waits to be asked for.
+        note_types();
     }
     const std::array<std::uint32_t, 3> axes = axes_in(request);
     SampleRequest wanted{.region = region_in(request),

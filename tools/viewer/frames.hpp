@@ -19,12 +19,15 @@ public:
     [[nodiscard]] Reply frame(const ApiRequest& request, std::uint64_t step, const Marks* marks, bool is_at_rest);
 
 private:
+    /// Returns all components, and those that some entity has.
+    std::pair<Types, Types> note_types();
     [[nodiscard]] Sample sample_of(SampleRequest& request, double wanted, double entities, const Marks* marks,
                                    bool is_at_rest);
     [[nodiscard]] Sample ask(const SampleRequest& request, const Marks* marks);
 
     const Watched& run_;
-    std::vector<std::string> components_;
+    /// Asks nothing yet, and names the types.
+    Probe types_;
     /// Whether `View::adjust` has ever been seen to move a body.
     bool is_moved_ = false;
 };

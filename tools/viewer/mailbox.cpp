@@ -68,7 +68,8 @@ void Mailbox::pause(std::uint64_t after_steps) {
 
 void Mailbox::resume() {
     const Lock lock(mutex_);
-    is_paused_ = false;
+    is_paused_ = is_paused_by_start_ = false;
+    last_request_ = WatchClock::now();
     announce();
 }
 
@@ -127,10 +128,9 @@ bool Mailbox::holds(WatchClock::time_point now) const noexcept {
     return is_paused_ ? steps_granted_ == 0 : now < paced_at_ + step_time_;
 }
 
-// A run that starts paused waits for its first visitor however long that takes.
 void Mailbox::release_if_abandoned(WatchClock::time_point now) {
-    if (const WatchClock::time_point last = last_request_;
-        last != never && listeners_ == 0 && now > last + abandoned_after) {
+    const bool is_held_by_page = !is_paused_by_start_ && (is_paused_ || step_time_ > Seconds::zero());
+    if (is_held_by_page && listeners_ == 0 && now - abandoned_after > last_request_.load()) {
         is_paused_ = false;
         step_time_ = {};
         announce();

@@ -23,7 +23,8 @@ public:
         TimeBudget* budget;
     };
 
-    Mailbox(std::uint64_t step, bool is_paused) : is_paused_(is_paused), has_news_(is_paused), step_(step) {}
+    Mailbox(std::uint64_t step, bool is_paused)
+        : is_paused_(is_paused), is_paused_by_start_(is_paused), has_news_(is_paused), step_(step) {}
 
     // For the server's threads.
     /// Waits for the reply. If the job has not begun after a while, it is taken back.
@@ -53,7 +54,6 @@ private:
         Job job;
         std::optional<Reply> reply;
     };
-    static constexpr WatchClock::time_point never = WatchClock::time_point::min();
     using Lock = std::unique_lock<std::mutex>;
 
     bool do_due_jobs(Lock& lock, WatchClock::time_point now);
@@ -67,6 +67,8 @@ private:
     std::list<Letter*> waiting_;
     std::uint64_t version_ = 1;
     bool is_paused_;
+    /// That pause is no page's, so it outlasts them all.
+    bool is_paused_by_start_;
     /// How many steps a paused run may take.
     std::uint64_t steps_granted_ = 0;
     Seconds step_time_{};
@@ -83,7 +85,7 @@ private:
     std::atomic<bool> has_news_;
     std::atomic<bool> is_at_rest_ = false;
     std::atomic<std::uint64_t> step_;
-    std::atomic<WatchClock::time_point> last_request_{never};
+    std::atomic<WatchClock::time_point> last_request_{WatchClock::time_point::min()};
 };
 
 } // namespace shoal::harness

@@ -9,10 +9,9 @@
 namespace shoal::harness {
 namespace {
 
-/// Those that none of these worlds has met may still be named by the view.
-std::vector<ComponentColumns> columns_in(std::span<const World* const> worlds, const View& view, const Probe& probe) {
-    Types types = types_named_by(*worlds.front(), view);
-    for (const std::string& name : probe.components) {
+Types types_in(std::span<const World* const> worlds, const std::vector<std::string>& names) {
+    Types types;
+    for (const std::string& name : names) {
         std::optional<ComponentType> type;
         for (const World* world : worlds) {
             type = type ? type : UntypedReader(*world).find_type(name);
@@ -21,16 +20,16 @@ std::vector<ComponentColumns> columns_in(std::span<const World* const> worlds, c
             add_types(types, {ComponentType(*info)});
         }
     }
-    return columns_of(types);
+    return types;
 }
 
 Findings probe_all(std::span<const World* const> worlds, const View& view, const Probe& probe, const Marks* marks) {
     Findings findings;
-    const std::vector<ComponentColumns> columns =
-        probe.sample && !worlds.empty() ? columns_in(worlds, view, probe) : std::vector<ComponentColumns>();
+    const std::vector<ComponentColumns> columns = columns_of(types_in(worlds, probe.components));
+    const Types stored = types_in(worlds, probe.stored);
     for (const World* world : worlds) {
         if (probe.sample) {
-            add_sample(Table(*world, columns, world->count()), view, *probe.sample, marks, findings.sample);
+            add_sample(Table(*world, columns, stored, world->count()), view, *probe.sample, marks, findings.sample);
         }
         if (probe.raster) {
             add_raster(*world, *probe.raster, findings.raster);

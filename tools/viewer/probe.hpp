@@ -11,8 +11,9 @@ class TileSet;
 namespace shoal::harness {
 
 struct Probe {
-    /// The full names of the components that a view may name.
+    /// The full names of the components that a view may name, and of those among them that some entity has.
     std::vector<std::string> components;
+    std::vector<std::string> stored;
     std::optional<SampleRequest> sample;
     std::optional<RasterRequest> raster;
     GlobalId described{};

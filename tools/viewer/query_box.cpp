@@ -56,7 +56,7 @@ ViewerJson QueryBox::answer(const World& world, const std::string& text, Seconds
     ViewerJson json{{"count", std::to_string(found.count)},
                     {"isCountExact", found.is_count_exact},
                     {"isCutOff", !found.has_visited_all},
-                    {"limit", limit.count()},
+
                     {"plan", found.plan},
                     {"sources", query.sources()},
                     {"rows", ViewerJson::array()},

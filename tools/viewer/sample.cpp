@@ -74,10 +74,11 @@ private:
                at[2] <= high[2];
     }
 
-    [[nodiscard]] Dot dot_of(const Body& body, Entity key, double shade, std::uint8_t kind) const noexcept {
+    [[nodiscard]] Dot dot_of(const Body& body, Entity key, double shade, bool has_own_colour,
+                             std::uint8_t kind) const noexcept {
         constexpr double largest = std::numeric_limits<float>::max();
-        Dot dot{
-            detail::id_of_key(key), {}, static_cast<float>(std::clamp(shade, -largest, largest)), body.size, {}, kind};
+        Dot dot{detail::id_of_key(key),  has_own_colour ? double{NAN} : shade, {}, body.size, {}, kind,
+                has_own_colour ? 1U : 0U};
         for (std::size_t axis = 0; axis < dot.offset.size(); ++axis) {
             dot.offset[axis] =
                 static_cast<float>(std::clamp(body.position[axis] - request_.origin[axis], -largest, largest));
@@ -96,13 +97,13 @@ private:
         for (const RowRun& run : chunk.runs) {
             for (const Entity key : keys_of(storage_, run)) {
                 const Body& body = bodies[nth];
-                const double shade = has_own_colour_[nth] ? double{NAN} : shades[nth];
-                ++nth;
+                const double shade = shades[nth];
+                const bool has_own_colour = has_own_colour_[nth++];
                 if (body.size > 0 && (is_chosen || is_in_region(body.position))) {
                     std::vector<Dot>& plain =
                         marks_ != nullptr && marks_->has(body.entity) ? sample_.marked : sample_.dots;
                     (is_chosen ? sample_.chosen : plain)
-                        .push_back(dot_of(body, key, shade, kind_of(body, *run.archetype)));
+                        .push_back(dot_of(body, key, shade, has_own_colour, kind_of(body, *run.archetype)));
                 }
             }
         }

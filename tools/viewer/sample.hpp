@@ -21,16 +21,18 @@ struct Region {
 /// One entity, as the page reads it from memory.
 struct Dot {
     GlobalId id;
+    /// What the page colours it by. If that is NaN, it has `colour`.
+    double shade;
     /// From the request's origin, so that floats will do far from the world's.
     std::array<float, 3> offset;
-    /// What the page colours it by. If that is NaN, it has `colour`.
-    float shade;
     float size;
     std::array<std::uint8_t, 3> colour;
     /// Among the sample's kinds.
     std::uint8_t kind;
+    /// It is 1 if `View::adjust` has chosen the colour.
+    std::uint32_t has_own_colour;
 };
-static_assert(sizeof(Dot) == 32);
+static_assert(sizeof(Dot) == 40);
 
 struct SampledKind {
     std::string name;

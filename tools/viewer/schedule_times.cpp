@@ -6,12 +6,30 @@
 #include <numeric>
 
 namespace shoal::harness {
+namespace {
+
+std::string_view first_system_of(const Schedule& schedule) {
+    for (const detail::StagePlan& stage : detail::core_of(schedule).plan()) {
+        if (!stage.groups.empty()) {
+            return stage.groups.front().front()->name;
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+bool ScheduleTimes::Plan::is_of(const Schedule& schedule) const {
+    return name == detail::core_of(schedule).name() && first_system == first_system_of(schedule);
+}
 
 void ScheduleTimes::note_plan(const Schedule& schedule) {
     detail::ScheduleCore& core = detail::core_of(schedule);
     const std::vector<detail::StagePlan>& stages = core.plan();
     const std::vector<bool> applies = detail::applies_commands(stages);
-    Plan& plan = plans_[core.name()] = {ViewerJson::array(), 0};
+    const auto known = std::ranges::find_if(plans_, [&](const Plan& plan) { return plan.is_of(schedule); });
+    Plan& plan = known != plans_.end() ? *known : plans_.emplace_back();
+    plan = {core.name(), std::string(first_system_of(schedule)), ViewerJson::array(), 0};
     for (std::size_t stage = 0; stage < stages.size(); ++stage) {
         const std::vector<std::vector<detail::System*>>& groups = stages[stage].groups;
         for (std::size_t group = 0; group < groups.size(); ++group) {
@@ -27,11 +45,13 @@ void ScheduleTimes::note_plan(const Schedule& schedule) {
     }
 }
 
-bool ScheduleTimes::knows(const Schedule& schedule) const { return plans_.contains(detail::core_of(schedule).name()); }
+bool ScheduleTimes::knows(const Schedule& schedule) const {
+    return std::ranges::any_of(plans_, [&](const Plan& plan) { return plan.is_of(schedule); });
+}
 
 std::size_t ScheduleTimes::systems() const noexcept {
     return std::accumulate(plans_.begin(), plans_.end(), std::size_t{0},
-                           [](std::size_t sum, const auto& named) { return sum + named.second.systems; });
+                           [](std::size_t sum, const Plan& plan) { return sum + plan.systems; });
 }
 
 ViewerJson ScheduleTimes::describe(const Profile& profile) const {
@@ -40,16 +60,16 @@ ViewerJson ScheduleTimes::describe(const Profile& profile) const {
         timed[{system.schedule, system.name}] = system;
     }
     ViewerJson schedules = ViewerJson::array();
-    for (const auto& [name, plan] : plans_) {
+    for (const Plan& plan : plans_) {
         ViewerJson groups = plan.groups;
         for (ViewerJson& group : groups) {
             for (ViewerJson& system : group["systems"]) {
-                const Profile::System& found = timed[{name, system["name"].get<std::string>()}];
+                const Profile::System& found = timed[{plan.name, system["name"].get<std::string>()}];
                 system["runs"] = found.runs;
                 system["seconds"] = found.seconds;
             }
         }
-        schedules.push_back({{"name", name}, {"groups", groups}});
+        schedules.push_back({{"name", plan.name}, {"groups", groups}});
     }
     return {{"schedules", schedules}, {"commandSeconds", profile.command_seconds()}};
 }

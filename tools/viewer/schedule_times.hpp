@@ -17,12 +17,18 @@ public:
     [[nodiscard]] ViewerJson describe(const Profile& profile) const;
 
 private:
+    /// A host's schedules may share a name, so the first system's tells them apart.
     struct Plan {
+        [[nodiscard]] bool is_of(const Schedule& schedule) const;
+
+        std::string name;
+        std::string first_system;
         ViewerJson groups;
         std::size_t systems = 0;
     };
 
-    std::map<std::string, Plan> plans_;
+    /// In the order of their first runs.
+    std::vector<Plan> plans_;
 };
 
 /// The ranks, and unless they are very many the tiles, with their loads.

@@ -13,8 +13,11 @@ struct Watched {
     const World* world = nullptr;
     /// A world that has its resources and its types.
     std::function<const World&()> resources;
+    /// With those that are switched off, since they are drawn too.
     std::function<std::uint64_t()> count;
-    std::function<Types()> components;
+    /// The components that the model names, and those that some entity has now.
+    Types named;
+    std::function<Types()> stored;
     std::function<Statistics()> statistics;
     /// These two are set if it has tiles.
     std::function<Findings(const Probe&)> probe_tiles;

@@ -10,6 +10,10 @@ namespace shoal::harness {
 Watcher::Watcher(std::unique_ptr<PageServer> server, Watched run, std::uint64_t step, bool is_paused,
                  const Profile* profile)
     : run_(std::move(run)), mailbox_(step, is_paused), step_(step), runs_profile_(profile), server_(std::move(server)) {
+    try {
+        first_model_ = model_facts();
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch): a page that asks again is told, and the run goes on.
+    }
     server_->start([this](const ApiRequest& request) {
         try {
             return answer(request);
@@ -25,6 +29,9 @@ Watcher::~Watcher() { end("the program has stopped", true); }
 Reply Watcher::answer(const ApiRequest& request) {
     constexpr double longest_wait = 10;
     const std::string& route = request.route;
+    if (route == "GET /api/model" && request.count("first") != 0 && first_model_) {
+        return Reply::of(*first_model_);
+    }
     if (std::optional<Mailbox::Job> job = job_for(request)) {
         return mailbox_.post(std::move(*job));
     }
@@ -154,12 +161,8 @@ void Watcher::record() {
 }
 
 bool Watcher::record_if_due(WatchClock::time_point now) {
-    const bool is_watched = mailbox_.is_watched(now);
-    TimeBudget& budget = is_watched ? statistics_budget_ : unwatched_budget_;
-    // A model's own measure may cost as much as a step or two, which a short run would notice.
-    constexpr std::uint64_t steps_to_afford_measure = 500;
-    const bool is_price_unknown = run_.model->measure && !recorded_step_ && steps_taken_ < steps_to_afford_measure;
-    if (!budget.allows(now) || (is_price_unknown && !is_watched)) {
+    TimeBudget& budget = mailbox_.is_watched(now) ? statistics_budget_ : unwatched_budget_;
+    if (!budget.allows(now)) {
         return false;
     }
     const WorkTimer timer;

@@ -35,6 +35,9 @@ std::vector<ColumnRef> axes_of(const ComponentColumns& component, const std::str
 std::vector<ColumnRef> likely_axes(const Table& table) {
     std::vector<ColumnRef> best;
     for (const ComponentColumns& component : table.components()) {
+        if (!table.stored().empty() && !contains(table.stored(), component.type)) {
+            continue; // A system may name a position that no entity has.
+        }
         for (const Column& column : component.fields) {
             const std::string name = column.name.substr(0, column.name.find_last_of(".["));
             const auto mentions = [lower = lowercase(name)](std::initializer_list<std::string_view> words) {

@@ -19,7 +19,8 @@ Table::Table(const World& world, RowOrder order, Types types, const detail::Stan
     if (detail::storage_of(world).unfinished_changes != 0) {
         throw Error("a step or a hook is running: write the world between steps");
     }
-    add_types(types, stored_types(world));
+    stored_ = stored_types(world);
+    add_types(types, stored_);
     components_ = columns_of(types, stand_ins);
     for (const detail::Archetype* archetype : rows_.in_storage_order()) {
         for (std::size_t block = 0; !archetype->has(resource_marker_) && block < archetype->block_count(); ++block) {
@@ -36,15 +37,16 @@ Table::Table(const World& world, RowOrder order, Types types, const detail::Stan
 
 Table::Table(Pages pages, Types types)
     : world_(*pages.world), stand_ins_(nullptr), rows_(detail::storage_of(world_)),
-      resource_marker_(detail::storage_of(world_).resource_marker), size_(pages.rows) {
+      resource_marker_(detail::storage_of(world_).resource_marker), stored_(pages.stored), size_(pages.rows) {
     add_types(types, pages.stored);
     components_ = columns_of(types);
     pages_ = std::move(pages);
 }
 
-Table::Table(const World& world, std::vector<ComponentColumns> components, std::size_t size)
+Table::Table(const World& world, std::vector<ComponentColumns> components, Types stored, std::size_t size)
     : world_(world), stand_ins_(nullptr), rows_(detail::storage_of(world)),
-      resource_marker_(detail::storage_of(world).resource_marker), components_(std::move(components)), size_(size) {}
+      resource_marker_(detail::storage_of(world).resource_marker), components_(std::move(components)),
+      stored_(std::move(stored)), size_(size) {}
 
 std::span<const Chunk> Table::page(std::size_t number) const {
     if (pages_ && std::exchange(open_page_, number) != number) {

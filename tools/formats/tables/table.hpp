@@ -99,7 +99,7 @@ public:
     Table(const World& world, RowOrder order, Types types = {}, const detail::StandIns* stand_ins = nullptr);
     Table(Pages pages, Types types);
     /// It has no chunks of its own, and reads those that its caller makes of a world's `size` rows.
-    Table(const World& world, std::vector<ComponentColumns> components, std::size_t size);
+    Table(const World& world, std::vector<ComponentColumns> components, Types stored, std::size_t size);
     Table(const Table&) = delete;
     Table& operator=(const Table&) = delete;
     ~Table() = default;
@@ -107,6 +107,8 @@ public:
     [[nodiscard]] const World& world() const noexcept { return world_; }
     [[nodiscard]] const detail::StandIns* stand_ins() const noexcept { return stand_ins_; }
     [[nodiscard]] std::span<const ComponentColumns> components() const noexcept { return components_; }
+    /// The components that some row has.
+    [[nodiscard]] const Types& stored() const noexcept { return stored_; }
     [[nodiscard]] ChunkIterator chunks() const { return ChunkIterator(*this); }
     [[nodiscard]] const std::optional<Pages>& pages() const noexcept { return pages_; }
     [[nodiscard]] bool has_pages() const noexcept { return pages_.has_value(); }
@@ -148,6 +150,7 @@ private:
     detail::RowView rows_;
     detail::TypeId resource_marker_;
     std::vector<ComponentColumns> components_;
+    Types stored_;
     std::optional<Pages> pages_;
     /// These three describe the open page.
     mutable std::optional<std::size_t> open_page_;

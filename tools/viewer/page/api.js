@@ -34,6 +34,10 @@ export const run = {
   model: null,
 };
 
+/** What to show in place of an answer that has been asked for. @param {string} text */
+export const whileReading = (text) =>
+  ['ended', 'failed', 'lost'].includes(run.status.state) ? 'The run is over, so there is nothing left to read.' : text;
+
 export const Http = { badRequest: 400, unauthorized: 401, uriTooLong: 414, busy: 503 };
 
 export class Refusal extends Error {

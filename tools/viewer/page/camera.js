@@ -40,6 +40,16 @@ export class Camera {
   }
 
   /**
+   * From the picture to the world's plane.
+   * @param {number} x
+   * @param {number} y
+   */
+  placeAt(x, y) {
+    const [u, v] = this.axes;
+    return [this.centre[u] + (x - this.width / 2) / this.scale, this.centre[v] - (y - this.height / 2) / this.scale];
+  }
+
+  /**
    * Takes in what a whole frame fills. It shrinks only by much, or the picture would tremble.
    * @param {Box} box
    */

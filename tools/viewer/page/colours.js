@@ -12,6 +12,20 @@ export const BY_KIND = '-';
 /** @param {number} colour */
 export const css = (colour) => `rgb(${colour & 255} ${(colour >> 8) & 255} ${(colour >> 16) & 255})`;
 
+/** For a view with no kinds. The model's own colours for sets of components come by lot, and two may be alike. */
+const SET_COLOURS = [0xffa95a, 0x4297f2, 0xa0d35f, 0x6b6bf5, 0xf58cc0, 0xe0e06a, 0xe6e6e6, 0xc77df0];
+/** Each set keeps the colour that it got when it was first seen. @type {string[]} */
+const setsSeen = [];
+
+/** @param {string[]} components */
+function colourOfSet(components) {
+  const name = components.join();
+  if (name !== '' && !setsSeen.includes(name) && setsSeen.length < SET_COLOURS.length) {
+    setsSeen.push(name);
+  }
+  return setsSeen.includes(name) ? SET_COLOURS[setsSeen.indexOf(name)] : null;
+}
+
 /** Maps a range of numbers to colours. */
 export class ColourScale {
   /**
@@ -68,12 +82,15 @@ export function paletteOf(frame, model, colour, ground) {
     found[0] <= found[1]
       ? new ColourScale(isLength ? `length of ${name}` : name, isWheel ? model.wheel : model.ramp, range, isWheel)
       : null;
+  const setColours = frame.header.kinds.map(({ components }) => colourOfSet(components));
+  const plain = (/** @type {number} */ dot) =>
+    (frame.hasOwnColour(dot) ? null : setColours[frame.kind(dot)]) ?? frame.colour(dot);
   const dots = new Uint32Array(frame.count);
   for (let dot = 0; dot < frame.count; dot++) {
     if (scale && !Number.isNaN(frame.shade(dot))) {
       dots[dot] = scale.of(frame.shade(dot));
     } else {
-      dots[dot] = isChosen ? LACKING_COLOUR : frame.colour(dot);
+      dots[dot] = isChosen ? LACKING_COLOUR : plain(dot);
     }
   }
   const cells = rangeOf(frame.cells.length, (cell) => frame.cells[cell]);

@@ -4,6 +4,8 @@ import { ask, Http, Refusal, run } from './api.js';
 import { byId, control, showText } from './dom.js';
 import { whole } from './format.js';
 
+/** @type {Record<string, string | undefined>} */
+const STATE_NAMES = { lost: 'no connection', pausing: 'in a step' };
 const toggleButton = control('toggle', HTMLButtonElement);
 const stepButton = control('one-step', HTMLButtonElement);
 const saveButton = control('save', HTMLButtonElement);
@@ -27,7 +29,7 @@ export function showStatus() {
     status: { state, step },
   } = run;
   const isLive = ['running', 'pausing', 'paused'].includes(state);
-  showText('state', state === 'lost' ? 'no connection' : state);
+  showText('state', STATE_NAMES[state] ?? state);
   byId('state').className = state;
   const last = model?.lastStep ?? Infinity;
   showText('step', model ? `step ${whole(step)}${last <= Number.MAX_SAFE_INTEGER ? ` of ${whole(last)}` : ''}` : '');
@@ -66,6 +68,10 @@ export function startControls() {
   toggleButton.addEventListener('click', () => order(run.status.state === 'running' ? 'pause' : 'run'));
   stepButton.addEventListener('click', () => order('step'));
   paceChoice.addEventListener('change', () => order('pace', { seconds: paceChoice.value }));
+  // After a click with a pointer, Space should pause and run, and not press that button again.
+  for (const button of [stepButton, saveButton]) {
+    button.addEventListener('click', ({ detail }) => detail > 0 && button.blur());
+  }
   saveButton.addEventListener('click', async () => {
     if (!isSaving) {
       isSaving = true;

@@ -27,6 +27,20 @@ export function real(value, digits = 4) {
     : value.toLocaleString('en-US', { maximumSignificantDigits: digits });
 }
 
+/**
+ * An end of a range, with enough digits to tell it from the other.
+ * @param {number} value
+ * @param {number[]} range
+ */
+export function within(value, [low, high]) {
+  const shared = high > low ? Math.log10(Math.max(Math.abs(low), Math.abs(high)) / (high - low)) : 0;
+  const digits = Math.min(15, 3 + Math.max(0, Math.floor(shared)));
+  const isLarge = Math.abs(value) >= 1e6 && Math.abs(value) < 1e12 && digits === 3;
+  return isLarge
+    ? value.toLocaleString('en-US', { notation: 'compact', maximumSignificantDigits: 3 })
+    : real(value, digits);
+}
+
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds >= 1) {

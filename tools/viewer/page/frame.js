@@ -16,7 +16,7 @@
  * @property {{size: [number, number], low: [number, number], pixel: [number, number]}} raster
  */
 
-const DOT_BYTES = 32;
+const DOT_BYTES = 40;
 const DOT_FLOATS = DOT_BYTES / 4;
 
 export class Frame {
@@ -30,6 +30,7 @@ export class Frame {
     const length = (this.count + this.header.chosen) * DOT_BYTES;
     this.bytes = new Uint8Array(buffer, start, length);
     this.floats = new Float32Array(buffer, start, length / 4);
+    this.doubles = new Float64Array(buffer, start, length / 8);
     this.ids = new BigUint64Array(buffer, start, length / 8);
     this.cells = new Float32Array(buffer, start + length);
   }
@@ -44,28 +45,43 @@ export class Frame {
    * @param {number} axis
    */
   place(dot, axis) {
-    return this.header.origin[axis] + this.floats[dot * DOT_FLOATS + 2 + axis];
+    return this.header.origin[axis] + this.floats[dot * DOT_FLOATS + 4 + axis];
   }
 
   /** @param {number} dot */
   shade(dot) {
-    return this.floats[dot * DOT_FLOATS + 5];
+    return this.doubles[(dot * DOT_BYTES) / 8 + 1];
   }
 
   /** @param {number} dot */
   size(dot) {
-    return this.floats[dot * DOT_FLOATS + 6];
+    return this.floats[dot * DOT_FLOATS + 7];
   }
 
   /** As a pixel's red, green and blue. @param {number} dot */
   colour(dot) {
-    const at = dot * DOT_BYTES + 28;
+    const at = dot * DOT_BYTES + 32;
     return this.bytes[at] | (this.bytes[at + 1] << 8) | (this.bytes[at + 2] << 16);
   }
 
   /** @param {number} dot */
   kind(dot) {
-    return this.bytes[dot * DOT_BYTES + 31];
+    return this.bytes[dot * DOT_BYTES + 35];
+  }
+
+  /** Whether the model's `adjust` has coloured it. @param {number} dot */
+  hasOwnColour(dot) {
+    return this.bytes[dot * DOT_BYTES + 36] !== 0;
+  }
+
+  /**
+   * The grid's value at a place in the plane, if it has one there.
+   * @param {number[]} place
+   */
+  cellAt(place) {
+    const { size, low, pixel } = this.header.raster;
+    const [column, line] = place.map((x, nth) => Math.floor((x - low[nth]) / pixel[nth]));
+    return column >= 0 && column < size[0] && line >= 0 && line < size[1] ? this.cells[line * size[0] + column] : null;
   }
 
   /**

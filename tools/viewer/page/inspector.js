@@ -1,6 +1,6 @@
 // One entity or resource, kept current.
 
-import { ask, run } from './api.js';
+import { ask, run, whileReading } from './api.js';
 import { byId, control, element, hint, render, showText } from './dom.js';
 import { Feed } from './feed.js';
 import { asWritten, whole } from './format.js';
@@ -16,7 +16,8 @@ import { followChoice, frameFeed, picture, redraw } from './world.js';
 
 /** @type {Subject | null} */
 let inspected = null;
-let hasBeenFound = false;
+/** @type {{found: Described, step: number} | null} */
+let lastSeen = null;
 
 /** A click on it anywhere in the page inspects that entity. @param {string} id */
 export const entityLink = (id) => element('button.link', { type: 'button', 'data-entity': id }, `#${id}`);
@@ -30,7 +31,7 @@ function componentBlock({ name, fields }) {
     element('dt', {}, field.name || 'value'),
     element('dd', {}, field.entity ? entityLink(field.entity) : field.text),
   ]);
-  return element('div.block', {}, element('h3', {}, name), element('dl', {}, ...rows));
+  return element('div.block', {}, element('h3', {}, asWritten(name)), element('dl', {}, ...rows));
 }
 
 /** @param {Links} links */
@@ -55,14 +56,15 @@ async function loadInspected() {
   if (subject !== inspected) {
     return;
   }
-  hasBeenFound ||= found !== null;
-  const absence = hasBeenFound ? `It is gone by step ${whole(step)}.` : `There is none at step ${whole(step)}.`;
-  render(
-    byId('inspected'),
-    found
-      ? [...found.components.map(componentBlock), ...found.links.map(linksBlock)]
-      : [element('p.warning', {}, absence)],
-  );
+  lastSeen = found ? { found, step } : lastSeen;
+  const absence = lastSeen
+    ? `It is gone. This is how it was at step ${whole(lastSeen.step)}.`
+    : `None with this id is alive at step ${whole(step)}.`;
+  render(byId('inspected'), [
+    !found && element('p.warning', {}, absence),
+    ...(lastSeen?.found.components.map(componentBlock) ?? []),
+    ...(lastSeen?.found.links.map(linksBlock) ?? []),
+  ]);
 }
 
 export const inspectorFeed = new Feed(
@@ -77,7 +79,7 @@ export function showResources() {
   const buttons = (run.model?.resources ?? []).map(({ name, type }) =>
     element('button', { 'data-resource': type, 'aria-pressed': String(type === chosen) }, asWritten(name)),
   );
-  render(byId('resources'), buttons.length > 0 ? buttons : [hint('There are none.')]);
+  render(byId('resources'), buttons.length > 0 || !run.model ? buttons : [hint('There are none.')]);
 }
 
 /**
@@ -85,15 +87,15 @@ export function showResources() {
  * @param {string} title
  */
 function inspect(subject, title = '') {
-  [inspected, hasBeenFound] = [subject, false];
+  [inspected, lastSeen] = [subject, null];
   picture.chosen = subject && 'id' in subject ? subject.id : '';
   followChoice.checked &&= picture.chosen !== '';
   byId('follow-choice').hidden = picture.chosen === '';
   byId('inspected-bar').hidden = subject === null;
   showText('inspected-name', title);
-  const isOver = ['ended', 'failed', 'lost'].includes(run.status.state);
-  const wait = isOver ? 'The run is over, so there is nothing left to read.' : 'Reading…';
-  render(byId('inspected'), [hint(subject ? wait : 'Click an entity in the picture to see its components and links.')]);
+  render(byId('inspected'), [
+    hint(subject ? whileReading('Reading…') : 'Click an entity in the picture to see its components and links.'),
+  ]);
   showResources();
   redraw();
   inspectorFeed.refresh();
@@ -104,7 +106,7 @@ function inspect(subject, title = '') {
 export function startInspector(openTab) {
   picture.onPick = (id) => {
     openTab();
-    inspect({ id }, `Entity #${id}`);
+    inspect({ id }, `#${id}`);
   };
   document.addEventListener('click', ({ target }) => {
     const { entity, resource } = target instanceof HTMLElement ? target.dataset : /** @type {DOMStringMap} */ ({});

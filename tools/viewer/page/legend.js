@@ -1,6 +1,6 @@
 import { css, LACKING_COLOUR, MATCH_COLOUR } from './colours.js';
 import { byId, element, render, showText } from './dom.js';
-import { counted, real, whole } from './format.js';
+import { counted, real, whole, within } from './format.js';
 /** @import { ColourScale, Palette } from './colours.js' */
 /** @import { Frame } from './frame.js' */
 
@@ -20,7 +20,7 @@ function scaleKey(scale) {
     const wheel = element('i.wheel', { style: `background:conic-gradient(from 90deg,${stops.reverse()})` });
     return element('span', {}, wheel, `direction of ${scale.name}`);
   }
-  const [low, high] = scale.range.map((end) => element('span.hint', {}, real(end, 3)));
+  const [low, high] = scale.range.map((end) => element('span.hint', {}, within(end, scale.range)));
   return element(
     'span',
     {},
@@ -71,16 +71,20 @@ function kindKeys(frame, palette) {
     : listed;
 }
 
-/** @param {{frame: Frame, palette: Palette, hasQuery: boolean}} scene */
-export function showLegend({ frame, palette, hasQuery }) {
+/**
+ * @param {{frame: Frame, palette: Palette, hasQuery: boolean}} scene
+ * @param {string} matches What the marks are of.
+ * @param {boolean} isWhole Whether all of the world is in sight.
+ */
+export function showLegend({ frame, palette, hasQuery }, matches, isWhole) {
   render(byId('legend'), [
     palette.scale !== null && scaleKey(palette.scale),
     ...kindKeys(frame, palette),
     palette.ground !== null && scaleKey(palette.ground),
-    hasQuery && swatch(css(MATCH_COLOUR), 'matches'),
+    hasQuery && swatch(css(MATCH_COLOUR), matches),
   ]);
   const { entities, share } = frame.header;
   const all = counted(entities, 'entity', 'entities');
-  const sample = share < 1 ? `, a sample of ${real(100 * share, 2)}%` : '';
+  const sample = share < 1 ? `, a sample of ${real(100 * share, 2)}%${isWhole ? '' : ' of those in sight'}` : '';
   showText('shown', frame.count === entities ? all : `${whole(frame.count)} of ${all}${sample}`);
 }

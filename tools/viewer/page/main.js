@@ -63,14 +63,15 @@ function takeShortcut(event) {
 async function loadModel() {
   const isFirst = run.model === null;
   /** @type {import('./api.js').Model} */
-  const model = await ask('model');
+  const model = await ask('model', { first: Number(isFirst) });
   run.model = model;
   offerChoices(model);
   suggestQuery(model);
   showResources();
   showStatus();
   if (isFirst) {
-    await frameFeed.refresh();
+    frameFeed.refresh();
+    modelFeed.refresh();
   }
 }
 
@@ -78,8 +79,11 @@ async function loadModel() {
 async function takeLeave() {
   const { state, step, message } = run.status;
   const hasFailed = state === 'failed';
-  const cause = message === '' ? '.' : `: ${message}`;
-  showNotice(`The run has ${hasFailed ? 'failed' : 'ended'} after step ${whole(step)}${cause}`, hasFailed);
+  const cause = message === '' ? '.' : `: ${message}.`;
+  const drawn = byId('stage').dataset.step;
+  const staleness =
+    hasFailed && drawn && Number(drawn) !== step ? ` The picture is of step ${whole(Number(drawn))}.` : '';
+  showNotice(`The run has ${hasFailed ? 'failed' : 'ended'} after step ${whole(step)}${cause}${staleness}`, hasFailed);
   await Promise.all((hasFailed ? [statisticsFeed] : feeds).map((feed) => feed.refresh()));
   await ask('leave', {}, 'POST').catch(() => undefined);
 }
@@ -116,7 +120,7 @@ async function watchStatus() {
   await takeLeave();
 }
 
-new Feed(loadModel, (message) => showText('world-error', message), 3000);
+const modelFeed = new Feed(loadModel, (message) => showText('world-error', message), 3000);
 startControls();
 startWorld();
 startTabs();

@@ -11,21 +11,18 @@ import { tick } from './format.js';
 export const rankColour = (rank) => `hsl(${(200 + rank * 137.5) % 360} 80% 68%)`;
 
 /**
- * With a dark edge, so that it can be read on anything.
+ * On a dark ground, so that it can be read on anything.
  * @param {CanvasRenderingContext2D} context
  * @param {string} text
  * @param {number} x
  * @param {number} y
  */
 function drawLabel(context, text, x, y, colour = '#b4bfd6') {
-  Object.assign(context, {
-    font: '11px system-ui, sans-serif',
-    lineWidth: 3,
-    lineJoin: 'round',
-    strokeStyle: '#0a0d17',
-    fillStyle: colour,
-  });
-  context.strokeText(text, x, y);
+  Object.assign(context, { font: '11px system-ui, sans-serif', fillStyle: '#0a0d17' });
+  const ink = context.measureText(text);
+  const [left, top] = [x - ink.actualBoundingBoxLeft - 3, y - ink.actualBoundingBoxAscent - 3];
+  context.fillRect(left, top, x + ink.actualBoundingBoxRight + 3 - left, y + ink.actualBoundingBoxDescent + 3 - top);
+  context.fillStyle = colour;
   context.fillText(text, x, y);
 }
 
@@ -74,8 +71,6 @@ export function drawTiles(context, camera, tiles) {
     Object.assign(context, { lineWidth: 1.5, strokeStyle: rankColour(tile.rank) });
     context.strokeRect(x + 1, y + 1, width - 2, height - 2);
     if (Math.min(width, 2 * height) > 44) {
-      context.fillStyle = '#0a0d17';
-      context.fillRect(x + 2, y + 2, 44, 17);
       drawLabel(context, `rank ${tile.rank}`, x + 6, y + 5, rankColour(tile.rank));
     }
   }

@@ -4,7 +4,7 @@ import Dygraph from 'dygraphs';
 import { ask } from './api.js';
 import { byId, element, showText } from './dom.js';
 import { Feed } from './feed.js';
-import { real, tick, whole } from './format.js';
+import { real, tick, whole, within } from './format.js';
 import { rangeOf } from './frame.js';
 
 /** @typedef {(number | null)[]} Row A step, and then its statistics. */
@@ -28,6 +28,7 @@ function pointAt(step) {
 class Plot {
   /** @type {Dygraph | null} */
   #graph = null;
+  #labelWidth = 50;
   #chart = element('div.chart', { 'aria-hidden': 'true' });
   value = element('b', {});
 
@@ -39,6 +40,7 @@ class Plot {
     this.column = column;
     this.figure = element('figure', {}, element('figcaption', {}, element('span', {}, name), this.value), this.#chart);
     byId('plots').append(this.figure);
+    new ResizeObserver(() => this.#graph?.resize()).observe(this.figure);
   }
 
   update() {
@@ -49,10 +51,18 @@ class Plot {
       return;
     }
     const steps = (points[points.length - 1][0] ?? 0) - (points[0][0] ?? 0);
+    const ends = [low, high].map((v) => ({ v, label: within(v, [low, high]) }));
+    const labelWidth = Math.max(this.#labelWidth, ...ends.map(({ label }) => 4 + 6.5 * label.length));
+    if (labelWidth !== this.#labelWidth) {
+      this.#graph?.destroy(); // It would leave its old line beside the wider labels.
+      [this.#graph, this.#labelWidth] = [null, labelWidth];
+    }
     // The library writes its labels as HTML, so it gets numbers and no name.
     /** @type {import('dygraphs').dygraphs.Options} */
     const options = {
       valueRange: [low, high],
+      drawPoints: points.length < Math.min(40, steps), // These show how little the line rests on.
+      pointSize: 2,
       axes: {
         x: {
           drawGrid: false,
@@ -60,9 +70,8 @@ class Plot {
           axisLabelFormatter: (step) => (Number.isInteger(step) ? tick(Number(step), steps / 5) : ''),
         },
         y: {
-          axisLabelWidth: 44,
-          ticker: () =>
-            [low, high].map((v) => ({ v, label: tick(v, (high - low) / (high - low < Math.abs(high) / 100 ? 1 : 4)) })),
+          axisLabelWidth: labelWidth,
+          ticker: () => ends,
         },
       },
     };
@@ -82,11 +91,10 @@ class Plot {
       axisLineColor: 'transparent',
       axisLabelFontSize: 10,
       yRangePad: 7,
-      rightGap: 2,
+      rightGap: 4,
       highlightCallback: (_, step) => pointAt(step),
       unhighlightCallback: () => pointAt(null),
     });
-    new ResizeObserver(() => this.#graph?.resize()).observe(this.figure);
   }
 }
 

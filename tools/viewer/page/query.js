@@ -1,6 +1,6 @@
 // The query box. A query is asked again as the run goes on, as often as its cost allows.
 
-import { ask, Http, Refusal, run } from './api.js';
+import { ask, Http, Refusal, run, whileReading } from './api.js';
 import { byId, control, element, hint, render, table } from './dom.js';
 import { Feed } from './feed.js';
 import { asWritten, counted, duration, real, whole } from './format.js';
@@ -15,7 +15,6 @@ import { frameFeed, picture } from './world.js';
  * @property {string} count
  * @property {boolean} isCountExact
  * @property {boolean} isCutOff
- * @property {number} limit
  * @property {number} seconds
  * @property {number} step
  * @property {string} plan
@@ -27,8 +26,8 @@ import { frameFeed, picture } from './world.js';
 
 const queryText = control('query-text', HTMLTextAreaElement);
 let askedQuery = '';
-/** Set while an answer stands that is too dear to ask for again unbidden. */
-let isQuerySettled = false;
+/** The step of an answer that is too dear to ask for again while the run is going. @type {number | null} */
+let settledAt = null;
 
 /**
  * A column for each source, and then for each field of the components that the query names.
@@ -64,7 +63,8 @@ function matchTable({ sources, rows }) {
 function answerNodes(answer) {
   const count = BigInt(answer.count);
   const matches = `${answer.isCountExact ? '' : 'At least '}${counted(count, 'match', 'matches')}`;
-  const marked = `Only the first ${counted(answer.entities, 'entity is', 'entities are')} marked.`;
+  const what = answer.isCountExact ? 'The count is exact, but listing the matches' : 'The search';
+  const cutOff = `${what} was cut off, since it would run long. What it had found is marked: ${counted(answer.entities, 'entity', 'entities')}.`;
   return [
     element(
       'p',
@@ -72,16 +72,17 @@ function answerNodes(answer) {
       element('b', {}, matches),
       element('span.hint', {}, ` at step ${whole(answer.step)}, in ${duration(answer.seconds)}`),
     ),
-    answer.isCutOff &&
-      element(
-        'p.warning',
-        {},
-        `The search was cut off, since it may take ${duration(answer.limit)} at most. ${marked}`,
-      ),
+    answer.isCutOff && element('p.warning', {}, cutOff),
     answer.rows.length > 0 && matchTable(answer),
     answer.rows.length < count && hint(`The first ${answer.rows.length} are listed.`),
     element('h2', {}, 'Plan'),
-    element('pre', { tabindex: '0' }, asWritten(answer.plan)),
+    element(
+      'pre.plan',
+      {},
+      ...asWritten(answer.plan)
+        .split('\n')
+        .map((line) => element('div', {}, line)),
+    ),
   ];
 }
 
@@ -100,7 +101,7 @@ function showAnswer(nodes, marks) {
 
 /** @param {string} message */
 function showQueryError(message) {
-  isQuerySettled = true;
+  settledAt = run.status.step;
   const [cause, ...place] = message.trimEnd().split('\n');
   showAnswer(
     [element('p.error', { role: 'alert' }, cause), place.length > 0 && element('pre', {}, place.join('\n'))],
@@ -114,7 +115,8 @@ async function loadAnswer() {
     /** @type {Answer} */
     const answer = await ask('query', { text });
     if (text === askedQuery) {
-      isQuerySettled = answer.isCutOff;
+      settledAt = answer.isCutOff ? answer.step : null;
+      picture.marksName = answer.isCutOff ? `some matches at step ${whole(answer.step)}` : 'matches';
       queryFeed.interval = Math.max(500, 500 * 1000 * answer.seconds); // This stays within the run's budget for queries.
       showAnswer(answerNodes(answer), answer.marks);
     }
@@ -130,13 +132,14 @@ async function loadAnswer() {
   }
 }
 
-export const queryFeed = new Feed(loadAnswer, showQueryError, 500, () => askedQuery !== '' && !isQuerySettled);
+const isQueryDue = () => settledAt === null || (run.status.state === 'paused' && run.status.step !== settledAt);
+export const queryFeed = new Feed(loadAnswer, showQueryError, 500, () => askedQuery !== '' && isQueryDue());
 
 function submitQuery() {
-  [askedQuery, isQuerySettled] = [queryText.value.trim(), false];
+  [askedQuery, settledAt] = [queryText.value.trim(), null];
   const syntax =
     'Terms are joined by commas: A($a) for a component, !A($a) for its absence, A($a).x < 2 for a field, and R($a, $b) for a link.';
-  showAnswer([hint(askedQuery === '' ? syntax : 'Searching…')], 0);
+  showAnswer([hint(askedQuery === '' ? syntax : whileReading('Searching…'))], 0);
   queryFeed.refresh();
 }
 
@@ -156,6 +159,8 @@ export function startQueryBox() {
     if (event.key === 'Enter' && !event.shiftKey && !event.isComposing) {
       event.preventDefault();
       submitQuery();
+    } else if (event.key === 'Escape') {
+      byId('stage').focus();
     }
   });
   byId('query-clear').addEventListener('click', () => {

@@ -49,8 +49,8 @@ function planNodes({ schedules, commandSeconds, timedSteps, tiling }) {
         ? `Systems in one box are fused into one pass. ${method}`
         : 'No schedule has run through the viewer yet.',
     ),
-    ...schedules.flatMap(({ name, groups }) => [
-      schedules.length > 1 && element('h2', {}, name),
+    ...schedules.flatMap(({ name, groups }, nth) => [
+      schedules.length > 1 && element('h2', {}, `Schedule ${nth + 1}: ${name}`),
       ...groups.flatMap(groupNodes),
     ]),
     commandSeconds > 0 && element('div.sync', {}, row({ name: 'Applying commands', runs: 1, seconds: commandSeconds })),

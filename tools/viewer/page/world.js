@@ -3,9 +3,11 @@
 import { request, run } from './api.js';
 import { Camera } from './camera.js';
 import { BY_KIND, paletteOf } from './colours.js';
+import { showStatus } from './controls.js';
 import { byId, control, element, render, showText } from './dom.js';
 import { dotRadius, drawDots, drawGround, drawingOrder, groundImage, surfaceOf } from './dots.js';
 import { Feed } from './feed.js';
+import { real } from './format.js';
 import { Frame } from './frame.js';
 import { listenToGestures, ZOOM_STEP } from './gestures.js';
 import { showLegend } from './legend.js';
@@ -31,6 +33,7 @@ const camera = new Camera();
 export const picture = {
   chosen: '',
   marks: 0,
+  marksName: '',
   /** @type {Tile[]} */
   tiles: [],
   /** @type {(id: string) => void} */
@@ -131,7 +134,12 @@ async function loadFrame() {
     ground: palette.ground && groundImage(frame, palette.ground),
   };
   showText('world-error', '');
-  showLegend(scene);
+  showText('waiting', '');
+  showLegend(scene, picture.marksName, isWhole);
+  if (run.status.state === 'running' && frame.header.step > run.status.step) {
+    run.status.step = frame.header.step;
+    showStatus();
+  }
   redraw();
 }
 
@@ -189,6 +197,12 @@ const moves = {
   pick: pickAt,
 };
 
+/** @param {PointerEvent} event */
+function showCellAt({ offsetX, offsetY }) {
+  const value = scene?.frame.cellAt(camera.placeAt(offsetX, offsetY)) ?? null;
+  showText('readout', value === null ? '' : `${scene?.palette.ground?.name} ${real(value, 5)}`);
+}
+
 function placeSlice() {
   camera.isSliced = control('slices', HTMLInputElement).checked;
   depthChoice.disabled = !camera.isSliced;
@@ -226,6 +240,8 @@ export function offerChoices(model) {
 
 export function startWorld() {
   listenToGestures(stage, moves);
+  stage.addEventListener('pointermove', showCellAt);
+  stage.addEventListener('pointerleave', () => showText('readout', ''));
   byId('zoom-in').addEventListener('click', () => moves.zoom(ZOOM_STEP));
   byId('zoom-out').addEventListener('click', () => moves.zoom(1 / ZOOM_STEP));
   byId('fit').addEventListener('click', moves.fit);
