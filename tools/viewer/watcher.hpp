@@ -51,9 +51,9 @@ private:
     /// As it was at the start, so that a new page need not wait for a long step to end.
     std::optional<ViewerJson> first_model_;
 
-    // The first five add up to 3.5% of the run's time, and the last is all that is spent with no page open.
-    TimeBudget frame_budget_{0.02, Seconds(0.2)};
-    TimeBudget statistics_budget_{0.007, Seconds(0.03)};
+    // The first five add up to 3% of the run's time, and the last is all that is spent with no page open.
+    TimeBudget frame_budget_{0.016, Seconds(0.2)};
+    TimeBudget statistics_budget_{0.006, Seconds(0.03)};
     TimeBudget detail_budget_{0.003, Seconds(0.005)};
     TimeBudget query_budget_{0.003, Seconds(1)};
     TimeBudget profile_budget_{0.002, Seconds(0)};

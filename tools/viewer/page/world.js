@@ -19,7 +19,7 @@ import { drawAxes, drawRing, drawTiles } from './overlay.js';
 const DOTS_WHILE_RUNNING = { fewest: 10_000, most: 40_000 };
 const DOTS_AT_REST = 120_000;
 /** Of the run's time. It is a little under the server's budget, which thus saves up for pans and zooms. */
-const SHARE_FOR_FRAMES = 0.018;
+const SHARE_FOR_FRAMES = 0.015;
 
 const stage = byId('stage');
 const colourChoice = control('colour', HTMLSelectElement);
