@@ -102,6 +102,7 @@ class TheRun(WatchingTest):
         pesterer.start()
         for _ in range(12):
             run.step()
+            self.assertIn("is no component", run.get("frame", colour="Absent")["error"])
             self.assertTrue(run.frame()[1])
             self.assertTrue(not query or run.get("query", text=query)["isCountExact"])
         self.assertEqual(run.post("save")["step"], 12)

@@ -18,6 +18,8 @@ Reply outcome_of(const std::function<Reply()>& work) {
         return work();
     } catch (const std::exception& error) {
         return Reply::refusal(Reply::bad_request, error.what());
+    } catch (...) { // Whatever a model's view throws, the request that waits for it must be answered.
+        return Reply::refusal(Reply::bad_request, "the model threw something that is no std::exception");
     }
 }
 

@@ -12,7 +12,7 @@ Watcher::Watcher(std::unique_ptr<PageServer> server, Watched run, std::uint64_t 
     : run_(std::move(run)), mailbox_(step, is_paused), step_(step), runs_profile_(profile), server_(std::move(server)) {
     try {
         first_model_ = model_facts();
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch): a page that asks again is told, and the run goes on.
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): a page that asks is told, and the run goes on.
     }
     server_->start([this](const ApiRequest& request) {
         try {
