@@ -82,8 +82,8 @@ private:
         for (std::size_t axis = 0; axis < dot.offset.size(); ++axis) {
             dot.offset[axis] =
                 static_cast<float>(std::clamp(body.position[axis] - request_.origin[axis], -largest, largest));
-            dot.colour[axis] =
-                body.colour[axis] > 0 ? static_cast<std::uint8_t>(UINT8_MAX * std::min(body.colour[axis], 1.0F)) : 0;
+            const float part = body.colour[axis] > 0 ? std::min(body.colour[axis], 1.0F) : 0; // It may be NaN.
+            dot.colour[axis] = static_cast<std::uint8_t>(UINT8_MAX * part);
         }
         return dot;
     }
