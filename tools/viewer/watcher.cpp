@@ -23,7 +23,12 @@ Watcher::Watcher(std::unique_ptr<PageServer> server, Watched run, std::uint64_t 
     });
 }
 
-Watcher::~Watcher() { end("the program has stopped", true); }
+Watcher::~Watcher() {
+    try {
+        end("the program has stopped", true);
+    } catch (...) { // NOLINT(bugprone-empty-catch): the page then finds the connection lost.
+    }
+}
 
 // This alone runs on the server's threads.
 Reply Watcher::answer(const ApiRequest& request) {
