@@ -77,6 +77,7 @@ shoal_library(kernel
     support/random.cpp
     support/simd.cpp
     support/wide_sum.cpp
+    support/zero_pages.cpp
     ticks/absences.cpp
     ticks/backlog.cpp
     ticks/change_clock.cpp
@@ -86,7 +87,9 @@ shoal_library(kernel
     tiles/bytes.cpp
     tiles/ghost_rows.cpp
     tiles/identity.cpp
+    tiles/logged_links.cpp
     tiles/packed_rows.cpp
+    tiles/shared_rows.cpp
     tiles/staging.cpp
     tiles/table_share.cpp
     tiles/tile_state.cpp

@@ -24,6 +24,7 @@ shoal_library(scheduler
     tiles/checkpoint.cpp
     tiles/claims.cpp
     tiles/fields.cpp
+    tiles/first_trees.cpp
     tiles/first_world.cpp
     tiles/ghost_choice.cpp
     tiles/ghost_packing.cpp

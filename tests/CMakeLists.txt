@@ -123,6 +123,7 @@ set(test_files
     spatial/pairs/pair_sum_test
     tiles/agents_test
     tiles/fields_test
+    tiles/first_trees_test
     tiles/first_world_test
     tiles/neighbors_test
     tiles/refusals_test

@@ -1,6 +1,5 @@
-#include "storage/storage.hpp"
 #include "support/catch.hpp"
-#include "tiles/staging.hpp"
+#include "tiles/staged_rows.hpp"
 #include "tiles/thread_ranks.hpp"
 
 #include <shoal/scheduler/tiled_world.hpp>
@@ -27,6 +26,8 @@ struct Name {
 using Warmth = GridField<Heat, 2>;
 
 constexpr std::size_t people = 12'000;
+/// Neither among the first nor among the latest.
+constexpr std::size_t early = 2000;
 constexpr int side = 128;
 
 Position anywhere(Random& random) { return {random.uniform(0.0F, float{side}), random.uniform(0.0F, float{side})}; }
@@ -52,10 +53,7 @@ std::deque<Outcome> run_on(std::uint32_t count, const TiledWorld::Populate& popu
         const auto watched = [&](World& world) {
             world.set_warning_handler([&outcome](std::string_view text) { outcome.warnings += text; });
             populate(world);
-            const detail::Storage& common = detail::storage_of(world);
-            const detail::Storage* const part = common.staging->part.get();
-            outcome.rows = std::max<std::size_t>(outcome.rows, common.entities.slot_count() +
-                                                                   (part != nullptr ? part->entities.slot_count() : 0));
+            outcome.rows = std::max(outcome.rows, shoal::test::rows_on_rank(world));
         };
         TiledWorld tiles(watched, add_births, {.counts = {4, 4}, .ranks = ranks, .settings = {.threads = 1}});
         tiles.step();
@@ -89,7 +87,7 @@ TEST_CASE("ranks share out single spawns, with the ids and random numbers of one
         Random random(1, "more");
         const std::vector<Entity> all = spawn_singly(world);
         world.insert_resource(Heat{1});
-        world.spawn_many(1000, [&random](std::size_t /*i*/) { return std::tuple{anywhere(random)}; });
+        world.spawn_many(3000, [&random](std::size_t /*i*/) { return std::tuple{anywhere(random)}; });
         world.relate<ChildOf>(all[1], all[0]);
         for (std::size_t nth = 1; nth < all.size(); nth += 3) {
             world.insert(all[nth], Elder{world.global_id(all[nth - 1])}, Name{std::to_string(nth)});
@@ -100,25 +98,50 @@ TEST_CASE("ranks share out single spawns, with the ids and random numbers of one
     const std::uint64_t wanted = hash_if_whole(populate);
     for (const Outcome& outcome : run_on(4, populate)) {
         CHECK(outcome.hash == wanted);
-        CHECK(outcome.rows < people / 2);
+        CHECK(outcome.rows < people * 3 / 4);
         CHECK(outcome.warnings.empty());
     }
 }
 
 TEST_CASE("a populate that needs all its rows or cells gets them, and the first rank says why") {
     const auto [cause, populate] = GENERATE(table<std::string, TiledWorld::Populate>({
-        {"uses their handles",
+        {"goes back to",
          [](World& world) {
-             const Entity last = spawn_singly(world).back();
-             world.insert(last, Heat{world.has<Position>(last) ? 1.0F : 0.0F});
+             const Entity old = spawn_singly(world)[early];
+             world.insert(old, Heat{world.has<Position>(old) ? 1.0F : 0.0F});
          }},
-        {"uses their handles",
+        {"goes back to",
          [](World& world) {
              try {
-                 world.remove<Position>(spawn_singly(world).back());
+                 world.spawn(world.get<Position>(spawn_singly(world)[early]));
              } catch (const Error&) {
                  world.spawn(Heat{1});
              }
+         }},
+        {"goes back to",
+         [](World& world) {
+             const Entity old = spawn_singly(world)[early];
+             world.observe([old](OnEmit<Heat> event) { event.commands.insert(old, event.value); });
+             world.emit(Entity{}, Heat{1});
+         }},
+        {"goes back to",
+         [](World& world) {
+             const Entity old = spawn_singly(world)[early];
+             world.observe([old](OnEmit<Heat> event) { event.commands.clone(old); });
+             world.emit(Entity{}, Heat{1});
+         }},
+        {"goes back to",
+         [](World& world) {
+             const Entity old = spawn_singly(world)[early];
+             world.observe([](OnRemove<Position> event) { event.commands.spawn(Heat{1}); });
+             world.despawn(old);
+         }},
+        {"looks through the world",
+         [](World& world) {
+             std::vector<Position> all;
+             spawn_singly(world);
+             world.each([&all](const Position& at) { all.push_back(at); });
+             all.size() == people ? static_cast<void>(world.spawn(all[early])) : std::abort();
          }},
         {"looks through the world",
          [](World& world) {
@@ -130,15 +153,13 @@ TEST_CASE("a populate that needs all its rows or cells gets them, and the first 
              world.spawn_many(people, [](std::size_t) { return std::tuple{Heat{}}; });
              world.each([](Heat& heat) { ++heat.value; });
          }},
-        {"asks spawn_many",
+        {"all at once",
          [](World& world) {
-             std::vector<Entity> all(people);
-             world.spawn_many(people, [](std::size_t /*i*/) { return std::tuple{Heat{}}; }, all);
-         }},
-        {"an observer hears",
-         [](World& world) {
-             world.observe([](OnAdd<Position> event) { event.commands.insert(event.entity, Heat{1}); });
-             spawn_singly(world);
+             world.each([](Commands& commands) {
+                 for (std::size_t nth = 0; nth < people; ++nth) {
+                     commands.spawn(Heat{});
+                 }
+             });
          }},
         {"all cells of",
          [](World& world) {
@@ -152,6 +173,20 @@ TEST_CASE("a populate that needs all its rows or cells gets them, and the first 
     CHECK(outcomes[0].hash == hash_if_whole(populate));
     CHECK(outcomes[0].warnings.find(cause) != std::string::npos);
     CHECK(outcomes[1].warnings.empty());
+}
+
+TEST_CASE("a long spawn that fails leaves nothing behind, if populate goes on") {
+    const bool gives_handles = GENERATE(false, true);
+    const auto populate = [gives_handles](World& world) {
+        std::vector<Entity> all(people);
+        const auto make = [](std::size_t i) { return i + 1 < people ? std::tuple{Heat{}} : throw Error("no more"); };
+        try {
+            gives_handles ? world.spawn_many(people, make, all) : world.spawn_many(people, make);
+        } catch (const Error&) {
+            world.spawn(Position{});
+        }
+    };
+    CHECK(run_on(3, populate).front().hash == run_on(1, [](World& world) { world.spawn(Position{}); }).front().hash);
 }
 
 TEST_CASE("populate sets a field's cells with no rank holding them all") {

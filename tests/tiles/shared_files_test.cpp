@@ -107,6 +107,31 @@ TEST_CASE("ranks share out a table's rows, which get the ids and references that
     CHECK(outcome_of(reading(false), {}, 3) == outcome_of(reading(true), {}, 1));
 }
 
+TEST_CASE("listeners hear a table's rows on every rank, and only what they need is kept there") {
+    const ::test::Scratch scratch;
+    std::string text = "x,y\n";
+    for (std::size_t row = 0; row < rows; ++row) {
+        text += fmt::format("{},{}\n", row % 100, row / 100);
+    }
+    ::test::write_file(scratch / "places.csv", text);
+    ::test::write_file(scratch / "people.csv", table_text());
+    const auto hearing = [](bool looks) {
+        return model_with([looks](World& world, std::size_t count) {
+            populate(world, count);
+            world.set_hook([](OnAdd<Position> event) {
+                const Entity child = event.commands.spawn(Contact{event.world.global_id(event.entity)});
+                event.commands.relate<ChildOf>(child, event.entity);
+            });
+            looks ? static_cast<void>(world.count()) : void();
+        });
+    };
+    CHECK(outcome_of(hearing(false), scratch / "places.csv", 3) ==
+          outcome_of(hearing(true), scratch / "places.csv", 1));
+    const std::string noted = outcome_of(hearing(false), scratch / "people.csv", 3);
+    CHECK(noted.starts_with(outcome_of(hearing(true), scratch / "people.csv", 1)));
+    CHECK(noted.find("rows refer to each other") != std::string::npos);
+}
+
 TEST_CASE("ranks that share a table refuse a faulty one by its line") {
     const auto [last_row, cause] = GENERATE(table<std::string, std::string>({
         {"q,1,one,p1,", "line 14404, column 3 (y)"},

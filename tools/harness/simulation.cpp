@@ -26,7 +26,7 @@ void remove_population(World& world) {
     world.clear();
     if (std::ranges::none_of(UntypedReader(world).resources(),
                              [](const ComponentType& type) { return type.detail_info().has_entity_fields; })) {
-        detail::storage_of(world).entities.renew_free_slots();
+        detail::renew_ids(detail::storage_of(world));
     }
 }
 

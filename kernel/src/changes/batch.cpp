@@ -1,6 +1,7 @@
 // The order of a batch's stages, and the first of them.
 
 #include "change_scope.hpp"
+#include "tiles/logged_links.hpp"
 #include "tiles/tile_state.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -13,6 +14,9 @@ void Batch::apply(QueuedBuffers buffers, const LoopRunner& runner) {
     bool is_committed = false;
     try {
         start(buffers);
+        if (storage_.staging != nullptr) [[unlikely]] {
+            refuse_shared_targets(storage_, buffers);
+        }
         const std::size_t tasks = scratch_.ranges.size();
         run_tasks(runner, tasks, [&](std::size_t task) { scan(task, buffers); });
         sequence();

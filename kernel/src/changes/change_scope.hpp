@@ -5,6 +5,7 @@
 #include "events/dispatcher.hpp"
 #include "events/event_log.hpp"
 #include "row_mover.hpp"
+#include "tiles/tile_state.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -75,7 +76,7 @@ private:
 /// Takes the memory for `count` new entities of the bundle.
 inline const BundleInfo& reserve_spawns(Storage& storage, const Bundle& bundle, std::size_t count) {
     storage.refuse_if_frozen("spawn");
-    if (storage.tile != nullptr) [[unlikely]] {
+    if (storage.tile != nullptr && !storage.tile->takes_spawns) [[unlikely]] {
         throw Error("can't spawn straight into one tile: spawn in populate, or through Commands");
     }
     const BundleInfo& info = storage.bundles.find_or_add(bundle, storage);
@@ -93,6 +94,9 @@ inline const BundleInfo& reserve_spawns(Storage& storage, const Bundle& bundle, 
 /// Gives handles and stamps to `count` rows that were filled past the archetype's end. `ids` is empty, or receives
 /// the handles.
 void make_entities(Storage& storage, Archetype& archetype, std::size_t count, std::span<Entity> ids) noexcept;
+
+/// Removes the row of an entity that lives on elsewhere, and has no links. Nothing hears of it.
+void evict(Storage& storage, Entity entity);
 
 /// Fires the add events of the last `count` rows of the bundle's home.
 void announce_spawns(Storage& storage, const BundleInfo& bundle, std::size_t count);

@@ -1,6 +1,8 @@
 #include "clones.hpp"
 
 #include "storage/rows.hpp"
+#include "tiles/logged_links.hpp"
+#include "tiles/shared_rows.hpp"
 #include "tiles/tile_state.hpp"
 #include "types/schemas.hpp"
 
@@ -17,9 +19,10 @@ namespace {
 std::vector<Entity> tree_of(const Storage& storage, Entity root, const std::predicate<Entity> auto& is_taken) {
     std::vector<Entity> tree{root};
     const LinkTable* const links = storage.relations.find(storage.child_of);
-    for (std::size_t next = 0; links != nullptr && next < tree.size(); ++next) {
-        for (LinkId link = links->list_of(tree[next], as_target).first; link != not_found;
-             link = links->next(link, as_target)) {
+    for (std::size_t next = 0; next < tree.size(); ++next) {
+        refuse_logged_links(storage, tree[next], storage.child_of, as_target);
+        for (LinkId link = links != nullptr ? links->list_of(tree[next], as_target).first : not_found;
+             link != not_found; link = links->next(link, as_target)) {
             if (const Entity child = links->entity(link, as_source); is_taken(child)) {
                 tree.push_back(child);
             }
@@ -50,8 +53,6 @@ public:
         handles_.resize(tree.size());
         room_ = allocate_owned(largest_, alignment_);
     }
-
-    [[nodiscard]] std::size_t size() const noexcept { return handles_.size(); }
 
     /// `root` is a placeholder, or an entity that keeps the components which it has.
     void queue_clone(Entity root, CommandBuffer& commands, const CloneRequests::Parts& left_out) {
@@ -149,6 +150,21 @@ private:
     Allocation room_;
 };
 
+void make_clones(Storage& storage, std::span<const Entity> tree, std::span<Entity> roots) {
+    CommandBuffer commands;
+    commands.open(storage.buffers_opened++);
+    Original original(storage, tree);
+    storage.entities.reserve(roots.size() * tree.size());
+    {
+        const Storage::Freeze freeze(storage);
+        for (std::size_t nth = 0; nth < roots.size(); ++nth) {
+            roots[nth] = storage.entities.upcoming()[nth * tree.size()];
+            original.queue_clone(commands.push_bare_spawn(), commands, {});
+        }
+    }
+    apply_commands(storage, std::array{commands.queued()}, LoopRunner{});
+}
+
 /// By id, so that a program with no prefabs doesn't count these among the types that its commands insert.
 void queue_hiding(const World& world, Entity root, Commands& commands) {
     for (const Entity entity : tree_of(storage_of(world), root)) {
@@ -171,6 +187,9 @@ bool CloneRequests::queue_one(const Storage& storage, ComponentRef request, bool
         lacks_parts = lacks_parts || (is_requested && entity != root);
         return !is_requested;
     };
+    if (is_shared(storage, original)) {
+        storage.staging->needs_handles = true;
+    }
     const bool has_original = storage.entities.is_alive(original);
     if (has_original && !is_whole(original) && original != root) {
         return false;
@@ -234,23 +253,18 @@ Entity Commands::clone(Entity original) {
 std::vector<Entity> World::clone(Entity original, std::size_t count) {
     detail::Storage& state = storage();
     state.refuse_if_frozen("clone");
-    detail::CommandBuffer commands;
-    commands.open(state.buffers_opened++);
     state.locate(original, "clone");
-    detail::Original tree(state, detail::tree_of(state, original));
+    const std::vector<Entity> tree = detail::tree_of(state, original);
     if (count > UINT32_MAX / tree.size()) {
         throw Error("can't make " + std::to_string(count) + " clones: a world has handles for 2^32 entities");
     }
-    state.entities.reserve(count * tree.size());
     std::vector<Entity> roots(count);
-    {
-        const detail::Storage::Freeze freeze(state);
-        for (std::size_t nth = 0; nth < count; ++nth) {
-            roots[nth] = state.entities.upcoming()[nth * tree.size()];
-            tree.queue_clone(commands.push_bare_spawn(), commands, {});
+    detail::spawn_in_batches(state, count, tree.size(), tree, [&](std::size_t first, std::size_t batch) {
+        if (first != 0 && (!alive(original) || detail::tree_of(state, original) != tree)) {
+            detail::throw_needs_handles(state); // A listener has changed it.
         }
-    }
-    detail::apply_commands(state, std::array{commands.queued()}, LoopRunner{});
+        detail::make_clones(state, tree, std::span(roots).subspan(first, batch));
+    });
     return roots;
 }
 

@@ -1,4 +1,5 @@
 #include "deaths.hpp"
+#include "tiles/staging.hpp"
 
 #include <shoal/kernel/detail/support/isa.hpp>
 
@@ -142,6 +143,9 @@ void Deaths::leave_side_tables(Entity entity) noexcept {
     }
     if ((extras & own_observers) != 0) {
         storage_.listeners.forget(entity);
+    }
+    if ((extras & (logged_parent | logged_children)) != 0 && storage_.is_partial) [[unlikely]] {
+        storage_.staging->needs_handles = true;
     }
 }
 

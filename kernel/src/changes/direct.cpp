@@ -6,7 +6,7 @@
 #include "change_scope.hpp"
 #include "edge_move.hpp"
 #include "edits.hpp"
-#include "tiles/staging.hpp"
+#include "tiles/shared_rows.hpp"
 
 #include <shoal/kernel/detail/changes/direct.hpp>
 #include <shoal/kernel/detail/support/isa.hpp>
@@ -103,8 +103,8 @@ void finish_part(Storage& storage, const ArchetypeEdge& edge, const BundlePart& 
 }
 
 [[gnu::noinline]] SHOAL_DETAIL_FLATTEN Entity spawn_in_full(Storage& storage, const Bundle& bundle, std::byte* values) {
-    if (const Entity shared = storage.staging != nullptr ? share_spawn(storage, bundle, values) : Entity{}) {
-        return shared;
+    if (storage.staging != nullptr) [[unlikely]] {
+        share_old_rows(storage);
     }
     const BundleInfo& info = reserve_spawns(storage, bundle, 1);
     ArchetypeEdge& edge = storage.edges.find_or_add(no_archetype, Edit::insert, &bundle, storage);
@@ -179,7 +179,7 @@ template <Edit Kind>
                                                          std::byte* values) {
     const char* const operation = Kind == Edit::insert ? "insert" : "remove";
     storage.refuse_if_frozen(operation);
-    if (Kind == Edit::insert && storage.staging != nullptr && share_insert(storage, entity, bundle, values)) {
+    if (storage.staging != nullptr && edit_shared(storage, Kind, entity, bundle, values)) {
         return;
     }
     const Location location = storage.locate(entity, operation, bundle.types.front());
@@ -214,8 +214,22 @@ template <Edit Kind>
     copy_for_edit<Kind>(storage, *edge, entity, location.row, values);
 }
 
+/// For an entity that has left the side tables.
+void drop_row(Storage& storage, const ArchetypeEdge& edge, Entity entity, std::size_t row) noexcept {
+    storage.note_side_change();
+    storage.entities.vacate(entity);
+    if (!edge.source->is_trivial()) {
+        destroy_cells({*edge.source, row}); // They may read the world, so no other row has moved yet.
+    }
+    copy_for_despawn(storage, edge, entity, row);
+    finish_filling(*edge.source, row);
+}
+
 [[gnu::noinline]] SHOAL_DETAIL_FLATTEN void despawn_in_full(Storage& storage, Entity entity) {
     storage.refuse_if_frozen("despawn");
+    if (storage.staging != nullptr && despawn_shared(storage, entity)) {
+        return;
+    }
     const Location location = storage.locate(entity, "despawn");
     ArchetypeEdge& edge = storage.edges.find_or_add(location.archetype, Edit::remove, nullptr, storage);
     const ChangeScope scope(storage);
@@ -228,13 +242,7 @@ template <Edit Kind>
         deaths.reserve(1);
         deaths.announce(entity, scope->dispatcher);
         deaths.leave_side_tables(entity);
-        storage.note_side_change();
-        storage.entities.vacate(entity);
-        if (!edge.source->is_trivial()) {
-            destroy_cells({*edge.source, location.row}); // They may read the world, so no other row has moved yet.
-        }
-        copy_for_despawn(storage, edge, entity, location.row);
-        finish_filling(*edge.source, location.row);
+        drop_row(storage, edge, entity, location.row);
     }
     scope.finish();
 }
@@ -281,6 +289,18 @@ SHOAL_DETAIL_FLATTEN void despawn(Storage& storage, Entity entity) {
         return;
     }
     copy_for_despawn(storage, *edge, entity, location.row);
+}
+
+void evict(Storage& storage, Entity entity) {
+    const Location location = storage.entities.location_at(entity.index);
+    ArchetypeEdge& edge = storage.edges.find_or_add(location.archetype, Edit::remove, nullptr, storage);
+    edge.plan(storage);
+    storage.entities.reserve_deaths(1);
+    for (const TypeId component : storage.sparse_sets.types()) {
+        erase_sparse(storage.sparse_sets[component], entity);
+    }
+    drop_row(storage, edge, entity, location.row);
+    storage.entities.mark_evicted(entity);
 }
 
 void clear(Storage& storage) {

@@ -1,6 +1,7 @@
 // The direct path for links, and the reads of them through a handle.
 
 #include "change_scope.hpp"
+#include "tiles/logged_links.hpp"
 
 #include <shoal/kernel/detail/changes/direct.hpp>
 #include <shoal/kernel/error.hpp>
@@ -13,7 +14,8 @@ TypeId check_ends(Storage& storage, const char* operation, Entity source, Entity
     storage.refuse_if_frozen(operation);
     for (const Entity entity : {source, target}) {
         if (!storage.entities.is_alive(entity)) {
-            throw_not_alive(entity, operation + (" by " + name_of(relation)) + (entity == source ? " from" : " to"));
+            throw_not_alive(storage, entity,
+                            operation + (" by " + name_of(relation)) + (entity == source ? " from" : " to"));
         }
     }
     return storage.types.add(relation);
@@ -42,6 +44,9 @@ void declare_relation(Storage& storage, const TypeInfo& relation, const Relation
 }
 
 void relate(Storage& storage, Entity source, Entity target, const TypeInfo& relation, void* payload) {
+    if (storage.staging != nullptr && edit_logged_link(storage, source, target, relation, true)) {
+        return;
+    }
     const TypeId id = check_ends(storage, "relate", source, target, relation);
     LinkTable& table = storage.link_table(id);
     const ChangeScope scope(storage);
@@ -49,6 +54,9 @@ void relate(Storage& storage, Entity source, Entity target, const TypeInfo& rela
 }
 
 void unrelate(Storage& storage, Entity source, Entity target, const TypeInfo& relation) {
+    if (storage.staging != nullptr && edit_logged_link(storage, source, target, relation, false)) {
+        return;
+    }
     const TypeId id = check_ends(storage, "unrelate", source, target, relation);
     if (LinkTable* table = storage.relations.find(id)) {
         const ChangeScope scope(storage);
@@ -59,7 +67,10 @@ void unrelate(Storage& storage, Entity source, Entity target, const TypeInfo& re
 const void* find_payload(const Storage& storage, Entity source, Entity target, const TypeInfo& relation) {
     refuse_placeholder(source);
     refuse_placeholder(target);
-    const LinkTable* table = storage.relations.find(storage.types.find(relation));
+    const TypeId id = storage.types.find(relation);
+    refuse_shared(storage, source);
+    refuse_logged_links(storage, source, id, as_source);
+    const LinkTable* table = storage.relations.find(id);
     const LinkId link = table != nullptr ? table->find(source, target) : not_found;
     return link != not_found ? table->payload(link) : nullptr;
 }
@@ -77,8 +88,10 @@ const void* require_payload(const Storage& storage, Entity source, Entity target
 
 std::vector<Entity> linked(const Storage& storage, Entity entity, LinkEnd end, const TypeInfo& relation) {
     storage.locate(entity, "follow", &relation);
+    const TypeId id = storage.types.find(relation);
+    refuse_logged_links(storage, entity, id, end);
     std::vector<Entity> entities;
-    if (const LinkTable* table = storage.relations.find(storage.types.find(relation))) {
+    if (const LinkTable* table = storage.relations.find(id)) {
         const LinkTable::List list = table->list_of(entity, end);
         entities.reserve(list.size);
         for (LinkId link = list.first; link != not_found; link = table->next(link, end)) {

@@ -28,6 +28,10 @@ public:
         const Audience* audience = by_type_.find(type);
         return audience != nullptr && audience->count != 0;
     }
+    /// How many those are.
+    [[nodiscard]] std::size_t count_for(TypeId type) const noexcept {
+        return listens_to(type) ? by_type_[type].count : 0;
+    }
     /// Whether that kind of event has a hook, or an observer of all entities.
     [[nodiscard]] bool listens_to(TypeId type, EventKind kind) const noexcept {
         const Audience* audience = by_type_.find(type);

@@ -1,4 +1,5 @@
 #include "storage.hpp"
+#include "tiles/staging.hpp"
 
 #include <shoal/kernel/detail/storage/staged_copy.hpp>
 #include <shoal/kernel/error.hpp>
@@ -9,6 +10,7 @@ TypeId id_of(const Storage& storage, const TypeInfo& type) { return storage.type
 
 ComponentRef find_component(const Storage& storage, Entity entity, const TypeInfo& type) {
     refuse_placeholder(entity);
+    refuse_shared(storage, entity);
     return storage.find(entity, storage.types.find(type));
 }
 

@@ -1,5 +1,3 @@
-#include "tiles/staging.hpp"
-
 #include <shoal/kernel/entity.hpp>
 #include <shoal/kernel/error.hpp>
 #include <shoal/kernel/random.hpp>
@@ -17,7 +15,6 @@ std::string to_string(Entity entity) {
 }
 
 void detail::throw_misplaced_placeholder() {
-    note_use_of_handle();
     throw Error(
         std::string("this entity is a placeholder from Commands::spawn, which is good only in later commands "
                     "of the same batch, as a target or in the value that they bring: store it with "

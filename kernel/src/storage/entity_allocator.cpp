@@ -1,5 +1,6 @@
 #include "entity_allocator.hpp"
 #include "invariant.hpp"
+#include "support/zero_pages.hpp"
 
 #include <shoal/kernel/error.hpp>
 
@@ -14,11 +15,25 @@ void EntityAllocator::grow(std::size_t count) {
     }
     Buffer<Slot> grown;
     grown.reserve(std::min<std::size_t>(limits_.slots, slots_.size() + std::max(count, slots_.size())));
-    extras_.resize(keeps_extras_ ? grown.capacity() : 0);
-    grown.resize(slots_.size());
-    std::ranges::copy(slots_, grown.begin());
+    grow_extras(keeps_extras_ ? grown.capacity() : 0);
+    if (has_evicted_) {
+        extend_sparsely(grown, slots_.size(), slots_);
+    } else {
+        grown.resize(slots_.size());
+        std::ranges::copy(slots_, grown.begin());
+    }
     slots_.swap(grown);
     discard_pages(grown.data(), grown.size() * sizeof(Slot));
+}
+
+void EntityAllocator::grow_extras(std::size_t size) {
+    if (has_evicted_ && size > extras_.size()) {
+        std::vector<std::uint8_t> grown;
+        grown.reserve(size);
+        extend_sparsely(grown, size, extras_);
+        extras_.swap(grown);
+    }
+    extras_.resize(std::max(extras_.size(), size));
 }
 
 void EntityAllocator::grow_free_list(std::size_t count) {
@@ -53,6 +68,45 @@ void EntityAllocator::renew_free_slots() noexcept {
     for (const std::uint32_t index : free) {
         slots_[index] = {{index, first_generation_}, nowhere};
     }
+}
+
+void EntityAllocator::retire_free_slots() noexcept {
+    for (; free_count_ != 0; --free_count_) {
+        const std::uint32_t index = free_[free_count_ - 1];
+        slots_[index] = {{index, 0}, nowhere};
+    }
+}
+
+// The null handle would find a place in zeros, so the first slot never has them.
+void EntityAllocator::mark_evicted(Entity entity) noexcept {
+    free_count_ -= is_last(entity) ? 0 : 1;
+    slots_[entity.index] = entity.generation == 1 && entity.index != 0 ? Slot{} : Slot(entity, elsewhere);
+    has_evicted_ = true;
+}
+
+Entity EntityAllocator::evicted_at(std::uint32_t index) const noexcept {
+    const Slot slot = slots_[index];
+    if (slot.generation() == 0) {
+        return is_vacant(index) ? Entity{} : Entity{index, 1};
+    }
+    return slot.place(index) == elsewhere ? entity_at(index) : Entity{};
+}
+
+void EntityAllocator::set_aside(std::size_t count) {
+    has_evicted_ = true;
+    reserve(count);
+    const std::size_t reused = std::min(count, free_count_);
+    const std::size_t size = slots_.size() + count - reused;
+    free_count_ -= reused;
+    if (slots_.empty() && size != 0) {
+        slots_.emplace_back(Entity{0, 1}, elsewhere);
+    }
+    extend_sparsely(slots_, size);
+}
+
+void EntityAllocator::release_evicted(std::size_t first, std::size_t count) noexcept {
+    discard_zero_pages(slots_, first, count);
+    discard_zero_pages(extras_, first, count);
 }
 
 void EntityAllocator::prepare_copy(const EntityAllocator& source, const EntityAllocator* spare) {
@@ -101,8 +155,8 @@ void EntityAllocator::validate() const {
     std::size_t alive = 0;
     std::size_t retired = 0;
     for (std::uint32_t index = 0; index < slots_.size(); ++index) {
-        alive += is_vacant(index) ? 0 : 1;
-        retired += slots_[index].generation() == 0 ? 1 : 0;
+        alive += is_vacant(index) || evicted_at(index) ? 0 : 1;
+        retired += slots_[index].generation() == 0 || evicted_at(index) ? 1 : 0;
     }
     check_invariant(alive == alive_count_, "the count of live entities is right");
     check_invariant(alive + retired + free_count_ == slots_.size(), "each slot is alive, free or retired");
@@ -122,7 +176,7 @@ void EntityAllocator::claim(std::size_t count) noexcept {
 }
 
 void EntityAllocator::keep_extras() {
-    extras_.resize(std::max(extras_.size(), slots_.capacity()));
+    grow_extras(slots_.capacity());
     keeps_extras_ = true;
 }
 

@@ -9,7 +9,16 @@
 namespace shoal::detail {
 
 /// What an entity may have outside its row. A death looks only in the tables that these name.
-enum Extra : std::uint8_t { sparse_values = 1, links = 2, own_observers = 4 };
+enum Extra : std::uint8_t {
+    sparse_values = 1,
+    links = 2,
+    own_observers = 4,
+    // Only in a staging world.
+    logged_parent = 8,
+    logged_children = 16,
+    /// It is no longer among the latest rows.
+    aged = 32,
+};
 
 /// Gives out handles and takes them back. The free slots' indices form a stack, and a slot's generation counts the
 /// entities that have had it.
@@ -39,7 +48,8 @@ public:
     /// In a replica, the first slots hold the entities of another world, and are never given out as its own.
     void set_foreign_slots(std::uint32_t count);
     [[nodiscard]] std::uint32_t foreign_slots() const noexcept { return foreign_slots_; }
-    /// Makes this handle, whose slot is foreign and vacant, the next to be given out. It needs `reserve_deaths`.
+    /// Makes this handle, whose slot is foreign and vacant or was set aside, the next to be given out. It needs
+    /// `reserve_deaths`.
     void offer(Entity entity) noexcept {
         slots_[entity.index] = {entity, nowhere};
         free_[free_count_++] = entity.index;
@@ -47,6 +57,24 @@ public:
     /// Takes back those that were not given out.
     void withdraw_offers() noexcept;
 
+    // An **evicted** entity lives on in another world, so its slot is neither alive nor free. Most such slots are all
+    // zeros, and take no memory.
+    /// For the entity that was destroyed last.
+    void mark_evicted(Entity entity) noexcept;
+    [[nodiscard]] bool is_evicted(Entity entity) const noexcept {
+        return has_slot(entity.index) && evicted_at(entity.index) == entity && entity;
+    }
+    /// It needs `reserve_deaths`.
+    void destroy_evicted(Entity entity) noexcept {
+        ++alive_count_;
+        destroy(entity);
+    }
+    /// Takes the next `count` handles. Those of new slots count as evicted until they are offered.
+    void set_aside(std::size_t count);
+    /// Gives back what memory it can around these slots.
+    void release_evicted(std::size_t first, std::size_t count) noexcept;
+
+    [[nodiscard]] std::size_t free_count() const noexcept { return free_count_; }
     // Whether one entity can be created, or destroyed, with no `reserve`.
     [[nodiscard]] bool has_room() const noexcept { return free_count_ != 0 || slots_.size() != slots_.capacity(); }
     [[nodiscard]] bool has_room_for_death() const noexcept { return free_count_ != free_.size(); }
@@ -114,6 +142,11 @@ public:
     void keep_extras();
     /// The index may be that of a reserved, upcoming handle. The bit stays set until the entity dies.
     void add_extra(std::uint32_t index, Extra extra) noexcept { extras_[index] |= extra; }
+    void remove_extra(std::uint32_t index, Extra extra) noexcept {
+        if (keeps_extras_) {
+            extras_[index] &= static_cast<std::uint8_t>(~extra);
+        }
+    }
     /// A set of `Extra`.
     [[nodiscard]] unsigned extras_of(Entity entity) const noexcept { return keeps_extras_ ? extras_[entity.index] : 0; }
 
@@ -124,6 +157,7 @@ public:
 
     /// Makes the free slots as new, to be given out in ascending order. Old handles to them come alive again then.
     void renew_free_slots() noexcept;
+    void retire_free_slots() noexcept;
     void validate() const;
 
 private:
@@ -131,6 +165,10 @@ private:
 
     /// The place in a slot that is free or retired.
     static constexpr Place nowhere{not_found};
+    static constexpr Place elsewhere{not_found - 2};
+
+    /// Null unless the slot is an evicted entity's.
+    [[nodiscard]] Entity evicted_at(std::uint32_t index) const noexcept;
 
     [[nodiscard]] bool is_vacant(std::uint32_t index) const noexcept { return slots_[index].place(index) == nowhere; }
     void reserve_new_slots(std::size_t count) {
@@ -139,6 +177,7 @@ private:
         }
     }
     void grow(std::size_t count);
+    void grow_extras(std::size_t size);
     void grow_free_list(std::size_t count);
     [[nodiscard]] bool is_last(Entity entity) const noexcept {
         return entity.generation == limits_.last_generation || entity.index < foreign_slots_;
@@ -150,6 +189,7 @@ private:
     /// By index, as far as the capacity of the slots goes.
     std::vector<std::uint8_t> extras_;
     bool keeps_extras_ = false;
+    bool has_evicted_ = false;
     std::uint32_t first_generation_ = 1;
     std::uint32_t foreign_slots_ = 0;
     Limits limits_;

@@ -1,6 +1,7 @@
 #include "storage.hpp"
 #include "changes/change_scope.hpp"
 #include "iteration/each_cache.hpp"
+#include "tiles/staging.hpp"
 #include "tiles/tile_state.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -162,8 +163,8 @@ void Storage::throw_missing(Entity entity, const TypeInfo& type) const {
     throw Error("entity " + to_string(entity) + " has no " + name_of(type) + ": insert one, or ask `has` first");
 }
 
-void Storage::throw_dead(Entity entity, const char* attempt, const TypeInfo* type) {
-    throw_not_alive(entity, type == nullptr ? attempt : attempt + (' ' + name_of(*type)) + " on");
+void Storage::throw_dead(Entity entity, const char* attempt, const TypeInfo* type) const {
+    throw_not_alive(*this, entity, type == nullptr ? attempt : attempt + (' ' + name_of(*type)) + " on");
 }
 
 void Storage::throw_undeclared_write(const TypeInfo& type) {
@@ -181,8 +182,9 @@ void Storage::throw_frozen(const char* operation) {
         "through Commands, or make it afterwards");
 }
 
-void throw_not_alive(Entity entity, const std::string& attempt) {
+void throw_not_alive(const Storage& storage, Entity entity, const std::string& attempt) {
     refuse_placeholder(entity);
+    refuse_shared(storage, entity);
     throw Error("can't " + attempt + " entity " + to_string(entity) +
                 ", which is not alive in this world: ask `alive` first");
 }
@@ -202,13 +204,21 @@ void trim(Storage& storage) {
     ++storage.trims;
     storage.archetypes.drop_empty(storage.entities);
     storage.cell_tables.clear();
+    trim_side_tables(storage);
+    if (storage.staging == nullptr || !storage.is_partial) {
+        storage.entities.trim();
+    } else if (storage.entities.free_count() != 0) {
+        storage.note_view(); // Which slots go depends on the shared rows.
+    }
+}
+
+void trim_side_tables(Storage& storage) {
     for (const TypeId component : storage.sparse_sets.types()) {
         storage.sparse_sets[component].trim();
     }
     for (const TypeId relation : storage.relations.types()) {
         storage.relations[relation].trim();
     }
-    storage.entities.trim();
 }
 
 } // namespace shoal::detail

@@ -263,7 +263,7 @@ private:
     void start_caches();
     void watch_all();
     void keep_versions();
-    [[noreturn]] static void throw_dead(Entity entity, const char* attempt, const TypeInfo* type);
+    [[noreturn]] void throw_dead(Entity entity, const char* attempt, const TypeInfo* type) const;
     [[noreturn]] static void throw_undeclared_write(const TypeInfo& type);
     [[noreturn]] static void throw_frozen(const char* operation);
 
@@ -310,9 +310,11 @@ private:
 /// dropped.
 void run_last_hooks(Storage& storage) noexcept;
 
-[[noreturn]] void throw_not_alive(Entity entity, const std::string& attempt);
+[[noreturn]] void throw_not_alive(const Storage& storage, Entity entity, const std::string& attempt);
 
 void trim(Storage& storage);
+/// The part of that for sparse sets and links.
+void trim_side_tables(Storage& storage);
 [[nodiscard]] std::uint64_t hash(const Storage& storage, const LoopRunner& runner);
 void validate(const Storage& storage);
 

@@ -1,5 +1,6 @@
 #include "storage.hpp"
 #include "ticks/detection.hpp"
+#include "tiles/staging.hpp"
 #include "world_copy.hpp"
 
 #include <shoal/kernel/error.hpp>
@@ -130,7 +131,7 @@ void World::reseed(std::uint64_t seed) {
 
 bool World::alive(Entity entity) const {
     detail::refuse_placeholder(entity);
-    return storage().entities.is_alive(entity);
+    return storage().entities.is_alive(entity) || detail::is_shared(storage(), entity);
 }
 
 ChangeTick World::advance_tick(std::uint64_t count) { return detail::advance_callers_tick(storage(), count); }

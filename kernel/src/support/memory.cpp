@@ -13,8 +13,6 @@
 namespace shoal::detail {
 namespace {
 
-constexpr std::size_t largest_small_page = 65'536;
-
 struct Allocator {
     decltype(&mi_malloc_aligned) allocate = nullptr;
     decltype(&mi_free) free = nullptr;

@@ -36,11 +36,9 @@ Entity key_of_entity(const Storage& storage, Entity entity) noexcept {
 }
 
 GlobalId global_id(const Storage& storage, Entity entity) {
-    if (storage.staging != nullptr && storage.staging->is_shared(entity)) {
-        return id_of_key(key_of_shared(entity));
-    }
     refuse_placeholder(entity);
-    return storage.entities.is_alive(entity) ? id_of_key(key_of_entity(storage, entity)) : GlobalId::none;
+    const bool lives = storage.entities.is_alive(entity) || is_shared(storage, entity);
+    return lives ? id_of_key(key_of_entity(storage, entity)) : GlobalId::none;
 }
 
 void RowKeys::begin_in_tile(const RunState& run) {
@@ -100,10 +98,8 @@ GlobalId World::upcoming_id(std::size_t nth) const {
     if (state.tile != nullptr) {
         throw Error("a tile can't tell which ids births will get: call upcoming_id in populate");
     }
-    if (state.staging != nullptr && state.staging->shared_ids != 0) {
-        return detail::id_of_key(detail::key_of_number(state.entities.slot_count() + state.staging->shared_ids + nth));
-    }
-    return detail::id_of_key(state.entities.upcoming()[nth]);
+    return detail::id_of_key(state.staging != nullptr ? detail::upcoming_key(state, nth)
+                                                      : state.entities.upcoming()[nth]);
 }
 
 } // namespace shoal

@@ -243,12 +243,16 @@ std::vector<Entity> append_rows(Storage& tile, Unpacker& in, TypeNames& names, b
         TableReader(tile, in, names).append(keys, handles, keeps_ticks);
     }
     for (const auto [child, parent] : in.list<std::array<std::uint32_t, 2>>()) {
-        LinkTable& table = tile.link_table(tile.child_of);
-        ChildOf payload;
-        table.commit(tile.link(table, handles[child], handles[parent], &payload));
-        tile.note_write(tile.child_of);
+        link_child(tile, handles[child], handles[parent]);
     }
     return handles;
+}
+
+void link_child(Storage& tile, Entity child, Entity parent) {
+    LinkTable& table = tile.link_table(tile.child_of);
+    ChildOf payload;
+    table.commit(tile.link(table, child, parent, &payload));
+    tile.note_write(tile.child_of);
 }
 
 void remove_rows(Storage& tile, std::span<const Entity> entities, const LoopRunner& runner) {

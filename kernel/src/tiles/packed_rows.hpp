@@ -32,6 +32,8 @@ void pack_rows(const Storage& storage, std::span<const Entity> entities, TypeNam
 /// Returns their new handles, in the order in which they were packed. Without `keeps_ticks`, all count as added now.
 std::vector<Entity> append_rows(Storage& tile, Unpacker& in, TypeNames& names, bool keeps_ticks);
 
+void link_child(Storage& tile, Entity child, Entity parent);
+
 void remove_rows(Storage& tile, std::span<const Entity> entities, const LoopRunner& runner);
 
 /// Packs one of a trivial component's columns. All these rows have the component.

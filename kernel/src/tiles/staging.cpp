@@ -1,10 +1,7 @@
 #include "staging.hpp"
 
-#include "storage/storage.hpp"
 #include "tile_state.hpp"
 
-#include <shoal/kernel/detail/changes/direct.hpp>
-#include <shoal/kernel/detail/changes/spawn_many.hpp>
 #include <shoal/kernel/error.hpp>
 
 #include <algorithm>
@@ -12,79 +9,50 @@
 namespace shoal::detail {
 namespace {
 
-/// A shared handle's generation is this and the high bits of its row's number.
-constexpr std::uint32_t first_shared_generation = 0xFFFF'FF00;
-/// The ranks take turns to keep so many single spawns.
-constexpr std::uint64_t spawns_per_turn = 256;
-
 void make_part(const Storage& world) {
-    world.staging->part = std::make_shared<Storage>(world.seed);
-    world.staging->part->staging = std::make_shared<Staging>();
-}
-
-bool is_heard(Storage& world, std::span<const TypeInfo* const> types) {
-    return std::ranges::any_of(types, [&world](const TypeInfo* type) {
-        const TypeId id = world.add_type(*type);
-        return world.listeners.listens_to(id, EventKind::add) || world.listeners.listens_to(id, EventKind::replace);
-    });
-}
-
-void add_shared_types(Staging& staging, std::span<const TypeInfo* const> types) {
-    for (const TypeInfo* type : types) {
-        if (std::ranges::find(staging.shared_types, type) == staging.shared_types.end()) {
-            staging.shared_types.push_back(type);
-        }
-    }
-}
-
-/// Of `all` new rows, the part has just got `count`, from the `first` on.
-void add_shared_rows(Storage& world, std::size_t all, std::size_t first, std::size_t count) {
     Staging& staging = *world.staging;
-    if (const std::uint64_t first_slot = staging.part->entities.slot_count() - count; count != 0) {
-        const std::uint64_t first_number = world.entities.slot_count() + staging.shared_ids + first;
-        staging.part->staging->add_stretch({first_slot, first_number - first_slot});
-    }
-    staging.shared_rows += all;
-    staging.shared_ids += all;
-    staging.add_stretch({world.entities.slot_count(), staging.shared_ids});
-    world.is_partial = true;
+    staging.part = std::make_shared<Storage>(world.seed);
+    make_tile(*staging.part, 0, 0, 1);
+    staging.part->tile->takes_spawns = true;
+    staging.held_rows = {};
+    staging.held_links = {};
+    staging.shared_rows = 0;
+    staging.logged_links = 0;
 }
 
-/// Null if another rank has that row.
-Entity find_in_part(const Storage& part, std::uint64_t number) noexcept {
-    const std::vector<Staging::Stretch>& stretches = part.staging->stretches;
-    const auto after = std::ranges::upper_bound(
-        stretches, number, {}, [](const Staging::Stretch& stretch) { return stretch.first_slot + stretch.offset; });
-    if (after == stretches.begin()) {
-        return {};
-    }
-    const std::uint64_t slot = number - (after - 1)->offset;
-    const std::uint64_t end = after != stretches.end() ? after->first_slot : part.entities.slot_count();
-    return slot < end ? part.entities.entity_at(static_cast<std::uint32_t>(slot)) : Entity{};
+/// It unwinds `populate`, which could do harm with a wrong answer.
+[[noreturn]] void throw_to_run_again() { throw Error("this run of populate needs an entity that is on another rank"); }
+
+bool is_removal_heard(const Storage& world, const TypeInfo* type) {
+    const TypeId id = world.types.find(*type);
+    return world.listeners.listens_to(id, EventKind::remove);
 }
 
 } // namespace
 
-Entity Staging::key_of(Entity entity) const noexcept {
-    const auto after = std::ranges::upper_bound(stretches, entity.index, {}, &Stretch::first_slot);
-    return after == stretches.begin() ? entity : key_of_number(entity.index + (after - 1)->offset);
+Entity Staging::Batches::operator[](std::size_t row) const noexcept {
+    return row < reused.size()
+               ? reused[row]
+               : Entity{static_cast<std::uint32_t>(first_new.index + row - reused.size()), first_new.generation};
 }
 
-bool Staging::is_shared(Entity entity) const noexcept {
-    return has_shared_handles && entity.generation >= first_shared_generation;
+Entity Staging::key_at(std::uint64_t slot, std::uint32_t generation) const noexcept {
+    const auto after = std::ranges::upper_bound(stretches, slot, {}, &Stretch::first_slot);
+    const std::uint64_t number = slot + (after != stretches.begin() ? (after - 1)->offset : 0);
+    return generation != 0 ? key_of_number(number + (std::uint64_t{generation - 1} << 32U)) : Entity{};
 }
 
 void Staging::add_stretch(Stretch stretch) {
     if (!stretches.empty() && stretches.back().first_slot == stretch.first_slot) {
-        stretches.back() = stretch;
-    } else if (stretches.empty() || stretches.back().offset != stretch.offset) {
-        stretches.push_back(stretch);
+        stretches.pop_back();
     }
+    stretches.push_back(stretch);
 }
 
-std::array<std::size_t, 2> Staging::part_of(std::size_t rows) const noexcept {
-    const auto start_of = [&](std::size_t nth) { return (rows / ranks * nth) + std::min(nth, rows % ranks); };
-    return {start_of(rank), start_of(rank + 1)};
+void Staging::add_shared_type(const TypeInfo& type) {
+    if (std::ranges::find(shared_types, &type) == shared_types.end()) {
+        shared_types.push_back(&type);
+    }
 }
 
 Staging*& populating() noexcept {
@@ -101,119 +69,108 @@ void start_staging(Storage& world, std::uint32_t rank, std::uint32_t ranks, Shar
     sharing != Sharing::none ? make_part(world) : void();
 }
 
-bool has_had_deaths(const Storage& world) noexcept {
-    for (std::uint32_t index = 0; index < world.entities.slot_count(); ++index) {
-        if (world.entities.entity_at(index).generation != 1) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void Storage::note_partial_view() const {
     if (staging != nullptr) {
         staging->needs_all_rows = true;
-    } else if (!tile->is_surveyed) {
+        throw_to_run_again();
+    }
+    if (!tile->is_surveyed) {
         throw Error("a hook or a parameter looks through the whole world, and would see only one tile of it: use what "
                     "its event gives, or a total that a Reduce has made");
     }
 }
 
-Entity shared_handle(std::uint64_t number) noexcept {
-    return {static_cast<std::uint32_t>(number), first_shared_generation + static_cast<std::uint32_t>(number >> 32U)};
+void throw_needs_handles(const Storage& world) {
+    world.staging->needs_handles = true;
+    throw_to_run_again();
 }
 
-Entity key_of_shared(Entity handle) noexcept {
-    return key_of_number(bits_of({handle.index, handle.generation - first_shared_generation}));
+bool is_heard(Storage& world, std::span<const TypeInfo* const> types) {
+    return std::ranges::any_of(types, [&world](const TypeInfo* type) {
+        const TypeId id = world.add_type(*type);
+        return world.listeners.listens_to(id, EventKind::add) || world.listeners.listens_to(id, EventKind::replace);
+    });
 }
 
-void note_use_of_handle() noexcept {
-    if (Staging* const staging = populating(); staging != nullptr && staging->has_shared_handles) {
-        staging->needs_handles = true;
-    }
+bool hears_shared_deaths(const Storage& world) {
+    const Staging& staging = *world.staging;
+    return staging.logged_links != 0 || std::ranges::any_of(staging.shared_types, [&world](const TypeInfo* type) {
+               return is_removal_heard(world, type) || world.removal_logs.find(world.types.find(*type)) != nullptr;
+           });
 }
 
-bool can_share(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows, Unshared for_handles) {
-    Staging& staging = *world.staging;
-    Unshared cause = for_handles;
-    if (staging.sharing == Sharing::none) {
-        cause = Unshared::looked_through;
-    } else if (is_heard(world, types)) {
-        cause = Unshared::heard;
-    } else if (cause == Unshared::other || (cause == Unshared::handles_used && staging.sharing == Sharing::all)) {
-        world.refuse_if_frozen("spawn");
-        rows != 0 ? add_shared_types(staging, types) : void();
-        return true;
-    }
-    staging.common_rows[static_cast<std::size_t>(cause)] += rows;
-    return false;
+bool can_go_to_parts(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows) {
+    // Their ids must follow each other, which those of reused slots don't.
+    return world.staging->sharing != Sharing::none && rows > Staging::latest_rows && world.entities.free_count() == 0 &&
+           world.entities.upcoming()[0].generation == 1 && !is_heard(world, types);
 }
 
-[[gnu::noinline]] Entity share_spawn(Storage& world, const Bundle& bundle, std::byte* values) {
-    Staging& staging = *world.staging;
-    const std::uint64_t nth = staging.single_spawns++;
-    if (nth < Staging::common_handles || staging.is_vacated ||
-        !can_share(world, bundle.types, 1, Unshared::handles_used)) {
-        return {};
+Entity upcoming_key(const Storage& world, std::size_t nth) noexcept {
+    const Staging& staging = *world.staging;
+    // A listener comes after the rows of its call.
+    if (staging.batches && world.unfinished_changes == 0) {
+        if (nth < staging.batches->rows) {
+            return staging.key_of((*staging.batches)[nth]);
+        }
+        nth = nth - staging.batches->rows + staging.batches->rows_on_offer;
     }
-    const Entity handle = shared_handle(world.entities.slot_count() + staging.shared_ids);
-    const bool is_own = nth / spawns_per_turn % staging.ranks == staging.rank;
-    if (is_own) {
-        spawn(*staging.part, bundle, values);
-    }
-    add_shared_rows(world, 1, 0, is_own ? 1 : 0);
-    staging.has_shared_handles = true;
-    return handle;
+    const Entity handle = world.entities.upcoming()[nth];
+    const std::size_t free = world.entities.free_count();
+    return staging.key_at(nth < free ? handle.index : world.entities.slot_count() + nth - free, handle.generation);
 }
 
-[[gnu::noinline]] bool share_insert(Storage& world, Entity entity, const Bundle& bundle, std::byte* values) {
-    Staging& staging = *world.staging;
-    if (!staging.is_shared(entity) || is_heard(world, bundle.types)) {
-        return false;
+std::uint64_t end_of_numbers(const Storage& world, const Staging& staging) {
+    const EntityAllocator& entities = world.entities;
+    const std::uint64_t slots = std::max(staging.vacated_ids, number_of_key(staging.key_at(entities.slot_count())));
+    std::uint64_t reborn = 0;
+    for (std::uint32_t index = 0; index < entities.slot_count(); ++index) {
+        if (const Entity last = entities.entity_at(index);
+            last.generation > 1 && (index >= staging.vacated_slots || entities.is_alive(last))) {
+            reborn = std::max(reborn, number_of_key(staging.key_of(last)) + 1);
+        }
     }
-    add_shared_types(staging, bundle.types);
-    if (const Entity own = find_in_part(*staging.part, number_of_key(key_of_shared(entity)))) {
-        insert(*staging.part, own, bundle, values);
+    if (reborn != 0 && slots > UINT32_MAX) {
+        throw Error("a populate that despawns can make at most 2^32 entities: leave that to a system that runs once");
     }
-    return true;
+    return std::max(slots, reborn);
 }
 
 void forget_shared_rows(Storage& world) {
-    if (world.staging == nullptr) {
+    if (world.staging == nullptr || !world.is_partial) {
         return;
     }
-    Staging& staging = *world.staging;
-    const auto hears_deaths = [&](TypeId type) {
-        const auto is_it = [&](const TypeInfo* shared) { return same_type(*shared, world.types[type]); };
-        return world.listeners.listens_to(type, EventKind::remove) &&
-               (world.has_as_component(type) || std::ranges::any_of(staging.shared_types, is_it));
-    };
-    if (staging.shared_ids != 0 &&
-        (has_had_deaths(world) || std::ranges::any_of(world.listeners.types(), hears_deaths))) {
-        staging.needs_all_rows = true;
+    const auto is_heard_leaving = [&world](const TypeInfo* type) { return is_removal_heard(world, type); };
+    if (std::ranges::any_of(world.staging->shared_types, is_heard_leaving) ||
+        (world.staging->logged_links != 0 && world.listeners.listens_to(world.child_of, EventKind::unrelate))) {
+        world.note_view();
     }
-    staging.part != nullptr ? make_part(world) : void();
-    staging.shared_rows = 0;
-    staging.is_vacated = true;
+    make_part(world);
     world.is_partial = false;
 }
 
-SpawnShare::SpawnShare(Storage& world, const Bundle& bundle, std::size_t all, bool gives_handles)
-    : target(&world), count(all), world_(world), all_(all) {
-    if (world.staging != nullptr &&
-        can_share(world, bundle.types, all, gives_handles ? Unshared::handles_asked_for : Unshared::other)) {
-        const auto [start, end] = world.staging->part_of(all);
-        target = world.staging->part.get();
-        first = start;
-        count = end - start;
+void renew_ids(Storage& world) {
+    if (world.staging == nullptr || world.staging->sharing == Sharing::none) {
+        world.entities.renew_free_slots();
+        return;
     }
-}
-
-void SpawnShare::finish(FunctionRef<void(std::size_t, std::size_t)> make_unkept) const {
-    if (target != &world_) {
-        make_unkept(first + count, all_);
-        add_shared_rows(world_, all_, first, count);
+    // Not all of the free ids have slots, so new slots stand for them.
+    Staging& staging = *world.staging;
+    std::vector<std::uint64_t> taken;
+    for (const Archetype* archetype : world.archetypes.in_storage_order()) {
+        for (std::size_t row = 0; row < archetype->size(); ++row) {
+            taken.push_back(number_of_key(staging.key_at(archetype->entity(row).index)));
+        }
     }
+    std::ranges::sort(taken);
+    const std::uint64_t slots = world.entities.slot_count();
+    staging.vacated_slots = slots;
+    staging.vacated_ids = number_of_key(staging.key_at(slots));
+    staging.add_stretch({slots, 0 - slots});
+    for (std::uint64_t nth = 0; nth < taken.size(); ++nth) {
+        staging.add_stretch({slots + taken[nth] - nth, nth + 1 - slots});
+    }
+    world.entities.retire_free_slots();
+    world.is_partial = true;
 }
 
 } // namespace shoal::detail

@@ -1,65 +1,86 @@
 #pragma once
 
-// The world that a tiled model's `populate` fills. Every rank makes the same calls on it. The rows that it spawns are
-// **shared** out where they can be: each rank keeps only its part of them, in a second world. All else is common to the
-// ranks.
+// The world that a tiled model's `populate` fills. Every rank makes the same calls on it, and they act as on a plain
+// world. But only its first and latest rows are **common** to the ranks. The others are **shared** out: each goes to
+// one rank's `part`, and the rest forget it. A call that needs a shared row throws, and `populate` runs again.
 
-#include <shoal/kernel/entity.hpp>
+#include "packed_rows.hpp"
 
-#include <array>
-#include <memory>
-#include <span>
-#include <vector>
+#include <optional>
 
 namespace shoal::detail {
-
-struct Bundle;
-class Storage;
-struct TypeInfo;
 
 /// Which rows are shared. If `populate` turns out to need them, it runs again with the next.
 enum class Sharing : std::uint8_t { all, those_without_handles, none };
 
-/// Why rows are common.
-enum class Unshared : std::uint8_t { other, looked_through, handles_used, handles_asked_for, heard };
-
 struct Staging {
-    /// The slots from `first_slot` on have ids that are greater by `offset`.
+    /// Rows with no handles take ids and no slots. So the slots from `first_slot` on have ids that differ by `offset`.
     struct Stretch {
         std::uint64_t first_slot;
         std::uint64_t offset;
     };
+    /// A `ChildOf` link that the world no longer has, as its child's holder keeps it.
+    struct LoggedLink {
+        Entity parent;
+        /// Its place among all that were logged, which orders a parent's children.
+        std::uint64_t order = 0;
+    };
+    /// The handles that a long call has taken for its batches: the reused ones, and then new slots.
+    struct Batches {
+        [[nodiscard]] Entity operator[](std::size_t row) const noexcept;
 
-    /// So many rows with handles stay common, since the first few are often the ones that `populate` goes back to.
-    static constexpr std::uint64_t common_handles = 1024;
+        std::vector<Entity> reused;
+        Entity first_new;
+        std::size_t rows = 0;
+        std::size_t rows_on_offer = 0;
+    };
+
+    /// So many stay common, since they are often the ones that `populate` goes back to.
+    static constexpr std::uint32_t first_rows = 1024;
+    static constexpr std::uint32_t latest_rows = 2048;
+    static constexpr std::uint32_t batch_rows = 256;
+    /// The ranks take turns to hold so many.
+    static constexpr std::uint32_t slots_per_turn = 1024;
 
     /// The key that a plain world would have given.
-    [[nodiscard]] Entity key_of(Entity entity) const noexcept;
-    /// Whether it is the handle of a shared row.
-    [[nodiscard]] bool is_shared(Entity entity) const noexcept;
+    [[nodiscard]] Entity key_at(std::uint64_t slot, std::uint32_t generation = 1) const noexcept;
+    [[nodiscard]] Entity key_of(Entity entity) const noexcept { return key_at(entity.index, entity.generation); }
     void add_stretch(Stretch stretch);
-    /// Where this rank's part of so many rows starts, and where it ends.
-    [[nodiscard]] std::array<std::size_t, 2> part_of(std::size_t rows) const noexcept;
+    /// The rank that keeps a slot's row and its link, once those are shared.
+    [[nodiscard]] std::uint32_t holder_of(std::uint32_t slot) const noexcept { return slot / slots_per_turn % ranks; }
+    [[nodiscard]] bool holds(std::uint32_t slot) const noexcept { return holder_of(slot) == rank; }
+    void add_shared_type(const TypeInfo& type);
 
     std::uint32_t rank = 0;
     std::uint32_t ranks = 1;
     Sharing sharing = Sharing::none;
-    /// This rank's part of the shared rows. Null if none are to be shared.
+
+    /// This rank's shared rows, with their keys as in a tile. Null if none are to be shared.
     std::shared_ptr<Storage> part;
-    /// How many there are on all ranks.
+    /// By slot: the handle in the part, and the link to the parent.
+    PagedArray<Entity> held_rows;
+    PagedArray<LoggedLink> held_links;
+    TypeNames names;
+
+    // The rest is the same on all ranks.
     std::uint64_t shared_rows = 0;
-    /// How many more slots a plain world would have had.
-    std::uint64_t shared_ids = 0;
-    /// Those that shared rows have, on any rank.
+    std::uint64_t logged_links = 0;
     std::vector<const TypeInfo*> shared_types;
     std::vector<Stretch> stretches;
-    std::uint64_t single_spawns = 0;
-    /// By their `Unshared`.
-    std::array<std::uint64_t, 5> common_rows{};
+    std::optional<Batches> batches;
+    /// The most rows that have been common at once, and how many it takes for the next to be shared.
+    std::uint64_t most_common_rows = 0;
+    std::size_t crowded_at = latest_rows;
+    std::uint64_t rows_since_trim = 0;
+    /// If the population has made way for a table: its number of slots, and of ids.
+    std::uint64_t vacated_slots = 0;
+    std::uint64_t vacated_ids = 0;
+    /// A call that is made in pieces can't be undone, so it must not fail if `populate` goes on.
+    std::uint32_t unfinished_calls = 0;
     bool has_shared_handles = false;
-    /// Its population has made way for a table, whose rows take the same ids.
-    bool is_vacated = false;
-    /// Something has looked for rows that are elsewhere, or has used a handle to one.
+    /// A listener hears rows that refer to each other, so every rank has kept them all.
+    bool has_heard_references = false;
+    /// Something has looked for rows that are elsewhere, or has read one through its handle.
     bool needs_all_rows = false;
     bool needs_handles = false;
 };
@@ -69,23 +90,33 @@ struct Staging {
 
 void start_staging(Storage& world, std::uint32_t rank, std::uint32_t ranks, Sharing sharing);
 
-/// A freed slot is given out again, which shared rows can't follow.
-[[nodiscard]] bool has_had_deaths(const Storage& world) noexcept;
+[[nodiscard]] inline bool is_shared(const Storage& world, Entity entity) noexcept {
+    return world.staging != nullptr && entity.index >= world.staging->vacated_slots &&
+           world.entities.is_evicted(entity);
+}
 
-// A shared row's handle is a placeholder, so every use but these ends in `note_use_of_handle`.
-[[nodiscard]] Entity shared_handle(std::uint64_t number) noexcept;
-[[nodiscard]] Entity key_of_shared(Entity handle) noexcept;
-/// Returns null, and does nothing, if the row must be common.
-[[nodiscard]] Entity share_spawn(Storage& world, const Bundle& bundle, std::byte* values);
-/// Returns false, and does nothing, unless the row is shared and can stay so.
-[[nodiscard]] bool share_insert(Storage& world, Entity entity, const Bundle& bundle, std::byte* values);
-void note_use_of_handle() noexcept;
+[[noreturn]] void throw_needs_handles(const Storage& world);
 
-/// Whether new rows of these types can be shared. `for_handles` is the cause to note if their handles forbid it.
-[[nodiscard]] bool can_share(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows,
-                             Unshared for_handles);
+/// Comes before an entity that wasn't found is taken for dead.
+inline void refuse_shared(const Storage& world, Entity entity) {
+    if (is_shared(world, entity)) [[unlikely]] {
+        throw_needs_handles(world);
+    }
+}
 
-/// Comes before a world is cleared for a table. It does nothing to a plain one.
+/// Whether a hook or an observer would hear a row get one of these types.
+[[nodiscard]] bool is_heard(Storage& world, std::span<const TypeInfo* const> types);
+/// Whether anything would learn of a shared row's death, or would die with it.
+[[nodiscard]] bool hears_shared_deaths(const Storage& world);
+/// Whether so many new rows can go straight to the parts, with no rank making the others'.
+[[nodiscard]] bool can_go_to_parts(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows);
+
+[[nodiscard]] Entity upcoming_key(const Storage& world, std::size_t nth) noexcept;
+/// Above the number of every entity that the world has had.
+[[nodiscard]] std::uint64_t end_of_numbers(const Storage& world, const Staging& staging);
+
+// These come before and after any world is cleared for a table, whose rows then get the lowest ids that are free.
 void forget_shared_rows(Storage& world);
+void renew_ids(Storage& world);
 
 } // namespace shoal::detail

@@ -1,54 +1,70 @@
 #include "table_share.hpp"
 
-#include "storage/storage.hpp"
+#include "tile_state.hpp"
 
 #include <algorithm>
 
 namespace shoal::detail {
 
-TableShare::TableShare(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows)
-    : target(&world), count(rows), world_(world), rows_(rows) {
+TableShare::TableShare(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows, bool has_references)
+    : target(&world), batch(rows), world_(world), rows_(rows), first_slot_(world.entities.slot_count()) {
     Staging* const staging = world.staging.get();
-    if (staging == nullptr || (!staging->is_vacated && rows <= Staging::common_handles)) {
+    if (staging == nullptr) {
         return;
     }
-    // A table that replaces the population comes last, and gives out no handles.
-    if (!can_share(world, types, rows, staging->is_vacated ? Unshared::other : Unshared::handles_used)) {
-        staging->needs_all_rows = staging->needs_all_rows || (staging->is_vacated && staging->shared_ids != 0);
+    world.refuse_if_frozen("spawn");
+    // A table that replaces the population comes last, so nothing uses its handles.
+    if ((staging->sharing == Sharing::all || staging->vacated_slots != 0) && can_go_to_parts(world, types, rows)) {
+        std::ranges::for_each(types, [staging](const TypeInfo* type) { staging->add_shared_type(*type); });
+        target = staging->part.get();
+        rank = staging->rank;
+        ranks = staging->ranks;
+        batch = kept_before(rows);
+    } else if (staging->sharing == Sharing::all && !has_references) {
+        batch = std::min<std::size_t>(rows, Staging::batch_rows);
+        staging->unfinished_calls += batch != rows ? 1 : 0;
+    } else {
+        staging->most_common_rows = std::max<std::uint64_t>(staging->most_common_rows, rows);
+        staging->has_heard_references = staging->has_heard_references || (has_references && is_heard(world, types));
+    }
+}
+
+bool TableShare::keeps(std::size_t row) const noexcept {
+    return ranks == 1 || world_.staging->holds(handle_of(row).index);
+}
+
+std::size_t TableShare::kept_before(std::size_t row) const noexcept {
+    const auto below = [this](std::size_t slot) {
+        constexpr std::size_t turn = Staging::slots_per_turn;
+        return (slot / (turn * ranks) * turn) + std::clamp(slot % (turn * ranks), rank * turn, (rank + 1) * turn);
+    };
+    return ranks == 1 ? row : below(first_slot_ + row) - below(first_slot_);
+}
+
+Entity TableShare::handle_of(std::size_t row) const noexcept {
+    return {static_cast<std::uint32_t>(first_slot_ + row), 1};
+}
+
+void TableShare::finish(std::span<const Entity> spawned) const {
+    Staging* const staging = world_.staging.get();
+    if (!is_shared()) {
+        if (batch != rows_) {
+            --staging->unfinished_calls;
+        }
         return;
     }
-    const auto [start, end] = staging->part_of(rows);
-    target = staging->part.get();
-    first = start;
-    count = end - start;
-    rank = staging->rank;
-    ranks = staging->ranks;
-    first_number_ = staging->is_vacated ? 0 : world.entities.slot_count() + staging->shared_ids;
-    for (std::uint32_t index = 0; staging->is_vacated && index < world.entities.slot_count(); ++index) {
-        if (world.entities.is_alive(world.entities.entity_at(index))) {
-            free_below_.push_back(number_of_key(staging->key_of({index, 1})) - free_below_.size());
+    world_.entities.set_aside(rows_);
+    for (std::size_t row = 0; row < rows_; ++row) {
+        if (keeps(row)) {
+            const Entity entity = spawned[kept_before(row)];
+            const Location place = target->entities.location_at(entity.index);
+            key_in_row(*target, target->archetypes[place.archetype], place.row) = key_of(row);
+            staging->held_rows.reserve(handle_of(row).index);
+            staging->held_rows[handle_of(row).index] = entity;
         }
     }
-}
-
-std::uint64_t TableShare::number_of(std::size_t row) const noexcept {
-    return first_number_ + row +
-           static_cast<std::uint64_t>(std::ranges::upper_bound(free_below_, row) - free_below_.begin());
-}
-
-void TableShare::finish() const {
-    if (!is_shared() || rows_ == 0) {
-        return;
-    }
-    Staging& staging = *world_.staging;
-    for (std::uint64_t row = first, slot = target->entities.slot_count() - count; row < first + count; ++row, ++slot) {
-        target->staging->add_stretch({slot, number_of(row) - slot});
-    }
-    const std::uint64_t slots = world_.entities.slot_count();
-    staging.shared_rows += rows_;
-    staging.shared_ids = std::max(slots + staging.shared_ids, number_of(rows_ - 1) + 1) - slots;
-    staging.add_stretch({slots, staging.shared_ids});
-    staging.has_shared_handles = staging.has_shared_handles || !staging.is_vacated;
+    staging->shared_rows += rows_;
+    staging->has_shared_handles = staging->has_shared_handles || staging->vacated_slots == 0;
     world_.is_partial = true;
 }
 

@@ -8,18 +8,21 @@ namespace shoal::detail {
 class TableShare {
 public:
     /// Each row has some of the `types`. Nothing else may be spawned until `finish`.
-    TableShare(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows);
+    TableShare(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows, bool has_references);
 
     [[nodiscard]] bool is_shared() const noexcept { return target != &world_; }
-    [[nodiscard]] bool keeps(std::size_t row) const noexcept { return row - first < count; }
+    [[nodiscard]] bool keeps(std::size_t row) const noexcept;
+    /// How many of the rows before this one it keeps.
+    [[nodiscard]] std::size_t kept_before(std::size_t row) const noexcept;
     /// Of any row, if they are shared.
-    [[nodiscard]] std::uint64_t number_of(std::size_t row) const noexcept;
-    /// Comes once the rows that it keeps have been spawned in the target, in their order.
-    void finish() const;
+    [[nodiscard]] Entity handle_of(std::size_t row) const noexcept;
+    [[nodiscard]] Entity key_of(std::size_t row) const noexcept { return world_.staging->key_of(handle_of(row)); }
+    /// Comes once the rows that it keeps have been spawned in the target. If they are shared, it takes their handles.
+    void finish(std::span<const Entity> spawned) const;
 
     Storage* target;
-    std::size_t first = 0;
-    std::size_t count;
+    /// The most rows that should wait to be spawned.
+    std::size_t batch;
     /// Among those that share the rows.
     std::uint32_t rank = 0;
     std::uint32_t ranks = 1;
@@ -27,9 +30,7 @@ public:
 private:
     Storage& world_;
     std::size_t rows_;
-    std::uint64_t first_number_ = 0;
-    /// In a vacated world: for each entity that has stayed, how many free numbers lie below its own.
-    std::vector<std::uint64_t> free_below_;
+    std::size_t first_slot_;
 };
 
 } // namespace shoal::detail

@@ -26,14 +26,7 @@ std::uint64_t key_beside_tiles(std::uint64_t handle) {
                     "the parameters GlobalId and GlobalIds give");
     }
     const Staging* const staging = populating();
-    if (staging != nullptr && staging->is_shared(entity)) {
-        return bits_of(key_of_shared(entity));
-    }
-    // One that was spawned after shared rows has another handle than in a plain world.
-    if (staging != nullptr && staging->key_of(entity) != entity) {
-        note_use_of_handle();
-    }
-    return handle;
+    return staging != nullptr && !is_placeholder(entity) ? bits_of(staging->key_of(entity)) : handle;
 }
 
 void refuse_order_of_ghosts() {

@@ -30,6 +30,8 @@ struct TileState {
     /// Whoever calls `each` or `count` knows that they show only this tile.
     bool is_surveyed = false;
     bool has_edited_resources = false;
+    /// It is a rank's part of a first population, and whoever spawns in it gives the keys.
+    bool takes_spawns = false;
 
     /// What the systems of the present stage have added up. The lock guards it.
     std::vector<PartialTotal> totals;

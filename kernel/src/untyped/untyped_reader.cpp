@@ -1,4 +1,5 @@
 #include "ticks/detection.hpp"
+#include "tiles/logged_links.hpp"
 #include "untyped_cells.hpp"
 
 #include <shoal/kernel/untyped.hpp>
@@ -44,6 +45,7 @@ std::vector<ComponentType> UntypedReader::components_of(Entity entity) const {
 
 std::vector<ComponentType> UntypedReader::relations_of(Entity source) const {
     storage().locate(source, "list the relations of");
+    detail::refuse_logged_links(storage(), source, storage().child_of, detail::as_source);
     std::vector<detail::TypeId> ids;
     std::ranges::copy_if(storage().relations.types(), std::back_inserter(ids), [&](detail::TypeId id) {
         return storage().relations[id].list_of(source, detail::as_source).size != 0;
@@ -78,8 +80,7 @@ std::optional<ComponentType> UntypedReader::find_type(std::string_view name) con
 }
 
 bool UntypedReader::has(Entity entity, const ComponentType& type) const {
-    detail::refuse_placeholder(entity);
-    return static_cast<bool>(storage().find(entity, storage().types.find(type.detail_info())));
+    return static_cast<bool>(detail::find_component(storage(), entity, type.detail_info()));
 }
 
 UntypedValue UntypedReader::get(Entity entity, const ComponentType& type) const {

@@ -2,8 +2,6 @@
 
 #include "populate.hpp"
 
-#include <numeric>
-
 namespace shoal::detail {
 namespace {
 
@@ -26,15 +24,15 @@ void while_populating(const Populated& made, FunctionRef<void()> work) {
 }
 
 /// The most that can be shared, as far as this run has shown.
-Sharing possible_sharing(const Populated& made) {
+Sharing possible_sharing(const Populated& made, bool has_failed) {
     const Staging& staging = *made.staging;
-    const Storage& storage = storage_of(made.world);
-    const bool needs_rows = staging.shared_ids != 0 &&
-                            (staging.needs_all_rows || storage.staging != made.staging || has_had_deaths(storage));
-    if (staging.has_shared_handles && (needs_rows || staging.needs_handles)) {
-        return Sharing::those_without_handles;
+    const bool is_replaced = storage_of(made.world).staging != made.staging;
+    if (!staging.needs_all_rows && !staging.needs_handles && (!is_replaced || staging.shared_rows == 0) &&
+        (has_failed || staging.unfinished_calls == 0)) {
+        return staging.sharing;
     }
-    return needs_rows ? Sharing::none : staging.sharing;
+    const bool blames_handles = staging.has_shared_handles || staging.needs_handles;
+    return staging.sharing == Sharing::all && blames_handles ? Sharing::those_without_handles : Sharing::none;
 }
 
 std::uint64_t volume_of(CellTriple cells) noexcept {
@@ -77,29 +75,21 @@ void copy_own_cells(const Storage& source, const TypeInfo& field, const Tile& ti
     own.unpack(own.own, in, false);
 }
 
-const char* cause_and_remedy(const Populated& made, std::uint64_t rows) {
-    if (made.staging->is_vacated && storage_of(made.world).listeners.any() && made.staging->shared_rows == 0) {
-        return "a hook or an observer hears the table replace the population, or populate looks through the world: "
-               "call read_table in populate, before it sets any listener";
+const char* cause_and_remedy(const Populated& made) {
+    if (made.staging->has_heard_references) {
+        return "a hook or an observer hears a table whose rows refer to each other: call read_table in populate, "
+               "before "
+               "it sets the listener";
     }
-    std::array causes = made.staging->common_rows;
-    causes.front() = rows - std::min(rows, std::accumulate(causes.begin(), causes.end(), std::uint64_t{0}));
-    const auto cause = static_cast<Unshared>(std::ranges::max_element(causes) - causes.begin());
-    switch (cause == Unshared::handles_used && !made.uses_handles ? Unshared::looked_through : cause) {
-    case Unshared::looked_through:
-        return "populate looks through the world or despawns: give each entity its values as it is spawned, and leave "
-               "the rest to a system that runs once";
-    case Unshared::handles_used:
-        return "populate uses their handles for more than insert and global_id: refer to them by GlobalId, and spawn "
-               "those that need no handle with spawn_many";
-    case Unshared::handles_asked_for:
-        return "populate asks spawn_many for their handles: refer to them by upcoming_id";
-    case Unshared::heard:
-        return "a hook or an observer hears their components being added: set it after they are spawned, and do its "
-               "work for them in a system that runs once";
-    default:
-        return "populate clones them, loads them or spawns them by commands: use spawn or spawn_many";
+    if (made.uses_handles) {
+        return "populate goes back to entities that it made long before, for more than their ids or an edit that no "
+               "listener hears: finish each when it is made, and keep what you need of it in a variable";
     }
+    if (made.staging->sharing != Sharing::all) {
+        return "populate looks through the world, or a listener hears a table replace the population: give each entity "
+               "its values as it is spawned, and leave the rest to a system that runs once";
+    }
+    return "they come all at once, as from commands or a snapshot: use spawn, spawn_many or clone";
 }
 
 } // namespace
@@ -125,7 +115,7 @@ Populated run_populate(const Team& team, const TiledWorld::Populate& populate, c
         } catch (...) {
             error = std::current_exception();
         }
-        sharing = possible_sharing(made);
+        sharing = possible_sharing(made, error != nullptr);
         uses_handles = uses_handles || made.staging->needs_handles;
         made.uses_handles = uses_handles;
         if (std::exchange(has_cells, made.needs_cells) == made.needs_cells && sharing == made.staging->sharing) {
@@ -169,9 +159,11 @@ void note_what_is_whole(const Team& team, const Populated& made) {
     }
     const Storage& storage = storage_of(made.world);
     const std::vector<const TypeInfo*> resources = resource_types(storage);
-    if (const std::uint64_t rows = storage.entities.slot_count() - resources.size(); rows > many) {
+    const std::uint64_t rows =
+        std::max<std::uint64_t>(made.staging->most_common_rows, storage.entities.alive_count() - resources.size());
+    if (rows > many) {
         storage.warn("every rank holds the same " + std::to_string(rows) + " entities at the start, since " +
-                     cause_and_remedy(made, rows));
+                     cause_and_remedy(made));
     }
     for (const TypeInfo* type : resources) {
         const CellTriple cells = made.needs_cells && is_field(*type)

@@ -3,6 +3,7 @@
 #include "balance.hpp"
 #include "checkpoint.hpp"
 #include "fields.hpp"
+#include "first_trees.hpp"
 #include "first_world.hpp"
 #include "layout.hpp"
 #include "post.hpp"
@@ -25,6 +26,7 @@ void require_same(Team& team, std::uint64_t hash, const char* what) {
 void require_same_start(TileSet& set, const Populated& made, const TileOptions& options) {
     const Storage& storage = storage_of(made.world);
     std::uint64_t hash = mix_key(mix_key(storage.seed, made.staging->shared_rows), storage.entities.slot_count());
+    hash = mix_key(hash, made.staging->logged_links);
     std::ranges::for_each(options.counts, [&](std::uint32_t count) { hash = mix_key(hash, count); });
     hash = mix_key(mix_key(hash, options.balances ? 1 : 0), options.resume ? 1 : 0);
     for (const TypeInfo* type : resource_types(storage)) {
@@ -141,17 +143,6 @@ std::vector<std::uint32_t> deal_by_rows(TileSet& set, const Departures& common, 
     return {starts.begin(), starts.end()};
 }
 
-/// Above that of every entity so far, and a multiple of the number of tiles.
-std::uint64_t first_id_of_births(const Populated& made, std::uint32_t tiles) {
-    const EntityAllocator& entities = storage_of(made.world).entities;
-    std::uint64_t past = entities.slot_count() + made.staging->shared_ids;
-    for (std::uint32_t index = 0; index < entities.slot_count(); ++index) {
-        const Entity last = entities.entity_at(index);
-        past = last.generation > 1 ? std::max(past, number_of_key(last) + 1) : past;
-    }
-    return divide_up(past, tiles) * tiles;
-}
-
 void distribute(TileSet& set, Populated& made) {
     const Storage& common = storage_of(made.world);
     Departures common_rows = set.positions.departures(common, set.grid, not_found, {});
@@ -166,7 +157,7 @@ void distribute(TileSet& set, Populated& made) {
     require_same(set.team, places, "where populate puts their entities: draw its random numbers from the world's seed");
     set.starts = deal_by_rows(set, common_rows, shared);
 
-    const std::uint64_t first_id = first_id_of_births(made, set.grid.size());
+    const std::uint64_t first_id = divide_up(end_of_numbers(common, *made.staging), set.grid.size()) * set.grid.size();
     for (std::uint32_t tile = set.first_tile(); tile < set.end_tile(); ++tile) {
         set.tiles.push_back(set.make_tile_of(world_with_resources(set, common, tile, first_id + tile)));
     }
@@ -182,10 +173,7 @@ void distribute(TileSet& set, Populated& made) {
         put_list(by_rank[set.rank_of(tile)], rows);
     }
     made.staging->part.reset();
-    Bytes own = std::move(by_rank[set.team.rank()]);
-    by_rank.erase(set.team.rank());
-    std::vector<Parcel> parcels = set.team.exchange(as_parcels(by_rank));
-    parcels.push_back({set.team.rank(), std::move(own)});
+    const std::vector<Parcel> parcels = exchange_with_all(set.team, std::move(by_rank));
 
     std::map<std::uint32_t, std::vector<Post::Arrival>> arrivals;
     for (const Parcel& parcel : parcels) {
@@ -307,6 +295,7 @@ void populate_tiles(TileSet& set, const TiledWorld::Populate& populate, const Ti
         add_source_positions(set, set.first().storage());
         cut_new_fields(set);
     } else {
+        gather_trees(set, made);
         lay_out(set, program, made.staging->part.get(), program.entities.alive_count() + made.staging->shared_rows,
                 options, made.extent);
         distribute(set, made);

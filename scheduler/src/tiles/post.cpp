@@ -11,6 +11,14 @@ std::vector<Parcel> as_parcels(std::map<std::uint32_t, Bytes>& by_rank) {
     return parcels;
 }
 
+std::vector<Parcel> exchange_with_all(Team& team, std::map<std::uint32_t, Bytes> by_rank) {
+    Bytes own = std::move(by_rank[team.rank()]);
+    by_rank.erase(team.rank());
+    std::vector<Parcel> parcels = team.exchange(as_parcels(by_rank));
+    parcels.push_back({team.rank(), std::move(own)});
+    return parcels;
+}
+
 Post::~Post() {
     try {
         if (is_under_way_) { // The neighbours wait for this before they can hear of the failure.

@@ -10,6 +10,9 @@ namespace shoal::detail {
 /// Moves the bytes out.
 [[nodiscard]] std::vector<Parcel> as_parcels(std::map<std::uint32_t, Bytes>& by_rank);
 
+/// One round, in which a rank may also address itself. Its own parcel comes last.
+[[nodiscard]] std::vector<Parcel> exchange_with_all(Team& team, std::map<std::uint32_t, Bytes> by_rank);
+
 /// Serves for one delivery.
 class Post {
 public:

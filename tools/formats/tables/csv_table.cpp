@@ -65,8 +65,11 @@ public:
         Types types;
         std::ranges::transform(given_, std::back_inserter(types),
                                [](const Given& given) { return given.component->type; });
-        StagedRows rows(world, types, table_.size_);
-        each_numbered_row([&](Row& row, std::size_t number) { read_row(row, number, rows); });
+        StagedRows rows(world, types, table_.size_, has_references_, handles);
+        each_numbered_row([&](Row& row, std::size_t number) {
+            rows.start_row(number);
+            read_row(row, number, rows);
+        });
         if (decimals_.doubtful_line() != 0) {
             throw Error(
                 fmt::format("{}, line {}: {}", table_.input_.path(), decimals_.doubtful_line(), decimals_.doubt()));
@@ -79,7 +82,7 @@ public:
             column_ = reference.column;
             naming_place([&] { rows.refer({reference.place, row_named_by(reference), reference.is_global_id}); });
         }
-        rows.spawn(handles);
+        rows.finish();
     }
 
 private:
@@ -189,7 +192,7 @@ private:
         is_kept_ = rows.share().keeps(number);
         for (std::size_t nth = 0; nth < given_.size(); ++nth) {
             if (is_present(given_[nth], row)) {
-                std::byte* const value = rows.add(nth, number);
+                std::byte* const value = rows.add(nth);
                 for (const Cell& cell : given_[nth].cells) {
                     column_ = cell.column;
                     read_cell(cell, row[cell.column], value);
@@ -362,9 +365,9 @@ Types populated_types(World& world) {
     if (storage.staging == nullptr) {
         return stored_types(world);
     }
-    const bool needed_all_rows = storage.staging->needs_all_rows;
+    const bool was_partial = std::exchange(storage.is_partial, false);
     Types types = stored_types(world);
-    storage.staging->needs_all_rows = needed_all_rows;
+    storage.is_partial = was_partial;
     for (const detail::TypeInfo* type : storage.staging->shared_types) {
         add_types(types, {ComponentType(*type)});
     }

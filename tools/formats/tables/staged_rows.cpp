@@ -59,48 +59,63 @@ struct StagedRows::Packing {
     detail::Allocation room;
 };
 
-StagedRows::StagedRows(World& world, Types types, std::size_t rows)
-    : world_(world), types_(std::move(types)), rows_(rows), share_(detail::storage_of(world), infos_of(types_), rows),
-      is_given_((share_.count + 1) * types_.size(), 0) {
+StagedRows::StagedRows(World& world, Types types, std::size_t rows, bool has_references, std::vector<Entity>* handles)
+    : world_(world), types_(std::move(types)), rows_(rows), handles_(handles),
+      share_(detail::storage_of(world), infos_of(types_), rows, has_references) {
+    start_batch();
+}
+
+void StagedRows::start_batch() {
+    waiting_rows_ = 0;
+    is_given_.assign((share_.batch + 1) * types_.size(), 0);
+    values_.clear();
     for (const ComponentType& type : types_) {
-        values_.emplace_back(type.detail_info(), share_.count + 1);
+        values_.emplace_back(type.detail_info(), share_.batch + 1);
     }
 }
 
-std::byte* StagedRows::add(std::size_t nth, std::size_t row) {
-    const std::size_t place = share_.keeps(row) ? row - share_.first : share_.count;
-    is_given_[(place * types_.size()) + nth] = 1;
-    return values_[nth][place];
+void StagedRows::start_row(std::size_t row) {
+    const bool is_kept = share_.keeps(row);
+    if (is_kept && waiting_rows_ == share_.batch) {
+        spawn_batch();
+        start_batch();
+    }
+    place_ = is_kept ? waiting_rows_++ : share_.batch;
+}
+
+std::byte* StagedRows::add(std::size_t nth) {
+    is_given_[(place_ * types_.size()) + nth] = 1;
+    return values_[nth][place_];
 }
 
 void StagedRows::write_references(std::span<const Entity> spawned) const {
     for (const auto& [place, row, is_global_id] : references_) {
         Entity target;
         if (row) {
-            target = share_.is_shared() ? detail::key_of_number(share_.number_of(*row)) : spawned[*row];
+            target = share_.is_shared() ? share_.key_of(*row) : spawned[*row];
         }
         const GlobalId id = share_.is_shared() ? detail::id_of_key(target) : world_.global_id(target);
         is_global_id ? std::memcpy(place, &id, sizeof(id)) : std::memcpy(place, &target, sizeof(target));
     }
 }
 
-void StagedRows::spawn(std::vector<Entity>* handles) {
+std::vector<Entity> StagedRows::spawn_batch() {
     detail::Storage& storage = *share_.target;
-    std::vector<Entity> entities(share_.count);
+    std::vector<Entity> entities(waiting_rows_);
     // Rows that refer to each other need all their handles first.
     const bool spawns_first = !references_.empty() && !share_.is_shared();
     if (spawns_first) {
         std::ranges::generate(entities, [this] { return world_.spawn(); });
     }
     write_references(entities);
-    std::map<std::string_view, std::shared_ptr<const Packing>> packings;
-    for (std::size_t row = 0; row < share_.count; ++row) {
+    for (std::size_t row = 0; row < waiting_rows_; ++row) {
         const std::string_view is_given = std::string_view(is_given_).substr(row * types_.size(), types_.size());
-        std::shared_ptr<const Packing>& packing = packings[is_given];
-        if (!packing) {
-            packing = std::make_shared<const Packing>(types_, is_given);
-            storage.bundles.keep({packing, &packing->bundle});
+        auto known = packings_.find(is_given);
+        if (known == packings_.end()) {
+            known = packings_.emplace(is_given, std::make_shared<const Packing>(types_, is_given)).first;
+            storage.bundles.keep({known->second, &known->second->bundle});
         }
+        const Packing* const packing = known->second.get();
         packing->with_row(values_, row, [&](std::byte* packed) {
             if (!spawns_first) {
                 entities[row] = detail::spawn(storage, packing->bundle, packed);
@@ -109,13 +124,17 @@ void StagedRows::spawn(std::vector<Entity>* handles) {
             }
         });
     }
-    share_.finish();
-    if (handles != nullptr) {
-        *handles = std::move(entities);
-        handles->resize(rows_);
-        for (std::size_t row = 0; share_.is_shared() && row < rows_; ++row) {
-            (*handles)[row] = detail::shared_handle(share_.number_of(row));
-        }
+    if (handles_ != nullptr && !share_.is_shared()) {
+        handles_->insert(handles_->end(), entities.begin(), entities.end());
+    }
+    return entities;
+}
+
+void StagedRows::finish() {
+    share_.finish(spawn_batch());
+    if (handles_ != nullptr && share_.is_shared()) {
+        handles_->resize(rows_);
+        std::ranges::generate(*handles_, [this, row = std::size_t{0}]() mutable { return share_.handle_of(row++); });
     }
 }
 

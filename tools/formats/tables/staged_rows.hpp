@@ -5,6 +5,7 @@
 #include "tiles/table_share.hpp"
 
 #include <deque>
+#include <map>
 
 namespace shoal::harness {
 
@@ -19,31 +20,41 @@ public:
         bool is_global_id;
     };
 
-    StagedRows(World& world, Types types, std::size_t rows);
+    /// Unless it is null, `handles` gets those of all rows.
+    StagedRows(World& world, Types types, std::size_t rows, bool has_references, std::vector<Entity>* handles);
 
     [[nodiscard]] const detail::TableShare& share() const noexcept { return share_; }
 
-    /// Gives a row the `nth` type, and returns the value to be filled. In a row that is kept, it starts as `T()`.
-    [[nodiscard]] std::byte* add(std::size_t nth, std::size_t row);
+    /// Comes for each row in turn. It may spawn those before it.
+    void start_row(std::size_t row);
+    /// Gives the row the `nth` type, and returns the value to be filled. In a row that is kept, it starts as `T()`.
+    [[nodiscard]] std::byte* add(std::size_t nth);
     void refer(const Reference& reference) { references_.push_back(reference); }
 
-    /// Moves the values into the world. Unless it is null, `handles` gets those of all rows.
-    void spawn(std::vector<Entity>* handles);
+    /// Moves the values into the world.
+    void finish();
 
 private:
     struct Packing;
 
+    void start_batch();
+    std::vector<Entity> spawn_batch();
     void write_references(std::span<const Entity> spawned) const;
 
     World& world_;
     Types types_;
     std::size_t rows_;
+    std::vector<Entity>* handles_;
     detail::TableShare share_;
     /// The rows of other ranks all go in one more value at the end.
     std::deque<detail::ValueArray> values_;
     /// For each row, a byte for each type.
     std::string is_given_;
     std::vector<Reference> references_;
+    std::map<std::string, std::shared_ptr<const Packing>, std::less<>> packings_;
+    std::size_t waiting_rows_ = 0;
+    /// Of the present row.
+    std::size_t place_ = 0;
 };
 
 } // namespace shoal::harness

@@ -18,24 +18,20 @@ concept BundleMaker = std::invocable<Make&, std::size_t> && is_tuple<std::invoke
 /// Rows are written in strips of this many, while the strip one block on is fetched.
 inline constexpr std::size_t spawn_strip = 32;
 
-/// The rows of a call that this process keeps. Those are all, unless it populates a `TiledWorld` with other ranks.
-class SpawnShare {
-public:
-    SpawnShare(Storage& world, const Bundle& bundle, std::size_t all, bool gives_handles);
-
-    /// Comes after the last row that it keeps. `make_unkept(first, last)` is for the rest.
-    void finish(FunctionRef<void(std::size_t, std::size_t)> make_unkept) const;
-
-    Storage* target;
-    std::size_t first = 0;
-    std::size_t count;
-
-private:
-    Storage& world_;
-    std::size_t all_;
+/// The typed side of one call.
+struct RowMaker {
+    /// Spawns `count` rows from the `first` on in a world, and may be given room for their handles.
+    FunctionRef<void(Storage&, std::size_t, std::size_t, std::optional<std::span<Entity>>)> spawn;
+    /// Makes the values from the first up to the last, and drops them.
+    FunctionRef<void(std::size_t, std::size_t)> skip;
 };
 
-/// The untyped side of one call. The world is frozen until `commit`, and without that the values are destroyed again.
+/// It spawns all at once, unless it populates a `TiledWorld`.
+void spawn_rows(Storage& world, const Bundle& bundle, std::size_t all, std::optional<std::span<Entity>> ids,
+                const RowMaker& maker);
+
+/// The untyped side of one run of rows. The world is frozen until `commit`, and without that the values are destroyed
+/// again.
 class BulkSpawn {
 public:
     /// Takes all the memory. If there are `ids`, they will receive the handles.
@@ -86,21 +82,12 @@ private:
 };
 
 template <BundleMaker Make, Value... Components>
-void spawn_many(Storage& storage, std::size_t all, Make& make, std::optional<std::span<Entity>> ids,
-                std::type_identity<std::tuple<Components...>> /*tuple*/) {
-    // `make` may keep state, so it is called for the rows of other ranks too.
-    const auto make_unkept = [&make](std::size_t first, std::size_t last) {
-        for (; first < last; ++first) {
-            static_cast<void>(make(first));
-        }
-    };
-    const SpawnShare share(storage, BundleOf<Components...>::bundle, all, ids.has_value());
-    const std::size_t count = share.count;
-    FunctionRef<void(std::size_t, std::size_t)>{make_unkept}(0, share.first);
-    BulkSpawn spawn(*share.target, BundleOf<Components...>::bundle, count, ids);
+void spawn_run(Storage& storage, std::size_t offset, std::size_t count, Make& make,
+               std::optional<std::span<Entity>> ids) {
+    BulkSpawn spawn(storage, BundleOf<Components...>::bundle, count, ids);
     const auto fill_strip = [&](const SpawnWriter<Components>... writers) {
         const std::size_t first = spawn.made;
-        const std::size_t start = share.first + first;
+        const std::size_t start = offset + first;
         const std::size_t rows = std::min({count - first, writers.room()...});
         for (std::size_t step = 0; step < rows; ++step) {
             const auto place = [&](Components&&... values) {
@@ -121,7 +108,22 @@ void spawn_many(Storage& storage, std::size_t all, Make& make, std::optional<std
         }(std::index_sequence_for<Components...>{});
     }
     spawn.commit();
-    share.finish(make_unkept);
+}
+
+template <BundleMaker Make, Value... Components>
+void spawn_many(Storage& storage, std::size_t all, Make& make, std::optional<std::span<Entity>> ids,
+                std::type_identity<std::tuple<Components...>> /*tuple*/) {
+    const auto spawn = [&make](Storage& target, std::size_t first, std::size_t count,
+                               std::optional<std::span<Entity>> handles) {
+        spawn_run<Make, Components...>(target, first, count, make, handles);
+    };
+    // `make` may keep state, so it is called for the rows of other ranks too.
+    const auto skip = [&make](std::size_t first, std::size_t last) {
+        for (; first < last; ++first) {
+            static_cast<void>(make(first));
+        }
+    };
+    spawn_rows(storage, BundleOf<Components...>::bundle, all, ids, {spawn, skip});
 }
 
 } // namespace shoal::detail

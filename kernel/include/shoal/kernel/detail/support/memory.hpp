@@ -13,6 +13,7 @@
 namespace shoal::detail {
 
 inline constexpr std::size_t cache_line = 64;
+inline constexpr std::size_t largest_small_page = 65'536;
 inline constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
 constexpr std::size_t round_up(std::size_t size, std::size_t power_of_two) noexcept {
@@ -62,8 +63,8 @@ inline void fetch_all_for_store(std::span<const std::byte> bytes) noexcept {
 [[nodiscard]] std::byte* allocate(std::size_t bytes, std::size_t alignment = cache_line);
 void deallocate(void* memory) noexcept;
 
-/// Gives the pages of a large allocation that is about to be freed back to the operating system. The allocator would
-/// keep them for a request of that size, which never comes if the allocation was outgrown.
+/// Gives pages back to the operating system, after which they may read as zeros. If a large allocation was only freed,
+/// the allocator would keep them for a request of that size, which never comes if it was outgrown.
 void discard_pages(void* memory, std::size_t bytes) noexcept;
 
 /// Makes the allocator give all freed memory back to the operating system, until this object has ended.
