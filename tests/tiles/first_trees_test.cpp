@@ -2,10 +2,8 @@
 // oracle.
 
 #include "support/catch.hpp"
-#include "tiles/staged_rows.hpp"
-#include "tiles/thread_ranks.hpp"
+#include "tiles/first_population.hpp"
 
-#include <shoal/scheduler/tiled_world.hpp>
 #include <shoal/shoal.hpp>
 
 #include <bit>
@@ -64,29 +62,10 @@ void add_systems(Schedule& schedule) {
     });
 }
 
-struct Outcome {
-    std::uint64_t digest = 0;
-    /// After a step.
-    std::uint64_t hash = 0;
-    std::size_t rows = 0;
-    std::string warnings;
-};
+using Outcome = shoal::test::StartOutcome;
 
 std::deque<Outcome> run_on(std::uint32_t count, const TiledWorld::Populate& populate) {
-    return shoal::test::on_ranks(count, [&](const Ranks& ranks) {
-        Outcome outcome;
-        const auto watched = [&](World& world) {
-            world.set_warning_handler([&outcome](std::string_view text) { outcome.warnings += text; });
-            populate(world);
-            world.validate();
-            outcome.rows = std::max(outcome.rows, shoal::test::rows_on_rank(world));
-        };
-        TiledWorld tiles(watched, add_systems, {.counts = {4, 4}, .ranks = ranks, .settings = {.threads = 1}});
-        outcome.digest = tiles.sum(digest_of);
-        tiles.step();
-        outcome.hash = tiles.hash();
-        return outcome;
-    });
+    return shoal::test::start_on(count, populate, add_systems, digest_of);
 }
 
 /// Returns the outcome on each of five ranks.
@@ -149,6 +128,8 @@ void chains_linked_afterwards(World& world) {
     for (std::size_t nth = 0; nth + 20 < many; ++nth) {
         world.relate<ChildOf>(all[nth], all[nth + 20]);
     }
+    world.despawn(spawn_child(world, all[many / 2], {}));
+    world.spawn(Position{});
 }
 
 void clones(World& world) {
@@ -274,7 +255,10 @@ TEST_CASE("a populate that needs the links of a shared entity gets those of one 
         [](World& world, Entity top, Entity, Entity) { world.make_prefab(top); },
         [](World& world, Entity top, Entity, Entity) { world.despawn(top); },
         [](World& world, Entity, Entity old, Entity) { world.despawn(old); },
-        [](World& world, Entity, Entity, Entity young) { world.despawn(young); },
+        [](World& world, Entity, Entity, Entity young) {
+            world.observe([](OnUnrelate<ChildOf> event) { event.commands.spawn(Mark{}); });
+            world.despawn(young);
+        },
         [](World& world, Entity, Entity old, Entity) {
             const Entity prefab = world.spawn();
             world.make_prefab(prefab);
@@ -323,12 +307,7 @@ TEST_CASE("trees whose members are spread over the ranks are placed by their tra
                 commands.spawn(Mark{random.bits()});
             });
         };
-        const auto run = [&](const Ranks& ranks) {
-            TiledWorld tiles(populate, add_looks, {.counts = {4, 4}, .ranks = ranks, .settings = {.threads = 1}});
-            tiles.step();
-            return tiles.hash();
-        };
-        return shoal::test::on_ranks(count, run).front();
+        return shoal::test::start_on(count, populate, add_looks).front().hash;
     };
     CHECK(hash_on(3, false) == hash_on(1, true));
 }

@@ -1,8 +1,6 @@
 #include "support/catch.hpp"
-#include "tiles/staged_rows.hpp"
-#include "tiles/thread_ranks.hpp"
+#include "tiles/first_population.hpp"
 
-#include <shoal/scheduler/tiled_world.hpp>
 #include <shoal/shoal.hpp>
 
 namespace first_world_test {
@@ -40,26 +38,10 @@ void add_births(Schedule& schedule) {
     });
 }
 
-struct Outcome {
-    std::uint64_t hash = 0;
-    /// The most that any call of `populate` has left on the rank.
-    std::size_t rows = 0;
-    std::string warnings;
-};
+using Outcome = shoal::test::StartOutcome;
 
 std::deque<Outcome> run_on(std::uint32_t count, const TiledWorld::Populate& populate) {
-    return shoal::test::on_ranks(count, [&](const Ranks& ranks) {
-        Outcome outcome;
-        const auto watched = [&](World& world) {
-            world.set_warning_handler([&outcome](std::string_view text) { outcome.warnings += text; });
-            populate(world);
-            outcome.rows = std::max(outcome.rows, shoal::test::rows_on_rank(world));
-        };
-        TiledWorld tiles(watched, add_births, {.counts = {4, 4}, .ranks = ranks, .settings = {.threads = 1}});
-        tiles.step();
-        outcome.hash = tiles.hash();
-        return outcome;
-    });
+    return shoal::test::start_on(count, populate, add_births);
 }
 
 /// With nothing shared, since it looks through the world and at the cells.

@@ -1,5 +1,5 @@
 #include "deaths.hpp"
-#include "tiles/staging.hpp"
+#include "tiles/logged_links.hpp"
 
 #include <shoal/kernel/detail/support/isa.hpp>
 
@@ -144,8 +144,8 @@ void Deaths::leave_side_tables(Entity entity) noexcept {
     if ((extras & own_observers) != 0) {
         storage_.listeners.forget(entity);
     }
-    if ((extras & (logged_parent | logged_children)) != 0 && storage_.is_partial) [[unlikely]] {
-        storage_.staging->needs_handles = true;
+    if ((extras & (logged_parent | logged_children)) != 0) [[unlikely]] {
+        log_death(storage_, entity);
     }
 }
 

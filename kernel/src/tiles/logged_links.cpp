@@ -85,6 +85,19 @@ void log_links(Storage& world, Entity entity) {
     return true;
 }
 
+[[gnu::noinline]] void log_death(Storage& world, Entity entity) noexcept {
+    Staging& staging = *world.staging;
+    if (staging.logged_links == 0) {
+        return; // The whole population makes way for a table.
+    }
+    if ((world.entities.extras_of(entity) & logged_children) != 0 ||
+        world.listeners.listens_to(world.child_of, EventKind::unrelate)) {
+        staging.needs_handles = true;
+    } else if (staging.held_links.is_reserved(entity.index)) {
+        staging.held_links[entity.index] = {};
+    }
+}
+
 [[gnu::noinline]] void refuse_shared_targets(const Storage& world, QueuedBuffers buffers) {
     for (const QueuedBuffer& queued : buffers) {
         for (const Command& command : queued.buffer->commands()) {

@@ -15,6 +15,9 @@ void log_links(Storage& world, Entity entity);
 [[nodiscard]] bool edit_logged_link(Storage& world, Entity child, Entity parent, const TypeInfo& relation,
                                     bool relates);
 
+/// For a common row that has had a link logged.
+void log_death(Storage& world, Entity entity) noexcept;
+
 /// Comes before the links at that end of an entity are read.
 inline void refuse_logged_links(const Storage& world, Entity entity, TypeId relation, LinkEnd end) {
     if (world.staging != nullptr && relation == world.child_of && world.entities.is_alive(entity) &&

@@ -2,6 +2,7 @@
 #include "support/catch.hpp"
 #include "support/flags.hpp"
 #include "support/settings.hpp"
+#include "tiles/staging.hpp"
 
 #include <shoal/kernel/commands.hpp>
 #include <shoal/kernel/world.hpp>
@@ -60,6 +61,26 @@ TEST_CASE("after a million entities in thousands of archetypes are despawned, a 
         CHECK(at_peak > at_start + 30);
         CHECK(resident_megabytes() - at_start < (at_peak - at_start) / 10);
     }
+}
+
+TEST_CASE("a rank that populates tiles keeps no memory for the handles and links of other ranks") {
+    const std::size_t count = is_sanitized ? 200'000 : 8'000'000;
+    World world;
+    detail::start_staging(detail::storage_of(world), 1, 1000, detail::Sharing::all);
+    std::vector<Entity> kept;
+    const auto spawn_pairs = [&](std::size_t entities) {
+        for (std::size_t nth = 0; nth < entities; nth += 2) {
+            const Entity parent = world.spawn(Number{});
+            world.relate<ChildOf>(world.spawn(Number{}), parent);
+            nth % 10'000 == 0 ? kept.push_back(parent) : void();
+        }
+    };
+    spawn_pairs(count / 4);
+    const double at_start = resident_megabytes();
+    spawn_pairs(count);
+    CHECK((resident_megabytes() - at_start < 16 || is_sanitized)); // Their slots alone would take 64.
+    CHECK(std::ranges::all_of(kept, [&world](Entity entity) { return world.alive(entity); }));
+    world.validate();
 }
 
 TEST_CASE("chunks come from mimalloc, and the host's malloc is left alone") {
