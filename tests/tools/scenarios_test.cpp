@@ -74,7 +74,7 @@ TEST_CASE("particles starts from the published lattice, conserves energy and agr
     using namespace particles;
     const Configuration lattice = fcc_lattice(500, 1);
     World world;
-    populate(world, lattice);
+    populate_in_batches(world, [left = &lattice]() mutable { return std::exchange(left, nullptr); });
     const Measurements before = measure(world, {});
     CHECK(before.temperature == Approx(1.44));
     CHECK(before.pair_energy / 500 == Approx(-6.7733681).epsilon(1e-7)); // LAMMPS's log for this lattice.

@@ -8,6 +8,7 @@
 #include "harness/thread_limit.hpp"
 #include "harness/watching.hpp"
 #include "job.hpp"
+#include "profile/recorder.hpp"
 #include "tiles/team.hpp"
 #include "viewer/watcher.hpp"
 
@@ -22,10 +23,6 @@
 
 namespace shoal::harness {
 namespace {
-
-double seconds_since(std::chrono::steady_clock::time_point start) {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 /// Each state is checked before any of it is written to a file.
 class Run {
@@ -81,7 +78,7 @@ private:
             Profile* const watchers = watcher_ ? watcher_->before(simulation_.plan()) : nullptr;
             const auto start = std::chrono::steady_clock::now();
             simulation_.step(is_profiled() ? &profile_ : watchers);
-            const double seconds = seconds_since(start);
+            const double seconds = detail::seconds_from(start);
             outcome_.seconds += seconds;
             check_.after_step();
             record_step(seconds);
@@ -203,7 +200,7 @@ bool run_all(const Model& model, const RunOptions& options, const Console& conso
                                      console.note(text);
                                  }});
     progress.clear();
-    report(options, model, results, seconds_since(start), console);
+    report(options, model, results, detail::seconds_from(start), console);
     return std::ranges::count(results, RunResult::Status::failed, &RunResult::status) == 0;
 }
 

@@ -169,9 +169,6 @@ using InFloats = Dynamics<single::Position, single::Velocity, single::Force>;
 
 } // namespace
 
-void populate(World& world, const Configuration& start) {
-    InDoubles::populate(world, [left = &start]() mutable { return std::exchange(left, nullptr); });
-}
 void populate_in_batches(World& world, const Batches& next) { InDoubles::populate(world, next); }
 void add_systems(Schedule& schedule) { InDoubles::add_systems(schedule); }
 

@@ -116,7 +116,6 @@ private:
 using Batches = std::function<const Configuration*()>;
 
 /// It takes the world's `Parameters`, or else inserts the defaults.
-void populate(World& world, const Configuration& start);
 void populate_in_batches(World& world, const Batches& next);
 void populate_lattice(World& world, std::size_t atoms);
 void add_systems(Schedule& schedule);

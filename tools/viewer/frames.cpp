@@ -1,5 +1,6 @@
 #include "viewer/frames.hpp"
 
+#include "formats/tables/picture.hpp"
 #include "formats/text/text.hpp"
 #include "viewer/time_budget.hpp"
 
@@ -117,8 +118,7 @@ ViewerJson Frames::catalogue() {
     for (const auto& [name, path, region, dimensions] : grid_fields(world)) {
         json["grids"].push_back(
             {{"name", name}, {"low", region.low}, {"high", region.high}, {"dimensions", dimensions}});
-        if (json["ground"].get<std::string>().empty() &&
-            (view.ground.empty() || view.ground == name || view.ground == path)) {
+        if (json["ground"].get<std::string>().empty() && may_be_ground(view, name, path)) {
             json["ground"] = name;
         }
     }

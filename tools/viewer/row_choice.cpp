@@ -84,17 +84,6 @@ private:
     AxisSpan span_;
 };
 
-std::vector<RowRun> blocks_of(const detail::Storage& storage) {
-    std::vector<RowRun> blocks;
-    for (const detail::Archetype* archetype : detail::own_archetypes(storage)) {
-        for (std::size_t block = 0; block < archetype->block_count(); ++block) {
-            blocks.push_back({archetype, static_cast<std::uint32_t>(block * detail::block_rows),
-                              static_cast<std::uint32_t>(archetype->rows_in(block))});
-        }
-    }
-    return blocks;
-}
-
 class RowChoice {
 public:
     RowChoice(const Scene& scene, double share, const Region& region)

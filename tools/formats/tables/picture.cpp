@@ -56,7 +56,7 @@ std::optional<std::pair<std::size_t, FlatField>> find_ground(const std::vector<G
     std::vector<std::string> names;
     for (std::size_t nth = 0; nth < grids.size(); ++nth) {
         for (const FlatField& field : grids[nth].values.layout.fields) {
-            if (view.ground.empty() || view.ground == grids[nth].name_of(field) || view.ground == field.path) {
+            if (may_be_ground(view, grids[nth].name_of(field), field.path)) {
                 return std::pair(nth, field);
             }
             names.push_back(grids[nth].name_of(field));
@@ -189,6 +189,10 @@ std::string encode_png(const std::vector<png_byte>& rgb) {
 }
 
 } // namespace
+
+bool may_be_ground(const View& view, std::string_view name, std::string_view path) noexcept {
+    return view.ground.empty() || view.ground == name || view.ground == path;
+}
 
 void check_ground(const World& world, const View& view) {
     if (!view.ground.empty()) {

@@ -1,6 +1,7 @@
 #include "formats/tables/table.hpp"
 
 #include "storage/storage.hpp"
+#include "tiles/tile_state.hpp"
 
 #include <cmath>
 
@@ -13,6 +14,17 @@ constexpr std::byte present{1};
 
 } // namespace
 
+std::vector<RowRun> blocks_of(const detail::Storage& storage) {
+    std::vector<RowRun> blocks;
+    for (const detail::Archetype* archetype : detail::own_archetypes(storage)) {
+        for (std::size_t block = 0; block < archetype->block_count(); ++block) {
+            blocks.push_back({archetype, static_cast<std::uint32_t>(block * detail::block_rows),
+                              static_cast<std::uint32_t>(archetype->rows_in(block))});
+        }
+    }
+    return blocks;
+}
+
 Table::Table(const World& world, RowOrder order, Types types, const detail::StandIns* stand_ins)
     : world_(world), stand_ins_(stand_ins), rows_(detail::storage_of(world)),
       resource_marker_(detail::storage_of(world).resource_marker) {
@@ -22,13 +34,8 @@ Table::Table(const World& world, RowOrder order, Types types, const detail::Stan
     stored_ = stored_types(world);
     add_types(types, stored_);
     components_ = columns_of(types, stand_ins);
-    for (const detail::Archetype* archetype : rows_.in_storage_order()) {
-        for (std::size_t block = 0; !archetype->has(resource_marker_) && block < archetype->block_count(); ++block) {
-            runs_.push_back({archetype, static_cast<std::uint32_t>(block * detail::block_rows),
-                             static_cast<std::uint32_t>(archetype->rows_in(block))});
-            size_ += runs_.back().count;
-        }
-    }
+    runs_ = blocks_of(detail::storage_of(world));
+    std::ranges::for_each(runs_, [this](const RowRun& run) { size_ += run.count; });
     if (order != RowOrder::storage) {
         add_rows_by_id(order);
     }

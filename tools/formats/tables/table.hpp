@@ -29,6 +29,9 @@ struct RowRun {
     [[nodiscard]] std::span<const Entity> entities() const noexcept { return {&archetype->entity(first), count}; }
 };
 
+/// A run for each block, in storage order, but for those of resources and ghosts.
+[[nodiscard]] std::vector<RowRun> blocks_of(const detail::Storage& storage);
+
 /// Lengthens the last run if the row comes right after it.
 inline void add_row(std::vector<RowRun>& runs, const detail::Archetype& archetype, std::uint32_t row) {
     if (RowRun* const last = runs.empty() ? nullptr : &runs.back(); last != nullptr && last->archetype == &archetype &&
