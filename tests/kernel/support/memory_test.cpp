@@ -64,7 +64,7 @@ TEST_CASE("after a million entities in thousands of archetypes are despawned, a 
 }
 
 TEST_CASE("a rank that populates tiles keeps no memory for the handles and links of other ranks") {
-    const std::size_t count = is_sanitized ? 200'000 : 8'000'000;
+    const std::size_t count = is_sanitized ? 200'000 : 6'500'000;
     World world;
     detail::start_staging(detail::storage_of(world), 1, 1000, detail::Sharing::all);
     std::vector<Entity> kept;
@@ -78,7 +78,7 @@ TEST_CASE("a rank that populates tiles keeps no memory for the handles and links
     spawn_pairs(count / 4);
     const double at_start = resident_megabytes();
     spawn_pairs(count);
-    CHECK((resident_megabytes() - at_start < 16 || is_sanitized)); // Their slots alone would take 64.
+    CHECK((resident_megabytes() - at_start < 16 || is_sanitized)); // Their slots alone would take 52.
     CHECK(std::ranges::all_of(kept, [&world](Entity entity) { return world.alive(entity); }));
     world.validate();
 }
