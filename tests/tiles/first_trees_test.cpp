@@ -158,9 +158,15 @@ void listeners(World& world) {
     });
     Random random(1, "listeners");
     world.spawn_many(3000, [&random](std::size_t /*i*/) { return std::tuple{anywhere(random)}; });
-    world.spawn_many(many / 4, [&](std::size_t i) {
-        return std::tuple{anywhere(random), Seed{}, Mark{number_of(world.upcoming_id(i * 7 % (many / 4)))}};
+    std::vector<Entity> all(many / 4);
+    const ObserverId observer = world.observe([&all](OnAdd<Seed> event) {
+        event.commands.insert(event.entity, Position{float(number_of(event.world.global_id(all.back())) % 100), 0});
     });
+    const auto make = [&](std::size_t i) {
+        return std::tuple{Seed{}, Mark{number_of(world.upcoming_id(i * 7 % all.size()))}};
+    };
+    world.spawn_many(all.size(), make, all);
+    world.stop_observing(observer);
     for (std::size_t nth = 0; nth < many / 5; ++nth) {
         world.spawn(anywhere(random), Seed{});
     }
@@ -287,6 +293,37 @@ TEST_CASE("a populate that needs the links of a shared entity gets those of one 
             use(world, all.front(), all[1500], all.back());
         });
     }
+}
+
+TEST_CASE("listeners whose work depends on when they hear a long call give the population of one world") {
+    const TiledWorld::Populate populate = GENERATE(values<TiledWorld::Populate>({
+        [](World& world) {
+            Random random(1, "shared");
+            const ObserverId observer = world.observe(
+                [&random](OnAdd<Position> event) { event.commands.insert(event.entity, Mark{random.bits()}); });
+            world.spawn_many(12'000, [&random](std::size_t /*i*/) { return std::tuple{anywhere(random)}; });
+            world.stop_observing(observer);
+        },
+        [](World& world) {
+            world.observe([](OnAdd<Seed> event) { event.commands.spawn(Name{}); });
+            world.observe([](OnAdd<Name> event) { event.commands.spawn(Mark{}); });
+            world.clone(world.spawn(Seed{}), 4000);
+        },
+    }));
+    CHECK(check_against_one_world(populate).front().warnings.find("in batches") != std::string::npos);
+}
+
+TEST_CASE("a link that one world would refuse as a loop is not kept, even if the loop is opened again") {
+    check_against_one_world([](World& world) {
+        const std::vector<Entity> all = spawn_with_handles(world, 12'000);
+        world.relate<ChildOf>(all[2000], all[4000]);
+        try {
+            world.relate<ChildOf>(all[4000], all[2000]);
+        } catch (const Error&) {
+            world.spawn(Mark{});
+        }
+        world.relate<ChildOf>(all[2000], all[3000]);
+    });
 }
 
 TEST_CASE("trees whose members are spread over the ranks are placed by their transforms") {

@@ -75,7 +75,7 @@ TEST_CASE("ranks share out single spawns, with the ids and random numbers of one
             world.insert(all[nth], Elder{world.global_id(all[nth - 1])}, Name{std::to_string(nth)});
             world.insert(all[nth], Heat{random.keyed(all[nth]).uniform()});
         }
-        world.spawn(Elder{world.upcoming_id(0)});
+        world.spawn(Elder{world.upcoming_id(world.count<Prefab>())});
     };
     const std::uint64_t wanted = hash_if_whole(populate);
     for (const Outcome& outcome : run_on(4, populate)) {
@@ -87,53 +87,76 @@ TEST_CASE("ranks share out single spawns, with the ids and random numbers of one
 
 TEST_CASE("a populate that needs all its rows or cells gets them, and the first rank says why") {
     const auto [cause, populate] = GENERATE(table<std::string, TiledWorld::Populate>({
-        {"goes back to",
+        {"made long before: keep",
          [](World& world) {
              const Entity old = spawn_singly(world)[early];
              world.insert(old, Heat{world.has<Position>(old) ? 1.0F : 0.0F});
          }},
-        {"goes back to",
+        {"made long before: keep",
          [](World& world) {
              try {
                  world.spawn(world.get<Position>(spawn_singly(world)[early]));
-             } catch (const Error&) {
+             } catch (...) {
                  world.spawn(Heat{1});
              }
          }},
-        {"goes back to",
+        {"made long before: keep",
          [](World& world) {
              const Entity old = spawn_singly(world)[early];
              world.observe([old](OnEmit<Heat> event) { event.commands.insert(old, event.value); });
              world.emit(Entity{}, Heat{1});
          }},
-        {"goes back to",
+        {"made long before: keep",
          [](World& world) {
              const Entity old = spawn_singly(world)[early];
              world.observe([old](OnEmit<Heat> event) { event.commands.clone(old); });
              world.emit(Entity{}, Heat{1});
          }},
-        {"goes back to",
+        {"would hear that",
          [](World& world) {
              const Entity old = spawn_singly(world)[early];
              world.observe([](OnRemove<Position> event) { event.commands.spawn(Heat{1}); });
              world.despawn(old);
          }},
-        {"looks through the world",
+        {"looks through the whole",
          [](World& world) {
              std::vector<Position> all;
              spawn_singly(world);
              world.each([&all](const Position& at) { all.push_back(at); });
              all.size() == people ? static_cast<void>(world.spawn(all[early])) : std::abort();
          }},
-        {"looks through the world",
+        {"looks through the whole",
          [](World& world) {
              spawn_singly(world);
              world.spawn(Heat{static_cast<float>(UntypedReader(world).entities().size())});
          }},
-        {"looks through the world",
+        {"looks through the whole",
          [](World& world) {
              world.spawn_many(people, [](std::size_t) { return std::tuple{Heat{}}; });
              world.each([](Heat& heat) { ++heat.value; });
+         }},
+        {"looks through the whole",
+         [](World& world) {
+             spawn_singly(world);
+             Schedule schedule({.threads = 1});
+             schedule.add("shift", [](Position& at) { at.x /= 2; });
+             schedule.run(world);
+         }},
+        {"looks through the whole",
+         [](World& world) {
+             spawn_singly(world);
+             world.spawn(Name{std::to_string(hash_by_type(world).begin()->second)});
+         }},
+        {"looks through the whole",
+         [](World& world) {
+             spawn_singly(world);
+             world.spawn(Name{std::to_string(DeltaWriter({ComponentType::of<Position>()}).next(world).size())});
+         }},
+        {"looks through the whole",
+         [](World& world) {
+             std::vector<Entity> all(people);
+             world.spawn_many(
+                 people, [&](std::size_t) { return std::tuple{Heat{static_cast<float>(world.count<Heat>())}}; }, all);
          }},
         {"all at once",
          [](World& world) {
@@ -155,6 +178,18 @@ TEST_CASE("a populate that needs all its rows or cells gets them, and the first 
     CHECK(outcomes[0].hash == hash_if_whole(populate));
     CHECK(outcomes[0].warnings.find(cause) != std::string::npos);
     CHECK(outcomes[1].warnings.empty());
+}
+
+TEST_CASE("what one rank's populate needs, all get") {
+    const auto run = [](const Ranks& ranks) {
+        const auto populate = [&ranks](World& world) {
+            world.set_warning_handler([](std::string_view /*text*/) {});
+            const Entity old = spawn_singly(world)[early];
+            ranks.rank() == 1 ? static_cast<void>(world.get<Position>(old)) : void();
+        };
+        return TiledWorld(populate, add_births, {.counts = {4, 4}, .ranks = ranks, .settings = {.threads = 1}}).hash();
+    };
+    CHECK(shoal::test::on_ranks(3, run).front() == run(Ranks()));
 }
 
 TEST_CASE("a long spawn that fails leaves nothing behind, if populate goes on") {

@@ -129,7 +129,20 @@ TEST_CASE("listeners hear a table's rows on every rank, and only what they need 
           outcome_of(hearing(true), scratch / "places.csv", 1));
     const std::string noted = outcome_of(hearing(false), scratch / "people.csv", 3);
     CHECK(noted.starts_with(outcome_of(hearing(true), scratch / "people.csv", 1)));
-    CHECK(noted.find("rows refer to each other") != std::string::npos);
+    CHECK(noted.find("rows that refer to each other") != std::string::npos);
+}
+
+TEST_CASE("a file that populate writes has all its entities") {
+    const ::test::Scratch scratch;
+    const auto writing = [&scratch](World& world, std::size_t /*count*/) {
+        populate(world, 3 * rows);
+        harness::export_world(world, scratch / "start.csv");
+    };
+    static_cast<void>(outcome_of(model_with(writing), {}, 1));
+    const std::string tiled = ::test::read_file(scratch / "start.csv");
+    World plain;
+    writing(plain, 0);
+    CHECK((tiled == ::test::read_file(scratch / "start.csv")));
 }
 
 TEST_CASE("ranks that share a table refuse a faulty one by its line") {

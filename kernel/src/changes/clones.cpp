@@ -188,7 +188,7 @@ bool CloneRequests::queue_one(const Storage& storage, ComponentRef request, bool
         return !is_requested;
     };
     if (is_shared(storage, original)) {
-        storage.staging->needs_handles = true;
+        storage.staging->note(Need::old_row);
     }
     const bool has_original = storage.entities.is_alive(original);
     if (has_original && !is_whole(original) && original != root) {
@@ -261,7 +261,7 @@ std::vector<Entity> World::clone(Entity original, std::size_t count) {
     std::vector<Entity> roots(count);
     detail::spawn_in_batches(state, count, tree.size(), tree, [&](std::size_t first, std::size_t batch) {
         if (first != 0 && (!alive(original) || detail::tree_of(state, original) != tree)) {
-            detail::throw_needs_handles(state); // A listener has changed it.
+            detail::throw_need(state, detail::Need::order); // A listener has changed it.
         }
         detail::make_clones(state, tree, std::span(roots).subspan(first, batch));
     });

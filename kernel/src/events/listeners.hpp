@@ -23,6 +23,7 @@ public:
 
     /// False as long as there is no hook and no observer.
     [[nodiscard]] bool any() const noexcept { return count_ != 0; }
+    [[nodiscard]] bool any_of_one_entity() const noexcept { return !observers_.empty(); }
     /// Whether any event of the type has a listener, on whatever entity.
     [[nodiscard]] bool listens_to(TypeId type) const noexcept {
         const Audience* audience = by_type_.find(type);

@@ -138,7 +138,7 @@ void run_untyped_each(World& world, UntypedAccess access, UntypedBody body, Chan
 }
 
 std::size_t count(const Storage& storage, std::span<const TypeInfo* const> required) {
-    storage.note_view();
+    storage.note_view(required);
     const EachCache::Loan loan(
         *storage.each_cache, required.empty() ? nullptr : required.back(), false,
         [&](const EachCache::Entry& entry) { return std::ranges::equal(entry.filter.required, required); },

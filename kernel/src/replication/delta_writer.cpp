@@ -383,10 +383,12 @@ DeltaWriter& DeltaWriter::operator=(DeltaWriter&& other) noexcept = default;
 DeltaWriter::~DeltaWriter() = default;
 
 std::vector<std::byte> DeltaWriter::next(const World& world) {
+    detail::storage_of(world).note_view_if_staging();
     return state_->next(detail::storage_of(world), std::nullopt);
 }
 
 std::vector<std::byte> DeltaWriter::next(const World& world, std::span<const Entity> interest) {
+    detail::storage_of(world).note_view_if_staging();
     return state_->next(detail::storage_of(world), interest);
 }
 

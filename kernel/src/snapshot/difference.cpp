@@ -184,6 +184,7 @@ std::optional<WorldDifference> compare(const World& first, const World& second, 
 
 std::map<std::string, std::uint64_t> hash_by_type(const World& world, const LoopRunner& runner) {
     const detail::Storage& storage = detail::storage_of(world);
+    storage.note_view_if_staging();
     const std::vector<std::uint64_t> shares = detail::hash_shares(storage, runner);
     std::map<std::string, std::uint64_t> by_name;
     for (detail::TypeId type = 0; type < storage.types.size(); ++type) {
@@ -195,6 +196,8 @@ std::map<std::string, std::uint64_t> hash_by_type(const World& world, const Loop
 }
 
 std::optional<WorldDifference> first_difference(const World& first, const World& second) {
+    detail::storage_of(first).note_view_if_staging();
+    detail::storage_of(second).note_view_if_staging();
     const detail::Storage::Freeze first_freeze(detail::storage_of(first));
     const detail::Storage::Freeze second_freeze(detail::storage_of(second));
     std::optional<WorldDifference> found;

@@ -93,10 +93,16 @@ public:
         return ghost_marker != not_found && archetype.has(ghost_marker);
     }
 
-    /// Comes before anything that goes through all of the world's rows.
-    void note_view() const {
+    /// Comes before anything that goes through all of the world's rows, or all that have the `required` types.
+    void note_view(std::span<const TypeInfo* const> required = {}) const {
         if (is_partial) [[unlikely]] {
-            note_partial_view();
+            note_partial_view(required);
+        }
+    }
+    /// The same for work that is right for one tile, but not for a share of a first population.
+    void note_view_if_staging() const {
+        if (staging != nullptr) [[unlikely]] {
+            note_view();
         }
     }
 
@@ -259,7 +265,7 @@ private:
         Stamp writer{};
     };
 
-    void note_partial_view() const;
+    void note_partial_view(std::span<const TypeInfo* const> required) const;
     void start_caches();
     void watch_all();
     void keep_versions();

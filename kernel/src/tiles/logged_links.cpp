@@ -13,6 +13,9 @@ void mark(Storage& world, Entity entity, Extra extra) {
     }
 }
 
+/// A loop that lasts is found in the end. One that is opened again would go unnoticed.
+void note_unlink(Staging& staging) noexcept { staging.may_have_loop ? staging.note(Need::loop) : void(); }
+
 void log_link(Storage& world, Entity child, Entity parent) {
     Staging& staging = *world.staging;
     mark(world, child, logged_parent);
@@ -20,6 +23,7 @@ void log_link(Storage& world, Entity child, Entity parent) {
     ++staging.logged_links;
     if (staging.holds(child.index) && staging.held_links.get(child.index).parent != parent) {
         staging.held_links.reserve(child.index);
+        staging.held_links[child.index].parent ? note_unlink(staging) : void();
         staging.held_links[child.index] = {parent, staging.logged_links};
     }
 }
@@ -47,10 +51,39 @@ void log_children(Storage& world, Entity parent, Entity last = {}) {
     }
 }
 
-/// The observer that hides what is linked into a prefab cares for no other parent.
-bool is_link_heard(const Storage& world, Entity parent) noexcept {
-    return world.listeners.count_for(world.child_of) > (world.listeners.hides_prefabs ? 1U : 0U) ||
-           world.find(parent, world.types.find(type_info_of<Prefab>));
+/// False if the child has no descendants, or the world itself has the parent's whole way up.
+bool may_close_unseen_loop(const Storage& world, Entity child, Entity parent) noexcept {
+    const auto is_without = [&world](Entity entity, Extra logged) {
+        return world.entities.is_alive(entity) && (world.entities.extras_of(entity) & logged) == 0;
+    };
+    if (is_without(child, logged_children) && !first_linked(world, child, as_target) && child != parent) {
+        return false;
+    }
+    constexpr int longest_climb = 16;
+    for (int step = 0; step < longest_climb && parent != child && is_without(parent, logged_parent); ++step) {
+        if (parent = first_linked(world, parent, as_source); !parent) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/// Either end may be a placeholder.
+void watch_for_loops(const Storage& world, Entity child, Entity parent, bool relates) noexcept {
+    Staging& staging = *world.staging;
+    if (const Entity old_parent = first_linked(world, child, as_source);
+        old_parent && relates != (old_parent == parent)) {
+        note_unlink(staging);
+    }
+    if (relates) {
+        const auto age = [](Entity entity) { return std::pair(is_placeholder(entity), entity.index); };
+        auto& [has_older, has_younger] = staging.link_directions;
+        has_older = has_older || age(child) <= age(parent);
+        has_younger = has_younger || age(child) >= age(parent);
+        staging.may_have_loop = staging.may_have_loop ||
+                                (has_older && has_younger && staging.has_shared_handles && !is_placeholder(child) &&
+                                 !is_placeholder(parent) && may_close_unseen_loop(world, child, parent));
+    }
 }
 
 } // namespace
@@ -65,13 +98,16 @@ void log_links(Storage& world, Entity entity) {
 [[gnu::noinline]] bool edit_logged_link(Storage& world, Entity child, Entity parent, const TypeInfo& relation,
                                         bool relates) {
     const auto lives = [&world](Entity entity) { return world.entities.is_alive(entity) || is_shared(world, entity); };
-    if (world.is_frozen() || !same_type(relation, type_info_of<ChildOf>) || !lives(child) || !lives(parent) ||
-        !(is_shared(world, child) || is_shared(world, parent) ||
-          (world.entities.extras_of(child) & logged_parent) != 0)) {
+    if (world.is_frozen() || !same_type(relation, type_info_of<ChildOf>) || !lives(child) || !lives(parent)) {
         return false;
     }
-    if (is_link_heard(world, parent)) {
-        throw_needs_handles(world);
+    watch_for_loops(world, child, parent, relates);
+    if (!is_shared(world, child) && !is_shared(world, parent) &&
+        (world.entities.extras_of(child) & logged_parent) == 0) {
+        return false;
+    }
+    if (are_links_heard(world) || world.find(parent, world.types.find(type_info_of<Prefab>))) {
+        throw_need(world, are_links_heard(world) ? Need::heard_edit : Need::old_tree);
     }
     Staging& staging = *world.staging;
     if (relates) {
@@ -80,9 +116,22 @@ void log_links(Storage& world, Entity entity) {
         log_children(world, parent);
         log_link(world, child, parent);
     } else if (staging.held_links.get(child.index).parent == parent) {
+        note_unlink(staging);
         staging.held_links[child.index] = {};
     }
     return true;
+}
+
+void for_each_held_link(const Staging& staging, std::uint64_t slots,
+                        FunctionRef<void(std::uint32_t, Staging::LoggedLink)> visit) {
+    constexpr std::uint64_t turn = Staging::slots_per_turn;
+    for (std::uint64_t first = turn * staging.rank; first < slots; first += turn * staging.ranks) {
+        for (auto slot = static_cast<std::uint32_t>(first); slot < std::min(slots, first + turn); ++slot) {
+            if (const Staging::LoggedLink link = staging.held_links.get(slot); link.parent) {
+                visit(slot, link);
+            }
+        }
+    }
 }
 
 [[gnu::noinline]] void log_death(Storage& world, Entity entity) noexcept {
@@ -90,9 +139,10 @@ void log_links(Storage& world, Entity entity) {
     if (staging.logged_links == 0) {
         return; // The whole population makes way for a table.
     }
-    if ((world.entities.extras_of(entity) & logged_children) != 0 ||
-        world.listeners.listens_to(world.child_of, EventKind::unrelate)) {
-        staging.needs_handles = true;
+    if ((world.entities.extras_of(entity) & logged_children) != 0) {
+        staging.note(Need::old_tree);
+    } else if (world.listeners.listens_to(world.child_of, EventKind::unrelate)) {
+        staging.note(Need::heard_edit);
     } else if (staging.held_links.is_reserved(entity.index)) {
         staging.held_links[entity.index] = {};
     }
@@ -102,9 +152,12 @@ void log_links(Storage& world, Entity entity) {
     for (const QueuedBuffer& queued : buffers) {
         for (const Command& command : queued.buffer->commands()) {
             refuse_shared(world, command.target);
-            if (command.kind == CommandKind::relate || command.kind == CommandKind::unrelate) {
+            const bool relates = command.kind == CommandKind::relate;
+            if (relates || command.kind == CommandKind::unrelate) {
+                const TypeId relation = world.types.find(*command.bundle->types.front());
                 refuse_shared(world, command.other);
-                refuse_logged_links(world, command.target, world.types.find(*command.bundle->types.front()), as_source);
+                refuse_logged_links(world, command.target, relation, as_source);
+                relation == world.child_of ? watch_for_loops(world, command.target, command.other, relates) : void();
             }
         }
     }

@@ -15,6 +15,10 @@ void log_links(Storage& world, Entity entity);
 [[nodiscard]] bool edit_logged_link(Storage& world, Entity child, Entity parent, const TypeInfo& relation,
                                     bool relates);
 
+/// Visits the links that this rank holds, in the order of their children's slots.
+void for_each_held_link(const Staging& staging, std::uint64_t slots,
+                        FunctionRef<void(std::uint32_t, Staging::LoggedLink)> visit);
+
 /// For a common row that has had a link logged.
 void log_death(Storage& world, Entity entity) noexcept;
 
@@ -22,7 +26,7 @@ void log_death(Storage& world, Entity entity) noexcept;
 inline void refuse_logged_links(const Storage& world, Entity entity, TypeId relation, LinkEnd end) {
     if (world.staging != nullptr && relation == world.child_of && world.entities.is_alive(entity) &&
         (world.entities.extras_of(entity) & (end == as_source ? logged_parent : logged_children)) != 0) [[unlikely]] {
-        throw_needs_handles(world);
+        throw_need(world, Need::old_tree);
     }
 }
 

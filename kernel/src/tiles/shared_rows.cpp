@@ -6,6 +6,7 @@
 
 #include <shoal/kernel/detail/changes/direct.hpp>
 #include <shoal/kernel/detail/changes/spawn_many.hpp>
+#include <shoal/kernel/random.hpp>
 
 #include <algorithm>
 
@@ -22,7 +23,7 @@ bool has_what_tiles_lack(const Storage& world, Entity entity) noexcept {
         return relation != world.child_of &&
                table.list_of(entity, as_source).size + table.list_of(entity, as_target).size != 0;
     };
-    return (world.entities.extras_of(entity) & own_observers) != 0 ||
+    return ((world.entities.extras_of(entity) & own_observers) != 0 && world.listeners.any_of_one_entity()) ||
            std::ranges::any_of(world.relations.types(), has_other_links);
 }
 
@@ -84,12 +85,15 @@ void release_memory(Storage& world, std::span<const Entity> evicted) {
     }
 }
 
-void share_rows(Storage& world, std::span<const Entity> entities) {
+void share_rows(Storage& world, std::vector<Entity> entities) {
     if (entities.empty()) {
         return;
     }
     Staging& staging = *world.staging;
     const Storage::SoleFreeze freeze(world);
+    if (staging.has_heard_batches) {
+        std::ranges::sort(entities, {}, &Entity::index); // So that the order of rows doesn't show in the log.
+    }
     std::ranges::for_each(entities, [&world](Entity entity) { log_links(world, entity); });
     copy_to_part(world, entities);
     std::ranges::for_each(entities, [&world](Entity entity) { evict(world, entity); });
@@ -97,6 +101,33 @@ void share_rows(Storage& world, std::span<const Entity> entities) {
     staging.shared_rows += entities.size();
     staging.has_shared_handles = true;
     world.is_partial = true;
+}
+
+bool hears_births(const Storage& world) {
+    return are_links_heard(world) || std::ranges::any_of(world.listeners.types(), [&world](TypeId type) {
+               return world.listeners.listens_to(type, EventKind::add);
+           });
+}
+
+/// Takes the handles of so many rows.
+void start_batches(Storage& world, std::size_t rows) {
+    const std::size_t reused = std::min(rows, world.entities.free_count());
+    Staging::Batches batches{std::vector<Entity>(reused), world.entities.upcoming()[reused], rows};
+    for (std::size_t row = 0; row < reused; ++row) {
+        batches.reused[row] = world.entities.upcoming()[row];
+    }
+    world.entities.set_aside(rows);
+    world.staging->batches = std::move(batches);
+    world.staging->has_heard_batches = world.staging->has_heard_batches || hears_births(world);
+}
+
+/// Makes those of these rows the next to be given out.
+void offer_handles(Storage& world, Staging::Batches& batches, std::size_t first, std::size_t rows) {
+    batches.rows_on_offer = rows;
+    world.entities.reserve_deaths(rows);
+    for (std::size_t row = first + rows; row-- > first;) {
+        world.entities.offer(batches[row]);
+    }
 }
 
 /// The rows of a `spawn_many` that gives no handles need no slots, and each rank keeps one run of them.
@@ -132,8 +163,8 @@ void spawn_in_parts(Storage& world, const Bundle& bundle, std::size_t all, const
 [[gnu::noinline]] void share_old_rows(Storage& world) {
     Staging& staging = *world.staging;
     world.refuse_if_frozen("spawn");
-    staging.most_common_rows = std::max<std::uint64_t>(staging.most_common_rows, world.entities.alive_count());
-    if (staging.sharing != Sharing::all || world.entities.alive_count() < staging.crowded_at) {
+    staging.note_common_rows(world.entities.alive_count());
+    if (!can_evict(world) || world.entities.alive_count() < staging.crowded_at) {
         return;
     }
     world.entities.keep_extras();
@@ -159,43 +190,42 @@ void share_linked_rows(Storage& world) {
                }));
 }
 
+std::uint64_t share_all_and_hash(Storage& world) {
+    const Staging& staging = *world.staging;
+    share_rows(world, choose_rows(world, [](const Archetype& /*archetype*/, Entity /*entity*/) { return true; }));
+    std::uint64_t sum = mix_key(hash(*staging.part, {}), end_of_numbers(world, staging));
+    for_each_held_link(staging, world.entities.slot_count(), [&sum](std::uint32_t child, Staging::LoggedLink link) {
+        sum = mix_key(mix_key(mix_key(sum, child), link.parent.index), link.order);
+    });
+    return sum;
+}
+
 void spawn_in_batches(Storage& world, std::size_t items, std::size_t rows_each, std::span<const Entity> needed,
                       FunctionRef<void(std::size_t, std::size_t)> spawn) {
-    if (world.staging == nullptr || world.staging->sharing != Sharing::all) {
-        spawn(0, items);
-        return;
-    }
     const auto make_room = [&] {
         std::ranges::for_each(needed, [&world](Entity entity) { world.entities.remove_extra(entity.index, aged); });
         share_old_rows(world);
     };
-    make_room();
-    const std::size_t per_batch = std::max<std::size_t>(1, Staging::batch_rows / rows_each);
-    if (items <= per_batch) {
+    can_evict(world) ? make_room() : void();
+    constexpr std::size_t fewest_items = 4;
+    if (!can_evict(world) || items <= std::max(fewest_items, Staging::latest_rows / rows_each)) {
         spawn(0, items);
         return;
     }
     Staging& staging = *world.staging;
-    const std::size_t rows = items * rows_each;
-    const std::size_t reused = std::min(rows, world.entities.free_count());
-    Staging::Batches batches{std::vector<Entity>(reused), world.entities.upcoming()[reused], rows};
-    for (std::size_t row = 0; row < reused; ++row) {
-        batches.reused[row] = world.entities.upcoming()[row];
-    }
-    world.entities.set_aside(rows);
-    staging.batches = std::move(batches);
+    start_batches(world, items * rows_each);
+    const bool was_partial = std::exchange(world.is_partial, true);
     ++staging.unfinished_calls;
-    for (std::size_t first = 0; first < items; first += per_batch) {
-        make_room();
-        const std::size_t count = std::min(per_batch, items - first);
-        staging.batches->rows_on_offer = count * rows_each;
-        world.entities.reserve_deaths(count * rows_each);
-        for (std::size_t row = (first + count) * rows_each; row-- > first * rows_each;) {
-            world.entities.offer((*staging.batches)[row]);
-        }
+    const std::size_t usual = std::max(fewest_items, Staging::batch_rows / rows_each);
+    const std::size_t step = staging.has_least_batches ? 1 : usual;
+    for (std::size_t first = 0; first < items; first += step) {
+        first % usual == 0 ? make_room() : void();
+        const std::size_t count = std::min(step, items - first);
+        offer_handles(world, *staging.batches, first * rows_each, count * rows_each);
         spawn(first, count);
     }
     staging.batches.reset();
+    world.is_partial = was_partial || staging.has_shared_handles;
     --staging.unfinished_calls;
 }
 
@@ -207,16 +237,26 @@ void spawn_rows(Storage& world, const Bundle& bundle, std::size_t all, std::opti
         spawn_in_parts(world, bundle, all, maker);
     } else {
         spawn_in_batches(world, all, 1, {}, [&](std::size_t first, std::size_t count) {
-            maker.spawn(world, first, count, ids ? std::optional(ids->subspan(first, count)) : std::nullopt);
+            // As in one call, listeners find all the handles given, and otherwise they come last.
+            const auto give_handles = [&](bool is_time) {
+                for (std::size_t row = 0; ids && count != all && is_time && row < all; ++row) {
+                    (*ids)[row] = (*world.staging->batches)[row];
+                }
+            };
+            give_handles(first == 0 && is_heard(world, bundle.types));
+            maker.spawn(world, first, count, count == all ? ids : std::nullopt);
+            give_handles(first + count == all);
         });
     }
 }
 
 [[gnu::noinline]] bool edit_shared(Storage& world, Edit edit, Entity entity, const Bundle& bundle, std::byte* values) {
     const auto is_tracked = [&world](const TypeInfo* type) { return world.types.is_tracked(world.add_type(*type)); };
-    if (!is_shared(world, entity) ||
-        (edit == Edit::insert ? is_heard(world, bundle.types) : std::ranges::any_of(bundle.types, is_tracked))) {
+    if (!is_shared(world, entity)) {
         return false;
+    }
+    if (edit == Edit::insert ? is_heard(world, bundle.types) : std::ranges::any_of(bundle.types, is_tracked)) {
+        throw_need(world, Need::heard_edit);
     }
     Staging& staging = *world.staging;
     for (const TypeInfo* type : bundle.types.first(edit == Edit::insert ? bundle.types.size() : 0)) {
@@ -230,10 +270,13 @@ void spawn_rows(Storage& world, const Bundle& bundle, std::size_t all, std::opti
 }
 
 [[gnu::noinline]] bool despawn_shared(Storage& world, Entity entity) {
-    if (!is_shared(world, entity) || hears_shared_deaths(world)) {
+    if (!is_shared(world, entity)) {
         return false;
     }
     Staging& staging = *world.staging;
+    if (staging.logged_links != 0 || hears_shared_deaths(world)) {
+        throw_need(world, staging.logged_links != 0 ? Need::old_tree : Need::heard_edit);
+    }
     world.entities.reserve_deaths(1);
     world.entities.destroy_evicted(entity);
     --staging.shared_rows;

@@ -20,8 +20,7 @@ void make_part(const Storage& world) {
     staging.logged_links = 0;
 }
 
-/// It unwinds `populate`, which could do harm with a wrong answer.
-[[noreturn]] void throw_to_run_again() { throw Error("this run of populate needs an entity that is on another rank"); }
+struct RunAgain {};
 
 bool is_removal_heard(const Storage& world, const TypeInfo* type) {
     const TypeId id = world.types.find(*type);
@@ -69,10 +68,15 @@ void start_staging(Storage& world, std::uint32_t rank, std::uint32_t ranks, Shar
     sharing != Sharing::none ? make_part(world) : void();
 }
 
-void Storage::note_partial_view() const {
+void Storage::note_partial_view(std::span<const TypeInfo* const> required) const {
     if (staging != nullptr) {
-        staging->needs_all_rows = true;
-        throw_to_run_again();
+        const auto may_be_shared = [this](const TypeInfo* type) {
+            return staging->batches || std::ranges::any_of(staging->shared_types, [type](const TypeInfo* shared) {
+                       return same_type(*shared, *type);
+                   });
+        };
+        std::ranges::all_of(required, may_be_shared) ? throw_need(*this, Need::all_rows) : void();
+        return;
     }
     if (!tile->is_surveyed) {
         throw Error("a hook or a parameter looks through the whole world, and would see only one tile of it: use what "
@@ -80,9 +84,9 @@ void Storage::note_partial_view() const {
     }
 }
 
-void throw_needs_handles(const Storage& world) {
-    world.staging->needs_handles = true;
-    throw_to_run_again();
+void throw_need(const Storage& world, Need need) {
+    world.staging->note(need);
+    throw RunAgain(); // NOLINT(bugprone-std-exception-baseclass): a caller's catch must not stop it.
 }
 
 bool is_heard(Storage& world, std::span<const TypeInfo* const> types) {
@@ -92,17 +96,21 @@ bool is_heard(Storage& world, std::span<const TypeInfo* const> types) {
     });
 }
 
+bool are_links_heard(const Storage& world) noexcept {
+    return world.listeners.count_for(world.child_of) > (world.listeners.hides_prefabs ? 1U : 0U);
+}
+
 bool hears_shared_deaths(const Storage& world) {
     const Staging& staging = *world.staging;
-    return staging.logged_links != 0 || std::ranges::any_of(staging.shared_types, [&world](const TypeInfo* type) {
-               return is_removal_heard(world, type) || world.removal_logs.find(world.types.find(*type)) != nullptr;
-           });
+    return std::ranges::any_of(staging.shared_types, [&world](const TypeInfo* type) {
+        return is_removal_heard(world, type) || world.removal_logs.find(world.types.find(*type)) != nullptr;
+    });
 }
 
 bool can_go_to_parts(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows) {
     // Their ids must follow each other, which those of reused slots don't.
-    return world.staging->sharing != Sharing::none && rows > Staging::latest_rows && world.entities.free_count() == 0 &&
-           world.entities.upcoming()[0].generation == 1 && !is_heard(world, types);
+    return world.staging->sharing != Sharing::none && world.unfinished_changes == 0 && rows > Staging::latest_rows &&
+           world.entities.free_count() == 0 && world.entities.upcoming()[0].generation == 1 && !is_heard(world, types);
 }
 
 Entity upcoming_key(const Storage& world, std::size_t nth) noexcept {
@@ -136,13 +144,16 @@ std::uint64_t end_of_numbers(const Storage& world, const Staging& staging) {
 }
 
 void forget_shared_rows(Storage& world) {
+    if (world.staging != nullptr) {
+        world.staging->note_common_rows(world.entities.alive_count());
+    }
     if (world.staging == nullptr || !world.is_partial) {
         return;
     }
     const auto is_heard_leaving = [&world](const TypeInfo* type) { return is_removal_heard(world, type); };
     if (std::ranges::any_of(world.staging->shared_types, is_heard_leaving) ||
         (world.staging->logged_links != 0 && world.listeners.listens_to(world.child_of, EventKind::unrelate))) {
-        world.note_view();
+        throw_need(world, Need::heard_table);
     }
     make_part(world);
     world.is_partial = false;

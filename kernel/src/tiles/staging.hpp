@@ -13,6 +13,24 @@ namespace shoal::detail {
 /// Which rows are shared. If `populate` turns out to need them, it runs again with the next.
 enum class Sharing : std::uint8_t { all, those_without_handles, none };
 
+/// Why a run of `populate` can't stand with so much shared.
+enum class Need : std::uint8_t {
+    nothing,
+    /// It has read a shared row, or a tree that has one.
+    old_row,
+    old_tree,
+    /// A listener or a log would have heard of an edit of one.
+    heard_edit,
+    /// Logged links may have formed a loop for a while.
+    loop,
+    /// What listeners do depends on the size of a batch.
+    order,
+    /// A call that was made in pieces has failed, and can't be undone.
+    failed_call,
+    heard_table,
+    all_rows,
+};
+
 struct Staging {
     /// Rows with no handles take ids and no slots. So the slots from `first_slot` on have ids that differ by `offset`.
     struct Stretch {
@@ -50,10 +68,15 @@ struct Staging {
     [[nodiscard]] std::uint32_t holder_of(std::uint32_t slot) const noexcept { return slot / slots_per_turn % ranks; }
     [[nodiscard]] bool holds(std::uint32_t slot) const noexcept { return holder_of(slot) == rank; }
     void add_shared_type(const TypeInfo& type);
+    void note_common_rows(std::uint64_t rows) noexcept { most_common_rows = std::max(most_common_rows, rows); }
+    void note(Need found) noexcept { need = need != Need::nothing ? need : found; }
 
     std::uint32_t rank = 0;
     std::uint32_t ranks = 1;
     Sharing sharing = Sharing::none;
+    /// Batches are of one item, to see whether that changes the outcome.
+    bool has_least_batches = false;
+    Need need = Need::nothing;
 
     /// This rank's shared rows, with their keys as in a tile. Null if none are to be shared.
     std::shared_ptr<Storage> part;
@@ -75,14 +98,12 @@ struct Staging {
     /// If the population has made way for a table: its number of slots, and of ids.
     std::uint64_t vacated_slots = 0;
     std::uint64_t vacated_ids = 0;
-    /// A call that is made in pieces can't be undone, so it must not fail if `populate` goes on.
     std::uint32_t unfinished_calls = 0;
     bool has_shared_handles = false;
-    /// A listener hears rows that refer to each other, so every rank has kept them all.
-    bool has_heard_references = false;
-    /// Something has looked for rows that are elsewhere, or has read one through its handle.
-    bool needs_all_rows = false;
-    bool needs_handles = false;
+    bool has_heard_batches = false;
+    /// Whether a child has been older than its parent, and whether one has been younger. A loop takes both.
+    std::array<bool, 2> link_directions{};
+    bool may_have_loop = false;
 };
 
 /// That of the world which this thread populates, or null.
@@ -95,19 +116,26 @@ void start_staging(Storage& world, std::uint32_t rank, std::uint32_t ranks, Shar
            world.entities.is_evicted(entity);
 }
 
-[[noreturn]] void throw_needs_handles(const Storage& world);
+/// Ends this run of `populate`, which could do harm with a wrong answer. It throws no `std::exception`.
+[[noreturn]] void throw_need(const Storage& world, Need need);
 
 /// Comes before an entity that wasn't found is taken for dead.
 inline void refuse_shared(const Storage& world, Entity entity) {
     if (is_shared(world, entity)) [[unlikely]] {
-        throw_needs_handles(world);
+        throw_need(world, Need::old_row);
     }
 }
 
 /// Whether a hook or an observer would hear a row get one of these types.
 [[nodiscard]] bool is_heard(Storage& world, std::span<const TypeInfo* const> types);
-/// Whether anything would learn of a shared row's death, or would die with it.
+/// The same for `ChildOf` links. The observer that hides what is linked into a prefab doesn't count.
+[[nodiscard]] bool are_links_heard(const Storage& world) noexcept;
+/// Whether a listener or a log would hear of a shared row's death.
 [[nodiscard]] bool hears_shared_deaths(const Storage& world);
+/// A step that `populate` runs must keep all its rows.
+[[nodiscard]] inline bool can_evict(const Storage& world) noexcept {
+    return world.staging != nullptr && world.staging->sharing == Sharing::all && world.unfinished_changes == 0;
+}
 /// Whether so many new rows can go straight to the parts, with no rank making the others'.
 [[nodiscard]] bool can_go_to_parts(Storage& world, std::span<const TypeInfo* const> types, std::size_t rows);
 

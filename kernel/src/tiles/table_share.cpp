@@ -20,12 +20,13 @@ TableShare::TableShare(Storage& world, std::span<const TypeInfo* const> types, s
         rank = staging->rank;
         ranks = staging->ranks;
         batch = kept_before(rows);
-    } else if (staging->sharing == Sharing::all && !has_references) {
+    } else if (can_evict(world) && !has_references) {
         batch = std::min<std::size_t>(rows, Staging::batch_rows);
         staging->unfinished_calls += batch != rows ? 1 : 0;
+    } else if (can_evict(world) && rows > Staging::latest_rows && is_heard(world, types)) {
+        throw_need(world, Need::heard_table);
     } else {
-        staging->most_common_rows = std::max<std::uint64_t>(staging->most_common_rows, rows);
-        staging->has_heard_references = staging->has_heard_references || (has_references && is_heard(world, types));
+        staging->note_common_rows(rows);
     }
 }
 

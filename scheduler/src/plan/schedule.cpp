@@ -1,5 +1,6 @@
 #include "plan_text.hpp"
 #include "schedule_core.hpp"
+#include "storage/storage.hpp"
 
 #include <shoal/kernel/error.hpp>
 #include <shoal/scheduler/schedule.hpp>
@@ -61,9 +62,15 @@ SystemOptions Schedule::add(std::string name, UntypedAccess access, UntypedBody 
 
 void Schedule::sync() { core().add({}, {}); }
 
-void Schedule::run(World& world) { core().run(world); }
+void Schedule::run(World& world) {
+    detail::storage_of(world).note_view_if_staging();
+    core().run(world);
+}
 
-void Schedule::run(World& world, Profile& profile) { core().run(world, *profile.recorder_); }
+void Schedule::run(World& world, Profile& profile) {
+    detail::storage_of(world).note_view_if_staging();
+    core().run(world, *profile.recorder_);
+}
 
 void Schedule::attach(World& world) { core().attach(world); }
 

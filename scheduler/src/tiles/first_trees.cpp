@@ -1,6 +1,7 @@
 #include "first_trees.hpp"
 
 #include "post.hpp"
+#include "tiles/logged_links.hpp"
 #include "tiles/shared_rows.hpp"
 
 #include <numeric>
@@ -47,15 +48,10 @@ std::size_t place_of(std::span<const Numbered> sorted, std::uint32_t slot) noexc
 class Forest {
 public:
     Forest(TileSet& set, Staging& staging, std::uint64_t slots) : set_(set), staging_(staging) {
-        constexpr std::uint64_t turn = Staging::slots_per_turn;
-        for (std::uint64_t first = turn * staging.rank; first < slots; first += turn * staging.ranks) {
-            for (auto slot = static_cast<std::uint32_t>(first); slot < std::min(slots, first + turn); ++slot) {
-                if (const Staging::LoggedLink link = staging.held_links.get(slot); link.parent) {
-                    branches_.push_back({slot, link.parent.index, link.order});
-                    tops_.push_back({link.parent.index, 0});
-                }
-            }
-        }
+        for_each_held_link(staging, slots, [this](std::uint32_t child, Staging::LoggedLink link) {
+            branches_.push_back({child, link.parent.index, link.order});
+            tops_.push_back({link.parent.index, 0});
+        });
         staging.held_links = {};
     }
 

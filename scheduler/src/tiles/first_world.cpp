@@ -1,6 +1,8 @@
 #include "first_world.hpp"
 
 #include "populate.hpp"
+#include "refusals.hpp"
+#include "tiles/shared_rows.hpp"
 
 namespace shoal::detail {
 namespace {
@@ -23,16 +25,46 @@ void while_populating(const Populated& made, FunctionRef<void()> work) {
     work();
 }
 
+/// One run of `populate` on this rank.
+struct Attempt {
+    Populated made;
+    std::exception_ptr error;
+    /// If listeners have heard a call in batches.
+    std::optional<std::uint64_t> hash;
+};
+
+void run_attempt(Attempt& attempt, const TiledWorld::Populate& populate, const TileOptions& options) {
+    Populated& made = attempt.made;
+    Staging& staging = *made.staging;
+    const auto run = [&] {
+        while_populating(made, [&] {
+            populate(made.world);
+            made.extent = options.extent && !options.resume ? std::optional(options.extent(made.world)) : std::nullopt;
+        });
+    };
+    try {
+        const FieldContext hollow{.own_cells = {}, .needs_cells = &made.needs_cells, .sets_cells = &made.sets_cells};
+        made.needs_cells ? run() : with_field_context(hollow, run);
+        Storage& storage = storage_of(made.world);
+        if (staging.unfinished_calls != 0) {
+            staging.note(Need::failed_call);
+        } else if (storage.staging != made.staging) {
+            staging.shared_rows != 0 ? staging.note(Need::all_rows) : void();
+        } else if (staging.has_heard_batches && staging.need == Need::nothing) {
+            attempt.hash = share_all_and_hash(storage) + hash_resources(storage, resource_types(storage));
+        }
+    } catch (...) {
+        attempt.error = std::current_exception();
+    }
+}
+
 /// The most that can be shared, as far as this run has shown.
-Sharing possible_sharing(const Populated& made, bool has_failed) {
-    const Staging& staging = *made.staging;
-    const bool is_replaced = storage_of(made.world).staging != made.staging;
-    if (!staging.needs_all_rows && !staging.needs_handles && (!is_replaced || staging.shared_rows == 0) &&
-        (has_failed || staging.unfinished_calls == 0)) {
+Sharing possible_sharing(const Staging& staging) noexcept {
+    if (staging.need == Need::nothing) {
         return staging.sharing;
     }
-    const bool blames_handles = staging.has_shared_handles || staging.needs_handles;
-    return staging.sharing == Sharing::all && blames_handles ? Sharing::those_without_handles : Sharing::none;
+    const bool may_blame_handles = staging.need != Need::all_rows || staging.has_shared_handles || staging.batches;
+    return staging.sharing == Sharing::all && may_blame_handles ? Sharing::those_without_handles : Sharing::none;
 }
 
 std::uint64_t volume_of(CellTriple cells) noexcept {
@@ -75,52 +107,75 @@ void copy_own_cells(const Storage& source, const TypeInfo& field, const Tile& ti
     own.unpack(own.own, in, false);
 }
 
-const char* cause_and_remedy(const Populated& made) {
-    if (made.staging->has_heard_references) {
-        return "a hook or an observer hears a table whose rows refer to each other: call read_table in populate, "
-               "before "
-               "it sets the listener";
+const char* cause_and_remedy(Need need) noexcept {
+    switch (need) {
+    case Need::old_row:
+        return "populate reads, modifies, clones or sends commands to an entity that it made long before: keep what "
+               "you "
+               "need of it in a variable, and use insert";
+    case Need::old_tree:
+        return "populate reads, clones or despawns a tree that has an entity from long before, or despawns such an "
+               "entity beside trees: finish each tree when it is made, and despawn in a system that runs once";
+    case Need::heard_edit:
+        return "populate changes an entity that it made long before, and a listener or Detect::removed would hear "
+               "that: set those afterwards, or change it when it is made";
+    case Need::loop:
+        return "populate undoes links between entities from long before, which may have formed a loop: link each "
+               "once, or spawn all parents before their children";
+    case Need::order:
+        return "listeners can't hear a long spawn_many or clone in batches, for they share state with it, or spawn at "
+               "several removes: spawn or clone one at a time";
+    case Need::failed_call:
+        return "populate goes on after a long spawn has thrown: test for the cause beforehand";
+    case Need::heard_table:
+        return "a listener hears a table replace the population, or add rows that refer to each other: do its work in "
+               "a system, or set it after a read_table in populate";
+    case Need::all_rows:
+        return "populate looks through the whole world, as each, count, a schedule or clear does: give each entity its "
+               "values as it is spawned, and leave the rest to a system that runs once";
+    default:
+        return "they come all at once, as from commands, a snapshot or a large prefab: use spawn, spawn_many or small "
+               "prefabs";
     }
-    if (made.uses_handles) {
-        return "populate goes back to entities that it made long before, for more than their ids or an edit that no "
-               "listener hears: finish each when it is made, and keep what you need of it in a variable";
-    }
-    if (made.staging->sharing != Sharing::all) {
-        return "populate looks through the world, or a listener hears a table replace the population: give each entity "
-               "its values as it is spawned, and leave the rest to a system that runs once";
-    }
-    return "they come all at once, as from commands or a snapshot: use spawn, spawn_many or clone";
 }
 
 } // namespace
 
-Populated run_populate(const Team& team, const TiledWorld::Populate& populate, const TileOptions& options) {
+Populated run_populate(Team& team, const TiledWorld::Populate& populate, const TileOptions& options) {
     Sharing sharing = Sharing::all;
-    bool uses_handles = false;
-    for (bool has_cells = false;;) {
-        Populated made = start_world(team, options.seed, sharing);
+    Need need = Need::nothing;
+    bool has_cells = false;
+    // Batches interleave listeners with their call. If the smallest give the same as the usual ones, so would one call.
+    bool has_least_batches = false;
+    std::uint64_t hash_to_match = 0;
+    for (;;) {
+        Attempt attempt{.made = start_world(team, options.seed, sharing), .error = {}, .hash = {}};
+        Populated& made = attempt.made;
         made.needs_cells = has_cells;
-        const auto run = [&] {
-            while_populating(made, [&] {
-                populate(made.world);
-                made.extent =
-                    options.extent && !options.resume ? std::optional(options.extent(made.world)) : std::nullopt;
-            });
-        };
-        std::exception_ptr error;
-        try {
-            const FieldContext hollow{
-                .own_cells = {}, .needs_cells = &made.needs_cells, .sets_cells = &made.sets_cells};
-            has_cells ? run() : with_field_context(hollow, run);
-        } catch (...) {
-            error = std::current_exception();
+        made.staging->has_least_batches = has_least_batches;
+        run_attempt(attempt, populate, options);
+        if (has_least_batches && attempt.hash != hash_to_match) {
+            made.staging->note(Need::order);
         }
-        sharing = possible_sharing(made, error != nullptr);
-        uses_handles = uses_handles || made.staging->needs_handles;
-        made.uses_handles = uses_handles;
-        if (std::exchange(has_cells, made.needs_cells) == made.needs_cells && sharing == made.staging->sharing) {
-            error ? std::rethrow_exception(error) : void();
-            return made;
+
+        // What one rank needs, all get.
+        const auto number = [](auto value) { return static_cast<double>(value); };
+        std::array all{number(possible_sharing(*made.staging)), number(made.staging->need), number(made.needs_cells),
+                       number(!attempt.hash)};
+        team.maximise(all);
+        const auto next = static_cast<Sharing>(all[0]);
+        if (next != sharing || (all[2] != 0) != has_cells) {
+            need = next != sharing ? static_cast<Need>(all[1]) : need;
+            sharing = next;
+            has_cells = all[2] != 0;
+            has_least_batches = false;
+        } else if (all[3] == 0 && !has_least_batches) {
+            has_least_batches = true;
+            hash_to_match = attempt.hash.value_or(0);
+        } else {
+            attempt.error ? std::rethrow_exception(attempt.error) : void();
+            made.need = need;
+            return std::move(made);
         }
     }
 }
@@ -161,9 +216,9 @@ void note_what_is_whole(const Team& team, const Populated& made) {
     const std::vector<const TypeInfo*> resources = resource_types(storage);
     const std::uint64_t rows =
         std::max<std::uint64_t>(made.staging->most_common_rows, storage.entities.alive_count() - resources.size());
-    if (rows > many) {
+    if (rows > many && (made.need != Need::nothing || rows > made.staging->shared_rows / 2)) {
         storage.warn("every rank holds the same " + std::to_string(rows) + " entities at the start, since " +
-                     cause_and_remedy(made));
+                     cause_and_remedy(made.need));
     }
     for (const TypeInfo* type : resources) {
         const CellTriple cells = made.needs_cells && is_field(*type)

@@ -14,13 +14,12 @@ struct Populated {
     /// Its fields are whole. Otherwise they are hollow.
     bool needs_cells = false;
     bool sets_cells = false;
-    /// Whether an earlier run has failed for a shared row's handle.
-    bool uses_handles = false;
+    /// Why the last run that had more shared was given up.
+    Need need = Need::nothing;
 };
 
 /// Rows are shared out and fields are hollow, unless `populate` turns out to need them whole. It then runs again.
-[[nodiscard]] Populated run_populate(const Team& team, const TiledWorld::Populate& populate,
-                                     const TileOptions& options);
+[[nodiscard]] Populated run_populate(Team& team, const TiledWorld::Populate& populate, const TileOptions& options);
 
 /// If `populate` has set cells of hollow fields, it runs again now that the rank knows which of them it needs.
 void set_first_cells(TileSet& set, const Populated& made, const TiledWorld::Populate& populate,

@@ -82,11 +82,9 @@ void check_population(TileSet& set, const Populated& made, const Schedule& sched
     if (made.staging->part) {
         check_contents_of(*made.staging->part, schedule, set.names);
     }
-    for (std::uint32_t index = 0; index < storage.entities.slot_count(); ++index) {
-        if ((storage.entities.extras_of({index, 0}) & own_observers) != 0) {
-            throw Error("tiles can't keep an observer of one entity, which may move to another rank: observe all, and "
-                        "test for a tag");
-        }
+    if (storage.listeners.any_of_one_entity()) {
+        throw Error("tiles can't keep an observer of one entity, which may move to another rank: observe all, and test "
+                    "for a tag");
     }
     for (const TypeInfo* type : resource_types(storage)) {
         if (Bytes trial; type->tiling == nullptr && !type->is_trivial) {

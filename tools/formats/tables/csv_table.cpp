@@ -361,13 +361,11 @@ void CsvTable::spawn(World& world, const Types& types, const std::function<bool(
 }
 
 Types populated_types(World& world) {
-    detail::Storage& storage = detail::storage_of(world);
+    const detail::Storage& storage = detail::storage_of(world);
     if (storage.staging == nullptr) {
         return stored_types(world);
     }
-    const bool was_partial = std::exchange(storage.is_partial, false);
     Types types = stored_types(world);
-    storage.is_partial = was_partial;
     for (const detail::TypeInfo* type : storage.staging->shared_types) {
         add_types(types, {ComponentType(*type)});
     }

@@ -28,6 +28,7 @@ std::vector<RowRun> blocks_of(const detail::Storage& storage) {
 Table::Table(const World& world, RowOrder order, Types types, const detail::StandIns* stand_ins)
     : world_(world), stand_ins_(stand_ins), rows_(detail::storage_of(world)),
       resource_marker_(detail::storage_of(world).resource_marker) {
+    detail::storage_of(world).note_view_if_staging();
     if (detail::storage_of(world).unfinished_changes != 0) {
         throw Error("a step or a hook is running: write the world between steps");
     }
