@@ -90,6 +90,7 @@ shoal_library(kernel
     tiles/logged_links.cpp
     tiles/packed_rows.cpp
     tiles/shared_rows.cpp
+    tiles/shared_spawns.cpp
     tiles/staging.cpp
     tiles/table_share.cpp
     tiles/tile_state.cpp

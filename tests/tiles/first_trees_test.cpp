@@ -110,7 +110,8 @@ void families(World& world) {
         const Entity parent = world.spawn(anywhere(random), Name{std::to_string(nth)});
         const Entity child = spawn_child(world, parent, world.get<Position>(parent));
         spawn_child(world, spawn_child(world, parent, {}), {});
-        world.modify<Position>(child, [&](Position& at) { at.x += float(world.sources<ChildOf>(parent).size()); });
+        world.modify<Position>(
+            child, [&](Position& at) { at.x += static_cast<float>(world.sources<ChildOf>(parent).size()); });
     }
 }
 
@@ -160,7 +161,8 @@ void listeners(World& world) {
     world.spawn_many(3000, [&random](std::size_t /*i*/) { return std::tuple{anywhere(random)}; });
     std::vector<Entity> all(many / 4);
     const ObserverId observer = world.observe([&all](OnAdd<Seed> event) {
-        event.commands.insert(event.entity, Position{float(number_of(event.world.global_id(all.back())) % 100), 0});
+        event.commands.insert(event.entity,
+                              Position{static_cast<float>(number_of(event.world.global_id(all.back())) % 100), 0});
     });
     const auto make = [&](std::size_t i) {
         return std::tuple{Seed{}, Mark{number_of(world.upcoming_id(i * 7 % all.size()))}};

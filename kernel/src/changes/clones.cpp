@@ -2,7 +2,7 @@
 
 #include "storage/rows.hpp"
 #include "tiles/logged_links.hpp"
-#include "tiles/shared_rows.hpp"
+#include "tiles/shared_spawns.hpp"
 #include "tiles/tile_state.hpp"
 #include "types/schemas.hpp"
 

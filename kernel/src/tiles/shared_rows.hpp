@@ -13,11 +13,6 @@ void share_linked_rows(Storage& world);
 /// Returns a hash of this rank's rows and links, which tells runs of `populate` with the same evictions apart.
 [[nodiscard]] std::uint64_t share_all_and_hash(Storage& world);
 
-/// Calls `spawn(first, count)` for all `items`, each of which takes `rows_each` handles. In a staging world that comes
-/// in batches, which get the handles that one call would have, and the rows that are `needed` stay common.
-void spawn_in_batches(Storage& world, std::size_t items, std::size_t rows_each, std::span<const Entity> needed,
-                      FunctionRef<void(std::size_t, std::size_t)> spawn);
-
 // These return false, and do nothing, unless the row is shared.
 [[nodiscard]] bool edit_shared(Storage& world, Edit edit, Entity entity, const Bundle& bundle, std::byte* values);
 [[nodiscard]] bool despawn_shared(Storage& world, Entity entity);
