@@ -187,6 +187,55 @@ TEST_CASE("a grid of several bands gives the same file and picture from tiles as
     CHECK((tiled == files_of({})));
 }
 
+/// The file that a model's first state gives, or the error. With no ranks, it is that of one world.
+std::string export_of(const harness::Model& model, const std::string& path, std::uint32_t count) {
+    const auto write = [&](const harness::Start& start) -> std::string {
+        if (start.ranks.rank() != 0) {
+            harness::serve_simulation(model, start);
+            return {};
+        }
+        const harness::Simulation simulation(model, start, [](std::string_view /*text*/) {});
+        try {
+            harness::Export files(path);
+            static_cast<void>(files.write(simulation.subject.as_export()));
+            files.commit();
+        } catch (const Error& error) {
+            return error.what();
+        }
+        return ::test::read_file(path);
+    };
+    const auto on_rank = [&](const Ranks& ranks) { return write({.tiles = {{3, 2}}, .ranks = ranks}); };
+    return count != 0 ? shoal::test::on_ranks(count, on_rank).front() : write({});
+}
+
+/// Enough for two pages. Each is the child of the one so many before it, unless it starts a run.
+harness::Model linked_model(std::size_t step, std::size_t run) {
+    return model_with([step, run](World& world, std::size_t /*count*/) {
+        std::vector<Entity> all(80'000);
+        for (std::size_t nth = 0; nth < all.size(); ++nth) {
+            all[nth] = world.spawn(Position{static_cast<float>(nth % 977), static_cast<float>(nth % 613)});
+            nth % run >= step ? world.relate<ChildOf>(all[nth], all[nth - step]) : void();
+        }
+    });
+}
+
+TEST_CASE("entities on several pages give the same file from tiles as from one world") {
+    const ::test::Scratch scratch;
+    const harness::Model scattered = linked_model(100, 80'000);
+    CHECK((export_of(scattered, scratch / "out.csv", 3) == export_of(scattered, scratch / "out.csv", 0)));
+
+    harness::Model placed = linked_model(1, 5000);
+    placed.view.adjust = [](const World& world, harness::Body& body) {
+        for (const Entity child : world.sources<ChildOf>(body.entity)) {
+            body.position[1] = world.get<Position>(child).y;
+        }
+    };
+    CHECK((export_of(placed, scratch / "out.xyz", 3) == export_of(placed, scratch / "out.xyz", 0)));
+
+    placed.view.adjust = [](const World& world, harness::Body& body) { body.size = world.count() > 0 ? 1 : 0; };
+    CHECK(export_of(placed, scratch / "out.xyz", 3).find("adjust looks through") != std::string::npos);
+}
+
 TEST_CASE("a file that is read a block at a time has the lines of its whole text") {
     constexpr std::size_t block = 65'536;
     const std::string ending = GENERATE("\r\n", "\r", "\n", "\r\r\n");

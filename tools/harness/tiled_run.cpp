@@ -151,7 +151,8 @@ Bytes TiledRun::carry_out(Order order, detail::ByteSpan details) {
     case Order::open_pages:
         pages_.reset();
         grids_.reset();
-        pages_ = std::make_unique<detail::RowPages>(set);
+        pages_ = std::make_unique<detail::RowPages>(set, unpacked<std::uint64_t>(details),
+                                                    static_cast<bool>(model_.view.adjust));
         return {};
     case Order::turn_page:
         pages_->turn_to(unpacked<std::size_t>(details));
@@ -248,7 +249,7 @@ void TiledRun::save(const std::string& path, const SnapshotNotes& notes) {
 Pages TiledRun::pages() {
     detail::TileSet& set = tiles_.detail_tiles();
     const auto census = unpacked<detail::TileCensus>(give(Order::census));
-    give(Order::open_pages);
+    give(Order::open_pages, packed<std::uint64_t>(census.entities));
     Pages pages{.world = &pages_->world(),
                 .count = pages_->size(),
                 .turn_to = [this](std::size_t page) { give(Order::turn_page, packed(page)); },

@@ -79,7 +79,8 @@ void Storage::note_partial_view(std::span<const TypeInfo* const> required) const
         return;
     }
     if (!tile->is_surveyed) {
-        throw Error("a hook or a parameter looks through the whole world, and would see only one tile of it: use what "
+        throw Error("a hook, a parameter or a view's adjust looks through the whole world, and would see only one tile "
+                    "of it: use what "
                     "its event gives, or a total that a Reduce has made");
     }
 }

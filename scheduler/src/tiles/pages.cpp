@@ -8,16 +8,22 @@ namespace {
 
 using Listed = std::pair<std::uint64_t, Entity>;
 
-std::vector<Listed> by_id_of_root(const Storage& storage) {
-    const LinkTable* const trees = storage.relations.find(storage.child_of);
+std::vector<Listed> by_id_of_root(const Storage& storage, bool keeps_trees) {
+    const LinkTable* const trees = keeps_trees ? storage.relations.find(storage.child_of) : nullptr;
     std::vector<Listed> listed;
     for (const Archetype* archetype : own_archetypes(storage)) {
         for (std::size_t row = 0; row < archetype->size(); ++row) {
-            Entity root = archetype->entity(row);
-            while (trees != nullptr && trees->list_of(root, as_source).first != not_found) {
-                root = trees->entity(trees->list_of(root, as_source).first, as_target);
+            if (const Entity entity = archetype->entity(row);
+                trees == nullptr || trees->list_of(entity, as_source).first == not_found) {
+                listed.emplace_back(bits_of(key_of_entity(storage, entity)), entity);
             }
-            listed.emplace_back(bits_of(key_of_entity(storage, root)), archetype->entity(row));
+        }
+    }
+    for (std::size_t next = 0; trees != nullptr && next < listed.size(); ++next) {
+        const auto [root, parent] = listed[next];
+        for (LinkId link = trees->list_of(parent, as_target).first; link != not_found;
+             link = trees->next(link, as_target)) {
+            listed.emplace_back(root, trees->entity(link, as_source));
         }
     }
     std::ranges::sort(listed);
@@ -41,9 +47,11 @@ void send_to_root(Team& team, Bytes own, FunctionRef<void(Unpacker&)> take) {
 
 } // namespace
 
-RowPages::RowPages(TileSet& set, std::size_t rows_per_page) : set_(set), by_id_(set.tiles.size()) {
+RowPages::RowPages(TileSet& set, std::uint64_t rows, bool keeps_trees) : set_(set), by_id_(set.tiles.size()) {
+    // A very large world gets longer pages, since each takes a message from every rank and 256 samples here.
+    const std::size_t rows_per_page = std::clamp<std::uint64_t>(rows / 1024, 1U << 16U, 1U << 20U);
     const std::size_t rows_per_sample = divide_up(rows_per_page, 256);
-    set.for_each(true, [this](Tile& tile) { by_id_[set_.index_of(tile)] = by_id_of_root(tile.storage()); });
+    set.for_each(true, [&](Tile& tile) { by_id_[set.index_of(tile)] = by_id_of_root(tile.storage(), keeps_trees); });
     Bytes samples;
     for (const std::vector<Listed>& listed : by_id_) {
         for (std::size_t nth = rows_per_sample - 1; nth < listed.size(); nth += rows_per_sample) {
@@ -67,7 +75,7 @@ RowPages::RowPages(TileSet& set, std::size_t rows_per_page) : set_(set), by_id_(
 
         const std::shared_ptr<Storage> storage = world_with_resources(set, set.first().storage(), not_found, 0);
         storage->listeners = Listeners();
-        storage->is_partial = false;
+        storage->is_partial = size() > 1;
         world_ = SnapshotAccess::adopt(storage);
     }
     firsts = set.team.broadcast(std::move(firsts));
@@ -86,9 +94,11 @@ void RowPages::turn_to(std::size_t page) {
                        [](const Listed& each) { return each.second; });
         entities.empty() ? void() : pack_rows(set_.tiles[nth]->storage(), entities, set_.names, own);
     }
+    Storage& storage = storage_of(world_);
+    storage.is_partial = false;
     world_.clear();
-    send_to_root(set_.team, std::move(own),
-                 [this](Unpacker& in) { append_rows(storage_of(world_), in, set_.names, false); });
+    storage.is_partial = set_.team.is_root() && size() > 1;
+    send_to_root(set_.team, std::move(own), [&](Unpacker& in) { append_rows(storage, in, set_.names, false); });
 }
 
 } // namespace shoal::detail

@@ -9,8 +9,8 @@ namespace shoal::detail {
 /// All ranks make each call together. The tiles must not change while it lives.
 class RowPages {
 public:
-    /// A page has about `rows_per_page` entities, by their ids. A tree lies on the page of its root.
-    explicit RowPages(TileSet& set, std::size_t rows_per_page = std::size_t{1} << 20U);
+    /// The tiles have so many `rows` in all. Pages go by ids. If it `keeps_trees`, each lies on that of its root.
+    RowPages(TileSet& set, std::uint64_t rows, bool keeps_trees);
 
     [[nodiscard]] std::size_t size() const noexcept { return firsts_.size(); }
     void turn_to(std::size_t page);
