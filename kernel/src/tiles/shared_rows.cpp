@@ -63,8 +63,7 @@ void copy_to_part(const Storage& world, std::span<const Entity> entities) {
     Unpacker in(bytes);
     const std::vector<Entity> copies = append_rows(*staging.part, in, staging.names, false);
     for (std::size_t nth = 0; nth < own.size(); ++nth) {
-        staging.held_rows.reserve(own[nth].index);
-        staging.held_rows[own[nth].index] = copies[nth];
+        staging.hold(own[nth].index, copies[nth]);
     }
 }
 

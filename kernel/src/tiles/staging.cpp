@@ -48,6 +48,11 @@ void Staging::add_stretch(Stretch stretch) {
     stretches.push_back(stretch);
 }
 
+void Staging::hold(std::uint32_t slot, Entity row) {
+    held_rows.reserve(slot);
+    held_rows[slot] = row;
+}
+
 void Staging::add_shared_type(const TypeInfo& type) {
     if (std::ranges::find(shared_types, &type) == shared_types.end()) {
         shared_types.push_back(&type);
@@ -80,8 +85,7 @@ void Storage::note_partial_view(std::span<const TypeInfo* const> required) const
     }
     if (!tile->is_surveyed) {
         throw Error("a hook, a parameter or a view's adjust looks through the whole world, and would see only one tile "
-                    "of it: use what "
-                    "its event gives, or a total that a Reduce has made");
+                    "of it: use what its event gives, or a total that a Reduce has made");
     }
 }
 
@@ -145,10 +149,11 @@ std::uint64_t end_of_numbers(const Storage& world, const Staging& staging) {
 }
 
 void forget_shared_rows(Storage& world) {
-    if (world.staging != nullptr) {
-        world.staging->note_common_rows(world.entities.alive_count());
+    if (world.staging == nullptr) {
+        return;
     }
-    if (world.staging == nullptr || !world.is_partial) {
+    world.staging->note_common_rows(world.entities.alive_count());
+    if (!world.is_partial) {
         return;
     }
     const auto is_heard_leaving = [&world](const TypeInfo* type) { return is_removal_heard(world, type); };

@@ -67,6 +67,8 @@ struct Staging {
     /// The rank that keeps a slot's row and its link, once those are shared.
     [[nodiscard]] std::uint32_t holder_of(std::uint32_t slot) const noexcept { return slot / slots_per_turn % ranks; }
     [[nodiscard]] bool holds(std::uint32_t slot) const noexcept { return holder_of(slot) == rank; }
+    /// Notes which row of the part a slot's entity is.
+    void hold(std::uint32_t slot, Entity row);
     void add_shared_type(const TypeInfo& type);
     void note_common_rows(std::uint64_t rows) noexcept { most_common_rows = std::max(most_common_rows, rows); }
     void note(Need found) noexcept { need = need != Need::nothing ? need : found; }
@@ -98,6 +100,7 @@ struct Staging {
     /// If the population has made way for a table: its number of slots, and of ids.
     std::uint64_t vacated_slots = 0;
     std::uint64_t vacated_ids = 0;
+    /// Those that were begun in pieces, and have not come to their end.
     std::uint32_t unfinished_calls = 0;
     bool has_shared_handles = false;
     bool has_heard_batches = false;

@@ -19,7 +19,7 @@ TableShare::TableShare(Storage& world, std::span<const TypeInfo* const> types, s
         target = staging->part.get();
         rank = staging->rank;
         ranks = staging->ranks;
-        batch = kept_before(rows);
+        batch = kept_rows();
     } else if (can_evict(world) && !has_references) {
         batch = std::min<std::size_t>(rows, Staging::batch_rows);
         staging->unfinished_calls += batch != rows ? 1 : 0;
@@ -34,12 +34,12 @@ bool TableShare::keeps(std::size_t row) const noexcept {
     return ranks == 1 || world_.staging->holds(handle_of(row).index);
 }
 
-std::size_t TableShare::kept_before(std::size_t row) const noexcept {
+std::size_t TableShare::kept_rows() const noexcept {
     const auto below = [this](std::size_t slot) {
         constexpr std::size_t turn = Staging::slots_per_turn;
         return (slot / (turn * ranks) * turn) + std::clamp(slot % (turn * ranks), rank * turn, (rank + 1) * turn);
     };
-    return ranks == 1 ? row : below(first_slot_ + row) - below(first_slot_);
+    return below(first_slot_ + rows_) - below(first_slot_);
 }
 
 Entity TableShare::handle_of(std::size_t row) const noexcept {
@@ -55,13 +55,12 @@ void TableShare::finish(std::span<const Entity> spawned) const {
         return;
     }
     world_.entities.set_aside(rows_);
-    for (std::size_t row = 0; row < rows_; ++row) {
+    for (std::size_t row = 0, kept = 0; row < rows_; ++row) {
         if (keeps(row)) {
-            const Entity entity = spawned[kept_before(row)];
+            const Entity entity = spawned[kept++];
             const Location place = target->entities.location_at(entity.index);
             key_in_row(*target, target->archetypes[place.archetype], place.row) = key_of(row);
-            staging->held_rows.reserve(handle_of(row).index);
-            staging->held_rows[handle_of(row).index] = entity;
+            staging->hold(handle_of(row).index, entity);
         }
     }
     staging->shared_rows += rows_;

@@ -12,8 +12,6 @@ public:
 
     [[nodiscard]] bool is_shared() const noexcept { return target != &world_; }
     [[nodiscard]] bool keeps(std::size_t row) const noexcept;
-    /// How many of the rows before this one it keeps.
-    [[nodiscard]] std::size_t kept_before(std::size_t row) const noexcept;
     /// Of any row, if they are shared.
     [[nodiscard]] Entity handle_of(std::size_t row) const noexcept;
     [[nodiscard]] Entity key_of(std::size_t row) const noexcept { return world_.staging->key_of(handle_of(row)); }
@@ -28,6 +26,8 @@ public:
     std::uint32_t ranks = 1;
 
 private:
+    [[nodiscard]] std::size_t kept_rows() const noexcept;
+
     Storage& world_;
     std::size_t rows_;
     std::size_t first_slot_;

@@ -111,8 +111,7 @@ const char* cause_and_remedy(Need need) noexcept {
     switch (need) {
     case Need::old_row:
         return "populate reads, modifies, clones or sends commands to an entity that it made long before: keep what "
-               "you "
-               "need of it in a variable, and use insert";
+               "you need of it in a variable, and use insert";
     case Need::old_tree:
         return "populate reads, clones or despawns a tree that has an entity from long before, or despawns such an "
                "entity beside trees: finish each tree when it is made, and despawn in a system that runs once";

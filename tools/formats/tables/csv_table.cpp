@@ -361,13 +361,11 @@ void CsvTable::spawn(World& world, const Types& types, const std::function<bool(
 }
 
 Types populated_types(World& world) {
-    const detail::Storage& storage = detail::storage_of(world);
-    if (storage.staging == nullptr) {
-        return stored_types(world);
-    }
     Types types = stored_types(world);
-    for (const detail::TypeInfo* type : storage.staging->shared_types) {
-        add_types(types, {ComponentType(*type)});
+    if (const detail::Staging* const staging = detail::storage_of(world).staging.get()) {
+        for (const detail::TypeInfo* type : staging->shared_types) {
+            add_types(types, {ComponentType(*type)});
+        }
     }
     return types;
 }
